@@ -1,0 +1,1 @@
+"""What people touch: the window, the command line and printed pages."""

@@ -1,0 +1,1 @@
+"""One module a command group. Each has a Typer `app`, and imports the library only when run."""

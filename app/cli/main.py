@@ -1,0 +1,60 @@
+"""The `xcyt` command: gathers the command groups and turns faults into one line."""
+
+import pkgutil
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from xcyt.errors import XcytError
+
+from . import commands
+
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    # Rich tracebacks can print local variables, and those hold patients' details.
+    pretty_exceptions_enable=False,
+)
+for module in pkgutil.iter_modules(commands.__path__):
+    app.add_typer(import_module(f"{commands.__name__}.{module.name}").app)
+
+
+@app.callback(invoke_without_command=True)
+def workstation(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Diagnosis and prognosis from breast fine-needle aspirates.
+
+    With no command, opens the workstation.
+    """
+    if version:
+        from importlib import metadata
+
+        typer.echo(f"xcyt {metadata.version('xcyt')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        from ..qt import require_qt
+
+        require_qt(window=True)
+        from ..desktop.launch import run
+
+        raise typer.Exit(run())
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run one command. Bad input exits 2 with one line that names the file and the cause."""
+    try:
+        app(arguments, prog_name="xcyt")
+    except XcytError as error:
+        _fail(str(error))
+    except OSError as error:
+        cause = error.strerror or str(error)
+        _fail(f"{error.filename}: {cause}" if error.filename else cause)
+
+
+def _fail(message: str) -> None:
+    typer.echo(f"xcyt: {' '.join(message.splitlines())}", err=True)
+    sys.exit(2)

@@ -1,0 +1,1 @@
+"""The field on screen, and the mouse gestures that outline it."""

@@ -1,0 +1,1 @@
+"""The worklist, sign-off, history and care of the archive."""

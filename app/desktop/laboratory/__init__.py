@@ -1,0 +1,1 @@
+"""Profile set-up, validation and refitting."""

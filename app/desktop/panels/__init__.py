@@ -1,0 +1,1 @@
+"""The views of the open case that surround the canvas."""

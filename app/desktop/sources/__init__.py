@@ -1,0 +1,1 @@
+"""Whole slides and the camera's folder as sources of fields."""

@@ -1,0 +1,1 @@
+"""Charts and pages, drawn once for screen, PDF and printer."""

@@ -1,0 +1,1 @@
+"""Cohort tables, fitted models, detector weights and icons."""

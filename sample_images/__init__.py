@@ -1,0 +1,1 @@
+"""Synthetic fields to try the workstation on."""

@@ -1,0 +1,51 @@
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from xcyt.app.cli.main import main
+from xcyt.app.qt import require_qt
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+require_qt(window=False)
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """An archive folder of the test's own, so that none touches the user's."""
+    folder = tmp_path_factory.mktemp("home") / "xcyt"
+    monkeypatch.setenv("XCYT_HOME", str(folder))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def reference_data():
+    folder = os.environ.get("XCYT_REFERENCE_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("XCYT_REFERENCE_DATA does not name the folder of real images and tables")
+    return Path(folder).resolve()
+
+
+@dataclass
+class Run:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs `xcyt ARGUMENTS...` in this process."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return Run(stop.value.code, *capsys.readouterr())
+
+    return run

@@ -1,0 +1,1 @@
+"""Nuclear morphometry, diagnosis and prognosis for breast fine-needle aspirates."""

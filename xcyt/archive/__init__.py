@@ -1,0 +1,1 @@
+"""Cases, profiles and history in SQLite."""

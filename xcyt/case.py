@@ -1,0 +1,105 @@
+"""A case: everything that a person has put in, and nothing that can be computed from it."""
+
+from __future__ import annotations
+
+import dataclasses
+from dataclasses import dataclass, replace
+from datetime import date
+from enum import StrEnum
+from secrets import token_hex
+from typing import TYPE_CHECKING
+
+from xcyt.imaging.field import Field
+from xcyt.nuclei.nucleus import Nucleus
+
+if TYPE_CHECKING:
+    from xcyt.models.profile import Profile
+
+
+class Category(StrEnum):
+    """The Yokohama reporting categories. The clinician chooses one, never the program."""
+
+    INSUFFICIENT = "insufficient"
+    BENIGN = "benign"
+    ATYPICAL = "atypical"
+    SUSPICIOUS = "suspicious"
+    MALIGNANT = "malignant"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Details:
+    """Whose specimen it is, and how it was taken. Every part may be blank."""
+
+    patient_id: str = ""
+    patient_name: str = ""
+    birth_date: date | None = None
+    accession: str = ""
+    side: str = ""
+    site: str = ""
+    taken_on: date | None = None
+    stain: str = ""
+    fixation: str = ""
+    notes: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    """What the clinician knows beyond the image. None is "not known", never zero.
+
+    Attributes:
+        cancer_confirmed: Offers a prognosis whatever the call.
+        invasive_non_metastatic: Lets the patient be shown that prognosis.
+        pretest_probability: For a separate, adjusted figure; it never moves the call.
+        grades: The nine visual features, each 1 to 10.
+    """
+
+    tumour_size_cm: float | None = None
+    positive_nodes: int | None = None
+    cancer_confirmed: bool = False
+    invasive_non_metastatic: bool = False
+    pretest_probability: float | None = None
+    grades: tuple[int | None, ...] = (None,) * 9
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class OutlinedField:
+    """A field of a case, with its nuclei."""
+
+    field: Field
+    nuclei: tuple[Nucleus, ...] = ()
+    id: str = dataclasses.field(default_factory=lambda: token_hex(8))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Case:
+    """One aspirate. An edit makes a new case that shares all that did not change.
+
+    Attributes:
+        profile: The microscope's; None leaves only each field's own microns, if any.
+        reviewed: Whether the clinician has confirmed the outlines as they now stand.
+    """
+
+    id: str = dataclasses.field(default_factory=lambda: token_hex(16))
+    fields: tuple[OutlinedField, ...] = ()
+    profile: Profile | None = None
+    details: Details = Details()
+    findings: Findings = Findings()
+    reviewed: bool = False
+    category: Category | None = None
+
+    @property
+    def synthetic(self) -> bool:
+        return any(outlined.field.synthetic for outlined in self.fields)
+
+    def with_fields(self, fields: tuple[OutlinedField, ...]) -> Case:
+        """The case with other fields or outlines, which nobody has reviewed yet."""
+        return replace(self, fields=fields, reviewed=False)
+
+    def with_nuclei(self, field_id: str, nuclei: tuple[Nucleus, ...]) -> Case:
+        """The case with one field's nuclei replaced."""
+        return self.with_fields(
+            tuple(
+                replace(outlined, nuclei=nuclei) if outlined.id == field_id else outlined
+                for outlined in self.fields
+            )
+        )

@@ -1,0 +1,1 @@
+"""Fields, and the image files and whole slides that they come from."""

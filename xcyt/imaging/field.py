@@ -1,0 +1,48 @@
+"""One microscope field of a smear."""
+
+from dataclasses import dataclass
+
+from xcyt.arrays import Pixels
+
+
+@dataclass(frozen=True, kw_only=True)
+class SlideRegion:
+    """Where on a whole slide a field was cut, in the slide's full-resolution pixels."""
+
+    slide: str
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Field:
+    """A picture, as it is shown, and what is known of its scale.
+
+    Attributes:
+        pixels: (height, width, 3) RGB, C-contiguous, never written to.
+        name: The file's name, without its folder.
+        um_per_px: The side of a pixel; None where it is unknown.
+        scale_source: Where `um_per_px` came from, in words.
+        cohort_px_per_px: How many of the cohort camera's pixels one of these spans. A profile
+            sets it; while it is None, measurements are in the field's own pixels.
+        synthetic: Whether the smear renderer made it, which is said wherever it is shown.
+        region: Its place on a whole slide, if it came from one.
+    """
+
+    pixels: Pixels
+    name: str = ""
+    um_per_px: float | None = None
+    scale_source: str = ""
+    cohort_px_per_px: float | None = None
+    synthetic: bool = False
+    region: SlideRegion | None = None
+
+    @property
+    def width(self) -> int:
+        return int(self.pixels.shape[1])
+
+    @property
+    def height(self) -> int:
+        return int(self.pixels.shape[0])

@@ -1,0 +1,1 @@
+"""Setting up, checking and refitting for one laboratory's microscope."""

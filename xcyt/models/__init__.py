@@ -1,0 +1,1 @@
+"""Cohorts, separating planes, densities, survival, and the link to the cohort."""

@@ -1,0 +1,1 @@
+"""Finding, outlining and measuring nuclei."""

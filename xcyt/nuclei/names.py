@@ -1,0 +1,25 @@
+"""The ten features and the 30 statistics, in the order of the cohort's columns."""
+
+FEATURES = (
+    "radius",
+    "texture",
+    "perimeter",
+    "area",
+    "smoothness",
+    "compactness",
+    "concavity",
+    "concave_points",
+    "symmetry",
+    "fractal_dimension",
+)
+SUMMARIES = ("mean", "se", "worst")
+STATISTICS = tuple(f"{summary}_{feature}" for summary in SUMMARIES for feature in FEATURES)
+
+LENGTH_POWER = {"radius": 1, "perimeter": 1, "area": 2}
+"""The power of length in each feature that has a size; the others are pure numbers."""
+
+
+def in_words(name: str) -> str:
+    """A feature or a statistic as it is shown: `se_concave_points` is "SE concave points"."""
+    words = name.replace("_", " ")
+    return "SE" + words[2:] if name.startswith("se_") else words.capitalize()

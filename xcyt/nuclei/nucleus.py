@@ -1,0 +1,69 @@
+"""One outlined nucleus."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from secrets import token_hex
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from xcyt.arrays import Floats
+
+Outline = Floats
+"""(n, 2) x, y in pixels from the top-left corner, the first pixel's centre being (0.5, 0.5).
+The last point joins the first and does not repeat it."""
+
+
+class Source(StrEnum):
+    """Who first outlined a nucleus."""
+
+    DRAWN = "drawn"
+    DETECTED = "detected"
+    IMPORTED = "imported"
+
+
+class Exclusion(StrEnum):
+    """Why a nucleus does not count toward the statistics, in the words shown beside it."""
+
+    LEFT_OUT = "left out"
+    CUT = "cut by the edge"
+    UNMEASURABLE = "cannot be measured"
+    CROWDED = "overlaps another"
+    BLURRED = "out of focus"
+    DISTORTED = "crushed or a fragment"
+    UNSURE = "may not be a nucleus"
+
+    @property
+    def final(self) -> bool:
+        """Whether there is no measurement that a person could bring in."""
+        return self in (Exclusion.CUT, Exclusion.UNMEASURABLE)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Nucleus:
+    """An outline, and what is known of it. An edit makes a new one with the same `id`.
+
+    Attributes:
+        edited: Whether a person has changed it or ruled on it; detection then leaves it alone.
+        confidence: The detector's, from 0 to 1.
+        excluded: Why it does not count; None when it does.
+        features: The ten features, once measured. They travel with the outline, so that a
+            nucleus is measured once.
+    """
+
+    outline: Outline
+    id: str = field(default_factory=lambda: token_hex(8))
+    source: Source = Source.DRAWN
+    edited: bool = False
+    confidence: float | None = None
+    excluded: Exclusion | None = None
+    features: Floats | None = None
+
+    @property
+    def counts(self) -> bool:
+        """Whether it is measured and goes into the statistics."""
+        return self.excluded is None and self.features is not None
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.outline, dtype=dtype, copy=copy)
