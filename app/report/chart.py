@@ -1,0 +1,77 @@
+"""What a chart is, and how one is saved."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSize
+from PySide6.QtGui import QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
+
+from xcyt.errors import InputError
+
+from .style import LIGHT, Ink
+
+Chart = Callable[[QPainter, QRectF, Ink], None]
+"""Draws itself within a rectangle of logical pixels, 96 to the inch, on the ink's paper."""
+
+PX_PER_INCH = 96
+_MARGIN = 16
+_PNG_SCALE = 2
+
+
+@contextmanager
+def painting(device: QPaintDevice) -> Iterator[QPainter]:
+    """A smooth painter on `device`, ended on the way out."""
+    with QPainter(device) as painter:
+        painter.setRenderHints(
+            QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
+        )
+        yield painter
+
+
+def chart_image(chart: Chart, size: tuple[int, int], ink: Ink = LIGHT) -> QImage:
+    """The chart with a margin, at twice its logical size."""
+    image = QImage(QSize(*size) * _PNG_SCALE, QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(_PNG_SCALE)
+    _draw(chart, image, size, ink)
+    return image
+
+
+def save_chart(chart: Chart, path: Path, *, size: tuple[int, int] = (560, 400)) -> None:
+    """Write a PNG, SVG or PDF, by the suffix."""
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    match path.suffix.lower():
+        case ".png":
+            chart_image(chart, size).save(buffer, "PNG")  # type: ignore[call-overload]
+        case ".svg":
+            from PySide6.QtSvg import QSvgGenerator
+
+            svg = QSvgGenerator()
+            svg.setOutputDevice(buffer)
+            svg.setResolution(PX_PER_INCH)
+            svg.setSize(QSize(*size))
+            svg.setViewBox(QRectF(0, 0, *size))
+            svg.setTitle(path.stem)
+            svg.setDescription("")
+            _draw(chart, svg, size, LIGHT)
+        case ".pdf":
+            pdf = QPdfWriter(buffer)
+            pdf.setResolution(PX_PER_INCH)
+            pdf.setPageSize(
+                QPageSize(
+                    QSize(*size) * (72 / PX_PER_INCH), "", QPageSize.SizeMatchPolicy.ExactMatch
+                )
+            )
+            pdf.setPageMargins(QMarginsF())
+            _draw(chart, pdf, size, LIGHT)
+        case _:
+            raise InputError(f"{path.name}: a chart is saved as .png, .svg or .pdf")
+    path.write_bytes(buffer.data().data())
+
+
+def _draw(chart: Chart, device: QPaintDevice, size: tuple[int, int], ink: Ink) -> None:
+    whole = QRectF(0, 0, *size)
+    with painting(device) as painter:
+        painter.fillRect(whole, ink.paper)
+        chart(painter, whole.adjusted(_MARGIN, _MARGIN, -_MARGIN, -_MARGIN), ink)
