@@ -10,7 +10,7 @@ from secrets import token_hex
 from typing import TYPE_CHECKING
 
 from xcyt.imaging.field import Field
-from xcyt.nuclei.nucleus import Nucleus
+from xcyt.nuclei.nucleus import Nucleus, Outline
 
 if TYPE_CHECKING:
     from xcyt.models.profile import Profile
@@ -63,10 +63,15 @@ class Findings:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class OutlinedField:
-    """A field of a case, with its nuclei."""
+    """A field of a case, with its nuclei.
+
+    Attributes:
+        deleted: Outlines that a person removed, which detection must not bring back.
+    """
 
     field: Field
     nuclei: tuple[Nucleus, ...] = ()
+    deleted: tuple[Outline, ...] = ()
     id: str = dataclasses.field(default_factory=lambda: token_hex(8))
 
 
@@ -95,11 +100,15 @@ class Case:
         """The case with other fields or outlines, which nobody has reviewed yet."""
         return replace(self, fields=fields, reviewed=False)
 
+    def with_outlined(self, changed: OutlinedField) -> Case:
+        """The case with `changed` in place of the field that has its id."""
+        return self.with_fields(
+            tuple(changed if outlined.id == changed.id else outlined for outlined in self.fields)
+        )
+
     def with_nuclei(self, field_id: str, nuclei: tuple[Nucleus, ...]) -> Case:
         """The case with one field's nuclei replaced."""
-        return self.with_fields(
-            tuple(
-                replace(outlined, nuclei=nuclei) if outlined.id == field_id else outlined
-                for outlined in self.fields
-            )
-        )
+        return self.with_outlined(replace(self.outlined(field_id), nuclei=nuclei))
+
+    def outlined(self, field_id: str) -> OutlinedField:
+        return {outlined.id: outlined for outlined in self.fields}[field_id]

@@ -1,0 +1,125 @@
+"""A widget that pans and zooms over a picture. Subclasses draw, and take the left button."""
+
+from dataclasses import replace
+from typing import ClassVar
+
+from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtGui import (
+    QFocusEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QResizeEvent,
+    QTransform,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QWidget
+
+from .camera import Camera, Point, Size
+
+ZOOM_STEP = 1.25
+_KEY_STEP_PX = 80
+
+
+def transform(camera: Camera) -> QTransform:
+    """From the picture's pixels to the view's."""
+    return QTransform(camera.zoom, 0, 0, camera.zoom, *camera.to_view((0, 0)))
+
+
+class Viewport(QWidget):
+    """The wheel zooms at the cursor; the middle button, Space with a drag, or an arrow key pans."""
+
+    moved = Signal()
+
+    _ARROWS: ClassVar[dict[int, tuple[int, int]]] = {
+        Qt.Key.Key_Left: (1, 0),
+        Qt.Key.Key_Right: (-1, 0),
+        Qt.Key.Key_Up: (0, 1),
+        Qt.Key.Key_Down: (0, -1),
+    }
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.camera = Camera()
+        self._space_held = False
+        self._panning_from: QPointF | None = None
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMouseTracking(True)
+
+    def frame(self, picture: Size) -> None:
+        """Show the whole of a new picture of this size."""
+        self.look(Camera(picture=picture, view=(self.width(), self.height())).fitted())
+
+    def look(self, camera: Camera) -> None:
+        self.camera = camera
+        self.moved.emit()
+        self.update()
+
+    def fit(self) -> None:
+        self.look(self.camera.fitted())
+
+    def zoom_by(self, factor: float) -> None:
+        self.look(self.camera.zoomed(factor))
+
+    def pressed(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
+        """The left button went down on this point of the picture."""
+
+    def pointed(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
+        """The cursor moved, with or without the left button."""
+
+    def released(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
+        """The left button came up."""
+
+    def under(self, position: QPointF) -> Point:
+        """The picture's point under a position in the widget."""
+        return self.camera.to_picture((position.x(), position.y()))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        resized = replace(self.camera, view=(self.width(), self.height()))
+        self.look(resized.fitted() if self.camera == self.camera.fitted() else resized)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        at = (event.position().x(), event.position().y())
+        self.look(self.camera.zoomed(ZOOM_STEP ** (event.angleDelta().y() / 120), at))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        left = event.button() == Qt.MouseButton.LeftButton
+        if event.button() == Qt.MouseButton.MiddleButton or (left and self._space_held):
+            self._panning_from = event.position()
+            self.setCursor(Qt.CursorShape.ClosedHandCursor)
+        elif left:
+            self.pressed(self.under(event.position()), event.modifiers())
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._panning_from is not None:
+            step = event.position() - self._panning_from
+            self._panning_from = event.position()
+            self.look(self.camera.panned(step.x(), step.y()))
+        elif not self._space_held:
+            self.pointed(self.under(event.position()), event.modifiers())
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._panning_from is not None:
+            self._panning_from = None
+            self._hold_space(self._space_held)
+        elif event.button() == Qt.MouseButton.LeftButton:
+            self.released(self.under(event.position()), event.modifiers())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Space:
+            if not event.isAutoRepeat():
+                self._hold_space(True)
+        elif step := self._ARROWS.get(event.key()):
+            self.look(self.camera.panned(_KEY_STEP_PX * step[0], _KEY_STEP_PX * step[1]))
+        else:
+            super().keyPressEvent(event)
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Space and not event.isAutoRepeat():
+            self._hold_space(False)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self._hold_space(False)
+
+    def _hold_space(self, held: bool) -> None:
+        self._space_held = held
+        self.setCursor(Qt.CursorShape.OpenHandCursor if held else Qt.CursorShape.CrossCursor)

@@ -1,0 +1,107 @@
+"""Work that runs off the window's thread, and reports back on it."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+from shiboken6 import isValid
+
+T = TypeVar("T")
+Progress = Callable[[int, int], None]
+
+
+class Cancelled(Exception):
+    """Raised inside cancelled work when it next reports progress."""
+
+
+class Job:
+    """A handle on started work. Once cancelled, none of its callbacks is called."""
+
+    def __init__(self) -> None:
+        self.cancelled = False
+
+    def cancel(self) -> None:
+        self.cancelled = True
+
+
+class Jobs(QObject):
+    """Runs work in threads. Its callbacks run on the window's thread, while the parent lives."""
+
+    busy_changed = Signal(bool)
+    _report = Signal(object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self._running: set[Job] = set()
+        self._threads = ThreadPoolExecutor(max_workers=2, thread_name_prefix="xcyt")
+        self._report.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        self.destroyed.connect(partial(_cancel, self._running))
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._running)
+
+    def start(
+        self,
+        work: Callable[[Progress], T],
+        done: Callable[[T], object],
+        *,
+        failed: Callable[[Exception], object] | None = None,
+        progress: Progress | None = None,
+    ) -> Job:
+        """Run `work(progress)`. With no `failed`, its error is raised on the window's thread."""
+        job = Job()
+
+        def advance(finished: int, total: int) -> None:
+            if job.cancelled:
+                raise Cancelled
+            if progress is not None:
+                self._post(job, partial(progress, finished, total), last=False)
+
+        def run() -> None:
+            try:
+                if job.cancelled:
+                    raise Cancelled
+                outcome = partial(done, work(advance))
+            except Exception as error:
+                outcome = partial(failed or _raise, error)
+            self._post(job, outcome, last=True)
+
+        self._running.add(job)
+        self.busy_changed.emit(True)
+        self._threads.submit(run)
+        return job
+
+    def cancel_all(self) -> None:
+        _cancel(self._running)
+
+    def close(self) -> None:
+        """Cancel everything, and wait for the threads to end."""
+        self.cancel_all()
+        self._threads.shutdown(cancel_futures=True)
+
+    def _post(self, job: Job, callback: Callable[[], object], *, last: bool) -> None:
+        if isValid(self):
+            self._report.emit((job, callback, last))
+
+    def _deliver(self, report: tuple[Job, Callable[[], Any], bool]) -> None:
+        job, callback, last = report
+        try:
+            if last:
+                self._running.discard(job)
+            if not job.cancelled:
+                callback()
+        finally:
+            if last and isValid(self):
+                self.busy_changed.emit(self.busy)
+
+
+def _cancel(jobs: set[Job], *_: object) -> None:
+    for job in jobs:
+        job.cancel()
+
+
+def _raise(error: Exception) -> None:
+    raise error

@@ -1,0 +1,174 @@
+"""The small widgets that every panel and dialog is made of."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QContextMenuEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QFileDialog,
+    QLabel,
+    QLineEdit,
+    QMenu,
+    QMessageBox,
+    QPushButton,
+    QWidget,
+)
+
+from xcyt.errors import InputError
+from xcyt.tables import parse_number
+
+from ..report.chart import Chart, save_chart
+from .theme import ink
+
+Role = Literal["", "title", "heading", "muted", "warning", "chip"]
+
+
+def label(text: str = "", role: Role = "") -> QLabel:
+    """A label that wraps, and never reads its text as markup."""
+    made = QLabel()
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setText(text)
+    made.setWordWrap(role != "chip")
+    made.setProperty("role", role)
+    return made
+
+
+def button(text: str, on_click: Callable[[], object], primary: bool = False) -> QPushButton:
+    made = QPushButton(text)
+    made.setProperty("primary", primary)
+    made.setAutoDefault(False)
+    made.setDefault(primary)
+    made.clicked.connect(lambda: on_click())
+    return made
+
+
+def tell(parent: QWidget | None, title: str, text: str) -> None:
+    """Show a message, without waiting for it to be read."""
+    box = message_box(parent, title, text)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.open()
+
+
+def confirm(parent: QWidget | None, title: str, text: str, verb: str) -> bool:
+    """Ask before doing `verb`. Enter and Escape both decline."""
+    box = message_box(parent, title, text)
+    proceed = box.addButton(verb, QMessageBox.ButtonRole.AcceptRole)
+    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+    box.exec()
+    box.deleteLater()
+    return box.clickedButton() is proceed
+
+
+def message_box(parent: QWidget | None, title: str, text: str) -> QMessageBox:
+    """A message box that never reads its text as markup."""
+    box = QMessageBox(parent)
+    box.setWindowTitle(title)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(text)
+    return box
+
+
+class NumberEdit(QLineEdit):
+    """A number typed with a decimal point or comma under any locale. Blank is None, never zero."""
+
+    committed = Signal(object)
+    """The new value, when editing ends on one that is acceptable."""
+    refused = Signal(str)
+
+    def __init__(
+        self,
+        value: float | None = None,
+        *,
+        low: float = float("-inf"),
+        high: float = float("inf"),
+        whole: bool = False,
+        placeholder: str = "",
+    ) -> None:
+        super().__init__()
+        self._low, self._high, self._whole = low, high, whole
+        self.setPlaceholderText(placeholder)
+        self.set_value(value)
+        self.editingFinished.connect(self._commit)
+
+    def value(self) -> float | None:
+        """What is typed; InputError if that is not an acceptable number."""
+        text = self.text().strip()
+        if not text:
+            return None
+        number = parse_number(text)
+        if self._whole and not number.is_integer():
+            raise InputError(f"{text} is not a whole number")
+        if not self._low <= number <= self._high:
+            raise InputError(f"{text} is not between {self._low:g} and {self._high:g}")
+        return number
+
+    def set_value(self, value: float | None) -> None:
+        self.setText("" if value is None else f"{value:g}")
+        self._mark(wrong=False)
+
+    def _commit(self) -> None:
+        try:
+            value = self.value()
+        except InputError as error:
+            self._mark(wrong=True)
+            self.refused.emit(str(error))
+        else:
+            self._mark(wrong=False)
+            self.committed.emit(value)
+
+    def _mark(self, *, wrong: bool) -> None:
+        if bool(self.property("wrong")) != wrong:
+            self.setProperty("wrong", wrong)
+            self.style().polish(self)
+
+
+class ChartView(QWidget):
+    """Shows a chart in the theme's colours. Its context menu saves it as a file."""
+
+    def __init__(self, chart: Chart | None = None, *, height: int = 180, name: str = "") -> None:
+        super().__init__()
+        self.chart = chart
+        self.setMinimumHeight(height)
+        self.setAccessibleName(name)
+
+    def set_chart(self, chart: Chart | None) -> None:
+        self.chart = chart
+        self.update()
+
+    def save(self) -> None:
+        """Ask for a file name, and write the chart there."""
+        if self.chart is None:
+            return
+        path = ask_save_path(
+            self, "Save chart", "chart", {"PNG image": "png", "SVG drawing": "svg", "PDF": "pdf"}
+        )
+        if path:
+            save_chart(self.chart, path)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.chart is not None:
+            with QPainter(self) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                self.chart(painter, QRectF(self.rect()), ink())
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        if self.chart is not None:
+            menu = QMenu(self)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            menu.addAction("Save chart…", self.save)
+            menu.popup(event.globalPos())
+
+
+def ask_save_path(parent: QWidget, title: str, stem: str, kinds: dict[str, str]) -> Path | None:
+    """Ask where to write a file. `kinds` gives the suffix of each kind that is offered."""
+    suffixes = {f"{kind} (*.{suffix})": suffix for kind, suffix in kinds.items()}
+    dialog = QFileDialog(parent, title, stem, ";;".join(suffixes))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    # The dialog adds the suffix itself, so that it asks before replacing the file that is written.
+    dialog.setDefaultSuffix(next(iter(suffixes.values())))
+    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(suffixes[chosen]))
+    accepted = dialog.exec()
+    dialog.deleteLater()
+    return Path(dialog.selectedFiles()[0]) if accepted else None
