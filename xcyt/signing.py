@@ -1,0 +1,45 @@
+"""What a signature fixes, so that a report printed years later says the same."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from xcyt.assessment import Assessment
+from xcyt.case import Category
+
+
+@dataclass(frozen=True, kw_only=True)
+class Letterhead:
+    """The head of a laboratory's reports. Every part may be blank.
+
+    Attributes:
+        address: One or more lines.
+        contact: Telephone, e-mail or accreditation, on one line.
+        logo: A PNG file's bytes.
+    """
+
+    laboratory: str = ""
+    address: str = ""
+    contact: str = ""
+    logo: bytes | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Signature:
+    """One sign-off of a case.
+
+    Attributes:
+        signer: The name that the clinician gave.
+        account: The operating system's account that was signed in.
+        time: With the offset from UTC of the place of signing.
+        version: 1 for the first report; each amendment adds one.
+        reason: Why the report was amended; empty for the first.
+    """
+
+    signer: str
+    account: str
+    time: datetime
+    category: Category
+    assessment: Assessment
+    version: int = 1
+    reason: str = ""
+    letterhead: Letterhead = Letterhead()
