@@ -1,0 +1,91 @@
+"""The three Wisconsin cohorts that ship with the program. `resources/CREDITS.md` credits them."""
+
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Self
+
+import numpy as np
+
+from xcyt.arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class DiagnosticCohort:
+    """Aspirates with a confirmed diagnosis: (n, 30) statistics in cohort units."""
+
+    statistics: Floats
+    malignant: Bools
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PrognosticCohort:
+    """Invasive cancers with follow-up.
+
+    Attributes:
+        statistics: (n, 30), in cohort units.
+        tumour_size_cm: NaN where not known, as is `positive_nodes`.
+        months: To the recurrence, or to when the patient was last known to be disease-free.
+    """
+
+    statistics: Floats
+    tumour_size_cm: Floats
+    positive_nodes: Floats
+    months: Floats
+    recurred: Bools
+
+    def take(self, rows: Bools | Ints) -> Self:
+        return type(self)(**{name: column[rows] for name, column in vars(self).items()})
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class VisualCohort:
+    """Aspirates graded by eye: (n, 9) grades, NaN where missing. A sample number can recur."""
+
+    grades: Floats
+    malignant: Bools
+    samples: Ints
+
+    def training_cases(self) -> Self:
+        """The 682 that the published plane was fitted on: the complete ones, less one outlier."""
+        outlier = (self.grades == (8, 4, 4, 5, 4, 7, 7, 8, 2)).all(axis=1)
+        kept = ~np.isnan(self.grades).any(axis=1) & ~outlier
+        return type(self)(
+            grades=self.grades[kept], malignant=self.malignant[kept], samples=self.samples[kept]
+        )
+
+
+@cache
+def diagnostic_cohort() -> DiagnosticCohort:
+    """The 569 cases of the Wisconsin Diagnostic Breast Cancer table (WDBC)."""
+    table = _numbers("diagnostic.csv")
+    return DiagnosticCohort(statistics=table[:, 1:], malignant=table[:, 0] == 1)
+
+
+@cache
+def prognostic_cohort() -> PrognosticCohort:
+    """The 198 cases of the Wisconsin Prognostic Breast Cancer table (WPBC)."""
+    table = _numbers("prognostic.csv")
+    return PrognosticCohort(
+        recurred=table[:, 0] == 1,
+        months=table[:, 1],
+        statistics=table[:, 2:32],
+        tumour_size_cm=table[:, 32],
+        positive_nodes=table[:, 33],
+    )
+
+
+@cache
+def visual_cohort() -> VisualCohort:
+    """The 699 cases of the nine-feature Wisconsin Breast Cancer Database (WBCD)."""
+    table = _numbers("visual.csv")
+    return VisualCohort(
+        samples=table[:, 0].astype(np.intp), malignant=table[:, 1] == 1, grades=table[:, 2:]
+    )
+
+
+def _numbers(name: str) -> Floats:
+    with (files("xcyt.resources") / name).open(encoding="utf-8") as file:
+        table = np.loadtxt(file, delimiter=",", skiprows=1)
+    table.flags.writeable = False  # One copy serves every caller.
+    return table

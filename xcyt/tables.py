@@ -1,0 +1,249 @@
+"""Tables of text, read as people and spreadsheets save them, and written so that text stays text."""
+
+import csv
+import gzip
+import io
+import math
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+
+from xcyt.arrays import Floats
+from xcyt.errors import InputError
+
+MAX_TABLE_MB = 128
+"""Of text, unpacked: about half a million rows of the 30 statistics."""
+
+_DELIMITERS = "\t;|,"  # The comma is last because it may also be the decimal mark.
+_OPENING_ROWS = 200  # The layout is judged on these.
+_MISSING = frozenset({"", "?", "-", "–", "—", ".", "na", "n/a", "#n/a", "nan", "null", "none"})
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[.,'’\s])\d{3}((?P=mark)\d{3})*([.,]\d+)?")
+_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[.,])\d{3}")  # 1,250: thousands or decimals?
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Table:
+    """The cells of a file, without its titles, comments and blank rows.
+
+    Attributes:
+        header: The columns' names; empty if the file has none.
+        rows: All of one length.
+        lines: Each row's line in the file.
+        overlong: The rows that had more cells than there are columns, so may be misaligned.
+    """
+
+    name: str
+    header: tuple[str, ...]
+    rows: Sequence[Sequence[str]]
+    lines: Sequence[int]
+    overlong: frozenset[int] = frozenset()
+
+    @property
+    def width(self) -> int:
+        return len(self.header or self.rows[0])
+
+    def texts(self, column: int | str) -> list[str]:
+        """A column, by position or name, without the padding or `write_csv`'s guard."""
+        cells = (cell.strip() for cell in self._cells(column))
+        return [
+            cell[1:] if cell[:1] == "'" and cell[1:2] in _FORMULA_STARTS else cell for cell in cells
+        ]
+
+    def numbers(self, column: int | str) -> Floats:
+        """A column, by position or name, with NaN for each cell that is not plainly a number."""
+        cells = self._cells(column)
+        decimal, other = (",", ".") if self._marks[","] > self._marks["."] else (".", ",")
+        text = "\0".join(cells)
+        try:
+            if other in text or "_" in text:
+                raise ValueError
+            plain = cells if decimal == "." else text.replace(",", ".").split("\0")
+            values = np.fromiter(map(float, plain), float, len(cells))
+        except ValueError:
+            # Only a table that keeps to one decimal mark shows what the other mark means.
+            grouping = other if self._marks[decimal] and not self._marks[other] else None
+            values = np.array([_cell_number(cell, decimal, grouping) for cell in cells])
+        values[~np.isfinite(values)] = np.nan
+        values[list(self.overlong)] = np.nan
+        return values
+
+    def fault(self, row: int, column: int | str) -> str:
+        """Why `numbers` has NaN there, as words that follow the column's name."""
+        cell = self._cells(column)[row].strip()
+        if row in self.overlong:
+            return f"cannot be found: line {self.lines[row]} has more cells than there are columns"
+        if is_missing(cell):
+            return "is missing"
+        if _EITHER.fullmatch(cell):
+            return f'is "{cell}", which could be thousands or decimals'
+        return f'is "{cell[:40]}", which is not a number'
+
+    def _cells(self, column: int | str) -> Sequence[str]:
+        if isinstance(column, str) and column not in self.header:
+            raise InputError(f'{self.name}: there is no column "{column}"')
+        return self._columns[self.header.index(column) if isinstance(column, str) else column]
+
+    @cached_property
+    def _columns(self) -> list[list[str]]:
+        cells = list(chain.from_iterable(self.rows))
+        return [cells[column :: self.width] for column in range(self.width)]
+
+    @cached_property
+    def _marks(self) -> Counter[str]:
+        """How often a point and a comma are seen where they can only be the decimal mark."""
+        cells = (cell.strip() for cell in islice(chain.from_iterable(self.rows), 10_000))
+        plain = (cell for cell in cells if _NUMBER.fullmatch(cell) and not _EITHER.fullmatch(cell))
+        return Counter(mark for cell in plain for mark in ".," if mark in cell)
+
+
+def parse_number(text: str) -> float:
+    """A typed number. A point and a comma are both the decimal mark, under any locale."""
+    if not _NUMBER.fullmatch(cell := _tidy(text)) or not math.isfinite(value := _decimal(cell)):
+        raise InputError(f'"{text.strip()[:40]}" is not a number')
+    return value
+
+
+def is_missing(cell: str) -> bool:
+    """Whether a cell is one of the usual ways to say that there is no value."""
+    return cell.strip().lower() in _MISSING
+
+
+def read_table(path: Path | str) -> Table:
+    """Read UTF-8 text, or a `.gz` of it, separated by commas, semicolons, tabs or bars."""
+    path = Path(path)
+    text = _text_of(path)
+    try:
+        reader = csv.reader(
+            io.StringIO(text, newline=None), delimiter=_delimiter(text), skipinitialspace=True
+        )
+        rows, lines, line = [], [], 1
+        for cells in reader:
+            if any(map(str.strip, cells)) and not _is_comment(cells):
+                rows.append(tuple(cells))
+                lines.append(line)
+            if reader.line_num > line and text.count('"', 0, 1 << 20) % 2 and len(text) < 1 << 20:
+                raise InputError(f"{path.name}: a quotation mark on line {line} is never closed")
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{path.name}: not a table of text ({error})") from error
+    return _laid_out(path.name, rows, lines)
+
+
+def write_csv(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Write a table. None and NaN are empty cells, and no text can run as a spreadsheet formula."""
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerows(map(_guarded, row) for row in chain([header], rows))
+
+
+def _guarded(cell: object) -> object:
+    if isinstance(cell, str):
+        is_formula = cell.lstrip(" ").startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(cell)
+        return f"'{cell}" if is_formula else cell
+    return None if isinstance(cell, float) and math.isnan(cell) else cell
+
+
+def _text_of(path: Path) -> str:
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            data = file.read(MAX_TABLE_MB * 2**20 + 1)
+        if len(data) > MAX_TABLE_MB * 2**20:
+            raise InputError(f"{path.name}: a table may be at most {MAX_TABLE_MB} MB; split it")
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f'{path.name}: not UTF-8 text; save it as "CSV UTF-8"') from error
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path.name}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def _delimiter(text: str) -> str:
+    """The delimiter that splits most of the opening lines into one number of cells."""
+    lines = text[: 1 << 20].splitlines()[:_OPENING_ROWS]
+
+    def agreeing_lines(delimiter: str) -> int:
+        widths = Counter(len(next(csv.reader([line], delimiter=delimiter))) for line in lines)
+        return max((count for width, count in widths.items() if width > 1), default=0)
+
+    return max(_DELIMITERS, key=agreeing_lines)
+
+
+def _is_comment(cells: Sequence[str]) -> bool:
+    first = cells[0]
+    return first.startswith("##") or (first.startswith("# ") and len(cells) < 3)
+
+
+def _laid_out(name: str, rows: list[tuple[str, ...]], lines: list[int]) -> Table:
+    """Drop the titles, take the header if there is one, and bring the rows to one length."""
+    if not rows:
+        raise InputError(f"{name}: the table is empty")
+    filled = [[cell for cell in row if cell.strip()] for row in rows[:_OPENING_ROWS]]
+    most = max(map(len, filled))
+    start = next(
+        index for index, cells in enumerate(filled) if 2 * len(cells) > most or _is_number(cells[0])
+    )
+    first, opening = rows[start], rows[start : start + _OPENING_ROWS]
+    has_header = _is_header(first, opening[1:])
+    usual = Counter(map(_used_width, opening)).most_common(1)[0][0]
+    width = _used_width(first) if has_header else usual
+    header = tuple(cell.strip() for cell in first[:width]) if has_header else ()
+
+    kept = [i for i in range(start, len(rows)) if not (has_header and rows[i] == first)]
+    body = [rows[index] for index in kept]
+    overlong = set()
+    for index, row in enumerate(body):
+        if len(row) != width:
+            if _used_width(row) > width:
+                overlong.add(index)
+            body[index] = row[:width] + ("",) * (width - len(row))
+    return Table(
+        name=name,
+        header=header,
+        rows=body,
+        lines=[lines[index] for index in kept],
+        overlong=frozenset(overlong),
+    )
+
+
+def _used_width(row: Sequence[str]) -> int:
+    """The length of a row without its trailing empty cells."""
+    return next(width for width in range(len(row), 0, -1) if row[width - 1].strip())
+
+
+def _is_header(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether a row has no numbers, or has words where the rows below have numbers."""
+    words = [i for i, cell in enumerate(first) if not is_missing(cell) and not _is_number(cell)]
+    if not any(map(_is_number, first)):
+        return True
+    return any(_is_number(row[i]) for row in below[:5] for i in words if i < len(row))
+
+
+def _tidy(cell: str) -> str:
+    return cell.strip().replace("−", "-")
+
+
+def _is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell := _tidy(cell)) or _GROUPED.fullmatch(cell))
+
+
+def _decimal(cell: str) -> float:
+    return float(cell.replace(",", "."))
+
+
+def _cell_number(cell: str, decimal: str, grouping: str | None) -> float:
+    cell = _tidy(cell)
+    if (either := _EITHER.fullmatch(cell)) and either["mark"] != decimal:
+        return float(cell.replace(grouping, "")) if grouping else math.nan
+    if _NUMBER.fullmatch(cell):
+        return _decimal(cell)
+    if grouped := _GROUPED.fullmatch(cell):
+        return _decimal(cell.replace(grouped["mark"], ""))
+    return math.nan
