@@ -7,7 +7,8 @@ from pathlib import Path
 from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSize
 from PySide6.QtGui import QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
 
-from xcyt.errors import InputError
+from xcyt.atomic import replacing
+from xcyt.errors import InputError, XcytError
 
 from .style import LIGHT, Ink
 
@@ -23,6 +24,8 @@ _PNG_SCALE = 2
 def painting(device: QPaintDevice) -> Iterator[QPainter]:
     """A smooth painter on `device`, ended on the way out."""
     with QPainter(device) as painter:
+        if not painter.isActive():
+            raise XcytError("the printer did not accept the job")
         painter.setRenderHints(
             QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
         )
@@ -40,7 +43,6 @@ def chart_image(chart: Chart, size: tuple[int, int], ink: Ink = LIGHT) -> QImage
 def save_chart(chart: Chart, path: Path, *, size: tuple[int, int] = (560, 400)) -> None:
     """Write a PNG, SVG or PDF, by the suffix."""
     buffer = QBuffer()
-    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     match path.suffix.lower():
         case ".png":
             chart_image(chart, size).save(buffer, "PNG")  # type: ignore[call-overload]
@@ -67,7 +69,13 @@ def save_chart(chart: Chart, path: Path, *, size: tuple[int, int] = (560, 400)) 
             _draw(chart, pdf, size, LIGHT)
         case _:
             raise InputError(f"{path.name}: a chart is saved as .png, .svg or .pdf")
-    path.write_bytes(buffer.data().data())
+    save_buffer(buffer, path)
+
+
+def save_buffer(buffer: QBuffer, path: Path) -> None:
+    """Write what Qt drew in memory: its own file writers pass over a full disk in silence."""
+    with replacing(path) as temporary:
+        temporary.write_bytes(buffer.data().data())
 
 
 def _draw(chart: Chart, device: QPaintDevice, size: tuple[int, int], ink: Ink) -> None:

@@ -1,0 +1,79 @@
+"""How numbers and results are put, wherever they are shown. It needs no Qt."""
+
+from __future__ import annotations
+
+import math
+from datetime import date, datetime
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from xcyt.assessment import Adjusted, Diagnosis
+
+NOTICE = "Xcyt supports a clinician’s judgement. It is not a certified medical device."
+SYNTHETIC = "Synthetic image, made by a computer. It is not from a patient."
+COHORT_YEARS = "1984 to 1995"
+"""When the prognostic cohort was treated."""
+
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+
+
+def percent(probability: float) -> str:
+    """A whole percentage that never claims certainty: "<1%", "37%", ">99%"."""
+    if probability < 0.01:
+        return "<1%"
+    if probability > 0.99:
+        return ">99%"
+    return f"{probability:.0%}"
+
+
+def percent_range(interval: tuple[float, float]) -> str:
+    """Such as "84% to >99%"; one figure where both ends read the same."""
+    low, high = map(percent, interval)
+    return low if low == high else f"{low} to {high}"
+
+
+def headline(call: str) -> str:
+    """A call, or a category, as it is shown."""
+    return call.capitalize()
+
+
+def estimate(result: Diagnosis | Adjusted) -> str:
+    """A probability with its interval."""
+    return f"{percent(result.probability)} (interval {percent_range(result.interval)})"
+
+
+def adjusted(figure: Adjusted) -> str:
+    """The figure for a pre-test probability, which is never shown without it."""
+    prior = f"{100 * figure.prior:.4g}%"
+    return f"Adjusted to a pre-test probability of {prior}: {estimate(figure)}."
+
+
+def number(value: float) -> str:
+    """Three significant figures, or more to reach the decimal point; a dash if not finite."""
+    if not math.isfinite(value):
+        return "–"
+    rounded = abs(float(f"{value:.3g}"))
+    places = min(max(0, 2 - math.floor(math.log10(rounded))), 5) if rounded else 0
+    return signed(f"{value:,.{places}f}")
+
+
+def signed(figures: str) -> str:
+    """With a true minus sign."""
+    return figures.replace("-", "−")
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    """Such as "1 field", "2 fields" and "1,200 nuclei"."""
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def day(when: date | None) -> str:
+    """Such as "3 Apr 2026", which no country reads as the fourth of March."""
+    return f"{when.day} {_MONTHS[when.month - 1]} {when.year}" if when else ""
+
+
+def moment(when: datetime) -> str:
+    """The day and time where it happened, with its offset from UTC."""
+    offset = f"{when:%z}"
+    zone = f" (UTC{offset[:3]}:{offset[3:5]})" if offset else ""
+    return f"{day(when)}, {when:%H:%M}{zone}"
