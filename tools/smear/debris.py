@@ -1,0 +1,129 @@
+"""Paints what is not a nucleus: fluid, stroma, red cells, stain, dust, streaks and bubbles."""
+
+import numpy as np
+
+from tools.smear.canvas import Patch
+from tools.smear.microscope import Stain, density
+from tools.smear.specimen import Cell, Specimen, oval, wavy
+from xcyt.arrays import Floats
+
+_SOOT = density((120, 116, 112))
+_RED_CELL_RADIUS_UM = 3.2
+
+
+def paint_debris(
+    slide: Patch, specimen: Specimen, cells: list[Cell], stain: Stain, rng: np.random.Generator
+) -> None:
+    debris = specimen.debris
+    extent = np.array([specimen.width_um, specimen.height_um])
+
+    def anywhere(count: int) -> Floats:
+        return rng.uniform(0, extent, (count, 2))
+
+    _film(slide, debris.fluid, stain, rng)
+    if debris.fibres:
+        _stroma(slide, debris.fibres, stain, rng)
+    for place in anywhere(debris.stain_pools):
+        _stain_pool(slide, place, stain, rng)
+    for place in _clear_of(cells, anywhere(debris.bubbles), 7.0):
+        _bubble(slide, place, rng)
+    for place in _clear_of(cells, _in_groups(anywhere(debris.red_cells), rng), 4.5):
+        _red_cell(slide, place, stain, rng)
+    for place in _clear_of(cells, anywhere(debris.dust), 3.0):
+        _dust(slide, place, stain, rng)
+    heading = rng.uniform(0, 2 * np.pi)
+    for place in _in_groups(anywhere(debris.streaks), rng):
+        _streak(slide, place, heading + rng.normal(0, 0.25), stain, rng)
+
+
+def _in_groups(places: Floats, rng: np.random.Generator) -> Floats:
+    """The places, with about half moved to touch the one before."""
+    grouped = places.copy()
+    for index in np.flatnonzero(rng.random(len(places))[1:] < 0.5) + 1:
+        turn = rng.uniform(0, 2 * np.pi)
+        step = rng.uniform(1.5, 2.4) * _RED_CELL_RADIUS_UM
+        grouped[index] = grouped[index - 1] + step * np.array([np.cos(turn), np.sin(turn)])
+    return grouped
+
+
+def _clear_of(cells: list[Cell], places: Floats, by_um: float) -> Floats:
+    centres = np.array([cell.centre for cell in cells]).reshape(-1, 2)
+    radii = np.array([cell.nucleus.max() for cell in cells])
+    clear = (np.linalg.norm(places[:, None] - centres, axis=2) > radii + by_um).all(axis=1)
+    return np.asarray(places[clear])
+
+
+def _film(slide: Patch, depth: float, stain: Stain, rng: np.random.Generator) -> None:
+    drift = 0.5 * slide.noise(rng, 60, stretch=2) + 0.2 * slide.noise(rng, 9, stretch=4)
+    granules = 0.16 * slide.noise(rng, 1.0) + 0.1 * slide.noise(rng, 3.0)
+    slide.add((depth * np.exp(drift + granules), density(stain.fluid)))
+
+
+def _stroma(slide: Patch, depth: float, stain: Stain, rng: np.random.Generator) -> None:
+    for colour in stain.cytoplasm:
+        extent = (1.5 * slide.noise(rng, 40) + 0.4 * slide.noise(rng, 4) + 0.5).clip(0, 1)
+        fibres = np.exp(0.45 * slide.noise(rng, rng.uniform(0.8, 2.5), stretch=rng.uniform(2, 12)))
+        slide.add((depth * extent * fibres / 2, density(colour)))
+
+
+def _stain_pool(slide: Patch, place: Floats, stain: Stain, rng: np.random.Generator) -> None:
+    radius = rng.lognormal(np.log(9), 0.7)
+    radii = oval(radius, rng.uniform(0, 1.4), rng.uniform(0, np.pi)) * wavy(rng, 0.25)
+    patch = slide.around(place, radii.max() + 2 * radius)
+    depth = patch.depth(radii) + 0.25 * radius * patch.noise(rng, radius / 2, stretch=3)
+    body = patch.cover(depth, radius * rng.uniform(0.3, 1.6))
+    body *= rng.uniform(0.15, 0.8) * np.exp(0.2 * patch.noise(rng, 1.2, stretch=2))
+    patch.add((body, density(stain.cytoplasm[rng.integers(2)])))
+
+
+def _red_cell(slide: Patch, place: Floats, stain: Stain, rng: np.random.Generator) -> None:
+    radius = _RED_CELL_RADIUS_UM * rng.lognormal(0, 0.07)
+    radii = oval(radius, rng.uniform(0, 0.22), rng.uniform(0, np.pi)) * wavy(rng, 0.02)
+    patch = slide.around(place, radii.max() + 2)
+    pallor = rng.uniform(-0.1, 0.65) * patch.spot(rng.normal(0, 0.2, 2), 0.42 * radius, 2.2)
+    body = patch.cover(patch.depth(radii), 0.5) * (1 - pallor) * rng.lognormal(-0.15, 0.25)
+    patch.add((body, density(stain.red_cell)), defocus_um=rng.uniform(0, 0.4))
+
+
+def _bubble(slide: Patch, place: Floats, rng: np.random.Generator) -> None:
+    radius = rng.lognormal(np.log(3.5), 0.6)
+    radii = oval(radius, rng.uniform(0, 0.15), rng.uniform(0, np.pi))
+    patch = slide.around(place, radii.max() + 4)
+    depth = patch.depth(radii)
+    # It pushes the fluid aside, and bends light away at its rim.
+    patch.densities[:] *= 1 - rng.uniform(0.5, 1) * patch.cover(depth)[..., None]
+    rim = rng.uniform(0, 1.2) ** 2 * np.exp(-((depth / rng.uniform(0.25, 0.9)) ** 2))
+    patch.add((rim.astype(np.float32), _SOOT))
+
+
+def _dust(slide: Patch, place: Floats, stain: Stain, rng: np.random.Generator) -> None:
+    """A speck of dirt or of precipitated stain, or the shadow of one on the optics."""
+    radius = rng.lognormal(np.log(0.7), 0.9)
+    radii = oval(radius, rng.uniform(0, 1), rng.uniform(0, np.pi)) * wavy(rng, 0.3, harmonics=20)
+    patch = slide.around(place, radii.max() + 8)
+    body = patch.cover(patch.depth(radii) + 0.25 * radius * patch.noise(rng, 1.0))
+    body *= np.exp(0.7 * patch.noise(rng, 1.0))
+    if rng.random() < 0.3:
+        patch.add((0.15 * body, _SOOT), defocus_um=2.0)
+    else:
+        dye = _SOOT if rng.random() < 0.6 else density(stain.nucleus)
+        patch.add((rng.uniform(0.4, 1.6) * body, dye))
+
+
+def _streak(
+    slide: Patch, place: Floats, heading: float, stain: Stain, rng: np.random.Generator
+) -> None:
+    """Chromatin drawn out of crushed nuclei into a skein of threads."""
+    length = rng.lognormal(np.log(40), 0.6)
+    patch = slide.around(place, 1.2 * length)
+    along = patch.x * float(np.cos(heading)) + patch.y * float(np.sin(heading))
+    across = patch.y * float(np.cos(heading)) - patch.x * float(np.sin(heading))
+    taper = (1 - (along / length) ** 2).clip(0)
+    threads = np.zeros_like(along)
+    for _ in range(rng.integers(1, 5)):
+        sway = rng.uniform(0, 0.08) * length * np.sin(along / length * 3 + rng.uniform(0, 7))
+        course = sway + rng.normal(0, 0.12) * along
+        width = rng.lognormal(np.log(0.45), 0.6) * taper * np.exp(0.5 * patch.noise(rng, 12))
+        thread = patch.cover(width - np.abs(across - course)) * (taper > 0)
+        threads += rng.uniform(0.4, 1.4) * thread
+    patch.add((threads * np.exp(0.2 * patch.noise(rng, 1.0)), density(stain.nucleus)))
