@@ -1,0 +1,97 @@
+"""Tells a stained smear in bright field from pictures that must get no diagnosis.
+
+A smear is seen by light that passes through it. So the light is even and shows between the cells,
+nothing casts a shadow, and the darkest things are nuclei, which every routine stain makes blue or
+purple. A photograph breaks several of these at once; an odd smear may break one.
+"""
+
+from weakref import WeakKeyDictionary
+
+import cv2
+import numpy as np
+
+from xcyt.arrays import Floats32, Pixels
+from xcyt.imaging.field import Field
+
+_BLACK = 40
+_DARKEST_GROUND = 65
+_LEAST_CONTRAST = 20
+_FEWEST_MARKED_PIXELS = 12
+
+_judged: WeakKeyDictionary[Field, str | None] = WeakKeyDictionary()
+
+
+def unsuitable(field: Field) -> str | None:
+    """Why this picture can give no diagnosis, and what to do; None if it looks like a smear."""
+    if field not in _judged:
+        fault = _fault(field.pixels)
+        _judged[field] = fault and f"{field.name or 'The picture'} {fault}"
+    return _judged[field]
+
+
+def _fault(pixels: Pixels) -> str | None:
+    small = _shrunk(pixels, 512)
+    middle = _shrunk(_lit_middle(small), 170).astype(np.float32)
+    if max(np.median(_value(small)), np.median(_value(middle))) < _DARKEST_GROUND:
+        return (
+            "has a dark background, as fluorescence has. "
+            "Use a well-lit, bright-field picture of a stained smear."
+        )
+    if _is_blank(small):
+        return "is blank. Use a field with cells in focus."
+    if _signs_of_a_photograph(middle) >= 2:
+        return (
+            "does not look like a stained smear under a microscope. "
+            "Use a bright-field picture of thinly spread cells."
+        )
+    return None
+
+
+def _shrunk(pixels: Pixels, longest: int) -> Pixels:
+    step = max(1, max(pixels.shape[:2]) // (2 * longest))
+    pixels = pixels[::step, ::step]
+    height, width = pixels.shape[:2]
+    factor = min(1.0, longest / max(height, width))
+    size = max(1, round(width * factor)), max(1, round(height * factor))
+    return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def _value(pixels: Pixels | Floats32) -> Floats32:
+    """The brightest channel, in which even a deep stain lets some light through."""
+    red, green, blue = np.moveaxis(pixels, 2, 0)
+    return np.asarray(np.maximum(np.maximum(red, green), blue), np.float32)
+
+
+def _lit_middle(pixels: Pixels) -> Pixels:
+    """The middle of what is lit, which leaves out the black surround of an eyepiece."""
+    x, y, width, height = cv2.boundingRect((_value(pixels) > _BLACK).astype(np.uint8))
+    if width == 0:
+        return pixels
+    return pixels[
+        y + height // 6 : y + height - height // 6, x + width // 6 : x + width - width // 6
+    ]
+
+
+def _is_blank(pixels: Pixels) -> bool:
+    grey = cv2.blur(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), (3, 3))
+    darker_than_nearby = cv2.dilate(grey, np.ones((15, 15), np.uint8)) - grey
+    return bool(np.count_nonzero(darker_than_nearby > _LEAST_CONTRAST) < _FEWEST_MARKED_PIXELS)
+
+
+def _signs_of_a_photograph(pixels: Floats32) -> int:
+    white = np.percentile(pixels.reshape(-1, 3), 98, axis=0)
+    transmitted = ((pixels + 4) / (white + 4)).astype(np.float32)
+    red, green, blue = np.moveaxis(-np.log(transmitted), 2, 0)
+    absorbed = red + green + blue
+    darkest = absorbed >= np.percentile(absorbed, 95)
+    light = _value(transmitted)
+    nearby_light = cv2.dilate(light, np.ones((25, 25), np.uint8))
+
+    yellows_and_browns = np.mean(blue - np.maximum(red, green) > 0.15) > 0.02
+    darkest_are_brown = np.median((blue - green)[darkest]) > 0.06
+    shadows = np.mean(light < 0.2) > 0.05
+    uneven_light = np.percentile(nearby_light, 10) < 0.7
+    little_background = np.median(light) < 0.6
+    # A thick sheet of cells gives the last two together, so they count as one.
+    dim = uneven_light or little_background
+    return sum(map(bool, (yellows_and_browns, darkest_are_brown, shadows, dim)))

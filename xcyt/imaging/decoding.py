@@ -1,0 +1,32 @@
+"""What the image readers share: the size limit, and faults that name their file."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from xcyt.errors import InputError
+
+MOST_PIXELS = 120_000_000
+"""The largest field. Microscope cameras reach about 50 megapixels, with pixel shifting."""
+
+TOO_LARGE = f"a field may have at most {MOST_PIXELS // 10**6} megapixels"
+
+
+def check_size(width: int, height: int) -> None:
+    """Refuse a picture from its header, before any memory is spent on it."""
+    if width * height > MOST_PIXELS:
+        raise InputError(f"it is {width:,} × {height:,} pixels, and {TOO_LARGE}")
+
+
+@contextmanager
+def reading(name: object) -> Iterator[None]:
+    """Turn whatever goes wrong while a file is decoded into one line that names it.
+
+    Decoders meet damaged bytes with exceptions of nearly every type, hence the breadth.
+    """
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
+    except Exception as error:
+        cause = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
+        raise InputError(f"{name}: {' '.join(cause.split())}") from error
