@@ -1,4 +1,4 @@
-"""Tables of text, read as people and spreadsheets save them, and written so that text stays text."""
+"""Tables of text, read as people and spreadsheets save them, and written so text stays text."""
 
 import csv
 import gzip

@@ -1,0 +1,159 @@
+"""Fits the models. Nothing on the way from an image to its result imports this."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from xcyt.arrays import Bools, Floats, Ints
+from xcyt.models.cohorts import (
+    PrognosticCohort,
+    diagnostic_cohort,
+    prognostic_cohort,
+    visual_cohort,
+)
+from xcyt.models.diagnosis import Classifier
+from xcyt.models.metrics import folds
+from xcyt.models.model import Model
+from xcyt.models.parzen import fit_parzen
+from xcyt.models.prognosis import NODES, TUMOUR_SIZE, PrognosisModel
+from xcyt.models.recurrence import FollowUp, tuned_surface
+from xcyt.models.separation import Labelled, multisurfaces, on_scale_of, trees
+from xcyt.models.surface import Surface
+from xcyt.models.visual import GRADE_NAMES
+from xcyt.nuclei.names import STATISTICS
+
+PLANE_INPUTS = ("worst_area", "worst_smoothness", "mean_texture")
+PROGNOSTIC_INPUTS = ("worst_area",)
+SURGICAL_INPUTS = ((), (TUMOUR_SIZE,), (NODES,), (TUMOUR_SIZE, NODES))
+
+_RESAMPLES = 64
+
+
+class Growth(StrEnum):
+    """How further planes are added to the first."""
+
+    TREE = "MSM-T"
+    PARALLEL = "MSM"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    """The shape of a classifier, before it is fitted. By default it is Xcyt's one plane.
+
+    Attributes:
+        planes: The most that it may have. Parallel planes come in pairs, with one more to finish.
+    """
+
+    inputs: tuple[str, ...] = PLANE_INPUTS
+    planes: int = 1
+    growth: Growth = Growth.TREE
+
+    @property
+    def columns(self) -> tuple[int, ...]:
+        names = STATISTICS if self.inputs[0] in STATISTICS else GRADE_NAMES
+        return tuple(names.index(name) for name in self.inputs)
+
+    def labelled(self, values: Floats, malignant: Bools) -> Labelled:
+        return Labelled(values[:, self.columns], malignant)
+
+    def separate(self, sets: Sequence[Labelled]) -> list[Surface]:
+        if self.growth is Growth.PARALLEL:
+            return multisurfaces(sets, stages=(self.planes + 1) // 2)
+        return trees(sets, planes=self.planes)
+
+
+XCYT_PLANE = Design()
+VISUAL_PLANE = Design(inputs=GRADE_NAMES)
+
+
+def fit_diagnosis(
+    values: Floats,
+    malignant: Bools,
+    design: Design = XCYT_PLANE,
+    *,
+    patients: Ints | None = None,
+    class_gap: float | None = None,
+    resamples: int = _RESAMPLES,
+) -> Classifier:
+    """Fit a surface, its densities and its uncertainty.
+
+    Args:
+        values: (n, 30) statistics, or (n, 9) grades for a design on those.
+        patients: Whose each case is. If given, the densities are of scores that each case got while
+            its patient was held out. A small or much-divided set separates too well otherwise, and
+            the probabilities would be overconfident.
+        class_gap: Rescales the scores so that the classes' medians lie this far apart.
+        resamples: How many bootstrap refits measure the uncertainty.
+    """
+    cases = design.labelled(values, malignant)
+    (surface,) = design.separate([cases])
+    if class_gap and (gap := median_gap(surface.score(cases.points), malignant)) > 0:
+        surface = surface.scaled(class_gap / gap)
+
+    def refitted(subsets: Sequence[Ints]) -> list[Surface]:
+        fits = design.separate([cases.take(rows) for rows in subsets])
+        return [on_scale_of(surface, fit, cases.points) for fit in fits]
+
+    scores = surface.score(cases.points)
+    if patients is not None:
+        training, test = zip(*folds(malignant, groups=patients), strict=True)
+        for fit, rows in zip(refitted(training), test, strict=True):
+            scores[rows] = fit.score(cases.points[rows])
+    medians = [np.median(cases.points[side], axis=0) for side in (malignant, ~malignant)]
+    return Classifier(
+        inputs=design.inputs,
+        columns=design.columns,
+        surface=surface,
+        resampled=tuple(refitted(_bootstrap(malignant, patients, resamples))),
+        midpoint=tuple(np.mean(medians, axis=0).tolist()),
+        parzen=fit_parzen(scores, malignant),
+    )
+
+
+def median_gap(scores: Floats, malignant: Bools) -> float:
+    return float(np.median(scores[malignant]) - np.median(scores[~malignant]))
+
+
+def fit_prognosis(
+    cohort: PrognosticCohort,
+    inputs: Sequence[str] = PROGNOSTIC_INPUTS,
+    *,
+    patients: Ints | None = None,
+) -> PrognosisModel:
+    """A surface on those statistics alone, and with each surgical finding that enough have."""
+    everyone = FollowUp.of(cohort, patients)
+    return PrognosisModel(
+        surfaces=tuple(
+            tuned_surface(cases, (*inputs, *surgical))
+            for surgical in SURGICAL_INPUTS
+            if (cases := everyone.knowing(surgical)).enough or not surgical
+        )
+    )
+
+
+def fit_wisconsin() -> Model:
+    """The model that ships with the program."""
+    diagnostic, visual = diagnostic_cohort(), visual_cohort().training_cases()
+    return Model(
+        version="",
+        description="One plane and the recurrence surfaces, fitted on the Wisconsin cohorts.",
+        diagnosis=fit_diagnosis(diagnostic.statistics, diagnostic.malignant),
+        prognosis=fit_prognosis(prognostic_cohort()),
+        visual=fit_diagnosis(visual.grades, visual.malignant, VISUAL_PLANE),
+    ).named("wisconsin")
+
+
+def _bootstrap(malignant: Bools, patients: Ints | None, count: int) -> list[Ints]:
+    """The rows of each sample: patients are drawn with replacement, within each class."""
+    generator = np.random.default_rng(0)
+    owners = np.arange(len(malignant)) if patients is None else patients
+    _, owner = np.unique(2 * owners + malignant, return_inverse=True)
+    classes = [np.unique(owner[side]) for side in (malignant, ~malignant)]
+    samples = []
+    for _ in range(count):
+        drawn = np.concatenate([generator.choice(part, len(part)) for part in classes])
+        times_drawn = np.bincount(drawn, minlength=owner.max() + 1)
+        samples.append(np.repeat(np.arange(len(owner)), times_drawn[owner]))
+    return samples

@@ -1,0 +1,133 @@
+"""Three ways to separate benign from malignant points, all built on the robust plane.
+
+Each takes many sets of points at once and gives a surface for each, because that is how
+cross-validation, the bootstrap and the feature search use them.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from xcyt.arrays import Bools, Floats, Ints
+from xcyt.models.programs import robust_plane, solve
+from xcyt.models.surface import Surface
+
+_CLEARANCE = 1e-6  # Keeps the case that places a parallel plane off it, whatever the rounding.
+
+
+class Labelled(NamedTuple):
+    """(n, inputs) points of both classes, and which are malignant."""
+
+    points: Floats
+    malignant: Bools
+
+    def take(self, rows: Bools | Ints) -> "Labelled":
+        return Labelled(self.points[rows], self.malignant[rows])
+
+    def errors(self, surface: Surface) -> int:
+        return int(((surface.score(self.points) > 0) != self.malignant).sum())
+
+    @property
+    def minority(self) -> int:
+        """The size of the smaller class: the errors left if these points are not divided."""
+        return int(min(self.malignant.sum(), (~self.malignant).sum()))
+
+
+Separator = Callable[[Sequence[Labelled]], list[Surface]]
+
+
+def single_planes(sets: Iterable[Labelled]) -> list[Surface]:
+    """The robust plane of each set."""
+    solutions = solve(robust_plane(*labelled) for labelled in sets)
+    return [
+        Surface(weights=tuple(weights.tolist()), offset=offset) for weights, offset in solutions
+    ]
+
+
+def multisurfaces(sets: Sequence[Labelled], *, stages: int) -> list[Surface]:
+    """The multisurface method (MSM): pairs of parallel planes, then one last plane.
+
+    Each pair lies along the robust plane and encloses all that the classes have in common. What
+    lies outside is decided; what lies between goes to the next stage.
+    """
+    surfaces = single_planes(sets)
+    if stages == 1:
+        return surfaces
+    overlaps = {}
+    for index, (labelled, plane) in enumerate(zip(sets, surfaces, strict=True)):
+        scores = plane.score(labelled.points)
+        low = float(scores[labelled.malignant].min()) - _CLEARANCE
+        high = float(scores[~labelled.malignant].max()) + _CLEARANCE
+        between = labelled.take((low < scores) & (scores < high))
+        if between.minority and len(between.points) < len(scores):
+            overlaps[index] = (low, high, between)
+    if overlaps:
+        later = multisurfaces([between for _, _, between in overlaps.values()], stages=stages - 1)
+        for (index, (low, high, _)), rest in zip(overlaps.items(), later, strict=True):
+            plane = surfaces[index]
+            rest = on_scale_of(plane, rest, sets[index].points)
+            lower = replace(plane, offset=plane.offset - low, above=rest)
+            surfaces[index] = replace(plane, offset=plane.offset - high, below=lower)
+    return surfaces
+
+
+def trees(sets: Sequence[Labelled], *, planes: int) -> list[Surface]:
+    """The multisurface method as a tree (MSM-T; Bennett 1992), of at most `planes` planes."""
+    return growing_trees(sets, planes=planes)[-1]
+
+
+def growing_trees(sets: Sequence[Labelled], *, planes: int) -> list[list[Surface]]:
+    """The sets' trees after one plane, after two, and so on.
+
+    Each new plane divides the leaf that holds most of the other class. One that lowers the errors
+    neither itself nor through a later plane is left out.
+    """
+    growing = [_Tree(labelled) for labelled in sets]
+    stages = []
+    for _ in range(planes):
+        leaves = [(tree, path) for tree in growing if (path := tree.most_mixed_leaf()) is not None]
+        found = single_planes(tree.cases[path] for tree, path in leaves)
+        for (tree, path), plane in zip(leaves, found, strict=True):
+            tree.divide(path, plane)
+        stages.append([tree.pruned()[0] for tree in growing])
+    return stages
+
+
+def on_scale_of(standard: Surface, surface: Surface, points: Floats) -> Surface:
+    """`surface` rescaled so that its scores of `points` spread as widely as the standard's."""
+    wanted, spread = standard.score(points).std(), surface.score(points).std()
+    return surface.scaled(float(wanted / spread)) if wanted and spread else surface
+
+
+class _Tree:
+    """A growing tree. A node's path says, for each plane on the way, whether it lies above it."""
+
+    def __init__(self, labelled: Labelled) -> None:
+        self.cases: dict[tuple[bool, ...], Labelled] = {(): labelled}
+        self._planes: dict[tuple[bool, ...], Surface] = {}
+
+    def most_mixed_leaf(self) -> tuple[bool, ...] | None:
+        leaves = {p: cases.minority for p, cases in self.cases.items() if p not in self._planes}
+        path = max(leaves, key=leaves.__getitem__)
+        return path if leaves[path] else None
+
+    def divide(self, path: tuple[bool, ...], plane: Surface) -> None:
+        if path:
+            plane = on_scale_of(self._planes[()], plane, self.cases[()].points)
+        self._planes[path] = plane
+        above = plane.score(self.cases[path].points) > 0
+        self.cases[(*path, False)] = self.cases[path].take(~above)
+        self.cases[(*path, True)] = self.cases[path].take(above)
+
+    def pruned(self, path: tuple[bool, ...] = ()) -> tuple[Surface, int]:
+        """The surface from a divided node down, and its errors."""
+        (below, below_errors), (above, above_errors) = (
+            self._side((*path, side)) for side in (False, True)
+        )
+        return replace(self._planes[path], below=below, above=above), below_errors + above_errors
+
+    def _side(self, path: tuple[bool, ...]) -> tuple[Surface | None, int]:
+        as_leaf = int((self.cases[path].malignant != path[-1]).sum())
+        if path in self._planes and (divided := self.pruned(path))[1] < as_leaf:
+            return divided
+        return None, as_leaf
