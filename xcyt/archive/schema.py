@@ -1,0 +1,110 @@
+"""The archive's tables, as the steps that lead from each format to the next.
+
+A change to a table, or to a stored dataclass that old cases would not satisfy, is one more step
+at the end of `MIGRATIONS`. Earlier steps never change.
+"""
+
+import sqlite3
+from collections.abc import Callable
+
+APPLICATION_ID = int.from_bytes(b"Xcyt")
+
+_FORMAT_1 = """
+-- One row a case: its state, and copies of what the worklist shows and searches.
+CREATE TABLE cases (
+    number INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    status TEXT NOT NULL,
+    revision TEXT NOT NULL DEFAULT '',
+    created TEXT NOT NULL,
+    patient_key TEXT NOT NULL DEFAULT '',
+    name_key TEXT NOT NULL DEFAULT '',
+    words TEXT NOT NULL DEFAULT '',
+    patient_id TEXT NOT NULL DEFAULT '',
+    patient_name TEXT NOT NULL DEFAULT '',
+    accession TEXT NOT NULL DEFAULT '',
+    taken_on TEXT,
+    category TEXT,
+    first_field TEXT NOT NULL DEFAULT '',
+    model TEXT REFERENCES documents,
+    reason TEXT NOT NULL DEFAULT '',
+    follow_up BLOB
+);
+CREATE INDEX cases_of_patient ON cases (patient_key);
+
+-- Number 0 is the case as it stands, and each later number is one that was signed.
+CREATE TABLE versions (
+    case_id TEXT NOT NULL REFERENCES cases (id) ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    patient_key TEXT NOT NULL,
+    images TEXT NOT NULL,
+    profile TEXT REFERENCES documents,
+    content BLOB NOT NULL,
+    nucleus_keys BLOB NOT NULL,
+    PRIMARY KEY (case_id, number)
+);
+
+-- A row never changes, so the versions of a case share those that they have in common.
+CREATE TABLE nuclei (
+    key INTEGER PRIMARY KEY,
+    case_id TEXT NOT NULL REFERENCES cases (id) ON DELETE CASCADE,
+    record BLOB NOT NULL
+);
+CREATE INDEX nuclei_of_case ON nuclei (case_id);
+
+CREATE TABLE signatures (
+    case_id TEXT NOT NULL REFERENCES cases (id) ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    model TEXT NOT NULL REFERENCES documents,
+    letterhead TEXT NOT NULL REFERENCES documents,
+    signature BLOB NOT NULL,
+    assessment BLOB NOT NULL,
+    PRIMARY KEY (case_id, number)
+);
+
+CREATE TABLE history (
+    key INTEGER PRIMARY KEY,
+    case_id TEXT NOT NULL REFERENCES cases (id) ON DELETE CASCADE,
+    time TEXT NOT NULL,
+    account TEXT NOT NULL,
+    action TEXT NOT NULL,
+    note TEXT NOT NULL,
+    version INTEGER
+);
+CREATE INDEX history_of_case ON history (case_id);
+
+-- Profiles, models and letterheads, each kept once under the hash of the JSON first written.
+CREATE TABLE documents (digest TEXT PRIMARY KEY, kind TEXT NOT NULL, json BLOB NOT NULL);
+
+CREATE TABLE profiles (name TEXT PRIMARY KEY, document TEXT NOT NULL REFERENCES documents);
+
+-- The model and the letterhead now in use.
+CREATE TABLE choices (kind TEXT PRIMARY KEY, document TEXT NOT NULL REFERENCES documents);
+CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL)
+"""
+
+
+def _create_format_1(db: sqlite3.Connection) -> None:
+    # `executescript` would commit, and a migration is one transaction.
+    for statement in _FORMAT_1.split(";"):
+        db.execute(statement)
+    db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+
+
+MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_create_format_1]
+
+
+def latest_format() -> int:
+    return len(MIGRATIONS)
+
+
+def format_of(db: sqlite3.Connection) -> int:
+    """The database's format; 0 while it has no tables."""
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def migrate(db: sqlite3.Connection) -> None:
+    """Bring the database to the latest format, inside the caller's transaction."""
+    for step in MIGRATIONS[format_of(db) :]:
+        step(db)
+    db.execute(f"PRAGMA user_version = {latest_format()}")
