@@ -46,6 +46,7 @@ class Profile:
         cohort_px_per_px: How many of the cohort camera's pixels one of its own spans: nominal
             from the microns, until references say better. None with neither.
         image_size: The width and height that its camera always gives, if it does.
+        bit_depth: How many bits its camera fills in a 16-bit file, where the files do not say.
         references: Consecutive confirmed-benign cases, from which the link is estimated.
         cancers: Confirmed cancers, which check the link and never shape it.
         built_in: Whether its pictures are in the cohort's units as they stand.
@@ -56,6 +57,7 @@ class Profile:
     um_per_px: float | None = None
     cohort_px_per_px: float | None = None
     image_size: tuple[int, int] | None = None
+    bit_depth: int | None = None
     references: tuple[Reference, ...] = ()
     cancers: tuple[Reference, ...] = ()
     built_in: bool = False

@@ -1,0 +1,210 @@
+"""Measured nuclei and a profile give an assessment: the one result that everything shows."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from xcyt import calling
+from xcyt.arrays import Floats
+from xcyt.case import Case, OutlinedField
+from xcyt.imaging.content import unsuitable
+from xcyt.linking import CaseLink, link_for
+from xcyt.models.diagnosis import Call, Classifier
+from xcyt.models.domain import far_from_cohort
+from xcyt.models.estimate import estimate
+from xcyt.models.link import LENGTH_POWERS, Link
+from xcyt.models.model import Model, shipped_model
+from xcyt.nuclei.names import FEATURES, STATISTICS
+from xcyt.nuclei.protocol import SCORE_SD
+from xcyt.nuclei.statistics import raw_worst, resample, summarise
+from xcyt.result import Adjusted, Assessment, Diagnosis, FieldScore
+from xcyt.subgroups import Part, scored, suspect_groups
+
+__all__ = [
+    "FEWEST_NUCLEI",
+    "Adjusted",
+    "Assessment",
+    "Diagnosis",
+    "FieldScore",
+    "assess",
+    "counted_features",
+    "nucleus_scores",
+]
+
+FEWEST_NUCLEI = 7
+"""As in the cohort's thinnest cases."""
+_DRAWS = 128
+
+_Counted = dict[OutlinedField, Floats]
+"""The fields in which some nuclei count, with those nuclei's features."""
+
+
+def assess(case: Case, model: Model | None = None) -> Assessment:
+    """Everything that can be said of a case. A poor case gets a reason, never an error."""
+    model = model or shipped_model()
+    counted = {each: rows for each in case.fields if len(rows := counted_features([each]))}
+    # A field with no nuclei adds nothing, so neither its scale nor its content matters.
+    linked = link_for(replace(case, fields=tuple(counted)) if counted else case)
+    result = _measurements(case, counted, linked, model)
+    if withheld := _why_withheld(case, counted, linked):
+        return replace(result, withheld=withheld)
+    assert linked.link is not None
+    return _diagnosed(result, case, counted, linked.link, linked.distrust)
+
+
+def counted_features(fields: Iterable[OutlinedField]) -> Floats:
+    """(n, 10) features of the nuclei that count, as measured."""
+    rows = [
+        nucleus.features
+        for outlined in fields
+        for nucleus in outlined.nuclei
+        if nucleus.excluded is None and nucleus.features is not None
+    ]
+    return np.array(rows, dtype=np.float64).reshape(-1, len(FEATURES))
+
+
+def nucleus_scores(case: Case, assessment: Assessment) -> dict[str, float]:
+    """By nucleus id, the score that the case would get if its mean and worst were that nucleus.
+
+    It is empty where there is no diagnosis.
+    """
+    if assessment.diagnosis is None or assessment.statistics is None:
+        return {}
+    features = counted_features(case.fields)
+    means, errors, _ = np.split(np.array([assessment.statistics[name] for name in STATISTICS]), 3)
+    own = features * (means / np.maximum(features.mean(axis=0), 1e-12))
+    rows = np.hstack([own, np.broadcast_to(errors, own.shape), own])
+    ids = (nucleus.id for each in case.fields for nucleus in each.nuclei if nucleus.counts)
+    return dict(zip(ids, assessment.model.diagnosis.score(rows).tolist(), strict=True))
+
+
+def _measurements(case: Case, counted: _Counted, linked: CaseLink, model: Model) -> Assessment:
+    """The assessment as far as it goes with no diagnosis."""
+    statistics = worst = None
+    if sum(map(len, counted.values())) >= 2:
+        if linked.link is None:
+            # Back to each picture's own pixels, the only unit that they all have.
+            powers = LENGTH_POWERS[: len(FEATURES)]
+            features = np.concatenate(
+                [
+                    rows / (each.field.cohort_px_per_px or 1) ** powers
+                    for each, rows in counted.items()
+                ]
+            )
+            factors = np.ones(len(STATISTICS))
+        else:
+            features, factors = np.concatenate(list(counted.values())), np.exp(linked.link.shift)
+        statistics = _named(STATISTICS, summarise(features) * factors)
+        worst = _named(FEATURES, raw_worst(features) * factors[-len(FEATURES) :])
+    fields = tuple(
+        FieldScore(field_id=each.id, name=each.field.name, nuclei=len(counted.get(each, ())))
+        for each in case.fields
+    )
+    return Assessment(
+        nuclei=sum(field.nuclei for field in fields),
+        statistics=statistics,
+        raw_worst=worst,
+        cohort_units=linked.link is not None,
+        diagnosis=None,
+        withheld=None,
+        prognosis=None,
+        visual=calling.visual_diagnosis(model.visual, case.findings),
+        disagreement=None,
+        fields=fields,
+        model=model,
+        profile=linked.basis,
+    )
+
+
+def _why_withheld(case: Case, counted: _Counted, linked: CaseLink) -> str | None:
+    if not case.fields:
+        return "There is no picture yet. Add a field of the smear."
+    for each in counted or case.fields:
+        if fault := unsuitable(each.field):
+            return fault
+    count = sum(map(len, counted.values()))
+    if count < FEWEST_NUCLEI:
+        counts = {0: "No nuclei count", 1: "Only one nucleus counts"}
+        return (
+            f"{counts.get(count, f'Only {count} nuclei count')}, and at least {FEWEST_NUCLEI} are "
+            "needed. Outline whole, separate epithelial nuclei, about 16 if the smear has them."
+        )
+    if linked.link is None:
+        return linked.missing
+    # One field of clumps, or from another objective, would spoil the whole without showing in it.
+    parts = [("", np.concatenate(list(counted.values())))]
+    if len(counted) > 1:
+        parts = [
+            (f"{each.field.name}: ", rows) for each, rows in _scorable(counted).items()
+        ] + parts
+    statistics = linked.link.apply(np.array([summarise(rows) for _, rows in parts]))
+    for (where, _), reason in zip(parts, far_from_cohort(statistics, linked.link), strict=True):
+        if reason:
+            return where + reason
+    return None
+
+
+def _diagnosed(
+    result: Assessment, case: Case, counted: _Counted, link: Link, distrust: str | None
+) -> Assessment:
+    classifier, findings = result.model.diagnosis, case.findings
+    features = np.concatenate(list(counted.values()))
+    statistics = link.apply(summarise(features))
+    draws = link.apply(resample(features, _DRAWS))
+    sampling_sd = float(classifier.score(draws).std())
+    found = estimate(
+        classifier, statistics[None], link, protocol_sd=SCORE_SD, sampling_sd=sampling_sd
+    )
+
+    alone, suspects = _fields_alone(classifier, link, counted)
+    if len(counted) > 1:
+        suspects += suspect_groups(classifier, link, features)
+    diagnosis = calling.barred(calling.picture_diagnosis(classifier, found, link), suspects)
+    if distrust and diagnosis.probability < 0.5 and not suspects:
+        return replace(result, withheld=distrust)
+
+    prognosis = None
+    if diagnosis.call is Call.MALIGNANT or findings.cancer_confirmed:
+        prognosis = result.model.prognosis.predict(
+            statistics,
+            tumour_size_cm=findings.tumour_size_cm,
+            positive_nodes=findings.positive_nodes,
+            draws=draws * link.errors(_DRAWS),
+        )
+    fields = []
+    for field in result.fields:
+        if part := alone.get(field.field_id):
+            call = Call.INDETERMINATE if distrust and part.call is Call.BENIGN else part.call
+            field = replace(field, score=part.score, call=call)
+        fields.append(field)
+    return replace(
+        result,
+        diagnosis=calling.adjusted(diagnosis, findings.pretest_probability),
+        prognosis=prognosis,
+        disagreement=calling.disagreement(diagnosis, result.visual),
+        fields=tuple(fields),
+    )
+
+
+def _fields_alone(
+    classifier: Classifier, link: Link, counted: _Counted
+) -> tuple[dict[str, Part], list[Part]]:
+    """By id, each field that has enough nuclei to be a case; and all that looks malignant there."""
+    fields = _scorable(counted)
+    named = [(f"The field {each.field.name}".strip(), rows) for each, rows in fields.items()]
+    alone, suspects = {}, []
+    for (each, rows), part in zip(fields.items(), scored(classifier, link, named), strict=True):
+        found = [part] if part.suspect else suspect_groups(classifier, link, rows)
+        hides_a_group = found and part.call is Call.BENIGN
+        alone[each.id] = replace(part, call=Call.INDETERMINATE) if hides_a_group else part
+        suspects += found
+    return alone, suspects
+
+
+def _scorable(counted: _Counted) -> _Counted:
+    return {each: rows for each, rows in counted.items() if len(rows) >= FEWEST_NUCLEI}
+
+
+def _named(names: Sequence[str], values: Floats) -> dict[str, float]:
+    return dict(zip(names, values.tolist(), strict=True))

@@ -1,0 +1,105 @@
+"""Makes a diagnosis of an estimate: the call, and in words why it is not a definite one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from xcyt.case import Findings
+from xcyt.models.diagnosis import Call, Classifier, call_for
+from xcyt.models.estimate import Estimates, estimate
+from xcyt.models.link import Link
+from xcyt.result import Adjusted, Diagnosis
+from xcyt.subgroups import Part
+
+BETWEEN = "It lies where the cohort's benign and malignant cases overlap."
+_SETTLE_BY_PICTURE = " More nuclei from the most atypical field, or a core biopsy, would settle it."
+_SETTLE_BY_GRADES = " Measuring the nuclei, or a core biopsy, would settle it."
+
+
+def diagnosis_of(found: Estimates, *, reason: str) -> Diagnosis:
+    """The diagnosis of a single row. `reason` is kept only if the call is indeterminate."""
+    (call,) = found.calls
+    return Diagnosis(
+        score=float(found.score[0]),
+        score_interval=(float(found.score_low[0]), float(found.score_high[0])),
+        probability=float(found.probability[0]),
+        interval=(float(found.low[0]), float(found.high[0])),
+        call=call,
+        reason=reason if call is Call.INDETERMINATE else None,
+    )
+
+
+def why_indeterminate(link: Link, probability_if_exact: float, *, otherwise: str = BETWEEN) -> str:
+    """Blames the link where it is the link's uncertainty that stands in the way."""
+    if not link.exact and not link.references:
+        return (
+            "Only microns are known, and the cohort's own scale is too uncertain for them to "
+            "settle this case. Confirmed-benign references from this microscope narrow the range: "
+            "five settle most cases."
+        )
+    if link.references and call_for(probability_if_exact) is not Call.INDETERMINATE:
+        return (
+            f"With {link.references} references, the link to the cohort could still overturn the "
+            "call. More confirmed-benign references would narrow it."
+        )
+    return otherwise
+
+
+def picture_diagnosis(classifier: Classifier, found: Estimates, link: Link) -> Diagnosis:
+    exact = float(classifier.probability(found.score)[0])
+    reason = why_indeterminate(link, exact, otherwise=BETWEEN + _SETTLE_BY_PICTURE)
+    return diagnosis_of(found, reason=reason)
+
+
+def barred(pooled: Diagnosis, suspects: Sequence[Part]) -> Diagnosis:
+    """The diagnosis once parts that look malignant have barred a benign call.
+
+    Nothing says whether the whole or its worst part stands for the lesion. So the two count
+    equally in the probability, and the interval spans both.
+    """
+    if not suspects or pooled.probability >= 0.5:
+        return pooled
+    worst = max(suspects, key=lambda part: part.probability)
+    return replace(
+        pooled,
+        score_interval=(pooled.score_interval[0], max(pooled.score_interval[1], worst.score_high)),
+        probability=(pooled.probability + worst.probability) / 2,
+        interval=(pooled.interval[0], max(pooled.interval[1], worst.high)),
+        call=Call.INDETERMINATE,
+        reason=(
+            f"{worst.words} looks malignant on its own, which bars a benign call. Review those "
+            "nuclei: leave them out if they are histiocytes, apocrine cells or clumps, and "
+            "otherwise assess them alone."
+        ),
+    )
+
+
+def adjusted(diagnosis: Diagnosis, prior: float | None) -> Diagnosis:
+    """The diagnosis with a separate figure for a pre-test probability, by Bayes' rule."""
+    if prior is None or not 0 < prior < 1:
+        return diagnosis
+    probability, low, high = (
+        even * prior / (even * prior + (1 - even) * (1 - prior))
+        for even in (diagnosis.probability, *diagnosis.interval)
+    )
+    figure = Adjusted(prior=prior, probability=probability, interval=(low, high))
+    return replace(diagnosis, adjusted=figure)
+
+
+def visual_diagnosis(classifier: Classifier, findings: Findings) -> Diagnosis | None:
+    """From the nine grades; None while any is missing, which a zero also means."""
+    if not all(findings.grades):
+        return None
+    found = estimate(classifier, np.array([findings.grades], dtype=np.float64))
+    diagnosis = diagnosis_of(found, reason=BETWEEN + _SETTLE_BY_GRADES)
+    return adjusted(diagnosis, findings.pretest_probability)
+
+
+def disagreement(picture: Diagnosis, visual: Diagnosis | None) -> str | None:
+    if visual is None or {picture.call, visual.call} != {Call.BENIGN, Call.MALIGNANT}:
+        return None
+    return (
+        f"The measured nuclei are called {picture.call}, but the visual grades are called "
+        f"{visual.call}. Review the outlines and the grades before relying on either."
+    )

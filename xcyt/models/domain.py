@@ -1,0 +1,154 @@
+"""Whether statistics are near enough to the cohort's for the plane's answer to mean anything."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from xcyt.arrays import Bools, Floats
+from xcyt.models.cohorts import diagnostic_cohort
+from xcyt.models.link import IDENTITY, Link, logs
+from xcyt.nuclei.names import FEATURES, STATISTICS, in_words
+
+_SMALL = (
+    "These may be lymphocytes or fragments, or the scale may be of another objective. Outline "
+    "whole epithelial nuclei, and check the scale"
+)
+_LARGE = (
+    "These may be clumps or whole cells, or the scale may be of another objective. Outline "
+    "single nuclei, and check the scale"
+)
+_FLAT = (
+    "These may be lymphocytes, red cells or stain, or the picture may be too dark, pale or "
+    "blurred to show chromatin. Outline epithelial nuclei in a sharp, well-lit picture"
+)
+_HARSH = (
+    "The outlines may take in background, or the picture's contrast may have been raised. Check "
+    "the outlines, and use the camera's own file"
+)
+_SMOOTH = "These may be bubbles or drawn shapes. Outline epithelial nuclei"
+_RAGGED = (
+    "These may be clumps, fragments or crushed nuclei. Split or leave out those outlines, and "
+    "keep whole, separate nuclei"
+)
+
+
+@dataclass(frozen=True)
+class _Limit:
+    """How far past the cohort's extreme a statistic may go: a factor below or above one."""
+
+    statistic: str
+    factor: float
+    advice: str
+
+
+# Size has far more room above than below, since a cancer's nuclei can dwarf the cohort's largest.
+_LIMITS = (
+    _Limit("mean_radius", 0.95, _SMALL),
+    _Limit("mean_radius", 2.0, _LARGE),
+    _Limit("worst_area", 0.9, _SMALL),
+    _Limit("worst_area", 5.0, _LARGE),
+    _Limit("mean_compactness", 1.3, _RAGGED),
+    _Limit("mean_concavity", 1.5, _RAGGED),
+    _Limit("mean_symmetry", 1.5, _RAGGED),
+    _Limit("mean_fractal_dimension", 1.5, _RAGGED),
+    _Limit("mean_smoothness", 1.4, _RAGGED),
+    _Limit("worst_smoothness", 1.5, _RAGGED),
+    _Limit("mean_texture", 0.6, _FLAT),
+    _Limit("mean_texture", 1.5, _HARSH),
+    _Limit("worst_smoothness", 0.6, _SMOOTH),
+)
+_FEWEST_TO_JUDGE = 10
+_RADIUS = STATISTICS.index("mean_radius")
+_SHAPES = [
+    STATISTICS.index(f"{summary}_{feature}")
+    for summary in ("mean", "se", "worst")
+    for feature in ("compactness", "concavity", "concave_points", "fractal_dimension")
+]
+
+
+def far_from_cohort(linked: Floats, link: Link = IDENTITY) -> list[str | None]:
+    """For each of (n, 30) rows in cohort units, why it is unlike any case there, or None.
+
+    A row is given the benefit of the link's uncertainty.
+    """
+    cohort = diagnostic_cohort().statistics
+    reasons: list[str | None] = [None] * len(linked)
+    for limit in reversed(_LIMITS):  # The first that applies is the one that stays.
+        column = STATISTICS.index(limit.statistic)
+        values, least, most = linked[:, column], cohort[:, column].min(), cohort[:, column].max()
+        if limit.factor < 1:
+            beyond = values * link.margin[column] < limit.factor * least
+        else:
+            beyond = values / link.margin[column] > limit.factor * most
+        for row in np.flatnonzero(beyond).tolist():
+            reasons[row] = (
+                f"Unlike any case in the cohort: {in_words(limit.statistic).lower()} is "
+                f"{values[row]:.3g}, where the cohort's runs from {least:.3g} to {most:.4g}. "
+                f"{limit.advice}."
+            )
+    return reasons
+
+
+def impossible(statistics: Floats) -> list[str | None]:
+    """For each of (n, 30) rows in any one unit of length, why no nuclei could give it, or None."""
+    mean, _, worst = (
+        dict(zip(FEATURES, part, strict=True)) for part in np.split(statistics.T, 3, axis=0)
+    )
+    radius = mean["radius"]
+    faults = {
+        "a statistic is negative": (statistics < 0).any(axis=1),
+        "a size, texture or smoothness is zero": np.any(
+            [part[name] == 0 for part in (mean, worst) for name in FEATURES[:5]], axis=0
+        ),
+        "its area, perimeter and radius do not fit one another": _apart(
+            mean["area"], np.pi * radius**2
+        )
+        | _apart(mean["perimeter"], 2 * np.pi * radius)
+        | _apart(worst["area"], np.pi * worst["radius"] ** 2),
+        "a worst value is far below its mean": np.any(
+            [worst[name] < 0.7 * mean[name] for name in FEATURES[:5]], axis=0
+        ),
+    }
+    reasons: list[str | None] = [None] * len(statistics)
+    for fault, rows in reversed(faults.items()):
+        for row in np.flatnonzero(rows).tolist():
+            reasons[row] = f"No nuclei could give this row: {fault}. Check its columns."
+    return reasons
+
+
+def foreign_units(statistics: Floats) -> str | None:
+    """Why (n, 30) rows taken together are plainly not in the cohort's units, if they are not.
+
+    A table of large cancers is not foreign, so size is judged against shape, which has no unit:
+    the rows that are shaped like small nuclei should be small.
+    """
+    if len(statistics) < _FEWEST_TO_JUDGE:
+        return None
+    far = sum(reason is not None for reason in far_from_cohort(statistics))
+    if 2 * far > len(statistics):
+        return f"{far:,} of its {len(statistics):,} rows are unlike any case in the cohort"
+    measured = logs(statistics)
+    weights = _radius_from_shape()
+    expected = measured[:, _SHAPES] @ weights[1:] + weights[0]
+    excess = measured[:, _RADIUS] - expected
+    small_shaped = excess[expected < np.log(14)]
+    if np.median(excess) < np.log(0.8) and np.median(statistics[:, _RADIUS]) < 11:
+        ratio = np.exp(np.median(excess))
+    elif len(small_shaped) >= _FEWEST_TO_JUDGE / 2 and np.median(small_shaped) > np.log(1.35):
+        ratio = np.exp(np.median(small_shaped))
+    else:
+        return None
+    return f"its lengths are about {ratio:.2g} times those of the cohort's nuclei of like shape"
+
+
+@cache
+def _radius_from_shape() -> Floats:
+    """The cohort's regression of log radius on the logs of shape, the intercept first."""
+    cohort = logs(diagnostic_cohort().statistics)
+    design = np.column_stack([np.ones(len(cohort)), cohort[:, _SHAPES]])
+    return np.asarray(np.linalg.lstsq(design, cohort[:, _RADIUS])[0])
+
+
+def _apart(values: Floats, expected: Floats) -> Bools:
+    return (values < expected / 2) | (values > expected * 2)
