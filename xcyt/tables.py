@@ -6,11 +6,13 @@ import io
 import math
 import re
 import zlib
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import TextIO
 
@@ -54,32 +56,33 @@ class Table:
 
     def texts(self, column: int | str) -> list[str]:
         """A column, by position or name, without the padding or `write_csv`'s guard."""
-        cells = (cell.strip() for cell in self._cells(column))
+        cells = map(str.strip, map(itemgetter(self._position(column)), self.rows))
         return [
             cell[1:] if cell[:1] == "'" and cell[1:2] in _FORMULA_STARTS else cell for cell in cells
         ]
 
     def numbers(self, column: int | str) -> Floats:
         """A column, by position or name, with NaN for each cell that is not plainly a number."""
-        cells = self._cells(column)
+        return self.matrix([column])[:, 0]
+
+    def matrix(self, columns: Sequence[int | str]) -> Floats:
+        """(rows, columns): the `numbers` of several columns, much faster than one at a time."""
+        positions = [self._position(column) for column in columns]
         decimal, other = (",", ".") if self._marks[","] > self._marks["."] else (".", ",")
-        text = "\0".join(cells)
-        try:
-            if other in text or "_" in text:
-                raise ValueError
-            plain = cells if decimal == "." else text.replace(",", ".").split("\0")
-            values = np.fromiter(map(float, plain), float, len(cells))
-        except ValueError:
-            # Only a table that keeps to one decimal mark shows what the other mark means.
-            grouping = other if self._marks[decimal] and not self._marks[other] else None
-            values = np.array([_cell_number(cell, decimal, grouping) for cell in cells])
-        values[~np.isfinite(values)] = np.nan
-        values[list(self.overlong)] = np.nan
-        return values
+        # Only a table that keeps to one decimal mark shows what the other mark means.
+        grouping = other if self._marks[decimal] and not self._marks[other] else None
+        values = array("d")
+        for row in self.rows:
+            cells = [row[position] for position in positions]
+            values.fromlist(_row_numbers(cells, decimal, other, grouping))
+        matrix = np.array(values).reshape(len(self.rows), len(positions))
+        matrix[np.isinf(matrix)] = np.nan
+        matrix[list(self.overlong)] = np.nan
+        return matrix
 
     def fault(self, row: int, column: int | str) -> str:
         """Why `numbers` has NaN there, as words that follow the column's name."""
-        cell = self._cells(column)[row].strip()
+        cell = self.rows[row][self._position(column)].strip()
         if row in self.overlong:
             return f"cannot be found: line {self.lines[row]} has more cells than there are columns"
         if is_missing(cell):
@@ -88,15 +91,12 @@ class Table:
             return f'is "{cell}", which could be thousands or decimals'
         return f'is "{cell[:40]}", which is not a number'
 
-    def _cells(self, column: int | str) -> Sequence[str]:
-        if isinstance(column, str) and column not in self.header:
+    def _position(self, column: int | str) -> int:
+        if not isinstance(column, str):
+            return column
+        if column not in self.header:
             raise InputError(f'{self.name}: there is no column "{column}"')
-        return self._columns[self.header.index(column) if isinstance(column, str) else column]
-
-    @cached_property
-    def _columns(self) -> list[list[str]]:
-        cells = list(chain.from_iterable(self.rows))
-        return [cells[column :: self.width] for column in range(self.width)]
+        return self.header.index(column)
 
     @cached_property
     def _marks(self) -> Counter[str]:
@@ -122,20 +122,21 @@ def read_table(path: Path | str) -> Table:
     """Read UTF-8 text, or a `.gz` of it, separated by commas, semicolons, tabs or bars."""
     path = Path(path)
     text = _text_of(path)
+    rows: list[tuple[str, ...]] = []
+    lines, line = [], 1
     try:
-        reader = csv.reader(
-            io.StringIO(text, newline=None), delimiter=_delimiter(text), skipinitialspace=True
-        )
-        rows, lines, line = [], [], 1
+        delimiter = _delimiter(text)
+        source = io.StringIO(text, newline=None)
+        reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
         for cells in reader:
+            if reader.line_num > line and _swallows_rows(cells, delimiter, rows):
+                raise InputError(f"{path.name}: a quotation mark on line {line} is never closed")
             if any(map(str.strip, cells)) and not _is_comment(cells):
                 rows.append(tuple(cells))
                 lines.append(line)
-            if reader.line_num > line and text.count('"', 0, 1 << 20) % 2 and len(text) < 1 << 20:
-                raise InputError(f"{path.name}: a quotation mark on line {line} is never closed")
             line = reader.line_num + 1
     except csv.Error as error:
-        raise InputError(f"{path.name}: not a table of text ({error})") from error
+        raise InputError(f"{path.name}, line {line}: not a table of text ({error})") from error
     return _laid_out(path.name, rows, lines)
 
 
@@ -174,6 +175,13 @@ def _delimiter(text: str) -> str:
         return max((count for width, count in widths.items() if width > 1), default=0)
 
     return max(_DELIMITERS, key=agreeing_lines)
+
+
+def _swallows_rows(cells: Sequence[str], delimiter: str, above: Sequence[Sequence[str]]) -> bool:
+    """Whether a cell of several lines has, after its first, one as wide as a row of the table."""
+    gaps = len(above[-1] if above else cells) - 1
+    later_lines = (line for cell in cells for line in cell.split("\n")[1:])
+    return any(line.count(delimiter) >= max(gaps, 3) for line in later_lines)
 
 
 def _is_comment(cells: Sequence[str]) -> bool:
@@ -236,6 +244,16 @@ def _is_number(cell: str) -> bool:
 
 def _decimal(cell: str) -> float:
     return float(cell.replace(",", "."))
+
+
+def _row_numbers(cells: list[str], decimal: str, other: str, grouping: str | None) -> list[float]:
+    text = "\0".join(cells)
+    if other not in text and "_" not in text:  # Else `float` could misread it.
+        try:
+            return list(map(float, cells if decimal == "." else text.replace(",", ".").split("\0")))
+        except ValueError:
+            pass
+    return [_cell_number(cell, decimal, grouping) for cell in cells]
 
 
 def _cell_number(cell: str, decimal: str, grouping: str | None) -> float:
