@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from datetime import date, datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from xcyt.assessment import Adjusted, Diagnosis
+    from xcyt.models.survival import Curve
 
 NOTICE = "Xcyt supports a clinician’s judgement. It is not a certified medical device."
 SYNTHETIC = "Synthetic image, made by a computer. It is not from a patient."
@@ -15,6 +16,21 @@ COHORT_YEARS = "1984 to 1995"
 """When the prognostic cohort was treated."""
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+
+
+class Reading(NamedTuple):
+    """The share still disease-free at one time, with its band."""
+
+    probability: float
+    interval: tuple[float, float]
+
+
+def reading(curve: Curve, years: int) -> Reading | None:
+    """A curve after whole years; None past its end."""
+    if years not in curve.years:
+        return None
+    month = curve.years.index(years)
+    return Reading(curve.disease_free[month], (curve.low[month], curve.high[month]))
 
 
 def percent(probability: float) -> str:
@@ -55,6 +71,11 @@ def number(value: float) -> str:
     rounded = abs(float(f"{value:.3g}"))
     places = min(max(0, 2 - math.floor(math.log10(rounded))), 5) if rounded else 0
     return signed(f"{value:,.{places}f}")
+
+
+def score(value: float) -> str:
+    """To one decimal, with its sign."""
+    return signed(f"{value:+z.1f}")
 
 
 def signed(figures: str) -> str:

@@ -1,0 +1,209 @@
+"""What a patient may be shown, and in which words. The screen and the sheet both follow it."""
+
+from dataclasses import dataclass
+
+from xcyt.assessment import Assessment, Diagnosis
+from xcyt.case import Case, Category
+from xcyt.errors import XcytError
+from xcyt.models.diagnosis import Call, call_for
+from xcyt.models.prognosis import Prognosis
+
+from .wording import COHORT_YEARS, counted, reading
+
+_FINDINGS = {
+    Category.INSUFFICIENT: (
+        "There were not enough cells to give an answer",
+        "This happens quite often, and it is nothing that you did. It tells us neither that there "
+        "is cancer nor that there is none. Your doctor will talk with you about another sample.",
+    ),
+    Category.BENIGN: (
+        "The cells look benign (not cancer)",
+        "Your doctor saw no cancer cells in this sample, and will read this together with your "
+        "examination and scans. Tell your doctor if the lump grows or changes.",
+    ),
+    Category.ATYPICAL: (
+        "Some cells look unusual (atypical)",
+        "Most results like this turn out not to be cancer, but this sample cannot settle it. "
+        "Your doctor will talk with you about another test.",
+    ),
+    Category.SUSPICIOUS: (
+        "Some cells look suspicious for cancer",
+        "Cancer is likely, but this sample cannot make it certain. Your doctor will talk with you "
+        "about a further test, and about what would come next.",
+    ),
+    Category.MALIGNANT: (
+        "Cancer cells were found (malignant)",
+        "We are sorry to bring this news. Breast cancer can be treated in many ways. Your care "
+        "team will explain the next steps, and there will be time for your questions.",
+    ),
+}
+_NO_FINDING = (
+    "Your doctor has not given a result yet",
+    "Your doctor will give the result after looking at the whole sample, together with your "
+    "examination and scans.",
+)
+_CONFIRMED = (
+    "Your doctor has confirmed cancer",
+    _FINDINGS[Category.MALIGNANT][1],
+)
+_OVERTAKEN = (
+    "That is what this sample showed by itself. Your doctor has confirmed cancer from other "
+    "findings, and your care team will explain the next steps."
+)
+_OUTLOOK_YEARS = (5, 3, 2, 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Figure:
+    """A chance as "N out of 100", and what to say about it.
+
+    Attributes:
+        count: How many dots to fill: never none and never all.
+        meaning: What the figure counts; it reads on from `amount`.
+        caution: What must not be missed beside it.
+    """
+
+    count: int
+    amount: str
+    meaning: str
+    caution: str
+    remarks: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Disclosure:
+    """All that the patient sees.
+
+    Attributes:
+        chance: The computer's estimate, where there is one that may be shown.
+        no_chance: Otherwise what to say in its place, if anything.
+        outlook: The chance of staying free of cancer; `prognosis` is set with it.
+    """
+
+    headline: str
+    explanation: str
+    chance: Figure | None = None
+    no_chance: str = ""
+    outlook: Figure | None = None
+    prognosis: Prognosis | None = None
+
+
+def refusal(case: Case) -> str | None:
+    """Why nothing may be shown to the patient yet; None when it may."""
+    return None if case.reviewed else "Review the outlines before showing a result to the patient."
+
+
+def disclose(case: Case, assessment: Assessment) -> Disclosure:
+    """The clinician's finding first, then only those figures that the patient can rely on."""
+    if why := refusal(case):
+        raise XcytError(why)
+    headline, explanation = _finding(case)
+    if case.category is Category.INSUFFICIENT:
+        return Disclosure(headline=headline, explanation=explanation)
+    diagnosis, prognosis = assessment.diagnosis, assessment.prognosis
+    no_chance = _why_no_chance(diagnosis)
+    outlook = _outlook(prognosis) if prognosis and case.findings.invasive_non_metastatic else None
+    return Disclosure(
+        headline=headline,
+        explanation=explanation,
+        chance=_chance(case, assessment, diagnosis) if diagnosis and not no_chance else None,
+        no_chance=no_chance,
+        outlook=outlook,
+        prognosis=prognosis if outlook else None,
+    )
+
+
+def out_of_100(probability: float) -> str:
+    """Such as "about 37 out of 100". It never claims certainty."""
+    if probability < 0.01:
+        return "less than 1 out of 100"
+    if probability > 0.99:
+        return "more than 99 out of 100"
+    return f"about {_count(probability)} out of 100"
+
+
+def _count(probability: float) -> int:
+    return min(max(round(100 * probability), 1), 99)
+
+
+def _confirmed(case: Case) -> bool:
+    return case.findings.cancer_confirmed or case.findings.invasive_non_metastatic
+
+
+def _finding(case: Case) -> tuple[str, str]:
+    if case.category is None:
+        return _CONFIRMED if _confirmed(case) else _NO_FINDING
+    headline, explanation = _FINDINGS[case.category]
+    overtaken = _confirmed(case) and case.category is not Category.MALIGNANT
+    return headline, _OVERTAKEN if overtaken else explanation
+
+
+def _why_no_chance(diagnosis: Diagnosis | None) -> str:
+    if diagnosis is None:
+        return "The computer could not make an estimate from this sample."
+    if diagnosis.call is not call_for(diagnosis.probability):
+        # The number looks decisive, but the program itself declined to stand by it.
+        return "The computer’s measurements did not give a clear answer, so no figure is shown."
+    return ""
+
+
+def _chance(case: Case, assessment: Assessment, diagnosis: Diagnosis) -> Figure:
+    classifier = assessment.model.diagnosis
+    earlier = len(classifier.benign_scores) + len(classifier.malignant_scores)
+    caution = (
+        "That is not a clear answer either way." if diagnosis.call is Call.INDETERMINATE else ""
+    )
+    if _differs(case, diagnosis.call):
+        caution = "This differs from your doctor’s finding, which is the one that counts."
+    remarks = [
+        f"It measured your cells and compared them with {earlier:,} earlier samples. "
+        f"{_range(diagnosis.interval)}It knows nothing of your age, examination or scans."
+    ]
+    if adjusted := diagnosis.adjusted:
+        remarks.append(
+            f"Before this test your doctor put the chance at {out_of_100(adjusted.prior)}. "
+            f"Allowing for that, it is {out_of_100(adjusted.probability)}."
+        )
+    meaning = "is the computer’s estimate of the chance that cells like these are cancer."
+    return _figure(diagnosis.probability, meaning, caution, remarks)
+
+
+def _differs(case: Case, call: Call) -> bool:
+    if _confirmed(case) or case.category in (Category.SUSPICIOUS, Category.MALIGNANT):
+        return call is not Call.MALIGNANT
+    if case.category is Category.BENIGN:
+        return call is not Call.BENIGN
+    return case.category is Category.ATYPICAL and call is not Call.INDETERMINATE
+
+
+def _outlook(prognosis: Prognosis) -> Figure | None:
+    """At five years, or the latest earlier time that enough people were followed to."""
+    for years in _OUTLOOK_YEARS:
+        if point := reading(prognosis.patient, years):
+            meaning = (
+                "people with results like yours had no return of their cancer in the "
+                f"{counted(years, 'year')} after surgery."
+            )
+            caution = (
+                f"These people were treated from {COHORT_YEARS}. Treatment has improved since "
+                "then, so your outlook may well be better."
+            )
+            remark = f"{_range(point.interval)}No figure can say what will happen to one person."
+            return _figure(point.probability, meaning, caution, [remark])
+    return None
+
+
+def _figure(probability: float, meaning: str, caution: str, remarks: list[str]) -> Figure:
+    amount = out_of_100(probability).capitalize()
+    return Figure(
+        count=_count(probability),
+        amount=amount,
+        meaning=meaning,
+        caution=caution,
+        remarks=tuple(remarks),
+    )
+
+
+def _range(interval: tuple[float, float]) -> str:
+    low, high = map(_count, interval)
+    return "" if low == high else f"The true figure could be from about {low} to {high}. "

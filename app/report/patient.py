@@ -1,0 +1,108 @@
+"""The patient's result as blocks, for the screen, and as a one-page sheet to keep."""
+
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QPainter
+
+from xcyt.assessment import Assessment
+from xcyt.case import Case
+from xcyt.signing import Letterhead, Signature
+
+from .blocks import Block, columns, figure, heading, notice, panel, paragraph, space, text
+from .diagnosis_charts import dots
+from .disclosure import Disclosure, Figure, disclose
+from .document import Document
+from .pen import rule
+from .stationery import Issue
+from .style import Ink
+from .survival_chart import survival
+from .wording import day
+
+_TYPE = 14
+_DOTS = 150
+_CHART_KEY = (
+    "The solid line shows how many out of 100 had no return of cancer as the years went by. "
+    "The shading shows how sure that is. It stops where too few people were followed."
+)
+
+
+def patient_sheet(
+    case: Case,
+    assessment: Assessment,
+    *,
+    signature: Signature | None = None,
+    letterhead: Letterhead | None = None,
+    voided: bool = False,
+    superseded: bool = False,
+) -> Document:
+    """One page in plain words; XcytError until the outlines are reviewed."""
+    issue = Issue.of(case, assessment, signature, letterhead, voided=voided, superseded=superseded)
+    told = disclose(issue.case, issue.assessment)
+    blocks = [space(6)]
+    if voided or superseded:
+        blocks.append(
+            notice("This sheet has been withdrawn. Please ask your doctor for your result.")
+        )
+    blocks += [*result_blocks(issue.case, told), *outlook_blocks(told)]
+    if told.outlook is None:
+        blocks += _room_for_questions()
+    closing = "Your doctor can go through this page with you."
+    if signature is not None:
+        closing = f"Signed by {signature.signer} on {day(signature.time)}. {closing}"
+    blocks += [space(10), text(closing, muted=True)]
+    return issue.document("Your test result", blocks, one_page=True)
+
+
+def result_blocks(case: Case, told: Disclosure) -> list[Block]:
+    """The clinician's finding, then the computer's estimate."""
+    taken = f", taken on {day(case.details.taken_on)}" if case.details.taken_on else ""
+    blocks = [
+        panel(
+            space(4),
+            text(f"The needle sample from your breast{taken}", muted=True),
+            space(2),
+            text(told.headline, size=24, bold=True),
+            space(5),
+            text(told.explanation, size=_TYPE),
+            space(5),
+        )
+    ]
+    if told.chance:
+        blocks += [heading("What the computer measured"), _in_dots(told.chance)]
+    elif told.no_chance:
+        blocks += [heading("What the computer measured"), paragraph(told.no_chance, size=_TYPE)]
+    return blocks
+
+
+def outlook_blocks(told: Disclosure) -> list[Block]:
+    """The chance of staying free of cancer; nothing where it may not be shown."""
+    if told.outlook is None or told.prognosis is None:
+        return []
+    chart = figure(survival(told.prognosis, plain=True), 200)
+    return [
+        heading("Looking ahead"),
+        _in_dots(told.outlook),
+        space(10),
+        _beside([space(24), text(_CHART_KEY, size=11, muted=True)], [chart]),
+    ]
+
+
+def _in_dots(chance: Figure) -> Block:
+    words = [
+        text(chance.amount, size=22, bold=True),
+        paragraph(chance.meaning, size=_TYPE),
+        *([paragraph(chance.caution, size=13, bold=True)] if chance.caution else []),
+        *(paragraph(remark, size=13) for remark in chance.remarks),
+    ]
+    return _beside([space(2), figure(dots(chance.count), _DOTS)], words)
+
+
+def _beside(left: list[Block], right: list[Block]) -> Block:
+    return lambda width: columns(left, right, shares=(_DOTS, width - _DOTS - 28))(width)
+
+
+def _room_for_questions() -> list[Block]:
+    return [space(10), heading("Your questions and notes"), *[figure(_writing_line, 32)] * 6]
+
+
+def _writing_line(painter: QPainter, area: QRectF, ink: Ink) -> None:
+    rule(painter, (area.left(), area.bottom()), (area.right(), area.bottom()), ink.grid)
