@@ -42,7 +42,21 @@ def chart_image(chart: Chart, size: tuple[int, int], ink: Ink = LIGHT) -> QImage
 
 def save_chart(chart: Chart, path: Path, *, size: tuple[int, int] = (560, 400)) -> None:
     """Write a PNG, SVG or PDF, by the suffix."""
+    with saving(path) as buffer:
+        _encode(chart, path, buffer, size)
+
+
+@contextmanager
+def saving(path: Path) -> Iterator[QBuffer]:
+    """A buffer that becomes the file. Qt's own file writers pass over a full disk in silence."""
     buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    yield buffer
+    with replacing(path) as temporary:
+        temporary.write_bytes(buffer.data().data())
+
+
+def _encode(chart: Chart, path: Path, buffer: QBuffer, size: tuple[int, int]) -> None:
     match path.suffix.lower():
         case ".png":
             chart_image(chart, size).save(buffer, "PNG")  # type: ignore[call-overload]
@@ -69,13 +83,6 @@ def save_chart(chart: Chart, path: Path, *, size: tuple[int, int] = (560, 400)) 
             _draw(chart, pdf, size, LIGHT)
         case _:
             raise InputError(f"{path.name}: a chart is saved as .png, .svg or .pdf")
-    save_buffer(buffer, path)
-
-
-def save_buffer(buffer: QBuffer, path: Path) -> None:
-    """Write what Qt drew in memory: its own file writers pass over a full disk in silence."""
-    with replacing(path) as temporary:
-        temporary.write_bytes(buffer.data().data())
 
 
 def _draw(chart: Chart, device: QPaintDevice, size: tuple[int, int], ink: Ink) -> None:

@@ -5,7 +5,7 @@ from enum import Enum
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QLocale, QMarginsF, QRectF, QSizeF
+from PySide6.QtCore import QLocale, QMarginsF, QRectF, QSizeF
 from PySide6.QtGui import (
     QPagedPaintDevice,
     QPageLayout,
@@ -17,29 +17,14 @@ from PySide6.QtGui import (
 )
 
 from .blocks import Block, Strip, draw_strips, height_of, stack
-from .chart import PX_PER_INCH, Chart, painting, save_buffer
+from .chart import PX_PER_INCH, Chart, painting, saving
 from .pen import Align, elided, rule, write
 from .style import LIGHT, Ink, font
 from .wording import NOTICE
 
 _MARGINS = QMarginsF(60, 44, 56, 40)
 _FOOTER = 30
-_LETTER_TERRITORIES = {
-    "BZ",
-    "CA",
-    "CL",
-    "CO",
-    "CR",
-    "GT",
-    "MX",
-    "NI",
-    "PA",
-    "PH",
-    "PR",
-    "SV",
-    "US",
-    "VE",
-}
+_LETTER_TERRITORIES = {"CA", "CL", "CO", "CR", "GT", "MX", "PA", "PH", "PR", "US", "VE"}
 
 
 class Paper(Enum):
@@ -134,14 +119,13 @@ def paint(document: Document, device: QPagedPaintDevice) -> None:
 
 def save_pdf(document: Document, path: Path, *, paper: Paper | None = None) -> None:
     """Write the whole file or nothing, on the country's usual paper by default."""
-    buffer = QBuffer()
-    pdf = QPdfWriter(buffer)
-    pdf.setTitle(document.title)
-    pdf.setCreator("Xcyt")
-    pdf.setPageSize(QPageSize((paper or Paper.usual()).value))
-    pdf.setPageMargins(QMarginsF())
-    paint(document, pdf)
-    save_buffer(buffer, path)
+    with saving(path) as buffer:
+        pdf = QPdfWriter(buffer)
+        pdf.setTitle(document.title)
+        pdf.setCreator("Xcyt")
+        pdf.setPageSize(QPageSize((paper or Paper.usual()).value))
+        pdf.setPageMargins(QMarginsF())
+        paint(document, pdf)
 
 
 def _paginate(strips: list[Strip], room: float) -> list[list[Strip]]:
