@@ -114,6 +114,7 @@ def _measurements(case: Case, counted: _Counted, linked: CaseLink, model: Model)
         fields=fields,
         model=model,
         profile=linked.basis,
+        nominal=bool(linked.distrust or (linked.link and linked.link.nominal)),
     )
 
 

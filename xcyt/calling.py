@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from xcyt.case import Findings
+from xcyt.linking import WANTS_REFERENCES
 from xcyt.models.diagnosis import Call, Classifier, call_for
 from xcyt.models.estimate import Estimates, estimate
 from xcyt.models.link import Link
@@ -32,16 +33,16 @@ def diagnosis_of(found: Estimates, *, reason: str) -> Diagnosis:
 
 def why_indeterminate(link: Link, probability_if_exact: float, *, otherwise: str = BETWEEN) -> str:
     """Blames the link where it is the link's uncertainty that stands in the way."""
-    if not link.exact and not link.references:
+    if link.nominal:
         return (
             "Only microns are known, and the cohort's own scale is too uncertain for them to "
-            "settle this case. Confirmed-benign references from this microscope narrow the range: "
-            "five settle most cases."
+            f"settle this case. Set up a profile with {WANTS_REFERENCES} from this microscope to "
+            "narrow the range: five settle most cases."
         )
     if link.references and call_for(probability_if_exact) is not Call.INDETERMINATE:
         return (
             f"With {link.references} references, the link to the cohort could still overturn the "
-            "call. More confirmed-benign references would narrow it."
+            f"call. More {WANTS_REFERENCES} would narrow it."
         )
     return otherwise
 

@@ -7,6 +7,9 @@ from xcyt.models.link import IDENTITY, Link, from_microns
 from xcyt.models.profile import NOMINAL_UM_PER_PX, Reference, fingerprint
 from xcyt.models.references import FEWEST_REFERENCES, standing_of
 
+WANTS_REFERENCES = "confirmed-benign references"
+"""Stands in every reason that references would answer, and in no other."""
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class CaseLink:
@@ -49,14 +52,14 @@ def link_for(case: Case) -> CaseLink:
     if profile is not None:
         missing = (
             f"The profile {profile.name} has no scale yet. Give it the size of a pixel in microns, "
-            f"or at least {FEWEST_REFERENCES} confirmed-benign references other than this case."
+            f"or at least {FEWEST_REFERENCES} {WANTS_REFERENCES} other than this case."
         )
     else:
         unknown = next((field.name for field in fields if not field.um_per_px), "")
         missing = (
             f"The scale of {unknown or 'the picture'} is unknown, and the size of the nuclei "
-            "decides the call. Choose the microscope's profile, or give the size of a pixel in "
-            "microns."
+            "decides the call. Give the size of a pixel in microns, or choose a profile that "
+            f"has it or has {WANTS_REFERENCES}."
         )
     return CaseLink(basis=f"{title} (scale unknown)", missing=missing)
 

@@ -1,11 +1,22 @@
 """What an assessment holds: plain values that the screen, the page and the archive all share."""
 
 from dataclasses import asdict, dataclass
+from enum import StrEnum
 from typing import Any
 
 from xcyt.models.diagnosis import Call
 from xcyt.models.model import Model
 from xcyt.models.prognosis import Prognosis
+
+
+class Units(StrEnum):
+    """What statistics are in, as a table's `units` column says it."""
+
+    COHORT = "cohort"
+    NOMINAL = "nominal"
+    """The cohort's, as far as microns alone or a doubtful link can say."""
+    MICRONS = "um"
+    PIXELS = "pixels"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +69,7 @@ class Assessment:
         visual: From the nine visual grades, once all are given.
         disagreement: Set when the picture and the grades get opposite calls.
         profile: Its name and version, or what stands in for one, in words.
+        nominal: Whether its cohort units rest on microns alone, or on a link that failed a check.
     """
 
     nuclei: int
@@ -72,13 +84,20 @@ class Assessment:
     fields: tuple[FieldScore, ...]
     model: Model
     profile: str
+    nominal: bool = False
+
+    @property
+    def units(self) -> Units:
+        if not self.cohort_units:
+            return Units.PIXELS
+        return Units.NOMINAL if self.nominal else Units.COHORT
 
     def summary(self) -> dict[str, Any]:
         """What `xcyt analyze --json` prints."""
         return {
             "nuclei": self.nuclei,
             "features": self.statistics,
-            "units": "cohort" if self.cohort_units else "pixels",
+            "units": self.units,
             "raw_worst": self.raw_worst,
             "diagnosis": self.diagnosis and asdict(self.diagnosis),
             "withheld": self.withheld,

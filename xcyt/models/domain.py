@@ -97,10 +97,6 @@ def impossible(statistics: Floats) -> list[str | None]:
     )
     radius = mean["radius"]
     faults = {
-        "a statistic is negative": (statistics < 0).any(axis=1),
-        "a size, texture or smoothness is zero": np.any(
-            [part[name] == 0 for part in (mean, worst) for name in FEATURES[:5]], axis=0
-        ),
         "its area, perimeter and radius do not fit one another": _apart(
             mean["area"], np.pi * radius**2
         )

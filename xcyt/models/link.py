@@ -48,6 +48,11 @@ class Link:
         return not self.covariance.any()
 
     @property
+    def nominal(self) -> bool:
+        """Whether it rests on microns alone."""
+        return not self.exact and not self.references
+
+    @property
     def margin(self) -> Floats:
         """(30,) factors by which each linked statistic may be out, nine times in ten."""
         return np.exp(Z90 * np.sqrt(self.covariance.diagonal()))
@@ -60,7 +65,8 @@ class Link:
         """(draws, 30) factors by which the true link may differ from this one; seeded."""
         variances, axes = np.linalg.eigh(self.covariance)
         root = axes * np.sqrt(variances.clip(0)) @ axes.T
-        return np.exp(np.random.default_rng(0).standard_normal((draws, len(root))) @ root)
+        errors: Floats = np.random.default_rng(0).standard_normal((draws, len(root))) @ root
+        return np.exp(errors)
 
     def score_range(self, classifier: Classifier, linked: Floats) -> tuple[Floats, Floats]:
         """The 90% interval that the link alone puts on the score of each of (n, 30) rows.
@@ -118,9 +124,22 @@ def from_references(references: Floats | Sequence[Sequence[float]]) -> Link:
     )
 
 
+def without_one(link: Link, references: Floats) -> tuple[Floats, Link]:
+    """Some of a link's own (n, 30) references, each put in cohort units by all the others.
+
+    With them comes the link that has that uncertainty and, since they are linked, no shift.
+    """
+    mean, covariance = benign_logs()
+    others = link.references - 1
+    shifts = (link.references * link.shift - (mean - logs(references))) / others
+    wider = Link(shift=np.zeros_like(mean), covariance=covariance / others, references=others)
+    return references * np.exp(shifts), wider
+
+
 def logs(statistics: Floats) -> Floats:
     """Logarithms of (..., 30) statistics. A concavity may be zero, so it counts as very small."""
-    return np.log(np.maximum(statistics, _FLOORS))
+    floored: Floats = np.maximum(statistics, _FLOORS)
+    return np.log(floored)
 
 
 @cache

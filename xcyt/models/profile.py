@@ -135,7 +135,11 @@ def contradiction(field: Field, profile: Profile) -> str | None:
             f"{expected:.3g}; choose the profile of this objective, or correct the scale"
         )
     size = profile.image_size
-    if size is not None and sorted(size) != sorted((field.width, field.height)):
+    if (
+        size is not None
+        and field.region is None
+        and sorted(size) != sorted((field.width, field.height))
+    ):
         return (
             f"it is {field.width}×{field.height} pixels, but the profile {profile.name} is for "
             f"{size[0]}×{size[1]}, so it may have been resized; use the camera's own file, or "

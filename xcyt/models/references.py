@@ -9,7 +9,7 @@ import numpy as np
 from xcyt.arrays import Bools, Floats
 from xcyt.models.diagnosis import Call
 from xcyt.models.estimate import estimate
-from xcyt.models.link import Link, benign_logs, from_references, logs
+from xcyt.models.link import Link, benign_logs, from_references, logs, without_one
 from xcyt.models.model import shipped_model
 from xcyt.models.profile import Reference
 from xcyt.nuclei.names import STATISTICS
@@ -74,18 +74,6 @@ def statistics_of(references: Sequence[Reference]) -> Floats:
     return np.array([reference.statistics for reference in references]).reshape(-1, 30)
 
 
-def linked_without_self(references: Floats) -> tuple[Floats, Link]:
-    """Each of (n, 30) references in cohort units by the link of the others, and that link's error.
-
-    The link that is returned has no shift: the rows are linked already.
-    """
-    mean, covariance = benign_logs()
-    own, others = logs(references), len(references) - 1
-    shifts = mean - (own.sum(axis=0) - own) / others
-    error = Link(shift=np.zeros(30), covariance=covariance / others, references=others)
-    return references * np.exp(shifts), error
-
-
 def _doubts(references: Floats) -> tuple[str | None, ...]:
     doubts: list[str | None] = [None] * len(references)
     if len(references) < FEWEST_REFERENCES:
@@ -99,7 +87,8 @@ def _doubts(references: Floats) -> tuple[str | None, ...]:
             doubts[row] = words.format(np.exp(excess[row]))
     # One cancer can hide another by swelling the mean, so those left are looked at again.
     while len(kept := np.flatnonzero([doubt is None for doubt in doubts])) >= FEWEST_REFERENCES:
-        calls = estimate(shipped_model().diagnosis, *linked_without_self(references[kept])).calls
+        linked, link = without_one(from_references(references[kept]), references[kept])
+        calls = estimate(shipped_model().diagnosis, linked, link).calls
         if Call.MALIGNANT not in calls:
             break
         for row, call in zip(kept, calls, strict=True):

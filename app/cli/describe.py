@@ -1,0 +1,94 @@
+"""An assessment as the terminal shows it: in words, or ready for JSON."""
+
+from dataclasses import asdict
+from textwrap import fill
+from typing import Any
+
+from xcyt.assessment import Assessment
+from xcyt.case import Case
+from xcyt.models.prognosis import Prognosis
+from xcyt.nuclei.names import FEATURES, SUMMARIES, in_words
+from xcyt.result import Units
+
+from ..report import wording
+
+_WIDTH = 88
+_UNITS = {
+    Units.COHORT: "in the cohort's units",
+    Units.NOMINAL: "in the cohort's units, but only nominally",
+    Units.PIXELS: "in the picture's own pixels",
+}
+
+
+def summary(case: Case, assessment: Assessment) -> dict[str, Any]:
+    """The assessment's own summary, with each field's scale and its place on a slide."""
+    result = assessment.summary()
+    result["synthetic"] = case.synthetic
+    for entry, outlined in zip(result["fields"], case.fields, strict=True):
+        field = outlined.field
+        entry.update(um_per_px=field.um_per_px, region=field.region and asdict(field.region))
+    return result
+
+
+def describe(case: Case, assessment: Assessment) -> str:
+    sections = [
+        [wording.SYNTHETIC] if case.synthetic else [],
+        _diagnosis(assessment),
+        _prognosis(assessment.prognosis) if assessment.prognosis else [],
+        _fields(case, assessment),
+        _statistics(assessment),
+        [f"Profile: {assessment.profile}", f"Model: {assessment.model.version}"],
+    ]
+    return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+
+def _diagnosis(assessment: Assessment) -> list[str]:
+    diagnosis = assessment.diagnosis
+    if diagnosis is None:
+        return ["No diagnosis", fill(assessment.withheld or "", _WIDTH)]
+    return [
+        wording.headline(diagnosis.call),
+        f"Probability of malignancy: {wording.estimate(diagnosis)}",
+        *([fill(diagnosis.reason, _WIDTH)] if diagnosis.reason else []),
+    ]
+
+
+def _prognosis(prognosis: Prognosis) -> list[str]:
+    lines = [
+        f"Disease-free, of {prognosis.neighbours} like patients treated {wording.COHORT_YEARS}"
+    ]
+    for years in (1, 2, 5):
+        own, everyone = (
+            wording.reading(each, years) for each in (prognosis.patient, prognosis.cohort)
+        )
+        if own and everyone:
+            lines.append(
+                f"  after {wording.counted(years, 'year'):8}{wording.percent(own.probability):>5}"
+                f" ({wording.percent_range(own.interval)});"
+                f" whole cohort {wording.percent(everyone.probability)}"
+            )
+    return lines
+
+
+def _fields(case: Case, assessment: Assessment) -> list[str]:
+    lines = [f"{wording.counted(assessment.nuclei, 'nucleus', 'nuclei')} counted"]
+    for outlined, alone in zip(case.fields, assessment.fields, strict=True):
+        line = f"  {alone.name}: {alone.nuclei:,} of {len(outlined.nuclei):,}"
+        if alone.score is not None:
+            line += f", score {wording.score(alone.score)}, {alone.call}"
+        lines.append(line)
+    return lines
+
+
+def _statistics(assessment: Assessment) -> list[str]:
+    statistics = assessment.statistics
+    if statistics is None:
+        return []
+    lines = [
+        f"Statistics, {_UNITS[assessment.units]}",
+        f"{'':20}{'Mean':>10}{'SE':>10}{'Worst':>10}",
+    ]
+    for feature in FEATURES:
+        values = (wording.number(statistics[f"{each}_{feature}"]) for each in SUMMARIES)
+        lines.append(f"  {in_words(feature):18}" + "".join(f"{value:>10}" for value in values))
+    return lines

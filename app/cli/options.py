@@ -1,0 +1,63 @@
+"""The options that several commands share, and what the archive adds to them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from xcyt.errors import InputError
+
+if TYPE_CHECKING:
+    from xcyt.models.model import Model
+    from xcyt.models.profile import Profile
+
+
+def number(text: str) -> float:
+    """An option's value, with a decimal point or comma."""
+    from xcyt.tables import parse_number
+
+    return parse_number(text)
+
+
+def _scale(text: str) -> float:
+    from xcyt.models.profile import check_um_per_px
+
+    try:
+        check_um_per_px(um_per_px := number(text))
+    except InputError as error:
+        raise InputError(f"--um-per-px: {error}") from error
+    return um_per_px
+
+
+ProfileOption = Annotated[
+    str | None,
+    typer.Option(
+        "--profile",
+        metavar="NAME",
+        help="The microscope's profile; wisconsin for pictures from the cohort's own camera.",
+    ),
+]
+ScaleOption = Annotated[
+    float | None,
+    typer.Option(
+        "--um-per-px",
+        metavar="X",
+        parser=_scale,
+        help="Microns a pixel, in place of the file's own.",
+    ),
+]
+
+
+def named_profile(name: str | None) -> Profile | None:
+    """The profile of that name. No archive is made to look for it."""
+    from xcyt.laboratory.lookup import find_profile
+
+    return None if name is None else find_profile(name)
+
+
+def adopted_model() -> Model:
+    """The laboratory's own model if it has adopted one, and otherwise the shipped one."""
+    from xcyt.laboratory.lookup import current_model
+
+    return current_model()
