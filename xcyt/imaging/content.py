@@ -30,8 +30,8 @@ def unsuitable(field: Field) -> str | None:
 
 
 def _fault(pixels: Pixels) -> str | None:
-    small = _shrunk(pixels, 512)
-    middle = _shrunk(_lit_middle(small), 170).astype(np.float32)
+    small = shrunk(pixels, 512)
+    middle = shrunk(_lit_middle(small), 170).astype(np.float32)
     if max(np.median(_value(small)), np.median(_value(middle))) < _DARKEST_GROUND:
         return (
             "has a dark background, as fluorescence has. "
@@ -47,7 +47,8 @@ def _fault(pixels: Pixels) -> str | None:
     return None
 
 
-def _shrunk(pixels: Pixels, longest: int) -> Pixels:
+def shrunk(pixels: Pixels, longest: int) -> Pixels:
+    """A copy at most `longest` pixels on its longer side, made quickly however large it was."""
     step = max(1, max(pixels.shape[:2]) // (2 * longest))
     pixels = pixels[::step, ::step]
     height, width = pixels.shape[:2]

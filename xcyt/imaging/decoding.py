@@ -1,8 +1,12 @@
-"""What the image readers share: the size limit, and faults that name their file."""
+"""What the image readers share: the size limit, the white ground, faults that name a file."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
+from PIL import Image
+
+from xcyt.arrays import Pixels
 from xcyt.errors import InputError
 
 MOST_PIXELS = 120_000_000
@@ -15,6 +19,15 @@ def check_size(width: int, height: int) -> None:
     """Refuse a picture from its header, before any memory is spent on it."""
     if width * height > MOST_PIXELS:
         raise InputError(f"it is {width:,} × {height:,} pixels, and {TOO_LARGE}")
+
+
+def on_white(image: Image.Image) -> Pixels:
+    """RGB pixels, with any transparency laid on white."""
+    if image.has_transparency_data:
+        layer = image.convert("RGBA")
+        image = Image.new("RGB", image.size, "white")
+        image.paste(layer, mask=layer)
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 
 
 @contextmanager

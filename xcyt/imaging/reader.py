@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
-from xcyt.arrays import Pixels
 from xcyt.errors import InputError
-from xcyt.imaging.decoding import TOO_LARGE, check_size, reading
+from xcyt.imaging.decoding import TOO_LARGE, check_size, on_white, reading
 from xcyt.imaging.depth import to_eight_bits
 from xcyt.imaging.field import Field
 from xcyt.imaging.scale import Scale, pixel_um, tagged_scale
+from xcyt.imaging.slide import Slide, is_slide
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff")
 """Of the pictures that are looked for in a folder. A file is read by its content."""
@@ -28,6 +28,8 @@ warnings.filterwarnings("ignore", category=UserWarning, module="PIL.TiffImagePlu
 def read_field(path: str | Path, *, bit_depth: int | None = None) -> Field:
     """Read a picture as it is shown: upright, on white, in eight bits, its contrast untouched.
 
+    A whole slide is read too, if it is no larger than a field may be.
+
     Args:
         bit_depth: How many bits the camera fills in a 16-bit file that does not say.
 
@@ -35,6 +37,8 @@ def read_field(path: str | Path, *, bit_depth: int | None = None) -> Field:
         InputError: One line naming the file and the cause.
     """
     path = Path(path)
+    if is_slide(path):
+        return Slide(path).whole()
     with reading(path), path.open("rb") as file:
         return _decode(file, path.name, bit_depth)
 
@@ -54,7 +58,7 @@ def is_tiff(file: BinaryIO) -> bool:
     return signature in _TIFF_SIGNATURES
 
 
-def open_picture(file: BinaryIO) -> Image.Image:
+def open_picture(file: BinaryIO) -> ImageFile.ImageFile:
     """Open one PNG, JPEG, GIF or BMP picture within the size limit, without decoding it."""
     try:
         image = Image.open(file, formats=["PNG", "JPEG", "GIF", "BMP"])
@@ -67,15 +71,6 @@ def open_picture(file: BinaryIO) -> Image.Image:
     if image.format != "MPO" and getattr(image, "is_animated", False):
         raise InputError("it is an animation; export the frame that is in focus")
     return image
-
-
-def on_white(image: Image.Image) -> Pixels:
-    """RGB pixels, with any transparency laid on white."""
-    if image.has_transparency_data:
-        layer = image.convert("RGBA")
-        image = Image.new("RGB", image.size, "white")
-        image.paste(layer, mask=layer)
-    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 
 
 def _decode(file: BinaryIO, name: str, bit_depth: int | None) -> Field:

@@ -63,7 +63,7 @@ def _numbers(path: Path) -> NDArray[Any]:
             with tifffile.TiffFile(file) as tiff:
                 samples = samples_of(only_plane(tiff))
         else:
-            samples = np.atleast_3d(open_picture(file))
+            samples = np.atleast_3d(np.asarray(open_picture(file)))
     labels = samples[..., 0]
     coloured = samples.shape[2] > 2 and (samples[..., 1:3] != samples[..., :1]).any()
     if coloured or (labels.dtype.kind == "f" and (labels != labels.round()).any()):

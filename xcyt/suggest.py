@@ -1,0 +1,141 @@
+"""Chooses the fields of a whole slide that most need a look.
+
+Pooling a whole smear would bury a small cancer among benign cells, so fields are ranked by how
+atypical they are, and not by how typical.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice, zip_longest
+from pathlib import Path
+
+import numpy as np
+
+from xcyt.errors import InputError
+from xcyt.imaging.content import unsuitable
+from xcyt.imaging.field import Field, SlideRegion
+from xcyt.imaging.reader import read_field
+from xcyt.imaging.slide import Slide, is_slide
+from xcyt.imaging.survey import USUAL_UM_PER_PX, Candidate, survey
+from xcyt.models.model import shipped_model
+from xcyt.models.profile import Profile, calibrated
+from xcyt.nuclei.measure import measured
+from xcyt.nuclei.statistics import summarise
+
+Progress = Callable[[int, int], None]
+
+SUGGESTED_FIELDS = 6
+_CLOSE_LOOKS = 40
+_MOST_CLOSE_LOOKS = 120
+"""How far the search goes on while too few fields have proved usable."""
+_FEWEST_NUCLEI = 10
+_STEPS = 1000
+_SURVEY_STEPS = 600
+
+
+@dataclass(frozen=True, kw_only=True)
+class Suggestion:
+    """A field of a slide, with the slide's own scale.
+
+    Attributes:
+        nuclei: How many in it are sharp, whole and apart.
+        atypia: The plane's score before any link to the cohort; it only ranks the fields.
+    """
+
+    field: Field
+    nuclei: int
+    atypia: float
+
+
+def open_fields(
+    path: str | Path,
+    *,
+    profile: Profile | None = None,
+    um_per_px: float | None = None,
+    progress: Progress | None = None,
+) -> list[Field]:
+    """A picture as one calibrated field, or a whole slide as its suggested ones."""
+    if is_slide(path):
+        found = suggest_fields(Slide(path), profile=profile, um_per_px=um_per_px, progress=progress)
+        fields = [suggestion.field for suggestion in found]
+    else:
+        fields = [read_field(path, bit_depth=profile.bit_depth if profile else None)]
+    return [calibrated(field, profile, um_per_px=um_per_px) for field in fields]
+
+
+def suggest_fields(
+    slide: Slide,
+    *,
+    profile: Profile | None = None,
+    um_per_px: float | None = None,
+    progress: Progress | None = None,
+) -> list[Suggestion]:
+    """Up to six sharp, cellular, well-spread fields that do not overlap, most atypical first.
+
+    Raises:
+        InputError: The slide has no such field, or its scale contradicts the profile.
+    """
+    report = progress or (lambda done, total: None)
+    corner = calibrated(slide.field(slide.region(0, 0, 1, 1)), profile, um_per_px=um_per_px)
+    candidates = survey(
+        slide,
+        corner.um_per_px or USUAL_UM_PER_PX,
+        lambda done, total: report(_SURVEY_STEPS * done // total, _STEPS),
+    )
+    found: list[Suggestion] = []
+    for looks, region in enumerate(islice(_shortlist(candidates), _MOST_CLOSE_LOOKS), start=1):
+        if suggestion := _look_closely(slide.field(region), profile, um_per_px):
+            found = sorted([*found, suggestion], key=lambda each: -each.atypia)[:SUGGESTED_FIELDS]
+        share = min(looks / _CLOSE_LOOKS, 0.99)
+        report(_SURVEY_STEPS + int(share * (_STEPS - _SURVEY_STEPS)), _STEPS)
+        if looks >= _CLOSE_LOOKS and len(found) == SUGGESTED_FIELDS:
+            break
+    if not found:
+        raise InputError(
+            unsuitable(Field(pixels=slide.overview(), name=slide.path.name))
+            or f"{slide.path.name} has no field with {_FEWEST_NUCLEI} sharp, well-spread nuclei. "
+            "Frame its cells yourself in the window."
+        )
+    report(_STEPS, _STEPS)
+    return found
+
+
+def _shortlist(candidates: list[Candidate]) -> Iterator[SlideRegion]:
+    """Three with the largest nuclei, then the most cellular, in turn.
+
+    The cellular ones are there in case the survey has taken clumps for large nuclei.
+    """
+    taken: list[SlideRegion] = []
+    largest = _apart(sorted(candidates, key=lambda each: -each.largest_um), taken)
+    fullest = _apart(sorted(candidates, key=lambda each: -each.nuclei), taken)
+    return filter(None, chain.from_iterable(zip_longest(largest, largest, largest, fullest)))
+
+
+def _apart(candidates: Iterable[Candidate], taken: list[SlideRegion]) -> Iterator[SlideRegion]:
+    for candidate in candidates:
+        if not any(overlap(candidate.region, region) for region in taken):
+            taken.append(candidate.region)
+            yield candidate.region
+
+
+def overlap(one: SlideRegion, other: SlideRegion) -> bool:
+    """Whether two regions share pixels, so that their fields would count some nuclei twice."""
+    across = one.x < other.x + other.width and other.x < one.x + one.width
+    down = one.y < other.y + other.height and other.y < one.y + one.height
+    return one.slide == other.slide and across and down
+
+
+def _look_closely(
+    field: Field, profile: Profile | None, um_per_px: float | None
+) -> Suggestion | None:
+    from xcyt.nuclei.detector import detect
+
+    if unsuitable(field):
+        return None
+    scaled = calibrated(field, profile, um_per_px=um_per_px)
+    accepted = [nucleus for nucleus in detect(scaled) if nucleus.excluded is None]
+    features = [nucleus.features for nucleus in measured(scaled, accepted) if nucleus.counts]
+    if len(features) < _FEWEST_NUCLEI:
+        return None
+    score = shipped_model().diagnosis.score(summarise(np.array(features)))
+    return Suggestion(field=field, nuclei=len(features), atypia=float(score))
