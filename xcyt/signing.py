@@ -3,8 +3,15 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from xcyt.assessment import Assessment
 from xcyt.case import Category
+from xcyt.models.diagnosis import Call
+from xcyt.result import Assessment
+
+_AGREEING = {
+    Call.BENIGN: {Category.BENIGN},
+    Call.INDETERMINATE: {Category.ATYPICAL, Category.SUSPICIOUS},
+    Call.MALIGNANT: {Category.SUSPICIOUS, Category.MALIGNANT},
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,3 +50,13 @@ class Signature:
     version: int = 1
     reason: str = ""
     letterhead: Letterhead = Letterhead()
+
+
+def disagreements(category: Category, assessment: Assessment) -> list[str]:
+    """What a clinician must be shown before signing this category."""
+    sources = (("the image analysis", assessment.diagnosis), ("your grading", assessment.visual))
+    return [
+        f"Your category is {category}, but the call of {source} is {diagnosis.call}."
+        for source, diagnosis in sources
+        if diagnosis and category not in _AGREEING[diagnosis.call]
+    ]

@@ -29,6 +29,15 @@ def empty_bin(archive: Archive, case_ids: Collection[str]) -> int:
     return len(binned)
 
 
+def is_recorded(archive: Archive, patient_id: str) -> bool:
+    """Whether any version of any case has this identifier, in the archive or a kept copy."""
+    for path in (archive.home.database, *archive.home.sound_copies()):
+        with closing(Database(path)) as database, database.reading() as db:
+            if _versions_of(db, patient_key(patient_id)):
+                return True
+    return False
+
+
 def erase_patient(
     archive: Archive,
     patient_id: str,
@@ -43,6 +52,7 @@ def erase_patient(
     """
     key = patient_key(patient_id)
     copies = archive.home.sound_copies()
+    # As a write, so that a read-only archive refuses before any copy is touched.
     with archive.database.writing() as db:
         doomed = _cases_of(db, key).union(case_ids)
     # The archive itself comes last, so that after a fault the patient is there to erase again.
@@ -74,10 +84,14 @@ def _cases_of(db: sqlite3.Connection, key: str) -> set[str]:
     return {row["id"] for row in rows}
 
 
+def _versions_of(db: sqlite3.Connection, key: str) -> list[sqlite3.Row]:
+    query = "SELECT case_id, number FROM versions WHERE patient_key = nullif(?, '')"
+    return db.execute(query, (key,)).fetchall()
+
+
 def _erase(db: sqlite3.Connection, key: str, case_ids: set[str]) -> None:
     _delete(db, _cases_of(db, key) | case_ids)
-    query = "SELECT case_id, number FROM versions WHERE patient_key = nullif(?, '')"
-    for case_id, number in db.execute(query, (key,)).fetchall():
+    for case_id, number in _versions_of(db, key):
         _redact(db, case_id, number)
 
 

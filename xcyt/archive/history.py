@@ -39,6 +39,10 @@ class Event:
     note: str
     version: int | None
 
+    @property
+    def what(self) -> str:
+        return self.action.capitalize() + (f" version {self.version}" if self.version else "")
+
 
 def now() -> datetime:
     return datetime.now().astimezone().replace(microsecond=0)

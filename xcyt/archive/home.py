@@ -33,17 +33,17 @@ class Home:
 
     @property
     def images(self) -> Path:
-        return self.folder / "images"
+        return self.folder / "archive.images"
 
     @property
     def copies(self) -> Path:
         """The database as it was before each restore or migration. They share `images`."""
-        return self.folder / "copies"
+        return self.folder / "archive.copies"
 
     @property
     def scratch(self) -> Path:
         """Work in progress stays here, where an erasure finds what a crash has left."""
-        return self.folder / "scratch"
+        return self.folder / "archive.scratch"
 
     def sound_copies(self) -> list[Path]:
         return sorted(set(self.copies.glob("*.sqlite")).difference(self.damaged_copies()))

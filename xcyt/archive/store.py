@@ -28,7 +28,9 @@ __all__ = ["Archive", "Status", "Stored", "archive_exists", "home_folder"]
 
 
 def archive_exists(home: Path | None = None) -> bool:
-    return Home(home or home_folder()).database.exists()
+    """Whether there is an archive, sound or not, without making one."""
+    place = Home(home or home_folder())
+    return place.database.exists() or place.images.exists()
 
 
 class Archive:

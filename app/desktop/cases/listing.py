@@ -1,0 +1,36 @@
+"""A plain table of text, for the dialogs that list cases or events."""
+
+from collections.abc import Iterable, Sequence
+
+from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
+
+from xcyt.archive.worklist import Entry
+
+from ...report.wording import day
+
+CASE_COLUMNS = ("Patient", "ID", "Accession", "Date", "Status")
+
+
+class Listing(QTreeWidget):
+    def __init__(self, name: str, columns: Sequence[str], *, height: int) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setHeaderLabels(list(columns))
+        self.setRootIsDecorated(False)
+        self.setAllColumnsShowFocus(True)
+        self.setFixedHeight(height)
+
+    def show_rows(self, rows: Iterable[Sequence[str]]) -> list[QTreeWidgetItem]:
+        self.clear()
+        items = [QTreeWidgetItem(list(row)) for row in rows]
+        self.addTopLevelItems(items)
+        for column in range(self.columnCount() - 1):
+            self.setColumnWidth(column, min(220, max(60, self.sizeHintForColumn(column)) + 22))
+        return items
+
+    def selected_rows(self) -> list[int]:
+        return sorted(index.row() for index in self.selectionModel().selectedRows())
+
+
+def case_cells(entry: Entry) -> tuple[str, ...]:
+    return entry.title, entry.patient_id, entry.accession, day(entry.day), entry.status.capitalize()

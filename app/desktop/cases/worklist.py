@@ -1,0 +1,142 @@
+"""The list of cases, with its search, filter and order."""
+
+from PySide6.QtCore import QItemSelectionModel, Qt, Signal
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QListView, QVBoxLayout, QWidget
+
+from xcyt.archive.store import Archive, Status
+from xcyt.archive.worklist import OUTSIDE_BIN, Order
+
+from ..widgets import label
+from .case_list import CaseList, CaseRow
+
+_FILTERS = {
+    "All cases": OUTSIDE_BIN,
+    "To sign": (Status.DRAFT, Status.AMENDING),
+    "Signed": (Status.SIGNED,),
+    "Voided": (Status.VOIDED,),
+}
+_ORDERS = {
+    "Newest": Order.NEWEST,
+    "Oldest": Order.OLDEST,
+    "Name": Order.NAME,
+    "Date taken": Order.TAKEN,
+    "Accession": Order.ACCESSION,
+}
+
+
+class Worklist(QWidget):
+    chosen = Signal(str)
+    """The id of the case that the user wants open. `show_case` says which one is."""
+
+    def __init__(self, archive: Archive, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self._archive = archive
+        self._open: str | None = None
+        # Where the open case is, or was until signing it took it out of the filter.
+        self._place = 0
+        self._marking = False
+        self.search = QLineEdit()
+        self.search.setPlaceholderText("Search name, ID or accession")
+        self.search.setAccessibleName("Search the cases")
+        self.search.setClearButtonEnabled(True)
+        self.filter = _choice("Status", list(_FILTERS))
+        self.order = _choice("Order", list(_ORDERS))
+        self.cases = CaseList(archive)
+        self.view = QListView()
+        self.view.setAccessibleName("Cases")
+        self.view.setProperty("role", "bare")
+        self.view.setUniformItemSizes(True)
+        self.view.setMouseTracking(True)
+        self.view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.view.setModel(self.cases)
+        self.view.setItemDelegate(CaseRow(self.cases))
+        self.nothing = label("", "muted")
+        self.nothing.setContentsMargins(11, 6, 11, 0)
+
+        choices = QHBoxLayout()
+        choices.addWidget(self.filter)
+        choices.addWidget(self.order)
+        controls = QVBoxLayout()
+        controls.setContentsMargins(8, 8, 8, 0)
+        controls.addWidget(self.search)
+        controls.addLayout(choices)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(6)
+        layout.addLayout(controls)
+        layout.addWidget(self.nothing)
+        layout.addWidget(self.view, 1)
+
+        self.search.textChanged.connect(self._ask_anew)
+        self.search.returnPressed.connect(lambda: self._choose(0))
+        self.filter.currentIndexChanged.connect(self._ask_anew)
+        self.order.currentIndexChanged.connect(self._ask_anew)
+        self.view.selectionModel().selectionChanged.connect(self._selected)
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Search again, keeping the place."""
+        scrolled = self.view.verticalScrollBar().value()
+        text, statuses = self.search.text(), _FILTERS[self.filter.currentText()]
+        order = _ORDERS[self.order.currentText()]
+        ids = self._archive.search(text, statuses=statuses, order=order)
+        self.cases.set_ids(ids, watched=self._open)
+        narrowed = text or statuses != OUTSIDE_BIN
+        self.nothing.setText("No case matches." if narrowed else "Open an image to begin a case.")
+        self.nothing.setVisible(not self.cases.ids)
+        self._mark()
+        self.view.verticalScrollBar().setValue(scrolled)
+
+    def show_case(self, case_id: str | None) -> None:
+        """Mark the open case. Call it after every edit: it costs one row unless that changed."""
+        if case_id != self._open:
+            self._open, self._place = case_id, 0
+        if case_id and self.cases.is_stale(case_id):
+            self.refresh()
+        self._mark()
+
+    def next_case(self) -> None:
+        self._choose(self._place + (self._open in self.cases.ids))
+
+    def previous_case(self) -> None:
+        self._choose(self._place - 1)
+
+    def focus_search(self) -> None:
+        self.search.setFocus()
+        self.search.selectAll()
+
+    def _ask_anew(self) -> None:
+        self._place = 0
+        self.refresh()
+        self.view.scrollToTop()
+
+    def _selected(self) -> None:
+        if not self._marking:
+            rows = self.view.selectionModel().selectedRows()
+            self._choose(rows[0].row() if rows else -1)
+
+    def _choose(self, row: int) -> None:
+        try:
+            if 0 <= row < len(self.cases.ids) and self.cases.ids[row] != self._open:
+                self.chosen.emit(self.cases.ids[row])
+        finally:
+            # If the case would not open, the mark must not be left on it.
+            self._mark()
+
+    def _mark(self) -> None:
+        self._marking = True
+        selection = self.view.selectionModel()
+        if self._open in self.cases.ids:
+            self._place = self.cases.ids.index(self._open)
+            flags = QItemSelectionModel.SelectionFlag.ClearAndSelect
+            selection.setCurrentIndex(self.cases.index(self._place), flags)
+        else:
+            selection.clear()
+        self._marking = False
+
+
+def _choice(name: str, items: list[str]) -> QComboBox:
+    box = QComboBox()
+    box.setAccessibleName(name)
+    box.addItems(items)
+    return box
