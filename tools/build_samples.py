@@ -3,13 +3,15 @@
 python -m tools.build_samples
 """
 
-import json
 from pathlib import Path
 
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from tools.smear import Debris, Microscope, Specimen, render
+from xcyt.imaging.field import Field
+from xcyt.nuclei.exchange import write_outlines
+from xcyt.nuclei.nucleus import Nucleus
 
 FOLDER = Path(__file__).parent.parent / "sample_images"
 
@@ -19,6 +21,9 @@ SAMPLES = {
         Specimen(
             nuclei=40,
             radius_um=3.7,
+            chromatin=0.26,
+            clump_um=0.5,
+            membrane=0.55,
             cluster_size=18,
             spacing=1.22,
             single=0.1,
@@ -32,10 +37,12 @@ SAMPLES = {
     "borderline": (
         Specimen(
             nuclei=37,
-            radius_um=4.4,
+            radius_um=5.1,
             size_spread=0.11,
             irregularity=0.022,
-            chromatin=0.2,
+            chromatin=0.37,
+            clump_um=0.6,
+            membrane=0.6,
             nucleoli=1,
             cluster_size=11,
             spacing=1.15,
@@ -49,19 +56,19 @@ SAMPLES = {
     "malignant": (
         Specimen(
             nuclei=38,
-            radius_um=6,
+            radius_um=5.8,
             size_spread=0.17,
             elongation=0.25,
             irregularity=0.035,
-            chromatin=0.26,
+            chromatin=0.4,
             clump_um=0.75,
+            membrane=0.65,
             nucleoli=1.7,
             cluster_size=9,
             spacing=1.1,
             single=0.22,
             bare=0.25,
             cytoplasm=1.9,
-            defocused=0.05,
             debris=Debris(red_cells=45, dust=5, stain_pools=5, fluid=0.6),
         ),
         2,
@@ -75,17 +82,8 @@ def main() -> None:
     for name, (specimen, seed) in SAMPLES.items():
         pixels, outlines = render(specimen, Microscope(), seed)
         Image.fromarray(pixels).save(FOLDER / f"{name}.png", pnginfo=label, optimize=True)
-        rings = [[*ring, ring[0]] for ring in (o[::2].round(2).tolist() for o in outlines)]
-        features = [
-            {
-                "type": "Feature",
-                "geometry": {"type": "Polygon", "coordinates": [ring]},
-                "properties": {"objectType": "annotation"},
-            }
-            for ring in rings
-        ]
-        collection = {"type": "FeatureCollection", "features": features}
-        (FOLDER / f"{name}.geojson").write_text(json.dumps(collection) + "\n")
+        nuclei = [Nucleus(outline=outline[::2]) for outline in outlines]
+        write_outlines(FOLDER / f"{name}.geojson", nuclei, Field(pixels=pixels))
 
 
 if __name__ == "__main__":

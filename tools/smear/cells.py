@@ -64,7 +64,9 @@ def _cytoplasm(
     granules = 0.7 * patch.noise(rng, 0.6) + 0.7 * patch.noise(rng, 3.0)
     vacuoles = (2 * (patch.noise(rng, 2.2) - 2.6 + 4 * grain)).clip(0, 1)
     # Well-parted cells are plump up to a crisp border; cohesive ones thin out toward theirs.
-    taper_um = max(0.4, -1.2 * specimen.gap_um)
+    taper_um = float(np.clip(-1.2 * specimen.gap_um, 0.4, 2.0))
     thickness = patch.cover(depth, 0.5) * (1 - 0.8 * np.exp(-depth.clip(0) / taper_um))
     body = thickness * np.exp(grain * granules) * (1 - 0.55 * vacuoles) * rng.lognormal(0, 0.15)
-    return np.asarray(body, dtype=np.float32)
+    creases = np.exp(-60 * patch.noise(rng, 14, stretch=4) ** 2) * patch.noise(rng, 25).clip(0)
+    curled_edge = np.exp(-(((depth - 0.8) / 0.7) ** 2)) * patch.noise(rng, 20).clip(0)
+    return np.asarray(body * (1 + specimen.folds * (creases + curled_edge)), dtype=np.float32)

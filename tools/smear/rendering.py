@@ -17,7 +17,7 @@ _COARSEST_UM = 0.45
 
 
 class Smear(NamedTuple):
-    """A picture, and the true outline in its pixels of every nucleus, even those cut by its edge."""
+    """A picture, and the true outline of every nucleus in it, whole or cut by its edge."""
 
     pixels: Pixels
     outlines: list[Floats]

@@ -45,6 +45,7 @@ class Specimen:
         depth_spread: The standard deviation of log density from one nucleus to the next.
         cytoplasm: A cell's radius over its nucleus's.
         cytoplasm_grain: The contrast of granules and vacuoles in it.
+        folds: How much it thickens where it is creased or curled.
         cluster_size: The mean number of cells in a cluster.
         spacing: The least distance between two nuclei over the sum of their radii. Below 1 they
             overlap.
@@ -68,6 +69,7 @@ class Specimen:
     depth_spread: float = 0.1
     cytoplasm: float = 2.0
     cytoplasm_grain: float = 0.14
+    folds: float = 0.0
     cluster_size: float = 14.0
     spacing: float = 1.35
     gap_um: float = -1.6

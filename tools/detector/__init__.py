@@ -1,0 +1,1 @@
+"""What trains and scores the nucleus detector: data, network, and the peers it is set against."""
