@@ -10,7 +10,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
 from .chart import Chart
-from .pen import Align, rule, text_width, wrapped, write
+from .pen import Align, elided, rule, text_width, wrapped, write
 from .style import Ink
 
 BODY = 12
@@ -75,22 +75,24 @@ def text(
     *,
     size: int = BODY,
     bold: bool = False,
-    muted: bool = False,
-    call: str | None = None,
+    tone: str = "text",
     align: Align = Align.LEFT,
+    most_lines: int | None = None,
 ) -> Block:
-    """Plain text, wrapped, with no space around it; in a call's colour if one is named."""
+    """Plain text, wrapped, with no space around it. `tone` names its colour in the ink."""
 
     def line(content: str) -> Chart:
         def draw(painter: QPainter, area: QRectF, ink: Ink) -> None:
-            colour = ink.of(call) if call else ink.muted if muted else ink.text
             x, y = area.left() + align.value * area.width(), area.center().y()
-            write(painter, x, y, content, colour, size=size, bold=bold, align=align)
+            write(painter, x, y, content, ink.of(tone), size=size, bold=bold, align=align)
 
         return draw
 
     def lay_out(width: float) -> list[Strip]:
         lines = wrapped(words, width, size, bold=bold)
+        if most_lines is not None and len(lines) > most_lines:
+            rest = " ".join(lines[most_lines - 1 :])
+            lines[most_lines - 1 :] = [elided(rest, width, size, bold=bold)]
         height = size * (_LEADING if size < 18 else 1.3)
         alone = {0, len(lines) - 2} - {len(lines) - 1}  # no first or last line by itself
         return [
@@ -102,7 +104,23 @@ def text(
 
 
 def paragraph(words: str, *, size: int = BODY, bold: bool = False, muted: bool = False) -> Block:
-    return stack([text(words, size=size, bold=bold, muted=muted), space(size / 2)])
+    tone = "muted" if muted else "text"
+    return stack([text(words, size=size, bold=bold, tone=tone), space(size / 2)])
+
+
+def fine_print(words: str) -> Block:
+    return text(words, size=11, tone="muted")
+
+
+def divider(*, above: float = 0, below: float = 0, strong: bool = False) -> Block:
+    """A rule across the page."""
+
+    def draw(painter: QPainter, area: QRectF, ink: Ink) -> None:
+        y = area.top() + above
+        colour, width = (ink.accent, 1.5) if strong else (ink.grid, 1)
+        rule(painter, (area.left(), y), (area.right(), y), colour, width)
+
+    return figure(draw, above + below)
 
 
 def title(words: str) -> Block:
@@ -122,12 +140,12 @@ def heading(words: str) -> Block:
     return lambda _: [Strip(height=12), Strip(height=26, draw=draw, holds_next=True)]
 
 
-def panel(*blocks: Block, call: str | None = None) -> Block:
-    """Blocks on a tint with a bar at its side, in a call's colour or else the accent."""
+def panel(*blocks: Block, tone: str = "accent") -> Block:
+    """Blocks on a tint with a bar at its side."""
 
     def backed(strip: Strip) -> Strip:
         def draw(painter: QPainter, area: QRectF, ink: Ink) -> None:
-            colour = ink.of(call) if call else ink.accent
+            colour = ink.of(tone)
             behind = area.adjusted(0, 0, 0, 1)  # overlaps the next, or a seam would show
             painter.fillRect(behind, ink.tint(colour, 0.08))
             behind.setWidth(3)
@@ -142,7 +160,7 @@ def panel(*blocks: Block, call: str | None = None) -> Block:
 
 def notice(words: str) -> Block:
     """A caution that must not be missed."""
-    return panel(text(words), call="indeterminate")
+    return panel(text(words), tone="indeterminate")
 
 
 def columns(
@@ -156,6 +174,15 @@ def columns(
         return [_side_by_side(laid, widths, gutter)]
 
     return lay_out
+
+
+def beside(
+    left: Sequence[Block], left_width: float, right: Sequence[Block], *, gutter: float = _GUTTER
+) -> Block:
+    """Two columns, the first of a set width."""
+    return lambda width: columns(
+        left, right, shares=(left_width, width - gutter - left_width), gutter=gutter
+    )(width)
 
 
 def facts(pairs: Iterable[tuple[str, str]], *, across: int = 1) -> Block:
@@ -175,7 +202,7 @@ def facts(pairs: Iterable[tuple[str, str]], *, across: int = 1) -> Block:
         strips = []
         for row in rows:
             cells = [
-                cell for label, value in row for cell in (text(label, muted=True), text(value))
+                cell for label, value in row for cell in (text(label, tone="muted"), text(value))
             ]
             strips += [*_row(cells, widths), Strip(height=3)]
         return strips
@@ -212,7 +239,7 @@ def table(
         ]
         parts = _divided(width, widths or needs, _CELL_GAP)
         names = [
-            text(name, size=11, bold=True, muted=True, align=align)
+            text(name, size=11, bold=True, tone="muted", align=align)
             for name, align in zip(header, aligns, strict=True)
         ]
         top = tuple(replace(strip, holds_next=True) for strip in ruled(names, parts, strong=True))

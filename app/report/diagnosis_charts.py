@@ -72,18 +72,25 @@ def probability_bar(diagnosis: Diagnosis) -> Chart:
     return draw
 
 
-def dots(count: int) -> Chart:
-    """A square of 100 dots, the first `count` filled."""
+def dots(count: int, *, key: tuple[str, str]) -> Chart:
+    """A square of 100 dots, the first `count` filled, over a key to the filled and the empty."""
 
     def draw(painter: QPainter, area: QRectF, ink: Ink) -> None:
-        pitch = min(area.width(), area.height()) / 10
+        def mark(x: float, y: float, size: float, *, filled: bool) -> None:
+            if filled:
+                dot(painter, x, y, 0.39 * size, ink.accent)
+            else:
+                dot(painter, x, y, 0.35 * size, ink.paper, ink.tint(ink.muted, 0.6))
+
+        pitch = min(area.width(), area.height() - 22) / 10
         for index in range(100):
             row, column = divmod(index, 10)
             x, y = area.left() + pitch * (column + 0.5), area.top() + pitch * (row + 0.5)
-            if index < count:
-                dot(painter, x, y, 0.39 * pitch, ink.accent)
-            else:
-                dot(painter, x, y, 0.35 * pitch, ink.paper, ink.tint(ink.muted, 0.5))
+            mark(x, y, pitch, filled=index < count)
+        x, y = area.left() + pitch / 2, area.top() + 10 * pitch + 13
+        for words, filled in zip(key, (True, False), strict=True):
+            mark(x, y, 11, filled=filled)
+            x = write(painter, x + 8, y, words, ink.muted).right() + 15
 
     return draw
 

@@ -8,7 +8,7 @@ from xcyt.errors import XcytError
 from xcyt.models.diagnosis import Call, call_for
 from xcyt.models.prognosis import Prognosis
 
-from .wording import COHORT_YEARS, counted, reading
+from .wording import COHORT_YEARS, at_odds, counted, reading
 
 _FINDINGS = {
     Category.INSUFFICIENT: (
@@ -58,16 +58,25 @@ class Figure:
     """A chance as "N out of 100", and what to say about it.
 
     Attributes:
-        count: How many dots to fill: never none and never all.
         meaning: What the figure counts; it reads on from `amount`.
+        key: What a filled dot and an empty one stand for.
         caution: What must not be missed beside it.
     """
 
-    count: int
-    amount: str
+    probability: float
     meaning: str
+    key: tuple[str, str]
     caution: str
     remarks: tuple[str, ...]
+
+    @property
+    def amount(self) -> str:
+        return out_of_100(self.probability).capitalize()
+
+    @property
+    def count(self) -> int:
+        """How many dots to fill: never none, and never all."""
+        return _count(self.probability)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -150,60 +159,53 @@ def _why_no_chance(diagnosis: Diagnosis | None) -> str:
 def _chance(case: Case, assessment: Assessment, diagnosis: Diagnosis) -> Figure:
     classifier = assessment.model.diagnosis
     earlier = len(classifier.benign_scores) + len(classifier.malignant_scores)
-    caution = (
-        "That is not a clear answer either way." if diagnosis.call is Call.INDETERMINATE else ""
-    )
-    if _differs(case, diagnosis.call):
-        caution = "This differs from your doctor’s finding, which is the one that counts."
     remarks = [
-        f"It measured your cells and compared them with {earlier:,} earlier samples. "
-        f"{_range(diagnosis.interval)}It knows nothing of your age, examination or scans."
+        f"{_range(diagnosis.interval)}Your cells were measured and compared with "
+        f"{earlier:,} earlier samples. Your age and scans played no part."
     ]
     if adjusted := diagnosis.adjusted:
         remarks.append(
             f"Before this test your doctor put the chance at {out_of_100(adjusted.prior)}. "
             f"Allowing for that, it is {out_of_100(adjusted.probability)}."
         )
-    meaning = "is the computer’s estimate of the chance that cells like these are cancer."
-    return _figure(diagnosis.probability, meaning, caution, remarks)
+    return Figure(
+        probability=diagnosis.probability,
+        meaning="is the computer’s estimate of the chance that cells like these are cancer.",
+        key=("Cancer", "Not cancer"),
+        caution=_caution(case, diagnosis),
+        remarks=tuple(remarks),
+    )
 
 
-def _differs(case: Case, call: Call) -> bool:
-    if _confirmed(case) or case.category in (Category.SUSPICIOUS, Category.MALIGNANT):
-        return call is not Call.MALIGNANT
-    if case.category is Category.BENIGN:
-        return call is not Call.BENIGN
-    return case.category is Category.ATYPICAL and call is not Call.INDETERMINATE
+def _caution(case: Case, diagnosis: Diagnosis) -> str:
+    found = Category.MALIGNANT if _confirmed(case) else case.category
+    low, high = diagnosis.interval
+    cautions = []
+    if diagnosis.call is Call.INDETERMINATE:
+        cautions.append("That is not a clear answer either way.")
+    elif low < 0.5 < high:
+        cautions.append("This estimate is very uncertain.")
+    if found is not None and at_odds(found, diagnosis.call):
+        cautions.append("It differs from your doctor’s finding, which is the one that counts.")
+    return " ".join(cautions)
 
 
 def _outlook(prognosis: Prognosis) -> Figure | None:
     """At five years, or the latest earlier time that enough people were followed to."""
     for years in _OUTLOOK_YEARS:
         if point := reading(prognosis.patient, years):
-            meaning = (
-                "people with results like yours had no return of their cancer in the "
-                f"{counted(years, 'year')} after surgery."
+            return Figure(
+                probability=point.probability,
+                meaning="people with results like yours had no return of their cancer within "
+                f"{counted(years, 'year')} of surgery.",
+                key=("No return", "Returned"),
+                caution=f"These people were treated from {COHORT_YEARS}. Treatment has improved "
+                "since then, so your outlook may well be better.",
+                remarks=(f"{_range(point.interval)}No figure can say what will happen to you.",),
             )
-            caution = (
-                f"These people were treated from {COHORT_YEARS}. Treatment has improved since "
-                "then, so your outlook may well be better."
-            )
-            remark = f"{_range(point.interval)}No figure can say what will happen to one person."
-            return _figure(point.probability, meaning, caution, [remark])
     return None
-
-
-def _figure(probability: float, meaning: str, caution: str, remarks: list[str]) -> Figure:
-    amount = out_of_100(probability).capitalize()
-    return Figure(
-        count=_count(probability),
-        amount=amount,
-        meaning=meaning,
-        caution=caution,
-        remarks=tuple(remarks),
-    )
 
 
 def _range(interval: tuple[float, float]) -> str:
     low, high = map(_count, interval)
-    return "" if low == high else f"The true figure could be from about {low} to {high}. "
+    return "" if low == high else f"It could be anywhere from {low} to {high} out of 100. "

@@ -19,6 +19,7 @@ from .wording import number, score
 
 _ROW = 24
 _KEY = 22
+_VALUE = 62
 _GRID_ROW = 21
 STRIPS_HEIGHT = _KEY + _ROW * (len(STATISTICS) + len(SUMMARIES))
 GRID_HEIGHT = _GRID_ROW * (len(FEATURES) + 1) + _KEY + 4
@@ -64,8 +65,8 @@ def statistic_grid(assessment: Assessment) -> Chart:
         y = area.top() + _GRID_ROW / 2
         write(painter, area.left(), y, "Feature", ink.muted, bold=True)
         for column, summary in enumerate(SUMMARIES):
-            x = left + pitch * column + 26
-            write(painter, x, y, _SUMMARY_NAMES[summary], ink.muted, bold=True)
+            x = left + pitch * column + _VALUE
+            write(painter, x, y, _SUMMARY_NAMES[summary], ink.muted, bold=True, align=Align.RIGHT)
         write(painter, area.right(), y, "Raw worst", ink.muted, bold=True, align=Align.RIGHT)
         underline(y, strong=True)
         for feature in FEATURES:
@@ -136,7 +137,14 @@ def _draw_cell(
     used = name in assessment.model.diagnosis.inputs
     y = cell.center().y()
     write(
-        painter, cell.left() + 62, y, number(value), ink.text, size=12, bold=used, align=Align.RIGHT
+        painter,
+        cell.left() + _VALUE,
+        y,
+        number(value),
+        ink.text,
+        size=12,
+        bold=used,
+        align=Align.RIGHT,
     )
     if not assessment.cohort_units:
         return
@@ -145,7 +153,7 @@ def _draw_cell(
     x = Scale(
         low=spread.min() - air,
         high=spread.max() + air,
-        start=cell.left() + 73,
+        start=cell.left() + _VALUE + 11,
         end=cell.right() - 5,
     )
     _draw_spread(painter, x(spread[0]), y - 3.5, "benign", ink)

@@ -1,28 +1,74 @@
-"""A field on the page, with its outlines and scale bar."""
+"""A case's fields on the page, with their outlines, scale bars and captions."""
 
 import math
+from collections import Counter
 from dataclasses import replace
 from functools import cache
+from itertools import zip_longest
 
 import cv2
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from xcyt.case import OutlinedField
+from xcyt.assessment import Assessment, FieldScore
+from xcyt.case import Case, OutlinedField
 from xcyt.imaging.field import Field
 
-from .blocks import Block, Strip
+from .blocks import Block, Strip, columns, fine_print, heading, space, text
 from .overlay import draw_scale_bar, picture, polygon
 from .pen import DASHED
 from .style import Ink
+from .wording import counted, score
 
 _DOTS_PER_PX = 3  # about 300 to the inch
 _CASING = QColor("#10151c")
 _COUNTED = QColor("#ffe94d")
+_KEY = "Nuclei that count are outlined with a solid line, and any others with a dashed one."
 
 
-def field_figure(outlined: OutlinedField, *, tallest: float) -> Block:
+def fields_section(case: Case, assessment: Assessment) -> list[Block]:
+    """One field large, or several in pairs, each with its own call."""
+    if not case.fields:
+        return []
+    if len(case.fields) == 1:
+        (only,) = case.fields
+        about = [*_caption(only, "", None), space(6), fine_print(_KEY)]
+        both = columns([_picture(only, tallest=310)], about, shares=(7, 3), gutter=18)
+        return [heading("Field"), both, space(4)]
+    scores = {each.field_id: each for each in assessment.fields}
+    cards = [
+        [_picture(each, tallest=250), space(5), *_caption(each, f"{number}. ", scores.get(each.id))]
+        for number, each in enumerate(case.fields, 1)
+    ]
+    blocks = [heading(f"Fields ({len(cards)})")]
+    for left, right in zip_longest(cards[::2], cards[1::2], fillvalue=()):
+        blocks += [columns(left, right, gutter=18), space(10)]
+    return [*blocks, fine_print(_KEY)]
+
+
+def _caption(outlined: OutlinedField, number: str, alone: FieldScore | None) -> list[Block]:
+    field = outlined.field
+    name = number + field.name + (" (synthetic)" if field.synthetic else "")
+    blocks = [text(name, size=11, bold=True, most_lines=3)]
+    if alone is not None and alone.call is not None and alone.score is not None:
+        verdict = f"By itself: {alone.call}, score {score(alone.score)}"
+        blocks.append(text(verdict, size=11, tone=alone.call))
+
+    total = sum(nucleus.counts for nucleus in outlined.nuclei)
+    lines = [f"{counted(total, 'nucleus', 'nuclei')} counted"]
+    if excluded := Counter(nucleus.excluded for nucleus in outlined.nuclei if nucleus.excluded):
+        reasons = (f"{why}\xa0({count:,})" for why, count in excluded.most_common())
+        lines.append(f"Not counted: {', '.join(reasons)}")
+    scale = f"{field.um_per_px:.4g} µm a pixel" if field.um_per_px else "microns not known"
+    source = f" ({field.scale_source})" if field.um_per_px and field.scale_source else ""
+    lines.append(f"{field.width:,} × {field.height:,} pixels, {scale}{source}")
+    if field.region:
+        lines.append(f"From {field.region.slide} at x {field.region.x:,}, y {field.region.y:,}")
+    return [*blocks, *map(fine_print, lines)]
+
+
+def _picture(outlined: OutlinedField, *, tallest: float) -> Block:
     """As wide as there is room for. Nuclei that count are outlined solid, the rest dashed."""
     field = outlined.field
     reduced = cache(lambda width: _reduced(field, width))

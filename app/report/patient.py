@@ -1,24 +1,19 @@
 """The patient's result as blocks, for the screen, and as a one-page sheet to keep."""
 
-from PySide6.QtCore import QRectF
-from PySide6.QtGui import QPainter
-
 from xcyt.assessment import Assessment
 from xcyt.case import Case
 from xcyt.signing import Letterhead, Signature
 
-from .blocks import Block, columns, figure, heading, notice, panel, paragraph, space, text
+from .blocks import Block, beside, divider, figure, heading, notice, panel, paragraph, space, text
 from .diagnosis_charts import dots
 from .disclosure import Disclosure, Figure, disclose
 from .document import Document
-from .pen import rule
 from .stationery import Issue
-from .style import Ink
 from .survival_chart import survival
 from .wording import day
 
 _TYPE = 14
-_DOTS = 150
+_DOTS = 156
 _CHART_KEY = (
     "The solid line shows how many out of 100 had no return of cancer as the years went by. "
     "The shading shows how sure that is. It stops where too few people were followed."
@@ -48,7 +43,7 @@ def patient_sheet(
     closing = "Your doctor can go through this page with you."
     if signature is not None:
         closing = f"Signed by {signature.signer} on {day(signature.time)}. {closing}"
-    blocks += [space(10), text(closing, muted=True)]
+    blocks += [space(10), text(closing, tone="muted")]
     return issue.document("Your test result", blocks, one_page=True)
 
 
@@ -58,7 +53,7 @@ def result_blocks(case: Case, told: Disclosure) -> list[Block]:
     blocks = [
         panel(
             space(4),
-            text(f"The needle sample from your breast{taken}", muted=True),
+            text(f"The needle sample from your breast{taken}", tone="muted"),
             space(2),
             text(told.headline, size=24, bold=True),
             space(5),
@@ -77,32 +72,23 @@ def outlook_blocks(told: Disclosure) -> list[Block]:
     """The chance of staying free of cancer; nothing where it may not be shown."""
     if told.outlook is None or told.prognosis is None:
         return []
-    chart = figure(survival(told.prognosis, plain=True), 200)
+    chart = figure(survival(told.prognosis, plain=True), 220)
     return [
         heading("Looking ahead"),
         _in_dots(told.outlook),
         space(10),
-        _beside([space(24), text(_CHART_KEY, size=11, muted=True)], [chart]),
+        beside([space(20), text(_CHART_KEY, tone="muted")], _DOTS, [chart]),
     ]
 
 
 def _in_dots(chance: Figure) -> Block:
-    words = [
-        text(chance.amount, size=22, bold=True),
-        paragraph(chance.meaning, size=_TYPE),
-        *([paragraph(chance.caution, size=13, bold=True)] if chance.caution else []),
-        *(paragraph(remark, size=13) for remark in chance.remarks),
-    ]
-    return _beside([space(2), figure(dots(chance.count), _DOTS)], words)
-
-
-def _beside(left: list[Block], right: list[Block]) -> Block:
-    return lambda width: columns(left, right, shares=(_DOTS, width - _DOTS - 28))(width)
+    words = [text(chance.amount, size=22, bold=True), paragraph(chance.meaning, size=_TYPE)]
+    if chance.caution:
+        words.append(paragraph(chance.caution, size=13, bold=True))
+    words += [paragraph(remark, size=13) for remark in chance.remarks]
+    picture = figure(dots(chance.count, key=chance.key), _DOTS + 22)
+    return beside([space(3), picture], _DOTS, words)
 
 
 def _room_for_questions() -> list[Block]:
-    return [space(10), heading("Your questions and notes"), *[figure(_writing_line, 32)] * 6]
-
-
-def _writing_line(painter: QPainter, area: QRectF, ink: Ink) -> None:
-    rule(painter, (area.left(), area.bottom()), (area.right(), area.bottom()), ink.grid)
+    return [space(10), heading("Your questions and notes"), *[divider(above=32)] * 7, space(6)]

@@ -33,7 +33,7 @@ class _Scene:
     offset: float
 
 
-def plane_3d(assessment: Assessment, *, azimuth: float = 35, elevation: float = 18) -> Chart:
+def plane_3d(assessment: Assessment, *, azimuth: float = 15, elevation: float = 18) -> Chart:
     """The plane's three strongest inputs, seen from a direction in degrees.
 
     Any other inputs are held at this case's values.

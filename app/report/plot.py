@@ -91,7 +91,7 @@ def line_chart(
         write(painter, area.left(), top + 7, elided(y_label, area.width()), ink.muted)
         bottom = area.bottom() - _draw_legend(painter, area, series, looks, ink) - 38
 
-        y_ticks = round_ticks(y_low, y_high, int(bottom - top - 26) // 28)
+        y_ticks = round_ticks(y_low, y_high, int(bottom - top - 26) // 24)
         gutter = 8 + max(map(text_width, y_ticks.values()), default=0)
         plot = QRectF(area.left() + gutter, top + 26, area.width() - gutter - 12, bottom - top - 26)
         x = Scale(low=x_low, high=x_high, start=plot.left(), end=plot.right(), log=log_x)

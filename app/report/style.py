@@ -21,14 +21,10 @@ class Ink:
     malignant: QColor
     accent: QColor
 
-    def of(self, call: str) -> QColor:
-        """The colour of a call."""
-        colours = {
-            "benign": self.benign,
-            "indeterminate": self.indeterminate,
-            "malignant": self.malignant,
-        }
-        return colours[call]
+    def of(self, tone: str) -> QColor:
+        """A colour by its name, which may be a call."""
+        colour: QColor = getattr(self, tone)
+        return colour
 
     def tint(self, colour: QColor, strength: float) -> QColor:
         """`colour` thinned with paper. It is opaque, since printers rasterise transparency."""

@@ -38,7 +38,7 @@ _PLAIN = _Words(
     patient="Results like yours",
     cohort="Everyone studied",
     share="Out of 100",
-    at_risk="People still being followed",
+    at_risk="People followed",
     unit="",
 )
 
@@ -50,7 +50,7 @@ def survival(prognosis: Prognosis, *, plain: bool = False) -> Chart:
     patient, cohort = prognosis.patient, prognosis.cohort
 
     def draw(painter: QPainter, area: QRectF, ink: Ink) -> None:
-        plot = area.adjusted(38, 26, -8, -72)
+        plot = area.adjusted(38, 26, -8, -76)
         x = Scale(low=0, high=10, start=plot.left(), end=plot.right())
         y = Scale(low=0, high=1, start=plot.bottom(), end=plot.top())
         (years, low), (_, high) = (
@@ -61,13 +61,13 @@ def survival(prognosis: Prognosis, *, plain: bool = False) -> Chart:
         draw_x_axis(painter, plot, x, _YEARS, ink)
         base = plot.bottom()
         write(painter, area.left(), area.top() + 7, words.share, ink.muted)
-        write(painter, area.right(), base + 28, "Years after surgery", ink.muted, align=Align.RIGHT)
-        write(painter, area.left(), base + 34, words.at_risk, ink.muted)
+        write(painter, x.at(5), base + 27, "Years after surgery", ink.muted, align=Align.CENTRE)
+        write(painter, area.left(), base + 40, words.at_risk, ink.muted)
 
         right = area.right()
         for curve, name, colour, width, dashes, row in (
-            (cohort, words.cohort, ink.muted, 1.2, DASHED, base + 65),
-            (patient, words.patient, ink.accent, 2.2, (), base + 50),
+            (cohort, words.cohort, ink.muted, 1.2, DASHED, base + 70),
+            (patient, words.patient, ink.accent, 2.2, (), base + 55),
         ):
             years, free = stepped(curve.years, curve.disease_free)
             trace(painter, x(years), y(free), colour, width, dashes)

@@ -1,0 +1,151 @@
+from dataclasses import replace
+from io import BytesIO
+
+import numpy as np
+import pytest
+from PIL import Image
+from pypdf import PdfReader
+from PySide6.QtGui import QFontDatabase
+
+from tests.report.examples import (
+    DETAILS,
+    NAME,
+    assessment,
+    case,
+    diagnosis,
+    outlined,
+    printed,
+    signature,
+)
+from xcyt.app.report import wording
+from xcyt.app.report.clinical import clinical_report
+from xcyt.app.report.document import Paper
+from xcyt.assessment import Adjusted, FieldScore, assess
+from xcyt.case import Case, Category, Findings
+from xcyt.models.diagnosis import Call
+from xcyt.signing import Letterhead
+
+
+@pytest.fixture
+def report(tmp_path):
+    return lambda *given, **options: " ".join(printed(clinical_report(*given, **options), tmp_path))
+
+
+def test_it_holds_the_result_all_the_statistics_and_what_made_them(report):
+    result = assessment()
+    text = report(case(), result)
+    for value in [*result.statistics.values(), *result.raw_worst.values()]:
+        assert wording.number(value) in text
+    for words in (
+        "Probability of malignancy 93%",
+        "88% to 98%",
+        "This case: +4.0",
+        "Number at risk",
+        "1984 to 1995",
+        result.model.version,
+        "Bench 2, version 3",
+        "1 nucleus counted",
+        "left out (1)",
+    ):
+        assert words in text
+
+
+@pytest.mark.parametrize("paper", Paper)
+def test_every_page_names_the_laboratory_and_the_patient_as_typed(paper, tmp_path):
+    long = case(
+        details=replace(DETAILS, notes="A long note. " * 900),
+        fields=tuple(outlined(name=f"field{n}.png", synthetic=True) for n in range(9)),
+    )
+    document = clinical_report(long, assessment(), letterhead=Letterhead(laboratory="<i>Lab</i>"))
+    pages = printed(document, tmp_path, paper)
+    assert len(pages) > 4
+    for page in pages:
+        for words in ("<i>Lab</i>", "<b>Zoë</b> =1+1", "H-204817", "DRAFT", wording.SYNTHETIC):
+            assert words in page
+    assert " ".join(pages).count("note.") == 900
+    assert all(f"field{n}.png" in " ".join(pages) for n in range(9))
+
+
+def test_a_chinese_name_can_be_copied_from_the_page(report):
+    if not QFontDatabase.families(QFontDatabase.WritingSystem.SimplifiedChinese):
+        pytest.skip("no Chinese font is installed")
+    assert NAME in report(case(), assessment())
+
+
+def test_the_only_pictures_are_the_field_and_the_logo(tmp_path):
+    logo = BytesIO()
+    Image.new("RGB", (90, 30), "teal").save(logo, "PNG")
+    large = outlined(pixels=np.zeros((3000, 4000, 3), np.uint8))
+    letterhead = Letterhead(logo=logo.getvalue())
+    printed(clinical_report(case(fields=(large,)), assessment(), letterhead=letterhead), tmp_path)
+    pages = PdfReader(tmp_path / "out.pdf").pages
+    logo_width, field_width = sorted({each.image.width for page in pages for each in page.images})
+    assert logo_width == 90
+    assert 1000 < field_width < 1600
+
+
+def test_a_signed_report_prints_what_was_signed_whatever_has_changed_since(report):
+    text = report(
+        case(category=Category.BENIGN),
+        assessment(0.12),
+        signature=signature(Category.MALIGNANT, assessment(0.93)),
+        letterhead=Letterhead(laboratory="Renamed"),
+    )
+    for words in ("93%", "Cytopathology", "Signed by Dr Example", "15 Dec 2026, 14:05 (UTC+01:00)"):
+        assert words in text
+    for words in ("malignancy 12%", "Renamed", "DRAFT", "differs"):
+        assert words not in text
+
+
+@pytest.mark.parametrize(
+    ("options", "stamp"),
+    [({}, "AMENDED"), ({"voided": True}, "VOID"), ({"superseded": True}, "SUPERSEDED")],
+)
+def test_a_report_s_standing_is_on_every_page(options, stamp, tmp_path):
+    amended = signature(Category.MALIGNANT, version=2, reason="Side corrected")
+    pages = printed(clinical_report(case(), assessment(), signature=amended, **options), tmp_path)
+    assert all(stamp in page for page in pages)
+    assert "Reason: Side corrected" in pages[0]
+    assert ("Do not act on it" in pages[0]) == bool(options)
+
+
+def test_disagreements_are_made_plain(report):
+    result = assessment(visual=diagnosis(0.07), disagreement="The grades say otherwise.")
+    text = report(case(category=Category.BENIGN, findings=Findings(grades=(2,) * 9)), result)
+    for words in ("Visual grading", "malignancy 7%", "The grades say otherwise.", "mitoses 2"):
+        assert words in text
+    assert "(malignant) differs from the clinician’s category (benign)" in text
+
+
+def test_the_adjusted_figure_is_printed_with_its_prior(report):
+    adjusted = Adjusted(prior=0.025, probability=0.25, interval=(0.2, 0.3))
+    text = report(case(), assessment(diagnosis=diagnosis(0.93, adjusted=adjusted)))
+    assert "pre-test probability of 2.5%: 25%" in text
+
+
+def test_each_field_has_its_own_call(report):
+    several = case(fields=(outlined(), outlined()))
+    second = several.fields[1].id
+    score = FieldScore(field_id=second, name="", nuclei=9, score=6.5, call=Call.MALIGNANT)
+    text = report(several, assessment(fields=(score,)))
+    assert "2. smear.png By itself: malignant, score +6.5" in text
+
+
+def test_a_withheld_case_gets_its_reason_and_no_probability(report):
+    result = assessment(diagnosis=None, prognosis=None, cohort_units=False, withheld="No scale.")
+    text = report(case(findings=Findings(positive_nodes=0)), result)
+    assert "No scale." in text
+    assert "%" not in text
+    assert "not comparable with the cohort" in text
+    assert "Tumour size Not known Positive nodes 0" in text
+
+
+def test_an_empty_case_prints(report):
+    assert "No probability" in report(Case(), assess(Case()))
+
+
+def test_a_page_long_name_leaves_room_for_the_report(tmp_path):
+    endless = "Name " * 2000
+    long = case(details=replace(DETAILS, patient_name=endless))
+    letterhead = Letterhead(laboratory=endless, address=endless, contact=endless)
+    assert len(printed(clinical_report(long, assessment(), letterhead=letterhead), tmp_path)) < 5

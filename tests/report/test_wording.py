@@ -1,0 +1,38 @@
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from xcyt.app.report import wording
+from xcyt.app.report.disclosure import out_of_100
+
+
+@given(st.floats(0, 1))
+def test_no_probability_reads_as_certain(probability):
+    assert wording.percent(probability) not in ("0%", "100%")
+    assert not out_of_100(probability).startswith(("about 0 ", "about 100 "))
+
+
+@pytest.mark.parametrize(
+    ("probability", "shown"), [(0, "<1%"), (0.0099, "<1%"), (0.374, "37%"), (0.996, ">99%")]
+)
+def test_percent(probability, shown):
+    assert wording.percent(probability) == shown
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [(1509.4, "1,509"), (9.996, "10.0"), (0.004281, "0.00428"), (0, "0"), (float("nan"), "–")],
+)
+def test_numbers_have_three_figures(value, shown):
+    assert wording.number(value) == shown
+
+
+def test_a_score_that_rounds_to_zero_has_no_minus():
+    assert [wording.score(value) for value in (-0.01, -1.26)] == ["+0.0", "−1.3"]
+
+
+def test_a_moment_names_its_month_and_zone():
+    when = datetime(2026, 4, 3, 9, 5, tzinfo=UTC)
+    assert wording.moment(when) == "3 Apr 2026, 09:05 (UTC+00:00)"
