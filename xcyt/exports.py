@@ -5,7 +5,6 @@ from pathlib import Path
 
 from xcyt.atomic import replacing
 from xcyt.case import Case, OutlinedField
-from xcyt.linking import link_for
 from xcyt.nuclei.geometry import area, centroid
 from xcyt.nuclei.names import FEATURES, STATISTICS
 from xcyt.result import Assessment
@@ -52,7 +51,7 @@ def case_row(case: Case, assessment: Assessment) -> list[object]:
         "synthetic": _yes_or_no(case.synthetic),
     }
     if assessment.statistics is not None:
-        row.update(assessment.statistics, units=_units(case, assessment))
+        row.update(assessment.statistics, units=assessment.units.value)
     if diagnosis := assessment.diagnosis:
         row.update(
             probability=diagnosis.probability,
@@ -63,16 +62,6 @@ def case_row(case: Case, assessment: Assessment) -> list[object]:
             score=diagnosis.score,
         )
     return [row.get(column) for column in CASE_COLUMNS]
-
-
-def _units(case: Case, assessment: Assessment) -> str:
-    """Only statistics that a trusted link has placed are called the cohort's."""
-    if not assessment.cohort_units:
-        return "pixels"
-    if case.profile is not None and case.profile.built_in:
-        return "cohort"
-    linked = link_for(case)
-    return "cohort" if linked.link and linked.link.references and not linked.distrust else "nominal"
 
 
 def _nucleus_rows(outlined: OutlinedField) -> Iterator[list[object]]:

@@ -1,0 +1,87 @@
+"""`xcyt batch`: a folder of cases to one table."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from threading import Lock
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from xcyt.errors import InputError
+
+from ..options import ProfileOption, ScaleOption, adopted_model, named_profile
+from ..progress import progress_bar
+
+if TYPE_CHECKING:
+    from xcyt.case import Case
+    from xcyt.result import Assessment
+
+app = typer.Typer()
+
+_NAMES_SHOWN = 5
+_drawing = Lock()
+
+
+@app.command()
+def batch(
+    folder: Annotated[
+        Path, typer.Argument(help="Each picture, slide or subfolder in it is one case.")
+    ],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="OUT.csv", help="The table, a row a case.")
+    ],
+    profile: ProfileOption = None,
+    um_per_px: ScaleOption = None,
+    reports: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Also write each case's report there.")
+    ] = None,
+    jobs: Annotated[
+        int | None, typer.Option(metavar="N", help="Processes to use; by default one a core.")
+    ] = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Run on Dask workers that see the same files."),
+    ] = None,
+) -> None:
+    """Analyse a folder of cases into one table. Run it again to resume, or to add new cases."""
+    from xcyt.batch import Reports, Settings, run_batch
+
+    if jobs is not None and (jobs < 1 or scheduler):
+        raise InputError("--jobs is 1 or more, and does not go with --scheduler")
+    if reports and not scheduler:
+        from ...qt import require_qt
+
+        require_qt(window=False)
+    settings = Settings(
+        profile=named_profile(profile),
+        um_per_px=um_per_px,
+        model=adopted_model(),
+        reports=Reports(folder=reports.resolve(), write=write_report) if reports else None,
+    )
+    with progress_bar("Cases") as progress:
+        done = run_batch(
+            folder, output, settings, jobs=jobs, scheduler=scheduler, progress=progress
+        )
+
+    typer.echo(f"{output}: {done.cases:,} case{'s' * (done.cases != 1)}")
+    if done.kept:
+        typer.echo(f"{done.kept:,} kept from an earlier run")
+    if done.failed:
+        typer.echo(f"{done.failed:,} could not be analysed: see the reason column")
+    if done.passed_over:
+        names = ", ".join(done.passed_over[:_NAMES_SHOWN])
+        more = ", …" if len(done.passed_over) > _NAMES_SHOWN else ""
+        typer.echo(f"{len(done.passed_over):,} passed over as holding no picture: {names}{more}")
+
+
+def write_report(case: Case, assessment: Assessment, path: Path) -> None:
+    """Runs in a worker. One of Dask's has several threads, and Qt may be started only once."""
+    from ...qt import headless_qt
+
+    with _drawing:
+        headless_qt()
+        from ...report.clinical import clinical_report
+        from ...report.document import save_pdf
+
+        save_pdf(clinical_report(case, assessment), path)

@@ -1,0 +1,193 @@
+"""A folder of pictures to one table: a picture, a slide or a subfolder is one case."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+from importlib import metadata
+from pathlib import Path
+
+from xcyt.analysis import analyze
+from xcyt.batch_table import BatchTable, digest
+from xcyt.batch_workers import on_cluster, on_this_machine
+from xcyt.case import Case, Details
+from xcyt.errors import InputError, XcytError
+from xcyt.exports import CASE_COLUMNS, case_row
+from xcyt.imaging.reader import SUFFIXES
+from xcyt.imaging.slide import SLIDE_SUFFIXES, Slide
+from xcyt.models.model import Model, shipped_model
+from xcyt.models.profile import Profile, check_um_per_px
+from xcyt.result import Assessment
+from xcyt.suggest import open_fields
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reports:
+    """Where each case's report goes, and what writes it; `write` must be picklable."""
+
+    folder: Path
+    write: Callable[[Case, Assessment, Path], None]
+
+    def path(self, name: str) -> Path:
+        return self.folder / f"{name}.pdf"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """What is the same for every case of a batch. With no model, the shipped one is used."""
+
+    profile: Profile | None = None
+    um_per_px: float | None = None
+    model: Model | None = None
+    reports: Reports | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    """What a batch did.
+
+    Attributes:
+        kept: How many of the cases an earlier run had already done.
+        failed: How many have only a reason, because they could not be read or analysed.
+        passed_over: Files that are not pictures, and folders that hold none.
+    """
+
+    cases: int
+    kept: int
+    failed: int
+    passed_over: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Entry:
+    name: str
+    paths: tuple[Path, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Failure:
+    reason: str
+
+
+def run_batch(
+    folder: Path,
+    output: Path,
+    settings: Settings,
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Summary:
+    """Analyse each case that `output` does not yet hold with these files and settings.
+
+    Args:
+        jobs: How many processes to use here; by default one a core.
+        scheduler: The address of a Dask scheduler whose workers see the same files.
+    """
+    if settings.um_per_px is not None:
+        check_um_per_px(settings.um_per_px)
+    reports = settings.reports
+    entries, passed_over = _cases_in(folder, ours=[output, *([reports.folder] if reports else [])])
+    model = settings.model or shipped_model()
+    recipe = digest(metadata.version("xcyt"), settings.profile, settings.um_per_px, model)
+    keys = {entry.name: digest(recipe, entry.name, *_states(entry)) for entry in entries}
+    if reports:
+        reports.folder.mkdir(parents=True, exist_ok=True)
+    redo = [name for name in keys if reports and not reports.path(name).exists()]
+
+    with BatchTable(output, keys, redo=redo) as table:
+        to_do = [entry for entry in entries if entry.name not in table]
+        work = partial(_analyse, settings=settings)
+        results = (
+            on_cluster(work, to_do, scheduler) if scheduler else on_this_machine(work, to_do, jobs)
+        )
+        failed = 0
+        with closing(results):
+            for entry, result in results:
+                if isinstance(result, list):
+                    table.add(entry.name, result)
+                else:
+                    failed += 1
+                    table.add_failure(entry.name, _reason(entry, result))
+                if progress:
+                    progress(len(table), len(entries))
+    return Summary(
+        cases=len(entries), kept=len(entries) - len(to_do), failed=failed, passed_over=passed_over
+    )
+
+
+def _cases_in(folder: Path, ours: list[Path]) -> tuple[list[_Entry], tuple[str, ...]]:
+    if not folder.is_dir():
+        raise InputError(f"{folder}: there is no such folder")
+    skipped = {path.resolve() for path in ours}
+    entries, passed_over = [], []
+    for path in _visible(folder.resolve()):
+        if path in skipped:
+            continue
+        if pictures := tuple(_pictures(path)):
+            entries.append(_Entry(name=path.name, paths=pictures))
+        else:
+            passed_over.append(path.name)
+    if not entries:
+        raise InputError(f"{folder}: it holds no picture ({', '.join(SUFFIXES)}) and no slide")
+    return entries, tuple(passed_over)
+
+
+def _visible(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+
+
+def _pictures(path: Path) -> Iterator[Path]:
+    """A folder that cannot be listed stands for itself, so that its case gets the reason."""
+    if not path.is_dir():
+        if path.suffix.lower() in SUFFIXES + SLIDE_SUFFIXES:
+            yield path
+    elif not os.access(path, os.R_OK | os.X_OK):
+        yield path
+    elif not any(map(path.samefile, path.parents)):  # A link may lead back up.
+        for inner in _visible(path):
+            yield from _pictures(inner)
+
+
+def _states(entry: _Entry) -> Iterator[tuple[str, int, int]]:
+    for path in filter(Path.exists, entry.paths):
+        status = path.stat()
+        yield path.name, status.st_size, status.st_mtime_ns
+
+
+def _analyse(entry: _Entry, *, settings: Settings) -> list[object] | _Failure:
+    """One case's row. One bad picture fails its case: the cancer may have been in it."""
+    reports = settings.reports
+    try:
+        if reports:
+            reports.path(entry.name).unlink(missing_ok=True)
+        fields = [
+            field
+            for path in _each_slide_once(entry.paths)
+            for field in open_fields(path, profile=settings.profile, um_per_px=settings.um_per_px)
+        ]
+        case, assessment = analyze(fields, profile=settings.profile, model=settings.model)
+        if reports:
+            named = replace(case, details=Details(accession=entry.name))
+            reports.write(named, assessment, reports.path(entry.name))
+    except (XcytError, OSError) as error:
+        return _Failure(reason=str(error).replace(f"{entry.paths[0].parent}{os.sep}", ""))
+    return case_row(case, assessment)
+
+
+def _each_slide_once(paths: tuple[Path, ...]) -> list[Path]:
+    """A DICOM slide is several files, any of which opens all of it."""
+    by_slide = {
+        Slide(path).series if path.suffix.lower() == ".dcm" else path: path for path in paths
+    }
+    return list(by_slide.values())
+
+
+def _reason(entry: _Entry, fault: _Failure | Exception) -> list[object]:
+    reason = (
+        fault.reason
+        if isinstance(fault, _Failure)
+        else f"{entry.name}: the analysis stopped ({type(fault).__name__}: {fault})"
+    )
+    return [reason if column == "reason" else None for column in CASE_COLUMNS]
