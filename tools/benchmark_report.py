@@ -1,6 +1,6 @@
 """Times the charts and the pages: `python -m tools.benchmark_report`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from importlib.resources import files
@@ -15,12 +15,13 @@ from xcyt.app.qt import headless_qt
 from xcyt.app.report.chart import chart_image
 from xcyt.app.report.clinical import clinical_report
 from xcyt.app.report.diagnosis_charts import densities
-from xcyt.app.report.document import save_pdf
+from xcyt.app.report.document import Document, save_pdf
 from xcyt.app.report.feature_charts import STRIPS_HEIGHT, statistic_strips
 from xcyt.app.report.patient import patient_sheet
 from xcyt.app.report.plane_chart import plane_3d
 from xcyt.app.report.survival_chart import survival
-from xcyt.case import Findings, OutlinedField
+from xcyt.assessment import Assessment
+from xcyt.case import Case, Findings, OutlinedField
 from xcyt.imaging.reader import read_field
 from xcyt.nuclei.exchange import read_outlines
 
@@ -52,9 +53,14 @@ def timings() -> Iterator[Timing]:
             ("Report to PDF, 12 fields", clinical_report, (one,) * 12),
             ("Report to PDF, 20 megapixels and 5,000 nuclei", clinical_report, (_tiled(one),)),
         ):
-            build = partial(compose, replace(case, fields=fields), result)
-            value = milliseconds(lambda build=build: save_pdf(build(), path), repeats=3)
-            yield Timing(work=name, value=value, target=1000)
+            work = partial(_print, compose, replace(case, fields=fields), result, path)
+            yield Timing(work=name, value=milliseconds(work, repeats=3), target=1000)
+
+
+def _print(
+    compose: Callable[[Case, Assessment], Document], case: Case, result: Assessment, path: Path
+) -> None:
+    save_pdf(compose(case, result), path)
 
 
 def _tiled(outlined: OutlinedField) -> OutlinedField:
