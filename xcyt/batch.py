@@ -12,10 +12,9 @@ from xcyt.analysis import analyze
 from xcyt.batch_table import BatchTable, digest
 from xcyt.batch_workers import on_cluster, on_this_machine
 from xcyt.case import Case, Details
-from xcyt.errors import InputError, XcytError
+from xcyt.errors import XcytError
 from xcyt.exports import CASE_COLUMNS, case_row
-from xcyt.imaging.reader import SUFFIXES
-from xcyt.imaging.slide import SLIDE_SUFFIXES, Slide
+from xcyt.imaging.folder import Entry, cases_in, each_slide_once
 from xcyt.models.model import Model, shipped_model
 from xcyt.models.profile import Profile, check_um_per_px
 from xcyt.result import Assessment
@@ -60,12 +59,6 @@ class Summary:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Entry:
-    name: str
-    paths: tuple[Path, ...]
-
-
-@dataclass(frozen=True, kw_only=True)
 class _Failure:
     reason: str
 
@@ -88,7 +81,7 @@ def run_batch(
     if settings.um_per_px is not None:
         check_um_per_px(settings.um_per_px)
     reports = settings.reports
-    entries, passed_over = _cases_in(folder, ours=[output, *([reports.folder] if reports else [])])
+    entries, passed_over = cases_in(folder, ours=[output, *([reports.folder] if reports else [])])
     model = settings.model or shipped_model()
     recipe = digest(metadata.version("xcyt"), settings.profile, settings.um_per_px, model)
     keys = {entry.name: digest(recipe, entry.name, *_states(entry)) for entry in entries}
@@ -117,46 +110,13 @@ def run_batch(
     )
 
 
-def _cases_in(folder: Path, ours: list[Path]) -> tuple[list[_Entry], tuple[str, ...]]:
-    if not folder.is_dir():
-        raise InputError(f"{folder}: there is no such folder")
-    skipped = {path.resolve() for path in ours}
-    entries, passed_over = [], []
-    for path in _visible(folder.resolve()):
-        if path in skipped:
-            continue
-        if pictures := tuple(_pictures(path)):
-            entries.append(_Entry(name=path.name, paths=pictures))
-        else:
-            passed_over.append(path.name)
-    if not entries:
-        raise InputError(f"{folder}: it holds no picture ({', '.join(SUFFIXES)}) and no slide")
-    return entries, tuple(passed_over)
-
-
-def _visible(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-
-
-def _pictures(path: Path) -> Iterator[Path]:
-    """A folder that cannot be listed stands for itself, so that its case gets the reason."""
-    if not path.is_dir():
-        if path.suffix.lower() in SUFFIXES + SLIDE_SUFFIXES:
-            yield path
-    elif not os.access(path, os.R_OK | os.X_OK):
-        yield path
-    elif not any(map(path.samefile, path.parents)):  # A link may lead back up.
-        for inner in _visible(path):
-            yield from _pictures(inner)
-
-
-def _states(entry: _Entry) -> Iterator[tuple[str, int, int]]:
+def _states(entry: Entry) -> Iterator[tuple[str, int, int]]:
     for path in filter(Path.exists, entry.paths):
         status = path.stat()
         yield path.name, status.st_size, status.st_mtime_ns
 
 
-def _analyse(entry: _Entry, *, settings: Settings) -> list[object] | _Failure:
+def _analyse(entry: Entry, *, settings: Settings) -> list[object] | _Failure:
     """One case's row. One bad picture fails its case: the cancer may have been in it."""
     reports = settings.reports
     try:
@@ -164,7 +124,7 @@ def _analyse(entry: _Entry, *, settings: Settings) -> list[object] | _Failure:
             reports.path(entry.name).unlink(missing_ok=True)
         fields = [
             field
-            for path in _each_slide_once(entry.paths)
+            for path in each_slide_once(entry.paths)
             for field in open_fields(path, profile=settings.profile, um_per_px=settings.um_per_px)
         ]
         case, assessment = analyze(fields, profile=settings.profile, model=settings.model)
@@ -176,15 +136,7 @@ def _analyse(entry: _Entry, *, settings: Settings) -> list[object] | _Failure:
     return case_row(case, assessment)
 
 
-def _each_slide_once(paths: tuple[Path, ...]) -> list[Path]:
-    """A DICOM slide is several files, any of which opens all of it."""
-    by_slide = {
-        Slide(path).series if path.suffix.lower() == ".dcm" else path: path for path in paths
-    }
-    return list(by_slide.values())
-
-
-def _reason(entry: _Entry, fault: _Failure | Exception) -> list[object]:
+def _reason(entry: Entry, fault: _Failure | Exception) -> list[object]:
     reason = (
         fault.reason
         if isinstance(fault, _Failure)

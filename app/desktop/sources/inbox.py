@@ -56,7 +56,7 @@ class Inbox(QWidget):
         self.add_action.setShortcut(QKeySequence("F9"))
         self.add_action.triggered.connect(self._add)
 
-        self.status = label(role="muted")
+        self.status = label()
         self.trouble = label(role="warning")
         self.pictures = QListWidget()
         self.add_button = button("", self._add, primary=True)
