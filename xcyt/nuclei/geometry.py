@@ -19,6 +19,7 @@ Rings = NDArray[np.complex128]
 _LEAST_AREA = 1e-6
 _MOST_COORDINATE = 1e7
 _JOINT_PX = 0.5
+_NOT_PAIRS = "An outline must be a list of x, y pairs."
 
 
 def as_outline(points: ArrayLike) -> Outline:
@@ -30,22 +31,37 @@ def as_outline(points: ArrayLike) -> Outline:
     Raises:
         InputError: They are not pairs of finite numbers, or enclose nothing.
     """
-    try:
-        outline = np.asarray(points, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError("An outline must be a list of x, y pairs.") from error
-    if outline.ndim != 2 or outline.shape[1] != 2:
-        raise InputError("An outline must be a list of x, y pairs.")
-    if len(outline) < 3:
-        raise InputError("An outline needs at least three points.")
-    if not np.abs(outline).max() < _MOST_COORDINATE:
+    return as_outlines([points])[0]
+
+
+def as_outlines(many: Sequence[ArrayLike]) -> list[Outline]:
+    """`as_outline` for each, several times faster than one by one."""
+    outlines = [_pairs(points) for points in many]
+    if not outlines:
+        return []
+    points = np.concatenate(outlines)
+    if not np.abs(points).max() < _MOST_COORDINATE:
         raise InputError("An outline has a point that is not a position in an image.")
-    if outline[0, 0] == outline[-1, 0] and outline[0, 1] == outline[-1, 1]:
-        return as_outline(outline[:-1])
-    ring = shapely.linearrings(outline)
-    if shapely.is_simple(ring) and area(outline) > _LEAST_AREA:
-        return outline
-    return _untangled(shapely.Polygon(ring))
+    owners = np.repeat(np.arange(len(outlines)), [len(outline) for outline in outlines])
+    polygons = shapely.polygons(shapely.linearrings(points, indices=owners))
+    sound = shapely.is_simple(polygons) & (shapely.area(polygons) > _LEAST_AREA)
+    for index in np.flatnonzero(~sound):
+        outlines[index] = _untangled(polygons[index])
+    return outlines
+
+
+def _pairs(points: ArrayLike) -> Outline:
+    try:
+        pairs = np.asarray(points, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(_NOT_PAIRS) from error
+    if pairs.ndim != 2 or pairs.shape[1] != 2:
+        raise InputError(_NOT_PAIRS)
+    while len(pairs) >= 3 and pairs[0].tolist() == pairs[-1].tolist():
+        pairs = pairs[:-1]
+    if len(pairs) < 3:
+        raise InputError("An outline needs at least three points.")
+    return pairs
 
 
 def _untangled(polygon: shapely.Polygon) -> Outline:
@@ -61,7 +77,7 @@ def _untangled(polygon: shapely.Polygon) -> Outline:
 
 def area(outline: Outline) -> float:
     """The area enclosed, in square pixels."""
-    return abs(signed_area(as_complex(outline)))
+    return abs(float(signed_areas(as_complex(outline))))
 
 
 def centroid(outline: Outline) -> tuple[float, float]:
@@ -89,27 +105,39 @@ def centres(rings: Rings) -> Rings:
 
 def sides(rings: Rings) -> Floats:
     """The distance from each point to the next."""
-    return np.abs(np.roll(rings, -1, axis=-1) - rings)
+    return np.asarray(np.abs(np.roll(rings, -1, axis=-1) - rings))
+
+
+def perimeters(rings: Rings) -> Floats:
+    return np.asarray(sides(rings).sum(axis=-1))
+
+
+def signed_areas(rings: Rings) -> Floats:
+    """The area that each encloses, negative if it turns from +y toward +x."""
+    spokes = rings - rings[..., :1]
+    return np.asarray(np.vecdot(spokes[..., :-1], spokes[..., 1:]).imag / 2)
 
 
 def normals(rings: Rings) -> Rings:
     """The outward unit normal at each point."""
     tangents = np.roll(rings, -1, axis=-1) - np.roll(rings, 1, axis=-1)
-    return np.exp(1j * np.angle(-1j * tangents))
+    return np.asarray(-1j * tangents / np.maximum(np.abs(tangents), 1e-12))
 
 
 def as_rings(outlines: Sequence[Outline], count: int) -> Rings:
     """(len(outlines), count) evenly spaced points, each ring from its outline's first point."""
-    rings = np.empty((len(outlines), count), np.complex128)
-    fractions = np.arange(count) / count
-    for ring, outline in zip(rings, outlines, strict=True):
-        points = as_complex(outline)
-        closed = np.concatenate([points, points[:1]])
-        if signed_area(points) < 0:
-            closed = closed[::-1]
-        along = np.zeros(len(closed))
-        np.abs(closed[1:] - closed[:-1]).cumsum(out=along[1:])
-        ring[:] = np.interp(fractions * along[-1], along, closed)
+    if not len(outlines):
+        return np.empty((0, count), np.complex128)
+    # All the outlines, closed, are walked as one path.
+    parts = [part for outline in outlines for part in (outline, outline[:1])]
+    path = as_complex(np.concatenate(parts))
+    along = np.abs(np.diff(path, prepend=path[0])).cumsum()
+    sizes = np.array([len(outline) for outline in outlines])
+    last = (sizes + 1).cumsum() - 1
+    stops = np.linspace(along[last - sizes], along[last], count, endpoint=False, axis=1)
+    rings = np.ascontiguousarray(np.interp(stops, along, path))
+    backward = signed_areas(rings) < 0
+    rings[backward, 1:] = rings[backward, :0:-1]
     return rings
 
 
@@ -121,10 +149,4 @@ def smoothed(rings: Rings, harmonics: float | Floats) -> Rings:
     count = rings.shape[-1]
     turns = np.abs(np.fft.fftfreq(count, 1 / count))
     kept = 1 / (1 + (np.maximum(turns - 1, 0) / harmonics) ** 4)
-    return np.fft.ifft(np.fft.fft(rings) * kept)
-
-
-def signed_area(points: Rings) -> float:
-    """Positive where the points turn from +x toward +y."""
-    offsets = points - points[0]
-    return float(np.vdot(offsets[:-1], offsets[1:]).imag / 2)
+    return np.asarray(np.fft.ifft(np.fft.fft(rings) * kept))

@@ -6,18 +6,26 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-from numpy.lib.recfunctions import unstructured_to_structured
 from numpy.typing import ArrayLike, NDArray
 
 from xcyt.arrays import Bools, Floats, Floats32
 from xcyt.imaging.field import Field
-from xcyt.nuclei import features, geometry, protocol
+from xcyt.nuclei import geometry, protocol
+from xcyt.nuclei.features import as_grey
 from xcyt.nuclei.geometry import Rings
 from xcyt.nuclei.names import FEATURES
 from xcyt.nuclei.nucleus import Exclusion, Nucleus
 
 _RING_POINTS = 64
-_MEAN_OF_RGB = np.full((1, 3), 1 / 3, np.float32)
+_MOST_ON_EDGE = 1 / 6
+"""Of the outline. A round nucleus that lies along the field's edge for this much has lost 3%."""
+
+# In the cohort's pixels, in which its smallest mean radius is 7 and its largest nucleus 72 across.
+_LEAST_WIDTH_PX = 4
+_MOST_PICTURE_PX = 1024
+
+_BATCH_ROWS = 4096
+_TABLE = np.dtype([(name, np.float64) for name in FEATURES])
 
 
 def measure(field: Field, outlines: Sequence[ArrayLike]) -> NDArray[np.void]:
@@ -30,7 +38,7 @@ def measure(field: Field, outlines: Sequence[ArrayLike]) -> NDArray[np.void]:
         InputError: One of them is not an outline.
     """
     values, _ = _measure(field, outlines)
-    return unstructured_to_structured(values, names=FEATURES)
+    return values.view(_TABLE)[:, 0]
 
 
 def measured(field: Field, nuclei: Sequence[Nucleus]) -> tuple[Nucleus, ...]:
@@ -52,57 +60,64 @@ def measured(field: Field, nuclei: Sequence[Nucleus]) -> tuple[Nucleus, ...]:
     return tuple(result)
 
 
-def _measure(field: Field, outlines: Sequence[ArrayLike]) -> tuple[Floats, Bools]:
-    rings = geometry.as_rings([geometry.as_outline(points) for points in outlines], _RING_POINTS)
+def cut_by_edge(field: Field, rings: Rings) -> Bools:
+    """Whether each ring passes the field's edge by over a pixel, or runs along it."""
     x, y = rings.real, rings.imag
     clearance = np.minimum(np.minimum(x, field.width - x), np.minimum(y, field.height - y))
-    cut = (clearance.min(axis=1) < -1) | ((clearance < 0.6).mean(axis=1) > 0.15)
+    return np.asarray(
+        (clearance.min(axis=1) < -1) | ((clearance < 0.6).mean(axis=1) > _MOST_ON_EDGE)
+    )
+
+
+def _measure(field: Field, outlines: Sequence[ArrayLike]) -> tuple[Floats, Bools]:
+    """(n, 10) features, and which nuclei the field's edge cuts."""
+    rings = geometry.as_rings(geometry.as_outlines(outlines), _RING_POINTS)
+    cut = cut_by_edge(field, rings)
     scale = field.cohort_px_per_px or 1.0
-    rings = rings * scale
-    lengths = geometry.sides(rings).sum(axis=1, keepdims=True)
-    rings = geometry.smoothed(rings, lengths / (2 * protocol.SPACING_PX))
-    middles = np.round(geometry.centres(rings))
+    rings *= scale
+    # Detail finer than the snake's spacing, such as a mask's staircase, must not lengthen it.
+    rings = geometry.smoothed(
+        rings, geometry.perimeters(rings)[:, None] / (2 * protocol.SPACING_PX)
+    )
+    middles = np.round(rings.mean(axis=1))
     rings -= middles[:, None]
-    reach = np.maximum(np.abs(rings.real), np.abs(rings.imag)).max(axis=1)
-    sides = 8 * np.ceil((reach + protocol.MARGIN_PX) / 4).astype(int)
-    usable = ~cut & (lengths[:, 0] > 16) & (sides < 2000)
+    reach = np.abs(geometry.as_points(rings)).max(axis=(1, 2))
+    sides = 16 * np.ceil((reach + protocol.MARGIN_PX) / 8).astype(np.intp)
+    usable = ~cut & _plausible(rings, sides)
+
     values = np.full((len(rings), len(FEATURES)), np.nan)
-    for side in np.unique(sides[usable]).tolist():
+    for side in set(sides[usable].tolist()):
         alike = np.flatnonzero(usable & (sides == side))
-        for batch in np.array_split(alike, math.ceil(len(alike) / max(4000 // side, 1))):
-            middle = side / 2 * (1 + 1j)
-            grey = np.stack([_picture(field, at - middle, side, scale) for at in middles[batch]])
-            values[batch] = _features(grey, rings[batch] + middle)
+        middle = complex(side, side) / 2
+        for batch in np.array_split(alike, math.ceil(len(alike) / (_BATCH_ROWS // side))):
+            pictures = [_picture(field, corner, side, scale) for corner in middles[batch] - middle]
+            values[batch] = protocol.run(np.stack(pictures), rings[batch] + middle)
     return values, cut
 
 
-def _features(grey: Floats32, rings: Rings) -> Floats:
-    points, counts = protocol.contours(grey, rings)
-    first = counts.cumsum() - counts
-    runs = np.zeros((len(counts), len(FEATURES)))
-    for count in np.unique(counts):
-        alike = np.flatnonzero(counts == count)
-        shapes = features.shape_features(points[first[alike, None] + np.arange(count)])
-        for name, column in shapes.items():
-            runs[alike, FEATURES.index(name)] = column
-    values = runs.reshape(len(rings), protocol.STARTS, -1).mean(axis=1)
-    values[:, FEATURES.index("texture")] = features.texture(grey, rings)
-    return values
+def _plausible(rings: Rings, sides: NDArray[np.intp]) -> Bools:
+    """Whether each could be a nucleus: not a speck, a sliver, a scribble or a whole region."""
+    perimeters = geometry.perimeters(rings)
+    wide = 4 * geometry.signed_areas(rings) > _LEAST_WIDTH_PX * perimeters
+    return np.asarray(wide & (perimeters < 4 * sides) & (sides <= _MOST_PICTURE_PX))
 
 
 def _picture(field: Field, corner: complex, side: int, scale: float) -> Floats32:
-    """A square of the field in grey, as the cohort's camera would have sampled it."""
+    """A square of the field in grey, as the cohort's camera would have sampled it.
+
+    Its corner and side are in the cohort's pixels. At the cohort's own scale nothing is
+    interpolated; from a finer field each pixel gathers light from about its own area.
+    """
     pad = 0 if scale == 1 else 3 + math.ceil(1 / scale)
     left, top = (max(math.floor(at / scale) - pad, 0) for at in (corner.real, corner.imag))
     right, bottom = (math.ceil((at + side) / scale) + pad for at in (corner.real, corner.imag))
-    grey = cv2.transform(field.pixels[top:bottom, left:right].astype(np.float32), _MEAN_OF_RGB)
+    grey = as_grey(field.pixels[top:bottom, left:right])
     if scale == 1 and grey.shape == (side, side):
-        return np.asarray(grey, np.float32)
-    if scale < 1:
-        grey = cv2.GaussianBlur(grey, (0, 0), math.sqrt((scale**-2 - 1) / 12))
+        return grey
+    aperture = math.sqrt(max(scale**-2 - 1, 0) / 12)
     origin = (corner + (0.5 + 0.5j)) / scale - complex(left + 0.5, top + 0.5)
     sampled = cv2.warpAffine(
-        grey,
+        cv2.GaussianBlur(grey, (0, 0), aperture) if aperture else grey,
         np.array([[1 / scale, 0, origin.real], [0, 1 / scale, origin.imag]]),
         (side, side),
         flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP,

@@ -1,94 +1,174 @@
-"""The measuring protocol: the 1990 greedy snake, run from fixed starts."""
+"""The measuring protocol: the cohort's greedy snake, run from fixed starts.
+
+The cohort's shape features describe the contour that this snake left, whole-pixel jitter and
+all (Street, Wolberg and Mangasarian, Proc. SPIE 1905, 1993; Williams and Shah, 1992). One run is
+noisy, so each nucleus gets several, on pixel grids that are shifted against each other.
+
+Everything here is in the cohort's pixels. The pictures are (m, side, side) grey values with one
+nucleus each, at least `MARGIN_PX` from every border; a nucleus's result does not depend on the
+others.
+"""
+
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from xcyt.arrays import Floats32, Ints
-from xcyt.nuclei import geometry
+from xcyt.arrays import Floats, Floats32, Ints
+from xcyt.nuclei import features, geometry
 from xcyt.nuclei.geometry import Rings
+from xcyt.nuclei.names import FEATURES
 
 SCORE_SD = 2.0
 """The error that the protocol leaves in the plane's score."""
 
-STARTS = 8
-SPACING_PX = 4.3
-MARGIN_PX = 6
+RUN_SCATTER = {
+    "smoothness": 0.14,
+    "compactness": 0.3,
+    "concavity": 0.5,
+    "concave_points": 0.4,
+    "symmetry": 0.4,
+    "fractal_dimension": 0.08,
+}
+"""The standard deviation of one run's value over the mean, where it is not negligible."""
+
+SPACING_PX = 3.5
 _IMAGE_WEIGHT = 1.2
-_SWEEPS = 8
-_FLAT = 2.0
-_STEPS = np.array([0, -1, 1], np.float32)[:, None]
+_STARTS = 12
+_SWEEPS = 5
+_CENTRING_PX = 3
+MARGIN_PX = _CENTRING_PX + _SWEEPS + 3
+
+_CENTRING_SHARPNESS = 3.0
+_FAINTEST_EDGE = 2.0
+"""Grey levels a pixel. Less than this across a neighbourhood is noise, and is not scaled up."""
+
+_Points = NDArray[np.complex64]
+_MOVES = np.array([0, 1, 1j, -1, -1j, 1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j], np.complex64)[:, None]
+
+# What differs between the starts is spread evenly by irrational steps. The grids' shifts are
+# binary fractions, so that positions are exact in single precision.
+_START = np.arange(_STARTS)
+_PHASES = _START * 0.618 % 1
+_GRIDS = (
+    np.floor(_START * 0.755 % 1 * 32) + 1j * np.floor(_START * 0.570 % 1 * 32) + 0.5 + 0.5j
+) / 32
 
 
-def contours(grey: Floats32, rings: Rings) -> tuple[Rings, Ints]:
-    """The snakes of (m, side, side) pictures: all their points, and how many each has."""
-    start = np.arange(STARTS)
-    perimeters = geometry.sides(rings).sum(axis=1, keepdims=True)
-    pairs = np.floor(perimeters / (2 * SPACING_PX) + (start + 0.5) / STARTS).astype(np.intp)
-    counts = 2 * np.maximum(pairs, 3).ravel()
-    run = np.repeat(np.arange(len(counts)), counts)
-    first = counts.cumsum() - counts
-    index = np.arange(len(run))
-    nucleus = run // STARTS
-    turn = (index - first[run]) / counts[run] + (run % STARTS) * 0.618
-    place = turn % 1 * rings.shape[1]
-    low = place.astype(np.intp)
-    near, far = rings[nucleus, low], rings[nucleus, (low + 1) % rings.shape[1]]
-    points = near + (far - near) * (place - low)
-    grid = ((start * 3 % STARTS + 0.5) + 1j * (start * 5 % 7 + 0.5)) / STARTS
-    shift = grid[run % STARTS]
-    points = np.round(points - shift) + shift
-    ahead, behind = index + 1, index - 1
-    ahead[first + counts - 1], behind[first] = first, first + counts - 1
+def run(pictures: Floats32, rings: Rings) -> Floats:
+    """The (m, 10) features of the nuclei that the rings outline, averaged over the starts."""
     centres = geometry.centres(rings)
-    edges = _radial_edges(grey, centres)
-    x, y = points.real.astype(np.float32), points.imag.astype(np.float32)
-    cx, cy = centres.real.astype(np.float32)[nucleus], centres.imag.astype(np.float32)[nucleus]
-    top = (nucleus * grey.shape[1]).astype(np.float32)
-    r = np.hypot(x - cx, y - cy)
-    restless = np.ones(len(x), bool)
-    for half in range(2 * _SWEEPS):
-        i = 2 * np.flatnonzero(restless[half % 2 :: 2]) + half % 2
-        if not len(i):
-            continue
-        if half % 2 == 0 or half == 1:
-            gaps = np.hypot(x - x[behind], y - y[behind])
-            spacing = (np.add.reduceat(gaps, first) / counts).astype(np.float32)
-        a, b = ahead[i], behind[i]
-        xs, ys = x[i] + _STEPS, y[i] + _STEPS
-        gap = np.sqrt((xs - x[b]) ** 2 + ((ys - y[b]) ** 2)[:, None]).reshape(9, -1)
-        radius = np.sqrt((xs - cx[i]) ** 2 + ((ys - cy[i]) ** 2)[:, None]).reshape(9, -1)
-        edge = cv2.remap(
-            edges,
-            np.tile(xs - 0.5, (3, 1)),
-            np.repeat(np.clip(ys - 0.5, 0, grey.shape[1] - 1) + top[i], 3, axis=0),
-            cv2.INTER_LINEAR,
-        )
-        energy = _scaled(np.abs(gap - spacing[run[i]]), 1e-3)
-        energy += _scaled(np.abs(radius - (r[a] + r[b]) / 2), 1e-3)
-        energy -= _IMAGE_WEIGHT * _scaled(edge, _FLAT)
-        best = energy.argmin(axis=0)
-        restless[i] = False
-        moved = np.flatnonzero(best)
-        j, best = i[moved], best[moved]
-        x[j] += _STEPS[best % 3, 0]
-        y[j] += _STEPS[best // 3, 0]
-        r[j] = radius[best, moved]
-        restless[j] = restless[a[moved]] = restless[b[moved]] = True
-    return x + 1j * y.astype(np.float64), counts
+    edges = _radial_edges(pictures, centres)
+    rings = _centred(edges, rings)
+    points, counts = _starts(rings)
+    _converge(edges, centres, points, counts)
+    runs = np.empty((len(counts), len(FEATURES)))
+    textures = np.repeat(features.texture(pictures, rings), _STARTS)
+    for alike, contours in _by_count(points, counts):
+        runs[alike] = features.ten_features(contours, textures[alike])
+    return np.asarray(runs.reshape(len(rings), _STARTS, -1).mean(axis=1))
 
 
-def _scaled(energy: Floats32, least: float) -> Floats32:
-    return np.asarray(energy / np.maximum(np.ptp(energy, axis=0), least))
-
-
-def _radial_edges(grey: Floats32, centres: Rings) -> Floats32:
-    side = grey.shape[1]
-    stacked = grey.reshape(-1, side)
-    gx = cv2.Sobel(stacked, cv2.CV_32F, 1, 0, scale=1 / 8).reshape(grey.shape)
-    gy = cv2.Sobel(stacked, cv2.CV_32F, 0, 1, scale=1 / 8).reshape(grey.shape)
+def _radial_edges(pictures: Floats32, centres: Rings) -> Floats32:
+    """The Sobel response along the radius, positive where it is darker inside."""
+    side = pictures.shape[1]
+    along_x, along_y = (
+        cv2.Sobel(pictures.reshape(-1, side), -1, dx, dy, scale=1 / 8).reshape(pictures.shape)
+        for dx, dy in ((1, 0), (0, 1))
+    )
     across = np.arange(side) + 0.5
     x = (across - centres.real[:, None]).astype(np.float32)[:, None, :]
     y = (across - centres.imag[:, None]).astype(np.float32)[:, :, None]
-    edges = (gx * x + gy * y) / np.sqrt(x * x + (y * y + 1e-6))
-    edges[:, [0, -1]] = 0
-    return np.asarray(edges.reshape(-1, side))
+    return np.asarray((along_x * x + along_y * y) / np.sqrt(x * x + (y * y + 1e-6)))
+
+
+def _read(edges: Floats32, nuclei: Ints, points: _Points) -> Floats32:
+    """The response at (rows, columns) of points, each in the picture of its nucleus."""
+    side = edges.shape[1]
+    stacked = points + (1j * side * nuclei - (0.5 + 0.5j)).astype(np.complex64)
+    places = stacked.view(np.float32).reshape(*points.shape, 2)
+    return np.asarray(cv2.remap(edges.reshape(-1, side), places, None, cv2.INTER_LINEAR))
+
+
+def _centred(edges: Floats32, rings: Rings) -> Rings:
+    """Each ring swollen, shrunk or shifted as a whole onto the strongest edge near it.
+
+    The greedy snake sees only a pixel ahead, and would keep a third of any offset in its start.
+    """
+    outward = geometry.normals(rings)
+    offsets = np.arange(-_CENTRING_PX, _CENTRING_PX + 1)
+    probes = rings[:, None, ::2] + offsets[:, None] * outward[:, None, ::2]
+    exact = (np.round(probes * 32) / 32).astype(np.complex64).reshape(len(rings), -1)
+    response = _read(edges, np.arange(len(rings))[:, None], exact).reshape(probes.shape)
+    response = geometry.smoothed(response.astype(np.complex128), 1).real
+    typical = np.abs(response).mean(axis=(1, 2), keepdims=True) + _FAINTEST_EDGE / 4
+    weights = np.exp(_CENTRING_SHARPNESS * response / typical)
+    return np.asarray(rings + outward * np.repeat(offsets @ weights / weights.sum(axis=1), 2, 1))
+
+
+def _starts(rings: Rings) -> tuple[_Points, Ints]:
+    """The points of every snake, one snake after another, and how many each has.
+
+    The number is even, and varies between the starts so that the mean spacing does not jump with
+    the perimeter. The phase comes from the ring's shape, not from where its drawing began.
+    """
+    length = rings.shape[1]
+    pairs = geometry.perimeters(rings)[:, None] / (2 * SPACING_PX)
+    counts = 2 * np.maximum(pairs + (_START + 0.5) / _STARTS, 3).astype(np.intp).ravel()
+    snake = np.repeat(np.arange(len(counts)), counts)
+    nucleus, start = np.divmod(snake, _STARTS)
+    ordinal = np.arange(len(snake)) - (counts.cumsum() - counts)[snake]
+    east = -np.angle(np.fft.fft(rings)[:, 1]) / (2 * np.pi)
+    place = ((ordinal + _PHASES[start]) / counts[snake] + east[nucleus] + 1) * length
+    before = place.astype(np.intp)
+    near, far = rings[nucleus, before % length], rings[nucleus, (before + 1) % length]
+    points, grid = near + (far - near) * (place - before), _GRIDS[start]
+    return (np.round(points - grid) + grid).astype(np.complex64), counts
+
+
+def _converge(edges: Floats32, centres: Rings, points: _Points, counts: Ints) -> None:
+    """Move each point, in place, to the neighbouring pixel of least energy, sweep after sweep.
+
+    Odd and even points take turns, so that all the snakes move at once and no point moves while
+    its neighbours do. A point is looked at again only after one of the three has moved.
+    """
+    last = counts.cumsum() - 1
+    first = last + 1 - counts
+    ahead, behind = np.arange(len(points)) + 1, np.arange(len(points)) - 1
+    ahead[last], behind[first] = first, last
+    nucleus = np.repeat(np.arange(len(counts)) // _STARTS, counts)
+    centre = centres.astype(np.complex64)[nucleus]
+    radii = np.abs(points - centre)
+    spacing = np.repeat(np.add.reduceat(np.abs(points - points[behind]), first) / counts, counts)
+    spacing = spacing.astype(np.float32)
+    restless = np.ones(len(points), np.bool_)
+    for parity in (0, 1) * _SWEEPS:
+        looking = 2 * np.flatnonzero(restless[parity::2]) + parity
+        if not len(looking):
+            continue
+        before, after = behind[looking], ahead[looking]
+        tried = points[looking] + _MOVES
+        radius = np.abs(tried - centre[looking])
+        continuity = np.abs(np.abs(tried - points[before]) - spacing[looking])
+        curvature = np.abs(radius - (radii[before] + radii[after]) / 2)
+        image = _scaled(_read(edges, nucleus[looking], tried), _FAINTEST_EDGE)
+        best = (_scaled(continuity) + _scaled(curvature) - _IMAGE_WEIGHT * image).argmin(axis=0)
+        moved = np.flatnonzero(best)
+        points[looking[moved]] = tried[best[moved], moved]
+        radii[looking[moved]] = radius[best[moved], moved]
+        restless[looking] = best != 0
+        restless[before[moved]] = restless[after[moved]] = True
+
+
+def _scaled(energy: Floats32, least_range: float = 1e-3) -> Floats32:
+    """A term of the energy, brought to a range of 1 within each neighbourhood."""
+    return np.asarray(energy / np.maximum(np.ptp(energy, axis=0), least_range))
+
+
+def _by_count(points: _Points, counts: Ints) -> Iterator[tuple[Ints, Rings]]:
+    """The snakes that have equally many points: which they are, and their contours."""
+    first = counts.cumsum() - counts
+    for count in np.unique(counts):
+        alike = np.flatnonzero(counts == count)
+        yield alike, points[first[alike, None] + np.arange(count)].astype(np.complex128)

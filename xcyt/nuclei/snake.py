@@ -1,9 +1,9 @@
 """The outline that people see: a sub-pixel snake.
 
 Each point may slide along its normal. A position is likely where the picture brightens outward,
-where what lies inside has the nucleus's colour, and where it is near its neighbours' and its own
-last position. That is a Markov chain around the ring, so the mean over every possible contour is
-found exactly, with no local minimum to stick in. A few ever narrower searches settle it.
+where what it encloses is dark, and where it is near both its start and its neighbours' positions.
+That is a Markov chain around the ring, so the mean over every possible contour can be computed
+outright, with no local minimum to stick in. Three ever narrower searches settle it.
 """
 
 from collections.abc import Sequence
@@ -16,84 +16,121 @@ from numpy.typing import ArrayLike
 from xcyt.arrays import Floats, Floats32
 from xcyt.imaging.field import Field
 from xcyt.nuclei import geometry
+from xcyt.nuclei.features import as_grey
 from xcyt.nuclei.geometry import Rings
 from xcyt.nuclei.nucleus import Outline
-
-_POINTS = 48
-_POSITIONS = 25
-_BATCH = 128
-_LEAD_IN = 12
-_GRAB = 0.08
-_SETTLE = 0.25
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Search:
-    """One pass of the snake. Lengths are in radii of the nucleus."""
+    """One pass of the snake. Lengths are in radii of the nucleus.
 
-    band: float
+    Attributes:
+        harmonics: How much of the last outline's detail it starts from.
+        band: How far it looks to either side.
+        tether: The standard deviation of a point's move, before the picture is seen.
+        bend: That of the difference between two neighbours' moves.
+        edge: The weight of the gradient.
+        region: The weight of enclosing what is dark and leaving out what is light.
+        inward: The move that is expected, since people draw around a nucleus.
+    """
+
     harmonics: float
+    band: float
     tether: float
-    inward: float
     bend: float
     edge: float
     region: float
+    inward: float = 0.0
 
 
-_SEARCHES = (
-    _Search(band=0.55, harmonics=3, tether=0.3, inward=0.05, bend=0.04, edge=1.0, region=3.0),
-    _Search(band=0.35, harmonics=3, tether=0.2, inward=0.0, bend=0.03, edge=1.0, region=3.0),
-    _Search(band=0.2, harmonics=6, tether=0.15, inward=0.0, bend=0.03, edge=1.5, region=3.0),
-)
-_FINAL_HARMONICS = 9.0
+_WIDE = _Search(harmonics=3, band=0.45, tether=0.3, bend=0.05, edge=0.55, region=1.2, inward=0.03)
+_MIDDLE = _Search(harmonics=6, band=0.25, tether=0.08, bend=0.04, edge=0.3, region=1.8)
+_FINE = _Search(harmonics=8, band=0.2, tether=0.06, bend=0.07, edge=0.75, region=2.5)
+_FINAL_HARMONICS = 12
+
+_FAINTEST_CONTRAST = 4.0
+_STEEPEST = 6.0
+"""In contrasts a radius. A steeper edge counts for little more, so that dirt cannot outbid."""
+_DARKNESS_SLOPE = 4.5
+
+_POINTS = 48
+_POSITIONS = 21
+_LEAD_IN = 10
+"""The points that the chain runs through before its start, in which it forgets that it has one."""
+_LARGE_RADIUS_PX = 40.0
+"""Above this the fine search's positions are too far apart, and it is repeated at this size."""
+_BATCH = 128
+
+# As shares of the way round, to either side of the vertex that is held.
+_DRAGGED = 0.16
+_SETTLED = 0.25
 
 
 def refine(field: Field, rough: Sequence[ArrayLike], *, reach: float = 1.0) -> list[Outline]:
-    """Draw each rough outline onto the boundary of the nucleus that it surrounds.
+    """Draw each rough outline onto the boundary of its nucleus.
 
     Args:
         rough: (n, 2) x, y in pixels.
-        reach: Below 1 for outlines that are already close, which then move less.
+        reach: Below 1 for outlines that are already close: the searches that look further than
+            this share of the widest are left out, all but the finest.
 
     Raises:
         InputError: One of them is not an outline.
     """
-    outlines = [geometry.as_outline(points) for points in rough]
+    outlines = geometry.as_outlines(rough)
+    searches = [each for each in (_WIDE, _MIDDLE) if each.band <= reach * _WIDE.band] + [_FINE]
     refined: list[Outline] = []
     for first in range(0, len(outlines), _BATCH):
         batch = outlines[first : first + _BATCH]
-        for search in _SEARCHES:
+        for search in searches:
             rings = geometry.smoothed(geometry.as_rings(batch, _POINTS), search.harmonics)
-            rings += _moves(field, rings, search, freedom=np.full(_POINTS, reach))
-            batch = list(geometry.as_points(geometry.smoothed(rings, _FINAL_HARMONICS)))
-        refined += map(geometry.as_outline, batch)
-    return refined
+            rings += _moves(field, rings, search, _radii(rings))
+            batch = list(geometry.as_points(rings))
+        if (large := _radii(rings)[:, 0] > _LARGE_RADIUS_PX).any():
+            rings[large] += _moves(field, rings[large], _FINE, _LARGE_RADIUS_PX)
+        refined += list(geometry.as_points(geometry.smoothed(rings, _FINAL_HARMONICS)))
+    return geometry.as_outlines(refined)
 
 
 def drag(outline: Outline, grabbed: int, to: tuple[float, float]) -> Outline:
     """Pull one vertex to a new place; its neighbours follow, and the far side stays."""
     points = geometry.as_complex(outline)
-    away = np.abs(_turns_from(points, grabbed))
-    following = np.cos(np.pi / 2 * np.minimum(away / (_SETTLE - _GRAB), 1)) ** 2
-    return geometry.as_points(points + (complex(*to) - points[grabbed]) * following.round(12))
+    away = np.minimum(np.abs(_turns_from(points, grabbed)) / _DRAGGED, 1)
+    following = (1 + np.cos(np.pi * away)) / 2
+    return geometry.as_points(points + (complex(*to) - points[grabbed]) * following)
 
 
 def settle(field: Field, outline: Outline, *, pinned: int) -> Outline:
-    """After a drag: that vertex stays, its surroundings settle, and the far side is untouched."""
+    """After a drag: that vertex stays, its surroundings settle, and the far side is untouched.
+
+    Raises:
+        InputError: The drag left it with no area.
+    """
     points = geometry.as_complex(outline)
-    turns = _turns_from(points, pinned)
-    ring_turns = (np.arange(_POINTS) / _POINTS + 0.5) % 1 - 0.5
+    turns = _turns_from(points, pinned) * np.copysign(1, geometry.signed_areas(points))
+    ring_turns = np.fft.fftfreq(_POINTS)
     rings = geometry.as_rings([np.roll(outline, -pinned, axis=0)], _POINTS)
-    freedom = np.maximum(_looseness(ring_turns), 0.01)
-    moves = _moves(field, rings, _SEARCHES[1], freedom=freedom)[0]
-    way = np.sign(geometry.signed_area(points))
-    moves = np.interp(way * turns, ring_turns, moves, period=1) * (_looseness(turns) > 0)
+    settled = rings.copy()
+    for search in (_WIDE, _MIDDLE, _FINE):
+        settled += _moves(field, settled, search, _radii(rings), _freedom(ring_turns) + 1e-3)
+    moves = np.interp(turns, ring_turns, (settled - rings)[0], period=1) * (_freedom(turns) > 0)
     return geometry.as_outline(geometry.as_points(points + moves))
 
 
-def _looseness(turns: Floats) -> Floats:
-    """0 at a pinned vertex and on the far side, and 1 between."""
-    return np.interp(np.abs(turns), [0, _GRAB, _SETTLE - _GRAB, _SETTLE], [0, 1, 1, 0])
+def profiles(field: Field, rings: Rings, outward: Rings, offsets: Floats32) -> Floats32:
+    """(rings, points, offsets) grey values at each point plus so many times its `outward`."""
+    origins = (rings - (0.5 + 0.5j)).astype(np.complex64)[..., None]
+    probes = origins + outward.astype(np.complex64)[..., None] * offsets.astype(np.float32)
+    places = probes.view(np.float32).reshape(len(rings), -1, 2)
+    colours = cv2.remap(
+        field.pixels, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+    )
+    return as_grey(np.asarray(colours, np.uint8)).reshape(probes.shape)
+
+
+def _radii(rings: Rings) -> Floats:
+    return geometry.perimeters(rings)[:, None] / (2 * np.pi)
 
 
 def _turns_from(points: Rings, vertex: int) -> Floats:
@@ -103,41 +140,47 @@ def _turns_from(points: Rings, vertex: int) -> Floats:
     return np.asarray((along - along[vertex] + 0.5) % 1 - 0.5)
 
 
-def _moves(field: Field, rings: Rings, search: _Search, *, freedom: Floats) -> Rings:
-    """How far each point should go along its normal."""
-    radii = geometry.sides(rings).sum(axis=1, keepdims=True) / (2 * np.pi)
-    outward = geometry.normals(rings) * radii
+def _freedom(turns: Floats) -> Floats:
+    """0 at a pinned vertex and on the far side, rising to 1 between them."""
+    return np.interp(np.abs(turns), [0, _DRAGGED / 2, _DRAGGED, _SETTLED], [0, 1, 1, 0])
+
+
+def _moves(
+    field: Field,
+    rings: Rings,
+    search: _Search,
+    radii_px: Floats | float,
+    freedom: Floats | float = 1.0,
+) -> Rings:
+    """Each point's mean move along its normal; `freedom` scales each one's tether."""
+    outward = geometry.normals(rings) * radii_px
     offsets = np.linspace(-search.band, search.band, _POSITIONS, dtype=np.float32)
-    grey = _profiles(field, rings, outward, offsets)
-    step = offsets[1] - offsets[0]
-    third = _POSITIONS // 3
-    inside = grey[..., :third].mean(axis=(1, 2), keepdims=True)
-    outside = grey[..., -third:].mean(axis=(1, 2), keepdims=True)
-    contrast = np.maximum(outside - inside, 5)
-    grey = (grey - (inside + outside) / 2) / contrast
-    energy = search.edge * np.tanh(np.gradient(grey, axis=2) / step / 6) * 3
-    darkness = -np.clip(grey, -0.5, 0.5)
-    energy += search.region * step * (darkness.cumsum(axis=2) - darkness / 2)
-    energy -= 0.5 * ((offsets + search.inward) / (search.tether * freedom[:, None])) ** 2
-    likelihood = np.exp(energy - energy.max(axis=2, keepdims=True)) + 1e-12
-    bending = np.exp(-0.5 * ((offsets[:, None] - offsets) / search.bend) ** 2) + 1e-9
-    return np.asarray(outward * (_marginals(likelihood, bending) @ offsets))
+    slack = np.asarray(freedom, np.float32)[..., None]
+    tether = ((offsets / slack + search.inward) / search.tether) ** 2 / 2
+    bend = ((offsets[:, None] - offsets) / search.bend) ** 2 / 2
+    evidence = _evidence(profiles(field, rings, outward, offsets), search)
+    positions = _marginals(_relative_odds(evidence - tether), _relative_odds(-bend))
+    return np.asarray(outward * (positions @ offsets))
 
 
-def _profiles(field: Field, rings: Rings, outward: Rings, offsets: Floats32) -> Floats32:
-    """(rings, points, offsets) grey values along the normals."""
-    x, y = (
-        (start - 0.5).astype(np.float32)[..., None] + way.astype(np.float32)[..., None] * offsets
-        for start, way in ((rings.real, outward.real), (rings.imag, outward.imag))
-    )
-    colours = cv2.remap(
-        field.pixels,
-        x.reshape(len(rings), -1),
-        y.reshape(len(rings), -1),
-        cv2.INTER_LINEAR,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
-    return (colours.astype(np.float32) @ np.full(3, 1 / 3, np.float32)).reshape(x.shape)
+def _evidence(grey: Floats32, search: _Search) -> Floats32:
+    """The log odds that the picture gives each position, whatever its stain and exposure."""
+    step = 2 * search.band / (_POSITIONS - 1)
+    mean_profile = grey.mean(axis=1, keepdims=True)
+    inside, _, outside = (part.mean(axis=2, keepdims=True) for part in np.split(mean_profile, 3, 2))
+    contrast = np.maximum(outside - inside, 0) + _FAINTEST_CONTRAST
+    lightness = (grey - (inside + outside) / 2) / contrast
+    # Differences and running sums along a profile are products with these small matrices.
+    each = np.eye(_POSITIONS, dtype=np.float32)
+    slope = lightness @ np.gradient(each, step, axis=1)
+    enclosed = np.tanh(-_DARKNESS_SLOPE * lightness) @ (step * (each.cumsum(axis=1) - each / 2))
+    edge = _STEEPEST * np.tanh(np.maximum(slope, 0) / _STEEPEST)
+    return np.asarray(search.edge * edge + search.region * enclosed)
+
+
+def _relative_odds(log_odds: Floats32) -> Floats32:
+    """Against the best along the last axis; never so small that products of them underflow."""
+    return np.asarray(np.exp(np.maximum(log_odds - log_odds.max(axis=-1, keepdims=True), -22)))
 
 
 def _marginals(likelihood: Floats32, bending: Floats32) -> Floats32:
@@ -146,10 +189,11 @@ def _marginals(likelihood: Floats32, bending: Floats32) -> Floats32:
     both_ways = np.concatenate([chain, chain[::-1]], axis=1)
     messages = np.empty_like(both_ways)
     message = np.ones_like(both_ways[0])
+    total = np.ones((_POSITIONS, 1), np.float32)
     for point in range(-_LEAD_IN, _POINTS):
         messages[point] = message
         message = (message * both_ways[point]) @ bending
-        message /= message.sum(axis=1, keepdims=True)
+        message /= message @ total
     forward, backward = np.split(messages, 2, axis=1)
     belief = chain * forward * backward[::-1]
-    return np.asarray(belief / belief.sum(axis=2, keepdims=True)).transpose(1, 0, 2)
+    return np.asarray(belief / (belief @ total)).transpose(1, 0, 2)
