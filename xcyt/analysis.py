@@ -55,7 +55,7 @@ def with_field(case: Case, field: Field, nuclei: Sequence[Nucleus] = ()) -> Case
         InputError: The field contradicts the case's profile, or only one of them is synthetic.
     """
     profile = _profile_with(case, field)
-    added = _at_scale(OutlinedField(field=field, nuclei=tuple(nuclei)), calibrated(field, profile))
+    added = at_scale(OutlinedField(field=field, nuclei=tuple(nuclei)), calibrated(field, profile))
     return replace(case, profile=profile).with_fields((*case.fields, added))
 
 
@@ -69,7 +69,7 @@ def with_profile(case: Case, profile: Profile | None) -> Case:
     """
     if case.synthetic:
         profile = SYNTHETIC
-    fields = tuple(_at_scale(each, calibrated(each.field, profile)) for each in case.fields)
+    fields = tuple(at_scale(each, calibrated(each.field, profile)) for each in case.fields)
     return replace(case, profile=profile, fields=fields)
 
 
@@ -88,7 +88,7 @@ def with_scale(case: Case, field_id: str, um_per_px: float | None, *, source: st
         field = calibrated(bare, case.profile, um_per_px=um_per_px)
         if um_per_px is not None and source:
             field = replace(field, scale_source=source)
-        return _at_scale(outlined, field)
+        return at_scale(outlined, field)
 
     fields = tuple(rescaled(each) if each.id == field_id else each for each in case.fields)
     return replace(case, fields=fields)
@@ -106,7 +106,7 @@ def _profile_with(case: Case, field: Field) -> Profile | None:
     return None if case.profile == SYNTHETIC else case.profile
 
 
-def _at_scale(outlined: OutlinedField, field: Field) -> OutlinedField:
+def at_scale(outlined: OutlinedField, field: Field) -> OutlinedField:
     """The outlines on the field as it is now calibrated; itself if nothing changes."""
     nuclei = outlined.nuclei
     if field.cohort_px_per_px != outlined.field.cohort_px_per_px:

@@ -191,12 +191,12 @@ def _diagnosed(
 def _fields_alone(
     classifier: Classifier, link: Link, counted: _Counted
 ) -> tuple[dict[str, Part], list[Part]]:
-    """By id, each field that has enough nuclei to be a case; and all that looks malignant there."""
+    """By id, each field that has enough nuclei to be a case; and what in them bars a benign call."""
     fields = _scorable(counted)
     named = [(f"The field {each.field.name}".strip(), rows) for each, rows in fields.items()]
     alone, suspects = {}, []
     for (each, rows), part in zip(fields.items(), scored(classifier, link, named), strict=True):
-        found = [part] if part.suspect else suspect_groups(classifier, link, rows)
+        found = [part] if part.band is Call.MALIGNANT else suspect_groups(classifier, link, rows)
         hides_a_group = found and part.call is Call.BENIGN
         alone[each.id] = replace(part, call=Call.INDETERMINATE) if hides_a_group else part
         suspects += found

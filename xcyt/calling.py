@@ -54,22 +54,23 @@ def picture_diagnosis(classifier: Classifier, found: Estimates, link: Link) -> D
 
 
 def barred(pooled: Diagnosis, suspects: Sequence[Part]) -> Diagnosis:
-    """The diagnosis once parts that look malignant have barred a benign call.
+    """The diagnosis once some of the nuclei have barred a benign call.
 
-    Nothing says whether the whole or its worst part stands for the lesion. So the two count
-    equally in the probability, and the interval spans both.
+    Nothing says whether the whole or its worst part stands for the lesion. So the interval spans
+    both, and the probability rises to the part's own, as far as one half.
     """
     if not suspects or pooled.probability >= 0.5:
         return pooled
     worst = max(suspects, key=lambda part: part.probability)
+    finding = "looks malignant" if worst.band is Call.MALIGNANT else "is not benign"
     return replace(
         pooled,
         score_interval=(pooled.score_interval[0], max(pooled.score_interval[1], worst.score_high)),
-        probability=(pooled.probability + worst.probability) / 2,
+        probability=max(pooled.probability, min(worst.probability, 0.5)),
         interval=(pooled.interval[0], max(pooled.interval[1], worst.high)),
         call=Call.INDETERMINATE,
         reason=(
-            f"{worst.words} looks malignant on its own, which bars a benign call. Review those "
+            f"{worst.words} {finding} on its own, which bars a benign call. Review those "
             "nuclei: leave them out if they are histiocytes, apocrine cells or clumps, and "
             "otherwise assess them alone."
         ),

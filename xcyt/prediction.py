@@ -152,8 +152,9 @@ def _by_reference(
     )
     if standing.link is None:
         raise InputError(
-            f"{reference.name}: a link needs at least {FEWEST_REFERENCES} sound benign rows, and "
-            f"it has {standing.sound.sum()}" + "".join(f" ({note})" for note in notes[:1])
+            f"{reference.name}: a link needs at least {FEWEST_REFERENCES} different benign rows, "
+            f"most of them sound; it has {len(benign)}, {standing.sound.sum()} sound"
+            + "".join(f" ({note})" for note in notes[:1])
         )
 
     alike = rows.usable & (np.isin(units, ["", *stated]) if stated else True)

@@ -35,9 +35,9 @@ class Part:
     call: Call
 
     @property
-    def suspect(self) -> bool:
-        """Whether it is above the middle band, even if the link could bring it down."""
-        return call_for(self.probability) is Call.MALIGNANT
+    def band(self) -> Call:
+        """Its call by the probability alone, whether or not the link could overturn that."""
+        return call_for(self.probability)
 
 
 def scored(classifier: Classifier, link: Link, parts: Sequence[tuple[str, Floats]]) -> list[Part]:
@@ -60,9 +60,12 @@ def scored(classifier: Classifier, link: Link, parts: Sequence[tuple[str, Floats
 
 
 def suspect_groups(classifier: Classifier, link: Link, features: Floats) -> list[Part]:
-    """The distinct groups of large nuclei, among (n, 10), that look malignant on their own."""
-    groups = [(f"A group of {len(group)} large nuclei", group) for group in _large_groups(features)]
-    return [part for part in scored(classifier, link, groups) if part.suspect]
+    """The distinct groups of large nuclei, among (n, 10), that are not benign on their own."""
+    groups = [
+        (f"A distinct group of {len(group)} large nuclei", group)
+        for group in _large_groups(features)
+    ]
+    return [part for part in scored(classifier, link, groups) if part.band is not Call.BENIGN]
 
 
 def _large_groups(features: Floats) -> list[Floats]:

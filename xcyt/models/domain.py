@@ -129,7 +129,7 @@ def foreign_units(statistics: Floats) -> str | None:
     expected = measured[:, _SHAPES] @ weights[1:] + weights[0]
     excess = measured[:, _RADIUS] - expected
     small_shaped = excess[expected < np.log(14)]
-    if np.median(excess) < np.log(0.8) and np.median(statistics[:, _RADIUS]) < 11:
+    if np.median(excess) < np.log(0.8):
         ratio = np.exp(np.median(excess))
     elif len(small_shaped) >= _FEWEST_TO_JUDGE / 2 and np.median(small_shaped) > np.log(1.35):
         ratio = np.exp(np.median(small_shaped))

@@ -6,8 +6,7 @@ with each confirmed-benign reference.
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from statistics import NormalDist
 
@@ -25,7 +24,7 @@ Z90 = NormalDist().inv_cdf(0.95)
 LENGTH_POWERS = np.tile([float(LENGTH_POWER.get(name, 0)) for name in FEATURES], len(SUMMARIES))
 """The power of length in each of the 30 statistics."""
 
-APPEARANCE_SD = 0.10
+APPEARANCE_SD = 0.2
 """How far stain, camera and fixation are taken to move the log of a feature that has no size."""
 
 
@@ -113,27 +112,31 @@ def from_microns(scale_error: float = 1.0) -> Link:
     )
 
 
-def from_references(references: Floats | Sequence[Sequence[float]]) -> Link:
+def from_references(references: Floats) -> Link:
     """The link that gives (n, 30) confirmed-benign cases the cohort's benign mean logs."""
+    shift = benign_logs()[0] - logs(references).mean(axis=0)
+    return replace(uncertainty_of(len(references)), shift=shift)
+
+
+def uncertainty_of(references: int) -> Link:
+    """The link with no shift that is as uncertain as one from so many references.
+
+    Its error is that of a difference between two means: theirs, and the cohort's benign cases'.
+    """
     mean, covariance = benign_logs()
-    count = len(references)
-    return Link(
-        shift=mean - logs(np.asarray(references)).mean(axis=0),
-        covariance=covariance / count,
-        references=count,
-    )
+    benign = np.count_nonzero(~diagnostic_cohort().malignant)
+    covariance = covariance * (1 / references + 1 / benign)
+    return Link(shift=np.zeros_like(mean), covariance=covariance, references=references)
 
 
 def without_one(link: Link, references: Floats) -> tuple[Floats, Link]:
     """Some of a link's own (n, 30) references, each put in cohort units by all the others.
 
-    With them comes the link that has that uncertainty and, since they are linked, no shift.
+    With them comes the uncertainty of doing so.
     """
-    mean, covariance = benign_logs()
     others = link.references - 1
-    shifts = (link.references * link.shift - (mean - logs(references))) / others
-    wider = Link(shift=np.zeros_like(mean), covariance=covariance / others, references=others)
-    return references * np.exp(shifts), wider
+    shifts = (link.references * link.shift - (benign_logs()[0] - logs(references))) / others
+    return references * np.exp(shifts), uncertainty_of(others)
 
 
 def logs(statistics: Floats) -> Floats:

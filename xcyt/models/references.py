@@ -35,7 +35,7 @@ class Standing:
     """What a set of references gives.
 
     Attributes:
-        link: None while too few references are sound.
+        link: None while there are too few references, or no more than half are sound.
         doubts: For each reference, why it is set aside; None where it is used.
         cancer_calls: What the link calls each confirmed cancer; empty with no link.
         distrust: Why the link may give no benign call, and what to do.
@@ -55,7 +55,7 @@ def weigh(references: Floats, cancers: Floats | None = None) -> Standing:
     """Link (n, 30) confirmed-benign rows to the cohort, and check that on (m, 30) cancers."""
     standing = Standing(link=None, doubts=_doubts(references))
     sound = references[standing.sound]
-    if len(sound) < FEWEST_REFERENCES:
+    if len(references) < FEWEST_REFERENCES or 2 * len(sound) <= len(references):
         return standing
     link = from_references(sound)
     calls: Sequence[Call] = ()

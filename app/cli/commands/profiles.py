@@ -1,0 +1,223 @@
+"""`xcyt profiles`: a laboratory's microscopes, and the confirmed cases that link them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from textwrap import fill
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from xcyt.errors import InputError
+
+from ..options import ScaleOption, named_profile
+from .cases import find_case
+
+if TYPE_CHECKING:
+    from xcyt.archive.store import Archive
+    from xcyt.models.profile import Profile
+
+app = typer.Typer(
+    name="profiles",
+    help="Set up each microscope, objective and preparation, and check it.",
+    no_args_is_help=True,
+)
+
+Name = Annotated[str, typer.Argument(help="The profile's name.")]
+BitDepth = Annotated[
+    int | None, typer.Option(metavar="N", help="The bits that the camera fills in a 16-bit file.")
+]
+Benign = Annotated[
+    Path | None, typer.Option(metavar="FOLDER", help="Consecutive confirmed-benign cases.")
+]
+Cancers = Annotated[
+    Path | None, typer.Option(metavar="FOLDER", help="Confirmed cancers, to check the link.")
+]
+CaseIds = Annotated[
+    list[str] | None, typer.Option("--case", metavar="ID", help="A confirmed case in the archive.")
+]
+
+
+@app.command("list")
+def list_profiles() -> None:
+    """List the profiles."""
+    from xcyt.laboratory.lookup import stored_profiles
+    from xcyt.laboratory.outlook import outlook
+
+    typer.echo("wisconsin: built in, for pictures from the cohort's own camera")
+    for profile in stored_profiles():
+        typer.echo(f"{profile.title}: {outlook(profile).state.lower()}")
+
+
+@app.command()
+def show(name: Name) -> None:
+    """Show a profile, its references, and what more of them would buy."""
+    profile = named_profile(name)
+    assert profile is not None
+    if profile.built_in:
+        typer.echo(f"{profile.name}: built in; its pictures are in the cohort's units already")
+    else:
+        _show(profile, members=True)
+
+
+@app.command()
+def create(
+    name: Name,
+    um_per_px: ScaleOption = None,
+    bit_depth: BitDepth = None,
+    benign: Benign = None,
+    cancers: Cancers = None,
+) -> None:
+    """Make a profile, from microns, from folders of confirmed cases, or from both."""
+    from xcyt.archive.store import Archive
+    from xcyt.imaging.folder import cases_in
+    from xcyt.laboratory import profiles
+
+    for folder in filter(None, (benign, cancers)):
+        cases_in(folder)  # A mistyped folder should not leave an empty profile behind.
+    with Archive() as archive:
+        profile = profiles.create(archive, name, um_per_px=um_per_px, bit_depth=bit_depth)
+        _show(_with_folders(archive, profile, benign, cancers))
+
+
+@app.command()
+def add(name: Name, benign: Benign = None, cancers: Cancers = None, cases: CaseIds = None) -> None:
+    """Add confirmed cases. A picture, or a subfolder of them, is one case."""
+    from xcyt.laboratory.enrolment import add_cases
+
+    if not (benign or cancers or cases):
+        raise InputError("say what to add, with --benign, --cancers or --case")
+    with _opened(name) as (archive, profile):
+        if cases:
+            profile = add_cases(archive, profile, [find_case(archive, each) for each in cases])
+        _show(_with_folders(archive, profile, benign, cancers))
+
+
+@app.command()
+def remove(name: Name, cases: Annotated[list[str], typer.Argument(metavar="ID...")]) -> None:
+    """Take references or checks out of a profile. The cases stay in the archive."""
+    from xcyt.laboratory.enrolment import remove_cases
+
+    with _opened(name) as (archive, profile):
+        _show(remove_cases(archive, profile, [find_case(archive, each) for each in cases]))
+
+
+@app.command()
+def refresh(name: Name) -> None:
+    """Measure a profile's cases again, after their outlines have been reviewed."""
+    from xcyt.laboratory.enrolment import add_cases
+
+    with _opened(name) as (archive, profile):
+        _show(add_cases(archive, profile, []))
+
+
+@app.command()
+def edit(
+    name: Name,
+    um_per_px: ScaleOption = None,
+    bit_depth: BitDepth = None,
+    any_size: Annotated[
+        bool, typer.Option("--any-size", help="Take pictures of any size, such as crops.")
+    ] = False,
+) -> None:
+    """Change a profile's scale, bit depth or check of picture size."""
+    from xcyt.laboratory import profiles
+
+    with _opened(name) as (archive, profile):
+        edited = profiles.edit(
+            archive,
+            profile,
+            um_per_px=um_per_px or profile.um_per_px,
+            image_size=None if any_size else profile.image_size,
+            bit_depth=profile.bit_depth if bit_depth is None else bit_depth,
+        )
+        _show(edited)
+
+
+@app.command()
+def delete(name: Name) -> None:
+    """Delete a profile. Its cases stay, with the version that they have."""
+    with _opened(name) as (archive, profile):
+        archive.profiles.remove(profile.name)
+    typer.echo(f"Deleted {profile.name}")
+
+
+@app.command()
+def validate(
+    name: Annotated[str | None, typer.Argument(help="One profile; by default, all.")] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="OUT.pdf", help="Write the Validation page.")
+    ] = None,
+) -> None:
+    """Compare the calls with the laboratory's confirmed diagnoses."""
+    from xcyt.archive.store import Archive, archive_exists
+    from xcyt.laboratory import validation
+
+    from ...report.validation_words import NONE_CONFIRMED, basis, drift_words, share_rows
+
+    profile = named_profile(name)
+    if not archive_exists():
+        raise InputError(NONE_CONFIRMED)
+    with Archive() as archive:
+        result = validation.validate(archive, profile.name if profile else None)
+        letterhead = archive.letterhead()
+    if not result.outcomes:
+        raise InputError(NONE_CONFIRMED)
+    if report:
+        from ...qt import headless_qt
+
+        headless_qt()
+        from ...report.document import save_pdf
+        from ...report.validation import validation_page
+
+        save_pdf(validation_page(result, letterhead), report)
+    typer.echo(fill(basis(result), 88))
+    for figure, share, cases, interval in share_rows(result):
+        typer.echo(f"{figure:52}{share:>7}  {cases:>12}  {interval}")
+    typer.echo(fill(drift_words(result), 88))
+
+
+@contextmanager
+def _opened(name: str) -> Iterator[tuple[Archive, Profile]]:
+    from xcyt.archive.store import Archive
+    from xcyt.laboratory.lookup import require_profile, stored_profiles
+
+    profile = require_profile(name, stored_profiles())
+    with Archive() as archive:
+        yield archive, profile
+
+
+def _with_folders(
+    archive: Archive, profile: Profile, benign: Path | None, cancers: Path | None
+) -> Profile:
+    from xcyt.archive.follow_up import Confirmed
+    from xcyt.laboratory.enrolment import add_folder
+
+    for folder, diagnosis in ((benign, Confirmed.BENIGN), (cancers, Confirmed.MALIGNANT)):
+        if folder:
+            enrolment = add_folder(archive, profile, folder, diagnosis)
+            profile = enrolment.profile
+            for refusal in enrolment.refused:
+                typer.echo(f"xcyt: not used: {refusal}", err=True)
+            typer.echo(f"Added {enrolment.added} {diagnosis} from {folder}")
+    return profile
+
+
+def _show(profile: Profile, *, members: bool = False) -> None:
+    from xcyt.laboratory.outlook import outlook
+
+    from ...report.validation_words import profile_facts
+
+    found = outlook(profile)
+    typer.echo(f"{profile.title}: {found.state.lower()}")
+    for fact, value in profile_facts(profile):
+        typer.echo(f"  {fact}: {value}")
+    for member in found.members:
+        if members or member.troubled:
+            kind = "cancer" if member.cancer else "benign"
+            typer.echo(
+                f"  {member.case_id[:8]}  {kind}  {member.nuclei:4} nuclei  {member.verdict}"
+            )
+    typer.echo(fill(found.advice, 88))

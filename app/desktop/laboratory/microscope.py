@@ -1,0 +1,101 @@
+"""The form that describes a profile's microscope, for a new profile or an existing one."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QHBoxLayout, QLineEdit, QWidget
+
+from xcyt.archive.store import Archive
+from xcyt.imaging.field import Field
+from xcyt.imaging.reader import SUFFIXES, read_field
+from xcyt.laboratory import profiles
+from xcyt.models.profile import Profile
+
+from ..cases.form import FormDialog
+from ..cases.waiting import Waiting
+from ..widgets import NumberEdit, button, label
+from .scale import ScaleDialog
+
+_DEPTHS = (None, *profiles.BIT_DEPTHS)
+
+
+class MicroscopeDialog(FormDialog):
+    """Stores a new profile, or the next version of one. Once accepted, it is `profile`."""
+
+    def __init__(
+        self,
+        archive: Archive,
+        profile: Profile | None = None,
+        parent: QWidget | None = None,
+        *,
+        um_per_px: float | None = None,
+    ) -> None:
+        """`um_per_px` is offered for a new profile, as that of the picture in hand."""
+        about = (
+            "Step 1 of 3. A profile is one microscope, objective and preparation: another "
+            "objective, camera, stain or fixation needs another profile."
+        )
+        super().__init__(
+            "Edit profile" if profile else "Set up a microscope",
+            "Save" if profile else "Next",
+            parent,
+            about="" if profile else about,
+            width=560,
+        )
+        self._archive, self.profile = archive, profile
+        self.name = QLineEdit(profile.name if profile else "")
+        self.name.setPlaceholderText("Such as Room 2, 40×, Papanicolaou")
+        self.name.setEnabled(profile is None)
+        self.scale = NumberEdit(profile.um_per_px if profile else um_per_px, placeholder="Unknown")
+        self.bit_depth = QComboBox()
+        self.bit_depth.addItems([f"{depth} bits" if depth else "Automatic" for depth in _DEPTHS])
+        self.bit_depth.setCurrentIndex(_DEPTHS.index(profile.bit_depth if profile else None))
+        size = profile.image_size if profile else None
+        self.one_size = QCheckBox(
+            f"&Refuse pictures that are not {size[0]} × {size[1]} pixels" if size else ""
+        )
+        self.one_size.setChecked(True)
+
+        scale = QHBoxLayout()
+        scale.addWidget(self.scale, 1)
+        scale.addWidget(button("Measure a stage &micrometer…", self._ask_micrometer))
+        scale_name = label("Microns a &pixel")
+        scale_name.setWordWrap(False)
+        scale_name.setBuddy(self.scale)
+        self.form.addRow("&Name", self.name)
+        self.form.addRow(scale_name, scale)
+        self.form.addRow(
+            "", label("Optional: references set the scale, and microns then label sizes.", "muted")
+        )
+        self.form.addRow("&Camera’s depth", self.bit_depth)
+        if size:
+            self.form.addRow("", self.one_size)
+        self.finish(self.scale if profile else self.name)
+
+    def commit(self) -> None:
+        um_per_px, depth = self.scale.value(), _DEPTHS[self.bit_depth.currentIndex()]
+        if self.profile is None:
+            self.profile = profiles.create(
+                self._archive, self.name.text(), um_per_px=um_per_px, bit_depth=depth
+            )
+        else:
+            size = self.profile.image_size if self.one_size.isChecked() else None
+            self.profile = profiles.edit(
+                self._archive, self.profile, um_per_px=um_per_px, image_size=size, bit_depth=depth
+            )
+
+    def measure_micrometer(self, path: Path) -> None:
+        """Open a picture of a stage micrometer, for a line to be drawn on it."""
+        waiting = Waiting("Opening the picture", self, reads_only=True)
+        waiting.run(lambda _: read_field(path), self._measure)
+
+    def _ask_micrometer(self) -> None:
+        kinds = f"Pictures ({' '.join(f'*{suffix}' for suffix in SUFFIXES)})"
+        path, _ = QFileDialog.getOpenFileName(self, "A picture of a stage micrometer", "", kinds)
+        if path:
+            self.measure_micrometer(Path(path))
+
+    def _measure(self, field: Field) -> None:
+        dialog = ScaleDialog(field, parent=self)
+        dialog.accepted.connect(lambda: self.scale.set_value(dialog.um_per_px))
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()

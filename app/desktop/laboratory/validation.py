@@ -1,0 +1,27 @@
+"""Gathers the confirmed cases in the background, and shows the Validation page ready to print."""
+
+from PySide6.QtWidgets import QWidget
+
+from xcyt.archive.store import Archive
+from xcyt.laboratory.validation import Validation, validate
+
+from ...report.validation import validation_page
+from ...report.validation_words import NONE_CONFIRMED
+from ..cases.waiting import Waiting
+from ..printing import PrintDialog
+from ..widgets import tell
+
+
+def show_validation(archive: Archive, parent: QWidget, profile_name: str | None = None) -> None:
+    """For one profile, or for all. It returns at once."""
+
+    def show(validation: Validation) -> None:
+        if not validation.outcomes:
+            tell(parent, "Validation", NONE_CONFIRMED)
+            return
+        dialog = PrintDialog(validation_page(validation, archive.letterhead()), parent)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    waiting = Waiting("Gathering the confirmed cases", parent, reads_only=True)
+    waiting.run(lambda progress: validate(archive, profile_name, progress), show)
