@@ -13,6 +13,7 @@ from xcyt.archive.database import Database
 from xcyt.archive.faults import DamagedError, explained
 from xcyt.archive.home import Home
 from xcyt.archive.images import Images
+from xcyt.archive.schema import columns_of
 from xcyt.archive.store import Archive
 from xcyt.archive.versions import images_in_use
 from xcyt.errors import InputError, XcytError
@@ -146,20 +147,18 @@ def _make_ready(incoming: Path, source: Path) -> int:
 def _replace_sound(home: Home, incoming: Path) -> Path | None:
     """One transaction, so that no edit slips in between the copy and the replacement."""
     kept = None
-    with closing(home.open()) as database:
-        with database.connection() as db:
-            db.execute("ATTACH ? AS incoming", (str(incoming),))
-        with database.writing() as db:
-            db.execute("PRAGMA defer_foreign_keys = ON")
-            query = "SELECT name FROM main.sqlite_schema WHERE type = 'table'"
-            tables = [row["name"] for row in db.execute(query)]
-            if any(db.execute(f"SELECT count(*) FROM main.{t}").fetchone()[0] for t in tables):
-                kept = home.new_copy("before-restore")
-                database.copy_to(kept)
-            for table in tables:
-                db.execute(f"DELETE FROM main.{table}")
-            for table in tables:
-                db.execute(f"INSERT INTO main.{table} SELECT * FROM incoming.{table}")
+    with closing(home.open()) as database, database.connection() as db:
+        db.execute("PRAGMA foreign_keys = OFF")
+        db.execute("ATTACH ? AS incoming", (str(incoming),))
+        db.execute("BEGIN IMMEDIATE")
+        tables = list(columns_of(db))
+        if any(db.execute(f"SELECT count(*) FROM main.{table}").fetchone()[0] for table in tables):
+            kept = home.new_copy("before-restore")
+            database.copy_to(kept)
+        for table in tables:
+            db.execute(f"DELETE FROM main.{table}")
+            db.execute(f"INSERT INTO main.{table} SELECT * FROM incoming.{table}")
+        db.execute("COMMIT")
     return kept
 
 

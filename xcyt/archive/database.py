@@ -123,6 +123,8 @@ class Database:
             if used and db.execute("PRAGMA application_id").fetchone()[0] != schema.APPLICATION_ID:
                 raise DamagedError(self.name, "it is another program's database")
             self._refuse_if_newer(schema.format_of(db))
+            if not schema.has_its_tables(db):
+                raise DamagedError(self.name, "its tables are not those of its format")
             return schema.format_of(db)
 
     def _refuse_if_newer(self, found: int) -> None:

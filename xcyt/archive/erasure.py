@@ -91,6 +91,8 @@ def _versions_of(db: sqlite3.Connection, key: str) -> list[sqlite3.Row]:
 
 def _erase(db: sqlite3.Connection, key: str, case_ids: set[str]) -> None:
     _delete(db, _cases_of(db, key) | case_ids)
+    # A remembered folder may have been named for the patient.
+    db.execute("DELETE FROM settings WHERE key GLOB '*_folder'")
     for case_id, number in _versions_of(db, key):
         _redact(db, case_id, number)
 

@@ -32,6 +32,15 @@ class UnreadableError(Exception):
     """Stored bytes do not hold what they should. Whoever knows their file names it."""
 
 
+@contextmanager
+def parsing() -> Iterator[None]:
+    """For reading columns that have no checksum: a word or a date that is none shows damage."""
+    try:
+        yield
+    except (TypeError, ValueError):
+        raise UnreadableError("a status or a date cannot be read") from None
+
+
 _SQLITE_CAUSES = {
     sqlite3.SQLITE_FULL: "full",
     sqlite3.SQLITE_READONLY: "read-only",
@@ -64,6 +73,8 @@ def explained(path: Path) -> Iterator[None]:
         yield
     except UnreadableError as error:
         raise DamagedError(path, str(error)) from None
+    except UnicodeDecodeError:
+        raise DamagedError(path, "some text cannot be read") from None
     except sqlite3.ProgrammingError:
         raise
     except sqlite3.DatabaseError as error:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 
+from xcyt.archive.faults import parsing
 from xcyt.case import Case
 
 SITTING = timedelta(minutes=15)
@@ -110,6 +111,7 @@ def events(db: sqlite3.Connection, case_id: str) -> list[Event]:
     return [_event(row) for row in rows]
 
 
+@parsing()
 def _event(row: sqlite3.Row) -> Event:
     return Event(
         time=datetime.fromisoformat(row["time"]),

@@ -22,6 +22,9 @@ class Images:
     def path(self, digest: str) -> Path:
         return self.folder / f"{digest}.tif"
 
+    def has_seen(self, pixels: Pixels) -> bool:
+        return id(pixels) in self._digests
+
     def keep(self, pixels: Pixels) -> str:
         """Make sure that these pixels are on the disk, and return their digest."""
         known = self._digests.get(id(pixels))

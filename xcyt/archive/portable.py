@@ -20,10 +20,13 @@ from xcyt.archive.faults import UnreadableError
 from xcyt.archive.patients import clash
 from xcyt.archive.store import Archive
 from xcyt.arrays import Pixels
+from xcyt.assessment import assess
+from xcyt.case import Case
 from xcyt.errors import InputError
 from xcyt.imaging.reader import field_from_bytes
 from xcyt.models.model import Model
 from xcyt.models.profile import Profile
+from xcyt.models.visual import GRADE_NAMES
 from xcyt.nuclei.names import FEATURES
 from xcyt.nuclei.nucleus import Exclusion, Nucleus, Outline, Source
 
@@ -117,6 +120,7 @@ def import_case(archive: Archive, path: Path) -> Imported:
             profile=file.profile,
             pixels=images.__getitem__,
         )
+        _try_out(case, file.model)
     case_id = token_hex(16)
     # The review and the category are the reader's to give afresh.
     case = replace(
@@ -132,6 +136,16 @@ def import_case(archive: Archive, path: Path) -> Imported:
     summary = " ".join(filter(None, words))
     archive.add(case, model=file.model, origin=summary)
     return Imported(case_id=case_id, summary=summary)
+
+
+def _try_out(case: Case, model: Model) -> None:
+    """Keep out of the archive a case whose parts do not fit together, and which would not open."""
+    if len(case.findings.grades) != len(GRADE_NAMES):
+        raise UnreadableError("it does not have the nine grades")
+    try:
+        assess(case, model)
+    except (ArithmeticError, LookupError, TypeError, ValueError):
+        raise UnreadableError("its model or its profile does not fit its measurements") from None
 
 
 def _written(nucleus: Nucleus | Outline) -> _Nucleus:

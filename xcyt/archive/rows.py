@@ -4,7 +4,7 @@ import sqlite3
 
 from xcyt.archive import history
 from xcyt.archive.encoding import unpack
-from xcyt.archive.faults import ConflictError, LockedError
+from xcyt.archive.faults import ConflictError, LockedError, parsing
 from xcyt.archive.follow_up import FollowUp
 from xcyt.archive.history import Action
 from xcyt.archive.stored import Status
@@ -45,6 +45,11 @@ def update_row(db: sqlite3.Connection, case_id: str, **columns: str | bytes | No
     db.execute(f"UPDATE cases SET {assignments} WHERE id = ?", (*columns.values(), case_id))
 
 
+@parsing()
+def status_of(row: sqlite3.Row) -> Status:
+    return Status(row["status"])
+
+
 def follow_up_of(row: sqlite3.Row) -> FollowUp:
     return unpack(FollowUp, row["follow_up"]) if row["follow_up"] else FollowUp()
 
@@ -57,14 +62,14 @@ def check_editable(db: sqlite3.Connection, case_id: str, revision: str) -> None:
             "This case has been changed in another window, so this change was not made. "
             "Open the case again to see it as it now stands"
         )
-    if not Status(row["status"]).editable:
-        raise LockedError(_STATE[row["status"]])
+    if not status_of(row).editable:
+        raise LockedError(_STATE[status_of(row)])
 
 
 def move(db: sqlite3.Connection, case_id: str, action: Action, reason: str = "") -> None:
     """Change the status as `action` does, if the present one allows it, and record it."""
     start, end = _MOVES[action]
-    status = row_of(db, case_id)["status"]
+    status = status_of(row_of(db, case_id))
     if status != start:
         raise LockedError(_STATE[status])
     if start is Status.SIGNED and not reason.strip():

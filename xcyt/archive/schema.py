@@ -6,6 +6,7 @@ at the end of `MIGRATIONS`. Earlier steps never change.
 
 import sqlite3
 from collections.abc import Callable
+from contextlib import closing
 
 APPLICATION_ID = int.from_bytes(b"Xcyt")
 
@@ -101,6 +102,23 @@ def latest_format() -> int:
 def format_of(db: sqlite3.Connection) -> int:
     """The database's format; 0 while it has no tables."""
     return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def columns_of(db: sqlite3.Connection) -> dict[str, list[str]]:
+    """The names of each table's columns."""
+    query = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
+    columns = "SELECT name FROM pragma_table_info(?)"
+    return {
+        table: [row[0] for row in db.execute(columns, (table,))] for (table,) in db.execute(query)
+    }
+
+
+def has_its_tables(db: sqlite3.Connection) -> bool:
+    """Whether the database has the tables and columns of the format that it claims."""
+    with closing(sqlite3.connect(":memory:")) as blank:
+        for step in MIGRATIONS[: format_of(db)]:
+            step(blank)
+        return columns_of(db) == columns_of(blank)
 
 
 def migrate(db: sqlite3.Connection) -> None:

@@ -13,7 +13,15 @@ from xcyt.archive.follow_up import FollowUp
 from xcyt.archive.history import Action, Event
 from xcyt.archive.home import Home, home_folder
 from xcyt.archive.images import Images
-from xcyt.archive.rows import add_row, check_editable, follow_up_of, move, row_of, update_row
+from xcyt.archive.rows import (
+    add_row,
+    check_editable,
+    follow_up_of,
+    move,
+    row_of,
+    status_of,
+    update_row,
+)
 from xcyt.archive.stored import Status, Stored
 from xcyt.archive.versions import WORKING
 from xcyt.archive.worklist import OUTSIDE_BIN, Entry, Order
@@ -58,7 +66,9 @@ class Archive:
 
     def keep_image(self, field: Field) -> None:
         """Copy a field's picture in ahead of `save`, which then has none to wait for."""
-        self.images.keep(field.pixels)
+        # One that was here and has been erased comes back only if a save is accepted.
+        if not self.images.has_seen(field.pixels):
+            self.images.keep(field.pixels)
 
     def save(self, before: Case | None, after: Case) -> None:
         """Commit an edit. `before` is the case last loaded or saved; None if `after` is new.
@@ -73,6 +83,7 @@ class Archive:
         self._keep_images(after)
         with self.database.writing() as db:
             revision = self._update(db, before, after)
+            history.record_edit(db, before, after)
         self._revisions[after] = revision
 
     def add(self, case: Case, *, model: Model | None = None, origin: str = "") -> None:
@@ -89,8 +100,9 @@ class Archive:
     def load(self, case_id: str) -> Stored:
         with self.database.reading() as db:
             row = row_of(db, case_id)
-            signed = versions.latest_signed(db, case_id)
-            signature = versions.read_signature(db, case_id, signed) if signed else None
+            latest = versions.latest_signed(db, case_id)
+            unsigned = status_of(row) in (Status.DRAFT, Status.BINNED)
+            signature = None if unsigned else versions.read_signature(db, case_id, latest)
             if signature:
                 model = signature.assessment.model
             elif row["model"]:
@@ -99,7 +111,7 @@ class Archive:
                 model = shelves.current_model(db)
             stored = Stored(
                 case=versions.read_case(db, self.images.pixels, case_id, WORKING),
-                status=Status(row["status"]),
+                status=status_of(row),
                 signature=signature,
                 follow_up=follow_up_of(row),
                 model=model,
@@ -255,5 +267,4 @@ class Archive:
         if before.id != after.id or before not in self._revisions:
             raise ValueError("`before` must be the same case, as this archive loaded or saved it")
         check_editable(db, before.id, self._revisions[before])
-        history.record_edit(db, before, after)
         return versions.write_working(db, self.images, before, after)

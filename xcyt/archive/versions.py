@@ -122,6 +122,8 @@ def write_signature(db: sqlite3.Connection, case_id: str, signature: Signature) 
 def read_signature(db: sqlite3.Connection, case_id: str, number: int) -> Signature:
     query = "SELECT * FROM signatures WHERE case_id = ? AND number = ?"
     row = db.execute(query, (case_id, number)).fetchone()
+    if row is None:
+        raise UnreadableError("a signature is missing")
     whole = with_members(
         unsealed(row["signature"]),
         assessment=with_members(unsealed(row["assessment"]), model=document_json(db, row["model"])),

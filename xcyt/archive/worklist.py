@@ -8,6 +8,7 @@ from datetime import date, datetime
 from enum import Enum
 
 from xcyt.archive.content import Content
+from xcyt.archive.faults import parsing
 from xcyt.archive.stored import Status
 from xcyt.case import Category
 
@@ -91,6 +92,7 @@ def search(
     return [row[0] for row in db.execute(query, (*statuses, *words))]
 
 
+@parsing()
 def entry_from(row: sqlite3.Row) -> Entry:
     return Entry(
         case_id=row["id"],

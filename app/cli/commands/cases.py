@@ -55,7 +55,7 @@ def list_cases(
 def history(case: CaseName) -> None:
     """Show who did what to a case, and when."""
     with _archive() as archive:
-        for event in archive.history(_find(archive, case)):
+        for event in archive.history(find_case(archive, case)):
             _line(event.time.isoformat(), event.account, event.what, event.note)
 
 
@@ -73,7 +73,7 @@ def report(
     from ...report.reprint import archived_report
 
     with _archive() as archive:
-        document = archived_report(archive, _find(archive, case), version)
+        document = archived_report(archive, find_case(archive, case), version)
         with archive.home.exporting(output) as temporary:
             save_pdf(document, temporary)
 
@@ -111,7 +111,7 @@ def export(
     from xcyt.archive.portable import export_case
 
     with _archive() as archive:
-        export_case(archive, _find(archive, case), output, identifiers=identifiers)
+        export_case(archive, find_case(archive, case), output, identifiers=identifiers)
 
 
 @app.command("import")
@@ -139,14 +139,14 @@ def csv(output: Output) -> None:
 def bin_case(case: CaseName) -> None:
     """Move a draft to the bin."""
     with _archive() as archive:
-        archive.bin(_find(archive, case))
+        archive.bin(find_case(archive, case))
 
 
 @app.command()
 def recover(case: CaseName) -> None:
     """Take a draft out of the bin."""
     with _archive() as archive:
-        archive.recover(_find(archive, case))
+        archive.recover(find_case(archive, case))
 
 
 @app.command()
@@ -167,7 +167,7 @@ def empty_bin(yes: Yes = False) -> None:
 def void(case: CaseName, reason: Reason) -> None:
     """Withdraw a signed report."""
     with _archive() as archive:
-        archive.void(_find(archive, case), reason)
+        archive.void(find_case(archive, case), reason)
 
 
 @app.command()
@@ -183,7 +183,7 @@ def erase(
     from xcyt.archive.patients import cases_of, unidentified_namesakes
 
     with _archive() as archive:
-        extra = archive.entries(_find(archive, name) for name in case or [])
+        extra = archive.entries(find_case(archive, name) for name in case or [])
         own = cases_of(archive, patient_id)
         if any(entry.patient_id and entry not in own for entry in extra):
             raise InputError("--case is for cases with no identifier; give that patient's instead")
@@ -215,7 +215,7 @@ def _archive() -> Iterator[Archive]:
         yield archive
 
 
-def _find(archive: Archive, name: str) -> str:
+def find_case(archive: Archive, name: str) -> str:
     from xcyt.archive.store import Status
 
     everything = archive.entries(archive.search(statuses=list(Status)))

@@ -19,7 +19,7 @@ LOGO_PX = 900
 
 class LetterheadDialog(FormDialog):
     def __init__(self, archive: Archive, parent: QWidget | None = None) -> None:
-        about = "It heads every page. Reports already signed keep the one they were signed with."
+        about = "It heads every page. A signed report keeps the one that it was signed with."
         super().__init__("Letterhead", "OK", parent, about=about, width=520)
         self._archive = archive
         letterhead = archive.letterhead()
@@ -33,6 +33,7 @@ class LetterheadDialog(FormDialog):
         self.preview.setFixedSize(150, 52)
         self.remove = button("&Remove", lambda: self._set_logo(None))
         logo = QHBoxLayout()
+        logo.setSpacing(10)
         logo.addWidget(self.preview)
         logo.addStretch()
         logo.addWidget(button("C&hoose…", self._ask_logo))

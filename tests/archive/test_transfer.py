@@ -1,0 +1,213 @@
+import csv
+import json
+import shutil
+from dataclasses import replace
+from datetime import date
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import pytest
+
+from tools.archive_cases import digest
+from tools.build_archive_fixture import FIXTURES, contents
+from xcyt.archive.backup import back_up, restore
+from xcyt.archive.follow_up import Confirmed, FollowUp
+from xcyt.archive.portable import export_case, import_case
+from xcyt.archive.spreadsheet import write_cases_csv
+from xcyt.archive.store import Archive, Status
+from xcyt.errors import InputError, XcytError
+from xcyt.models.rows import read_rows
+
+
+@pytest.fixture
+def laboratory(tmp_path):
+    """An archive with its own profile and model, and the id of an amended case."""
+    with Archive(shutil.copytree(FIXTURES / "1" / "home", tmp_path / "laboratory")) as opened:
+        yield opened, opened.search("TEST-1")[0]
+
+
+def members(path):
+    with ZipFile(path) as bundle:
+        return {name: bundle.read(name) for name in bundle.namelist()}
+
+
+def rewrite(path, **changes):
+    changed = members(path) | {name.replace("_", "."): data for name, data in changes.items()}
+    with ZipFile(path, "w", ZIP_DEFLATED) as bundle:
+        for name, data in changed.items():
+            bundle.writestr(name, data)
+
+
+def test_a_restored_backup_is_the_same_archive(laboratory, home, tmp_path):
+    source, _ = laboratory
+    back_up(source, tmp_path / "backup")
+    assert restore(tmp_path / "backup", home).kept is None
+    with Archive() as restored:
+        assert contents(restored) == contents(source)
+
+
+def test_a_restore_keeps_the_present_archive_which_can_be_restored_in_turn(
+    archive, draft, home, tmp_path
+):
+    earlier = draft()
+    back_up(archive, tmp_path / "backup")
+    later = draft()
+    kept = restore(tmp_path / "backup", home).kept
+    assert archive.search() == [earlier.id]
+    restore(kept, home)
+    assert digest(archive.load(later.id).case) == digest(later)
+    assert len(archive.home.sound_copies()) == 2
+
+
+def test_a_restore_mends_a_damaged_archive_and_keeps_its_bytes(archive, draft, home, tmp_path):
+    case = draft()
+    back_up(archive, tmp_path / "backup")
+    archive.close()
+    archive.home.database.write_bytes(b"What is left" * 100)
+    shutil.rmtree(archive.home.images)
+    assert restore(tmp_path / "backup", home).kept.read_bytes() == b"What is left" * 100
+    assert digest(archive.load(case.id).case) == digest(case)
+
+
+def test_one_damaged_image_neither_stops_a_backup_nor_spoils_the_last(archive, draft, tmp_path):
+    draft(), draft()
+    back_up(archive, tmp_path / "last")
+    next(archive.home.images.iterdir()).unlink()
+    with pytest.raises(XcytError, match="not replaced"):
+        back_up(archive, tmp_path / "last")
+    assert "missing or damaged: 1" in back_up(archive, tmp_path / "new").summary
+
+
+def test_nothing_is_exported_over_the_archive(archive):
+    with pytest.raises(InputError, match="outside the archive"):
+        back_up(archive, archive.home.database)
+
+
+@pytest.mark.parametrize("kind", ["backup", "case file"])
+def test_a_damaged_file_is_refused_or_harmless(archive, draft, home, tmp_path, random, kind):
+    case, path = draft(), tmp_path / "sent"
+    if kind == "backup":
+        back_up(archive, path)
+    else:
+        export_case(archive, case.id, path, identifiers=True)
+    sound = path.read_bytes()
+    places = [*random.integers(len(sound), size=10), *range(len(sound) - 200, len(sound), 7)]
+    flipped = [sound[:n] + bytes([sound[n] ^ 0x5A]) + sound[n + 1 :] for n in places]
+    refusals = []
+    for damaged in (b"", b"A letter", sound[: len(sound) // 2], *flipped):
+        path.write_bytes(damaged)
+        before = archive.search()
+        try:
+            restore(path, home) if kind == "backup" else import_case(archive, path)
+        except InputError as error:
+            refusals.append(str(error))
+            assert archive.search() == before
+        newest = archive.load(archive.search()[0])
+        assert newest.assessment() == archive.load(case.id).assessment()
+    assert len(refusals) > 12
+    assert all(refusal.startswith(f"{path}: ") for refusal in refusals)
+
+
+def test_a_file_of_the_wrong_kind_or_a_newer_version_says_so(archive, draft, home, tmp_path):
+    export_case(archive, draft().id, path := tmp_path / "sent", identifiers=False)
+    with pytest.raises(InputError, match="this is a case file, not a backup"):
+        restore(path, home)
+    rewrite(path, xcyt_json=json.dumps({"kind": "case file", "format": 99}))
+    with pytest.raises(InputError, match="newer version"):
+        import_case(archive, path)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda file: file["nuclei"].pop(),
+        lambda file: file["nuclei"][0]["features"].pop(),
+        lambda file: file["nuclei"][0].update(outline=[[1, 2]]),
+        lambda file: file["content"]["fields"][0].update(image="absent.png"),
+        lambda file: file["content"]["findings"].update(grades=[1]),
+        lambda file: file["content"]["details"].update(birth_date="Zoë"),
+        lambda file: file["content"]["details"].update(notes=" " * 30_000_000),
+        lambda file: file["model"]["diagnosis"].update(columns=[99]),
+    ],
+)
+def test_a_case_file_that_does_not_hold_together_is_refused(archive, tmp_path, spoil):
+    path = shutil.copy(FIXTURES / "1" / "case.xcytcase", tmp_path / "sent")
+    file = json.loads(members(path)["case.json"])
+    spoil(file)
+    rewrite(path, case_json=json.dumps(file))
+    with pytest.raises(InputError, match="damaged") as refusal:
+        import_case(archive, path)
+    assert "Zoë" not in str(refusal.value)
+    assert archive.search() == []
+
+
+@pytest.mark.parametrize("identifiers", [True, False])
+def test_an_imported_case_has_the_senders_assessment(laboratory, archive, tmp_path, identifiers):
+    sender, case_id = laboratory
+    sender.amend(case_id, "To assess it afresh")
+    sent = sender.load(case_id).case
+    # The case is one of its own profile's references, which must still be left out.
+    own = replace(sent.profile.references[0], case_id=case_id)
+    profile = replace(sent.profile, references=(own, *sent.profile.references[1:]))
+    sender.save(sent, replace(sent, profile=profile))
+    expected = sender.load(case_id).assessment()
+    assert expected.diagnosis
+    export_case(sender, case_id, tmp_path / "sent", identifiers=identifiers)
+
+    imported = import_case(archive, tmp_path / "sent")
+    stored = archive.load(imported.case_id)
+    if not identifiers:
+        expected = replace(expected, fields=(replace(expected.fields[0], name="Field 1"),))
+    assert stored.assessment() == expected
+    assert (stored.status, stored.case.reviewed) == (Status.DRAFT, False)
+    assert (stored.case.details == sent.details) == identifiers
+    assert "sender's model" in imported.summary
+
+
+def test_a_case_without_identifiers_names_nobody(laboratory, tmp_path):
+    sender, case_id = laboratory
+    export_case(sender, case_id, tmp_path / "with", identifiers=True)
+    export_case(sender, case_id, tmp_path / "without", identifiers=False)
+    named, nameless = (b"".join(members(tmp_path / name).values()) for name in ("with", "without"))
+    for trace in ("TEST-1", "Zoë", "C24-1", "1961-", "2024-", "a.png", "slide.svs", "for tests"):
+        assert trace.encode() in named
+        assert trace.encode() not in nameless
+    profile = sender.load(case_id).case.profile
+    for key in (case_id, *profile.case_ids, *profile.references[3].fingerprints):
+        assert f'"{key}"'.encode() not in named + nameless
+    assert b"Tester" not in nameless
+    assert b"tEXt" not in nameless
+
+
+def test_an_imported_identifier_is_never_merged_with_someone_elses(archive, draft):
+    draft(patient_id="TEST-1", patient_name="Someone else")
+    imported = import_case(archive, FIXTURES / "1" / "case.xcytcase")
+    details = archive.details(imported.case_id)
+    assert details.patient_id == ""
+    assert details.notes.endswith("TEST-1")
+    assert "signed as malignant by Tester" in archive.history(imported.case_id)[0].note
+
+
+def test_the_table_keeps_names_as_text_and_is_read_for_training(laboratory, random, tmp_path):
+    archive, case_id = laboratory
+    signed = archive.load(case_id)
+    details = replace(signed.case.details, patient_id="test-1")
+    for status in ("draft", "binned"):
+        archive.save(None, replace(signed.case, id=status, details=details))
+    archive.set_follow_up(
+        "draft", FollowUp(diagnosis=Confirmed.BENIGN, disease_free_on=date(2025, 1, 1))
+    )
+    archive.bin("binned")
+    path = tmp_path / "cases.csv"
+    assert write_cases_csv(archive, path) == 3
+
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        names = [row["patient_name"] for row in csv.DictReader(file)]
+    assert names == ["<b>Zoë</b> 李娜", "'=1+1", "<b>Zoë</b> 李娜"]
+    rows = read_rows(path)
+    assert rows.values[0].tolist() == list(signed.assessment().statistics.values())
+    assert rows.usable.tolist() == [True, False, True]
+    assert rows.patients[0] == rows.patients[2]
+    assert rows.malignant()[[0, 2]].tolist() == [1, 0]
+    assert (rows.recurred()[0], rows.amounts("months")[0]) == (1, 15.11)
+    assert rows.texts("months")[2] == ""
+    assert (rows.amounts("tumour_size_cm")[0], rows.units[0]) == (2.5, "cohort")

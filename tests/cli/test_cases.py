@@ -1,0 +1,91 @@
+import io
+import json
+import shutil
+
+import pytest
+from pypdf import PdfReader
+
+from tools.build_archive_fixture import FIXTURES
+from xcyt.archive.store import Archive
+from xcyt.case import Case, Details
+
+
+@pytest.fixture
+def cases(cli, home):
+    shutil.copytree(FIXTURES / "1" / "home", home)
+    return lambda *arguments: cli("cases", *arguments)
+
+
+def listed(cases, *arguments):
+    return json.loads(cases("list", "--json", *arguments).out)
+
+
+def test_no_archive_is_made_by_looking_or_backing_up(cli, home, tmp_path):
+    assert cli("cases", "list", "--json").out == "[]\n"
+    run = cli("cases", "backup", tmp_path / "backup")
+    assert (run.code, home.exists()) == (2, False)
+
+
+def test_names_are_listed_as_typed_but_cannot_steer_the_terminal(cases):
+    with Archive() as archive:
+        archive.save(None, Case(details=Details(patient_name="Ann\x1b[2J\nLee")))
+    lines = cases("list").out.splitlines()
+    assert [line.split("  ")[-1].strip() for line in lines] == [
+        "Ann [2J Lee",
+        "=1+1",
+        "<b>Zoë</b> 李娜",
+    ]
+    assert len(listed(cases, "zoe")) == 1
+
+
+def test_a_backup_is_restored_into_another_home(cases, tmp_path, monkeypatch):
+    before = listed(cases)
+    assert cases("backup", tmp_path / "backup").code == 0
+    monkeypatch.setenv("XCYT_HOME", str(tmp_path / "other"))
+    assert cases("restore", tmp_path / "backup").out == "Cases restored: 2.\n"
+    assert listed(cases) == before
+
+
+def test_export_import_bin_and_empty(cases, tmp_path):
+    cases("export", "C24-1", "-o", tmp_path / "sent")
+    case_id = cases("import", tmp_path / "sent").out.strip()
+    assert listed(cases)[0]["patient_name"] == ""
+    for command in ("bin", "recover", "bin"):
+        assert cases(command, case_id[:8]).code == 0
+    assert [entry["case_id"] for entry in listed(cases, "--bin")] == [case_id]
+    assert cases("empty-bin", "--yes").out.endswith("Cases deleted: 1.\n")
+    assert "without identifiers" in cases("history", "C24-1").out
+
+
+def test_a_voided_case_prints_as_void_and_leaves_the_table(qapp, cases, tmp_path):
+    assert cases("void", "C24-1", "--reason", "Mislabelled").code == 0
+    cases("report", "C24-1", "-o", tmp_path / "report.pdf")
+    assert "VOID" in PdfReader(tmp_path / "report.pdf").pages[0].extract_text()
+    cases("csv", "-o", tmp_path / "cases.csv")
+    assert len((tmp_path / "cases.csv").read_text(encoding="utf-8").splitlines()) == 2
+
+
+def test_erasing_asks_first(cases, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("\ny\n"))
+    assert (cases("erase", "TEST-1").code, len(listed(cases))) == (1, 2)
+    assert (cases("erase", "TEST-1").code, len(listed(cases))) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("history", "C24"), "no case has"),
+        (("bin", "C24-1"), "signed"),
+        (("erase", "TEST-2", "--yes"), "no patient"),
+        (("erase", "--yes"), "no patient"),
+        (("erase", "--case", "C24-1", "--yes"), "no identifier"),
+        (("restore", "absent.xcytbackup"), "absent.xcytbackup: No such file"),
+        (("import", __file__), "not an Xcyt case file"),
+    ],
+)
+def test_bad_input_is_one_line_and_changes_nothing(cases, arguments, cause):
+    before = listed(cases)
+    run = cases(*arguments)
+    assert (run.code, run.err.count("\n")) == (2, 1)
+    assert cause in run.err
+    assert listed(cases) == before
