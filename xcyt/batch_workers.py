@@ -28,7 +28,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 Results = Generator[tuple[Item, Result | Exception], None, None]
 
-_PATIENCE_S = 30
+_CONNECT_S = 5
+_FIRST_WORKER_S = 30
 
 
 def on_this_machine(
@@ -57,12 +58,12 @@ def on_cluster(
     except ImportError as error:
         raise XcytError('--scheduler needs Dask: pip install "xcyt[cluster]"') from error
     try:
-        client = Client(address, timeout=_PATIENCE_S / 6, set_as_default=False)
+        client = Client(address, timeout=_CONNECT_S, set_as_default=False)
     except (OSError, ValueError) as error:
         raise XcytError(f"{address}: no Dask scheduler answers there") from error
     with client:
         try:
-            client.wait_for_workers(1, timeout=_PATIENCE_S)
+            client.wait_for_workers(1, timeout=_FIRST_WORKER_S)
         except TimeoutError as error:
             raise XcytError(f"{address}: it has no worker; start one with `dask worker`") from error
         # Beyond two for each thread, leave room for workers that join later.

@@ -1,3 +1,4 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import cv2
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from xcyt.errors import InputError
 from xcyt.imaging.reader import read_field
 from xcyt.imaging.slide import Slide, is_slide
+from xcyt.nuclei.exchange_slide import read_slide_outlines
 
 # Smooth, so that a reduced level is close to the same part shrunk; not whole tiles either way.
 PIXELS = cv2.resize(np.random.default_rng(0).integers(0, 256, (20, 28, 3), "u1"), (900, 660))
@@ -56,6 +58,22 @@ def test_threads_may_read_at_once(slide):
     with ThreadPoolExecutor(4) as threads:
         for field in threads.map(lambda _: slide.whole(), range(8)):
             np.testing.assert_array_equal(field.pixels, PIXELS)
+
+
+def test_outlines_drawn_on_a_slide_choose_its_fields(slide, tmp_path, monkeypatch):
+    monkeypatch.setattr("xcyt.nuclei.exchange_slide._FIELD_PX", 400)
+    corners = [(10, 20), (300, 300), (395, 100), (850, 600), (5000, 5000)]
+    rings = [[[x, y], [x + 20, y], [x + 20, y + 20], [x, y + 20]] for x, y in corners]
+    shapes = [{"type": "Polygon", "coordinates": [ring]} for ring in rings]
+    (tmp_path / "a.geojson").write_text(json.dumps(shapes))
+    imported = read_slide_outlines(tmp_path / "a.geojson", slide)
+    assert ([len(nuclei) for nuclei in imported.nuclei], imported.passed_over) == ([2, 1, 1], 1)
+    under = [
+        field.pixels[int(nucleus.outline[0, 1]), int(nucleus.outline[0, 0])]
+        for field, nuclei in zip(imported.fields, imported.nuclei, strict=True)
+        for nucleus in nuclei
+    ]
+    np.testing.assert_array_equal(under, [PIXELS[y, x] for x, y in corners[:4]])
 
 
 def test_a_printers_dpi_is_no_calibration_of_a_slide(tmp_path):

@@ -164,7 +164,7 @@ def test_a_crossed_or_unclosed_outline_is_repaired_and_a_cut_one_is_not_measured
     [
         ({"shapes": []}, "not GeoJSON"),
         ([1, 2], "not GeoJSON"),
-        ({"type": "Topology"}, "not a kind of geometry"),
+        ({"type": "Topology"}, "not one of its types"),
         ({"type": "Polygon", "coordinates": [[1, 2], [3, 4]]}, "rings of x, y"),
         (polygon([(0, 0), (float("nan"), 0), (5, 5)]), "not a number"),
         (

@@ -100,7 +100,7 @@ def _outer_rings(geometry: Json | None) -> list[Any]:
         return list(geometry["coordinates"][:1])
     if geometry["type"] == "MultiPolygon":
         return [ring for polygon in geometry["coordinates"] for ring in polygon[:1]]
-    raise InputError(f"it is not GeoJSON: {str(geometry['type'])[:40]!r} is not a kind of geometry")
+    raise InputError(f"it is not GeoJSON: {str(geometry['type'])[:40]!r} is not one of its types")
 
 
 def _points(ring: list[list[float]]) -> Floats:

@@ -46,4 +46,4 @@ def imported(
 
 def exclusion_named(name: str) -> Exclusion | None:
     """The reason that an exported nucleus was given for not counting, if `name` is one."""
-    return next((reason for reason in Exclusion if reason == name), None)
+    return next((reason for reason in Exclusion if reason == name.strip().lower()), None)
