@@ -71,6 +71,7 @@ def _symmetry(points: Rings) -> Floats:
 
     The axis goes through the centre, along the longest chord between opposite points.
     """
+    points = points - geometry.centres(points)[:, None]
     near, far = np.split(points, 2, axis=1)
     longest = np.abs(far - near).argmax(axis=1, keepdims=True)
     turned = points * np.take_along_axis(far - near, longest, axis=1).conj()

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from xcyt.arrays import Bools, Floats, Floats32
+from xcyt.arrays import Bools, Floats, Floats32, Ints
 from xcyt.imaging.field import Field
 from xcyt.nuclei import geometry, protocol
 from xcyt.nuclei.features import as_grey
@@ -37,8 +37,7 @@ def measure(field: Field, outlines: Sequence[ArrayLike]) -> NDArray[np.void]:
     Raises:
         InputError: One of them is not an outline.
     """
-    values, _ = _measure(field, outlines)
-    return values.view(_TABLE)[:, 0]
+    return np.asarray(single_runs(field, _rings(outlines)).mean(axis=1).view(_TABLE)[:, 0])
 
 
 def measured(field: Field, nuclei: Sequence[Nucleus]) -> tuple[Nucleus, ...]:
@@ -48,7 +47,8 @@ def measured(field: Field, nuclei: Sequence[Nucleus]) -> tuple[Nucleus, ...]:
     """
     result = list(nuclei)
     waiting = [index for index, nucleus in enumerate(nuclei) if nucleus.features is None]
-    values, cut = _measure(field, [nuclei[index].outline for index in waiting])
+    rings = _rings([nuclei[index].outline for index in waiting])
+    values, cut = single_runs(field, rings).mean(axis=1), cut_by_edge(field, rings)
     for index, row, is_cut in zip(waiting, values, cut, strict=True):
         nucleus = nuclei[index]
         if np.isfinite(row).all():
@@ -69,12 +69,11 @@ def cut_by_edge(field: Field, rings: Rings) -> Bools:
     )
 
 
-def _measure(field: Field, outlines: Sequence[ArrayLike]) -> tuple[Floats, Bools]:
-    """(n, 10) features, and which nuclei the field's edge cuts."""
-    rings = geometry.as_rings(geometry.as_outlines(outlines), _RING_POINTS)
-    cut = cut_by_edge(field, rings)
+def single_runs(field: Field, rings: Rings) -> Floats:
+    """(n, STARTS, 10) features from each run of the protocol, before they are averaged."""
     scale = field.cohort_px_per_px or 1.0
-    rings *= scale
+    usable = ~cut_by_edge(field, rings)
+    rings = rings * scale
     # Detail finer than the snake's spacing, such as a mask's staircase, must not lengthen it.
     rings = geometry.smoothed(
         rings, geometry.perimeters(rings)[:, None] / (2 * protocol.SPACING_PX)
@@ -83,19 +82,23 @@ def _measure(field: Field, outlines: Sequence[ArrayLike]) -> tuple[Floats, Bools
     rings -= middles[:, None]
     reach = np.abs(geometry.as_points(rings)).max(axis=(1, 2))
     sides = 16 * np.ceil((reach + protocol.MARGIN_PX) / 8).astype(np.intp)
-    usable = ~cut & _plausible(rings, sides)
+    usable &= _plausible(rings, sides)
 
-    values = np.full((len(rings), len(FEATURES)), np.nan)
+    values = np.full((len(rings), protocol.STARTS, len(FEATURES)), np.nan)
     for side in set(sides[usable].tolist()):
         alike = np.flatnonzero(usable & (sides == side))
         middle = complex(side, side) / 2
         for batch in np.array_split(alike, math.ceil(len(alike) / (_BATCH_ROWS // side))):
             pictures = [_picture(field, corner, side, scale) for corner in middles[batch] - middle]
             values[batch] = protocol.run(np.stack(pictures), rings[batch] + middle)
-    return values, cut
+    return values
 
 
-def _plausible(rings: Rings, sides: NDArray[np.intp]) -> Bools:
+def _rings(outlines: Sequence[ArrayLike]) -> Rings:
+    return geometry.as_rings(geometry.as_outlines(outlines), _RING_POINTS)
+
+
+def _plausible(rings: Rings, sides: Ints) -> Bools:
     """Whether each could be a nucleus: not a speck, a sliver, a scribble or a whole region."""
     perimeters = geometry.perimeters(rings)
     wide = 4 * geometry.signed_areas(rings) > _LEAST_WIDTH_PX * perimeters

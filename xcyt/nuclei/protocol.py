@@ -35,10 +35,11 @@ RUN_SCATTER = {
 
 SPACING_PX = 3.5
 _IMAGE_WEIGHT = 1.2
-_STARTS = 12
+STARTS = 12
 _SWEEPS = 5
 _CENTRING_PX = 3
-MARGIN_PX = _CENTRING_PX + _SWEEPS + 3
+_UNSTEADY_PX = 2
+MARGIN_PX = _CENTRING_PX + _UNSTEADY_PX + _SWEEPS + 2
 
 _CENTRING_SHARPNESS = 3.0
 _FAINTEST_EDGE = 2.0
@@ -49,25 +50,26 @@ _MOVES = np.array([0, 1, 1j, -1, -1j, 1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j], np.comp
 
 # What differs between the starts is spread evenly by irrational steps. The grids' shifts are
 # binary fractions, so that positions are exact in single precision.
-_START = np.arange(_STARTS)
+_START = np.arange(STARTS)
 _PHASES = _START * 0.618 % 1
+_SLIPS = _UNSTEADY_PX * np.exp(2j * np.pi * (_START * 5 / STARTS))
 _GRIDS = (
     np.floor(_START * 0.755 % 1 * 32) + 1j * np.floor(_START * 0.570 % 1 * 32) + 0.5 + 0.5j
 ) / 32
 
 
 def run(pictures: Floats32, rings: Rings) -> Floats:
-    """The (m, 10) features of the nuclei that the rings outline, averaged over the starts."""
+    """The (m, STARTS, 10) features that each start gives the nuclei that the rings outline."""
     centres = geometry.centres(rings)
     edges = _radial_edges(pictures, centres)
     rings = _centred(edges, rings)
     points, counts = _starts(rings)
     _converge(edges, centres, points, counts)
     runs = np.empty((len(counts), len(FEATURES)))
-    textures = np.repeat(features.texture(pictures, rings), _STARTS)
+    textures = np.repeat(features.texture(pictures, rings), STARTS)
     for alike, contours in _by_count(points, counts):
         runs[alike] = features.ten_features(contours, textures[alike])
-    return np.asarray(runs.reshape(len(rings), _STARTS, -1).mean(axis=1))
+    return runs.reshape(len(rings), STARTS, -1)
 
 
 def _radial_edges(pictures: Floats32, centres: Rings) -> Floats32:
@@ -110,20 +112,22 @@ def _centred(edges: Floats32, rings: Rings) -> Rings:
 def _starts(rings: Rings) -> tuple[_Points, Ints]:
     """The points of every snake, one snake after another, and how many each has.
 
-    The number is even, and varies between the starts so that the mean spacing does not jump with
-    the perimeter. The phase comes from the ring's shape, not from where its drawing began.
+    The cohort's snakes began from a hand's outlines, so each start is displaced, in its own
+    direction. The number of points is even, and varies between the starts so that the mean spacing
+    does not jump with the perimeter. The phase comes from the ring's shape, not from where its
+    drawing began.
     """
     length = rings.shape[1]
     pairs = geometry.perimeters(rings)[:, None] / (2 * SPACING_PX)
-    counts = 2 * np.maximum(pairs + (_START + 0.5) / _STARTS, 3).astype(np.intp).ravel()
+    counts = 2 * np.maximum(pairs + (_START + 0.5) / STARTS, 3).astype(np.intp).ravel()
     snake = np.repeat(np.arange(len(counts)), counts)
-    nucleus, start = np.divmod(snake, _STARTS)
+    nucleus, start = np.divmod(snake, STARTS)
     ordinal = np.arange(len(snake)) - (counts.cumsum() - counts)[snake]
     east = -np.angle(np.fft.fft(rings)[:, 1]) / (2 * np.pi)
     place = ((ordinal + _PHASES[start]) / counts[snake] + east[nucleus] + 1) * length
     before = place.astype(np.intp)
     near, far = rings[nucleus, before % length], rings[nucleus, (before + 1) % length]
-    points, grid = near + (far - near) * (place - before), _GRIDS[start]
+    points, grid = near + (far - near) * (place - before) + _SLIPS[start], _GRIDS[start]
     return (np.round(points - grid) + grid).astype(np.complex64), counts
 
 
@@ -137,7 +141,7 @@ def _converge(edges: Floats32, centres: Rings, points: _Points, counts: Ints) ->
     first = last + 1 - counts
     ahead, behind = np.arange(len(points)) + 1, np.arange(len(points)) - 1
     ahead[last], behind[first] = first, last
-    nucleus = np.repeat(np.arange(len(counts)) // _STARTS, counts)
+    nucleus = np.repeat(np.arange(len(counts)) // STARTS, counts)
     centre = centres.astype(np.complex64)[nucleus]
     radii = np.abs(points - centre)
     spacing = np.repeat(np.add.reduceat(np.abs(points - points[behind]), first) / counts, counts)

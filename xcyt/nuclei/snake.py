@@ -32,7 +32,6 @@ class _Search:
         bend: That of the difference between two neighbours' moves.
         edge: The weight of the gradient.
         region: The weight of enclosing what is dark and leaving out what is light.
-        inward: The move that is expected, since people draw around a nucleus.
     """
 
     harmonics: float
@@ -41,12 +40,11 @@ class _Search:
     bend: float
     edge: float
     region: float
-    inward: float = 0.0
 
 
-_WIDE = _Search(harmonics=3, band=0.45, tether=0.3, bend=0.05, edge=0.55, region=1.2, inward=0.03)
-_MIDDLE = _Search(harmonics=6, band=0.25, tether=0.08, bend=0.04, edge=0.3, region=1.8)
-_FINE = _Search(harmonics=8, band=0.2, tether=0.06, bend=0.07, edge=0.75, region=2.5)
+_WIDE = _Search(harmonics=4, band=0.45, tether=0.22, bend=0.04, edge=0.55, region=1.1)
+_MIDDLE = _Search(harmonics=6, band=0.2, tether=0.06, bend=0.04, edge=0.3, region=1.8)
+_FINE = _Search(harmonics=8, band=0.2, tether=0.05, bend=0.07, edge=0.75, region=2.5)
 _FINAL_HARMONICS = 12
 
 _FAINTEST_CONTRAST = 4.0
@@ -156,7 +154,7 @@ def _moves(
     outward = geometry.normals(rings) * radii_px
     offsets = np.linspace(-search.band, search.band, _POSITIONS, dtype=np.float32)
     slack = np.asarray(freedom, np.float32)[..., None]
-    tether = ((offsets / slack + search.inward) / search.tether) ** 2 / 2
+    tether = (offsets / (search.tether * slack)) ** 2 / 2
     bend = ((offsets[:, None] - offsets) / search.bend) ** 2 / 2
     evidence = _evidence(profiles(field, rings, outward, offsets), search)
     positions = _marginals(_relative_odds(evidence - tether), _relative_odds(-bend))
