@@ -28,6 +28,7 @@ _DELIMITERS = "\t;|,"  # The comma is last because it may also be the decimal ma
 _OPENING_ROWS = 200  # The layout is judged on these.
 _MISSING = frozenset({"", "?", "-", "–", "—", ".", "na", "n/a", "#n/a", "nan", "null", "none"})
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_QUOTED = re.compile(r'"[^"\r\n]*"')
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[.,'’\s])\d{3}((?P=mark)\d{3})*([.,]\d+)?")
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[.,])\d{3}")  # 1,250: thousands or decimals?
@@ -168,11 +169,11 @@ def _text_of(path: Path) -> str:
 
 def _delimiter(text: str) -> str:
     """The delimiter that splits most of the opening lines into one number of cells."""
-    lines = text[: 1 << 20].splitlines()[:_OPENING_ROWS]
+    lines = _QUOTED.sub("", text[: 1 << 20]).splitlines()[:_OPENING_ROWS]
 
     def agreeing_lines(delimiter: str) -> int:
-        widths = Counter(len(next(csv.reader([line], delimiter=delimiter))) for line in lines)
-        return max((count for width, count in widths.items() if width > 1), default=0)
+        lines_with = Counter(line.count(delimiter) for line in lines if delimiter in line)
+        return max(lines_with.values(), default=0)
 
     return max(_DELIMITERS, key=agreeing_lines)
 
@@ -193,11 +194,7 @@ def _laid_out(name: str, rows: list[tuple[str, ...]], lines: list[int]) -> Table
     """Drop the titles, take the header if there is one, and bring the rows to one length."""
     if not rows:
         raise InputError(f"{name}: the table is empty")
-    filled = [[cell for cell in row if cell.strip()] for row in rows[:_OPENING_ROWS]]
-    most = max(map(len, filled))
-    start = next(
-        index for index, cells in enumerate(filled) if 2 * len(cells) > most or _is_number(cells[0])
-    )
+    start = _past_titles(rows[:_OPENING_ROWS])
     first, opening = rows[start], rows[start : start + _OPENING_ROWS]
     has_header = _is_header(first, opening[1:])
     usual = Counter(map(_used_width, opening)).most_common(1)[0][0]
@@ -218,6 +215,17 @@ def _laid_out(name: str, rows: list[tuple[str, ...]], lines: list[int]) -> Table
         rows=body,
         lines=[lines[index] for index in kept],
         overlong=frozenset(overlong),
+    )
+
+
+def _past_titles(opening: Sequence[Sequence[str]]) -> int:
+    """The first row that begins with a number, or is about as full as the fullest."""
+    filled = [[cell for cell in row if cell.strip()] for row in opening]
+    most = max(map(len, filled))
+    return next(
+        index
+        for index, cells in enumerate(filled)
+        if len(cells) > max(most / 2, min(most - 1, 2)) or _is_number(cells[0])
     )
 
 

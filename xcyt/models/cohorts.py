@@ -34,9 +34,6 @@ class PrognosticCohort:
     months: Floats
     recurred: Bools
 
-    def take(self, rows: Bools | Ints) -> Self:
-        return type(self)(**{name: column[rows] for name, column in vars(self).items()})
-
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class VisualCohort:

@@ -1,71 +1,29 @@
 """Fits the models. Nothing on the way from an image to its result imports this."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from enum import StrEnum
 
 import numpy as np
 
 from xcyt.arrays import Bools, Floats, Ints
 from xcyt.models.cohorts import (
-    PrognosticCohort,
     diagnostic_cohort,
     prognostic_cohort,
     visual_cohort,
 )
+from xcyt.models.design import VISUAL_PLANE, XCYT_PLANE, Design
 from xcyt.models.diagnosis import Classifier
 from xcyt.models.metrics import folds
 from xcyt.models.model import Model
 from xcyt.models.parzen import fit_parzen
-from xcyt.models.prognosis import NODES, TUMOUR_SIZE, PrognosisModel
+from xcyt.models.prognosis import NODES, TUMOUR_SIZE, Origin, PrognosisModel
 from xcyt.models.recurrence import FollowUp, tuned_surface
-from xcyt.models.separation import Labelled, multisurfaces, on_scale_of, trees
+from xcyt.models.separation import on_scale_of
 from xcyt.models.surface import Surface
-from xcyt.models.visual import GRADE_NAMES
-from xcyt.nuclei.names import STATISTICS
 
-PLANE_INPUTS = ("worst_area", "worst_smoothness", "mean_texture")
 PROGNOSTIC_INPUTS = ("worst_area",)
-SURGICAL_INPUTS = ((), (TUMOUR_SIZE,), (NODES,), (TUMOUR_SIZE, NODES))
+SURGICAL_INPUTS: tuple[tuple[str, ...], ...] = ((), (TUMOUR_SIZE,), (NODES,), (TUMOUR_SIZE, NODES))
 
 _RESAMPLES = 64
-
-
-class Growth(StrEnum):
-    """How further planes are added to the first."""
-
-    TREE = "MSM-T"
-    PARALLEL = "MSM"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Design:
-    """The shape of a classifier, before it is fitted. By default it is Xcyt's one plane.
-
-    Attributes:
-        planes: The most that it may have. Parallel planes come in pairs, with one more to finish.
-    """
-
-    inputs: tuple[str, ...] = PLANE_INPUTS
-    planes: int = 1
-    growth: Growth = Growth.TREE
-
-    @property
-    def columns(self) -> tuple[int, ...]:
-        names = STATISTICS if self.inputs[0] in STATISTICS else GRADE_NAMES
-        return tuple(names.index(name) for name in self.inputs)
-
-    def labelled(self, values: Floats, malignant: Bools) -> Labelled:
-        return Labelled(values[:, self.columns], malignant)
-
-    def separate(self, sets: Sequence[Labelled]) -> list[Surface]:
-        if self.growth is Growth.PARALLEL:
-            return multisurfaces(sets, stages=(self.planes + 1) // 2)
-        return trees(sets, planes=self.planes)
-
-
-XCYT_PLANE = Design()
-VISUAL_PLANE = Design(inputs=GRADE_NAMES)
 
 
 def fit_diagnosis(
@@ -117,20 +75,18 @@ def median_gap(scores: Floats, malignant: Bools) -> float:
 
 
 def fit_prognosis(
-    cohort: PrognosticCohort,
+    everyone: FollowUp,
     inputs: Sequence[str] = PROGNOSTIC_INPUTS,
     *,
-    patients: Ints | None = None,
+    origin: Origin = Origin.WISCONSIN,
 ) -> PrognosisModel:
     """A surface on those statistics alone, and with each surgical finding that enough have."""
-    everyone = FollowUp.of(cohort, patients)
-    return PrognosisModel(
-        surfaces=tuple(
-            tuned_surface(cases, (*inputs, *surgical))
-            for surgical in SURGICAL_INPUTS
-            if (cases := everyone.knowing(surgical)).enough or not surgical
-        )
+    surfaces = (
+        tuned_surface(cases, (*inputs, *surgical))
+        for surgical in SURGICAL_INPUTS
+        if (cases := everyone.knowing(surgical)).enough
     )
+    return PrognosisModel(surfaces=tuple(surfaces), origin=origin)
 
 
 def fit_wisconsin() -> Model:
@@ -140,7 +96,7 @@ def fit_wisconsin() -> Model:
         version="",
         description="One plane and the recurrence surfaces, fitted on the Wisconsin cohorts.",
         diagnosis=fit_diagnosis(diagnostic.statistics, diagnostic.malignant),
-        prognosis=fit_prognosis(prognostic_cohort()),
+        prognosis=fit_prognosis(FollowUp.of(prognostic_cohort())),
         visual=fit_diagnosis(visual.grades, visual.malignant, VISUAL_PLANE),
     ).named("wisconsin")
 

@@ -26,6 +26,7 @@ _OTHER_SPELLINGS = {
     "bland_chromatin": ("bl cromatin",),
     "mitoses": ("mitosis",),
     "units": (),
+    "synthetic": (),
     "malignant": (),
     "diagnosis": ("class", "target", "label", "confirmed diagnosis"),
     "patient": ("patient id", "mrn"),

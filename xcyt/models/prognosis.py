@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,6 +21,14 @@ _IS_SIZE = np.array([name.split("_", 1)[1] in LENGTH_POWER for name in STATISTIC
 _SMALLEST_SIZE = 1e-3  # The standard error of identical nuclei is zero, which has no logarithm.
 
 
+class Origin(StrEnum):
+    """Whose patients a prognosis model was fitted on."""
+
+    WISCONSIN = "wisconsin"
+    LABORATORY = "laboratory"
+    BOTH = "both"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Prognosis:
     """A patient's curve beside the whole cohort's.
@@ -32,6 +42,7 @@ class Prognosis:
     cohort: Curve
     inputs: tuple[str, ...]
     neighbours: int
+    origin: Origin = Origin.WISCONSIN
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,6 +73,7 @@ class PrognosisModel:
     """A surface for cytology alone, then those that add tumour size, nodes or both."""
 
     surfaces: tuple[RecurrenceSurface, ...]
+    origin: Origin = Origin.WISCONSIN
 
     def predict(
         self,
@@ -85,8 +97,7 @@ class PrognosisModel:
             raise InputError("positive nodes cannot be fewer than 0; leave it blank if not known")
         surgical = np.array([tumour_size_cm, positive_nodes], float)
         factors = prognostic_factors(np.asarray(statistics, float), *surgical)
-        usable = (s for s in self.surfaces if np.isfinite(columns(factors, s.inputs)).all())
-        surface = max(usable, key=lambda surface: len(surface.inputs))
+        surface = self.surface_for(list(compress((TUMOUR_SIZE, NODES), np.isfinite(surgical))))
 
         months, recurred = np.array(surface.months), np.array(surface.recurred)
         alternatives = None
@@ -99,7 +110,14 @@ class PrognosisModel:
             cohort=self.cohort_curve,
             inputs=surface.inputs,
             neighbours=int(similar.sum()),
+            origin=self.origin,
         )
+
+    def surface_for(self, surgical: Sequence[str]) -> RecurrenceSurface:
+        """The surface that makes most use of those surgical findings, and needs no other."""
+        known = {*STATISTICS, *surgical}
+        usable = (surface for surface in self.surfaces if known.issuperset(surface.inputs))
+        return max(usable, key=lambda surface: len(surface.inputs))
 
     @cached_property
     def cohort_curve(self) -> Curve:

@@ -23,6 +23,9 @@ from xcyt.arrays import Bools, Floats
 from xcyt.errors import XcytError
 
 _SIDE_BY_SIDE = 16
+# Where classes are separable, every separating plane is optimal. This much give in the dual's
+# constraints picks the one with the least weights, and so the widest margin; it moves no other.
+_TIE_BREAK = 1e-5
 _EARLY_RECURRENCE_COST = 0.1  # The delta of Mangasarian, Street and Wolberg (1995).
 
 
@@ -97,7 +100,8 @@ def _solve_together(programs: list[Program]) -> Iterator[tuple[Floats, float]]:
     cost = np.concatenate([program.cost / program.cost.mean() for program in programs])
 
     u = cp.Variable(len(cost), bounds=[0, cost])
-    balance = block_diag(rows, format="csc") @ u == 0
+    give = _TIE_BREAK * np.concatenate([np.r_[np.ones(len(block) - 1), 0] for block in rows])
+    balance = block_diag(rows, format="csc") @ u == cp.Variable(len(give), bounds=[-give, give])
     dual = cp.Problem(cp.Maximize(target @ u), [balance])
     dual.solve(solver=cp.HIGHS, presolve="off")
     if dual.status != cp.OPTIMAL:

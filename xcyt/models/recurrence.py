@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from xcyt.arrays import Bools, Floats, Ints
 from xcyt.models.cohorts import PrognosticCohort
 from xcyt.models.metrics import concordance, folds
 from xcyt.models.prognosis import RecurrenceSurface, columns, nearest, prognostic_factors
 from xcyt.models.programs import Program, recurrence_surface, solve
-from xcyt.models.survival import life_table, survival_brier
+from xcyt.models.survival import FEWEST_AT_RISK, life_table, survival_brier
 from xcyt.nuclei.names import STATISTICS
 
 HORIZONS = (24, 60)
@@ -48,6 +49,11 @@ class FollowUp:
     def take(self, rows: Bools | Ints) -> Self:
         return type(self)(**{name: column[rows] for name, column in vars(self).items()})
 
+    def beside(self, others: Self) -> Self:
+        """Both sets as one. No patient is in both."""
+        theirs = vars(others) | {"patients": others.patients + self.patients.max() + 1}
+        return type(self)(**{name: np.r_[own, theirs[name]] for name, own in vars(self).items()})
+
     def knowing(self, inputs: Sequence[str]) -> Self:
         """Those for whom none of these inputs is missing."""
         return self.take(np.flatnonzero(np.isfinite(columns(self.factors, inputs)).all(axis=1)))
@@ -55,8 +61,11 @@ class FollowUp:
     @property
     def enough(self) -> bool:
         """Whether a surface can be fitted and checked on them."""
-        patients, recurred = (len(np.unique(self.patients[r])) for r in (..., self.recurred))
-        return patients >= FEWEST_PATIENTS and recurred >= FEWEST_RECURRENCES
+        return (
+            self._count(self.months >= 0) >= FEWEST_PATIENTS
+            and self._count(self.recurred) >= FEWEST_RECURRENCES
+            and self._reaches(HORIZONS[0])
+        )
 
     def folds(self, repeats: int) -> list[tuple[Ints, Ints]]:
         return list(folds(self.recurred, groups=self.patients, count=5, repeats=repeats))
@@ -74,17 +83,26 @@ class FollowUp:
         return float(np.maximum(np.where(self.recurred, late, -late), 0).mean())
 
     def brier(self, disease_free: Floats) -> Floats:
-        """At each of the `HORIZONS`, of (n, horizons) predicted chances."""
+        """Of (n, horizons) predicted chances; NaN at a horizon that too few were followed to."""
         return np.array(
             [
                 survival_brier(chances, self.months, self.recurred, month=month)
+                if self._reaches(month)
+                else np.nan
                 for chances, month in zip(disease_free.T, HORIZONS, strict=True)
             ]
         )
 
-    def disease_free(self, groups: Bools) -> Floats:
-        """(..., horizons), of each group of these patients."""
-        return life_table(self.months, self.recurred, groups).disease_free[..., HORIZONS]
+    def _reaches(self, month: int) -> bool:
+        return self._count(self.months > month) >= FEWEST_AT_RISK
+
+    def _count(self, rows: Bools) -> int:
+        return len(np.unique(self.patients[rows]))
+
+
+def chances_at_horizons(months: ArrayLike, recurred: ArrayLike, groups: Bools) -> Floats:
+    """(..., horizons): the share still disease-free, in each group of these patients."""
+    return life_table(np.asarray(months), np.asarray(recurred), groups).disease_free[..., HORIZONS]
 
 
 class _Fold(NamedTuple):
@@ -121,8 +139,8 @@ def tuned_surface(cases: FollowUp, inputs: Sequence[str]) -> RecurrenceSurface:
     forms = {pooled: _fitted_folds(cases, inputs, pooled, repeats=3) for pooled in (False, True)}
     pooled = max(forms, key=lambda pooled: _merit(cases, forms[pooled]))
     briers = {share: _held_out_brier(cases, forms[pooled], share) for share in _NEIGHBOUR_SHARES}
-    no_worse = [share for share, brier in briers.items() if (brier <= briers[1.0]).all()]
-    share = min(no_worse, key=lambda share: briers[share].sum())
+    no_worse = [share for share, brier in briers.items() if not (brier > briers[1.0]).any()]
+    share = min(no_worse, key=lambda share: np.nansum(briers[share]))
     return fit_surface(cases, inputs, pooled=pooled, share=share)
 
 
@@ -169,8 +187,10 @@ def _merit(cases: FollowUp, fitted: list[_Fold]) -> tuple[float, float]:
 
 def _held_out_brier(cases: FollowUp, fitted: list[_Fold], share: float) -> Floats:
     chances = [
-        cases.take(training).disease_free(
-            nearest(predicted[test], predicted[training], _neighbours(share, len(training)))
+        chances_at_horizons(
+            cases.months[training],
+            cases.recurred[training],
+            nearest(predicted[test], predicted[training], _neighbours(share, len(training))),
         )
         for training, test, predicted in fitted
     ]

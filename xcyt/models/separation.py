@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from xcyt.arrays import Bools, Floats, Ints
 from xcyt.models.programs import robust_plane, solve
 from xcyt.models.surface import Surface
@@ -47,28 +49,22 @@ def single_planes(sets: Iterable[Labelled]) -> list[Surface]:
 def multisurfaces(sets: Sequence[Labelled], *, stages: int) -> list[Surface]:
     """The multisurface method (MSM): pairs of parallel planes, then one last plane.
 
-    Each pair lies along the robust plane and encloses all that the classes have in common. What
-    lies outside is decided; what lies between goes to the next stage.
+    Each pair encloses all that the classes have in common. What lies outside is decided, and what
+    lies between goes to the next stage.
     """
-    surfaces = single_planes(sets)
+    planes = single_planes(sets)
     if stages == 1:
-        return surfaces
-    overlaps = {}
-    for index, (labelled, plane) in enumerate(zip(sets, surfaces, strict=True)):
-        scores = plane.score(labelled.points)
-        low = float(scores[labelled.malignant].min()) - _CLEARANCE
-        high = float(scores[~labelled.malignant].max()) + _CLEARANCE
-        between = labelled.take((low < scores) & (scores < high))
-        if between.minority and len(between.points) < len(scores):
-            overlaps[index] = (low, high, between)
-    if overlaps:
-        later = multisurfaces([between for _, _, between in overlaps.values()], stages=stages - 1)
-        for (index, (low, high, _)), rest in zip(overlaps.items(), later, strict=True):
-            plane = surfaces[index]
-            rest = on_scale_of(plane, rest, sets[index].points)
-            lower = replace(plane, offset=plane.offset - low, above=rest)
-            surfaces[index] = replace(plane, offset=plane.offset - high, below=lower)
-    return surfaces
+        return [_best_placed(plane, cases) for plane, cases in zip(planes, sets, strict=True)]
+    overlaps = {
+        index: overlap
+        for index, (plane, cases) in enumerate(zip(planes, sets, strict=True))
+        if (overlap := _least_overlap(plane, cases)).between.minority
+    }
+    later = multisurfaces([overlap.between for overlap in overlaps.values()], stages=stages - 1)
+    for (index, overlap), rest in zip(overlaps.items(), later, strict=True):
+        rest = on_scale_of(planes[index], rest, sets[index].points)
+        planes[index] = replace(overlap.upper, below=replace(overlap.lower, above=rest))
+    return planes
 
 
 def trees(sets: Sequence[Labelled], *, planes: int) -> list[Surface]:
@@ -99,6 +95,43 @@ def on_scale_of(standard: Surface, surface: Surface, points: Floats) -> Surface:
     return surface.scaled(float(wanted / spread)) if wanted and spread else surface
 
 
+def _best_placed(plane: Surface, cases: Labelled) -> Surface:
+    """The plane moved along its normal to where it makes fewest errors, if that is anywhere.
+
+    The robust plane weighs its two classes equally, however few of one are left in a corner.
+    """
+    scores, rank = np.unique(plane.score(cases.points), return_inverse=True)
+    gained = np.bincount(rank, np.where(cases.malignant, -1, 1)).cumsum()[:-1]
+    errors = (~cases.malignant).sum() - gained
+    if not len(errors) or errors.min() >= min(cases.minority, cases.errors(plane)):
+        return plane
+    best = errors.argmin()
+    return replace(plane, offset=plane.offset - float(scores[best : best + 2].mean()))
+
+
+class _Overlap(NamedTuple):
+    lower: Surface
+    upper: Surface
+    between: Labelled
+
+
+def _least_overlap(plane: Surface, cases: Labelled) -> _Overlap:
+    """The pair with fewest cases between: along the robust plane, or across a single input.
+
+    The robust plane of an overlap is much like the one that left it, and alone would soon stall.
+    """
+    axes = np.diag(np.sign(plane.weights)).tolist()
+    across = (on_scale_of(plane, Surface(weights=tuple(a), offset=0), cases.points) for a in axes)
+    overlaps = []
+    for direction in (plane, *across):
+        scores = direction.score(cases.points)
+        low = float(scores[cases.malignant].min()) - _CLEARANCE
+        high = float(scores[~cases.malignant].max()) + _CLEARANCE
+        lower, upper = (replace(direction, offset=direction.offset - end) for end in (low, high))
+        overlaps.append(_Overlap(lower, upper, cases.take((low < scores) & (scores < high))))
+    return min(overlaps, key=lambda overlap: len(overlap.between.points))
+
+
 class _Tree:
     """A growing tree. A node's path says, for each plane on the way, whether it lies above it."""
 
@@ -113,6 +146,7 @@ class _Tree:
 
     def divide(self, path: tuple[bool, ...], plane: Surface) -> None:
         if path:
+            plane = _best_placed(plane, self.cases[path])
             plane = on_scale_of(self._planes[()], plane, self.cases[()].points)
         self._planes[path] = plane
         above = plane.score(self.cases[path].points) > 0

@@ -1,0 +1,18 @@
+"""How a long fit reports on itself."""
+
+from collections.abc import Callable
+
+Progress = Callable[[int, int], None]
+"""Takes the steps done and the steps in all. It may raise, to cancel."""
+
+_STEPS = 1000
+
+
+def part_of(whole: Progress | None, start: float, end: float) -> Progress:
+    """The progress of a stage that runs from one fraction of the whole to another."""
+
+    def report(done: int, total: int) -> None:
+        if whole:
+            whole(round(_STEPS * (start + (end - start) * done / total)), _STEPS)
+
+    return report
