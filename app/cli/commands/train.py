@@ -1,0 +1,104 @@
+"""`xcyt train`: refit on the laboratory's cases, compare, and adopt only when asked."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from xcyt.errors import InputError
+from xcyt.models.method import MOST_INPUTS, Choices, Method
+
+from ..exhibit import print_exhibit
+from ..options import adopted_model
+from ..progress import progress_bar
+
+if TYPE_CHECKING:
+    from xcyt.laboratory.training import Training
+    from xcyt.models.model import Model
+
+app = typer.Typer()
+
+
+@app.command()
+def train(
+    table: Annotated[
+        Path | None,
+        typer.Argument(
+            help="Rows of statistics or grades, with a diagnosis or a follow-up. "
+            "By default, the archive's confirmed cases."
+        ),
+    ] = None,
+    method: Annotated[
+        Method,
+        typer.Option(
+            case_sensitive=False,
+            help="One plane, pairs of parallel planes, a tree of planes, or a search for the "
+            "inputs and the number of planes (minutes).",
+        ),
+    ] = Choices.method,
+    most_inputs: Annotated[
+        int,
+        typer.Option(min=1, max=MOST_INPUTS, help="For the search; 4 takes seven times as long."),
+    ] = Choices.most_inputs,
+    alone: Annotated[bool, typer.Option("--alone", help="Leave out the Wisconsin cases.")] = False,
+    adopt: Annotated[
+        bool, typer.Option("--adopt", help="Use the refit from now on, where it does no worse.")
+    ] = False,
+    restore: Annotated[
+        bool, typer.Option("--restore", help="Refit nothing, and go back to the shipped model.")
+    ] = False,
+) -> None:
+    """Refit the model on your own cases, and compare it with the current one."""
+    from xcyt.models.model import shipped_model
+    from xcyt.models.refit import refit
+    from xcyt.models.refit_exhibits import refit_exhibits
+
+    if restore:
+        if table or adopt:
+            raise InputError("--restore goes with neither a table nor --adopt")
+        _adopt(shipped_model())
+        return
+
+    current, training = adopted_model(), _gather(table)
+    typer.echo(f"{training}\n")
+    choices = Choices(method=method, with_cohort=not alone, most_inputs=most_inputs)
+    try:
+        with progress_bar("Refitting") as progress:
+            outcome = refit(training.diagnosed, training.followed, current, choices, progress)
+    except InputError as error:
+        raise InputError(f"{table.name if table else 'the archive'}: {error}") from error
+    for exhibit in refit_exhibits(outcome):
+        print_exhibit(exhibit)
+    for note in outcome.notes:
+        typer.echo(note)
+
+    if outcome.model is None:
+        typer.echo(f"There is nothing to adopt; {current.version} stays in use.")
+        raise typer.Exit(1 if adopt else 0)
+    if adopt:
+        _adopt(outcome.model)
+    else:
+        typer.echo(f"{current.version} stays in use. Add --adopt to use {outcome.model.version}.")
+
+
+def _gather(table: Path | None) -> Training:
+    from xcyt.archive.store import Archive, archive_exists
+    from xcyt.laboratory.training import training_from_archive, training_from_rows
+    from xcyt.models.rows import read_rows
+
+    if table:
+        return training_from_rows(read_rows(table))
+    if not archive_exists():
+        raise InputError("there is no archive yet; name a table of cases to refit on")
+    with Archive() as archive:
+        return training_from_archive(archive)
+
+
+def _adopt(model: Model) -> None:
+    from xcyt.archive.store import Archive
+
+    with Archive() as archive:
+        archive.models.adopt(model)
+    typer.echo(f"{model.version} is now in use. Signed cases keep the model they were signed with.")
