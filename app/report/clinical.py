@@ -206,8 +206,8 @@ def _prognosis(findings: Findings, prognosis: Prognosis | None) -> list[Block]:
     )
     limits = (
         "It applies only to invasive cancer without distant metastases, which an aspirate cannot "
-        "establish, and does not replace node staging. The cohort was treated from "
-        f"{wording.COHORT_YEARS}."
+        "establish, and does not replace node staging. The cohort was treated "
+        f"{wording.treated(prognosis)}."
     )
     figures = [table(("Disease-free", "Similar cases", "Cohort"), rows), facts(surgical)]
     chart = [figure(survival(prognosis), 236)]

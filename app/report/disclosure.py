@@ -6,9 +6,9 @@ from xcyt.assessment import Assessment, Diagnosis
 from xcyt.case import Case, Category
 from xcyt.errors import XcytError
 from xcyt.models.diagnosis import Call, call_for
-from xcyt.models.prognosis import Prognosis
+from xcyt.models.prognosis import Origin, Prognosis
 
-from .wording import COHORT_YEARS, at_odds, counted, reading
+from .wording import at_odds, counted, reading, treated
 
 _FINDINGS = {
     Category.INSUFFICIENT: (
@@ -50,6 +50,7 @@ _OVERTAKEN = (
     "That is what this sample showed by itself. Your doctor has confirmed cancer from other "
     "findings, and your care team will explain the next steps."
 )
+_IMPROVED = " Treatment has improved since then, so your outlook may well be better."
 _OUTLOOK_YEARS = (5, 3, 2, 1)
 
 
@@ -192,6 +193,7 @@ def _caution(case: Case, diagnosis: Diagnosis) -> str:
 
 def _outlook(prognosis: Prognosis) -> Figure | None:
     """At five years, or the latest earlier time that enough people were followed to."""
+    hope = "" if prognosis.origin is Origin.LABORATORY else _IMPROVED
     for years in _OUTLOOK_YEARS:
         if point := reading(prognosis.patient, years):
             return Figure(
@@ -199,8 +201,7 @@ def _outlook(prognosis: Prognosis) -> Figure | None:
                 meaning="people with results like yours had no return of their cancer within "
                 f"{counted(years, 'year')} of surgery.",
                 key=("No return", "Returned"),
-                caution=f"These people were treated from {COHORT_YEARS}. Treatment has improved "
-                "since then, so your outlook may well be better.",
+                caution=f"These people were treated {treated(prognosis)}.{hope}",
                 remarks=(f"{_range(point.interval)}No figure can say what will happen to you.",),
             )
     return None

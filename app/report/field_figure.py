@@ -34,11 +34,15 @@ def fields_section(case: Case, assessment: Assessment) -> list[Block]:
     if len(case.fields) == 1:
         (only,) = case.fields
         about = [*_caption(only, "", None), space(6), fine_print(_KEY)]
-        both = columns([_picture(only, tallest=310)], about, shares=(7, 3), gutter=18)
+        both = columns([field_picture(only, tallest=310)], about, shares=(7, 3), gutter=18)
         return [heading("Field"), both, space(4)]
     scores = {each.field_id: each for each in assessment.fields}
     cards = [
-        [_picture(each, tallest=250), space(5), *_caption(each, f"{number}. ", scores.get(each.id))]
+        [
+            field_picture(each, tallest=250),
+            space(5),
+            *_caption(each, f"{number}. ", scores.get(each.id)),
+        ]
         for number, each in enumerate(case.fields, 1)
     ]
     blocks = [heading(f"Fields ({len(cards)})")]
@@ -68,7 +72,7 @@ def _caption(outlined: OutlinedField, number: str, alone: FieldScore | None) -> 
     return [*blocks, *map(fine_print, lines)]
 
 
-def _picture(outlined: OutlinedField, *, tallest: float) -> Block:
+def field_picture(outlined: OutlinedField, *, tallest: float) -> Block:
     """As wide as there is room for. Nuclei that count are outlined solid, the rest dashed."""
     field = outlined.field
     reduced = cache(lambda width: _reduced(field, width))

@@ -63,7 +63,7 @@ class Issue:
     def document(self, title: str, blocks: list[Block], *, one_page: bool = False) -> Document:
         """The blocks on this issue's stationery."""
         header = [
-            _letterhead(self.letterhead, title, self.standing),
+            letterhead_block(self.letterhead, title, self.standing),
             divider(above=10, below=6, strong=True),
             _patient(self.case.details),
             divider(above=5, below=8),
@@ -79,7 +79,8 @@ class Issue:
         )
 
 
-def _letterhead(letterhead: Letterhead, title: str, standing: str) -> Block:
+def letterhead_block(letterhead: Letterhead, title: str, standing: str = "") -> Block:
+    """The laboratory on the left; on the right, the title over any stamp."""
     name = letterhead.laboratory or "Breast fine-needle aspirate"
     address = ", ".join(
         filter(None, (line.strip(" ,") for line in letterhead.address.splitlines()))
@@ -87,7 +88,9 @@ def _letterhead(letterhead: Letterhead, title: str, standing: str) -> Block:
     laboratory = [text(name, size=16, bold=True, tone="accent", most_lines=2)]
     for line in filter(None, (address, letterhead.contact)):
         laboratory.append(text(line, size=10, tone="muted", most_lines=3))
-    kind = [text(title, size=16, bold=True, align=Align.RIGHT), space(3), _stamp(standing)]
+    kind = [text(title, size=16, bold=True, align=Align.RIGHT)]
+    if standing:
+        kind += [space(3), _stamp(standing)]
     named = columns(laboratory, kind, shares=(5, 2), gutter=12)
 
     logo = QImage.fromData(letterhead.logo or b"")

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from xcyt.assessment import Adjusted, Diagnosis
+    from xcyt.models.prognosis import Prognosis
     from xcyt.models.survival import Curve
 
 NOTICE = "Xcyt supports a clinician’s judgement. It is not a certified medical device."
 SYNTHETIC = "Synthetic image, made by a computer. It is not from a patient."
 COHORT_YEARS = "1984 to 1995"
-"""When the prognostic cohort was treated."""
+"""When the Wisconsin prognostic cohort was treated."""
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
@@ -68,6 +69,15 @@ def adjusted(figure: Adjusted) -> str:
     """The figure for a pre-test probability, which is never shown without it."""
     prior = f"{100 * figure.prior:.4g}%"
     return f"Adjusted to a pre-test probability of {prior}: {estimate(figure)}."
+
+
+def treated(prognosis: Prognosis) -> str:
+    """When or where a curve's patients were treated, to follow "were treated"."""
+    return {
+        "wisconsin": f"from {COHORT_YEARS}",
+        "laboratory": "locally",
+        "both": f"partly from {COHORT_YEARS}, and partly locally",
+    }[prognosis.origin]
 
 
 def number(value: float) -> str:

@@ -10,6 +10,7 @@ from xcyt.assessment import Adjusted
 from xcyt.case import Category, Findings
 from xcyt.errors import XcytError
 from xcyt.models.diagnosis import Call
+from xcyt.models.prognosis import Origin
 from xcyt.models.survival import Curve
 
 INVASIVE = Findings(cancer_confirmed=True, invasive_non_metastatic=True)
@@ -63,6 +64,12 @@ def test_the_outlook_is_never_read_past_the_curve_s_end():
     outlook = disclose(case(findings=INVASIVE), result).outlook
     assert "within 2 years" in outlook.meaning
     assert outlook.probability == full.disease_free[24]
+
+
+def test_a_laboratory_s_own_curve_is_not_dated_as_wisconsin_s():
+    own = replace(assessment().prognosis, origin=Origin.LABORATORY)
+    told = disclose(case(findings=INVASIVE), assessment(prognosis=own))
+    assert told.outlook.caution == "These people were treated locally."
 
 
 def test_a_figure_that_the_call_does_not_stand_by_is_not_shown():
