@@ -1,0 +1,135 @@
+"""Finds the nuclei of a field: the network proposes outlines, and the snake finishes them."""
+
+import math
+from collections.abc import Callable
+from itertools import pairwise, product
+
+import numpy as np
+import shapely
+
+from xcyt.arrays import Floats
+from xcyt.imaging.field import Field
+from xcyt.nuclei import geometry, measure, snake
+from xcyt.nuclei.geometry import Rings
+from xcyt.nuclei.network import Window, propose
+from xcyt.nuclei.nucleus import Exclusion, Nucleus, Source
+from xcyt.nuclei.proposals import Proposals
+from xcyt.nuclei.selection import exclusions
+from xcyt.nuclei.sizing import best_zoom
+
+_LEAST_CONFIDENCE = 0.53
+_LEAST_CONFIDENCE_WHEN_CLICKED = 0.12
+_CLICK_ZOOMS = (0.5, 1, 1.7)
+_POINTS = 48
+_REACH = 0.3
+
+# In the network's pixels.
+_TILE_PX = 768
+_MARGIN_PX = 56
+_EDGE_PX = 1.2
+
+
+def detect(
+    field: Field,
+    *,
+    region: tuple[int, int, int, int] | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> list[Nucleus]:
+    """Every nucleus found, from the top down, with the reason if it should not be measured.
+
+    The scale need not be known. Any number of threads may call this at once.
+
+    Args:
+        region: The x, y, width and height within which a nucleus's centre must lie.
+        progress: Called with the tiles done and their total; it may raise to cancel.
+    """
+    whole = Window(0, 0, field.width, field.height)
+    x, y, width, height = region or whole
+    wanted = Window(x, y, x + width, y + height).within(whole)
+    if wanted.width <= 0 or wanted.height <= 0:
+        return []
+    zoom = best_zoom(field)
+    # Neighbours just outside a region still crowd the nuclei within it.
+    tiles = _tiles(wanted.grown(_MARGIN_PX / zoom).within(whole), _TILE_PX / zoom)
+    parts = []
+    for done, tile in enumerate(tiles, start=1):
+        seen = propose(field.pixels, tile.grown(_MARGIN_PX / zoom).within(whole), zoom)
+        # Tiles overlap, so that a nucleus on a seam is seen twice and never missed by both.
+        near = tile.grown(_MARGIN_PX / zoom / 4).holds(seen.centres)
+        parts.append(seen[near & (seen.confidence > _LEAST_CONFIDENCE)])
+        if progress:
+            progress(done, len(tiles))
+    found = Proposals.pooled(parts).distinct()
+    found = _finished(field, found[found.centres.imag.argsort()], zoom)
+    inside = wanted.holds(geometry.centres(found.rings))
+    return [
+        Nucleus(outline=outline, source=Source.DETECTED, confidence=confidence, excluded=reason)
+        for outline, confidence, reason, is_inside in zip(
+            geometry.as_points(found.rings),
+            found.confidence.tolist(),
+            exclusions(field, found),
+            inside,
+            strict=True,
+        )
+        if is_inside
+    ]
+
+
+def nucleus_at(field: Field, x: float, y: float) -> Nucleus | None:
+    """The nucleus that a person has pointed to, however faint; None if nothing is there."""
+    whole = Window(0, 0, field.width, field.height)
+    if not whole.holds(np.array(x + 1j * y)):
+        return None
+    zoom = best_zoom(field)
+    pixel = Window(int(x), int(y), int(x) + 1, int(y) + 1)
+    seen = Proposals.pooled(
+        propose(field.pixels, pixel.grown(_MARGIN_PX / closer).within(whole), closer)
+        for closer in np.multiply(zoom, _CLICK_ZOOMS)
+    )
+    under = shapely.contains_xy(shapely.polygons(geometry.as_points(seen.rings)), x, y)
+    seen = seen[under & (seen.confidence > _LEAST_CONFIDENCE_WHEN_CLICKED)]
+    if not len(seen):
+        return None
+    found = _finished(field, seen[seen.confidence.argmax(keepdims=True)], zoom)
+    return Nucleus(
+        outline=geometry.as_points(found.rings[0]),
+        source=Source.DETECTED,
+        edited=True,
+        confidence=float(found.confidence[0]),
+        excluded=Exclusion.CUT if measure.cut_by_edge(field, found.rings)[0] else None,
+    )
+
+
+def _tiles(window: Window, side_px: float) -> list[Window]:
+    def cuts(start: int, stop: int) -> list[int]:
+        count = math.ceil((stop - start) / side_px)
+        return [round(at) for at in np.linspace(start, stop, count + 1)]
+
+    rows = pairwise(cuts(window.top, window.bottom))
+    columns = pairwise(cuts(window.left, window.right))
+    return [Window(x0, y0, x1, y1) for (y0, y1), (x0, x1) in product(rows, columns)]
+
+
+def _finished(field: Field, found: Proposals, zoom: float) -> Proposals:
+    """With smooth outlines on the nuclei's edges, or on the field's where that cuts them."""
+    rings = _interpolated(found.rings)
+    near_px = _EDGE_PX / zoom
+    x, y = _snapped(rings.real, field.width, near_px), _snapped(rings.imag, field.height, near_px)
+    cut = measure.cut_by_edge(field, x + 1j * y)
+    rings[cut] = (x + 1j * y)[cut]
+    refined = snake.refine(field, list(geometry.as_points(rings[~cut])), reach=_REACH)
+    rings[~cut] = geometry.as_rings(refined, _POINTS)
+    return Proposals(rings=rings, confidence=found.confidence)
+
+
+def _interpolated(rings: Rings) -> Rings:
+    """The smoothest curves through the network's few points."""
+    turns = np.fft.fftfreq(rings.shape[1], 1 / rings.shape[1]).astype(int)
+    spectra = np.zeros((len(rings), _POINTS), np.complex128)
+    spectra[:, turns] = np.fft.fft(rings, norm="forward")
+    return np.fft.ifft(spectra, norm="forward")
+
+
+def _snapped(places: Floats, limit: int, near_px: float) -> Floats:
+    """The places, with those near or past 0 or the limit put on it."""
+    return np.select([places < near_px, places > limit - near_px], [0, limit], places)

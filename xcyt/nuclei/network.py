@@ -1,0 +1,104 @@
+"""Runs the detector's network on one window of a field.
+
+For each cell of a grid the network gives how central the cell is in a nucleus, the distance to
+that nucleus's edge along each of some fixed rays, and the chance that this outline is right.
+"""
+
+import threading
+from functools import cache
+from importlib import resources
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from xcyt.arrays import Floats32, Pixels
+from xcyt.nuclei.geometry import Rings
+from xcyt.nuclei.proposals import Proposals
+
+BEST_DIAMETER_PX = 16.0
+"""The size at which the network sees nuclei best; it copes with half and with three times that."""
+
+_SIDE_STEP_PX = 16
+_TYPICAL_RAY_PX = 8.0
+_LEAST_CENTRALITY = -3.0
+_NEIGHBOURS = np.mgrid[-1:2, -1:2].reshape(2, -1)
+_ONE_AT_A_TIME = threading.Lock()
+
+
+class Window(NamedTuple):
+    """A rectangle of whole pixels."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @property
+    def width(self) -> int:
+        return self.right - self.left
+
+    @property
+    def height(self) -> int:
+        return self.bottom - self.top
+
+    def grown(self, margin: float) -> "Window":
+        by = round(margin)
+        return Window(self.left - by, self.top - by, self.right + by, self.bottom + by)
+
+    def within(self, other: "Window") -> "Window":
+        return Window(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+
+    def holds(self, points: Rings) -> np.ndarray:
+        x, y = points.real, points.imag
+        return (self.left <= x) & (x < self.right) & (self.top <= y) & (y < self.bottom)
+
+
+def propose(pixels: Pixels, window: Window, zoom: float) -> Proposals:
+    """What the network sees in a window of the picture, magnified by about `zoom`."""
+    size = [
+        _SIDE_STEP_PX * max(1, round(side * zoom / _SIDE_STEP_PX))
+        for side in (window.width, window.height)
+    ]
+    maps = _maps(_resized(pixels[window.top : window.bottom, window.left : window.right], size))
+    rings, confidence = _at_peaks(maps, cell_px=size[0] / maps.shape[2])
+    x = window.left + rings.real * window.width / size[0]
+    y = window.top + rings.imag * window.height / size[1]
+    return Proposals(rings=x + 1j * y, confidence=confidence)
+
+
+def _resized(pixels: Pixels, size: list[int]) -> Pixels:
+    method = cv2.INTER_AREA if size[0] < pixels.shape[1] else cv2.INTER_CUBIC
+    return np.asarray(cv2.resize(pixels, size, interpolation=method), dtype=np.uint8)
+
+
+@cache
+def _network() -> cv2.dnn.Net:
+    weights = resources.files("xcyt.resources").joinpath("detector.onnx").read_bytes()
+    return cv2.dnn.readNetFromONNX(np.frombuffer(weights, np.uint8))
+
+
+def _maps(pixels: Pixels) -> Floats32:
+    """(2 + rays, rows, columns): the logits of centrality and confidence, then log distances."""
+    blob = cv2.dnn.blobFromImage(pixels, 4 / 255, mean=(191.25,) * 3)
+    with _ONE_AT_A_TIME:
+        network = _network()
+        network.setInput(blob)
+        return np.asarray(network.forward()[0], dtype=np.float32)
+
+
+def _at_peaks(maps: Floats32, cell_px: float) -> tuple[Rings, np.ndarray]:
+    """The outline and confidence at each peak of centrality, averaged with its neighbours'."""
+    centrality = maps[0]
+    highest = cv2.dilate(centrality, np.ones((3, 3), np.uint8))
+    rows, columns = np.nonzero((centrality == highest) & (centrality > _LEAST_CENTRALITY))
+    rows = (rows[:, None] + _NEIGHBOURS[0]).clip(0, centrality.shape[0] - 1)
+    columns = (columns[:, None] + _NEIGHBOURS[1]).clip(0, centrality.shape[1] - 1)
+    votes = maps[:, rows, columns].astype(np.float64)
+    central, right = 1 / (1 + np.exp(-votes[:2]))
+    weights = central**3 / (central**3).sum(axis=1, keepdims=True)
+    directions = np.exp(2j * np.pi * np.arange(len(maps) - 2) / (len(maps) - 2))
+    rays = _TYPICAL_RAY_PX * np.exp(votes[2:])
+    middles = ((columns + 0.5 + 1j * (rows + 0.5)) * weights).sum(axis=1) * cell_px
+    rings = middles[:, None] + (rays * weights).sum(axis=2).T * directions
+    return rings, np.sqrt(central.max(axis=1) * (right * weights).sum(axis=1))

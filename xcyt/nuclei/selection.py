@@ -1,0 +1,80 @@
+"""Which of the nuclei found should count: the whole, separate, sharp ones.
+
+Size is what tells a cancer, so no rule here may be harder on a large or an irregular nucleus.
+Each is judged by lengths that are the same for the whole field, or by a share of its own edge.
+"""
+
+import numpy as np
+import shapely
+
+from xcyt.arrays import Bools, Floats
+from xcyt.imaging.field import Field
+from xcyt.nuclei import geometry, measure, snake
+from xcyt.nuclei.geometry import Rings
+from xcyt.nuclei.nucleus import Exclusion
+from xcyt.nuclei.proposals import Proposals
+
+_SURE = 0.7
+_MOST_CONTACT = 0.25
+_MOST_BLUR = 1.7
+_MOST_ELONGATION = 3.2
+_SMALLEST = 0.45
+_BATCH = 4096
+
+
+def exclusions(field: Field, found: Proposals) -> list[Exclusion | None]:
+    """The first reason, if any, for which a cytologist would pass over each nucleus."""
+    if not len(found):
+        return []
+    diameters = found.diameters
+    usual_px = float(np.median(diameters))
+    faults = {
+        Exclusion.CUT: measure.cut_by_edge(field, found.rings),
+        Exclusion.DISTORTED: (_elongation(found.rings) > _MOST_ELONGATION)
+        | (diameters < _SMALLEST * usual_px),
+        Exclusion.CROWDED: _contact(found.rings, within_px=0.04 * usual_px) > _MOST_CONTACT,
+        Exclusion.BLURRED: _blurred(field, found.rings, band_px=max(3.0, 0.2 * usual_px)),
+        Exclusion.UNSURE: found.confidence < _SURE,
+    }
+    return [
+        next((reason for reason, faulty in faults.items() if faulty[index]), None)
+        for index in range(len(found))
+    ]
+
+
+def _elongation(rings: Rings) -> Floats:
+    """The ratio of the axes of the ellipse that each ring most resembles."""
+    forward, backward = np.abs(np.fft.fft(rings)[:, [1, -1]]).T
+    return np.asarray(((forward + backward) / np.abs(forward - backward)) ** (4 / 3))
+
+
+def _contact(rings: Rings, *, within_px: float) -> Floats:
+    """The share of each outline that touches or lies inside another."""
+    polygons = shapely.polygons(geometry.as_points(rings))
+    probes = (rings + within_px * geometry.normals(rings))[:, ::2]
+    reaches = shapely.linestrings(geometry.as_points(probes))
+    pairs = shapely.STRtree(polygons).query(reaches)
+    own, other = pairs[:, pairs[0] != pairs[1]]
+    touching = np.zeros(probes.shape, bool)
+    inside = shapely.contains_xy(polygons[other, None], probes.real[own], probes.imag[own])
+    np.logical_or.at(touching, own, inside)
+    return np.asarray(touching.mean(axis=1))
+
+
+def _blurred(field: Field, rings: Rings, *, band_px: float) -> Bools:
+    """Whether each edge is much wider than those of the field's sharper nuclei."""
+    widths = edge_widths(field, rings, band_px=band_px)
+    return np.asarray(widths > _MOST_BLUR * np.quantile(widths, 0.25))
+
+
+def edge_widths(field: Field, rings: Rings, *, band_px: float) -> Floats:
+    """The rise in brightness across each outline, over its steepest slope."""
+    offsets = np.linspace(-band_px, band_px, 13, dtype=np.float32)
+    grey = np.concatenate(
+        [
+            snake.profiles(field, batch[:, ::3], geometry.normals(batch)[:, ::3], offsets)
+            for batch in np.split(rings, range(_BATCH, len(rings), _BATCH))
+        ]
+    )
+    steepest = np.diff(grey, axis=2).max(axis=2).clip(0).sum(axis=1) / (offsets[1] - offsets[0])
+    return np.asarray(np.ptp(grey, axis=2).sum(axis=1) / (steepest + 1e-3), dtype=np.float64)
