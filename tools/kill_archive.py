@@ -28,7 +28,7 @@ def edit_until_killed(home: Path, case_id: str, seed: int, pipe: Connection) -> 
     stored = archive.load(case_id)
     case, status = stored.case, stored.status
     earlier: list[Case] = [case]
-    pipe.send(("shown", (digest(case), status)))
+    pipe.send((digest(case), status))
     while True:
         choice = random.random()
         if status is Status.SIGNED:
@@ -68,12 +68,14 @@ def survive(home: Path, kills: int, seed: int) -> Counter[str]:
         child = context.Process(target=edit_until_killed, args=arguments)
         child.start()
         theirs.close()
-        shown, begun = ours.recv()[1], None
+        # The clock starts once an edit has been shown, however slow the machine.
+        shown, begun = ours.recv(), None
+        first_edit = [ours.recv(), ours.recv()]
         time.sleep(random.uniform(0, _LONGEST_SECONDS))
         assert child.is_alive(), "the editing process failed by itself"
         child.kill()
         child.join()
-        for kind, state in _remaining(ours):
+        for kind, state in first_edit + _remaining(ours):
             shown, begun = (begun, None) if kind == "shown" else (shown, state)
             outcomes["edits shown"] += kind == "shown"
         with Archive(home) as archive:

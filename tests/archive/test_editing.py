@@ -117,7 +117,7 @@ TestEditing.settings = settings(max_examples=15, stateful_step_count=30)
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it forks")
 def test_a_killed_process_loses_no_edit_that_was_shown(home):
-    assert survive(home, kills=10, seed=1)["edits shown"] > 0
+    assert survive(home, kills=8, seed=1)["edits shown"] >= 8
 
 
 def test_every_attribute_comes_back_exactly(archive, random):

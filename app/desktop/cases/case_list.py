@@ -1,6 +1,6 @@
 """The worklist's rows: fetched a page at a time as they come into view, and drawn."""
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, QStringListModel, Qt
 from PySide6.QtGui import QColor, QFont, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
@@ -15,7 +15,9 @@ ROW_HEIGHT = 50
 _PAGE = 40
 
 
-class CaseList(QAbstractListModel):
+class CaseList(QStringListModel):
+    """A list of ids, which Qt counts and lays out without a call into Python for each row."""
+
     def __init__(self, archive: Archive) -> None:
         super().__init__()
         self._archive = archive
@@ -25,9 +27,8 @@ class CaseList(QAbstractListModel):
     def set_ids(self, ids: list[str], *, watched: str | None) -> None:
         """`watched` is fetched at once, listed or not, so that `is_stale` can tell."""
         entries = self._archive.entries([watched] if watched else [])
-        self.beginResetModel()
         self.ids, self._entries = ids, {entry.case_id: entry for entry in entries}
-        self.endResetModel()
+        self.setStringList(ids)
 
     def entry(self, row: int) -> Entry | None:
         """None for a case that another window has erased since the search."""
@@ -40,9 +41,6 @@ class CaseList(QAbstractListModel):
         """Whether a case's line has changed since it was last fetched, or never was."""
         known = self._entries.get(case_id)
         return known is None or [known] != self._archive.entries([case_id])
-
-    def rowCount(self, parent: Index | None = None) -> int:
-        return 0 if parent is not None and parent.isValid() else len(self.ids)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
         spoken = (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole)

@@ -15,7 +15,7 @@ from xcyt.case import Case
 from ...report.wording import counted
 from ..widgets import ask_save_path, confirm, label, tell
 from .form import FormDialog, whose
-from .waiting import Waiting
+from .waiting import Waiting, announce
 
 
 def back_up_archive(archive: Archive, parent: QWidget) -> None:
@@ -46,7 +46,7 @@ def restore_archive(
 
     def done(result: backup.Restored) -> None:
         restored()
-        tell(parent, "Restored", result.summary)
+        announce(parent, "Restored", result.summary)
 
     waiting = Waiting("Restoring", parent, reads_only=False)
     waiting.run(lambda progress: backup.restore(path, home.folder, progress=progress), done)

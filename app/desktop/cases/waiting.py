@@ -8,9 +8,17 @@ from PySide6.QtWidgets import QDialog, QHBoxLayout, QProgressBar, QVBoxLayout, Q
 from xcyt.errors import XcytError
 
 from ..jobs import Jobs, Progress
-from ..widgets import button, label, tell
+from ..widgets import button, label, message_box, run_dialog, tell
 
 T = TypeVar("T")
+
+
+def announce(parent: QWidget | None, title: str, text: str) -> None:
+    """Tell of an outcome. Before there is a window to own the message, wait until it is read."""
+    if parent is None:
+        run_dialog(message_box(None, title, text))
+    else:
+        tell(parent, title, text)
 
 
 class Waiting(QDialog):
@@ -58,7 +66,7 @@ class Waiting(QDialog):
                 after_fault()
             if not isinstance(error, XcytError):
                 raise error
-            tell(self.parentWidget(), f"{self.windowTitle()} failed", str(error))
+            announce(self.parentWidget(), f"{self.windowTitle()} failed", str(error))
 
         self._jobs.start(work, succeeded, failed=failed, progress=self._advance)
         self.show()

@@ -46,6 +46,7 @@ class Worklist(QWidget):
         self.view.setAccessibleName("Cases")
         self.view.setProperty("role", "bare")
         self.view.setUniformItemSizes(True)
+        self.view.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         self.view.setMouseTracking(True)
         self.view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.view.setModel(self.cases)

@@ -2,11 +2,12 @@ from dataclasses import replace
 from threading import Event
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from xcyt.app.desktop.cases import removal, transfer
 from xcyt.app.desktop.cases.waiting import Waiting
+from xcyt.archive.backup import back_up
 from xcyt.archive.store import Status
 from xcyt.case import Case, Details
 
@@ -52,6 +53,27 @@ def test_back_up_then_restore(archive, draft, window, chosen_file, message):
     transfer.restore_archive(archive, window, lambda: seen.append(archive.load(draft.id).status))
     assert "is kept as" in message()
     assert seen == [Status.DRAFT]
+
+
+def test_an_archive_that_will_not_open_is_restored_before_there_is_a_window(
+    qapp, archive, chosen_file
+):
+    back_up(archive, chosen_file)
+    archive.close()
+    archive.home.database.write_text("Damaged")
+    read = []
+
+    def read_message():
+        if isinstance(box := qapp.activeModalWidget(), QMessageBox):
+            read.append(box.text())
+            box.close()
+
+    timer = QTimer(interval=10, timeout=read_message)
+    timer.start()
+    transfer.restore_archive(None, None, lambda: None).exec()
+    timer.stop()
+    assert read[0].startswith("Cases restored: 2")
+    assert len(archive.search()) == 2
 
 
 def test_export_leaves_identifiers_out_unless_asked(
