@@ -52,11 +52,15 @@ class Signature:
     letterhead: Letterhead = Letterhead()
 
 
+def agrees(category: Category, call: Call) -> bool:
+    return category in _AGREEING[call]
+
+
 def disagreements(category: Category, assessment: Assessment) -> list[str]:
     """What a clinician must be shown before signing this category."""
     sources = (("the image analysis", assessment.diagnosis), ("your grading", assessment.visual))
     return [
         f"Your category is {category}, but the call of {source} is {diagnosis.call}."
         for source, diagnosis in sources
-        if diagnosis and category not in _AGREEING[diagnosis.call]
+        if diagnosis and not agrees(category, diagnosis.call)
     ]
