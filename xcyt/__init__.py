@@ -1,1 +1,46 @@
-"""Nuclear morphometry, diagnosis and prognosis for breast fine-needle aspirates."""
+"""Nuclear morphometry, diagnosis and prognosis for breast fine-needle aspirates.
+
+The public names are loaded on first use, so that the command line starts at once.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from xcyt.api import analyze, open_field, read_outlines
+    from xcyt.errors import InputError, XcytError
+    from xcyt.nuclei.detector import detect
+    from xcyt.nuclei.measure import measure
+    from xcyt.nuclei.snake import refine
+
+__all__ = [
+    "InputError",
+    "XcytError",
+    "analyze",
+    "detect",
+    "measure",
+    "open_field",
+    "read_outlines",
+    "refine",
+]
+
+_MODULES = {
+    "InputError": "errors",
+    "XcytError": "errors",
+    "analyze": "api",
+    "detect": "nuclei.detector",
+    "measure": "nuclei.measure",
+    "open_field": "api",
+    "read_outlines": "api",
+    "refine": "nuclei.snake",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'xcyt' has no attribute {name!r}")
+    return getattr(import_module(f"xcyt.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -9,11 +9,16 @@ from enum import StrEnum
 from secrets import token_hex
 from typing import TYPE_CHECKING
 
+from xcyt.errors import InputError
 from xcyt.imaging.field import Field
 from xcyt.nuclei.nucleus import Nucleus, Outline
 
 if TYPE_CHECKING:
     from xcyt.models.profile import Profile
+
+LARGEST_TUMOUR_CM = 20
+"""Above real sizes, and low enough to catch most that were typed in millimetres."""
+MOST_NODES = 100
 
 
 class Category(StrEnum):
@@ -59,6 +64,19 @@ class Findings:
     invasive_non_metastatic: bool = False
     pretest_probability: float | None = None
     grades: tuple[int | None, ...] = (None,) * 9
+
+    def __post_init__(self) -> None:
+        size, nodes = self.tumour_size_cm, self.positive_nodes
+        if size is not None and not 0 < size <= LARGEST_TUMOUR_CM:
+            raise InputError(
+                f"the tumour size must be above 0 and at most {LARGEST_TUMOUR_CM} cm; "
+                "leave it out if it is not known"
+            )
+        if nodes is not None and not 0 <= nodes <= MOST_NODES:
+            raise InputError(
+                f"the positive nodes must number from 0 to {MOST_NODES}; "
+                "leave them out if they are not known"
+            )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -7,3 +7,10 @@ class XcytError(Exception):
 
 class InputError(XcytError, ValueError):
     """A file or a typed value cannot be used."""
+
+
+def one_line(error: XcytError | OSError) -> str:
+    """What to tell a person: the file, if there is one, and the cause."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return " ".join(str(error).splitlines())

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from xcyt.errors import XcytError
+from xcyt.errors import XcytError, one_line
 
 from . import commands
 
@@ -48,13 +48,6 @@ def main(arguments: list[str] | None = None) -> None:
     """Run one command. Bad input exits 2 with one line that names the file and the cause."""
     try:
         app(arguments, prog_name="xcyt")
-    except XcytError as error:
-        _fail(str(error))
-    except OSError as error:
-        cause = error.strerror or str(error)
-        _fail(f"{error.filename}: {cause}" if error.filename else cause)
-
-
-def _fail(message: str) -> None:
-    typer.echo(f"xcyt: {' '.join(message.splitlines())}", err=True)
-    sys.exit(2)
+    except (XcytError, OSError) as error:
+        typer.echo(f"xcyt: {one_line(error)}", err=True)
+        sys.exit(2)

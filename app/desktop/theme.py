@@ -79,6 +79,11 @@ QMenuBar::item:selected { background: $hover; }
 QToolTip { background: $panel; color: $text; border: 1px solid $edge; padding: 4px; }
 
 QLabel[role="title"] { font-size: 17px; font-weight: 600; }
+QLabel[role="call"] { font-size: 22px; font-weight: 600; min-height: 38px; color: $muted; }
+QLabel[role="figure"] { font-size: 30px; font-weight: 600; }
+QLabel[call="benign"] { color: $benign; }
+QLabel[call="indeterminate"] { color: $indeterminate; }
+QLabel[call="malignant"] { color: $malignant; }
 QLabel[role="heading"] { font-weight: 600; }
 QLabel[role="muted"] { color: $muted; }
 QLabel[role="warning"] {
@@ -110,14 +115,17 @@ QLineEdit[wrong="true"] { background: $warning_ground; border-color: $warning; }
 QComboBox { padding-right: 22px; }
 QComboBox::drop-down { border: 0; width: 22px; }
 QComboBox::down-arrow { image: url("$icons/chevron.svg"); width: 12px; height: 12px; }
-QCheckBox::indicator {
+QCheckBox::indicator, QRadioButton::indicator, QAbstractItemView::indicator {
     width: 14px; height: 14px; border: 1px solid $edge; border-radius: 3px; background: $input;
 }
-QCheckBox::indicator:checked {
+QRadioButton::indicator { border-radius: 8px; }
+QCheckBox::indicator:checked, QRadioButton::indicator:checked,
+QAbstractItemView::indicator:checked {
     background: $accent; border-color: $accent; image: url("$icons/tick.svg");
 }
-QCheckBox::indicator:focus { border-color: $text; }
-QCheckBox::indicator:disabled { background: $line; border-color: $line; }
+QCheckBox::indicator:focus, QRadioButton::indicator:focus { border-color: $text; }
+QCheckBox::indicator:disabled, QRadioButton::indicator:disabled { border-color: $line; }
+QCheckBox::indicator:checked:disabled { background: $faint; }
 
 QTabWidget::pane { border: 0; border-top: 1px solid $line; top: -1px; }
 QTabBar::tab {
@@ -155,7 +163,8 @@ def apply_theme(application: QApplication, dark: bool | None) -> None:
     application.setFont(font)
     application.setPalette(_palette(chosen))
     icons = str(ICONS).replace("\\", "/")
-    application.setStyleSheet(_SHEET.substitute(asdict(chosen), icons=icons))
+    calls = {call: ink().of(call).name() for call in ("benign", "indeterminate", "malignant")}
+    application.setStyleSheet(_SHEET.substitute(asdict(chosen), icons=icons, **calls))
 
 
 def colours() -> Colours:

@@ -7,6 +7,8 @@ from typing import Literal
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
+    QApplication,
+    QDialog,
     QFileDialog,
     QLabel,
     QLineEdit,
@@ -22,7 +24,7 @@ from xcyt.tables import parse_number
 from ..report.chart import Chart, save_chart
 from .theme import ink
 
-Role = Literal["", "title", "heading", "muted", "warning", "chip"]
+Role = Literal["", "title", "heading", "muted", "warning", "chip", "call", "figure"]
 
 
 def label(text: str = "", role: Role = "") -> QLabel:
@@ -30,9 +32,16 @@ def label(text: str = "", role: Role = "") -> QLabel:
     made = QLabel()
     made.setTextFormat(Qt.TextFormat.PlainText)
     made.setText(text)
-    made.setWordWrap(role != "chip")
+    made.setWordWrap(role not in ("chip", "call", "figure"))
     made.setProperty("role", role)
     return made
+
+
+def restyle(widget: QWidget, name: str, value: object) -> None:
+    """Set a property that the style sheet selects on."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().polish(widget)
 
 
 def button(text: str, on_click: Callable[[], object], primary: bool = False) -> QPushButton:
@@ -56,9 +65,16 @@ def confirm(parent: QWidget | None, title: str, text: str, verb: str) -> bool:
     box = message_box(parent, title, text)
     proceed = box.addButton(verb, QMessageBox.ButtonRole.AcceptRole)
     box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
-    box.exec()
-    box.deleteLater()
+    run_dialog(box)
     return box.clickedButton() is proceed
+
+
+def run_dialog(dialog: QDialog) -> bool:
+    """Show a dialog until it is closed; whether it was accepted. It can be read until the caller
+    returns, and is then freed, with any patient's details that it holds."""
+    accepted = bool(dialog.exec())
+    dialog.deleteLater()
+    return accepted
 
 
 def message_box(parent: QWidget | None, title: str, text: str) -> QMessageBox:
@@ -87,7 +103,7 @@ class NumberEdit(QLineEdit):
         placeholder: str = "",
     ) -> None:
         super().__init__()
-        self._low, self._high, self._whole = low, high, whole
+        self._low, self._high, self.whole = low, high, whole
         self.setPlaceholderText(placeholder)
         self.set_value(value)
         self.editingFinished.connect(self._commit)
@@ -98,7 +114,7 @@ class NumberEdit(QLineEdit):
         if not text:
             return None
         number = parse_number(text)
-        if self._whole and not number.is_integer():
+        if self.whole and not number.is_integer():
             raise InputError(f"{text} is not a whole number")
         if not self._low <= number <= self._high:
             raise InputError(f"{text} is not between {self._low:g} and {self._high:g}")
@@ -106,22 +122,24 @@ class NumberEdit(QLineEdit):
 
     def set_value(self, value: float | None) -> None:
         self.setText("" if value is None else f"{value:g}")
-        self._mark(wrong=False)
+        restyle(self, "wrong", False)
 
     def _commit(self) -> None:
         try:
             value = self.value()
         except InputError as error:
-            self._mark(wrong=True)
+            restyle(self, "wrong", True)
             self.refused.emit(str(error))
         else:
-            self._mark(wrong=False)
+            restyle(self, "wrong", False)
             self.committed.emit(value)
 
-    def _mark(self, *, wrong: bool) -> None:
-        if bool(self.property("wrong")) != wrong:
-            self.setProperty("wrong", wrong)
-            self.style().polish(self)
+
+def commit_typing() -> None:
+    """Take the number being typed, as if Enter had been pressed."""
+    edit = QApplication.focusWidget()
+    if isinstance(edit, NumberEdit) and edit.isModified():
+        edit.editingFinished.emit()
 
 
 class ChartView(QWidget):
@@ -169,6 +187,4 @@ def ask_save_path(parent: QWidget, title: str, stem: str, kinds: dict[str, str])
     # The dialog adds the suffix itself, so that it asks before replacing the file that is written.
     dialog.setDefaultSuffix(next(iter(suffixes.values())))
     dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(suffixes[chosen]))
-    accepted = dialog.exec()
-    dialog.deleteLater()
-    return Path(dialog.selectedFiles()[0]) if accepted else None
+    return Path(dialog.selectedFiles()[0]) if run_dialog(dialog) else None

@@ -1,0 +1,211 @@
+"""The field on screen, with its outlines, its scale bar and the gesture in progress."""
+
+from enum import Enum, auto
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+
+from xcyt.nuclei.nucleus import Nucleus
+
+from ...report.overlay import draw_scale_bar, polygon
+from ...report.wording import SYNTHETIC
+from ..detection import Detection
+from ..outlining import Outlining
+from ..workspace import Workspace
+from .camera import Point
+from .gestures import Frame, Gesture, Pull, Stroke
+from .index import nucleus_box
+from .layer import HALO, SELECTED, OutlineLayer, Scene, pen, shape
+from .picture import Picture
+from .viewport import Viewport, transform
+
+_GROUND = QColor("#2b3038")
+_CLICK_SLOP_PX = 4
+_GRAB_PX = 6
+_SETTLE_MS = 90
+
+
+class Tool(Enum):
+    """What a drag with the left button does."""
+
+    OUTLINE = auto()
+    SPLIT = auto()
+    REGION = auto()
+
+
+class Canvas(Viewport):
+    def __init__(self, workspace: Workspace, outlining: Outlining, detection: Detection) -> None:
+        super().__init__()
+        self._workspace, self._outlining, self._detection = workspace, outlining, detection
+        self.tool = Tool.OUTLINE
+        self._outlines_shown = True
+        self._fill = False
+        self._picture: Picture | None = None
+        self._layer = OutlineLayer()
+        self._gesture: Gesture | None = None
+        self._hovered: Nucleus | None = None
+        self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
+        self._settling.timeout.connect(self.update)
+        self.moved.connect(self._settling.start)
+        self.setAccessibleName("Field")
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        self.setMinimumSize(320, 200)
+        workspace.changed.connect(self._refresh)
+        workspace.selected.connect(self._reveal_selection)
+        workspace.leaving.connect(self.abandon)
+
+    def use(self, tool: Tool) -> None:
+        self.tool = tool
+
+    def show_outlines(self, shown: bool) -> None:
+        self._outlines_shown = shown
+        self.update()
+
+    def show_fill(self, fill: bool) -> None:
+        self._fill = fill
+        self.update()
+
+    def abandon(self) -> None:
+        """Drop the gesture in progress."""
+        self._gesture = None
+        self.update()
+
+    def _reveal_selection(self) -> None:
+        """Bring into view a nucleus that was selected elsewhere."""
+        if len(self._workspace.selection) == 1:
+            left, top, right, bottom = nucleus_box(self._workspace.chosen[0])
+            seen = self.camera.visible
+            if left < seen[0] or top < seen[1] or right > seen[2] or bottom > seen[3]:
+                self.look(self.camera.centred(((left + right) / 2, (top + bottom) / 2)))
+        self.update()
+
+    def pressed(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
+        if self._picture is not None:
+            self._gesture = self._gesture_from(point, modifiers)
+            self._hovered = None
+            self.update()
+
+    def pointed(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
+        if self._gesture is not None:
+            self._gesture.move(point)
+            self.update()
+            return
+        grabbing = self._grabbed(point) is not None
+        self.setCursor(Qt.CursorShape.SizeAllCursor if grabbing else Qt.CursorShape.CrossCursor)
+        self._hover(self._workspace.index.at(point))
+
+    def released(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
+        gesture, self._gesture = self._gesture, None
+        self.update()
+        if gesture is not None:
+            gesture.move(point)
+            gesture.finish()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._hover(None)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), _GROUND)
+            shown = self._workspace.shown
+            if self._picture is None or shown is None:
+                return
+            ratio = self.devicePixelRatioF()
+            self._picture.draw(painter, self.camera, device_ratio=ratio)
+            if self._outlines_shown:
+                scene = Scene(
+                    camera=self.camera,
+                    index=self._workspace.index,
+                    selection=self._workspace.selection,
+                    fill=self._fill,
+                    device_ratio=ratio,
+                )
+                self._layer.draw(painter, scene, moving=self._settling.isActive())
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self._draw_live(painter)
+            corner = QPointF(12, self.height() - 12)
+            draw_scale_bar(painter, corner, shown.field.um_per_px, self.camera.zoom)
+            if shown.field.synthetic:
+                self._draw_tag(painter, QPointF(10, 10), SYNTHETIC)
+            if not self._outlines_shown:
+                self._draw_tag(painter, QPointF(self.width(), 10), "Outlines are hidden (A)")
+            if self._hovered is not None:
+                left, _, _, bottom = nucleus_box(self._hovered)
+                below = QPointF(*self.camera.to_view((left, bottom))) + QPointF(0, 6)
+                self._draw_tag(painter, below, self._outlining.caption(self._hovered))
+
+    def _gesture_from(self, point: Point, modifiers: Qt.KeyboardModifier) -> Gesture:
+        outlining, slop = self._outlining, _CLICK_SLOP_PX / self.camera.zoom
+        adding = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
+        if modifiers & adding or not self._workspace.editable:
+            on_click = outlining.toggle_at if modifiers & adding else outlining.select_at
+            return Frame(point, slop=slop, on_click=on_click, on_frame=outlining.select_within)
+        if self.tool is Tool.REGION:
+            return Frame(
+                point, slop=slop, on_click=outlining.select_at, on_frame=self._detection.within
+            )
+        if self.tool is Tool.SPLIT:
+            return Stroke(point, slop=slop, on_click=outlining.select_at, on_stroke=outlining.split)
+        if grabbed := self._grabbed(point):
+            return Pull(*grabbed, point, on_pull=outlining.pull)
+        return Stroke(point, slop=slop, on_click=outlining.click, on_stroke=outlining.draw)
+
+    def _grabbed(self, point: Point) -> tuple[Nucleus, int] | None:
+        """The one selected nucleus and its nearest point, if the cursor is on its boundary."""
+        workspace = self._workspace
+        if len(workspace.selection) != 1 or self.tool is not Tool.OUTLINE or not workspace.editable:
+            return None
+        (nucleus,) = workspace.chosen
+        distances = np.hypot(*(nucleus.outline - point).T)
+        spacing = np.hypot(*np.diff(nucleus.outline, axis=0).T).mean()
+        reach = max(_GRAB_PX / self.camera.zoom, spacing / 2)
+        return (nucleus, int(distances.argmin())) if distances.min() <= reach else None
+
+    def _hover(self, nucleus: Nucleus | None) -> None:
+        if nucleus is not self._hovered:
+            self._hovered = nucleus
+            self.update()
+
+    def _refresh(self) -> None:
+        shown = self._workspace.shown
+        self._hovered = None
+        if shown is None:
+            self._picture = self._gesture = None
+            self._layer.forget()
+        elif self._picture is None or self._picture.pixels is not shown.field.pixels:
+            self._picture, self._gesture = Picture(shown.field.pixels), None
+            self._layer.forget()
+            self.frame((shown.field.width, shown.field.height))
+        self.update()
+
+    def _draw_live(self, painter: QPainter) -> None:
+        """The gesture's trace, or the nucleus under the cursor."""
+        if self._gesture is not None:
+            line, closed, colour = polygon(self._gesture.trace()), self._gesture.closed, SELECTED
+        elif self._hovered is not None and self._hovered.id not in self._workspace.selection:
+            line, closed, colour = shape(self._hovered), True, QColor("white")
+        else:
+            return
+        painter.save()
+        painter.setTransform(transform(self.camera))
+        for stroke, width in ((HALO, 3.2), (colour, 1.8)):
+            painter.setPen(pen(stroke, width * self.devicePixelRatioF()))
+            if closed:
+                painter.drawPolygon(line)
+            else:
+                painter.drawPolyline(line)
+        painter.restore()
+
+    def _draw_tag(self, painter: QPainter, corner: QPointF, text: str) -> None:
+        """A line of text on a dark ground, kept inside the view."""
+        width = self.fontMetrics().horizontalAdvance(text) + 16
+        x = max(min(corner.x(), self.width() - width - 10), 10)
+        tag = QRectF(x, min(corner.y(), self.height() - 34), width, 24)
+        painter.setFont(self.font())
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(16, 20, 26, 215))
+        painter.drawRoundedRect(tag, 4, 4)
+        painter.setPen(QColor("white"))
+        painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, text)

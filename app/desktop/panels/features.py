@@ -1,0 +1,27 @@
+"""The Features tab: each of the 30 statistics on the benign and malignant distributions."""
+
+from ...report.feature_charts import STRIPS_HEIGHT, statistic_strips
+from ..widgets import ChartView, label
+from ..workspace import Workspace
+from .panel import Panel
+
+
+class FeaturesPanel(Panel):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.words = label(role="muted")
+        self.chart = ChartView(height=STRIPS_HEIGHT, name="The 30 statistics")
+        self.add(self.chart, self.words)
+        self.column.addStretch()
+
+    def refresh(self) -> None:
+        assessment = self.workspace.assessment
+        measured = assessment.statistics is not None
+        self.chart.setVisible(measured)
+        self.chart.set_chart(statistic_strips(assessment) if measured else None)
+        self.words.setText(
+            "“Worst” and SE are what 16 nuclei would give, as in the cohort, "
+            "however many were outlined."
+            if measured
+            else "Outline at least two nuclei to see their 30 statistics."
+        )

@@ -1,0 +1,72 @@
+"""The open case's fields, as thumbnails."""
+
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtGui import QAction, QIcon
+from PySide6.QtWidgets import QHBoxLayout, QListWidget, QListWidgetItem, QToolButton
+
+from xcyt.imaging.field import Field
+
+from ...report import wording
+from ..widgets import label
+from ..workspace import Workspace
+from .panel import Panel
+from .thumbnail import field_thumbnail
+
+_THUMBNAIL = QSize(64, 48)
+
+
+class FieldList(Panel):
+    def __init__(self, workspace: Workspace, add: QAction, remove: QAction) -> None:
+        super().__init__(workspace)
+        self._listed: list[Field] = []
+        self.list = QListWidget()
+        self.list.setAccessibleName("Fields of this case")
+        self.list.setProperty("role", "bare")
+        self.list.setIconSize(_THUMBNAIL)
+        self.list.setSpacing(1)
+        self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.list.addActions([add, remove])
+        self.list.currentRowChanged.connect(self._choose)
+        bar = QHBoxLayout()
+        bar.addWidget(label("Fields", "heading"), 1)
+        for action in (add, remove):
+            tool = QToolButton()
+            tool.setDefaultAction(action)
+            bar.addWidget(tool)
+        self.column.setContentsMargins(10, 4, 6, 4)
+        self.column.setSpacing(2)
+        self.column.addLayout(bar)
+        self.add(self.list)
+
+    def refresh(self) -> None:
+        workspace = self.workspace
+        fields = [outlined.field for outlined in workspace.case.fields]
+        with QSignalBlocker(self.list):
+            if fields != self._listed:
+                self._relist(fields)
+            for row, score in enumerate(workspace.assessment.fields):
+                words = wording.counted(score.nuclei, "nucleus", "nuclei")
+                if fields[row].synthetic:
+                    words += ", synthetic"
+                elif score.call and len(fields) > 1:
+                    words += f", {score.call}"
+                self.list.item(row).setText(f"{fields[row].name or f'Field {row + 1}'}\n{words}")
+                if score.field_id == workspace.field_id:
+                    self.list.setCurrentRow(row)
+
+    def _relist(self, fields: list[Field]) -> None:
+        icons = {field: self.list.item(row).icon() for row, field in enumerate(self._listed)}
+        self.list.clear()
+        for field in fields:
+            if field not in icons:
+                picture = field_thumbnail(field, _THUMBNAIL, self.devicePixelRatioF())
+                icons[field] = QIcon(picture)
+                icons[field].addPixmap(picture, QIcon.Mode.Selected)
+            self.list.addItem(QListWidgetItem(icons[field], ""))
+        self._listed = fields
+
+    def _choose(self, row: int) -> None:
+        if row >= 0:
+            self.workspace.show_field(self.workspace.case.fields[row].id)

@@ -1,0 +1,211 @@
+"""The field's nuclei side by side, sorted by any feature, for review."""
+
+from weakref import WeakKeyDictionary
+
+from PySide6.QtCore import (
+    QItemSelection,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QRect,
+    QSignalBlocker,
+    QSize,
+    QStringListModel,
+    Qt,
+)
+from PySide6.QtGui import QColor, QPainter, QPen, QPixmap
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QHBoxLayout,
+    QListView,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+)
+
+from xcyt.imaging.field import Field
+from xcyt.nuclei.names import FEATURES, LENGTH_POWER, in_words
+from xcyt.nuclei.nucleus import Exclusion, Nucleus
+
+from ...report import wording
+from ...report.style import font
+from ..theme import colours
+from ..widgets import label
+from ..workspace import Workspace
+from .panel import Panel
+from .thumbnail import nucleus_thumbnail
+
+_SIDE_PX = 62
+_CELL = QSize(_SIDE_PX + 8, _SIDE_PX + 23)
+_SHORT_REASON = {
+    Exclusion.LEFT_OUT: "left out",
+    Exclusion.CUT: "at the edge",
+    Exclusion.UNMEASURABLE: "no measure",
+    Exclusion.CROWDED: "overlaps",
+    Exclusion.BLURRED: "blurred",
+    Exclusion.DISTORTED: "distorted",
+    Exclusion.UNSURE: "doubtful",
+}
+
+
+class Gallery(Panel):
+    """Its selection is the canvas's. The list holds empty rows; `Cell` paints those in view."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.nuclei: list[Nucleus] = []
+        self.tally = label(role="heading")
+        self.tally.setWordWrap(False)
+        self.order = QComboBox()
+        self.order.setAccessibleName("Sort the nuclei by")
+        self.order.addItems([f"By {in_words(name).lower()}" for name in FEATURES])
+        self.order.setCurrentIndex(FEATURES.index("area"))
+        self.reviewed = QCheckBox("Outlines reviewed")
+        self._rows = QStringListModel(self)
+        self.strip = self._build_strip()
+
+        bar = QHBoxLayout()
+        bar.setSpacing(12)
+        bar.addWidget(self.tally)
+        bar.addWidget(self.order)
+        bar.addStretch()
+        bar.addWidget(self.reviewed)
+        self.column.setContentsMargins(10, 6, 10, 5)
+        self.column.setSpacing(2)
+        self.column.addLayout(bar)
+        advice = "Leave out (X) lymphocytes, histiocytes, apocrine cells and bare bipolar nuclei."
+        self.add(self.strip, label(advice, "muted"))
+
+        self.order.currentIndexChanged.connect(self.refresh)
+        self.reviewed.clicked.connect(workspace.review)
+        self.strip.selectionModel().selectionChanged.connect(self._pass_selection)
+        workspace.selected.connect(self._take_selection)
+
+    def step(self, step: int) -> None:
+        """Select the next or the previous nucleus."""
+        self.refresh()  # It may be hidden, and so behind the times.
+        if self.nuclei:
+            row = self.strip.currentIndex().row()
+            row = row + step if self.workspace.selection else max(row, 0)
+            self.workspace.select([self.nuclei[row % len(self.nuclei)].id])
+
+    def refresh(self) -> None:
+        workspace, feature = self.workspace, self.order.currentIndex()
+        # A nucleus that a person leaves out keeps its place, so that the next is still beside it.
+        self.nuclei = sorted(
+            workspace.index.nuclei,
+            key=lambda nucleus: (
+                nucleus.excluded not in (None, Exclusion.LEFT_OUT),
+                0 if nucleus.features is None else -nucleus.features.item(feature),
+            ),
+        )
+        with QSignalBlocker(self.strip.selectionModel()):
+            extra = len(self.nuclei) - self._rows.rowCount()
+            if extra > 0:
+                self._rows.insertRows(self._rows.rowCount(), extra)
+            elif extra < 0:
+                self._rows.removeRows(len(self.nuclei), -extra)
+        counted = sum(nucleus.counts for nucleus in self.nuclei)
+        others = len(self.nuclei) - counted
+        self.tally.setText(f"{counted:,} counted" + (f", {others:,} not" if others else ""))
+        self.reviewed.setChecked(workspace.case.reviewed)
+        self.reviewed.setEnabled(workspace.editable and bool(workspace.case.fields))
+        self._take_selection()
+
+    def _build_strip(self) -> QListView:
+        strip = QListView()
+        strip.setAccessibleName("Nuclei")
+        strip.setProperty("role", "bare")
+        strip.setModel(self._rows)
+        strip.setItemDelegate(Cell(self))
+        strip.setFlow(QListView.Flow.LeftToRight)
+        strip.setUniformItemSizes(True)
+        strip.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
+        strip.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
+        strip.setHorizontalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        strip.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        strip.setFixedHeight(_CELL.height() + 12)
+        return strip
+
+    def _selected(self) -> set[str]:
+        spans = self.strip.selectionModel().selection()
+        return {
+            nucleus.id
+            for span in map(spans.at, range(spans.count()))
+            for nucleus in self.nuclei[span.top() : span.bottom() + 1]
+        }
+
+    def _pass_selection(self) -> None:
+        self.workspace.select(self._selected())
+
+    def _take_selection(self) -> None:
+        wanted = self.workspace.selection
+        if wanted != self._selected():
+            rows = [row for row, nucleus in enumerate(self.nuclei) if nucleus.id in wanted]
+            spans = QItemSelection()
+            for row in rows:
+                spans.select(self._rows.index(row), self._rows.index(row))
+            model, flag = self.strip.selectionModel(), QItemSelectionModel.SelectionFlag
+            with QSignalBlocker(model):
+                model.select(spans, flag.ClearAndSelect)
+                if rows:
+                    model.setCurrentIndex(self._rows.index(rows[0]), flag.NoUpdate)
+            if len(rows) == 1:
+                self.strip.scrollTo(self._rows.index(rows[0]))
+        self.strip.viewport().update()
+
+
+class Cell(QStyledItemDelegate):
+    """One nucleus, over the value that it is sorted by or the reason that it does not count."""
+
+    def __init__(self, gallery: Gallery) -> None:
+        super().__init__(gallery)
+        self._gallery = gallery
+        self._pictures: WeakKeyDictionary[Nucleus, QPixmap] = WeakKeyDictionary()
+
+    def sizeHint(
+        self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> QSize:
+        return _CELL
+
+    def paint(
+        self,
+        painter: QPainter,
+        option: QStyleOptionViewItem,
+        index: QModelIndex | QPersistentModelIndex,
+    ) -> None:
+        gallery = self._gallery
+        shown = gallery.workspace.shown
+        if shown is None:
+            return
+        nucleus, ratio = gallery.nuclei[index.row()], gallery.devicePixelRatioF()
+        picture = self._pictures.get(nucleus)
+        if picture is None or picture.devicePixelRatio() != ratio:
+            picture = nucleus_thumbnail(shown.field, nucleus, _SIDE_PX, ratio)
+            self._pictures[nucleus] = picture
+        frame = QRect(option.rect.left() + 4, option.rect.top() + 4, _SIDE_PX, _SIDE_PX)
+        painter.save()
+        painter.drawPixmap(frame.topLeft(), picture)
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.setPen(QPen(QColor(colours().link), 3, j=Qt.PenJoinStyle.MiterJoin))
+            painter.drawRect(frame.adjusted(-2, -2, 1, 1))
+        painter.setFont(font(11))
+        painter.setPen(QColor(colours().text if nucleus.counts else colours().muted))
+        below = QRect(option.rect.left(), frame.bottom() + 4, _CELL.width(), 15)
+        words = _caption(shown.field, nucleus, FEATURES[gallery.order.currentIndex()])
+        painter.drawText(below, Qt.AlignmentFlag.AlignCenter, words)
+        painter.restore()
+
+
+def _caption(field: Field, nucleus: Nucleus, feature: str) -> str:
+    if nucleus.excluded is not None or nucleus.features is None:
+        return _SHORT_REASON[nucleus.excluded or Exclusion.UNMEASURABLE]
+    value = nucleus.features.item(FEATURES.index(feature))
+    power = LENGTH_POWER.get(feature, 0)
+    if not power:
+        return wording.number(value)
+    # Features are in the cohort's pixels where the field has a scale.
+    side = (field.um_per_px or 1) / (field.cohort_px_per_px or 1)
+    unit = ("µm" if field.um_per_px else "px") + "²" * (power == 2)
+    return f"{wording.number(value * side**power)} {unit}"

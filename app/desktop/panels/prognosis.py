@@ -1,0 +1,45 @@
+"""The Prognosis tab: the disease-free curve, and the surgical findings that sharpen it."""
+
+from xcyt.case import LARGEST_TUMOUR_CM, MOST_NODES
+
+from ...report import wording
+from ...report.survival_chart import survival
+from ..widgets import ChartView, NumberEdit, label
+from ..workspace import Workspace
+from .finding import NumberFinding, TickFinding
+from .panel import Panel
+
+
+class PrognosisPanel(Panel):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.chart = ChartView(height=250, name="Disease-free survival")
+        self.words = label(role="muted")
+        size = NumberEdit(low=0.1, high=LARGEST_TUMOUR_CM, placeholder="not known")
+        nodes = NumberEdit(low=0, high=MOST_NODES, whole=True, placeholder="not known")
+        self.size_cm = NumberFinding(workspace, "tumour_size_cm", "Tumour size, cm", size)
+        self.nodes = NumberFinding(workspace, "positive_nodes", "Positive lymph nodes", nodes)
+        self.confirmed = TickFinding(workspace, "cancer_confirmed", "Cancer is confirmed")
+        self.invasive = TickFinding(
+            workspace, "invasive_non_metastatic", "Confirmed invasive, with no distant spread"
+        )
+        self.add(self.chart, self.words, self.size_cm, self.nodes, self.confirmed, self.invasive)
+        self.add(label("The patient is shown the curve only with this last box ticked.", "muted"))
+        self.column.addStretch()
+
+    def save_chart(self) -> None:
+        self.refresh()  # The tab may be hidden, and so behind the times.
+        self.chart.save()
+
+    def refresh(self) -> None:
+        assessment = self.workspace.assessment
+        prognosis = assessment.prognosis
+        self.chart.setVisible(prognosis is not None)
+        self.chart.set_chart(survival(prognosis) if prognosis else None)
+        if prognosis is not None:
+            words = f"The cohort was treated from {wording.COHORT_YEARS}; care has changed since."
+        elif assessment.withheld and self.workspace.case.findings.cancer_confirmed:
+            words = "There is no curve until the nuclei can be assessed; the reason is above."
+        else:
+            words = "A disease-free curve is given for a malignant call or a confirmed cancer."
+        self.words.setText(words)

@@ -1,0 +1,67 @@
+"""The live result: the call, its probability and interval, or the reason that there is none."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QHBoxLayout
+
+from ...report import wording
+from ...report.diagnosis_charts import densities
+from ..widgets import ChartView, button, label, restyle
+from ..workspace import Workspace
+from .panel import Panel, say
+
+
+class ResultPanel(Panel):
+    """`calibrate` are the commands offered while the scale is what holds a result back."""
+
+    def __init__(self, workspace: Workspace, calibrate: Sequence[QAction]) -> None:
+        super().__init__(workspace)
+        self.call = label(role="call")
+        self.probability = label(role="figure")
+        self.basis = label(role="muted")
+        self.reason = label(role="warning")
+        self.adjusted = label()
+        self.chart = ChartView(height=150, name="This case among the benign and malignant cases")
+        self._remedies = [button(action.iconText() + "…", action.trigger) for action in calibrate]
+
+        headline = QHBoxLayout()
+        headline.addWidget(self.call, 1, Qt.AlignmentFlag.AlignVCenter)
+        headline.addWidget(self.probability)
+        remedies = QHBoxLayout()
+        for remedy in self._remedies:
+            remedies.addWidget(remedy)
+        self.column.setSpacing(4)
+        self.column.addLayout(headline)
+        self.add(self.basis, self.reason)
+        self.column.addLayout(remedies)
+        self.add(self.adjusted, self.chart)
+
+    def refresh(self) -> None:
+        case, assessment = self.workspace.case, self.workspace.assessment
+        diagnosis = assessment.diagnosis
+        nuclei = wording.counted(assessment.nuclei, "nucleus", "nuclei")
+        if diagnosis is None:
+            self.call.setText("No probability" if case.fields else "No result yet")
+            self.probability.clear()
+            self.basis.setText(f"{nuclei} counted" if case.fields else "Open a picture to begin.")
+            reasons = [assessment.withheld if case.fields else None]
+        else:
+            self.call.setText(wording.headline(diagnosis.call))
+            self.probability.setText(wording.percent(diagnosis.probability))
+            self.basis.setText(
+                f"Probability of malignancy, from {nuclei}"
+                f"{'' if case.reviewed else ' not yet reviewed'}.\n"
+                f"90% interval: {wording.percent_range(diagnosis.interval)}"
+            )
+            reasons = [diagnosis.reason]
+        say(self.reason, "\n".join(filter(None, [*reasons, assessment.disagreement])))
+        adjusted = diagnosis.adjusted if diagnosis else None
+        say(self.adjusted, wording.adjusted(adjusted) if adjusted else None)
+        uncalibrated = bool(case.fields) and case.profile is None and self.workspace.editable
+        for remedy in self._remedies:
+            remedy.setVisible(uncalibrated)
+        self.chart.set_chart(densities(assessment.model.diagnosis, diagnosis))
+        for headline in (self.call, self.probability):
+            restyle(headline, "call", str(diagnosis.call) if diagnosis else "")

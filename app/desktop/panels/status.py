@@ -1,0 +1,71 @@
+"""The status bar: what the mouse does now, what has just happened, and any work in hand."""
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
+
+from xcyt.archive.store import Status
+
+from ..canvas.view import Tool
+from ..widgets import label
+from ..workspace import Workspace
+
+_TOOLS = {
+    Tool.OUTLINE: "Drag round a nucleus, or click one that was missed. "
+    "Click an outline to select it, then drag its edge. F1 lists the keys.",
+    Tool.SPLIT: "Draw a line across an outline that holds two nuclei.",
+    Tool.REGION: "Drag a rectangle to find the nuclei within it.",
+}
+_LOCKED = {
+    Status.SIGNED: "This case is signed. To change it, amend it.",
+    Status.VOIDED: "This case is void, and cannot be changed.",
+    Status.BINNED: "This case is in the bin.",
+}
+_HINT_MS = 7000
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self._workspace = workspace
+        self._tool = Tool.OUTLINE
+        self.words = label(role="muted")
+        self.words.setWordWrap(False)
+        self.words.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._progress = QProgressBar(textVisible=False)
+        self._progress.setFixedSize(140, 8)
+        self._hinting = QTimer(self, singleShot=True, interval=_HINT_MS)
+        self._hinting.timeout.connect(self._guide)
+        self.setContentsMargins(8, 0, 8, 0)
+        self.addWidget(self.words, 1)
+        self.addPermanentWidget(self._progress)
+        self._progress.hide()
+        workspace.opened.connect(self._guide)
+        workspace.changed.connect(self._follow)
+        workspace.jobs.busy_changed.connect(self._show_busy)
+
+    def use(self, tool: Tool) -> None:
+        self._tool = tool
+        self._guide()
+
+    def hint(self, words: str) -> None:
+        self.words.setText(words)
+        self._hinting.start()
+
+    def show_progress(self, finished: int, total: int) -> None:
+        self._progress.setRange(0, total)
+        self._progress.setValue(finished)
+
+    def _show_busy(self, busy: bool) -> None:
+        self._progress.setRange(0, 0)
+        self._progress.setVisible(busy)
+
+    def _follow(self) -> None:
+        if not self._hinting.isActive():
+            self._guide()
+
+    def _guide(self) -> None:
+        self._hinting.stop()
+        idle = (
+            _TOOLS[self._tool] if self._workspace.shown else "Every change is saved as it is made."
+        )
+        self.words.setText(_LOCKED.get(self._workspace.status, idle))

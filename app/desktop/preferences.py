@@ -1,0 +1,21 @@
+"""The choices that the window remembers, in the archive, from one start to the next."""
+
+from contextlib import suppress
+
+from xcyt.archive.store import Archive
+from xcyt.errors import XcytError
+
+THEMES = {"Follow the desktop": None, "Light": False, "Dark": True}
+"""Each theme's name, and whether it is dark."""
+
+
+def remember(archive: Archive, key: str, value: str | None) -> None:
+    """A preference is not worth a message if the archive is full or read-only."""
+    if archive.setting(key) != value:
+        with suppress(XcytError):
+            archive.set_setting(key, value)
+
+
+def chosen_theme(archive: Archive) -> str:
+    name = archive.setting("theme")
+    return name if name is not None and name in THEMES else next(iter(THEMES))

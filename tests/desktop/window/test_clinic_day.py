@@ -1,0 +1,139 @@
+import pytest
+from PIL import Image
+from pypdf import PdfReader
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLineEdit, QMessageBox, QPlainTextEdit
+
+import xcyt
+from xcyt.app.desktop.cases.details import DetailsDialog
+from xcyt.app.desktop.cases.form import FormDialog
+from xcyt.app.desktop.cases.signoff import SignOffDialog
+from xcyt.app.desktop.patient_view import PatientView
+from xcyt.app.desktop.printing import PrintDialog
+from xcyt.case import Category
+from xcyt.laboratory import profiles
+
+PATIENTS = (
+    ("<b>Zoë</b>", "benign", Category.BENIGN),
+    ("=1+1", "borderline", Category.ATYPICAL),
+    ("李娜", "malignant", Category.MALIGNANT),
+)
+
+
+def register(user, name, number):
+    def fill(dialog):
+        QTest.keyClicks(dialog.patient_id, f"P-{number}")
+        dialog.patient_name.insert(name)
+        QTest.mouseClick(dialog.proceed, Qt.MouseButton.LeftButton)
+
+    with user.answering(DetailsDialog, fill):
+        user.press("Ctrl+E")
+
+
+def sign(user, category):
+    def fill(dialog):
+        dialog.categories[category].click()
+        for box in (dialog.reviewed, dialog.seen):
+            box.setChecked(True)
+        dialog.signer.setText("The signer")
+        QTest.mouseClick(dialog.proceed, Qt.MouseButton.LeftButton)
+
+    with user.answering(SignOffDialog, fill):
+        user.press("Ctrl+Return")
+
+
+def printed(user, path, keys="Ctrl+P"):
+    with user.answering(PrintDialog, lambda dialog: dialog.save(path)):
+        user.press(keys)
+    return [" ".join(page.extract_text().split()) for page in PdfReader(path).pages]
+
+
+def test_three_patients_go_from_image_to_signed_pdf(user, samples, tmp_path):
+    user.window.detection.automatic = True
+    for number, (name, sample, category) in enumerate(PATIENTS):
+        user.open(samples / f"{sample}.png")
+        register(user, name, number)
+        assert user.window.header.name.text() == name
+        assert "DRAFT" in printed(user, tmp_path / "draft.pdf")[0]
+        sign(user, category)
+        pages = printed(user, tmp_path / f"{sample}.pdf")
+        assert all(f"P-{number}" in page and "DRAFT" not in page for page in pages)
+        assert all(name in page for page in pages if not name.startswith("李"))
+        assert "The signer" in "".join(pages)
+        assert user.window.result.probability.text() in pages[0]
+
+    seen = []
+    for _ in PATIENTS:
+        seen.append((user.window.header.name.text(), user.window.result.call.text()))
+        user.press("Ctrl+Down")
+    assert seen == [("李娜", "Malignant"), ("=1+1", "Indeterminate"), ("<b>Zoë</b>", "Benign")]
+
+
+def test_a_signed_case_changes_only_by_amendment(outlined, truth):
+    workspace = outlined.workspace
+    register(outlined, "Name", 1)
+    sign(outlined, Category.MALIGNANT)
+    signed = workspace.case
+    outlined.drag(truth[0])
+    outlined.click(truth[0].mean(axis=0))
+    for key in ("Del", "X", "Ctrl+Z", "Ctrl+D"):
+        outlined.press(key)
+    assert workspace.case is signed
+
+    def give_reason(dialog):
+        reason = dialog.findChild(QPlainTextEdit) or dialog.findChild(QLineEdit)
+        QTest.keyClicks(reason, "A histiocyte was counted")
+        dialog.proceed.click()
+
+    with outlined.answering(FormDialog, give_reason):
+        outlined.window.commands["Amend"].trigger()
+    outlined.click(truth[0].mean(axis=0))
+    outlined.press("Del")
+    sign(outlined, Category.MALIGNANT)
+    assert (workspace.signature.version, workspace.signature.reason) == (
+        2,
+        "A histiocyte was counted",
+    )
+    _, first = workspace.archive.signed_version(signed.id, 1)
+    assert first.assessment.nuclei == workspace.assessment.nuclei + 1
+
+
+def test_the_patient_sees_nothing_until_the_outlines_are_reviewed(outlined):
+    with outlined.answering(QMessageBox, QMessageBox.reject):
+        outlined.press("F11")
+    assert outlined.window.findChild(PatientView) is None
+    outlined.press("Ctrl+R")
+    with outlined.answering(PatientView, PatientView.accept):
+        outlined.press("F11")
+
+
+def test_a_likely_profile_is_offered_and_never_assumed(user, samples, tmp_path):
+    profiles.create(user.workspace.archive, "Bench 40×", um_per_px=0.31)
+    user.workspace.archive.set_setting("last_profile", "Bench 40×")
+    Image.open(samples / "malignant.png").save(tmp_path / "field.bmp")
+    user.open(tmp_path / "field.bmp")
+    offer = user.window.calibration.offer
+    assert offer.isVisible()
+    assert user.workspace.case.profile is None
+    offer.use.click()
+    user.wait()
+    assert user.workspace.shown.field.um_per_px == 0.31
+    assert not offer.isVisible()
+
+
+@pytest.mark.parametrize(("name", "call"), [("91_6838", "Malignant"), ("92_5311", "Benign")])
+def test_the_original_images_outlined_by_mouse(user, reference_data, tmp_path, name, call):
+    folder = reference_data / "wisconsin" / "images"
+    user.open(folder / f"{name}.gif")
+    user.choose_profile("Wisconsin camera")
+    rough = xcyt.read_outlines(folder / f"{name}.rough.geojson")
+    for nucleus in rough:
+        user.drag(nucleus.outline)
+    assert user.workspace.assessment.nuclei == len(rough)
+    assert user.window.result.call.text() == call
+    assert call in printed(user, tmp_path / "report.pdf")[0]
+    scripted = xcyt.analyze(folder / f"{name}.gif", outlines=[rough], profile="wisconsin")
+    assert user.workspace.assessment.diagnosis.score == pytest.approx(
+        scripted.diagnosis.score, abs=0.05
+    )

@@ -1,0 +1,88 @@
+import pytest
+from PySide6.QtCore import QLocale, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QMenu
+
+
+def typing(finding, text, *, enter=True):
+    finding.edit.setFocus()
+    finding.edit.selectAll()
+    QTest.keyClick(finding.edit, Qt.Key.Key_Backspace)
+    QTest.keyClicks(finding.edit, text)
+    if enter:
+        QTest.keyClick(finding.edit, Qt.Key.Key_Return)
+
+
+@pytest.mark.parametrize("text", ["2,5", "2.5"])
+def test_a_size_reads_the_same_with_a_comma_or_a_point(outlined, text):
+    outlined.window.setLocale(QLocale("de_DE"))
+    typing(outlined.window.prognosis.size_cm, text)
+    assert outlined.workspace.case.findings.tumour_size_cm == 2.5
+    assert "tumour_size_cm" in outlined.workspace.assessment.prognosis.inputs
+
+
+def test_blank_nodes_are_not_zero_nodes(outlined):
+    typing(outlined.window.prognosis.nodes, "0")
+    assert "positive_nodes" in outlined.workspace.assessment.prognosis.inputs
+    typing(outlined.window.prognosis.nodes, "")
+    assert "positive_nodes" not in outlined.workspace.assessment.prognosis.inputs
+
+
+@pytest.mark.parametrize("text", ["many", "-1", "2.5"])
+def test_an_impossible_count_is_not_used_and_says_so(outlined, text):
+    nodes = outlined.window.prognosis.nodes
+    typing(nodes, text)
+    assert outlined.workspace.case.findings.positive_nodes is None
+    assert text in nodes.fault.text()
+    assert nodes.fault.isVisible()
+
+
+def test_a_number_being_typed_stays_with_its_own_case(outlined):
+    workspace, case_id = outlined.workspace, outlined.workspace.case.id
+    typing(outlined.window.prognosis.size_cm, "3", enter=False)
+    workspace.start()
+    assert workspace.archive.load(case_id).case.findings.tumour_size_cm == 3
+    assert outlined.window.prognosis.size_cm.edit.text() == ""
+
+
+def test_a_pretest_probability_is_shown_apart_and_for_one_case_only(outlined, samples):
+    window = outlined.window
+    before = window.result.call.text(), window.result.probability.text()
+    outlined.press("Ctrl+3")
+    typing(window.why.pretest, "5")
+    assert "pre-test probability of 5%" in window.result.adjusted.text()
+    assert (window.result.call.text(), window.result.probability.text()) == before
+    outlined.open(samples / "benign.png")
+    assert window.why.pretest.edit.text() == ""
+
+
+def test_a_benign_call_has_no_curve_until_a_cancer_is_confirmed(user, samples):
+    user.open(samples / "benign.png")
+    user.drop(samples / "benign.geojson")
+    prognosis = user.window.prognosis
+    assert (user.window.result.call.text(), prognosis.chart.isVisible()) == ("Benign", False)
+    prognosis.confirmed.click()
+    assert prognosis.chart.isVisible()
+
+
+def test_the_why_tab_leads_to_the_nuclei_that_drive_the_score(outlined):
+    outlined.press("Ctrl+3")
+    outlined.window.why.drivers[0].click()
+    assert len(outlined.workspace.chosen) == 1
+
+
+def test_no_two_commands_share_a_key_or_a_mnemonic(user):
+    menus = user.window.menuBar().findChildren(QMenu)
+    keys = [key.toString() for menu in menus for each in menu.actions() for key in each.shortcuts()]
+    assert sorted(keys) == sorted(set(keys))
+    for menu in menus:
+        texts = [each.text().lower() for each in menu.actions()]
+        letters = [text[text.index("&") + 1] for text in texts if "&" in text]
+        assert sorted(letters) == sorted(set(letters)), menu.title()
+
+
+def test_the_window_fits_a_small_screen_with_any_result(user, samples):
+    user.open(samples / "borderline.png")
+    user.drop(samples / "borderline.geojson")
+    assert user.window.minimumSizeHint().width() <= 1280
+    assert user.window.minimumSizeHint().height() <= 660

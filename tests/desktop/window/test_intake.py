@@ -1,0 +1,112 @@
+import pytest
+from PIL import Image
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
+
+
+@pytest.fixture
+def picture(tmp_path, samples):
+    """A picture of unknown scale, as a camera would save it."""
+    path = tmp_path / "Zoë 李.JPG"
+    Image.open(samples / "benign.png").save(path, "JPEG", quality=95)
+    return path
+
+
+def pressing(words):
+    return lambda box: next(each for each in box.buttons() if words in each.text()).click()
+
+
+def test_the_first_start_opens_a_sample_and_the_next_opens_the_last_case(user, picture):
+    user.window.resume()
+    user.wait()
+    assert user.workspace.case.synthetic
+    user.open(picture)
+    last = user.workspace.case.id
+    user.workspace.start()
+    user.window.resume()
+    user.wait()
+    assert user.workspace.case.id == last
+
+
+def test_a_picture_opens_from_the_dialog_with_no_form_first(user, picture):
+    def choose(dialog):
+        dialog.findChild(QLineEdit).setText(str(picture))
+        dialog.accept()
+
+    with user.answering(QFileDialog, choose):
+        user.press("Ctrl+O")
+    assert user.workspace.shown.field.name == picture.name
+    assert user.window.stage.currentWidget() is user.window.canvas
+
+
+def test_an_unknown_scale_gets_measurements_and_a_reason(user, picture, samples):
+    user.drop(picture)
+    user.drop(samples / "benign.geojson")
+    result = user.window.result
+    assert (result.call.text(), result.probability.text()) == ("No probability", "")
+    assert "scale" in result.reason.text()
+    assert user.workspace.assessment.statistics["mean_radius"] > 0
+
+
+def test_importing_outlines_twice_counts_no_nucleus_twice(outlined, samples):
+    count = outlined.workspace.assessment.nuclei
+    outlined.drop(samples / "malignant.geojson")
+    assert outlined.workspace.assessment.nuclei == count
+
+
+@pytest.mark.parametrize(("answer", "fields"), [("Add", 2), ("new", 1)])
+def test_a_dropped_picture_joins_a_case_only_when_asked(user, picture, answer, fields):
+    user.drop(picture)
+    first = user.workspace.case.id
+    with user.answering(QMessageBox, pressing(answer)):
+        user.drop(picture)
+    assert len(user.workspace.case.fields) == fields
+    assert (user.workspace.case.id == first) == (answer == "Add")
+    assert user.window.fields.list.count() == fields
+
+
+def test_a_pasted_picture_has_the_pixels_of_its_file(user, samples):
+    QApplication.clipboard().setImage(QImage(samples / "benign.png"))
+    user.window.commands["Paste a picture"].trigger()
+    user.wait()
+    QApplication.clipboard().clear()
+    pixels = user.workspace.shown.field.pixels
+    assert pixels.tobytes() == Image.open(samples / "benign.png").convert("RGB").tobytes()
+
+
+@pytest.mark.parametrize("name", ["cut.png", "cut.tif", "cut.svs", "cut.geojson", "cut.xcytcase"])
+def test_an_unreadable_file_gets_one_line_and_the_work_is_untouched(
+    outlined, message, tmp_path, samples, name
+):
+    (tmp_path / name).write_bytes((samples / "benign.png").read_bytes()[:900])
+    case = outlined.workspace.case
+    outlined.drop(tmp_path / name)
+    while QApplication.activeModalWidget() and not isinstance(
+        QApplication.activeModalWidget(), QMessageBox
+    ):
+        outlined.wait()
+    text = message().strip()
+    assert name in text
+    assert "\n" not in text
+    assert outlined.workspace.case is case
+    assert outlined.workspace.archive.search() == [case.id]
+
+
+def test_one_bad_file_does_not_hold_back_the_others(user, message, picture, tmp_path):
+    (tmp_path / "empty.png").touch()
+    user.open(picture, tmp_path / "empty.png")
+    assert "empty.png" in message()
+    assert len(user.workspace.case.fields) == 1
+
+
+def test_a_field_still_being_read_goes_to_its_own_case(user, picture):
+    workspace = user.workspace
+    user.open(picture)
+    other = workspace.case.id
+    user.open(picture)
+    own = workspace.case.id
+    user.window.intake.open([picture], join=True)
+    workspace.open(other)
+    user.wait()
+    assert (workspace.case.id, len(workspace.case.fields)) == (other, 1)
+    assert len(workspace.archive.load(own).case.fields) == 2

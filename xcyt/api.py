@@ -1,0 +1,74 @@
+"""The Python interface: files and profile names in, the library's own values out."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from xcyt import analysis
+from xcyt.assessment import Assessment
+from xcyt.case import Findings
+from xcyt.imaging.field import Field
+from xcyt.imaging.reader import read_field
+from xcyt.laboratory.lookup import current_model, find_profile
+from xcyt.models.profile import calibrated
+from xcyt.nuclei import exchange
+from xcyt.nuclei.nucleus import Nucleus
+from xcyt.suggest import open_fields
+
+
+def open_field(
+    path: str | Path, *, profile: str | None = None, um_per_px: float | None = None
+) -> Field:
+    """Read a picture, and set its scale by a profile or by microns.
+
+    Raises:
+        InputError: The file cannot be read, or its own scale contradicts the profile.
+    """
+    chosen = None if profile is None else find_profile(profile)
+    field = read_field(path, bit_depth=chosen.bit_depth if chosen else None)
+    return calibrated(field, chosen, um_per_px=um_per_px)
+
+
+def read_outlines(path: str | Path, field: Field | None = None) -> list[Nucleus]:
+    """Read QuPath GeoJSON, ImageJ ROIs or a label image, checked against `field` if it is given."""
+    return list(exchange.read_outlines(path, field).nuclei)
+
+
+def analyze(
+    *images: str | Path,
+    outlines: Sequence[analysis.Outlines | None] | None = None,
+    profile: str | None = None,
+    um_per_px: float | None = None,
+    as_drawn: bool = False,
+    tumour_size_cm: float | None = None,
+    positive_nodes: int | None = None,
+    cancer_confirmed: bool = False,
+) -> Assessment:
+    """Assess the pictures, or the slide, of one case, as `xcyt analyze` does.
+
+    Args:
+        outlines: For each picture, its rough outlines; where there are none, nuclei are detected.
+        as_drawn: Leaves the given outlines as they are, instead of refining them.
+
+    Raises:
+        InputError: A file cannot be read, or a value cannot be used.
+    """
+    chosen = None if profile is None else find_profile(profile)
+    findings = Findings(
+        tumour_size_cm=tumour_size_cm,
+        positive_nodes=positive_nodes,
+        cancer_confirmed=cancer_confirmed,
+    )
+    fields = [
+        field
+        for image in images
+        for field in open_fields(image, profile=chosen, um_per_px=um_per_px)
+    ]
+    _, assessment = analysis.analyze(
+        fields,
+        outlines,
+        profile=chosen,
+        as_drawn=as_drawn,
+        findings=findings,
+        model=current_model(),
+    )
+    return assessment
