@@ -1,0 +1,250 @@
+"""`xcyt study`: research on a laboratory's own tables."""
+
+from __future__ import annotations
+
+import textwrap
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from xcyt.errors import InputError, XcytError
+
+from ..exhibit import print_exhibit
+from ..progress import progress_bar
+
+if TYPE_CHECKING:
+    from xcyt.study.compare import Comparison
+    from xcyt.study.screen import Screening
+    from xcyt.study.views import Views
+
+
+app = typer.Typer(name="study", help="Research on a laboratory's own tables.", no_args_is_help=True)
+
+
+def _column(help_text: str, *names: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(*names, metavar="COLUMN", help=help_text)
+    return option
+
+
+Tables = Annotated[list[Path], typer.Argument(metavar="TABLE...", help="Joined by column name.")]
+Label = Annotated[str, _column("What is to be predicted.")]
+Positive = Annotated[
+    list[str] | None,
+    typer.Option(metavar="VALUE", help="A label of the positive class, where that is not plain."),
+]
+Patient = Annotated[str | None, _column("By default, a column called patient or patient_id.")]
+Group = Annotated[str | None, _column("Rows that share a value here stay in one fold.")]
+Feature = Annotated[list[str] | None, _column("Use only these features; 'worst_*' is a pattern.")]
+Exclude = Annotated[list[str] | None, _column("Not to be a feature; may be a pattern.")]
+Seed = Annotated[int, typer.Option(min=0, help="Deals other folds.")]
+Json = Annotated[bool, typer.Option("--json", help="Print the results as JSON.")]
+Out = Annotated[
+    Path | None,
+    typer.Option("-o", "--out", metavar="FOLDER", help="Write tables, JSON and charts there."),
+]
+
+
+@app.command()
+def compare(
+    tables: Tables,
+    label: Label,
+    positive: Positive = None,
+    patient: Patient = None,
+    group: Group = None,
+    select: Annotated[
+        str, typer.Option(metavar="N", help="How many features to keep; 4,8,16 sweeps.")
+    ] = "",
+    window: Annotated[
+        str, typer.Option(metavar="W", help="How many columns apart, at least; 1,8,64 sweeps.")
+    ] = "1",
+    feature: Feature = None,
+    exclude: Exclude = None,
+    shuffle: Annotated[
+        bool, typer.Option("--shuffle", help="Shuffle the labels, as a control.")
+    ] = False,
+    seed: Seed = 0,
+    as_json: Json = False,
+    out: Out = None,
+) -> None:
+    """Compare seven learners by cross-validation."""
+    _prepare(out)
+    from xcyt.study import compare as study
+    from xcyt.study.cases import read_cases, shuffled
+    from xcyt.study.columns import Columns
+
+    columns = Columns(
+        label=label,
+        positive=positive or (),
+        patient=patient,
+        group=group,
+        features=feature or (),
+        exclude=exclude or (),
+    )
+    counts, windows = _whole_numbers(select, "--select"), _whole_numbers(window, "--window") or [1]
+    with progress_bar("Comparing") as progress:
+        cases = read_cases(tables, columns)
+        cases = shuffled(cases, seed) if shuffle else cases
+        result = study.compare(cases, counts=counts, windows=windows, seed=seed, progress=progress)
+    _deliver(result, as_json, out)
+
+
+@app.command()
+def screen(
+    tables: Tables,
+    label: Annotated[
+        str | None, _column("True or false; by default, whether it has a lesion.")
+    ] = None,
+    positive: Positive = None,
+    patient: Patient = None,
+    image: Annotated[
+        list[str] | None, _column("Tells a patient's images apart; may repeat.")
+    ] = None,
+    lesion: Annotated[
+        list[str] | None, _column("Tells a patient's lesions apart; may repeat.")
+    ] = None,
+    score: Annotated[str | None, _column("Take these scores instead of learning any.")] = None,
+    ignored: Annotated[str | None, _column("Marks candidates that count neither way.")] = None,
+    listed: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="TABLE", help="Images or lesions, to add those with no candidate."),
+    ] = None,
+    new: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="TABLE", help="Other patients' unlabelled candidates, to answer."),
+    ] = None,
+    group: Group = None,
+    feature: Feature = None,
+    exclude: Exclude = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+    out: Out = None,
+) -> None:
+    """Score candidates; give the FROC curve, and who could skip review. -o writes the answers."""
+    _prepare(out)
+    from xcyt.study import screen as study
+    from xcyt.study.candidates import read_candidates
+    from xcyt.study.columns import Columns
+
+    if new and not out:
+        raise InputError("--new needs -o FOLDER, for the answers")
+    columns = Columns(
+        label=label,
+        positive=positive or (),
+        patient=patient,
+        group=group,
+        image=image or (),
+        lesion=lesion or (),
+        score=score,
+        ignored=ignored,
+        features=feature or (),
+        exclude=exclude or (),
+    )
+    with progress_bar("Screening") as progress:
+        candidates = read_candidates(tables, columns, listed=listed or (), new=new or ())
+        result, answers = study.screen(candidates, seed=seed, progress=progress)
+    if out:
+        study.save_answers(candidates, answers, out)
+    _deliver(result, as_json, out)
+
+
+@app.command()
+def views(
+    tables: Tables,
+    label: Label,
+    positive: Positive = None,
+    patient: Patient = None,
+    examination: Annotated[
+        list[str] | None, _column("Tells a patient's examinations apart; by default, the date.")
+    ] = None,
+    date: Annotated[
+        str | None, _column("Orders the examinations: 2024-03-31, or a number.")
+    ] = None,
+    score: Annotated[str | None, _column("A reader's own assessment, also reported alone.")] = None,
+    network: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="TABLE", help="Level 1's arcs, as parent,child. By default, naive Bayes."
+        ),
+    ] = None,
+    group: Group = None,
+    feature: Feature = None,
+    exclude: Exclude = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+    out: Out = None,
+) -> None:
+    """Learn from related findings, at four levels, and print the rules that help."""
+    _prepare(out)
+    from xcyt.study.cases import read_cases
+    from xcyt.study.columns import Columns
+    from xcyt.study.network_file import read_network
+    from xcyt.study.views import learn_views
+
+    columns = Columns(
+        label=label,
+        positive=positive or (),
+        patient=patient,
+        group=group,
+        examination=examination or (),
+        date=date,
+        score=score,
+        features=feature or (),
+        exclude=exclude or (),
+    )
+    with progress_bar("Learning") as progress:
+        cases = read_cases(tables, columns)
+        given = read_network(network, cases) if network else None
+        result = learn_views(cases, given=given, seed=seed, progress=progress)
+    _deliver(result, as_json, out)
+
+
+def _prepare(out: Path | None) -> None:
+    """Meet any fault that would otherwise come at the end of a long run."""
+    if find_spec("sklearn") is None:
+        raise XcytError('studies need scikit-learn; install it with `pip install "xcyt[study]"`')
+    if out:
+        from ...qt import headless_qt
+
+        headless_qt()
+        out.mkdir(parents=True, exist_ok=True)
+
+
+def _whole_numbers(typed: str, option: str) -> list[int]:
+    parts = typed.replace(",", " ").split()
+    if not all(part.isdecimal() for part in parts):
+        raise InputError(f'{option} takes whole numbers such as 4,8,16, not "{typed}"')
+    return [int(part) for part in parts]
+
+
+def _deliver(result: Comparison | Screening | Views, as_json: bool, out: Path | None) -> None:
+    from pydantic import TypeAdapter
+
+    from xcyt.atomic import replacing
+    from xcyt.exports import save_table
+    from xcyt.study.exhibits import source_words, study_exhibits
+
+    exhibits = study_exhibits(result)
+    figures = TypeAdapter(type(result)).dump_json(result)
+    if as_json:
+        typer.echo(figures)
+    else:
+        typer.echo(
+            "\n".join(textwrap.fill(line, 96) for line in source_words(result.source)) + "\n"
+        )
+        for exhibit in exhibits.values():
+            print_exhibit(exhibit)
+    if out is None:
+        typer.echo("Add -o FOLDER to write the tables, JSON, charts and any answers.", err=True)
+        return
+    from ...report.chart import save_chart
+    from ...report.study_charts import study_charts
+
+    with replacing(out / "results.json") as temporary:
+        temporary.write_bytes(figures)
+    for name, exhibit in exhibits.items():
+        save_table(out / f"{name}.csv", exhibit.header, exhibit.rows)
+    for name, chart in study_charts(result).items():
+        for suffix in ("png", "svg"):
+            save_chart(chart, out / f"{name}.{suffix}", size=(560, 460))

@@ -1,0 +1,154 @@
+"""Which columns are features, and their values as one matrix."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+import numpy as np
+
+from xcyt.archive.spreadsheet import COLUMNS as ARCHIVE_COLUMNS
+from xcyt.arrays import Bools, Floats, Ints
+from xcyt.exports import NUCLEUS_COLUMNS
+from xcyt.nuclei.names import FEATURES, STATISTICS
+from xcyt.study.columns import Columns
+from xcyt.study.sheet import Sheet, folded, numbered
+from xcyt.tables import is_missing
+
+MOST_CATEGORIES = 100
+BLANK = "blank"
+
+_IDENTIFIER = re.compile(
+    r"\b(id|ids|pid|uid|uuid|mrn|accession|name|path|file|filename|date|dob|unnamed)\b|^$"
+    r"|^(patient|subject|case|sample|specimen|slide|scan|study|exam|examination|image|lesion|row"
+    r"|record|index)( ?(id|uid|no\.?|number|code( number)?|#))?$"
+)
+_BOOKKEEPING = {
+    folded(name) for name in {*ARCHIVE_COLUMNS, *NUCLEUS_COLUMNS} - {*STATISTICS, *FEATURES}
+}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Features:
+    """Numbers and categories, in the table's order.
+
+    Attributes:
+        values: (rows, features). A missing number is NaN; a category is its place in `categories`.
+        categories: Each feature's, a blank being one of them; empty for a number.
+    """
+
+    names: tuple[str, ...]
+    values: Floats
+    categories: tuple[tuple[str, ...], ...]
+
+    def take(self, rows: Ints | Bools, columns: Sequence[int] | None = None) -> "Features":
+        kept = list(range(len(self.names)) if columns is None else columns)
+        return Features(
+            names=tuple(self.names[column] for column in kept),
+            values=self.values[:, kept][rows],
+            categories=tuple(self.categories[column] for column in kept),
+        )
+
+    @property
+    def blank_rows(self) -> Bools:
+        blank = np.isnan(self.values)
+        for column, categories in enumerate(self.categories):
+            if BLANK in categories:
+                blank[:, column] = self.values[:, column] == categories.index(BLANK)
+        return np.asarray(blank.all(axis=1))
+
+
+def is_export(sheet: Sheet) -> bool:
+    """Whether it is one of Xcyt's own tables of cases or nuclei."""
+    return sheet.has("units") and any(
+        all(map(sheet.has, names)) for names in (STATISTICS, FEATURES)
+    )
+
+
+def read_features(sheet: Sheet, columns: Columns) -> tuple[Features, dict[str, str]]:
+    """The features, and why each other column that was not ruled out by name is not one.
+
+    A column that only looks like an identifier is a feature if it is asked for by its whole name.
+    """
+    header = sheet.table.header
+    ruled_out = {*map(sheet.find, columns.with_roles), *_matching(sheet, columns.exclude)}
+    wanted = _matching(sheet, columns.features) if columns.features else range(len(header))
+    positions = sorted(set(wanted) - ruled_out)
+    # An export's other columns are Xcyt's own answers, or are filled in only for cancers.
+    bookkeeping = _BOOKKEEPING if is_export(sheet) and not columns.features else set()
+    insisted = set(map(folded, columns.features))
+
+    values = sheet.table.matrix(positions)
+    kept, categories, passed_over = [], [], {}
+    for column, position in enumerate(positions):
+        name = header[position]
+        guess = folded(name) not in insisted
+        if guess and _IDENTIFIER.search(folded(re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", " ", name))):
+            passed_over[name] = "an identifier"
+        elif folded(name) in bookkeeping:
+            passed_over[name] = "not a measurement"
+        else:
+            found = _categorise(sheet, position, values[:, column])
+            if why := _unusable(values[:, column], found):
+                passed_over[name] = why
+            elif guess and not found and _serial(values[:, column], leading=position == 0):
+                passed_over[name] = "a serial number"
+            else:
+                kept.append(column)
+                categories.append(found)
+    if not kept:
+        raise sheet.error("no column is left to be a feature")
+    names = tuple(header[positions[column]] for column in kept)
+    return Features(names=names, values=values[:, kept], categories=tuple(categories)), passed_over
+
+
+def _matching(sheet: Sheet, patterns: Sequence[str]) -> list[int]:
+    return [
+        position
+        for pattern in patterns
+        for position in [
+            at for at, name in enumerate(sheet.names) if fnmatchcase(name, folded(pattern))
+        ]
+        or [sheet.find(pattern)]
+    ]
+
+
+def _categorise(sheet: Sheet, position: int, values: Floats) -> tuple[str, ...]:
+    """The categories of a column of words, whose `values` become their places; () for numbers.
+
+    A few words among many different numbers are slips, not categories.
+    """
+    unread = np.flatnonzero(np.isnan(values)).tolist()
+    words = [row for row in unread if not is_missing(sheet.table.rows[row][position])]
+    if not words:
+        return ()
+    numbers = values[~np.isnan(values)]
+    if len(numbers) > len(words) and len(np.unique(numbers)) > 10:
+        fault = sheet.table.fault(words[0], position)
+        raise sheet.error(f"{sheet.table.header[position]} {fault}", words[0])
+    # "None" is a finding, in a column of words.
+    cells = [
+        BLANK if is_missing(cell) and cell.lower() != "none" else cell
+        for cell in sheet.table.texts(position)
+    ]
+    places = numbered([folded(cell) for cell in cells])
+    values[:] = places
+    return tuple(cells[row] for row in np.unique(places, return_index=True)[1])
+
+
+def _unusable(values: Floats, categories: tuple[str, ...]) -> str | None:
+    known = values[~np.isnan(values)]
+    if not len(known) or known.min() == known.max():
+        return "the same in every row"
+    if len(categories) > min(MOST_CATEGORIES, len(values) / 2):
+        return "an identifier or free text"
+    return None
+
+
+def _serial(values: Floats, *, leading: bool) -> bool:
+    """Whether they are whole numbers, nearly all different, that run on or head the table."""
+    known = values[~np.isnan(values)]
+    if (known != np.round(known)).any() or len(np.unique(known)) < 0.9 * len(values):
+        return False
+    runs_on = np.ptp(known) < 1.05 * len(known) or (np.diff(known) > 0).all()
+    return bool(runs_on or (leading and known.min() >= 1000))
