@@ -37,7 +37,7 @@ class PrognosisPanel(Panel):
         self.chart.setVisible(prognosis is not None)
         self.chart.set_chart(survival(prognosis) if prognosis else None)
         if prognosis is not None:
-            words = f"The cohort was treated from {wording.COHORT_YEARS}; care has changed since."
+            words = f"These patients were treated {wording.treated(prognosis)}."
         elif assessment.withheld and self.workspace.case.findings.cancer_confirmed:
             words = "There is no curve until the nuclei can be assessed; the reason is above."
         else:
