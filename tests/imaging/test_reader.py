@@ -227,6 +227,7 @@ REFUSED = {
     "folder.png": (lambda path, _: path.mkdir(), "directory|denied"),
     "large.png": (lambda path, _: path.write_bytes(png_header(12_000, 12_000)), "120 megapixels"),
     "vast.png": (lambda path, _: path.write_bytes(png_header(90_000, 90_000)), "120 megapixels"),
+    "strip.png": (lambda path, _: path.write_bytes(png_header(40_000, 60)), "32,000 on a side"),
     "vast.tif": (huge_tiff, "120 megapixels"),
     "oblong.tif": (lambda path, p: tifffile.imwrite(path, p, **ome(0.25, 0.3)), "not square"),
     "oblong.png": (lambda path, p: Image.fromarray(p).save(path, dpi=(72, 96)), "not square"),

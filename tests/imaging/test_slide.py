@@ -96,7 +96,7 @@ def test_a_tiled_picture_with_no_levels_is_a_field(tmp_path):
 
 
 def test_a_slide_too_large_for_a_field_asks_for_a_region(slide, monkeypatch):
-    monkeypatch.setattr("xcyt.imaging.slide.MOST_PIXELS", 100_000)
+    monkeypatch.setattr("xcyt.imaging.decoding.MOST_PIXELS", 100_000)
     with pytest.raises(InputError, match="frame a region"):
         read_field(slide.path)
 

@@ -12,12 +12,21 @@ from xcyt.errors import InputError
 MOST_PIXELS = 120_000_000
 """The largest field. Microscope cameras reach about 50 megapixels, with pixel shifting."""
 
-TOO_LARGE = f"a field may have at most {MOST_PIXELS // 10**6} megapixels"
+_LONGEST_SIDE = 32_000
+"""OpenCV samples pictures with 16-bit coordinates."""
+
+TOO_LARGE = (
+    f"a field may have at most {MOST_PIXELS // 10**6} megapixels, and {_LONGEST_SIDE:,} on a side"
+)
+
+
+def fits_a_field(width: int, height: int) -> bool:
+    return width * height <= MOST_PIXELS and max(width, height) <= _LONGEST_SIDE
 
 
 def check_size(width: int, height: int) -> None:
     """Refuse a picture from its header, before any memory is spent on it."""
-    if width * height > MOST_PIXELS:
+    if not fits_a_field(width, height):
         raise InputError(f"it is {width:,} × {height:,} pixels, and {TOO_LARGE}")
 
 

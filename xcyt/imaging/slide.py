@@ -8,7 +8,7 @@ import numpy as np
 
 from xcyt.arrays import Pixels
 from xcyt.errors import InputError
-from xcyt.imaging.decoding import MOST_PIXELS, TOO_LARGE, reading
+from xcyt.imaging.decoding import MOST_PIXELS, TOO_LARGE, fits_a_field, reading
 from xcyt.imaging.field import Field, SlideRegion
 
 SLIDE_SUFFIXES = (".svs", ".ndpi", ".mrxs", ".dcm", ".scn", ".bif", ".vms", ".svslide")
@@ -62,7 +62,7 @@ class Slide:
 
     def field(self, region: SlideRegion) -> Field:
         """A region at full resolution. It holds its own pixels, and needs the slide no more."""
-        if not 0 < region.width * region.height <= MOST_PIXELS:
+        if not (region.width and region.height and fits_a_field(region.width, region.height)):
             raise InputError(
                 f"{self.path}: {region.width:,} × {region.height:,} pixels cannot be one field "
                 f"({TOO_LARGE}); frame a region of the slide"

@@ -8,7 +8,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QProgressBar, QVBoxLayout, QWidget
 
 from xcyt.errors import XcytError
-from xcyt.imaging.decoding import MOST_PIXELS
+from xcyt.imaging.decoding import fits_a_field
 from xcyt.imaging.field import Field, SlideRegion
 from xcyt.imaging.slide import Slide
 from xcyt.imaging.survey import FIELD_UM, USUAL_UM_PER_PX
@@ -134,7 +134,7 @@ class SlideBrowser(QDialog):
         row.addWidget(panel)
 
     def _frame(self, region: SlideRegion) -> None:
-        if region.width * region.height > MOST_PIXELS:
+        if not fits_a_field(region.width, region.height):
             self._say("That is too large for one field. Zoom in, and frame a group of cells.")
         elif self._is_taken(region):
             self._say("That overlaps a field of the case, so its nuclei would count twice.")
