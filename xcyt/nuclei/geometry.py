@@ -18,6 +18,8 @@ Rings = NDArray[np.complex128]
 
 _LEAST_AREA = 1e-6
 _MOST_COORDINATE = 1e7
+_MOST_TURNS = 20
+"""Untangling takes time by the crossings, which grow as the square of a scribble's length."""
 _JOINT_PX = 0.5
 _NOT_PAIRS = "An outline must be a list of x, y pairs."
 
@@ -29,7 +31,7 @@ def as_outline(points: ArrayLike) -> Outline:
     boundary of all that it encloses, so a bow-tie keeps both halves.
 
     Raises:
-        InputError: They are not pairs of finite numbers, or enclose nothing.
+        InputError: They are not pairs of finite numbers, enclose nothing, or are a tangle.
     """
     return as_outlines([points])[0]
 
@@ -65,6 +67,8 @@ def _pairs(points: ArrayLike) -> Outline:
 
 
 def _untangled(polygon: shapely.Polygon) -> Outline:
+    if polygon.length > _MOST_TURNS * polygon.convex_hull.length:
+        raise InputError("An outline is a tangle: draw once around the nucleus.")
     parts = shapely.make_valid(polygon, method="structure", keep_collapsed=False)
     if parts.geom_type == "MultiPolygon":
         # Swelling and shrinking again leaves a neck wherever two parts touch.

@@ -17,8 +17,8 @@ from xcyt.nuclei.names import FEATURES
 from xcyt.nuclei.nucleus import Exclusion, Nucleus
 
 _RING_POINTS = 64
-_MOST_ON_EDGE = 1 / 6
-"""Of the outline. A round nucleus that lies along the field's edge for this much has lost 3%."""
+_MOST_ON_EDGE = 1 / 5
+"""Of the outline. A round nucleus that lies along the field's edge for this much has lost 5%."""
 
 # In the cohort's pixels, in which its smallest mean radius is 7 and its largest nucleus 72 across.
 _LEAST_WIDTH_PX = 4

@@ -24,12 +24,12 @@ SCORE_SD = 2.0
 """The error that the protocol leaves in the plane's score."""
 
 RUN_SCATTER = {
-    "smoothness": 0.14,
-    "compactness": 0.3,
-    "concavity": 0.5,
-    "concave_points": 0.4,
-    "symmetry": 0.4,
-    "fractal_dimension": 0.08,
+    "smoothness": 0.15,
+    "compactness": 0.28,
+    "concavity": 0.43,
+    "concave_points": 0.30,
+    "symmetry": 0.47,
+    "fractal_dimension": 0.10,
 }
 """The standard deviation of one run's value over the mean, where it is not negligible."""
 
@@ -102,8 +102,8 @@ def _centred(edges: Floats32, rings: Rings) -> Rings:
     offsets = np.arange(-_CENTRING_PX, _CENTRING_PX + 1)
     probes = rings[:, None, ::2] + offsets[:, None] * outward[:, None, ::2]
     exact = (np.round(probes * 32) / 32).astype(np.complex64).reshape(len(rings), -1)
-    response = _read(edges, np.arange(len(rings))[:, None], exact).reshape(probes.shape)
-    response = geometry.smoothed(response.astype(np.complex128), 1).real
+    read = _read(edges, np.arange(len(rings))[:, None], exact).reshape(probes.shape)
+    response = geometry.smoothed(read.astype(np.complex128), 1).real
     typical = np.abs(response).mean(axis=(1, 2), keepdims=True) + _FAINTEST_EDGE / 4
     weights = np.exp(_CENTRING_SHARPNESS * response / typical)
     return np.asarray(rings + outward * np.repeat(offsets @ weights / weights.sum(axis=1), 2, 1))

@@ -107,7 +107,7 @@ def settle(field: Field, outline: Outline, *, pinned: int) -> Outline:
     """
     points = geometry.as_complex(outline)
     turns = _turns_from(points, pinned) * np.copysign(1, geometry.signed_areas(points))
-    ring_turns = np.fft.fftfreq(_POINTS)
+    ring_turns = (np.arange(_POINTS) / _POINTS + 0.5) % 1 - 0.5
     rings = geometry.as_rings([np.roll(outline, -pinned, axis=0)], _POINTS)
     settled = rings.copy()
     for search in (_WIDE, _MIDDLE, _FINE):
@@ -117,13 +117,14 @@ def settle(field: Field, outline: Outline, *, pinned: int) -> Outline:
 
 
 def profiles(field: Field, rings: Rings, outward: Rings, offsets: Floats32) -> Floats32:
-    """(rings, points, offsets) grey values at each point plus so many times its `outward`."""
+    """(rings, points, offsets) grey values at each point plus so many times its `outward`.
+
+    Beyond the field it is white, so the outline of a nucleus that the edge cuts settles on it.
+    """
     origins = (rings - (0.5 + 0.5j)).astype(np.complex64)[..., None]
     probes = origins + outward.astype(np.complex64)[..., None] * offsets.astype(np.float32)
     places = probes.view(np.float32).reshape(len(rings), -1, 2)
-    colours = cv2.remap(
-        field.pixels, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-    )
+    colours = cv2.remap(field.pixels, places, None, cv2.INTER_LINEAR, borderValue=(255, 255, 255))
     return as_grey(np.asarray(colours, np.uint8)).reshape(probes.shape)
 
 

@@ -1,0 +1,168 @@
+"""Prints the figures of docs/measurement.md.
+
+python -m tools.measurement_figures [--tune-peer]
+"""
+
+import argparse
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from tools import outline_trials as trials
+from tools import peer_snake
+from tools.outline_trials import ORIGINALS, Trial, statistics_of
+from xcyt.models.cohorts import diagnostic_cohort
+from xcyt.models.model import shipped_model
+from xcyt.nuclei import geometry, measure
+from xcyt.nuclei.detector import detect
+from xcyt.nuclei.names import FEATURES, STATISTICS, in_words
+from xcyt.nuclei.nucleus import Outline
+from xcyt.nuclei.protocol import RUN_SCATTER
+from xcyt.nuclei.snake import refine
+from xcyt.nuclei.statistics import raw_worst, summarise
+
+_REPEATS = 40
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=os.environ.get("XCYT_REFERENCE_DATA"))
+    parser.add_argument("--tune-peer", action="store_true", help="search active_contour's settings")
+    arguments = parser.parse_args()
+    if arguments.data is None:
+        parser.error("name the reference data with --data or XCYT_REFERENCE_DATA")
+    if arguments.tune_peer:
+        print(peer_snake.tuned(trials.tnbc(arguments.data, held_out=False)))
+        return
+    originals = [trials.original(arguments.data, name) for name in ORIGINALS]
+    _overlap(arguments.data, originals)
+    _calibration(arguments.data, originals)
+    _steadiness(originals)
+    _starts(originals)
+    _scale(originals)
+    _scatter(originals)
+    _counts()
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    for row in (header, ["---"] * len(header), *rows):
+        print("| " + " | ".join(row) + " |")
+    print(flush=True)
+
+
+def _score(trial: Trial, outlines: Sequence[Outline] | None = None) -> float:
+    return float(shipped_model().diagnosis.score(statistics_of(trial, outlines)))
+
+
+def _overlap(data: Path, originals: Sequence[Trial]) -> None:
+    groups = {name: [trial] for name, trial in zip(ORIGINALS, originals, strict=True)}
+    groups["TNBC, patients 02 and 05"] = trials.tnbc(data, held_out=True)
+    rows = []
+    for name, group in groups.items():
+        reference = [outline for trial in group for outline in trial.reference]
+        rough = [outline for trial in group for outline in trial.rough]
+        peer = [outline for trial in group for outline in peer_snake.refine(trial)]
+        ours = [outline for trial in group for outline in refine(trial.field, trial.rough)]
+        means = [trials.overlaps(outlines, reference).mean() for outlines in (rough, peer, ours)]
+        rows.append([name, str(len(reference)), *(f"{mean:.3f}" for mean in means)])
+    _table(["Mean IoU", "Nuclei", "Rough", "`active_contour`", "Xcyt"], rows)
+
+
+def _calibration(data: Path, originals: Sequence[Trial]) -> None:
+    cohort_sd = diagnostic_cohort().statistics.std(axis=0, ddof=1)
+    rows = [[in_words(name)] for name in STATISTICS]
+    header, scores = ["Statistic"], ["Score"]
+    for name, trial in zip(ORIGINALS, originals, strict=True):
+        ours, published = statistics_of(trial), trials.published_row(data, name)
+        header += [f"{name} published", "Xcyt", "Cohort SDs"]
+        for row, theirs, mine, sd in zip(rows, published, ours, cohort_sd, strict=True):
+            row += [f"{theirs:.4g}", f"{mine:.4g}", f"{(mine - theirs) / sd:+.1f}"]
+        scores += [f"{shipped_model().diagnosis.score(each):+.1f}" for each in (published, ours)]
+        scores.append("")
+    _table(header, [*rows, scores])
+
+
+def _steadiness(originals: Sequence[Trial]) -> None:
+    rows = []
+    for name, redraw, turn in (("Redrawn", 1, 0), ("Turned and mirrored", 0, 1), ("Both", 1, 1)):
+        rows.append([name])
+        for original in originals:
+            random = np.random.default_rng(0)
+            scores = []
+            for repeat in range(_REPEATS):
+                trial = trials.clear_of_edge(original)
+                if redraw:
+                    trial = replace(trial, rough=trials.roughened(trial.reference, random))
+                if turn:
+                    degrees = random.uniform(0, 360)
+                    trial = trials.transformed(trial, degrees=degrees, mirror=repeat % 2 == 1)
+                scores.append(_score(trial))
+            rows[-1].append(f"{np.mean(scores):+.2f} ± {np.std(scores, ddof=1):.2f}")
+    _table(["Score, mean ± SD", *ORIGINALS], rows)
+
+
+def _starts(originals: Sequence[Trial]) -> None:
+    def swollen(trial: Trial, by_px: float) -> list[Outline]:
+        rings = geometry.as_rings(refine(trial.field, trial.rough), 48)
+        return list(geometry.as_points(rings + by_px * geometry.normals(rings)))
+
+    def detected(trial: Trial) -> list[Outline]:
+        return [nucleus.outline for nucleus in detect(trial.field) if nucleus.excluded is None]
+
+    starts = {
+        "Refined": [swollen(trial, 0) for trial in originals],
+        "Refined, then 1.5 px too large": [swollen(trial, 1.5) for trial in originals],
+        "Refined, then 1.5 px too small": [swollen(trial, -1.5) for trial in originals],
+        "Reference outlines, as drawn": [trial.reference for trial in originals],
+        "Rough outlines, as drawn": [trial.rough for trial in originals],
+        "Detected (another choice of nuclei)": [detected(trial) for trial in originals],
+    }
+    rows = [
+        [name, *(f"{_score(*pair):+.1f}" for pair in zip(originals, outlines, strict=True))]
+        for name, outlines in starts.items()
+    ]
+    _table(["Score from", *ORIGINALS], rows)
+
+
+def _scale(originals: Sequence[Trial]) -> None:
+    names = ("radius", "area", "texture", "smoothness")
+    rows = []
+    for name, original in zip(ORIGINALS, originals, strict=True):
+        trial = replace(original, field=replace(original.field, cohort_px_per_px=0.3 / 0.31))
+        change = statistics_of(trials.transformed(trial, zoom=2)) / (statistics_of(trial) + 1e-12)
+        rows.append([name, *(f"{change[FEATURES.index(each)] - 1:+.1%}" for each in names)])
+    _table(["Enlarged 2 times", *map(in_words, names)], rows)
+
+
+def _scatter(originals: Sequence[Trial]) -> None:
+    rows = []
+    for name, trial in zip(ORIGINALS, originals, strict=True):
+        rings = geometry.as_rings(refine(trial.field, trial.rough), 64)
+        runs = measure.single_runs(trial.field, rings)
+        scatter = np.sqrt(np.nanmean(runs.var(axis=1, ddof=1), 0)) / np.nanmean(runs, (0, 1))
+        rows.append([name, *(f"{scatter[FEATURES.index(each)]:.2f}" for each in RUN_SCATTER)])
+    rows.append(["Used", *(f"{value:.2f}" for value in RUN_SCATTER.values())])
+    _table(["One run's SD over the mean", *map(in_words, RUN_SCATTER)], rows)
+
+
+def _counts() -> None:
+    """Log-normal areas, with the spread of the cohort's median case."""
+    random = np.random.default_rng(0)
+    area = FEATURES.index("area")
+    means = {}
+    for count in (5, 8, 16, 50, 400):
+        cases = random.lognormal(np.log(600), 0.2, (1000, count, len(FEATURES)))
+        worst = [(raw_worst(case)[area], summarise(case)[20 + area]) for case in cases]
+        means[count] = np.mean(worst, axis=0)
+    rows = [
+        [name, *(f"{mean[row] / means[16][row] - 1:+.1%}" for mean in means.values())]
+        for row, name in enumerate(("Largest three", "Xcyt"))
+    ]
+    _table(["Worst area against 16 nuclei's", *map(str, means)], rows)
+
+
+if __name__ == "__main__":
+    main()
