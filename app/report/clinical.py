@@ -6,7 +6,7 @@ from xcyt.models.diagnosis import Classifier
 from xcyt.models.prognosis import Prognosis
 from xcyt.models.visual import GRADES
 from xcyt.nuclei.names import in_words
-from xcyt.signing import Letterhead, Signature
+from xcyt.signing import Letterhead, Signature, agrees
 
 from . import wording
 from .blocks import (
@@ -155,7 +155,7 @@ def _against_category(category: Category | None, diagnosis: Diagnosis | None) ->
         return None
     if category is Category.INSUFFICIENT:
         return "The smear was judged insufficient, so these figures should not be relied on."
-    if wording.at_odds(category, diagnosis.call):
+    if not agrees(category, diagnosis.call):
         return (
             f"The image analysis ({diagnosis.call}) differs from the clinician’s category "
             f"({category}). The category is the result of this report."

@@ -7,8 +7,9 @@ from xcyt.case import Case, Category
 from xcyt.errors import XcytError
 from xcyt.models.diagnosis import Call, call_for
 from xcyt.models.prognosis import Origin, Prognosis
+from xcyt.signing import agrees
 
-from .wording import at_odds, counted, reading, treated
+from .wording import counted, reading, treated
 
 _FINDINGS = {
     Category.INSUFFICIENT: (
@@ -186,7 +187,7 @@ def _caution(case: Case, diagnosis: Diagnosis) -> str:
         cautions.append("That is not a clear answer either way.")
     elif low < 0.5 < high:
         cautions.append("This estimate is very uncertain.")
-    if found is not None and at_odds(found, diagnosis.call):
+    if found is not None and not agrees(found, diagnosis.call):
         cautions.append("It differs from your doctor’s finding, which is the one that counts.")
     return " ".join(cautions)
 

@@ -54,12 +54,6 @@ def headline(call: str) -> str:
     return call.capitalize()
 
 
-def at_odds(category: str, call: str) -> bool:
-    """Whether a clinician's category and a call point different ways."""
-    expected = {"atypical": "indeterminate", "suspicious": "malignant"}.get(category, category)
-    return call != expected
-
-
 def estimate(result: Diagnosis | Adjusted | Reading) -> str:
     """A probability with its interval."""
     return f"{percent(result.probability)} (interval {percent_range(result.interval)})"
