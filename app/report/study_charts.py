@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from xcyt.study.compare import Comparison, Outcome
 from xcyt.study.performance import Performance
 from xcyt.study.screen import Screening
@@ -42,8 +44,9 @@ def _screening(screening: Screening) -> dict[str, Chart]:
     if plain := screening.without_context:
         curves["By lesion, without context"] = plain.by_lesion
     low, high = 1 / 32, 8
+    rates = np.geomspace(low, high, 200)
     series = [
-        _series([*(at for at in each.curve if at[0] < high), (high, each.sensitivity["8"])], name)
+        Series(x=rates, y=np.interp(rates, *np.transpose(each.curve)), label=name)
         for name, each in curves.items()
     ]
     chart = line_chart(

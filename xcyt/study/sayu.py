@@ -23,7 +23,7 @@ SEEDS = 20
 _LONGEST_RULE = 4
 _BREADTH = 4
 _LEAST_EVIDENCE = 4.0
-"""In standard errors: chance reaches it about once in twenty searches of a few thousand rules."""
+"""In standard errors: Bonferroni's bound at 5% for a search of some 1,500 rules."""
 _LEAST_REFINEMENT = 0.25
 
 
