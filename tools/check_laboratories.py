@@ -111,9 +111,8 @@ def enlargement_errors(image: Path, *, detected: bool = False) -> dict[str, floa
 
 def rendered_laboratories() -> None:
     benign, cancers = slides("benign", 15, seed=1), slides("malignant", 15, seed=2)
-    print(
-        "| Laboratory | Scale error | Benign: B, I, M, none | Cancers: B, I, M, none |\n|---|---|---|---|"
-    )
+    print("| Laboratory | Scale error | Benign: B, I, M, none | Cancers: B, I, M, none |")
+    print("|---|---|---|---|")
     every = []
     for number, (name, microscope) in enumerate(LABORATORIES.items()):
         profile, calls = calls_in(
@@ -129,9 +128,8 @@ def rendered_laboratories() -> None:
     by_specimen = [set(calls) for calls in zip(*every, strict=True)]
     same = sum(len(calls) == 1 for calls in by_specimen)
     opposite = sum({Call.BENIGN, Call.MALIGNANT} <= calls for calls in by_specimen)
-    print(
-        f"\nOf {len(by_specimen)} specimens, {same} got one call everywhere; {opposite} got opposite ones.\n"
-    )
+    print(f"\nOf {len(by_specimen)} specimens, {same} got one call in every laboratory.")
+    print(f"{opposite} were called benign in one and malignant in another.")
 
 
 def real_pictures(data: Path) -> None:

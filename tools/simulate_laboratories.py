@@ -27,7 +27,7 @@ from xcyt.models.profile import NOMINAL_UM_PER_PX, WISCONSIN
 from xcyt.models.rows import Rows
 from xcyt.nuclei.names import FEATURES, STATISTICS
 from xcyt.nuclei.nucleus import Nucleus
-from xcyt.nuclei.protocol import SCORE_SD
+from xcyt.nuclei.protocol import RUN_SCATTER, SCORE_SD
 from xcyt.prediction import Prediction, predict
 from xcyt.tables import Table
 
@@ -171,6 +171,9 @@ def nuclei_like(statistics: Floats, count: int, generator: np.random.Generator) 
     """(count, 10) log-normal features with one cohort case's means and worst values."""
     means, _, worst = np.split(np.maximum(statistics, 1e-9), 3)
     spread = (worst / means - 1).clip(0, 1) / _WORST_OF_16_SDS
+    # Measured nuclei average the snake's runs, and their summary puts that scatter back.
+    scatter = np.array([RUN_SCATTER.get(feature, 0) for feature in FEATURES])
+    spread = np.sqrt((spread**2 - scatter**2).clip(0))
     normal = generator.standard_normal((count, len(FEATURES)))
     normal[:, LENGTH_POWERS[: len(FEATURES)] > 0] = normal[:, :1]  # The sizes go together.
     features: Floats = means * np.exp(spread * normal - spread**2 / 2)

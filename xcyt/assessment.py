@@ -47,7 +47,7 @@ def assess(case: Case, model: Model | None = None) -> Assessment:
     # A field with no nuclei adds nothing, so neither its scale nor its content matters.
     linked = link_for(replace(case, fields=tuple(counted)) if counted else case)
     result = _measurements(case, counted, linked, model)
-    if withheld := _why_withheld(case, counted, linked):
+    if withheld := _why_withheld(result, case, counted, linked):
         return replace(result, withheld=withheld)
     assert linked.link is not None
     return _diagnosed(result, case, counted, linked.link, linked.distrust)
@@ -61,7 +61,7 @@ def counted_features(fields: Iterable[OutlinedField]) -> Floats:
         for nucleus in outlined.nuclei
         if nucleus.excluded is None and nucleus.features is not None
     ]
-    return np.array(rows, dtype=np.float64).reshape(-1, len(FEATURES))
+    return np.concatenate([np.empty(0), *rows]).reshape(-1, len(FEATURES))
 
 
 def nucleus_scores(case: Case, assessment: Assessment) -> dict[str, float]:
@@ -69,10 +69,10 @@ def nucleus_scores(case: Case, assessment: Assessment) -> dict[str, float]:
 
     It is empty where there is no diagnosis.
     """
-    if assessment.diagnosis is None or assessment.statistics is None:
+    if assessment.diagnosis is None:
         return {}
     features = counted_features(case.fields)
-    means, errors, _ = np.split(np.array([assessment.statistics[name] for name in STATISTICS]), 3)
+    means, errors, _ = np.split(_values(assessment), 3)
     own = features * (means / np.maximum(features.mean(axis=0), 1e-12))
     rows = np.hstack([own, np.broadcast_to(errors, own.shape), own])
     ids = (nucleus.id for each in case.fields for nucleus in each.nuclei if nucleus.counts)
@@ -118,14 +118,15 @@ def _measurements(case: Case, counted: _Counted, linked: CaseLink, model: Model)
     )
 
 
-def _why_withheld(case: Case, counted: _Counted, linked: CaseLink) -> str | None:
+def _why_withheld(
+    result: Assessment, case: Case, counted: _Counted, linked: CaseLink
+) -> str | None:
     if not case.fields:
         return "There is no picture yet. Add a field of the smear."
     for each in counted or case.fields:
         if fault := unsuitable(each.field):
             return fault
-    count = sum(map(len, counted.values()))
-    if count < FEWEST_NUCLEI:
+    if (count := result.nuclei) < FEWEST_NUCLEI:
         counts = {0: "No nuclei count", 1: "Only one nucleus counts"}
         return (
             f"{counts.get(count, f'Only {count} nuclei count')}, and at least {FEWEST_NUCLEI} are "
@@ -134,16 +135,14 @@ def _why_withheld(case: Case, counted: _Counted, linked: CaseLink) -> str | None
     if linked.link is None:
         return linked.missing
     # One field of clumps, or from another objective, would spoil the whole without showing in it.
-    parts = [("", np.concatenate(list(counted.values())))]
-    if len(counted) > 1:
-        parts = [
-            (f"{each.field.name}: ", rows) for each, rows in _scorable(counted).items()
-        ] + parts
-    statistics = linked.link.apply(np.array([summarise(rows) for _, rows in parts]))
-    for (where, _), reason in zip(parts, far_from_cohort(statistics, linked.link), strict=True):
-        if reason:
-            return where + reason
-    return None
+    fields = _scorable(counted) if len(counted) > 1 else {}
+    places = [*(f"{each.field.name}: " for each in fields), ""]
+    statistics = [
+        *(linked.link.apply(summarise(rows)) for rows in fields.values()),
+        _values(result),
+    ]
+    reasons = zip(places, far_from_cohort(np.array(statistics), linked.link), strict=True)
+    return next((place + reason for place, reason in reasons if reason), None)
 
 
 def _diagnosed(
@@ -151,7 +150,7 @@ def _diagnosed(
 ) -> Assessment:
     classifier, findings = result.model.diagnosis, case.findings
     features = np.concatenate(list(counted.values()))
-    statistics = link.apply(summarise(features))
+    statistics = _values(result)
     draws = link.apply(resample(features, _DRAWS))
     sampling_sd = float(classifier.score(draws).std())
     found = estimate(
@@ -191,16 +190,18 @@ def _diagnosed(
 def _fields_alone(
     classifier: Classifier, link: Link, counted: _Counted
 ) -> tuple[dict[str, Part], list[Part]]:
-    """By id, each field that has enough nuclei to be a case; and what in them bars a benign call."""
+    """By id, each field that has enough nuclei to be a case, and what bars a benign call."""
     fields = _scorable(counted)
     named = [(f"The field {each.field.name}".strip(), rows) for each, rows in fields.items()]
-    alone, suspects = {}, []
+    alone, malignant, groups = {}, [], []
     for (each, rows), part in zip(fields.items(), scored(classifier, link, named), strict=True):
-        found = [part] if part.band is Call.MALIGNANT else suspect_groups(classifier, link, rows)
-        hides_a_group = found and part.call is Call.BENIGN
-        alone[each.id] = replace(part, call=Call.INDETERMINATE) if hides_a_group else part
-        suspects += found
-    return alone, suspects
+        if part.band is Call.MALIGNANT:
+            malignant.append(part)
+        elif found := suspect_groups(classifier, link, rows):
+            groups += found
+            part = replace(part, call=Call.INDETERMINATE)
+        alone[each.id] = part
+    return alone, malignant + groups
 
 
 def _scorable(counted: _Counted) -> _Counted:
@@ -209,3 +210,8 @@ def _scorable(counted: _Counted) -> _Counted:
 
 def _named(names: Sequence[str], values: Floats) -> dict[str, float]:
     return dict(zip(names, values.tolist(), strict=True))
+
+
+def _values(assessment: Assessment) -> Floats:
+    assert assessment.statistics is not None
+    return np.array([assessment.statistics[name] for name in STATISTICS])

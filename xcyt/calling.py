@@ -62,6 +62,7 @@ def barred(pooled: Diagnosis, suspects: Sequence[Part]) -> Diagnosis:
     if not suspects or pooled.probability >= 0.5:
         return pooled
     worst = max(suspects, key=lambda part: part.probability)
+    named = next(part for part in suspects if part.band is worst.band)
     finding = "looks malignant" if worst.band is Call.MALIGNANT else "is not benign"
     return replace(
         pooled,
@@ -70,7 +71,7 @@ def barred(pooled: Diagnosis, suspects: Sequence[Part]) -> Diagnosis:
         interval=(pooled.interval[0], max(pooled.interval[1], worst.high)),
         call=Call.INDETERMINATE,
         reason=(
-            f"{worst.words} {finding} on its own, which bars a benign call. Review those "
+            f"{named.words} {finding} on its own, which bars a benign call. Review those "
             "nuclei: leave them out if they are histiocytes, apocrine cells or clumps, and "
             "otherwise assess them alone."
         ),

@@ -68,7 +68,8 @@ def predict(
         InputError: The table is plainly not in cohort units, or the references make no link.
     """
     model = model or shipped_model()
-    results = [Prediction(reason=reason) for reason in rows.reasons]
+    pending = Prediction()
+    results = [Prediction(reason=reason) if reason else pending for reason in rows.reasons]
     if rows.visual:
         if reference is not None:
             raise InputError(f"{rows.name}: visual grades have no units, so need no references")

@@ -54,9 +54,8 @@ def _diagnosis(assessment: Assessment) -> list[str]:
 
 
 def _prognosis(prognosis: Prognosis) -> list[str]:
-    lines = [
-        f"Disease-free, of {prognosis.neighbours} like patients treated {wording.COHORT_YEARS}"
-    ]
+    treated = wording.treated(prognosis)
+    lines = [f"Disease-free, of {prognosis.neighbours} similar patients treated {treated}"]
     for years in (1, 2, 5):
         own, everyone = (
             wording.reading(each, years) for each in (prognosis.patient, prognosis.cohort)

@@ -2,32 +2,40 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from xcyt.errors import InputError
+from xcyt.errors import InputError, XcytError
 
 if TYPE_CHECKING:
     from xcyt.models.model import Model
     from xcyt.models.profile import Profile
 
 
-def number(text: str) -> float:
-    """An option's value, with a decimal point or comma."""
-    from xcyt.tables import parse_number
+def number(option: str, check: Callable[[float], None] | None = None) -> Callable[[str], float]:
+    """A parser for an option's value, with a decimal point or comma."""
 
-    return parse_number(text)
+    def parse(text: str) -> float:
+        from xcyt.tables import parse_number
+
+        try:
+            value = parse_number(text)
+            if check:
+                check(value)
+        except InputError as error:
+            # Not a ValueError, whose cause Typer would replace with its own usage text.
+            raise XcytError(f"{option}: {error}") from error
+        return value
+
+    return parse
 
 
-def _scale(text: str) -> float:
+def _check_scale(um_per_px: float) -> None:
     from xcyt.models.profile import check_um_per_px
 
-    try:
-        check_um_per_px(um_per_px := number(text))
-    except InputError as error:
-        raise InputError(f"--um-per-px: {error}") from error
-    return um_per_px
+    check_um_per_px(um_per_px)
 
 
 ProfileOption = Annotated[
@@ -43,7 +51,7 @@ ScaleOption = Annotated[
     typer.Option(
         "--um-per-px",
         metavar="X",
-        parser=_scale,
+        parser=number("--um-per-px", _check_scale),
         help="Microns a pixel, in place of the file's own.",
     ),
 ]

@@ -27,6 +27,10 @@ LENGTH_POWERS = np.tile([float(LENGTH_POWER.get(name, 0)) for name in FEATURES],
 APPEARANCE_SD = 0.2
 """How far stain, camera and fixation are taken to move the log of a feature that has no size."""
 
+_MOST_WORTH = 100
+"""No link is surer than this many references would make it: the cohort's own benign mean has an
+error, and one factor a statistic only approximates what another laboratory does."""
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Link:
@@ -73,8 +77,8 @@ class Link:
         The rows are moved along the error that changes their score most, and scored again. That
         keeps the skew: an error in scale can add far more area than it can take away.
         """
+        score = classifier.score(linked)
         if self.exact:
-            score = classifier.score(linked)
             return score, score
         columns = list(classifier.columns)
         covariance = self.covariance[np.ix_(columns, columns)]
@@ -85,12 +89,17 @@ class Link:
             return classifier.score(moved)
 
         sds = np.sqrt(covariance.diagonal())
-        slopes = np.stack([score_at(step) - score_at(-step) for step in np.diag(sds)], axis=1)
-        slopes /= 2 * sds
+        up, down = (
+            np.stack([score_at(sign * step) for step in np.diag(sds)], axis=1) for sign in (1, -1)
+        )
+        slopes = (up - down) / (2 * sds)
         pull = slopes @ covariance
         spread = np.sqrt((pull * slopes).sum(axis=1, keepdims=True))
         error = Z90 * pull / np.maximum(spread, 1e-12)
-        return score_at(-error), score_at(error)
+        low, high = score_at(-error), score_at(error)
+        # A factor adds more than it takes away, so errors across that line lift both ends.
+        lift = ((up + down) / 2 - score[:, None]).sum(axis=1) - ((low + high) / 2 - score) / Z90**2
+        return low + lift.clip(0), high + lift.clip(0)
 
 
 IDENTITY = Link(shift=np.zeros(30), covariance=np.zeros((30, 30)))
@@ -119,13 +128,9 @@ def from_references(references: Floats) -> Link:
 
 
 def uncertainty_of(references: int) -> Link:
-    """The link with no shift that is as uncertain as one from so many references.
-
-    Its error is that of a difference between two means: theirs, and the cohort's benign cases'.
-    """
+    """The link with no shift that is as uncertain as one from so many references."""
     mean, covariance = benign_logs()
-    benign = np.count_nonzero(~diagnostic_cohort().malignant)
-    covariance = covariance * (1 / references + 1 / benign)
+    covariance = covariance * (1 / references + 1 / _MOST_WORTH)
     return Link(shift=np.zeros_like(mean), covariance=covariance, references=references)
 
 

@@ -25,6 +25,8 @@ _COMPARED = {
     "mean_smoothness": "Its outlines are {:.2g} times as rough as usual, as if not of nuclei",
 }
 _LOOKS_MALIGNANT = "Looks malignant beside the other references"
+_PLAINLY_MALIGNANT = 0.7
+"""For the low end of its interval. Setting aside the merely largest would bias the link."""
 _MALIGNANT_SPREAD = 0.32
 """Of log(worst area / mean area), which averages 0.19 in benign cases and 0.36 in cancers."""
 _MISSED_SHARE = 0.1
@@ -88,12 +90,11 @@ def _doubts(references: Floats) -> tuple[str | None, ...]:
     # One cancer can hide another by swelling the mean, so those left are looked at again.
     while len(kept := np.flatnonzero([doubt is None for doubt in doubts])) >= FEWEST_REFERENCES:
         linked, link = without_one(from_references(references[kept]), references[kept])
-        calls = estimate(shipped_model().diagnosis, linked, link).calls
-        if Call.MALIGNANT not in calls:
+        plain = estimate(shipped_model().diagnosis, linked, link).low > _PLAINLY_MALIGNANT
+        if not plain.any():
             break
-        for row, call in zip(kept, calls, strict=True):
-            if call is Call.MALIGNANT:
-                doubts[row] = _LOOKS_MALIGNANT
+        for row in kept[plain]:
+            doubts[row] = _LOOKS_MALIGNANT
     return tuple(doubts)
 
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+from contextlib import nullcontext
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,10 +13,12 @@ import typer
 from xcyt.errors import InputError
 
 from ..options import ProfileOption, ScaleOption, adopted_model, named_profile, number
+from ..progress import progress_bar
 
 if TYPE_CHECKING:
     from xcyt.case import Case
     from xcyt.imaging.field import Field
+    from xcyt.models.profile import Profile
     from xcyt.nuclei.nucleus import Nucleus
 
 app = typer.Typer()
@@ -35,7 +39,8 @@ def analyze(
     profile: ProfileOption = None,
     um_per_px: ScaleOption = None,
     tumour_size_cm: Annotated[
-        float | None, typer.Option(metavar="X", parser=number, help="From surgery.")
+        float | None,
+        typer.Option(metavar="X", parser=number("--tumour-size-cm"), help="From surgery."),
     ] = None,
     positive_nodes: Annotated[int | None, typer.Option(metavar="N", help="From surgery.")] = None,
     cancer_confirmed: Annotated[
@@ -53,7 +58,6 @@ def analyze(
     """Measure the nuclei of one case, and give its diagnosis and prognosis."""
     from xcyt import analysis
     from xcyt.case import Findings
-    from xcyt.suggest import open_fields
 
     from ..describe import describe, summary
 
@@ -62,33 +66,27 @@ def analyze(
             f"--outlines is needed once for each image or not at all: {len(outlines)} given "
             f"for {len(images)}"
         )
-    if tumour_size_cm is not None and not 0 < tumour_size_cm <= 50:
-        raise InputError("--tumour-size-cm must be above 0 and at most 50; omit it if not known")
-    if positive_nodes is not None and not 0 <= positive_nodes <= 100:
-        raise InputError("--positive-nodes must be from 0 to 100; omit it if not known")
+    findings = Findings(
+        tumour_size_cm=tumour_size_cm,
+        positive_nodes=positive_nodes,
+        cancer_confirmed=cancer_confirmed,
+    )
     for output in filter(None, (report, save_outlines)):
         if output.exists() and any(path.exists() and output.samefile(path) for path in images):
             raise InputError(f"{output}: it is one of the images, which would be overwritten")
 
     chosen = named_profile(profile)
-    opened = [open_fields(path, profile=chosen, um_per_px=um_per_px) for path in images]
-    given = None
-    if outlines:
-        given = [
-            _outlines(path, field)
-            for path, fields in zip(outlines, opened, strict=True)
-            for field in fields
-        ]
+    opened = [
+        each
+        for image, file in zip_longest(images, outlines or ())
+        for each in _open(image, file, chosen, um_per_px)
+    ]
     case, assessment = analysis.analyze(
-        [field for fields in opened for field in fields],
-        given,
+        [field for field, _ in opened],
+        [nuclei for _, nuclei in opened],
         profile=chosen,
         as_drawn=as_drawn,
-        findings=Findings(
-            tumour_size_cm=tumour_size_cm,
-            positive_nodes=positive_nodes,
-            cancer_confirmed=cancer_confirmed,
-        ),
+        findings=findings,
         model=adopted_model(),
     )
     if save_outlines:
@@ -107,14 +105,34 @@ def analyze(
         typer.echo(describe(case, assessment))
 
 
-def _outlines(path: Path, field: Field) -> tuple[Nucleus, ...]:
-    from xcyt.nuclei.exchange import read_outlines
+def _open(
+    image: Path, outlines: Path | None, profile: Profile | None, um_per_px: float | None
+) -> list[tuple[Field, tuple[Nucleus, ...] | None]]:
+    """Calibrated fields with their nuclei. A slide's lie round its outlines, or are suggested."""
+    from xcyt.imaging.slide import Slide, is_slide
+    from xcyt.models.profile import calibrated
+    from xcyt.suggest import open_fields
 
-    imported = read_outlines(path, field)
-    if imported.passed_over:
-        note = f"{imported.passed_over:,} passed over as not outlines of nuclei in {field.name}"
-        typer.echo(f"xcyt: {path.name}: {note}", err=True)
-    return imported.nuclei
+    if outlines is None:
+        with progress_bar("Scanning the slide") if is_slide(image) else nullcontext() as progress:
+            fields = open_fields(image, profile=profile, um_per_px=um_per_px, progress=progress)
+        return [(field, None) for field in fields]
+
+    from xcyt.nuclei.exchange import read_outlines
+    from xcyt.nuclei.exchange_slide import read_slide_outlines
+
+    if is_slide(image):
+        found = read_slide_outlines(outlines, Slide(image))
+        fields = [calibrated(field, profile, um_per_px=um_per_px) for field in found.fields]
+        nuclei, passed_over = found.nuclei, found.passed_over
+    else:
+        fields = open_fields(image, profile=profile, um_per_px=um_per_px)
+        imported = read_outlines(outlines, fields[0])
+        nuclei, passed_over = [imported.nuclei], imported.passed_over
+    if passed_over:
+        note = f"{passed_over:,} passed over as not outlines of nuclei in {image.name}"
+        typer.echo(f"xcyt: {outlines.name}: {note}", err=True)
+    return list(zip(fields, nuclei, strict=True))
 
 
 def _save_outlines(path: Path, case: Case) -> None:

@@ -13,6 +13,7 @@ import typer
 from xcyt.errors import InputError
 
 from ..options import ScaleOption, named_profile
+from ..progress import progress_bar
 from .cases import find_case
 
 if TYPE_CHECKING:
@@ -197,7 +198,8 @@ def _with_folders(
 
     for folder, diagnosis in ((benign, Confirmed.BENIGN), (cancers, Confirmed.MALIGNANT)):
         if folder:
-            enrolment = add_folder(archive, profile, folder, diagnosis)
+            with progress_bar(f"Measuring the {diagnosis} cases") as progress:
+                enrolment = add_folder(archive, profile, folder, diagnosis, progress=progress)
             profile = enrolment.profile
             for refusal in enrolment.refused:
                 typer.echo(f"xcyt: not used: {refusal}", err=True)

@@ -1,0 +1,104 @@
+import json
+from importlib.resources import files
+
+import pytest
+from PIL import Image
+from pypdf import PdfReader
+
+SAMPLES = files("xcyt.sample_images")
+
+
+def sample(name):
+    return SAMPLES / f"{name}.png", "--outlines", SAMPLES / f"{name}.geojson"
+
+
+@pytest.fixture
+def unlabelled(tmp_path):
+    """The malignant sample as a picture of unknown origin."""
+    path = tmp_path / "smear é.png"
+    Image.open(SAMPLES / "malignant.png").save(path, compress_level=0)
+    return path, *sample("malignant")[1:]
+
+
+@pytest.mark.parametrize("outlined", [True, False])
+@pytest.mark.parametrize(("name", "call"), [("91_6838", "malignant"), ("92_5311", "benign")])
+def test_the_original_fields_get_their_calls(cli, reference_data, name, call, outlined):
+    image = reference_data / "wisconsin" / "images" / f"{name}.gif"
+    outlines = ("--outlines", image.with_suffix(".rough.geojson")) if outlined else ()
+    result = json.loads(cli("analyze", image, *outlines, "--profile", "wisconsin", "--json").out)
+    assert result["diagnosis"]["call"] == call
+    assert (result["prognosis"] is not None) == (call == "malignant")
+
+
+def test_json_report_and_outlines_come_from_one_run(cli, qapp, tmp_path, home):
+    report, saved = tmp_path / "out.pdf", tmp_path / "out.geojson"
+    run = cli(
+        "analyze",
+        *sample("malignant"),
+        "--json",
+        "--report",
+        report,
+        "--save-outlines",
+        saved,
+        "--tumour-size-cm",
+        "2,5",
+        "--positive-nodes",
+        0,
+    )
+    result = json.loads(run.out)
+    assert (run.code, result["withheld"], result["synthetic"]) == (0, None, True)
+    assert len(result["features"]) == 30
+    curves = ("years", "disease_free", "low", "high", "at_risk", "cohort")
+    assert len({len(result["prognosis"][name]) for name in curves}) == 1
+    assert "positive_nodes" in result["prognosis"]["inputs"]
+    assert "Malignant" in PdfReader(report).pages[0].extract_text()
+    assert not home.exists()
+
+    image = SAMPLES / "malignant.png"
+    again = json.loads(cli("analyze", image, "--outlines", saved, "--as-drawn", "--json").out)
+    assert again["features"]["mean_area"] == pytest.approx(
+        result["features"]["mean_area"], rel=0.01
+    )
+
+
+def test_several_images_are_one_case_told_in_words(cli, tmp_path):
+    run = cli(
+        "analyze", *sample("benign"), *sample("malignant"), "--save-outlines", tmp_path / "o.zip"
+    )
+    assert run.out.startswith("Synthetic image")
+    assert "Probability of malignancy" in run.out
+    lines = [line for line in run.out.splitlines() if ".png" in line]
+    assert [line.rpartition(" ")[2] for line in lines] == ["benign", "malignant"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["o-1.zip", "o-2.zip"]
+
+
+def test_the_cohorts_scale_is_never_assumed(cli, unlabelled):
+    result = json.loads(cli("analyze", *unlabelled, "--json").out)
+    assert (result["diagnosis"], result["prognosis"], result["units"]) == (None, None, "pixels")
+    assert "smear é.png is unknown" in result["withheld"]
+    assert json.loads(cli("analyze", *unlabelled, "--um-per-px", "0,31", "--json").out)["diagnosis"]
+
+
+@pytest.mark.parametrize(
+    ("more", "cause"),
+    [
+        (("--profile", "nowhere"), 'no profile "nowhere"'),
+        (("--profile", "wisconsin", "--um-per-px", "0.5"), "smear é.png: its scale is 0.5"),
+        (("--um-per-px", "fine"), '--um-per-px: "fine" is not a number'),
+        (("--um-per-px", "0"), "--um-per-px: a scale of 0"),
+        (("--tumour-size-cm", "0"), "tumour size"),
+        (("--tumour-size-cm", "big"), "--tumour-size-cm"),
+        (("--positive-nodes", "-1"), "positive nodes"),
+        (("second.png",), "1 given for 2"),
+    ],
+)
+def test_bad_input_exits_2_with_one_line(cli, unlabelled, more, cause):
+    run = cli("analyze", *unlabelled, *more)
+    assert (run.code, run.out, run.err.count("\n")) == (2, "", 1)
+    assert cause in run.err
+
+
+def test_an_image_is_never_overwritten_by_its_outlines(cli, unlabelled):
+    before = unlabelled[0].read_bytes()
+    assert cli("analyze", *unlabelled, "--save-outlines", unlabelled[0]).code == 2
+    assert unlabelled[0].read_bytes() == before
