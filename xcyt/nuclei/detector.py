@@ -7,7 +7,6 @@ from itertools import pairwise, product
 import numpy as np
 import shapely
 
-from xcyt.arrays import Floats
 from xcyt.imaging.field import Field
 from xcyt.nuclei import geometry, measure, snake
 from xcyt.nuclei.geometry import Rings
@@ -20,6 +19,7 @@ from xcyt.nuclei.sizing import best_zoom
 _LEAST_CONFIDENCE = 0.53
 _LEAST_CONFIDENCE_WHEN_CLICKED = 0.12
 _CLICK_ZOOMS = (0.5, 1, 1.7)
+_LEAST_DIAMETER_PX = 2.0
 _POINTS = 48
 _REACH = 0.3
 
@@ -65,7 +65,7 @@ def detect(
     return [
         Nucleus(outline=outline, source=Source.DETECTED, confidence=confidence, excluded=reason)
         for outline, confidence, reason, is_inside in zip(
-            geometry.as_points(found.rings),
+            geometry.as_outlines(list(geometry.as_points(found.rings))),
             found.confidence.tolist(),
             exclusions(field, found),
             inside,
@@ -88,11 +88,11 @@ def nucleus_at(field: Field, x: float, y: float) -> Nucleus | None:
     )
     under = shapely.contains_xy(shapely.polygons(geometry.as_points(seen.rings)), x, y)
     seen = seen[under & (seen.confidence > _LEAST_CONFIDENCE_WHEN_CLICKED)]
-    if not len(seen):
+    found = _finished(field, seen[seen.confidence.argsort()[-1:]], zoom)
+    if not len(found):
         return None
-    found = _finished(field, seen[seen.confidence.argmax(keepdims=True)], zoom)
     return Nucleus(
-        outline=geometry.as_points(found.rings[0]),
+        outline=geometry.as_outline(geometry.as_points(found.rings[0])),
         source=Source.DETECTED,
         edited=True,
         confidence=float(found.confidence[0]),
@@ -113,13 +113,12 @@ def _tiles(window: Window, side_px: float) -> list[Window]:
 def _finished(field: Field, found: Proposals, zoom: float) -> Proposals:
     """With smooth outlines on the nuclei's edges, or on the field's where that cuts them."""
     rings = _interpolated(found.rings)
-    near_px = _EDGE_PX / zoom
-    x, y = _snapped(rings.real, field.width, near_px), _snapped(rings.imag, field.height, near_px)
-    cut = measure.cut_by_edge(field, x + 1j * y)
-    rings[cut] = (x + 1j * y)[cut]
+    snapped = _snapped(field, rings, near_px=_EDGE_PX / zoom)
+    cut = measure.cut_by_edge(field, snapped)
     refined = snake.refine(field, list(geometry.as_points(rings[~cut])), reach=_REACH)
-    rings[~cut] = geometry.as_rings(refined, _POINTS)
-    return Proposals(rings=rings, confidence=found.confidence)
+    snapped[~cut] = _snapped(field, geometry.as_rings(refined, _POINTS), near_px=0)
+    finished = Proposals(rings=snapped, confidence=found.confidence)
+    return finished[finished.diameters > _LEAST_DIAMETER_PX]
 
 
 def _interpolated(rings: Rings) -> Rings:
@@ -130,6 +129,10 @@ def _interpolated(rings: Rings) -> Rings:
     return np.fft.ifft(spectra, norm="forward")
 
 
-def _snapped(places: Floats, limit: int, near_px: float) -> Floats:
-    """The places, with those near or past 0 or the limit put on it."""
-    return np.select([places < near_px, places > limit - near_px], [0, limit], places)
+def _snapped(field: Field, rings: Rings, *, near_px: float) -> Rings:
+    """The rings, with the points that are near or past the field's edge put on it."""
+    x, y = (
+        np.select([places < near_px, places > limit - near_px], [0, limit], places)
+        for places, limit in ((rings.real, field.width), (rings.imag, field.height))
+    )
+    return np.asarray(x + 1j * y)

@@ -16,7 +16,7 @@ from xcyt.arrays import Floats32, Pixels
 from xcyt.nuclei.geometry import Rings
 from xcyt.nuclei.proposals import Proposals
 
-BEST_DIAMETER_PX = 16.0
+BEST_DIAMETER_PX = 15.0
 """The size at which the network sees nuclei best; it copes with half and with three times that."""
 
 _SIDE_STEP_PX = 16
@@ -73,7 +73,7 @@ def _resized(pixels: Pixels, size: list[int]) -> Pixels:
 
 
 @cache
-def _network() -> cv2.dnn.Net:
+def shipped_network() -> cv2.dnn.Net:
     weights = resources.files("xcyt.resources").joinpath("detector.onnx").read_bytes()
     return cv2.dnn.readNetFromONNX(np.frombuffer(weights, np.uint8))
 
@@ -82,7 +82,7 @@ def _maps(pixels: Pixels) -> Floats32:
     """(2 + rays, rows, columns): the logits of centrality and confidence, then log distances."""
     blob = cv2.dnn.blobFromImage(pixels, 4 / 255, mean=(191.25,) * 3)
     with _ONE_AT_A_TIME:
-        network = _network()
+        network = shipped_network()
         network.setInput(blob)
         return np.asarray(network.forward()[0], dtype=np.float32)
 

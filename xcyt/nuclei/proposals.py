@@ -37,9 +37,7 @@ class Proposals:
     @property
     def diameters(self) -> Floats:
         """Those of circles with the same areas."""
-        offsets = self.rings - self.centres[:, None]
-        areas = (offsets.conj() * np.roll(offsets, -1, axis=1)).imag.sum(axis=1) / 2
-        return np.asarray(2 * np.sqrt(np.abs(areas) / np.pi))
+        return np.asarray(2 * np.sqrt(np.abs(geometry.signed_areas(self.rings)) / np.pi))
 
     def distinct(self) -> Self:
         """Without any that holds the centre of a surer one, or has its own centre inside one."""

@@ -26,13 +26,13 @@ def exclusions(field: Field, found: Proposals) -> list[Exclusion | None]:
     """The first reason, if any, for which a cytologist would pass over each nucleus."""
     if not len(found):
         return []
-    diameters = found.diameters
-    usual_px = float(np.median(diameters))
+    usual_px = float(np.median(found.diameters))
+    drawn_out = _elongation(found) > _MOST_ELONGATION
+    fragment = found.diameters < _SMALLEST * usual_px
     faults = {
         Exclusion.CUT: measure.cut_by_edge(field, found.rings),
-        Exclusion.DISTORTED: (_elongation(found.rings) > _MOST_ELONGATION)
-        | (diameters < _SMALLEST * usual_px),
-        Exclusion.CROWDED: _contact(found.rings, within_px=0.04 * usual_px) > _MOST_CONTACT,
+        Exclusion.DISTORTED: drawn_out | fragment,
+        Exclusion.CROWDED: _contact(found.rings, within_px=0.06 * usual_px) > _MOST_CONTACT,
         Exclusion.BLURRED: _blurred(field, found.rings, band_px=max(3.0, 0.2 * usual_px)),
         Exclusion.UNSURE: found.confidence < _SURE,
     }
@@ -42,10 +42,10 @@ def exclusions(field: Field, found: Proposals) -> list[Exclusion | None]:
     ]
 
 
-def _elongation(rings: Rings) -> Floats:
-    """The ratio of the axes of the ellipse that each ring most resembles."""
-    forward, backward = np.abs(np.fft.fft(rings)[:, [1, -1]]).T
-    return np.asarray(((forward + backward) / np.abs(forward - backward)) ** (4 / 3))
+def _elongation(found: Proposals) -> Floats:
+    """The ratio of the axes of an ellipse with the same length and area."""
+    one_half, other_half = np.split(found.rings, 2, axis=1)
+    return np.asarray((np.abs(one_half - other_half).max(axis=1) / found.diameters) ** 2)
 
 
 def _contact(rings: Rings, *, within_px: float) -> Floats:
@@ -63,11 +63,11 @@ def _contact(rings: Rings, *, within_px: float) -> Floats:
 
 def _blurred(field: Field, rings: Rings, *, band_px: float) -> Bools:
     """Whether each edge is much wider than those of the field's sharper nuclei."""
-    widths = edge_widths(field, rings, band_px=band_px)
+    widths = _edge_widths(field, rings, band_px=band_px)
     return np.asarray(widths > _MOST_BLUR * np.quantile(widths, 0.25))
 
 
-def edge_widths(field: Field, rings: Rings, *, band_px: float) -> Floats:
+def _edge_widths(field: Field, rings: Rings, *, band_px: float) -> Floats:
     """The rise in brightness across each outline, over its steepest slope."""
     offsets = np.linspace(-band_px, band_px, 13, dtype=np.float32)
     grey = np.concatenate(
