@@ -14,10 +14,10 @@ import numpy as np
 from tools import outline_trials as trials
 from tools import peer_snake
 from tools.outline_trials import ORIGINALS, Trial, statistics_of
+from xcyt.arrays import Floats
 from xcyt.models.cohorts import diagnostic_cohort
 from xcyt.models.model import shipped_model
 from xcyt.nuclei import geometry, measure
-from xcyt.nuclei.detector import detect
 from xcyt.nuclei.names import FEATURES, STATISTICS, in_words
 from xcyt.nuclei.nucleus import Outline
 from xcyt.nuclei.protocol import RUN_SCATTER
@@ -40,6 +40,7 @@ def main() -> None:
     originals = [trials.original(arguments.data, name) for name in ORIGINALS]
     _overlap(arguments.data, originals)
     _calibration(arguments.data, originals)
+    _relations(originals)
     _steadiness(originals)
     _starts(originals)
     _scale(originals)
@@ -85,6 +86,26 @@ def _calibration(data: Path, originals: Sequence[Trial]) -> None:
     _table(header, [*rows, scores])
 
 
+def _relations(originals: Sequence[Trial]) -> None:
+    """Each shape feature beside what the table's cases of that radius and compactness have."""
+
+    def terms(statistics: Floats) -> Floats:
+        radius, compactness = (statistics[:, FEATURES.index(n)] for n in ("radius", "compactness"))
+        return np.column_stack([np.ones(len(radius)), radius, 1 / radius, compactness])
+
+    cohort = diagnostic_cohort().statistics
+    ours = np.array([statistics_of(trial) for trial in originals])
+    fit = np.linalg.lstsq(terms(cohort), cohort)[0]
+    expected, spread = terms(ours) @ fit, (cohort - terms(cohort) @ fit).std(axis=0)
+    rows = []
+    for name in ("smoothness", "concavity", "concave_points", "symmetry", "fractal_dimension"):
+        column = FEATURES.index(name)
+        rows.append([in_words(name)])
+        for mine, usual in zip(ours[:, column], expected[:, column], strict=True):
+            rows[-1] += [f"{usual:.3f} ± {spread[column]:.3f}", f"{mine:.3f}"]
+    _table(["Mean", *(part for name in ORIGINALS for part in (f"{name} expected", "Xcyt"))], rows)
+
+
 def _steadiness(originals: Sequence[Trial]) -> None:
     rows = []
     for name, redraw, turn in (("Redrawn", 1, 0), ("Turned and mirrored", 0, 1), ("Both", 1, 1)):
@@ -109,16 +130,18 @@ def _starts(originals: Sequence[Trial]) -> None:
         rings = geometry.as_rings(refine(trial.field, trial.rough), 48)
         return list(geometry.as_points(rings + by_px * geometry.normals(rings)))
 
-    def detected(trial: Trial) -> list[Outline]:
-        return [nucleus.outline for nucleus in detect(trial.field) if nucleus.excluded is None]
+    def rounder_half(trial: Trial) -> list[Outline]:
+        refined = refine(trial.field, trial.rough)
+        order = np.argsort(measure.measure(trial.field, refined)["compactness"])
+        return [refined[index] for index in order[: len(refined) // 2]]
 
     starts = {
-        "Refined": [swollen(trial, 0) for trial in originals],
+        "Refined": [refine(trial.field, trial.rough) for trial in originals],
         "Refined, then 1.5 px too large": [swollen(trial, 1.5) for trial in originals],
         "Refined, then 1.5 px too small": [swollen(trial, -1.5) for trial in originals],
         "Reference outlines, as drawn": [trial.reference for trial in originals],
         "Rough outlines, as drawn": [trial.rough for trial in originals],
-        "Detected (another choice of nuclei)": [detected(trial) for trial in originals],
+        "Refined, only the rounder half of the nuclei": [rounder_half(each) for each in originals],
     }
     rows = [
         [name, *(f"{_score(*pair):+.1f}" for pair in zip(originals, outlines, strict=True))]

@@ -109,7 +109,8 @@ def _picture(field: Field, corner: complex, side: int, scale: float) -> Floats32
     """A square of the field in grey, as the cohort's camera would have sampled it.
 
     Its corner and side are in the cohort's pixels. At the cohort's own scale nothing is
-    interpolated; from a finer field each pixel gathers light from about its own area.
+    interpolated. From a field over twice as fine, each pixel gathers light from about its own area;
+    short of that the optics have blurred enough, and more would lower the texture.
     """
     pad = 0 if scale == 1 else 3 + math.ceil(1 / scale)
     left, top = (max(math.floor(at / scale) - pad, 0) for at in (corner.real, corner.imag))
@@ -117,7 +118,7 @@ def _picture(field: Field, corner: complex, side: int, scale: float) -> Floats32
     grey = as_grey(field.pixels[top:bottom, left:right])
     if scale == 1 and grey.shape == (side, side):
         return grey
-    aperture = math.sqrt(max(scale**-2 - 1, 0) / 12)
+    aperture = math.sqrt(max(scale**-2 - 4, 0) / 12)
     origin = (corner + (0.5 + 0.5j)) / scale - complex(left + 0.5, top + 0.5)
     sampled = cv2.warpAffine(
         cv2.GaussianBlur(grey, (0, 0), aperture) if aperture else grey,

@@ -21,12 +21,12 @@ from xcyt.nuclei.geometry import Rings
 from xcyt.nuclei.names import FEATURES
 
 SCORE_SD = 2.0
-"""The error that the protocol leaves in the plane's score."""
+"""The standard deviation of the error that the protocol leaves in the plane's score."""
 
 RUN_SCATTER = {
     "smoothness": 0.15,
     "compactness": 0.28,
-    "concavity": 0.43,
+    "concavity": 0.42,
     "concave_points": 0.30,
     "symmetry": 0.47,
     "fractal_dimension": 0.10,
@@ -38,8 +38,8 @@ _IMAGE_WEIGHT = 1.2
 STARTS = 12
 _SWEEPS = 5
 _CENTRING_PX = 3
-_UNSTEADY_PX = 2
-MARGIN_PX = _CENTRING_PX + _UNSTEADY_PX + _SWEEPS + 2
+_SLIP_PX = 2
+MARGIN_PX = _CENTRING_PX + _SLIP_PX + _SWEEPS + 2
 
 _CENTRING_SHARPNESS = 3.0
 _FAINTEST_EDGE = 2.0
@@ -48,11 +48,11 @@ _FAINTEST_EDGE = 2.0
 _Points = NDArray[np.complex64]
 _MOVES = np.array([0, 1, 1j, -1, -1j, 1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j], np.complex64)[:, None]
 
-# What differs between the starts is spread evenly by irrational steps. The grids' shifts are
+# What differs between the starts is spread evenly by incommensurate steps. The grids' shifts are
 # binary fractions, so that positions are exact in single precision.
 _START = np.arange(STARTS)
 _PHASES = _START * 0.618 % 1
-_SLIPS = _UNSTEADY_PX * np.exp(2j * np.pi * (_START * 5 / STARTS))
+_SLIPS = _SLIP_PX * np.exp(2j * np.pi * (_START * 5 / STARTS))
 _GRIDS = (
     np.floor(_START * 0.755 % 1 * 32) + 1j * np.floor(_START * 0.570 % 1 * 32) + 0.5 + 0.5j
 ) / 32
