@@ -1,6 +1,7 @@
 import csv
 import json
 import multiprocessing
+import os
 import shutil
 import signal
 import socket
@@ -209,6 +210,7 @@ def test_killing_the_batch_loses_and_repeats_no_row_and_leaves_no_worker(many, t
     assert output.read_bytes() == many[1]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a named pipe")
 def test_dask_gives_the_same_table_though_a_worker_is_killed(many, tmp_path):
     from distributed import Client
 
@@ -241,9 +243,10 @@ def test_dask_gives_the_same_table_though_a_worker_is_killed(many, tmp_path):
         batch(tmp_path / "two", tmp_path / "two.csv", Settings(reports=reports), doomed)
         assert "b.png" in PdfReader(reports.path("b.png")).pages[0].extract_text()
 
+        os.mkfifo(tmp_path / "two/never finishes.png")
         with pytest.raises(XcytError, match="scheduler was lost"):
-            batch(many[0], tmp_path / "cut.csv", SETTINGS, scheduler)
-        assert 2 <= len(rows_of(tmp_path / "cut.csv")) < COUNT
+            batch(tmp_path / "two", tmp_path / "cut.csv", SETTINGS, scheduler)
+        assert [row["case"] for row in rows_of(tmp_path / "cut.csv")] == ["a.png", "b.png"]
 
 
 def test_a_scheduler_that_does_not_answer_is_named(many, tmp_path, monkeypatch, cli):

@@ -171,10 +171,11 @@ def test_a_crossed_or_unclosed_outline_is_repaired_and_a_cut_one_is_not_measured
             [square(1000, 1000), square(2000, 1000), square(10, 10)],
             "2 of its 3 outlines lie outside",
         ),
-        ([LINE] * 100_001, "at most 100,000"),
+        ([LINE] * 101, "101 objects, and at most 100"),
     ],
 )
-def test_geojson_that_cannot_be_used_is_refused_by_name(document, cause, read):
+def test_geojson_that_cannot_be_used_is_refused_by_name(document, cause, read, monkeypatch):
+    monkeypatch.setattr("xcyt.nuclei.exchange_shapes.MOST_OUTLINES", 100)
     with pytest.raises(InputError, match=rf"a\.geojson: .*{cause}"):
         read(document)
 

@@ -15,8 +15,10 @@ from xcyt.imaging.field import Field
 
 _BLACK = 40
 _DARKEST_GROUND = 65
+_MOST_GLOW = 1.6
 _LEAST_CONTRAST = 20
 _FEWEST_MARKED_PIXELS = 12
+_COARSEST_UM_PER_PX = 2.0
 
 _judged: WeakKeyDictionary[Field, str | None] = WeakKeyDictionary()
 
@@ -24,15 +26,24 @@ _judged: WeakKeyDictionary[Field, str | None] = WeakKeyDictionary()
 def unsuitable(field: Field) -> str | None:
     """Why this picture can give no diagnosis, and what to do; None if it looks like a smear."""
     if field not in _judged:
-        fault = _fault(field.pixels)
+        fault = _fault(field.pixels) or _too_coarse(field.um_per_px)
         _judged[field] = fault and f"{field.name or 'The picture'} {fault}"
     return _judged[field]
+
+
+def _too_coarse(um_per_px: float | None) -> str | None:
+    if um_per_px is None or um_per_px <= _COARSEST_UM_PER_PX:
+        return None
+    return (
+        f"has {um_per_px:.3g} µm a pixel, too coarse to measure a nucleus. "
+        "Use a 20× or 40× objective, or correct the scale."
+    )
 
 
 def _fault(pixels: Pixels) -> str | None:
     small = shrunk(pixels, 512)
     middle = shrunk(_lit_middle(small), 170).astype(np.float32)
-    if max(np.median(_value(small)), np.median(_value(middle))) < _DARKEST_GROUND:
+    if _is_dark_field(small) and _is_dark_field(middle):
         return (
             "has a dark background, as fluorescence has. "
             "Use a well-lit, bright-field picture of a stained smear."
@@ -71,6 +82,12 @@ def _lit_middle(pixels: Pixels) -> Pixels:
     return pixels[
         y + height // 6 : y + height - height // 6, x + width // 6 : x + width - width // 6
     ]
+
+
+def _is_dark_field(pixels: Pixels | Floats32) -> bool:
+    """Whether most of it is dark, or a little of it far outshines the rest."""
+    median, ground, brightest = np.percentile(_value(pixels), [50, 85, 99.7])
+    return bool(median < _DARKEST_GROUND or brightest > _MOST_GLOW * ground)
 
 
 def _is_blank(pixels: Pixels) -> bool:
