@@ -43,7 +43,7 @@ def painted(
         corners = geometry.as_points(ring - geometry.normals(ring) / 2) - 0.5
         cv2.fillPoly(fine, [np.rint(corners * 16).astype(np.int32)], 255, shift=4)
     sharp = cv2.resize(fine, (side, side), interpolation=cv2.INTER_AREA)
-    cover = cv2.GaussianBlur(sharp.astype(np.float64) / 255, (0, 0), 0.6)
+    cover = cv2.GaussianBlur(sharp.astype(np.float64), (0, 0), 0.6) / 255
     random = np.random.default_rng(0)
     grain = cv2.GaussianBlur(random.normal(size=cover.shape), (0, 0), 1.0)
     inside = _NUCLEUS + chromatin * grain / grain.std()

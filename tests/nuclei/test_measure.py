@@ -118,6 +118,15 @@ def test_a_region_far_larger_than_any_nucleus_is_not_measured():
     assert np.isnan(values(replace(DISC, cohort_px_per_px=50.0), [shape(20)])).all()
 
 
+def test_snakes_that_collapse_on_specks_give_no_features_and_no_warning():
+    random = np.random.default_rng(0)
+    specks = [shape(3.3, centre=complex(*random.uniform(20, 108, 2))) for _ in range(200)]
+    found = values(painted(shape(60), chromatin=40), specks)
+    lost = np.isnan(found).all(axis=1)
+    assert 0 < lost.sum() < len(specks)
+    assert (found[~lost] >= 0).all()
+
+
 def test_no_outlines_give_an_empty_table():
     table = measure(DISC, [])
     assert (len(table), table.dtype.names) == (0, FEATURES)

@@ -19,12 +19,12 @@ _RULERS = np.array([1 / 32, 1 / 16, 1 / 8, 1 / 4])
 
 
 def ten_features(contours: Rings, textures: Floats) -> Floats:
-    """(m, 10) features of (m, n) contours, given the one that needs their pictures."""
+    """(m, 10) features of (m, n) contours with some area, given their textures."""
     points = contours - contours.mean(axis=1, keepdims=True)
     behind, ahead = np.roll(points, 1, axis=1), np.roll(points, -1, axis=1)
     radii = np.abs(points)
     perimeter = np.abs(ahead - points).sum(axis=1)
-    area = np.maximum(geometry.signed_areas(points), 1)
+    area = geometry.signed_areas(points)
     neighbours = (np.roll(radii, 1, axis=1) + np.roll(radii, -1, axis=1)) / 2
     # The area between a point and its neighbours' chord, positive where it lies inside.
     dents = ((ahead - behind).conj() * (points - behind)).imag / 2
@@ -74,7 +74,7 @@ def _symmetry(points: Rings) -> Floats:
     points = points - geometry.centres(points)[:, None]
     near, far = np.split(points, 2, axis=1)
     longest = np.abs(far - near).argmax(axis=1, keepdims=True)
-    turned = points * np.take_along_axis(far - near, longest, axis=1).conj()
+    turned = points * np.exp(-1j * np.angle(np.take_along_axis(far - near, longest, axis=1)))
     closed = np.concatenate([turned, turned[:, :1]], axis=1)
     x = closed.real - closed.real.min(axis=1, keepdims=True)
     x *= _PERPENDICULARS / x.max(axis=1, keepdims=True)

@@ -21,7 +21,7 @@ _MOST_ON_EDGE = 1 / 5
 """Of the outline. A round nucleus that lies along the field's edge for this much has lost 5%."""
 
 # In the cohort's pixels, in which its smallest mean radius is 7 and its largest nucleus 72 across.
-_LEAST_WIDTH_PX = 4
+_LEAST_WIDTH_PX = 6
 _MOST_PICTURE_PX = 1024
 
 _BATCH_ROWS = 4096

@@ -41,6 +41,8 @@ _CENTRING_PX = 3
 _SLIP_PX = 2
 MARGIN_PX = _CENTRING_PX + _SLIP_PX + _SWEEPS + 2
 
+_COLLAPSED = 0.1
+"""Of the outline's area."""
 _CENTRING_SHARPNESS = 3.0
 _FAINTEST_EDGE = 2.0
 """Grey levels a pixel. Less than this across a neighbourhood is noise, and is not scaled up."""
@@ -59,16 +61,21 @@ _GRIDS = (
 
 
 def run(pictures: Floats32, rings: Rings) -> Floats:
-    """The (m, STARTS, 10) features that each start gives the nuclei that the rings outline."""
+    """The (m, STARTS, 10) features that each start gives the nuclei that the rings outline.
+
+    They are NaN where a snake collapsed, as it can on a speck or a sliver.
+    """
+    least_areas = np.repeat(_COLLAPSED * geometry.signed_areas(rings), STARTS)
     centres = geometry.centres(rings)
     edges = _radial_edges(pictures, centres)
     rings = _centred(edges, rings)
     points, counts = _starts(rings)
     _converge(edges, centres, points, counts)
-    runs = np.empty((len(counts), len(FEATURES)))
+    runs = np.full((len(counts), len(FEATURES)), np.nan)
     textures = np.repeat(features.texture(pictures, rings), STARTS)
     for alike, contours in _by_count(points, counts):
-        runs[alike] = features.ten_features(contours, textures[alike])
+        sound = geometry.signed_areas(contours) > least_areas[alike]
+        runs[alike[sound]] = features.ten_features(contours[sound], textures[alike[sound]])
     return runs.reshape(len(rings), STARTS, -1)
 
 
