@@ -138,6 +138,14 @@ def test_one_field_from_another_objective_is_named():
     assert result.withheld.startswith("field 2: Unlike")
 
 
+def test_a_pleomorphic_cancer_through_too_weak_an_objective_is_not_called_benign():
+    varied = MALIGNANT.copy()
+    varied[20:24] *= [1.1, 1, 1.1, 1.2]
+    result = found(nuclei(varied, 60, size=0.5, smoothness=0.8, texture=0.8))
+    assert result.diagnosis is None
+    assert "scale is this objective's" in result.withheld
+
+
 def test_very_large_malignant_nuclei_are_still_called():
     result = found(nuclei(MALIGNANT, size=2.4))
     assert result.statistics["mean_radius"] > 1.3 * COHORT.statistics[:, 0].max()
@@ -163,7 +171,18 @@ def test_a_group_of_large_nuclei_bars_a_benign_call_wherever_it_lies():
     assert found(np.vstack([small, large])).fields[0].call is Call.INDETERMINATE
 
 
-def test_a_fifth_of_tumour_is_not_called_benign_and_benign_cases_seldom_pay_for_that():
+@pytest.mark.parametrize("count", [10, 15, 25, 80, 1000])
+@pytest.mark.parametrize("size", [0.75, 1])
+def test_a_fifth_of_plainly_malignant_nuclei_is_never_called_benign(count, size):
+    for seed in range(5):
+        tumour = nuclei(MALIGNANT, count, size=1.1, seed=seed)
+        plain = tumour[np.argsort(tumour[:, 3])][-2 * (count // 5) :][: count // 5]
+        rest = nuclei(BENIGN, count - len(plain), size=size, seed=seed + 10)
+        diagnosis = found(np.vstack([rest, plain])).diagnosis
+        assert diagnosis is None or diagnosis.call is not Call.BENIGN
+
+
+def test_simulated_mixtures_are_not_called_benign_and_benign_cases_seldom_pay_for_that():
     assert called_benign(100, 0.2, cases=60)[0] == 0
     guarded, pooled = called_benign(100, 0, cases=60)
     assert guarded > pooled - 0.08
@@ -217,6 +236,14 @@ def test_a_link_that_calls_a_known_cancer_benign_gives_no_benign_calls():
     assert benign.diagnosis is None
     assert "calls 1 of 1 confirmed cancers benign" in benign.withheld
     assert assess(under(profile, nuclei(MALIGNANT))).diagnosis.call is Call.MALIGNANT
+
+
+@pytest.mark.parametrize(("um_per_px", "size"), [(0.62, "large"), (0.15, "small")])
+def test_references_from_another_objective_than_the_microns_say_give_no_call(um_per_px, size):
+    result = assess(under(laboratory(10, um_per_px=um_per_px), nuclei(MALIGNANT)))
+    assert result.diagnosis is None
+    assert f"nuclei too {size}" in result.withheld
+    assert assess(under(laboratory(10, um_per_px=0.25), nuclei(MALIGNANT))).diagnosis
 
 
 def test_the_visual_result_needs_all_nine_grades_and_its_disagreement_is_plain():

@@ -45,10 +45,15 @@ Slide = tuple[Specimen, int]
 """A specimen and the seed that lays it out."""
 
 
+def typical(kind: str) -> Specimen:
+    """One of the samples, on a smaller field."""
+    return replace(SAMPLES[kind][0], width_um=190, height_um=140, nuclei=28)
+
+
 def slides(kind: str, count: int, *, seed: int) -> list[Slide]:
     """Specimens like one of the samples, whose size varies between cases as in the cohort."""
     generator = np.random.default_rng(seed)
-    usual = replace(SAMPLES[kind][0], width_um=190, height_um=140, nuclei=28)
+    usual = typical(kind)
     return [
         (
             replace(

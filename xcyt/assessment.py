@@ -11,7 +11,7 @@ from xcyt.case import Case, OutlinedField
 from xcyt.imaging.content import unsuitable
 from xcyt.linking import CaseLink, link_for
 from xcyt.models.diagnosis import Call, Classifier
-from xcyt.models.domain import far_from_cohort
+from xcyt.models.domain import far_from_cohort, too_varied_for_benign
 from xcyt.models.estimate import estimate
 from xcyt.models.link import LENGTH_POWERS, Link
 from xcyt.models.model import Model, shipped_model
@@ -161,8 +161,9 @@ def _diagnosed(
     if len(counted) > 1:
         suspects += suspect_groups(classifier, link, features)
     diagnosis = calling.barred(calling.picture_diagnosis(classifier, found, link), suspects)
-    if distrust and diagnosis.probability < 0.5 and not suspects:
-        return replace(result, withheld=distrust)
+    reassuring = diagnosis.probability < 0.5 and not suspects
+    if reassuring and (doubt := distrust or too_varied_for_benign(statistics)):
+        return replace(result, withheld=doubt)
 
     prognosis = None
     if diagnosis.call is Call.MALIGNANT or findings.cancer_confirmed:

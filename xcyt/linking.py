@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from xcyt.case import Case
 from xcyt.models.link import IDENTITY, Link, from_microns
 from xcyt.models.profile import NOMINAL_UM_PER_PX, Reference, fingerprint
-from xcyt.models.references import FEWEST_REFERENCES, standing_of
+from xcyt.models.references import FEWEST_REFERENCES, scale_conflict, standing_of
 
 WANTS_REFERENCES = "confirmed-benign references"
 """Stands in every reason that references would answer, and in no other."""
@@ -37,6 +37,8 @@ def link_for(case: Case) -> CaseLink:
             return CaseLink(basis=title, link=IDENTITY)
         standing = standing_of(_others(profile.references, case), _others(profile.cancers, case))
         if standing.link is not None:
+            if conflict := scale_conflict(profile, standing.link):
+                return CaseLink(basis=title, missing=conflict)
             return CaseLink(
                 basis=f"{title} ({standing.link.references} references)",
                 link=standing.link,

@@ -13,7 +13,7 @@ from xcyt.calling import BETWEEN, why_indeterminate
 from xcyt.errors import InputError
 from xcyt.linking import WANTS_REFERENCES
 from xcyt.models.diagnosis import Call, Classifier
-from xcyt.models.domain import far_from_cohort, foreign_units, impossible
+from xcyt.models.domain import far_from_cohort, foreign_units, impossible, out_of_scale
 from xcyt.models.estimate import Estimates, estimate
 from xcyt.models.link import IDENTITY, Link, from_microns, without_one
 from xcyt.models.model import Model, shipped_model
@@ -90,6 +90,11 @@ def predict(
         results[row] = Prediction(reason=f"Its units are {units[row][:40]}: {advice}.")
     for batch in batches:
         _place(results, batch.chosen, _scored(model.diagnosis, batch, distrust))
+    if reference is None:
+        unstated = np.flatnonzero(rows.usable & (units == ""))
+        for row, reason in zip(unstated, out_of_scale(rows.values[unstated]), strict=True):
+            if reason and results[row].call:
+                results[row] = Prediction(reason=reason)
     _keep_earlier_reasons(results, rows, linked_anew=reference is not None)
     return Predictions(rows=results, notes=notes)
 

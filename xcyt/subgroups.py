@@ -20,7 +20,7 @@ _SHARES = (0.01, 0.05, 0.1, 0.2, 0.33)
 _FEWEST = 3
 _LOG_AREA_SD_RANGE = (0.10, 0.22)
 """Within one benign population. An estimate outside it is chance, or the tumour's own spread."""
-_CLEARANCE_SDS = 1.0
+_CLEARANCE_SDS = 0.6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,13 +81,17 @@ def _large_groups(features: Floats) -> list[Floats]:
     groups = []
     for size in sorted(size for size in sizes if 2 * size < count):
         rest, group = areas[:-size], areas[-size:]
-        excess = (group.mean() - rest[len(rest) // 2]) / np.clip(rest.std(), *_LOG_AREA_SD_RANGE)
-        if excess > _tail_mean(size / count) + _CLEARANCE_SDS:
+        usual_excess, kept_sd = _split_normal(size / count)
+        sd = np.clip(rest.std() / kept_sd, *_LOG_AREA_SD_RANGE)
+        if (group.mean() - rest[len(rest) // 2]) / sd > usual_excess + _CLEARANCE_SDS:
             groups.append(features[rows[-size:]])
     return groups
 
 
-def _tail_mean(share: float) -> float:
-    """The mean of the top `share` of a standard normal population."""
+def _split_normal(share: float) -> tuple[float, float]:
+    """Of a standard normal: its top share's lead over the rest's median, and the rest's SD."""
     normal = NormalDist()
-    return normal.pdf(normal.inv_cdf(1 - share)) / share
+    cut = normal.inv_cdf(1 - share)
+    rest_mean = -normal.pdf(cut) / (1 - share)
+    excess = normal.pdf(cut) / share - normal.inv_cdf((1 - share) / 2)
+    return excess, math.sqrt(1 + cut * rest_mean - rest_mean**2)

@@ -5,7 +5,7 @@ from PIL import Image
 from pydantic import TypeAdapter
 
 from tests.laboratory.photographs import MICROSCOPE, folder_of, picture
-from tools.check_laboratories import LABORATORIES, calls_in, slides
+from tools.check_laboratories import LABORATORIES, calls_in, slides, typical
 from xcyt.analysis import analyze
 from xcyt.archive.follow_up import Confirmed, FollowUp
 from xcyt.archive.store import Archive
@@ -135,7 +135,7 @@ def test_each_further_reference_buys_more_definite_calls():
 
 
 def test_rendered_laboratories_reach_the_same_calls():
-    specimens = slides("benign", 2, seed=1) + slides("malignant", 2, seed=2)
+    specimens = [(typical(kind), seed) for kind in ("benign", "malignant") for seed in (1, 2)]
     for microscope in list(LABORATORIES.values())[2::2]:
         _, calls = calls_in(microscope, slides("benign", 6, seed=10), specimens)
         assert calls == [Call.BENIGN] * 2 + [Call.MALIGNANT] * 2

@@ -3,7 +3,7 @@ import pytest
 
 from tools.simulate_laboratories import PIXEL_SIZES_UM, held_out, with_microns, with_references
 from xcyt.models.cohorts import diagnostic_cohort
-from xcyt.models.domain import far_from_cohort, foreign_units, impossible
+from xcyt.models.domain import far_from_cohort, foreign_units, impossible, out_of_scale
 from xcyt.models.link import LENGTH_POWERS, from_microns, from_references, without_one
 from xcyt.models.model import shipped_model
 from xcyt.models.references import weigh
@@ -93,6 +93,16 @@ def test_two_references_make_no_link():
 def test_no_case_of_the_cohort_is_far_from_it_or_impossible():
     assert not any(far_from_cohort(COHORT.statistics))
     assert not any(impossible(COHORT.statistics))
+    assert not any(out_of_scale(COHORT.statistics))
+
+
+def test_single_rows_from_a_wrong_objective_are_caught_but_large_cancers_are_not():
+    def caught(rows, length):
+        return np.mean([bool(reason) for reason in out_of_scale(rows * length**LENGTH_POWERS)])
+
+    assert caught(CANCERS, 0.5) > 0.95
+    assert caught(BENIGN, 2) > 0.5
+    assert caught(CANCERS, 1.5) < 0.03
 
 
 @pytest.mark.parametrize("length", [0.31, 0.5, 0.7, 1.5, 2, 4])

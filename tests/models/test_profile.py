@@ -6,7 +6,7 @@ import pytest
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
 from xcyt.laboratory.profiles import likely_profile
-from xcyt.models.profile import SYNTHETIC, WISCONSIN, Profile, calibrated
+from xcyt.models.profile import SYNTHETIC, WISCONSIN, Profile, Reference, calibrated
 
 BARE = Field(pixels=np.zeros((30, 40, 3), np.uint8), name="a.png")
 SCANNED = replace(BARE, um_per_px=0.5, scale_source="the file")
@@ -32,6 +32,14 @@ def test_a_scale_that_contradicts_the_profile_is_refused(profile):
     with pytest.raises(InputError, match=r"a\.png: its scale is 0\.5"):
         calibrated(SCANNED, profile)
     assert calibrated(SCANNED, profile, um_per_px=profile.um_per_px or 0.3).scale_source == "typed"
+
+
+def test_references_with_no_microns_still_show_a_files_scale_to_be_of_another_objective():
+    reference = Reference(case_id="", fingerprints=(), nuclei=16, statistics=())
+    profile = Profile(name="old camera", cohort_px_per_px=0.8, references=(reference,))
+    with pytest.raises(InputError, match="cannot be that of the references"):
+        calibrated(SCANNED, profile)
+    assert calibrated(BARE, profile, um_per_px=0.25).cohort_px_per_px == 0.8
 
 
 def test_another_size_is_refused_unless_turned_or_vouched_for_by_its_scale():

@@ -91,7 +91,7 @@ def add_folder(
     report = progress or (lambda *_: None)
     report(0, len(entries))
     working = profile
-    if not profile.case_ids and diagnosis is Confirmed.BENIGN:
+    if not profile.references and diagnosis is Confirmed.BENIGN:
         working = _after_first_look(profile, entries)
     pictures = _pictures(profile)
     kept, refused, sizes = [], [], dict[str, set[tuple[int, int]]]()
@@ -114,7 +114,7 @@ def add_folder(
         changed = _refitted(
             archive, working, {diagnosis: kept}, lambda *_: report(len(entries), len(entries) + 1)
         )
-        if not profile.case_ids:
+        if not profile.references:
             changed = replace(changed, image_size=profile.image_size or _one_size(changed, sizes))
         profile = succeed(archive, profile, changed)
     except BaseException:

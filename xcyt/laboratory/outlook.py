@@ -9,7 +9,7 @@ from xcyt.models.estimate import estimate
 from xcyt.models.link import from_microns, uncertainty_of
 from xcyt.models.model import shipped_model
 from xcyt.models.profile import Profile
-from xcyt.models.references import FEWEST_REFERENCES, standing_of
+from xcyt.models.references import FEWEST_REFERENCES, scale_conflict, standing_of
 from xcyt.nuclei.protocol import SCORE_SD
 
 ENOUGH_REFERENCES = 20
@@ -41,7 +41,7 @@ class Outlook:
         definite_share: Of cases like the cohort's, those that would get a definite call.
         state: In a few words.
         advice: The next thing to do.
-        barred: Whether it gives no benign calls.
+        barred: Whether it has failed a check, which `advice` then names.
     """
 
     references: int
@@ -75,16 +75,19 @@ def outlook(profile: Profile) -> Outlook:
         )
         for each, call in zip(profile.cancers, calls, strict=True)
     ]
+    conflict = standing.link and scale_conflict(profile, standing.link)
     if standing.link is None:
         state = "Microns only" if profile.um_per_px else "No scale yet"
+    elif conflict:
+        state = "No calls"
     else:
         state = "No benign calls" if standing.distrust else f"Linked by {used} references"
     return Outlook(
         references=used,
         definite_share=definite_share(used, microns=profile.um_per_px is not None),
         state=state,
-        advice=standing.distrust or _advice(profile, used),
-        barred=standing.distrust is not None,
+        advice=conflict or standing.distrust or _advice(profile, used),
+        barred=bool(conflict or standing.distrust),
         members=tuple(members),
     )
 
@@ -107,11 +110,11 @@ def _advice(profile: Profile, used: int) -> str:
     microns = profile.um_per_px is not None
     now = f"About {definite_share(used, microns=microns):.0%} of cases get a definite call now."
     if not used:
-        now = now if microns else "It gives measurements only."
+        now = now if microns else "It gives measurements only, and no case gets a call."
         return (
-            f"{now} With {FEWEST_REFERENCES} consecutive confirmed-benign cases that would be "
-            f"{definite_share(FEWEST_REFERENCES):.0%}, and with {ENOUGH_REFERENCES}, "
-            f"{definite_share(ENOUGH_REFERENCES):.0%}."
+            f"{now} With {FEWEST_REFERENCES} consecutive confirmed-benign cases, "
+            f"{definite_share(FEWEST_REFERENCES):.0%} would get a definite one, and with "
+            f"{ENOUGH_REFERENCES}, {definite_share(ENOUGH_REFERENCES):.0%}."
         )
     steps = [now]
     if used < ENOUGH_REFERENCES:

@@ -59,6 +59,7 @@ _LIMITS = (
     _Limit("worst_smoothness", 0.6, _SMOOTH),
 )
 _FEWEST_TO_JUDGE = 10
+_OF_LIKE_SHAPE = "times those of the cohort's nuclei of like shape"
 _RADIUS = STATISTICS.index("mean_radius")
 _SHAPES = [
     STATISTICS.index(f"{summary}_{feature}")
@@ -113,6 +114,43 @@ def impossible(statistics: Floats) -> list[str | None]:
     return reasons
 
 
+def size_spread(statistics: Floats) -> Floats:
+    """The log of worst area over mean area, of (..., 30) statistics. No scale changes it."""
+    worst, mean = (statistics[..., STATISTICS.index(f"{each}_area")] for each in ("worst", "mean"))
+    spread: Floats = np.log(worst / mean)
+    return spread
+
+
+def too_varied_for_benign(linked: Floats) -> str | None:
+    """Why a case whose nuclei are small enough to be benign cannot be called so, or None.
+
+    This is how a cancer looks through too weak an objective, and how a small-celled one may look.
+    """
+    cohort = diagnostic_cohort()
+    if size_spread(linked) <= np.quantile(size_spread(cohort.statistics[~cohort.malignant]), 0.99):
+        return None
+    return (
+        "The nuclei are small, but vary in size more than in 99 of 100 benign cases. Check that "
+        "the scale is this objective's, and leave out lymphocytes, bare nuclei and fragments. If "
+        "nothing is amiss, this may be a small-celled cancer, which size cannot show."
+    )
+
+
+def out_of_scale(statistics: Floats) -> list[str | None]:
+    """For each of (n, 30) rows, why its size does not go with its shape in the cohort, or None.
+
+    It holds for rows measured as the cohort's were, and not for this program's own measurements.
+    """
+    expected, ratios = _size_against_shape(statistics)
+    odd = (ratios < 0.64) | ((ratios > 1.8) & (expected < 13))
+    return [
+        f"Its lengths are {ratio:.2g} {_OF_LIKE_SHAPE}. Check its units and its objective."
+        if is_odd
+        else None
+        for ratio, is_odd in zip(ratios.tolist(), odd.tolist(), strict=True)
+    ]
+
+
 def foreign_units(statistics: Floats) -> str | None:
     """Why (n, 30) rows taken together are plainly not in the cohort's units, if they are not.
 
@@ -124,18 +162,20 @@ def foreign_units(statistics: Floats) -> str | None:
     far = sum(reason is not None for reason in far_from_cohort(statistics))
     if 2 * far > len(statistics):
         return f"{far:,} of its {len(statistics):,} rows are unlike any case in the cohort"
-    measured = logs(statistics)
+    expected, ratios = _size_against_shape(statistics)
+    small_shaped = ratios[expected < 14]
+    if np.median(ratios) < 0.8:
+        return f"its lengths are about {np.median(ratios):.2g} {_OF_LIKE_SHAPE}"
+    if 2 * len(small_shaped) >= _FEWEST_TO_JUDGE and np.median(small_shaped) > 1.35:
+        return f"its lengths are about {np.median(small_shaped):.2g} {_OF_LIKE_SHAPE}"
+    return None
+
+
+def _size_against_shape(statistics: Floats) -> tuple[Floats, Floats]:
+    """The mean radius that each row's shape has in the cohort, and its own over that."""
     weights = _radius_from_shape()
-    expected = measured[:, _SHAPES] @ weights[1:] + weights[0]
-    excess = measured[:, _RADIUS] - expected
-    small_shaped = excess[expected < np.log(14)]
-    if np.median(excess) < np.log(0.8):
-        ratio = np.exp(np.median(excess))
-    elif len(small_shaped) >= _FEWEST_TO_JUDGE / 2 and np.median(small_shaped) > np.log(1.35):
-        ratio = np.exp(np.median(small_shaped))
-    else:
-        return None
-    return f"its lengths are about {ratio:.2g} times those of the cohort's nuclei of like shape"
+    expected = np.exp(logs(statistics)[:, _SHAPES] @ weights[1:] + weights[0])
+    return expected, statistics[:, _RADIUS] / expected
 
 
 @cache

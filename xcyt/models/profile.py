@@ -19,6 +19,8 @@ TYPED = "typed"
 _FROM_PROFILE = "the profile"
 _SCALE_TOLERANCE = 0.05
 _NOMINAL_TOLERANCE = 0.10
+_RANGE_SLACK = 1.2
+"""For the error in a scale that was estimated from a few references."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -134,6 +136,11 @@ def contradiction(field: Field, profile: Profile) -> str | None:
             f"its scale is {scale:.3g} µm a pixel, but the profile {profile.name} is for about "
             f"{expected:.3g}; choose the profile of this objective, or correct the scale"
         )
+    if scale and profile.references and off_scale(scale, profile.cohort_px_per_px or 1):
+        return (
+            f"its scale of {scale:.3g} µm a pixel cannot be that of the references of the profile "
+            f"{profile.name}; choose the profile of this objective, or correct the scale"
+        )
     size = profile.image_size
     if (
         size is not None
@@ -146,6 +153,12 @@ def contradiction(field: Field, profile: Profile) -> str | None:
             "let the profile take pictures of any size if it was only cropped"
         )
     return None
+
+
+def off_scale(um_per_px: float, cohort_px_per_px: float) -> bool:
+    """Whether the two together put the cohort's pixel where no published nuclear area allows."""
+    least, most = COHORT_UM_PER_PX_RANGE
+    return not least / _RANGE_SLACK <= um_per_px / cohort_px_per_px <= most * _RANGE_SLACK
 
 
 def own_scale(field: Field) -> tuple[float | None, str]:

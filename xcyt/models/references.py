@@ -8,10 +8,11 @@ import numpy as np
 
 from xcyt.arrays import Bools, Floats
 from xcyt.models.diagnosis import Call
+from xcyt.models.domain import size_spread
 from xcyt.models.estimate import estimate
 from xcyt.models.link import Link, benign_logs, from_references, logs, without_one
 from xcyt.models.model import shipped_model
-from xcyt.models.profile import Reference
+from xcyt.models.profile import NOMINAL_UM_PER_PX, Profile, Reference, off_scale
 from xcyt.nuclei.names import STATISTICS
 
 FEWEST_REFERENCES = 3
@@ -28,7 +29,7 @@ _LOOKS_MALIGNANT = "Looks malignant beside the other references"
 _PLAINLY_MALIGNANT = 0.7
 """For the low end of its interval. Setting aside the merely largest would bias the link."""
 _MALIGNANT_SPREAD = 0.32
-"""Of log(worst area / mean area), which averages 0.19 in benign cases and 0.36 in cancers."""
+"""Of `size_spread`, which averages 0.19 in benign cases and 0.36 in cancers."""
 _MISSED_SHARE = 0.1
 
 
@@ -72,6 +73,21 @@ def standing_of(references: tuple[Reference, ...], cancers: tuple[Reference, ...
     return weigh(statistics_of(references), statistics_of(cancers))
 
 
+def scale_conflict(profile: Profile, link: Link) -> str | None:
+    """Why the profile's microns and its references cannot both be right, if they cannot."""
+    if profile.um_per_px is None or profile.cohort_px_per_px is None:
+        return None
+    scale = profile.cohort_px_per_px * np.exp(link.shift[STATISTICS.index("mean_radius")])
+    if not off_scale(profile.um_per_px, scale):
+        return None
+    size = "large" if profile.um_per_px > NOMINAL_UM_PER_PX * scale else "small"
+    return (
+        f"At {profile.um_per_px:.3g} µm a pixel, the references of the profile {profile.name} have "
+        f"nuclei too {size} to be benign epithelium. Correct its scale, or use references from "
+        "its own objective."
+    )
+
+
 def statistics_of(references: Sequence[Reference]) -> Floats:
     return np.array([reference.statistics for reference in references]).reshape(-1, 30)
 
@@ -105,8 +121,7 @@ def _distrust(references: Floats, cancer_calls: Sequence[Call]) -> str | None:
             f"The link calls {missed} of {len(cancer_calls)} confirmed cancers benign, so it "
             "gives no benign calls. Its references may be atypical: use consecutive benign cases."
         )
-    worst, mean = (references[:, STATISTICS.index(name)] for name in ("worst_area", "mean_area"))
-    if np.log(worst / mean).mean() > _MALIGNANT_SPREAD:
+    if size_spread(references).mean() > _MALIGNANT_SPREAD:
         return (
             "The references' nuclei vary in size as a cancer's do, so the link gives no benign "
             "calls. Check that they are benign, and that only epithelial nuclei are outlined."

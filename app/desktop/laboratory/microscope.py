@@ -56,6 +56,7 @@ class MicroscopeDialog(FormDialog):
         self.one_size.setChecked(True)
 
         scale = QHBoxLayout()
+        scale.setSpacing(8)
         scale.addWidget(self.scale, 1)
         scale.addWidget(button("Measure a stage &micrometer…", self._ask_micrometer))
         scale_name = label("Microns a &pixel")

@@ -43,6 +43,7 @@ class ScaleDialog(FormDialog):
         ):
             edit.setFixedWidth(130)
             row = QHBoxLayout()
+            row.setSpacing(10)
             row.addWidget(edit)
             row.addWidget(note, 1)
             name = label(words)
