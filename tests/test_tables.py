@@ -33,6 +33,7 @@ def read(tmp_path):
         'id,area,se\na,"1,001",0.25\nb,386.1,1.095\n',
         '"id","area","se"\n"a","1001","0,25"\n"b","386,1","1,095"\n',
         "id, area, se,\na, 1001 , .25,\nb, 386.1, +1.095\n",
+        "```\nid,area,se\na,1001,\uff10\uff0e\uff12\uff15\nb,386.1,1.095\n```\n",
         "# exported today\nid,area,se\na,1001,0.25\nid,area,se\nb,386.1,1.095\n",
     ],
 )
@@ -56,6 +57,11 @@ def test_a_first_row_of_values_is_not_taken_for_a_header(read):
     table = read("7,M,?,2.5\n8,B,1.5,3.5\n")
     assert table.header == ()
     assert table.numbers(3).tolist() == [2.5, 3.5]
+
+
+def test_one_slip_does_not_make_the_first_row_a_header(read):
+    table = read("1,2,about 3,4,5,6\n1,2,3,4,5,6\n")
+    assert (table.header, len(table.rows)) == ((), 2)
 
 
 def test_rows_know_their_lines_past_a_note_of_several(read):
@@ -95,6 +101,7 @@ def test_a_row_with_a_cell_too_many_is_not_read_askew(read):
         (b"", "empty"),
         ("a,b\n1,2\n".encode("utf-16"), "not UTF-8"),
         (b"\x89PNG\r\n\x1a\n", "not UTF-8"),
+        pytest.param(b"a," * 10_000 + b"\n1" * 10_000, "at most 50,000,000 cells", id="vast"),
         (b'a,b,c,d\n1,"2,3,4\n5,6,7,8\n', "line 2 is never closed"),
     ],
 )

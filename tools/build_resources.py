@@ -1,19 +1,71 @@
-"""Refits the shipped model on the cohort tables, and writes it to resources/.
+"""Refits the shipped model, evaluates it in full, and writes both to resources/ and docs/.
 
-python -m tools.build_resources
+python -m tools.build_resources    (some minutes)
 """
 
 import re
+import textwrap
 from pathlib import Path
 
+from xcyt.models.comparisons import compare
+from xcyt.models.evaluation import evaluate
+from xcyt.models.exhibits import Exhibit, comparison_exhibits, published_exhibit
+from xcyt.models.facts import model_facts
+from xcyt.models.figures import evaluation_json, recorded_evaluation
 from xcyt.models.fitting import fit_wisconsin
 from xcyt.models.model import model_json
 
 ROOT = Path(__file__).parents[1]
+_GENERATED = "<!-- Written by `python -m tools.build_resources`. -->"
 
 
 def main() -> None:
     _write_json("model.json", model_json().dump_json(fit_wisconsin(), indent=1))
+    _write_json("facts.json", evaluation_json().dump_json(evaluate(compare()), indent=1))
+    for path, text in pages().items():
+        path.write_text(text, encoding="utf-8")
+
+
+def pages() -> dict[Path, str]:
+    """The manual's generated pages, from the recorded evaluation."""
+    evaluation, comparisons = recorded_evaluation()
+    facts = model_facts(evaluation, comparisons)
+    tables = (facts.cohorts, facts.discrimination, facts.calibration, facts.prognosis)
+    model_facts_page = (
+        f"# Model facts: {facts.version}",
+        _GENERATED,
+        _wrapped(facts.intended_use),
+        *map(_section, tables),
+        "## Limits and known misses",
+        "\n".join(_wrapped(f"- {limit}", indent="  ") for limit in facts.limits),
+        "`xcyt evaluate --full` repeats these figures. [Methods](methods.md) explains them, and\n"
+        "[Evaluation](evaluation.md) sets them beside the published ones.",
+    )
+    evaluation_page = (
+        f"# Evaluation of {facts.version}",
+        _GENERATED,
+        "What `xcyt evaluate --full` prints. The headline figures are in\n"
+        "[Model facts](model-facts.md), and [Methods](methods.md) says how each is measured.",
+        _section(published_exhibit(evaluation, comparisons)),
+        *map(_section, comparison_exhibits(comparisons)),
+    )
+    return {
+        ROOT / "docs" / "model-facts.md": "\n\n".join(model_facts_page) + "\n",
+        ROOT / "docs" / "evaluation.md": "\n\n".join(evaluation_page) + "\n",
+    }
+
+
+def _section(exhibit: Exhibit) -> str:
+    rows = (exhibit.header, ["---"] * len(exhibit.header), *exhibit.rows)
+    table = "\n".join(
+        f"| {' | '.join([label.replace('  ', '&emsp;'), *cells])} |" for label, *cells in rows
+    )
+    text = "\n\n".join(filter(None, (f"## {exhibit.title}", table, _wrapped(exhibit.note))))
+    return text.replace("*", r"\*")
+
+
+def _wrapped(text: str, indent: str = "") -> str:
+    return textwrap.fill(text, 100, subsequent_indent=indent, break_on_hyphens=False)
 
 
 def _write_json(name: str, indented: bytes) -> None:

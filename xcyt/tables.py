@@ -24,10 +24,12 @@ from xcyt.errors import InputError
 MAX_TABLE_MB = 128
 """Of text, unpacked: about half a million rows of the 30 statistics."""
 
+_MOST_CELLS = 50_000_000  # Short rows are padded, so a small file can hold a vast table.
 _DELIMITERS = "\t;|,"  # The comma is last because it may also be the decimal mark.
 _OPENING_ROWS = 200  # The layout is judged on these.
 _MISSING = frozenset({"", "?", "-", "–", "—", ".", "na", "n/a", "#n/a", "nan", "null", "none"})
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_WIDE_SIGNS = str.maketrans("\u2212\uff0d\uff0b\uff0e\uff0c", "--+.,")  # Typeset and CJK input.
 _QUOTED = re.compile(r'"[^"\r\n]*"')
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[.,'’\s])\d{3}((?P=mark)\d{3})*([.,]\d+)?")
@@ -187,7 +189,7 @@ def _swallows_rows(cells: Sequence[str], delimiter: str, above: Sequence[Sequenc
 
 def _is_comment(cells: Sequence[str]) -> bool:
     first = cells[0]
-    return first.startswith("##") or (first.startswith("# ") and len(cells) < 3)
+    return first.startswith(("###", "```")) or (first.startswith(("# ", "## ")) and len(cells) < 3)
 
 
 def _laid_out(name: str, rows: list[tuple[str, ...]], lines: list[int]) -> Table:
@@ -199,6 +201,8 @@ def _laid_out(name: str, rows: list[tuple[str, ...]], lines: list[int]) -> Table
     has_header = _is_header(first, opening[1:])
     usual = Counter(map(_used_width, opening)).most_common(1)[0][0]
     width = _used_width(first) if has_header else usual
+    if width * len(rows) > _MOST_CELLS:
+        raise InputError(f"{name}: a table may have at most {_MOST_CELLS:,} cells; split it")
     header = tuple(cell.strip() for cell in first[:width]) if has_header else ()
 
     kept = [i for i in range(start, len(rows)) if not (has_header and rows[i] == first)]
@@ -235,15 +239,17 @@ def _used_width(row: Sequence[str]) -> int:
 
 
 def _is_header(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Whether a row has no numbers, or has words where the rows below have numbers."""
-    words = [i for i, cell in enumerate(first) if not is_missing(cell) and not _is_number(cell)]
-    if not any(map(_is_number, first)):
-        return True
-    return any(_is_number(row[i]) for row in below[:5] for i in words if i < len(row))
+    """Whether a row has words where the rows below have numbers, and more than a slip of them."""
+    headings = sum(
+        any(_is_number(row[column]) for row in below[:5] if column < len(row))
+        for column, cell in enumerate(first)
+        if not is_missing(cell) and not _is_number(cell)
+    )
+    return 4 * headings >= sum(map(_is_number, first))
 
 
 def _tidy(cell: str) -> str:
-    return cell.strip().replace("−", "-")
+    return cell.strip().translate(_WIDE_SIGNS)
 
 
 def _is_number(cell: str) -> bool:

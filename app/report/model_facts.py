@@ -52,7 +52,11 @@ def _page(evaluation: Evaluation, comparisons: Comparisons, in_use: Model) -> Do
         _exhibit(facts.cohorts),
         columns(
             [_exhibit(facts.discrimination)],
-            [heading("Calibration"), figure(_calibration(evaluation), 215)],
+            [
+                heading("Calibration"),
+                figure(_calibration(evaluation), 205),
+                _note(facts.calibration),
+            ],
             shares=(6, 5),
         ),
         _exhibit(facts.prognosis),
@@ -63,8 +67,11 @@ def _page(evaluation: Evaluation, comparisons: Comparisons, in_use: Model) -> Do
 
 
 def _exhibit(exhibit: Exhibit) -> Block:
-    note = paragraph(exhibit.note, size=11, muted=True)
-    return stack([heading(exhibit.title), table(exhibit.header, exhibit.rows), note])
+    return stack([heading(exhibit.title), table(exhibit.header, exhibit.rows), _note(exhibit)])
+
+
+def _note(exhibit: Exhibit) -> Block:
+    return paragraph(exhibit.note, size=11, muted=True)
 
 
 def _roc(evaluation: Evaluation) -> Chart:

@@ -107,7 +107,7 @@ def published_exhibit(evaluation: Evaluation, comparisons: Comparisons) -> Exhib
             "cytology is better",
             f"concordance {cytology:.3f} against {staging:.3f}",
         ),
-        ("  95% interval of the difference *", "", f"{low:+.2f} to {high:+.2f}"),
+        ("  95% bootstrap interval of the difference *", "", f"{low:+.2f} to {high:+.2f}"),
         ("Recurrence in two years by MSM-T *", "86.3%", f"{comparisons.two_year_accuracy:.1%}"),
         ("  by always saying no *", "", f"{comparisons.two_year_disease_free:.1%}"),
     )
