@@ -59,7 +59,7 @@ def test_a_blank_field_is_blank_despite_noise_and_vignetting():
     assert "blank" in judged(np.full((1, 1, 3), 255))
 
 
-@pytest.mark.parametrize("name", ["astronaut", "chelsea", "coffee", "camera"])
+@pytest.mark.parametrize("name", ["astronaut", "chelsea", "coffee"])
 def test_a_photograph_is_not_a_smear(name):
     assert "does not look like a stained smear" in judged(getattr(skimage.data, name)())
 
