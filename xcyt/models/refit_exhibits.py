@@ -29,6 +29,6 @@ def refit_exhibits(outcome: Refit) -> Iterator[Exhibit]:
             for surgical, pair in curves.figures.items()
             for which, figures in zip(("current", "refitted"), pair, strict=True)
         )
-        verdict = "worse, so the current ones stay" if curves.worse else "about as good, or better"
+        verdict = "worse, so the current ones stay" if curves.worse else "not materially worse"
         note = f"By their Brier score the refitted curves are {verdict}."
         yield prognosis_exhibit("Prognosis on your cases", rows, note)
