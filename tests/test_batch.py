@@ -122,6 +122,26 @@ def test_only_rows_that_are_torn_edited_or_out_of_date_are_done_again(many, tmp_
         path.unlink()
     assert run_batch(folder, output, Settings(), jobs=1).kept == 0
     assert [row["units"] for row in rows_of(output)] == ["pixels"]
+    assert [len(rows_of(tmp_path / f"out.previous-{n}.csv")) for n in (1, 2)] == [COUNT, COUNT]
+
+
+@in_this_process()
+def test_a_report_is_never_left_from_other_settings(tmp_path):
+    crop(tmp_path / "cases/a.png")
+    reports = Reports(
+        folder=tmp_path, write=lambda case, assessment, path: path.write_text(assessment.profile)
+    )
+
+    def batch(**settings):
+        return run_batch(tmp_path / "cases", tmp_path / "out.csv", Settings(**settings))
+
+    batch(reports=reports)
+    batch(profile=WISCONSIN)
+    assert batch(profile=WISCONSIN, reports=reports).previous is None
+    assert reports.path("a.png").read_text() == "wisconsin"
+    assert batch(profile=WISCONSIN, reports=reports).kept == 1
+    reports.path("a.png").unlink()
+    assert batch(profile=WISCONSIN, reports=reports).kept == 0
 
 
 def test_a_file_that_is_not_this_folders_table_is_not_overwritten(many, tmp_path):

@@ -31,6 +31,9 @@ class Reports:
     def path(self, name: str) -> Path:
         return self.folder / f"{name}.pdf"
 
+    def has(self, name: str) -> bool:
+        return self.path(name).exists()
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
@@ -50,12 +53,14 @@ class Summary:
         kept: How many of the cases an earlier run had already done.
         failed: How many have only a reason, because they could not be read or analysed.
         passed_over: Files that are not pictures, and folders that hold none.
+        previous: A copy of the earlier table, if some of its results were replaced or dropped.
     """
 
     cases: int
     kept: int
     failed: int
     passed_over: tuple[str, ...]
+    previous: Path | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,9 +92,8 @@ def run_batch(
     keys = {entry.name: digest(recipe, entry.name, *_states(entry)) for entry in entries}
     if reports:
         reports.folder.mkdir(parents=True, exist_ok=True)
-    redo = [name for name in keys if reports and not reports.path(name).exists()]
 
-    with BatchTable(output, keys, redo=redo) as table:
+    with BatchTable(output, keys, has_report=reports.has if reports else None) as table:
         to_do = [entry for entry in entries if entry.name not in table]
         work = partial(_analyse, settings=settings)
         results = (
@@ -106,7 +110,11 @@ def run_batch(
                 if progress:
                     progress(len(table), len(entries))
     return Summary(
-        cases=len(entries), kept=len(entries) - len(to_do), failed=failed, passed_over=passed_over
+        cases=len(entries),
+        kept=len(entries) - len(to_do),
+        failed=failed,
+        passed_over=passed_over,
+        previous=table.previous,
     )
 
 

@@ -5,11 +5,13 @@ somebody edited, or whose pictures or settings have changed, does not match and 
 """
 
 import csv
-from collections.abc import Collection, Mapping, Sequence
+import shutil
+from collections.abc import Callable, Mapping, Sequence
 from hashlib import blake2b
 from io import StringIO
+from itertools import count
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from xcyt.errors import InputError
 from xcyt.exports import CASE_COLUMNS, save_table
@@ -22,19 +24,35 @@ def digest(*parts: object) -> str:
     return blake2b(ascii(parts).encode(), digest_size=8).hexdigest()
 
 
+class _Checks(NamedTuple):
+    """A row's digest says whether its report was written with it, or may be an older one."""
+
+    plain: str
+    reported: str
+
+
 class BatchTable:
     """Appends each row as it comes, and leaves them in the cases' order when it is closed.
 
     Args:
         keys: For each case by name, a digest of all that its result depends on.
-        redo: Cases whose earlier rows are not to be kept.
+        has_report: Whether a case's report is there; None when no reports are wanted.
+
+    Attributes:
+        previous: A copy of the earlier table, made if any of its results is not being kept.
     """
 
-    def __init__(self, path: Path, keys: Mapping[str, str], *, redo: Collection[str]) -> None:
-        self._path, self._keys = path, keys
-        self._rows = self._earlier_rows()
-        for name in redo:
-            self._rows.pop(name, None)
+    def __init__(
+        self, path: Path, keys: Mapping[str, str], *, has_report: Callable[[str], bool] | None
+    ) -> None:
+        self._path, self._keys, self._reporting = path, keys, has_report is not None
+        self._rows: dict[str, list[str]] = {}
+        self.previous: Path | None = None
+        for name, row in self._earlier_results():
+            if name is None or row[-1] not in (checks := self._checks(name, row[:-1])):
+                self.previous = self.previous or _copy_aside(path)
+            elif has_report is None or (row[-1] == checks.reported and has_report(name)):
+                self._rows[name] = row
 
     def __enter__(self) -> Self:
         self._rewrite()
@@ -53,7 +71,8 @@ class BatchTable:
 
     def add(self, name: str, values: Sequence[object]) -> None:
         cells = _as_written([name, *values])
-        self._append(name, [*cells, digest(self._keys[name], cells)])
+        checks = self._checks(name, cells)
+        self._append(name, [*cells, checks.reported if self._reporting else checks.plain])
 
     def add_failure(self, name: str, values: Sequence[object]) -> None:
         """Add a row that the next run tries again, since the fault may have been mended."""
@@ -67,23 +86,36 @@ class BatchTable:
     def _rewrite(self) -> None:
         save_table(self._path, COLUMNS, (self._rows[name] for name in self._keys if name in self))
 
-    def _earlier_rows(self) -> dict[str, list[str]]:
+    def _checks(self, name: str, cells: list[str]) -> _Checks:
+        key = self._keys[name]
+        return _Checks(plain=digest(key, cells), reported=digest(key, cells, "reported"))
+
+    def _earlier_results(self) -> list[tuple[str | None, list[str]]]:
+        """The whole rows that hold a result, each with its case if that is still in the folder."""
         if not self._path.is_file():
-            return {}
+            return []
         with self._path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
             try:
                 header, *rows = list(filter(None, csv.reader(file))) or [COLUMNS]
             except csv.Error:
                 header, rows = [], []
         names = {_as_written([name])[0]: name for name in self._keys}
-        ours = [(names[row[0]], row) for row in rows if row[0] in names]
-        finished = any(len(row) == len(COLUMNS) and row[-1] for row in rows)
-        if header != COLUMNS or (finished and not ours):
+        results = [
+            (names.get(row[0]), row)
+            for row in rows
+            if len(row) >= len(COLUMNS) and len(row[len(COLUMNS) - 1]) == len(digest())
+        ]
+        if header != COLUMNS or (results and not any(name for name, _ in results)):
             raise InputError(
                 f"{self._path}: it exists, and is not this folder's table as a batch wrote it; "
                 "choose another name, or delete it"
             )
-        return {name: row for name, row in ours if row[-1] == digest(self._keys[name], row[:-1])}
+        return results
+
+
+def _copy_aside(path: Path) -> Path:
+    names = (path.with_stem(f"{path.stem}.previous-{number}") for number in count(1))
+    return Path(shutil.copy(path, next(name for name in names if not name.exists())))
 
 
 def _as_written(values: Sequence[object]) -> list[str]:

@@ -1,6 +1,7 @@
 """A whole slide, of which only the part that is asked for is ever read."""
 
 import math
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
@@ -24,8 +25,9 @@ def is_slide(path: str | Path) -> bool:
         return path.suffix.lower() in SLIDE_SUFFIXES
     from xcyt.imaging.pyramid import is_pyramid
 
-    with reading(path):
+    with suppress(InputError), reading(path):
         return is_pyramid(path)
+    return False  # Reading it as a field will say what is wrong with it.
 
 
 class Slide:

@@ -67,6 +67,8 @@ def batch(
     typer.echo(f"{output}: {done.cases:,} case{'s' * (done.cases != 1)}")
     if done.kept:
         typer.echo(f"{done.kept:,} kept from an earlier run")
+    if done.previous:
+        typer.echo(f"Some earlier results no longer held; that table is now {done.previous}")
     if done.failed:
         typer.echo(f"{done.failed:,} could not be analysed: see the reason column")
     if done.passed_over:
