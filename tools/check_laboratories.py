@@ -23,6 +23,7 @@ from tools.smear import GIEMSA, HAEMATOXYLIN_EOSIN, Microscope, Specimen, render
 from xcyt.analysis import analyze
 from xcyt.archive.follow_up import Confirmed
 from xcyt.archive.store import Archive
+from xcyt.arrays import Floats
 from xcyt.assessment import Assessment
 from xcyt.imaging.field import Field
 from xcyt.imaging.reader import read_field
@@ -103,15 +104,20 @@ def carcinoma_calls(data: Path) -> Iterator[tuple[str, Call | None]]:
 
 def enlargement_errors(image: Path, *, detected: bool = False) -> dict[str, float]:
     """An original field enlarged twice at 0.15 µm, against itself at 0.3 µm."""
-    field = read_field(image)
-    rough = [each.outline for each in read_outlines(image.with_suffix(".rough.geojson")).nuclei]
     found = []
     for zoom in (1, 2):
-        pixels = cv2.resize(field.pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
-        zoomed = calibrated(Field(pixels=np.asarray(pixels, np.uint8)), None, um_per_px=0.3 / zoom)
-        outlines = None if detected else [[zoom * outline for outline in rough]]
-        found.append(analyze([zoomed], outlines)[1].statistics or {})
+        field, outlines = _zoomed(image, zoom)
+        scaled = calibrated(field, None, um_per_px=0.3 / zoom)
+        found.append(analyze([scaled], None if detected else [outlines])[1].statistics or {})
     return {name: found[1][name] / found[0][name] - 1 for name in _COMPARED}
+
+
+def _zoomed(image: Path, zoom: float) -> tuple[Field, list[Floats]]:
+    """An original field and its rough outlines, as another objective would show them."""
+    how = cv2.INTER_CUBIC if zoom > 1 else cv2.INTER_AREA
+    pixels = cv2.resize(read_field(image).pixels, None, fx=zoom, fy=zoom, interpolation=how)
+    rough = read_outlines(image.with_suffix(".rough.geojson")).nuclei
+    return Field(pixels=np.asarray(pixels, np.uint8)), [zoom * each.outline for each in rough]
 
 
 def rendered_laboratories() -> None:
@@ -148,12 +154,10 @@ def real_pictures(data: Path) -> None:
             errors = enlargement_errors(image, detected=detected)
             words = ", ".join(f"{name} {error:+.1%}" for name, error in errors.items())
             print(f"{image.name} enlarged, {'detected' if detected else 'rough outlines'}: {words}")
-        field = read_field(image)
-        rough = read_outlines(image.with_suffix(".rough.geojson")).nuclei
-        print(
-            f"{image.name} under wisconsin:",
-            analyze([field], [rough], profile=WISCONSIN)[1].diagnosis,
-        )
+        for zoom in (0.5, 1, 2):
+            field, outlines = _zoomed(image, zoom)
+            call = call_of(analyze([field], [outlines], profile=WISCONSIN)[1])
+            print(f"{image.name} at {zoom} times its size, taken for the cohort's: {call}")
 
 
 def main() -> None:

@@ -24,6 +24,7 @@ from xcyt.models.link import LENGTH_POWERS, from_microns
 from xcyt.models.metrics import folds
 from xcyt.models.model import Model, shipped_model
 from xcyt.models.profile import NOMINAL_UM_PER_PX, WISCONSIN
+from xcyt.models.references import weigh
 from xcyt.models.rows import Rows
 from xcyt.nuclei.names import FEATURES, STATISTICS
 from xcyt.nuclei.nucleus import Nucleus
@@ -154,6 +155,16 @@ def with_references(
     return rates(each for split in splits for _ in range(laboratories) for each in results(split))
 
 
+def cancers_caught(count: int, *, trials: int) -> float:
+    """How often one cancer, taken for benign among `count` references, is set aside."""
+    cohort, generator = diagnostic_cohort(), np.random.default_rng(count)
+    benign, cancers = cohort.statistics[~cohort.malignant], cohort.statistics[cohort.malignant]
+    sets = (
+        [generator.choice(cancers), *generator.choice(benign, count - 1)] for _ in range(trials)
+    )
+    return float(np.mean([weigh(np.array(each)).doubts[0] is not None for each in sets]))
+
+
 def with_microns(splits: Sequence[HeldOut], true_um_per_px: float) -> Rates:
     """Microns alone, were this the cohort's real pixel, with a picture's allowance for error."""
     link = from_microns()
@@ -260,6 +271,9 @@ def main() -> None:
                 each.cancers_called_benign for each in biased
             ),
             "The same, checked on five cancers": (each.cancers_called_benign for each in checked),
+            "A cancer among the references is caught, %": (
+                cancers_caught(count, trials=500) for count in REFERENCE_COUNTS
+            ),
         },
     )
     microns = [with_microns(splits, size) for size in PIXEL_SIZES_UM]

@@ -23,7 +23,7 @@ from xcyt.models.rows import Rows
 from xcyt.nuclei.names import FEATURES
 from xcyt.result import Units
 
-_MICRONS = {Units.MICRONS, "µm", "μm", "micron", "microns"}
+_MICRONS = (Units.MICRONS, "µm".casefold(), "micron", "microns")
 _SAMPLING_SD_PER_SE = (1.0, 0.18, 1.5)
 """Of a mean, a standard error and a worst value of 16 normal nuclei, over their standard error."""
 
@@ -77,7 +77,7 @@ def predict(
         _place(results, rows.usable, _predictions(model.visual, found, IDENTITY))
         return Predictions(rows=results)
 
-    units = np.array([unit.casefold() for unit in rows.units])
+    units = _units_of(rows)
     notes: tuple[str, ...] = ()
     distrust = None
     if reference is None:
@@ -85,9 +85,9 @@ def predict(
         advice = "give confirmed-benign rows in the same units with --reference"
     else:
         batches, notes, distrust = _by_reference(rows, units, reference)
-        advice = "the references are not"
+        advice = "the references' are not the same"
     for row in np.flatnonzero(rows.usable & ~np.any([batch.chosen for batch in batches], axis=0)):
-        results[row] = Prediction(reason=f"Its units are {units[row][:40]}: {advice}.")
+        results[row] = Prediction(reason=f"Its units are {units[row]}: {advice}.")
     for batch in batches:
         _place(results, batch.chosen, _scored(model.diagnosis, batch, distrust))
     if reference is None:
@@ -114,6 +114,11 @@ def _keep_earlier_reasons(results: list[Prediction], rows: Rows, *, linked_anew:
             results[row] = Prediction(reason=reason)
 
 
+def _units_of(rows: Rows) -> NDArray[np.str_]:
+    # Cut short, since every entry of the array takes the room of its longest.
+    return np.array([unit[:24].casefold() for unit in rows.units])
+
+
 def _by_units(rows: Rows, units: NDArray[np.str_]) -> list[_Batch]:
     if cause := foreign_units(rows.values[rows.usable & (units == "")]):
         raise InputError(
@@ -123,7 +128,7 @@ def _by_units(rows: Rows, units: NDArray[np.str_]) -> list[_Batch]:
     links = (
         (("", Units.COHORT), IDENTITY),
         ((Units.NOMINAL,), from_microns()),
-        (tuple(_MICRONS), from_microns(1 / NOMINAL_UM_PER_PX)),
+        (_MICRONS, from_microns(1 / NOMINAL_UM_PER_PX)),
     )
     return [
         _Batch(chosen=chosen, linked=link.apply(rows.values[chosen]), link=link)
@@ -138,7 +143,7 @@ def _by_reference(
     """The batches, a note for each reference that is set aside, and why no call may be benign."""
     if reference.visual:
         raise InputError(f"{reference.name}: references need the 30 statistics, not grades")
-    stated = {unit.casefold() for unit in np.array(reference.units)[reference.usable]} - {""}
+    stated = set(_units_of(reference)[reference.usable].tolist()) - {""}
     if len(stated) > 1:
         raise InputError(f"{reference.name}: its rows are in {' and '.join(sorted(stated))} units")
     cancer = np.zeros(len(reference.values), dtype=bool)

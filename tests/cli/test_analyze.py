@@ -1,6 +1,7 @@
 import json
 from importlib.resources import files
 
+import numpy as np
 import pytest
 from PIL import Image
 from pypdf import PdfReader
@@ -70,6 +71,21 @@ def test_several_images_are_one_case_told_in_words(cli, tmp_path):
     lines = [line for line in run.out.splitlines() if ".png" in line]
     assert [line.rpartition(" ")[2] for line in lines] == ["benign", "malignant"]
     assert sorted(path.name for path in tmp_path.iterdir()) == ["o-1.zip", "o-2.zip"]
+
+
+def test_outlines_drawn_on_a_slide_choose_its_fields(cli, reference_data, tmp_path):
+    def circle(x, y):
+        turn = np.linspace(0, 2 * np.pi, 17)
+        ring = np.column_stack([x + 8 * np.cos(turn), y + 8 * np.sin(turn)]).round(2).tolist()
+        return {"type": "Feature", "geometry": {"type": "Polygon", "coordinates": [ring]}}
+
+    drawn = tmp_path / "drawn.geojson"
+    drawn.write_text(json.dumps([circle(1100 + 30 * n, 1500) for n in range(8)]))
+    slide = reference_data / "formats" / "CMU-1-Small-Region.svs"
+    result = json.loads(cli("analyze", slide, "--outlines", drawn, "--as-drawn", "--json").out)
+    (field,) = result["fields"]
+    assert (field["nuclei"], field["um_per_px"]) == (8, pytest.approx(0.499))
+    assert field["region"]["x"] < 1092 < 1318 < field["region"]["x"] + field["region"]["width"]
 
 
 def test_the_cohorts_scale_is_never_assumed(cli, unlabelled):

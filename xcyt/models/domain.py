@@ -35,19 +35,24 @@ _RAGGED = (
 
 @dataclass(frozen=True)
 class _Limit:
-    """How far past the cohort's extreme a statistic may go: a factor below or above one."""
+    """How far past the cohort's extreme a statistic may go: a factor below or above one.
+
+    Attributes:
+        firm: Whether it is so generous already that an uncertain link does not widen it.
+    """
 
     statistic: str
     factor: float
     advice: str
+    firm: bool = False
 
 
 # Size has far more room above than below, since a cancer's nuclei can dwarf the cohort's largest.
 _LIMITS = (
     _Limit("mean_radius", 0.95, _SMALL),
-    _Limit("mean_radius", 2.0, _LARGE),
+    _Limit("mean_radius", 2.0, _LARGE, firm=True),
     _Limit("worst_area", 0.9, _SMALL),
-    _Limit("worst_area", 5.0, _LARGE),
+    _Limit("worst_area", 5.0, _LARGE, firm=True),
     _Limit("mean_compactness", 1.3, _RAGGED),
     _Limit("mean_concavity", 1.5, _RAGGED),
     _Limit("mean_symmetry", 1.5, _RAGGED),
@@ -78,10 +83,11 @@ def far_from_cohort(linked: Floats, link: Link = IDENTITY) -> list[str | None]:
     for limit in reversed(_LIMITS):  # The first that applies is the one that stays.
         column = STATISTICS.index(limit.statistic)
         values, least, most = linked[:, column], cohort[:, column].min(), cohort[:, column].max()
+        margin = 1 if limit.firm else link.margin[column]
         if limit.factor < 1:
-            beyond = values * link.margin[column] < limit.factor * least
+            beyond = values * margin < limit.factor * least
         else:
-            beyond = values / link.margin[column] > limit.factor * most
+            beyond = values / margin > limit.factor * most
         for row in np.flatnonzero(beyond).tolist():
             reasons[row] = (
                 f"Unlike any case in the cohort: {in_words(limit.statistic).lower()} is "

@@ -57,7 +57,8 @@ class ReferenceDialog(FormDialog):
 
     def _added(self, profile: Profile) -> None:
         found = outlook(profile)
-        verdict = next(each.verdict for each in found.members if each.case_id == self._case_id)
+        verdicts = {each.case_id: each.verdict for each in found.members}
+        verdict = verdicts.get(self._case_id, "Not used, having too few nuclei at this scale")
         self.accept()
         self.changed.emit(profile)
         tell(self.parentWidget(), profile.title, f"This case: {verdict}.\n\n{found.advice}")
