@@ -66,6 +66,13 @@ def test_copies_of_a_patient_s_row_do_not_narrow_an_interval(generator):
     assert 0.04 < once.std() < 0.08
 
 
+@pytest.mark.usefixtures("few_draws")
+def test_a_perfect_score_on_few_patients_is_not_certain():
+    positive = np.arange(30) < 15
+    found = performance.performance("", positive - 0.5, positive, np.arange(30))
+    assert found.accuracy_interval == found.auc_interval == (0.9, 1)
+
+
 @pytest.mark.parametrize("name", LEARNERS)
 def test_each_learner_learns_from_categories_and_numbers_with_gaps(name, generator):
     positive = generator.random(400) < 0.5

@@ -41,8 +41,10 @@ class Performance:
 
 
 def performance(title: str, scores: Floats, positive: Bools, patients: Ints) -> Performance:
-    def spread(measure: Measure) -> Interval:
-        return interval(resampled(measure, scores, positive, patients))
+    def spread(measure: Measure, best: float = 1) -> Interval:
+        low, high = interval(resampled(measure, scores, positive, patients))
+        # Resampling cannot show a fault that no patient had; 3 in n of them still might have it.
+        return min(low, best * (1 - 3 / (int(patients.max()) + 1))), high
 
     return Performance(
         title=title,
@@ -53,7 +55,7 @@ def performance(title: str, scores: Floats, positive: Bools, patients: Ints) -> 
         auc=roc_area(scores, positive),
         auc_interval=spread(roc_area),
         pr_area=pr_area(scores, positive),
-        pr_area_interval=spread(pr_area),
+        pr_area_interval=spread(pr_area, best=0.5),
         roc=thinned(*roc_curve(scores, positive)[:2]),
         precision_recall=thinned(*precision_recall(scores, positive)[:2]),
     )

@@ -42,7 +42,7 @@ Seed = Annotated[int, typer.Option(min=0, help="Deals other folds.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the results as JSON.")]
 Out = Annotated[
     Path | None,
-    typer.Option("-o", "--out", metavar="FOLDER", help="Write tables, JSON and charts there."),
+    typer.Option("-o", "--output", metavar="FOLDER", help="Write tables, JSON and charts there."),
 ]
 
 
@@ -203,7 +203,7 @@ def views(
 def _prepare(out: Path | None) -> None:
     """Meet any fault that would otherwise come at the end of a long run."""
     if find_spec("sklearn") is None:
-        raise XcytError('studies need scikit-learn; install it with `pip install "xcyt[study]"`')
+        raise XcytError("studies need the `study` extra: install scikit-learn")
     if out:
         from ...qt import headless_qt
 
