@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QRectF, QSizeF, Qt, Signal
+from PySide6.QtCore import QRectF, QSizeF, Qt
 from PySide6.QtGui import QKeySequence, QPageLayout, QPageSize, QPaintEvent, QResizeEvent, QShortcut
 from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 from PySide6.QtWidgets import QComboBox, QDialog, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
@@ -23,15 +23,9 @@ _ZOOMS = ("Page width", "Whole page")
 class PrintDialog(QDialog):
     """The pages as they will print. No printer is asked for anything until Print is chosen."""
 
-    saved = Signal(Path)
-    printed = Signal()
-
-    def __init__(
-        self, document: Document, parent: QWidget | None = None, *, stem: str = ""
-    ) -> None:
-        """`stem` is the name offered for the PDF; by default, the document's title."""
+    def __init__(self, document: Document, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self._document, self._stem = document, stem or document.title
+        self._document = document
         self.setWindowTitle(document.title)
         self.resize(860, min(980, self.screen().availableGeometry().height() - 70))
 
@@ -75,7 +69,6 @@ class PrintDialog(QDialog):
         except XcytError as error:
             tell(self, "The PDF was not saved", str(error))
         else:
-            self.saved.emit(path)
             self.accept()
 
     def send(self, printer: QPrinter) -> None:
@@ -89,7 +82,6 @@ class PrintDialog(QDialog):
         except XcytError as error:
             tell(self, "Not printed", f"Check the printer: {error}.")
         else:
-            self.printed.emit()
             self.accept()
 
     def _lay_out(self) -> None:
@@ -99,7 +91,7 @@ class PrintDialog(QDialog):
         self.count.setText(counted(len(laid), "page"))
 
     def _ask_path(self) -> None:
-        if path := ask_save_path(self, "Save as PDF", self._stem, {"PDF": "pdf"}):
+        if path := ask_save_path(self, "Save as PDF", self._document.title, {"PDF": "pdf"}):
             self.save(path)
 
     def _ask_printer(self) -> None:

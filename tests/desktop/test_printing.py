@@ -42,7 +42,7 @@ def test_the_preview_shows_the_pages(qtbot, dialog):
 def test_the_pdf_is_on_the_chosen_paper(qtbot, dialog, tmp_path, monkeypatch):
     monkeypatch.setattr(printing, "ask_save_path", lambda *_: tmp_path / "saved.pdf")
     qtbot.keyClick(dialog.paper, Qt.Key.Key_End)
-    with qtbot.waitSignal(dialog.saved):
+    with qtbot.waitSignal(dialog.accepted):
         qtbot.keyClick(dialog, Qt.Key.Key_S, Qt.KeyboardModifier.ControlModifier)
     assert PdfReader(tmp_path / "saved.pdf").pages[0].mediabox.width == 612
     assert not dialog.isVisible()
@@ -53,7 +53,7 @@ def test_the_printer_gets_the_same_pages_as_the_pdf_and_only_those_asked_for(
 ):
     printer = printer_to(tmp_path / "job.pdf")
     printer.setPageRanges(QPageRanges.fromString("2"))
-    with qtbot.waitSignal(dialog.printed):
+    with qtbot.waitSignal(dialog.accepted):
         dialog.send(printer)
     (page,) = PdfReader(tmp_path / "job.pdf").pages
     assert " ".join(page.extract_text().split()) == printed(document, tmp_path)[1]

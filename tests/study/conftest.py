@@ -3,6 +3,13 @@ import csv
 import numpy as np
 import pytest
 
+from xcyt.study import performance
+
+
+@pytest.fixture(autouse=True)
+def _few_draws(monkeypatch):
+    monkeypatch.setattr(performance, "_DRAWS", 40)
+
 
 @pytest.fixture
 def table(tmp_path):

@@ -16,11 +16,6 @@ from xcyt.study.learners import LEARNERS, Trial
 from xcyt.study.ranking import Ranking, select
 
 
-@pytest.fixture
-def few_draws(monkeypatch):
-    monkeypatch.setattr(performance, "_DRAWS", 20)
-
-
 def test_the_difference_is_the_source_s_and_sees_only_the_rows_given(generator):
     values, positive = generator.normal(1e6, 1, (50, 3)), generator.random(50) < 0.4
     values[::7, 1] = np.nan
@@ -66,7 +61,6 @@ def test_copies_of_a_patient_s_row_do_not_narrow_an_interval(generator):
     assert 0.04 < once.std() < 0.08
 
 
-@pytest.mark.usefixtures("few_draws")
 def test_a_perfect_score_on_few_patients_is_not_certain():
     positive = np.arange(30) < 15
     found = performance.performance("", positive - 0.5, positive, np.arange(30))
@@ -89,7 +83,6 @@ def test_each_learner_learns_from_categories_and_numbers_with_gaps(name, generat
     assert performance.accuracy(scores, positive[300:]) > 0.87
 
 
-@pytest.mark.usefixtures("few_draws")
 def test_neither_selection_nor_a_patient_s_other_rows_leak_into_the_test(table, generator):
     """Labels are random, but among 600 features some fit them, and each row has a twin."""
     columns = {f"f{n}": np.repeat(generator.normal(size=60).round(3), 2) for n in range(600)}
@@ -98,7 +91,7 @@ def test_neither_selection_nor_a_patient_s_other_rows_leak_into_the_test(table, 
     assert all(each.auc < 0.7 for each in result.learners.values())
 
 
-@pytest.mark.usefixtures("few_draws", "qapp")
+@pytest.mark.usefixtures("qapp")
 def test_a_sweep_chooses_inside_the_folds_and_writes_its_results(cli, table, tmp_path, generator):
     """The best peak has a useless echo beside it, so only a window reaches the second."""
     first, second = generator.normal(size=(2, 120)).round(2)
@@ -138,7 +131,6 @@ def test_a_bad_selection_is_refused(option, cli, table):
     assert (run.code, run.err.count("\n")) == (2, 1)
 
 
-@pytest.mark.usefixtures("few_draws")
 def test_ovarian_set_3_is_told_apart_as_published(reference_data):
     path = reference_data / "studies" / "ovarian" / "ovarian_8-7-02.csv.gz"
     result = compare(read_cases([path], Columns(label="label")))

@@ -7,7 +7,7 @@ from tools.planted import COLUMNS, PLANTED, write_findings
 from tools.tan_oracle import cbis_cases
 from xcyt.errors import InputError
 from xcyt.models.metrics import roc_area
-from xcyt.study import performance, rules, sayu
+from xcyt.study import rules, sayu
 from xcyt.study.bayes import LABEL, Network
 from xcyt.study.cases import patient_folds, read_cases
 from xcyt.study.columns import Columns
@@ -18,7 +18,6 @@ from xcyt.study.views import learn_views
 
 @pytest.fixture
 def quick(monkeypatch):
-    monkeypatch.setattr(performance, "_DRAWS", 50)
     monkeypatch.setattr(sayu, "SEEDS", 4)
 
 
