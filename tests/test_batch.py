@@ -23,7 +23,7 @@ from pypdf import PdfReader
 from xcyt.analysis import analyze
 from xcyt.app.cli.commands.batch import write_report
 from xcyt.batch import Reports, Settings, run_batch
-from xcyt.batch_workers import on_this_machine
+from xcyt.batch.workers import on_this_machine
 from xcyt.errors import InputError, XcytError
 from xcyt.imaging.folder import cases_in, each_slide_once
 from xcyt.imaging.reader import read_field
@@ -52,7 +52,7 @@ def crop(path, shift=0):
 
 def in_this_process():
     """Saves starting a worker process where the test is not about them."""
-    return patch("xcyt.batch_workers._processes", ThreadPoolExecutor)
+    return patch("xcyt.batch.workers._processes", ThreadPoolExecutor)
 
 
 def until(condition):
@@ -270,7 +270,7 @@ def test_dask_gives_the_same_table_though_a_worker_is_killed(many, tmp_path):
 
 
 def test_a_scheduler_that_does_not_answer_is_named(many, tmp_path, monkeypatch, cli):
-    monkeypatch.setattr("xcyt.batch_workers._CONNECT_S", 0.2)
+    monkeypatch.setattr("xcyt.batch.workers._CONNECT_S", 0.2)
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{held.getsockname()[1]}"

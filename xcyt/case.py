@@ -65,6 +65,10 @@ class Findings:
     pretest_probability: float | None = None
     grades: tuple[int | None, ...] = (None,) * 9
 
+    @property
+    def cancer_known(self) -> bool:
+        return self.cancer_confirmed or self.invasive_non_metastatic
+
     def __post_init__(self) -> None:
         size, nodes = self.tumour_size_cm, self.positive_nodes
         if size is not None and not 0 < size <= LARGEST_TUMOUR_CM:

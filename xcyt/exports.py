@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from xcyt.assessment.result import Assessment
 from xcyt.atomic import replacing
 from xcyt.case import Case, OutlinedField
 from xcyt.nuclei.geometry import area, centroid
 from xcyt.nuclei.names import FEATURES, STATISTICS
-from xcyt.result import Assessment
 from xcyt.tables import write_csv
 
 NUCLEUS_COLUMNS = (

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xcyt.arrays import Bools, Floats
-from xcyt.calling import BETWEEN, why_indeterminate
+from xcyt.assessment.calling import BETWEEN, why_indeterminate
+from xcyt.assessment.linking import WANTS_REFERENCES
+from xcyt.assessment.result import Units
 from xcyt.errors import InputError
-from xcyt.linking import WANTS_REFERENCES
 from xcyt.models.diagnosis import Call, Classifier
 from xcyt.models.domain import far_from_cohort, foreign_units, impossible, out_of_scale
 from xcyt.models.estimate import Estimates, estimate
@@ -21,7 +22,6 @@ from xcyt.models.profile import NOMINAL_UM_PER_PX
 from xcyt.models.references import FEWEST_REFERENCES, weigh
 from xcyt.models.rows import Rows
 from xcyt.nuclei.names import FEATURES
-from xcyt.result import Units
 
 _MICRONS = (Units.MICRONS, "µm".casefold(), "micron", "microns")
 _SAMPLING_SD_PER_SE = (1.0, 0.18, 1.5)

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from xcyt.assessment.result import Assessment
 from xcyt.case import Category
 from xcyt.models.diagnosis import Call
-from xcyt.result import Assessment
 
 _AGREEING = {
     Call.BENIGN: {Category.BENIGN},

@@ -5,10 +5,10 @@ from textwrap import fill
 from typing import Any
 
 from xcyt.assessment import Assessment
+from xcyt.assessment.result import Units
 from xcyt.case import Case
 from xcyt.models.prognosis import Prognosis
 from xcyt.nuclei.names import FEATURES, SUMMARIES, in_words
-from xcyt.result import Units
 
 from ..report import wording
 

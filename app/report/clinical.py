@@ -223,7 +223,7 @@ def _prognosis(findings: Findings, prognosis: Prognosis | None) -> list[Block]:
 
 def _surgical(findings: Findings) -> list[tuple[str, str]]:
     size, nodes = findings.tumour_size_cm, findings.positive_nodes
-    cancer = "Confirmed" if findings.cancer_confirmed else "Not confirmed"
+    cancer = "Confirmed" if findings.cancer_known else "Not confirmed"
     return [
         ("Cancer", "Invasive, non-metastatic" if findings.invasive_non_metastatic else cancer),
         ("Tumour size", "Not known" if size is None else f"{size:g} cm"),

@@ -137,15 +137,11 @@ def _count(probability: float) -> int:
     return min(max(round(100 * probability), 1), 99)
 
 
-def _confirmed(case: Case) -> bool:
-    return case.findings.cancer_confirmed or case.findings.invasive_non_metastatic
-
-
 def _finding(case: Case) -> tuple[str, str]:
     if case.category is None:
-        return _CONFIRMED if _confirmed(case) else _NO_FINDING
+        return _CONFIRMED if case.findings.cancer_known else _NO_FINDING
     headline, explanation = _FINDINGS[case.category]
-    overtaken = _confirmed(case) and case.category is not Category.MALIGNANT
+    overtaken = case.findings.cancer_known and case.category is not Category.MALIGNANT
     return headline, _OVERTAKEN if overtaken else explanation
 
 
@@ -180,7 +176,7 @@ def _chance(case: Case, assessment: Assessment, diagnosis: Diagnosis) -> Figure:
 
 
 def _caution(case: Case, diagnosis: Diagnosis) -> str:
-    found = Category.MALIGNANT if _confirmed(case) else case.category
+    found = Category.MALIGNANT if case.findings.cancer_known else case.category
     low, high = diagnosis.interval
     cautions = []
     if diagnosis.call is Call.INDETERMINATE:

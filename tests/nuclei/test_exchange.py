@@ -175,7 +175,7 @@ def test_a_crossed_or_unclosed_outline_is_repaired_and_a_cut_one_is_not_measured
     ],
 )
 def test_geojson_that_cannot_be_used_is_refused_by_name(document, cause, read, monkeypatch):
-    monkeypatch.setattr("xcyt.nuclei.exchange_shapes.MOST_OUTLINES", 100)
+    monkeypatch.setattr("xcyt.nuclei.exchange.shapes.MOST_OUTLINES", 100)
     with pytest.raises(InputError, match=rf"a\.geojson: .*{cause}"):
         read(document)
 

@@ -10,20 +10,20 @@ from xcyt.archive.follow_up import Confirmed
 from xcyt.archive.store import Archive
 from xcyt.archive.worklist import patient_key
 from xcyt.arrays import Bools, Floats, Ints
+from xcyt.assessment.result import Units
 from xcyt.errors import InputError
 from xcyt.laboratory.confirmed import confirmed_results
 from xcyt.models.cohorts import PrognosticCohort
 from xcyt.models.design import XCYT_PLANE
 from xcyt.models.domain import far_from_cohort, foreign_units, impossible
 from xcyt.models.prognosis import NODES, TUMOUR_SIZE
-from xcyt.models.progress import Progress
 from xcyt.models.recurrence import FollowUp
 from xcyt.models.references import weigh
 from xcyt.models.refit import FEWEST_OF_EACH
 from xcyt.models.rows import Rows
 from xcyt.models.trials import Diagnosed
 from xcyt.nuclei.names import STATISTICS
-from xcyt.result import Units
+from xcyt.progress import Progress
 
 _NOT_LINKED = "not linked to the cohort’s units"
 _UNUSABLE = "incomplete, or unlike any case in the cohort"

@@ -17,10 +17,10 @@ from xcyt.models.performance import (
     joined,
 )
 from xcyt.models.prognosis import NODES, TUMOUR_SIZE
-from xcyt.models.progress import Progress, part_of
 from xcyt.models.recurrence import FollowUp, fit_surface, select_inputs, tuned_surface
 from xcyt.models.search import search
 from xcyt.nuclei.names import STATISTICS
+from xcyt.progress import Progress, part_of
 
 FACTORS = {
     "Cytology": PROGNOSTIC_INPUTS,

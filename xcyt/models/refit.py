@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from xcyt.errors import InputError
 from xcyt.models.method import Choices
 from xcyt.models.model import Model
-from xcyt.models.progress import Progress, part_of
 from xcyt.models.recurrence import (
     FEWEST_PATIENTS,
     FEWEST_RECURRENCES,
@@ -19,6 +18,7 @@ from xcyt.models.trials import (
     try_diagnosis,
     try_prognosis,
 )
+from xcyt.progress import Progress, part_of
 
 MOST_CASES = 10_000
 FEWEST_OF_EACH = {True: 10, False: 30}

@@ -12,10 +12,10 @@ from xcyt.arrays import Bools, Floats, Ints
 from xcyt.models.design import Design
 from xcyt.models.method import MOST_INPUTS, MOST_PLANES
 from xcyt.models.metrics import folds
-from xcyt.models.progress import Progress
 from xcyt.models.separation import growing_trees
 from xcyt.models.visual import GRADE_NAMES
 from xcyt.nuclei.names import STATISTICS
+from xcyt.progress import Progress
 
 _AT_ONCE = 64
 _FINALISTS = 5  # Of each size.

@@ -27,7 +27,6 @@ from xcyt.models.performance import (
     joined,
 )
 from xcyt.models.prognosis import Origin, PrognosisModel, RecurrenceSurface
-from xcyt.models.progress import Progress, part_of
 from xcyt.models.recurrence import (
     FollowUp,
     select_inputs,
@@ -35,6 +34,7 @@ from xcyt.models.recurrence import (
 )
 from xcyt.models.search import search
 from xcyt.models.visual import GRADES
+from xcyt.progress import Progress, part_of
 
 # Differences in Brier score no larger than a model gains from having been fitted on the cases. Were
 # they to count, a model adopted from the archive would bar every later refit on it.

@@ -119,7 +119,7 @@ def _open(
         return [(field, None) for field in fields]
 
     from xcyt.nuclei.exchange import read_outlines
-    from xcyt.nuclei.exchange_slide import read_slide_outlines
+    from xcyt.nuclei.exchange.slide import read_slide_outlines
 
     if is_slide(image):
         found = read_slide_outlines(outlines, Slide(image))

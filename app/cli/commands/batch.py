@@ -14,8 +14,8 @@ from ..options import ProfileOption, ScaleOption, adopted_model, named_profile
 from ..progress import progress_bar
 
 if TYPE_CHECKING:
+    from xcyt.assessment.result import Assessment
     from xcyt.case import Case
-    from xcyt.result import Assessment
 
 app = typer.Typer()
 

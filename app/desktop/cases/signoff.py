@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QButtonGroup, QCheckBox, QLineEdit, QRadioButton, 
 
 from xcyt.archive.history import account
 from xcyt.archive.store import Archive
+from xcyt.assessment.result import Assessment
 from xcyt.case import Case, Category
 from xcyt.errors import InputError
-from xcyt.result import Assessment
 from xcyt.signing import disagreements
 
 from ...report import wording

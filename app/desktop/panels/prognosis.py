@@ -38,7 +38,7 @@ class PrognosisPanel(Panel):
         self.chart.set_chart(survival(prognosis) if prognosis else None)
         if prognosis is not None:
             words = f"These patients were treated {wording.treated(prognosis)}."
-        elif assessment.withheld and self.workspace.case.findings.cancer_confirmed:
+        elif assessment.withheld and self.workspace.case.findings.cancer_known:
             words = "There is no curve until the nuclei can be assessed; the reason is above."
         else:
             words = "A disease-free curve is given for a malignant call or a confirmed cancer."

@@ -9,15 +9,15 @@ from importlib import metadata
 from pathlib import Path
 
 from xcyt.analysis import analyze
-from xcyt.batch_table import BatchTable, digest
-from xcyt.batch_workers import on_cluster, on_this_machine
+from xcyt.assessment.result import Assessment
+from xcyt.batch.table import BatchTable, digest
+from xcyt.batch.workers import on_cluster, on_this_machine
 from xcyt.case import Case, Details
 from xcyt.errors import XcytError
 from xcyt.exports import CASE_COLUMNS, case_row
 from xcyt.imaging.folder import Entry, cases_in, each_slide_once
 from xcyt.models.model import Model, shipped_model
 from xcyt.models.profile import Profile, check_um_per_px
-from xcyt.result import Assessment
 from xcyt.suggest import open_fields
 
 

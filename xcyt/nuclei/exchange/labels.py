@@ -15,7 +15,7 @@ from xcyt.errors import InputError
 from xcyt.imaging.field import Field
 from xcyt.imaging.reader import is_tiff, open_picture
 from xcyt.imaging.tiff import only_plane, samples_of
-from xcyt.nuclei.exchange_shapes import Shapes, check_count, imported
+from xcyt.nuclei.exchange.shapes import Shapes, check_count, imported
 from xcyt.nuclei.nucleus import Nucleus
 
 _SPECK_PX = 4

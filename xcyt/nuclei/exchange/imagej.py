@@ -12,7 +12,7 @@ from roifile import ROI_TYPE, ImagejRoi, roiwrite
 from xcyt.arrays import Floats
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
-from xcyt.nuclei.exchange_shapes import MOST_BYTES, Shapes, check_count, exclusion_named, imported
+from xcyt.nuclei.exchange.shapes import MOST_BYTES, Shapes, check_count, exclusion_named, imported
 from xcyt.nuclei.nucleus import Nucleus
 
 logging.getLogger("roifile").addHandler(logging.NullHandler())

@@ -15,7 +15,7 @@ import shapely
 from xcyt.arrays import Floats
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
-from xcyt.nuclei.exchange_shapes import Shapes, check_count, exclusion_named, imported
+from xcyt.nuclei.exchange.shapes import Shapes, check_count, exclusion_named, imported
 from xcyt.nuclei.names import FEATURES
 from xcyt.nuclei.nucleus import Exclusion, Nucleus, Source
 

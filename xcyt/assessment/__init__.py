@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from xcyt import calling
 from xcyt.arrays import Floats
+from xcyt.assessment import calling
+from xcyt.assessment.linking import CaseLink, link_for
+from xcyt.assessment.result import Adjusted, Assessment, Diagnosis, FieldScore
+from xcyt.assessment.subgroups import Part, scored, suspect_groups
 from xcyt.case import Case, OutlinedField
 from xcyt.imaging.content import unsuitable
-from xcyt.linking import CaseLink, link_for
 from xcyt.models.diagnosis import Call, Classifier
 from xcyt.models.domain import far_from_cohort, too_varied_for_benign
 from xcyt.models.estimate import estimate
@@ -18,8 +20,6 @@ from xcyt.models.model import Model, shipped_model
 from xcyt.nuclei.names import FEATURES, STATISTICS
 from xcyt.nuclei.protocol import SCORE_SD
 from xcyt.nuclei.statistics import raw_worst, resample, summarise
-from xcyt.result import Adjusted, Assessment, Diagnosis, FieldScore
-from xcyt.subgroups import Part, scored, suspect_groups
 
 __all__ = [
     "FEWEST_NUCLEI",
@@ -166,7 +166,7 @@ def _diagnosed(
         return replace(result, withheld=doubt)
 
     prognosis = None
-    if diagnosis.call is Call.MALIGNANT or findings.cancer_confirmed:
+    if diagnosis.call is Call.MALIGNANT or findings.cancer_known:
         prognosis = result.model.prognosis.predict(
             statistics,
             tumour_size_cm=findings.tumour_size_cm,

@@ -11,7 +11,7 @@ from xcyt.atomic import replacing
 from xcyt.errors import InputError
 from xcyt.imaging.decoding import reading
 from xcyt.imaging.field import Field
-from xcyt.nuclei.exchange_shapes import MOST_BYTES, Shapes, check_count
+from xcyt.nuclei.exchange.shapes import MOST_BYTES, Shapes, check_count
 from xcyt.nuclei.geometry import as_outline
 from xcyt.nuclei.nucleus import Nucleus
 
@@ -60,11 +60,11 @@ def write_outlines(path: str | Path, nuclei: Sequence[Nucleus], field: Field) ->
         suffix = _known_suffix(Path(path))
         with replacing(path) as temporary:
             if suffix in GEOJSON:
-                from xcyt.nuclei.exchange_geojson import write_geojson as write
+                from xcyt.nuclei.exchange.geojson import write_geojson as write
             elif suffix in IMAGEJ:
-                from xcyt.nuclei.exchange_imagej import write_rois as write
+                from xcyt.nuclei.exchange.imagej import write_rois as write
             else:
-                from xcyt.nuclei.exchange_labels import write_labels as write
+                from xcyt.nuclei.exchange.labels import write_labels as write
             write(temporary, nuclei, field)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
@@ -84,11 +84,11 @@ def _read_shapes(path: Path, field: Field | None) -> Shapes:
     if size > MOST_BYTES:
         raise InputError(f"a file of outlines may be at most {MOST_BYTES // 10**6} MB")
     if suffix in GEOJSON:
-        from xcyt.nuclei.exchange_geojson import read_geojson as read
+        from xcyt.nuclei.exchange.geojson import read_geojson as read
     elif suffix in IMAGEJ:
-        from xcyt.nuclei.exchange_imagej import read_rois as read
+        from xcyt.nuclei.exchange.imagej import read_rois as read
     else:
-        from xcyt.nuclei.exchange_labels import read_labels as read
+        from xcyt.nuclei.exchange.labels import read_labels as read
     return read(path, field)
 
 
