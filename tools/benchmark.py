@@ -5,6 +5,7 @@ xvfb-run -a -s "-screen 0 1366x768x24" python -m tools.benchmark [PART...]
 Each part runs in a process of its own, so that none is warmed or bloated by another.
 """
 
+import os
 import subprocess
 import sys
 
@@ -17,9 +18,12 @@ PARTS = {
     "archive": "The archive",
     "files": "Files, slides and batches",
     "models": "Fitting and evaluating",
+    "study": "Studies",
 }
 
 if __name__ == "__main__":
+    # Cold starts are timed as a user meets them, with compiled modules kept.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     for part in sys.argv[1:] or PARTS:
         print(f"\n## {PARTS[part]}\n", flush=True)
         subprocess.run([sys.executable, "-m", f"tools.benchmark_{part}"], check=True)

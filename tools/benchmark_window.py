@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -29,11 +30,14 @@ from xcyt.imaging.field import Field
 from xcyt.nuclei.nucleus import Nucleus
 
 SAMPLE = Path(__file__).parents[1] / "sample_images" / "malignant.png"
+_IDLE_MS = 0.3
 
 # Runs the real command, and leaves once the last case is on screen with its result.
 _LAUNCH = """
 import os, sys
 from xcyt.app.cli.main import main
+from xcyt.app.qt import require_qt
+require_qt(window=True)
 from xcyt.app.desktop.canvas.view import Canvas
 paint = Canvas.paintEvent
 def paint_and_leave(canvas, event):
@@ -48,6 +52,7 @@ main([])
 def timings() -> Iterator[Timing]:
     application = QApplication.instance() or QApplication([])
     apply_theme(application, dark=False)
+    gc.freeze()  # As the launch does.
     with TemporaryDirectory() as scratch:
         yield from _starting(Path(scratch))
         with at_the_window(Path(scratch) / "day") as user:
@@ -110,12 +115,14 @@ def _editing(user: Clinician, case: Case) -> Iterator[Timing]:
     user.workspace.archive.save(None, case)
     opening = _until_painted(partial(user.workspace.open, case.id))
     yield Timing(work=f"Open a case: {size}", value=opening)
-    gc.collect()
 
+    canvas = user.window.canvas
     generator, times = np.random.default_rng(0), []
     for row in generator.integers(len(outlined.nuclei), size=60):
         outline = outlined.nuclei[row].outline
         before = user.workspace.assessment
+        canvas.look(replace(canvas.camera, zoom=1).centred(tuple(outline.mean(axis=0))))
+        _frames_until_settled()
         let_go = user.hold(outline + generator.normal(0, 1.5, 2))
         QApplication.processEvents()
         times.append(_until_painted(let_go))
@@ -123,14 +130,30 @@ def _editing(user: Clinician, case: Case) -> Iterator[Timing]:
     work = f"Mouse release to new probability, 95th percentile: {size}"
     yield Timing(work=work, value=float(np.percentile(times, 95)), target=50)
 
-    canvas, frames = user.window.canvas, []
-    for notches in [0.5] * 25 + [-0.5] * 25:
+    canvas.fit()
+    frames = _frames_until_settled()
+    for step_number, notches in enumerate([0.5] * 25 + [-0.5] * 25):
         frames.append(_until_painted(partial(user.wheel, QPointF(300, 200), notches)))
         x, y = canvas.camera.centre
         step = [(x, y), (x + 10 * notches / canvas.camera.zoom, y)]
         frames.append(_until_painted(partial(user.drag, step, button=Qt.MouseButton.MiddleButton)))
+        if step_number % 5 == 0:
+            frames += _frames_until_settled()
+    frames += _frames_until_settled()
     work = f"Pan and zoom, a frame, 95th percentile: {size}"
     yield Timing(work=work, value=float(np.percentile(frames, 95)), target=16)
+
+
+def _frames_until_settled() -> list[float]:
+    """The times of the frames in which the outlines catch up once the camera has stopped."""
+    time.sleep(0.1)
+    frames = []
+    while True:
+        start = time.perf_counter()
+        QApplication.processEvents()
+        frames.append(1000 * (time.perf_counter() - start))
+        if len(frames) > 3 and max(frames[-3:]) < _IDLE_MS:
+            return [frame for frame in frames if frame >= _IDLE_MS]
 
 
 def _until_painted(act: Callable[[], object]) -> float:

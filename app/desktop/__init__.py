@@ -1,1 +1,8 @@
 """The workstation's window."""
+
+# PySide reads the source of every module that is imported after it, which would add a tenth of a
+# second to the launch. So the library comes first.
+import xcyt.archive.store
+import xcyt.laboratory.profiles
+import xcyt.nuclei.detector
+import xcyt.nuclei.exchange  # noqa: F401

@@ -1,5 +1,6 @@
 """Starts the workstation."""
 
+import gc
 import signal
 import sys
 
@@ -36,6 +37,8 @@ def run() -> int:
         window = Window(archive)
         window.showMaximized()
         window.resume()
+        # All that is loaded stays for good, so collections need not stall an edit to look at it.
+        gc.freeze()
         return application.exec()
 
 

@@ -238,6 +238,6 @@ class Workspace(QObject):
         self.field_id = field_id
         nuclei = self.shown.nuclei if self.shown else ()
         if nuclei is not self.index.nuclei:
-            self.index = NucleusIndex(nuclei)
+            self.index = NucleusIndex(nuclei, self.index)
         self.selection = frozenset(self.selection & self.index.by_id.keys())
         self.changed.emit()

@@ -1,16 +1,16 @@
 """Finds a field's nuclei by place, quickly enough for every mouse move among thousands."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
 
+from xcyt.arrays import Bools
 from xcyt.nuclei.nucleus import Nucleus, Outline
 
 from .camera import Box, Point
-
-_BOXES: WeakKeyDictionary[Nucleus, Box] = WeakKeyDictionary()
 
 
 def box_of(outline: Outline) -> Box:
@@ -19,25 +19,29 @@ def box_of(outline: Outline) -> Box:
     return left, top, right, bottom
 
 
-def nucleus_box(nucleus: Nucleus) -> Box:
-    box = _BOXES.get(nucleus)
-    if box is None:
-        box = _BOXES[nucleus] = box_of(nucleus.outline)
-    return box
-
-
 class NucleusIndex:
-    """The nuclei of one field, as they stand."""
+    """The nuclei of one field, as they stand. Those also in an `earlier` index cost nothing."""
 
-    def __init__(self, nuclei: Sequence[Nucleus] = ()) -> None:
+    def __init__(self, nuclei: Sequence[Nucleus] = (), earlier: NucleusIndex | None = None) -> None:
         self.nuclei = nuclei
         self.by_id = {nucleus.id: nucleus for nucleus in nuclei}
-        self._boxes = np.array([nucleus_box(nucleus) for nucleus in nuclei]).reshape(-1, 4)
+        self._rows = dict(zip(nuclei, range(len(nuclei)), strict=True))
+        self._boxes = np.empty((len(nuclei), 4))
+        known = earlier._rows if earlier else {}
+        before = np.array([known.get(nucleus, -1) for nucleus in nuclei], dtype=np.intp)
+        if earlier:
+            self._boxes[before >= 0] = earlier._boxes[before[before >= 0]]
+        if outlines := [nuclei[row].outline for row in np.flatnonzero(before < 0)]:
+            points, starts = np.concatenate(outlines), np.cumsum([0, *map(len, outlines[:-1])])
+            corners = np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)
+            self._boxes[before < 0] = np.hstack(corners)
 
     def touching(self, box: Box) -> list[Nucleus]:
         """Those whose own boxes meet `box`."""
-        meets = (self._boxes[:, :2] <= box[2:]) & (self._boxes[:, 2:] >= box[:2])
-        return [self.nuclei[row] for row in np.flatnonzero(meets.all(axis=1)).tolist()]
+        return [self.nuclei[row] for row in np.flatnonzero(self._meets(box)).tolist()]
+
+    def count_touching(self, box: Box) -> int:
+        return int(np.count_nonzero(self._meets(box)))
 
     def centred_in(self, box: Box) -> list[Nucleus]:
         middles = (self._boxes[:, :2] + self._boxes[:, 2:]) / 2
@@ -53,3 +57,8 @@ class NucleusIndex:
             >= 0
         ]
         return min(around, key=lambda pair: pair[0])[1] if around else None
+
+    def _meets(self, box: Box) -> Bools:
+        left, top, right, bottom = self._boxes.T
+        meets: Bools = (left <= box[2]) & (top <= box[3]) & (right >= box[0]) & (bottom >= box[1])
+        return meets

@@ -1,17 +1,19 @@
 """The outlines, drawn once into a transparent image and redrawn only where they change."""
 
+import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from weakref import WeakKeyDictionary
 
-from PySide6.QtCore import QPointF, QRect, QRectF, Qt
+from PySide6.QtCore import QMargins, QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QPolygonF
 
 from xcyt.nuclei.nucleus import Nucleus
 
 from ...report.overlay import polygon
 from .camera import Camera
-from .index import NucleusIndex, nucleus_box
+from .index import NucleusIndex
 from .viewport import transform
 
 # Far from the blues and purples of every stain, and apart in lightness as well as hue.
@@ -20,9 +22,11 @@ SELECTED = QColor("#00e5ff")
 GREYED = QColor("#c9ced6")
 HALO = QColor(10, 14, 20, 170)
 
-CROWD = 120
-"""With more in view, outlines are hairlines, and are not drawn afresh while the camera moves."""
-_MARGIN_PX = 4
+_CROWD = 200
+"""With more in view, outlines are hairlines."""
+_REDRAWN_IN_A_FRAME = 40
+_FRAME_S = 0.005
+_MARGINS = QMargins(4, 4, 4, 4)
 _POLYGONS: WeakKeyDictionary[Nucleus, QPolygonF] = WeakKeyDictionary()
 
 
@@ -82,50 +86,61 @@ def draw_outlines(
 
 
 class OutlineLayer:
-    """The outlines as last drawn."""
+    """The outlines as last drawn, and the parts of the view in which they are out of date."""
 
     def __init__(self) -> None:
         self._image = QImage()
         self._scene: Scene | None = None
-        self.crowded = False
+        self._crowded = False
+        self._stale: list[QRect] = []
 
     def forget(self) -> None:
-        self._scene, self.crowded = None, False
+        self._scene, self._stale = None, []
 
-    def draw(self, painter: QPainter, scene: Scene, *, moving: bool) -> None:
-        """While `moving` over a crowd, the last drawing is stretched to follow the camera."""
-        crowd = len(scene.index.touching(scene.camera.visible)) > CROWD
-        if self._scene is None or not (moving and crowd):
-            self._catch_up(scene, crowd)
-        assert self._scene is not None
-        left, top, right, bottom = self._scene.camera.visible
-        place = QRectF(
-            QPointF(*scene.camera.to_view((left, top))),
-            QPointF(*scene.camera.to_view((right, bottom))),
-        )
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
-        painter.drawImage(place, self._image)
+    def draw(self, painter: QPainter, scene: Scene, *, moving: bool) -> bool:
+        """Draw as much as one frame has time for, and say whether that was all.
 
-    def _catch_up(self, scene: Scene, crowd: bool) -> None:
+        While the camera is `moving` over many nuclei, the last drawing is stretched to follow it.
+        """
+        in_view = scene.index.count_touching(scene.camera.visible)
+        following = moving and self._scene is not None and in_view > _REDRAWN_IN_A_FRAME
+        if not following:
+            self._mark_stale(scene, in_view)
+            stop = time.perf_counter() + _FRAME_S
+            while self._stale:
+                self._redraw(scene, self._stale.pop())
+                if time.perf_counter() > stop:
+                    break
+        if self._scene is not None:
+            _stretch(painter, self._image, self._scene.camera, scene.camera)
+        return following or not self._stale
+
+    def _mark_stale(self, scene: Scene, in_view: int) -> None:
         old, self._scene = self._scene, scene
-        if old == scene:
-            return
-        width, height = scene.camera.view
-        whole = QRect(0, 0, round(width), round(height))
-        look = (scene.camera, scene.fill, scene.device_ratio, crowd)
-        if old is None or (old.camera, old.fill, old.device_ratio, self.crowded) != look:
-            size = whole.size() * scene.device_ratio
-            self._image = QImage(size, QImage.Format.Format_ARGB32_Premultiplied)
-            self._image.setDevicePixelRatio(scene.device_ratio)
-            self.crowded = crowd
-            self._redraw(scene, whole)
-            return
-        differing = _differing(old, scene)
-        for part in [whole] if len(differing) > CROWD else differing:
-            self._redraw(scene, part)
+        crowded = in_view > _CROWD
+        width, height = map(round, scene.camera.view)
+        look = (scene.camera, scene.fill, scene.device_ratio, crowded)
+        if old is not None and (old.camera, old.fill, old.device_ratio, self._crowded) == look:
+            if len(differing := _differing(old, scene)) <= _REDRAWN_IN_A_FRAME:
+                to_view = transform(scene.camera)
+                places = (to_view.mapRect(shape(each).boundingRect()) for each in differing)
+                self._stale += [place.toAlignedRect() + _MARGINS for place in places]
+                return
+        else:
+            size = QSize(width, height) * scene.device_ratio
+            image = QImage(size, QImage.Format.Format_ARGB32_Premultiplied)
+            image.setDevicePixelRatio(scene.device_ratio)
+            image.fill(Qt.GlobalColor.transparent)
+            if old is not None:
+                with QPainter(image) as painter:
+                    _stretch(painter, self._image, old.camera, scene.camera)
+            self._image, self._crowded = image, crowded
+        strips = 1 + in_view // (_CROWD if crowded else _REDRAWN_IN_A_FRAME)
+        edges = [height * strip // strips for strip in range(strips, -1, -1)]
+        self._stale = [QRect(0, top, width, bottom - top) for bottom, top in pairwise(edges)]
 
     def _redraw(self, scene: Scene, part: QRect) -> None:
-        reach = QRectF(part).adjusted(-_MARGIN_PX, -_MARGIN_PX, _MARGIN_PX, _MARGIN_PX)
+        reach = QRectF(part + _MARGINS)
         box = (
             *scene.camera.to_picture((reach.left(), reach.top())),
             *scene.camera.to_picture((reach.right(), reach.bottom())),
@@ -137,18 +152,18 @@ class OutlineLayer:
             painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceOver)
             painter.setTransform(transform(scene.camera))
             nuclei = scene.index.touching(box)
-            draw_outlines(painter, nuclei, scene.selection, fill=scene.fill, hairline=self.crowded)
+            draw_outlines(painter, nuclei, scene.selection, fill=scene.fill, hairline=self._crowded)
 
 
-def _differing(old: Scene, new: Scene) -> list[QRect]:
-    """The parts of the view that hold a nucleus which came, went or changed its look."""
+def _stretch(painter: QPainter, image: QImage, drawn_by: Camera, seen_by: Camera) -> None:
+    left, top, right, bottom = drawn_by.visible
+    corners = (QPointF(*seen_by.to_view(corner)) for corner in ((left, top), (right, bottom)))
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
+    painter.drawImage(QRectF(*corners), image)
+
+
+def _differing(old: Scene, new: Scene) -> set[Nucleus]:
+    """The nuclei that came, went or changed their look."""
     nuclei = set() if old.index is new.index else set(old.index.nuclei) ^ set(new.index.nuclei)
     toggled = (old.selection ^ new.selection) & new.index.by_id.keys()
-    nuclei |= {new.index.by_id[nucleus_id] for nucleus_id in toggled}
-    to_view = transform(new.camera)
-    return [
-        to_view.mapRect(QRectF(left, top, right - left, bottom - top))
-        .toAlignedRect()
-        .adjusted(-_MARGIN_PX, -_MARGIN_PX, _MARGIN_PX, _MARGIN_PX)
-        for left, top, right, bottom in map(nucleus_box, nuclei)
-    ]
+    return nuclei | {new.index.by_id[nucleus_id] for nucleus_id in toggled}

@@ -15,7 +15,7 @@ from ..outlining import Outlining
 from ..workspace import Workspace
 from .camera import Point
 from .gestures import Frame, Gesture, Pull, Stroke
-from .index import nucleus_box
+from .index import box_of
 from .layer import HALO, SELECTED, OutlineLayer, Scene, pen, shape
 from .picture import Picture
 from .viewport import Viewport, transform
@@ -75,7 +75,7 @@ class Canvas(Viewport):
     def _reveal_selection(self) -> None:
         """Bring into view a nucleus that was selected elsewhere."""
         if len(self._workspace.selection) == 1:
-            left, top, right, bottom = nucleus_box(self._workspace.chosen[0])
+            left, top, right, bottom = box_of(self._workspace.chosen[0].outline)
             seen = self.camera.visible
             if left < seen[0] or top < seen[1] or right > seen[2] or bottom > seen[3]:
                 self.look(self.camera.centred(((left + right) / 2, (top + bottom) / 2)))
@@ -122,7 +122,8 @@ class Canvas(Viewport):
                     fill=self._fill,
                     device_ratio=ratio,
                 )
-                self._layer.draw(painter, scene, moving=self._settling.isActive())
+                if not self._layer.draw(painter, scene, moving=self._settling.isActive()):
+                    QTimer.singleShot(0, self, self.update)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self._draw_live(painter)
             corner = QPointF(12, self.height() - 12)
@@ -132,7 +133,7 @@ class Canvas(Viewport):
             if not self._outlines_shown:
                 self._draw_tag(painter, QPointF(self.width(), 10), "Outlines are hidden (A)")
             if self._hovered is not None:
-                left, _, _, bottom = nucleus_box(self._hovered)
+                left, _, _, bottom = box_of(self._hovered.outline)
                 below = QPointF(*self.camera.to_view((left, bottom))) + QPointF(0, 6)
                 self._draw_tag(painter, below, self._outlining.caption(self._hovered))
 
@@ -178,6 +179,7 @@ class Canvas(Viewport):
             self._picture, self._gesture = Picture(shown.field.pixels), None
             self._layer.forget()
             self.frame((shown.field.width, shown.field.height))
+            self._settling.stop()
         self.update()
 
     def _draw_live(self, painter: QPainter) -> None:

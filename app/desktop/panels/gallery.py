@@ -1,7 +1,9 @@
 """The field's nuclei side by side, sorted by any feature, for review."""
 
+from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
+import numpy as np
 from PySide6.QtCore import (
     QItemSelection,
     QItemSelectionModel,
@@ -92,21 +94,19 @@ class Gallery(Panel):
 
     def refresh(self) -> None:
         workspace, feature = self.workspace, self.order.currentIndex()
-        # A nucleus that a person leaves out keeps its place, so that the next is still beside it.
-        self.nuclei = sorted(
-            workspace.index.nuclei,
-            key=lambda nucleus: (
-                nucleus.excluded not in (None, Exclusion.LEFT_OUT),
-                0 if nucleus.features is None else -nucleus.features.item(feature),
-            ),
-        )
+        self.nuclei = _largest_first(workspace.index.nuclei, feature)
         with QSignalBlocker(self.strip.selectionModel()):
             extra = len(self.nuclei) - self._rows.rowCount()
             if extra > 0:
                 self._rows.insertRows(self._rows.rowCount(), extra)
             elif extra < 0:
                 self._rows.removeRows(len(self.nuclei), -extra)
-        counted = sum(nucleus.counts for nucleus in self.nuclei)
+        counts = (
+            each.nuclei
+            for each in workspace.assessment.fields
+            if each.field_id == workspace.field_id
+        )
+        counted = next(counts, 0)
         others = len(self.nuclei) - counted
         self.tally.setText(f"{counted:,} counted" + (f", {others:,} not" if others else ""))
         self.reviewed.setChecked(workspace.case.reviewed)
@@ -196,6 +196,14 @@ class Cell(QStyledItemDelegate):
         words = _caption(shown.field, nucleus, FEATURES[gallery.order.currentIndex()])
         painter.drawText(below, Qt.AlignmentFlag.AlignCenter, words)
         painter.restore()
+
+
+def _largest_first(nuclei: Sequence[Nucleus], feature: int) -> list[Nucleus]:
+    """Greyed nuclei come last. One that a person leaves out keeps its place, beside the next."""
+    in_place = (None, Exclusion.LEFT_OUT)
+    greyed = [nucleus.excluded not in in_place for nucleus in nuclei]
+    values = [0 if each.features is None else -each.features.item(feature) for each in nuclei]
+    return [nuclei[row] for row in np.lexsort((values, greyed)).tolist()]
 
 
 def _caption(field: Field, nucleus: Nucleus, feature: str) -> str:

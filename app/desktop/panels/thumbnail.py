@@ -7,7 +7,7 @@ from xcyt.imaging.field import Field
 from xcyt.nuclei.nucleus import Nucleus
 
 from ..canvas.camera import Camera
-from ..canvas.index import nucleus_box
+from ..canvas.index import box_of
 from ..canvas.layer import draw_outlines
 from ..canvas.picture import Picture
 from ..canvas.viewport import transform
@@ -18,7 +18,7 @@ _PAST_THE_EDGE = QColor("#2b3038")
 
 
 def nucleus_thumbnail(field: Field, nucleus: Nucleus, side_px: int, ratio: float) -> QPixmap:
-    left, top, right, bottom = nucleus_box(nucleus)
+    left, top, right, bottom = box_of(nucleus.outline)
     span = max(
         _SPAN_COHORT_PX / (field.cohort_px_per_px or 1), 1.15 * max(right - left, bottom - top)
     )

@@ -164,7 +164,8 @@ def test_outlines_land_where_they_are_drawn_after_zooming_and_panning(bare, trut
     assert iou(nucleus.outline, truth[0]) > 0.9
 
 
-def test_redrawing_only_what_changed_matches_drawing_afresh(outlined, truth):
+def test_redrawing_only_what_changed_matches_drawing_afresh(outlined, truth, monkeypatch):
+    monkeypatch.setattr("xcyt.app.desktop.canvas.layer._FRAME_S", 60)
     canvas = outlined.window.canvas
     original = canvas.grab().toImage()
     for key, outline in (("Del", truth[0]), ("X", truth[1])):
