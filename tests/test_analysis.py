@@ -38,6 +38,14 @@ def test_a_new_scale_measures_again_and_keeps_what_a_person_did(case):
     assert radius(with_scale(doubled, outlined.id, None)) == pytest.approx(radius(case))
 
 
+def test_a_nucleus_outlined_three_times_counts_once(case):
+    (outlined,) = case.fields
+    three = [each.outline for each in outlined.nuclei if each.counts][:3]
+    thrice = [outline + shift for outline in three for shift in (0, 0.5, 1)]
+    _, assessment = analyze([outlined.field], [thrice], profile=WISCONSIN)
+    assert (assessment.nuclei, assessment.diagnosis) == (3, None)
+
+
 def test_the_same_profile_again_measures_nothing(case):
     once = with_profile(case, WISCONSIN)
     assert with_profile(once, WISCONSIN).fields[0] is once.fields[0]

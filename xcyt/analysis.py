@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from xcyt.assessment import Assessment, assess
@@ -14,6 +15,7 @@ from xcyt.models.profile import SYNTHETIC, Profile, calibrated
 from xcyt.nuclei.geometry import as_outline
 from xcyt.nuclei.measure import measured
 from xcyt.nuclei.nucleus import Nucleus
+from xcyt.nuclei.placement import counted_once
 from xcyt.nuclei.snake import refine
 
 Outlines = Sequence[Nucleus | ArrayLike]
@@ -44,7 +46,8 @@ def analyze(
     case = Case(profile=profile, findings=findings)
     for field, given in zip(fields, outlines or [None] * len(fields), strict=True):
         field = calibrated(field, _profile_with(case, field))
-        case = with_field(case, field, _nuclei(field, given, as_drawn=as_drawn))
+        nuclei = counted_once(_nuclei(field, given, as_drawn=as_drawn), _outlined_on(field, case))
+        case = with_field(case, field, nuclei)
     return case, assess(case, model)
 
 
@@ -115,6 +118,12 @@ def at_scale(outlined: OutlinedField, field: Field) -> OutlinedField:
     if field is outlined.field and nuclei == outlined.nuclei:
         return outlined
     return replace(outlined, field=field, nuclei=nuclei)
+
+
+def _outlined_on(field: Field, case: Case) -> list[Nucleus]:
+    """The nuclei that the case already has on this very picture."""
+    same = (each for each in case.fields if np.array_equal(each.field.pixels, field.pixels))
+    return [nucleus for each in same for nucleus in each.nuclei]
 
 
 def _nuclei(field: Field, given: Outlines | None, *, as_drawn: bool) -> list[Nucleus]:

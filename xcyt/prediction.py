@@ -22,6 +22,7 @@ from xcyt.models.profile import NOMINAL_UM_PER_PX
 from xcyt.models.references import FEWEST_REFERENCES, weigh
 from xcyt.models.rows import Rows
 from xcyt.nuclei.names import FEATURES
+from xcyt.nuclei.protocol import SCORE_SD
 
 _MICRONS = (Units.MICRONS, "µm".casefold(), "micron", "microns")
 _SAMPLING_SD_PER_SE = (1.0, 0.18, 1.5)
@@ -88,15 +89,22 @@ def predict(
         advice = "the references' are not the same"
     for row in np.flatnonzero(rows.usable & ~np.any([batch.chosen for batch in batches], axis=0)):
         results[row] = Prediction(reason=f"Its units are {units[row]}: {advice}.")
+    protocol_sd = SCORE_SD if _exported(rows) else 0.0
     for batch in batches:
-        _place(results, batch.chosen, _scored(model.diagnosis, batch, distrust))
+        _place(results, batch.chosen, _scored(model.diagnosis, batch, protocol_sd, distrust))
     if reference is None:
         unstated = np.flatnonzero(rows.usable & (units == ""))
         for row, reason in zip(unstated, out_of_scale(rows.values[unstated]), strict=True):
             if reason and results[row].call:
                 results[row] = Prediction(reason=reason)
-    _keep_earlier_reasons(results, rows, linked_anew=reference is not None)
+    if _exported(rows):
+        _keep_earlier_reasons(results, rows, linked_anew=reference is not None)
     return Predictions(rows=results, notes=notes)
+
+
+def _exported(rows: Rows) -> bool:
+    """Whether Xcyt wrote the table, so that its statistics were measured from pictures."""
+    return "units" in rows.columns and "reason" in rows.table.header
 
 
 def _keep_earlier_reasons(results: list[Prediction], rows: Rows, *, linked_anew: bool) -> None:
@@ -105,8 +113,6 @@ def _keep_earlier_reasons(results: list[Prediction], rows: Rows, *, linked_anew:
     Its statistics do not show three nuclei, a photograph or one malignant field. Only a reason
     that asked for references is answered by giving them.
     """
-    if "units" not in rows.columns or "reason" not in rows.table.header:
-        return
     for row, reason in enumerate(rows.table.texts("reason")):
         answered = linked_anew and WANTS_REFERENCES in reason.casefold()
         found_again = (again := results[row].reason) and reason.startswith(again)
@@ -172,17 +178,24 @@ def _by_reference(
     used = {row.tobytes() for row in reference.values[benign[standing.sound]]}
     own = alike & np.array([row.tobytes() in used for row in rows.values])
     link, others = standing.link, alike & ~own
-    linked, wider = without_one(link, rows.values[own])
+    linked = link.apply(rows.values[others])
+    # Size goes with shape as the cohort was measured, and less closely as pictures are here.
+    if not (standing.distrust or _exported(rows)) and (cause := foreign_units(linked, link)):
+        raise InputError(f"{rows.name} is not in the units of {reference.name}: linked, {cause}")
+    held_out, wider = without_one(link, rows.values[own])
     batches = [
-        _Batch(chosen=others, linked=link.apply(rows.values[others]), link=link),
-        _Batch(chosen=own, linked=linked, link=wider),
+        _Batch(chosen=others, linked=linked, link=link),
+        _Batch(chosen=own, linked=held_out, link=wider),
     ]
     return batches, notes + ((standing.distrust,) if standing.distrust else ()), standing.distrust
 
 
-def _scored(classifier: Classifier, batch: _Batch, distrust: str | None) -> Iterator[Prediction]:
+def _scored(
+    classifier: Classifier, batch: _Batch, protocol_sd: float, distrust: str | None
+) -> Iterator[Prediction]:
     linked, link = batch.linked, batch.link
-    found = estimate(classifier, linked, link, sampling_sd=_sampling_sd(classifier, linked))
+    sampling_sd = _sampling_sd(classifier, linked)
+    found = estimate(classifier, linked, link, protocol_sd=protocol_sd, sampling_sd=sampling_sd)
     guards = zip(impossible(linked), far_from_cohort(linked, link), strict=True)
     for prediction, (fault, far) in zip(_predictions(classifier, found, link), guards, strict=True):
         barred = distrust if (prediction.probability or 0) < 0.5 else None

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -55,6 +56,14 @@ ScaleOption = Annotated[
         help="Microns a pixel, in place of the file's own.",
     ),
 ]
+
+
+def spare_inputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+    """Refuse to write a file that is being read, under any of its names."""
+    read = [path for path in inputs if path and path.exists()]
+    for output in outputs:
+        if output and output.exists() and any(map(output.samefile, read)):
+            raise InputError(f"{output}: it is one of the inputs, which would be overwritten")
 
 
 def named_profile(name: str | None) -> Profile | None:

@@ -114,7 +114,41 @@ def test_bad_input_exits_2_with_one_line(cli, unlabelled, more, cause):
     assert cause in run.err
 
 
-def test_an_image_is_never_overwritten_by_its_outlines(cli, unlabelled):
-    before = unlabelled[0].read_bytes()
-    assert cli("analyze", *unlabelled, "--save-outlines", unlabelled[0]).code == 2
-    assert unlabelled[0].read_bytes() == before
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "a-1.png --save-outlines a-1.png",
+        "a-1.png --report a-1.png",
+        "a-1.png a-2.png --save-outlines a.png",
+        "a-1.png --outlines a.geojson --save-outlines a.geojson",
+    ],
+)
+def test_no_input_is_overwritten(cli, tmp_path, monkeypatch, arguments):
+    monkeypatch.chdir(tmp_path)
+    originals = {"a-1.png": "benign.png", "a-2.png": "malignant.png", "a.geojson": "benign.geojson"}
+    for name, original in originals.items():
+        (tmp_path / name).write_bytes((SAMPLES / original).read_bytes())
+    run = cli("analyze", *arguments.split())
+    assert (run.code, "one of the inputs" in run.err) == (2, True)
+    for name, original in originals.items():
+        assert (tmp_path / name).read_bytes() == (SAMPLES / original).read_bytes()
+
+
+@pytest.mark.parametrize("how", [(), ("--as-drawn",)])
+def test_another_pictures_outlines_give_no_diagnosis(cli, how):
+    run = cli("analyze", SAMPLES / "benign.png", *sample("malignant")[1:], *how, "--json")
+    assert "benign.png do not lie on nuclei" in json.loads(run.out)["withheld"]
+
+
+@pytest.mark.parametrize("names", [("91_6838", "92_5311"), ("92_5311", "91_6838")])
+def test_the_original_fields_outlines_cannot_be_swapped(cli, reference_data, names):
+    image, other = (reference_data / "wisconsin" / "images" / f"{name}.gif" for name in names)
+    outlines = other.with_suffix(".rough.geojson")
+    run = cli("analyze", image, "--outlines", outlines, "--profile", "wisconsin", "--json")
+    assert "do not lie on nuclei" in json.loads(run.out)["withheld"]
+
+
+def test_a_picture_given_twice_counts_once(cli):
+    image = SAMPLES / "malignant.png"
+    once, twice = (json.loads(cli("analyze", *[image] * n, "--json").out) for n in (1, 2))
+    assert (twice["nuclei"], twice["diagnosis"]) == (once["nuclei"], once["diagnosis"])

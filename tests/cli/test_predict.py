@@ -134,3 +134,26 @@ def test_an_exported_case_never_comes_back_more_confident(cli, table, tmp_path):
     assert list(column(rows_of(cli("predict", path)), "call")) == ["malignant", "", "", ""]
     linked = rows_of(cli("predict", path, "--reference", table(BENIGN[:20])))
     assert list(column(linked, "call")) == ["malignant", "", "", "malignant"]
+
+
+def test_an_exported_case_keeps_the_error_of_measuring_a_picture(cli, tmp_path):
+    cancer = CANCERS[np.abs(shipped_model().diagnosis.score(CANCERS) - 4).argmin()]
+    case = case_of(nuclei_like(cancer, 16, np.random.default_rng(0)))
+    assessment = assess(case)
+    save_table(tmp_path / "export.csv", CASE_COLUMNS, [case_row(case, assessment)])
+    (row,) = rows_of(cli("predict", tmp_path / "export.csv"))
+    assert float(row["probability"]) == pytest.approx(assessment.diagnosis.probability, abs=1e-4)
+
+
+@pytest.mark.parametrize("length", [0.31, 0.7, 1.5])
+def test_references_in_other_units_than_the_table_are_refused(cli, table, length):
+    scaled = table(COHORT.statistics * length**LENGTH_POWERS)
+    run = cli("predict", scaled, "--reference", table(BENIGN[::18], "benign.csv"))
+    assert (run.code, "rows.csv is not in the units of benign.csv" in run.err) == (2, True)
+
+
+@pytest.mark.parametrize("feature", ["texture", "smoothness"])
+def test_a_table_that_another_program_measured_is_refused(cli, table, feature):
+    halved = COHORT.statistics * [0.5 if feature in name else 1 for name in STATISTICS]
+    run = cli("predict", table(halved))
+    assert (run.code, feature in run.err) == (2, True)

@@ -18,6 +18,7 @@ from xcyt.models.estimate import estimate
 from xcyt.models.link import LENGTH_POWERS, Link
 from xcyt.models.model import Model, shipped_model
 from xcyt.nuclei.names import FEATURES, STATISTICS
+from xcyt.nuclei.placement import misplaced
 from xcyt.nuclei.protocol import SCORE_SD
 from xcyt.nuclei.statistics import raw_worst, resample, summarise
 
@@ -132,6 +133,13 @@ def _why_withheld(
             f"{counts.get(count, f'Only {count} nuclei count')}, and at least {FEWEST_NUCLEI} are "
             "needed. Outline whole, separate epithelial nuclei, about 16 if the smear has them."
         )
+    for each in _scorable(counted):
+        if misplaced(each.field, each.nuclei):
+            return (
+                f"Most of the outlines on {each.field.name or 'the picture'} do not lie on nuclei. "
+                "They may belong to another picture, or to this one before it was cropped or "
+                "turned. Use its own outlines, or detect its nuclei."
+            )
     if linked.link is None:
         return linked.missing
     # One field of clumps, or from another objective, would spoil the whole without showing in it.

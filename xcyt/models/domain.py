@@ -64,6 +64,8 @@ _LIMITS = (
     _Limit("worst_smoothness", 0.6, _SMOOTH),
 )
 _FEWEST_TO_JUDGE = 10
+_BY_OTHER_PROGRAMS = ("mean_texture", "worst_smoothness")
+"""The plane's inputs that another camera or another snake moves, though the lengths are right."""
 _OF_LIKE_SHAPE = "times those of the cohort's nuclei of like shape"
 _RADIUS = STATISTICS.index("mean_radius")
 _SHAPES = [
@@ -157,23 +159,31 @@ def out_of_scale(statistics: Floats) -> list[str | None]:
     ]
 
 
-def foreign_units(statistics: Floats) -> str | None:
+def foreign_units(statistics: Floats, link: Link = IDENTITY) -> str | None:
     """Why (n, 30) rows taken together are plainly not in the cohort's units, if they are not.
 
     A table of large cancers is not foreign, so size is judged against shape, which has no unit:
-    the rows that are shaped like small nuclei should be small.
+    the rows that are shaped like small nuclei should be small. Rows that a link has put in
+    those units are given the benefit of its uncertainty.
     """
     if len(statistics) < _FEWEST_TO_JUDGE:
         return None
-    far = sum(reason is not None for reason in far_from_cohort(statistics))
+    far = sum(reason is not None for reason in far_from_cohort(statistics, link))
     if 2 * far > len(statistics):
         return f"{far:,} of its {len(statistics):,} rows are unlike any case in the cohort"
     expected, ratios = _size_against_shape(statistics)
     small_shaped = ratios[expected < 14]
-    if np.median(ratios) < 0.8:
+    margin = link.margin[_RADIUS]
+    if np.median(ratios) < 0.8 / margin:
         return f"its lengths are about {np.median(ratios):.2g} {_OF_LIKE_SHAPE}"
-    if 2 * len(small_shaped) >= _FEWEST_TO_JUDGE and np.median(small_shaped) > 1.35:
+    if 2 * len(small_shaped) >= _FEWEST_TO_JUDGE and np.median(small_shaped) > 1.35 * margin:
         return f"its lengths are about {np.median(small_shaped):.2g} {_OF_LIKE_SHAPE}"
+    for name in _BY_OTHER_PROGRAMS:
+        column = STATISTICS.index(name)
+        cohort, margin = diagnostic_cohort().statistics[:, column], link.margin[column]
+        typical = np.median(statistics[:, column])
+        if not cohort.min() / margin <= typical <= cohort.max() * margin:
+            return f"its typical {in_words(name).lower()}, {typical:.3g}, is in no case there"
     return None
 
 

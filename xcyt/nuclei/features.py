@@ -55,8 +55,8 @@ def texture(pictures: Floats32, rings: Rings) -> Floats:
     The rim is left out: it is blurred into the background, and would measure the contrast with
     that instead of the chromatin.
     """
-    radii = geometry.perimeters(rings)[:, None] / (2 * np.pi)
-    inner = rings - np.minimum(_TEXTURE_INSET_PX, radii / 3) * geometry.normals(rings)
+    inset = np.minimum(_TEXTURE_INSET_PX, geometry.radii(rings) / 3)
+    inner = rings - inset * geometry.normals(rings)
     polygons = np.rint((geometry.as_points(inner) - 0.5) * 16).astype(np.int32)
     masks = np.zeros(pictures.shape, np.uint8)
     deviations = np.empty(len(pictures))

@@ -116,6 +116,11 @@ def perimeters(rings: Rings) -> Floats:
     return np.asarray(sides(rings).sum(axis=-1))
 
 
+def radii(rings: Rings) -> Floats:
+    """(..., 1): of the circle that is as long as each ring."""
+    return perimeters(rings)[..., None] / (2 * np.pi)
+
+
 def signed_areas(rings: Rings) -> Floats:
     """The area that each encloses, negative if it turns from +y toward +x."""
     spokes = rings - rings[..., :1]

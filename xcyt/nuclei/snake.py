@@ -83,9 +83,9 @@ def refine(field: Field, rough: Sequence[ArrayLike], *, reach: float = 1.0) -> l
         batch = outlines[first : first + _BATCH]
         for search in searches:
             rings = geometry.smoothed(geometry.as_rings(batch, _POINTS), search.harmonics)
-            rings += _moves(field, rings, search, _radii(rings))
+            rings += _moves(field, rings, search, geometry.radii(rings))
             batch = list(geometry.as_points(rings))
-        if (large := _radii(rings)[:, 0] > _LARGE_RADIUS_PX).any():
+        if (large := geometry.radii(rings)[:, 0] > _LARGE_RADIUS_PX).any():
             rings[large] += _moves(field, rings[large], _FINE, _LARGE_RADIUS_PX)
         refined += list(geometry.as_points(geometry.smoothed(rings, _FINAL_HARMONICS)))
     return geometry.as_outlines(refined)
@@ -111,7 +111,9 @@ def settle(field: Field, outline: Outline, *, pinned: int) -> Outline:
     rings = geometry.as_rings([np.roll(outline, -pinned, axis=0)], _POINTS)
     settled = rings.copy()
     for search in (_WIDE, _MIDDLE, _FINE):
-        settled += _moves(field, settled, search, _radii(rings), _freedom(ring_turns) + 1e-3)
+        settled += _moves(
+            field, settled, search, geometry.radii(rings), _freedom(ring_turns) + 1e-3
+        )
     moves = np.interp(turns, ring_turns, (settled - rings)[0], period=1) * (_freedom(turns) > 0)
     return geometry.as_outline(geometry.as_points(points + moves))
 
@@ -126,10 +128,6 @@ def profiles(field: Field, rings: Rings, outward: Rings, offsets: Floats32) -> F
     places = probes.view(np.float32).reshape(len(rings), -1, 2)
     colours = cv2.remap(field.pixels, places, None, cv2.INTER_LINEAR, borderValue=(255, 255, 255))
     return as_grey(np.asarray(colours, np.uint8)).reshape(probes.shape)
-
-
-def _radii(rings: Rings) -> Floats:
-    return geometry.perimeters(rings)[:, None] / (2 * np.pi)
 
 
 def _turns_from(points: Rings, vertex: int) -> Floats:

@@ -12,11 +12,10 @@ import typer
 
 from xcyt.errors import InputError
 
-from ..options import ProfileOption, ScaleOption, adopted_model, named_profile, number
+from ..options import ProfileOption, ScaleOption, adopted_model, named_profile, number, spare_inputs
 from ..progress import progress_bar
 
 if TYPE_CHECKING:
-    from xcyt.case import Case
     from xcyt.imaging.field import Field
     from xcyt.models.profile import Profile
     from xcyt.nuclei.nucleus import Nucleus
@@ -58,6 +57,7 @@ def analyze(
     """Measure the nuclei of one case, and give its diagnosis and prognosis."""
     from xcyt import analysis
     from xcyt.case import Findings
+    from xcyt.nuclei.exchange import write_outlines
 
     from ..describe import describe, summary
 
@@ -71,16 +71,14 @@ def analyze(
         positive_nodes=positive_nodes,
         cancer_confirmed=cancer_confirmed,
     )
-    for output in filter(None, (report, save_outlines)):
-        if output.exists() and any(path.exists() and output.samefile(path) for path in images):
-            raise InputError(f"{output}: it is one of the images, which would be overwritten")
-
     chosen = named_profile(profile)
     opened = [
         each
         for image, file in zip_longest(images, outlines or ())
         for each in _open(image, file, chosen, um_per_px)
     ]
+    saved = _numbered(save_outlines, len(opened)) if save_outlines else []
+    spare_inputs([report, *saved], [*images, *(outlines or ())])
     case, assessment = analysis.analyze(
         [field for field, _ in opened],
         [nuclei for _, nuclei in opened],
@@ -89,8 +87,8 @@ def analyze(
         findings=findings,
         model=adopted_model(),
     )
-    if save_outlines:
-        _save_outlines(save_outlines, case)
+    for path, outlined in zip(saved, case.fields, strict=False):
+        write_outlines(path, outlined.nuclei, outlined.field)
     if report:
         from ...qt import headless_qt
 
@@ -135,9 +133,7 @@ def _open(
     return list(zip(fields, nuclei, strict=True))
 
 
-def _save_outlines(path: Path, case: Case) -> None:
-    from xcyt.nuclei.exchange import write_outlines
-
-    for place, outlined in enumerate(case.fields, 1):
-        target = path if len(case.fields) == 1 else path.with_stem(f"{path.stem}-{place}")
-        write_outlines(target, outlined.nuclei, outlined.field)
+def _numbered(path: Path, fields: int) -> list[Path]:
+    if fields == 1:
+        return [path]
+    return [path.with_stem(f"{path.stem}-{place}") for place in range(1, fields + 1)]

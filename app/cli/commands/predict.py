@@ -1,14 +1,12 @@
 """`xcyt predict`: probabilities and calls for the rows of a table."""
 
-import sys
+from io import StringIO
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from xcyt.errors import InputError
-
-from ..options import adopted_model
+from ..options import adopted_model, spare_inputs
 
 app = typer.Typer()
 
@@ -33,15 +31,16 @@ def predict(
     from xcyt.models.rows import read_rows
     from xcyt.tables import write_csv
 
+    spare_inputs([output], [table, reference])
     rows = read_rows(table)
     references = read_rows(reference) if reference else None
-    if output and output.exists() and any(map(output.samefile, filter(None, (table, reference)))):
-        raise InputError(f"{output}: it is the table being read, which would be overwritten")
     found = prediction.predict(rows, reference=references, model=adopted_model())
     for note in found.notes:
         typer.echo(f"xcyt: {note}", err=True)
+    text = StringIO()
+    write_csv(text, prediction.Prediction._fields, found.rows)
     if output is None:
-        write_csv(sys.stdout, prediction.Prediction._fields, found.rows)
-        return
-    with replacing(output) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
-        write_csv(file, prediction.Prediction._fields, found.rows)
+        typer.echo(text.getvalue(), nl=False)
+    else:
+        with replacing(output) as temporary:
+            temporary.write_text(text.getvalue(), "utf-8", newline="")

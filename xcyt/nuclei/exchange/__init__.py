@@ -14,6 +14,7 @@ from xcyt.imaging.field import Field
 from xcyt.nuclei.exchange.shapes import MOST_BYTES, Shapes, check_count
 from xcyt.nuclei.geometry import as_outline
 from xcyt.nuclei.nucleus import Nucleus
+from xcyt.nuclei.placement import counted_once
 
 GEOJSON = (".geojson", ".json")
 IMAGEJ = (".zip", ".roi")
@@ -47,7 +48,7 @@ def read_outlines(path: str | Path, field: Field | None = None) -> Imported:
         nuclei = _without_regions(_repaired(shapes))
         if field is not None:
             nuclei = _within(field, nuclei)
-    return Imported(nuclei=tuple(nuclei), passed_over=len(shapes) - len(nuclei))
+    return Imported(nuclei=tuple(counted_once(nuclei)), passed_over=len(shapes) - len(nuclei))
 
 
 def write_outlines(path: str | Path, nuclei: Sequence[Nucleus], field: Field) -> None:

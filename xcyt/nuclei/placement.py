@@ -1,0 +1,53 @@
+"""Checks on outlines that came from elsewhere: that each lies on a nucleus, and on its own."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import shapely
+
+from xcyt.imaging.field import Field
+from xcyt.nuclei import geometry
+from xcyt.nuclei.nucleus import Exclusion, Nucleus, Source
+from xcyt.nuclei.snake import profiles
+
+_SAMPLED = 32
+_POINTS = 24
+_PROBES = np.array([-0.7, -0.5, -0.3, 0.25, 0.35, 0.45], np.float32)
+"""In radii from an outline: three inside it, and three outside."""
+_LEAST_EVENNESS = 0.7
+"""Of the brightening across an outline, its mean over its standard deviation along the way."""
+_SAME_NUCLEUS_IOU = 0.5
+
+
+def misplaced(field: Field, nuclei: Sequence[Nucleus]) -> bool:
+    """Whether most of the outlines that count miss the nuclei, as another picture's would.
+
+    All the way round a nucleus, the picture is brighter outside than inside.
+    """
+    counted = [nucleus for nucleus in nuclei if nucleus.counts]
+    sample = counted[:: math.ceil(len(counted) / _SAMPLED) or 1]
+    if all(nucleus.source is Source.DETECTED for nucleus in sample):
+        return False
+    rings = geometry.as_rings([nucleus.outline for nucleus in sample], _POINTS)
+    grey = profiles(field, rings, geometry.normals(rings) * geometry.radii(rings), _PROBES)
+    inside, outside = np.split(grey, 2, axis=2)
+    brightening = (outside - inside).mean(axis=2)
+    evenness = brightening.mean(axis=1) / (brightening.std(axis=1) + 1)
+    return bool(np.median(evenness) < _LEAST_EVENNESS)
+
+
+def counted_once(nuclei: Sequence[Nucleus], earlier: Sequence[Nucleus] = ()) -> list[Nucleus]:
+    """The nuclei, with each excluded that outlines the same one as another before it."""
+    live = [nucleus for nucleus in (*earlier, *nuclei) if nucleus.excluded is None]
+    polygons = np.array([shapely.Polygon(nucleus.outline) for nucleus in live], dtype=object)
+    later, first = shapely.STRtree(shapely.centroid(polygons)).query(polygons, "contains")
+    later, first = later[first < later], first[first < later]
+    shared = shapely.area(shapely.intersection(polygons[later], polygons[first]))
+    either = shapely.area(polygons[later]) + shapely.area(polygons[first]) - shared
+    repeats = {live[index] for index in later[shared > _SAME_NUCLEUS_IOU * either]}
+    return [
+        replace(nucleus, excluded=Exclusion.CROWDED) if nucleus in repeats else nucleus
+        for nucleus in nuclei
+    ]
