@@ -12,7 +12,7 @@ from xcyt.assessment import FEWEST_NUCLEI, Assessment, assess, nucleus_scores
 from xcyt.case import Case, Findings
 from xcyt.models.cohorts import diagnostic_cohort
 from xcyt.models.diagnosis import Call
-from xcyt.models.link import LENGTH_POWERS, Z90
+from xcyt.models.link import LENGTH_POWERS, Z_90
 from xcyt.models.profile import Profile, Reference, fingerprint
 from xcyt.nuclei.names import FEATURES
 from xcyt.nuclei.nucleus import Exclusion
@@ -75,7 +75,7 @@ def test_a_confirmed_cancer_gets_a_prognosis_that_uses_what_surgery_found():
 def test_the_interval_narrows_with_more_nuclei_but_never_below_the_protocols_error():
     few, many = (width(found(nuclei(MALIGNANT, count))) for count in (8, 3000))
     assert few > 1.1 * many
-    assert many > 2 * Z90 * SCORE_SD
+    assert many > 2 * Z_90 * SCORE_SD
 
 
 def test_a_pretest_probability_gives_a_separate_figure_and_moves_nothing_else():

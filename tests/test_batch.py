@@ -21,7 +21,7 @@ from PIL import Image
 from pypdf import PdfReader
 
 from xcyt.analysis import analyze
-from xcyt.app.cli.commands.batch import write_report
+from xcyt.app.cli.reports import write_report
 from xcyt.batch import Reports, Settings, run_batch
 from xcyt.batch.workers import on_this_machine
 from xcyt.errors import InputError, XcytError

@@ -7,6 +7,7 @@ import re
 import textwrap
 from pathlib import Path
 
+from tools.markdown import table_lines
 from xcyt.models.comparisons import compare
 from xcyt.models.evaluation import evaluate
 from xcyt.models.exhibits import Exhibit, comparison_exhibits, published_exhibit
@@ -56,10 +57,8 @@ def pages() -> dict[Path, str]:
 
 
 def _section(exhibit: Exhibit) -> str:
-    rows = (exhibit.header, ["---"] * len(exhibit.header), *exhibit.rows)
-    table = "\n".join(
-        f"| {' | '.join([label.replace('  ', '&emsp;'), *cells])} |" for label, *cells in rows
-    )
+    rows = ([label.replace("  ", "&emsp;"), *cells] for label, *cells in exhibit.rows)
+    table = "\n".join(table_lines(exhibit.header, rows))
     text = "\n\n".join(filter(None, (f"## {exhibit.title}", table, _wrapped(exhibit.note))))
     return text.replace("*", r"\*")
 

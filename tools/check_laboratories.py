@@ -19,6 +19,7 @@ import numpy as np
 from PIL import Image
 
 from tools.build_samples import SAMPLES
+from tools.markdown import print_table
 from tools.smear import GIEMSA, HAEMATOXYLIN_EOSIN, Microscope, Specimen, render
 from xcyt.analysis import analyze
 from xcyt.archive.follow_up import Confirmed
@@ -122,9 +123,7 @@ def _zoomed(image: Path, zoom: float) -> tuple[Field, list[Floats]]:
 
 def rendered_laboratories() -> None:
     benign, cancers = slides("benign", 15, seed=1), slides("malignant", 15, seed=2)
-    print("| Laboratory | Scale error | Benign: B, I, M, none | Cancers: B, I, M, none |")
-    print("|---|---|---|---|")
-    every = []
+    every, rows = [], []
     for number, (name, microscope) in enumerate(LABORATORIES.items()):
         profile, calls = calls_in(
             microscope, slides("benign", 20, seed=10 + number), benign + cancers
@@ -135,11 +134,12 @@ def rendered_laboratories() -> None:
             ", ".join(str(part.count(call)) for call in (*Call, None))
             for part in (calls[: len(benign)], calls[len(benign) :])
         )
-        print(f"| {name} | {error:+.1%} | {' | '.join(tallies)} |", flush=True)
+        rows.append([name, f"{error:+.1%}", *tallies])
+    print_table(["Laboratory", "Scale error", "Benign: B, I, M, none", "Cancers: the same"], rows)
     by_specimen = [set(calls) for calls in zip(*every, strict=True)]
     same = sum(len(calls) == 1 for calls in by_specimen)
     opposite = sum({Call.BENIGN, Call.MALIGNANT} <= calls for calls in by_specimen)
-    print(f"\nOf {len(by_specimen)} specimens, {same} got one call in every laboratory.")
+    print(f"Of {len(by_specimen)} specimens, {same} got one call in every laboratory.")
     print(f"{opposite} were called benign in one and malignant in another.")
 
 

@@ -15,13 +15,14 @@ import numpy as np
 import pandas
 from lifelines import CoxPHFitter
 
+from tools.markdown import print_table
 from xcyt.archive.follow_up import DAYS_A_MONTH
 from xcyt.arrays import Bools, Floats
 from xcyt.models.cohorts import prognostic_cohort
 from xcyt.models.metrics import concordance, folds
 from xcyt.models.prognosis import columns
 from xcyt.models.programs import recurrence_surface, solve
-from xcyt.models.recurrence import FollowUp
+from xcyt.models.recurrence import Followed
 from xcyt.tables import read_table
 
 
@@ -33,7 +34,7 @@ class Study(NamedTuple):
 
 
 def wisconsin(name: str, inputs: Sequence[str]) -> Study:
-    cases = FollowUp.of(prognostic_cohort()).knowing(inputs)
+    cases = Followed.of(prognostic_cohort()).knowing(inputs)
     return Study(name, columns(cases.factors, inputs), cases.months, cases.recurred)
 
 
@@ -90,12 +91,11 @@ def _gbsg2(path: Path) -> Study:
 
 
 def main() -> None:
-    print(
-        "| Cohort and inputs | Patients | RSA, plain | RSA, pooled | Cox |\n|---|---|---|---|---|"
+    rows = (
+        [study.name, f"{len(study.months):,}", *(f"{each:.3f}" for each in concordances(study))]
+        for study in _studies()
     )
-    for study in _studies():
-        figures = " | ".join(f"{each:.3f}" for each in concordances(study))
-        print(f"| {study.name} | {len(study.months):,} | {figures} |", flush=True)
+    print_table(["Cohort and inputs", "Patients", "RSA, plain", "RSA, pooled", "Cox"], rows)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ import numpy as np
 
 from tools import outline_trials as trials
 from tools import peer_snake
+from tools.markdown import print_table
 from tools.outline_trials import ORIGINALS, Trial, statistics_of
 from xcyt.arrays import Floats
 from xcyt.models.cohorts import diagnostic_cohort
@@ -48,12 +49,6 @@ def main() -> None:
     _counts()
 
 
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
-        print("| " + " | ".join(row) + " |")
-    print(flush=True)
-
-
 def _score(trial: Trial, outlines: Sequence[Outline] | None = None) -> float:
     return float(shipped_model().diagnosis.score(statistics_of(trial, outlines)))
 
@@ -69,7 +64,7 @@ def _overlap(data: Path, originals: Sequence[Trial]) -> None:
         ours = [outline for trial in group for outline in refine(trial.field, trial.rough)]
         means = [trials.overlaps(outlines, reference).mean() for outlines in (rough, peer, ours)]
         rows.append([name, str(len(reference)), *(f"{mean:.3f}" for mean in means)])
-    _table(["Mean IoU", "Nuclei", "Rough", "`active_contour`", "Xcyt"], rows)
+    print_table(["Mean IoU", "Nuclei", "Rough", "`active_contour`", "Xcyt"], rows)
 
 
 def _calibration(data: Path, originals: Sequence[Trial]) -> None:
@@ -83,7 +78,7 @@ def _calibration(data: Path, originals: Sequence[Trial]) -> None:
             row += [f"{theirs:.4g}", f"{mine:.4g}", f"{(mine - theirs) / sd:+.1f}"]
         scores += [f"{shipped_model().diagnosis.score(each):+.1f}" for each in (published, ours)]
         scores.append("")
-    _table(header, [*rows, scores])
+    print_table(header, [*rows, scores])
 
 
 def _relations(originals: Sequence[Trial]) -> None:
@@ -103,7 +98,9 @@ def _relations(originals: Sequence[Trial]) -> None:
         rows.append([in_words(name)])
         for mine, usual in zip(ours[:, column], expected[:, column], strict=True):
             rows[-1] += [f"{usual:.3f} ± {spread[column]:.3f}", f"{mine:.3f}"]
-    _table(["Mean", *(part for name in ORIGINALS for part in (f"{name} expected", "Xcyt"))], rows)
+    print_table(
+        ["Mean", *(part for name in ORIGINALS for part in (f"{name} expected", "Xcyt"))], rows
+    )
 
 
 def _steadiness(originals: Sequence[Trial]) -> None:
@@ -122,7 +119,7 @@ def _steadiness(originals: Sequence[Trial]) -> None:
                     trial = trials.transformed(trial, degrees=degrees, mirror=repeat % 2 == 1)
                 scores.append(_score(trial))
             rows[-1].append(f"{np.mean(scores):+.2f} ± {np.std(scores, ddof=1):.2f}")
-    _table(["Score, mean ± SD", *ORIGINALS], rows)
+    print_table(["Score, mean ± SD", *ORIGINALS], rows)
 
 
 def _starts(originals: Sequence[Trial]) -> None:
@@ -147,7 +144,7 @@ def _starts(originals: Sequence[Trial]) -> None:
         [name, *(f"{_score(*pair):+.1f}" for pair in zip(originals, outlines, strict=True))]
         for name, outlines in starts.items()
     ]
-    _table(["Score from", *ORIGINALS], rows)
+    print_table(["Score from", *ORIGINALS], rows)
 
 
 def _scale(originals: Sequence[Trial]) -> None:
@@ -157,7 +154,7 @@ def _scale(originals: Sequence[Trial]) -> None:
         trial = replace(original, field=replace(original.field, cohort_px_per_px=0.3 / 0.31))
         change = statistics_of(trials.transformed(trial, zoom=2)) / (statistics_of(trial) + 1e-12)
         rows.append([name, *(f"{change[FEATURES.index(each)] - 1:+.1%}" for each in names)])
-    _table(["Enlarged 2 times", *map(in_words, names)], rows)
+    print_table(["Enlarged 2 times", *map(in_words, names)], rows)
 
 
 def _scatter(originals: Sequence[Trial]) -> None:
@@ -168,7 +165,7 @@ def _scatter(originals: Sequence[Trial]) -> None:
         scatter = np.sqrt(np.nanmean(runs.var(axis=1, ddof=1), 0)) / np.nanmean(runs, (0, 1))
         rows.append([name, *(f"{scatter[FEATURES.index(each)]:.2f}" for each in RUN_SCATTER)])
     rows.append(["Used", *(f"{value:.2f}" for value in RUN_SCATTER.values())])
-    _table(["One run's SD over the mean", *map(in_words, RUN_SCATTER)], rows)
+    print_table(["One run's SD over the mean", *map(in_words, RUN_SCATTER)], rows)
 
 
 def _counts() -> None:
@@ -184,7 +181,7 @@ def _counts() -> None:
         [name, *(f"{mean[row] / means[16][row] - 1:+.1%}" for mean in means.values())]
         for row, name in enumerate(("Largest three", "Xcyt"))
     ]
-    _table(["Worst area against 16 nuclei's", *map(str, means)], rows)
+    print_table(["Worst area against 16 nuclei's", *map(str, means)], rows)
 
 
 if __name__ == "__main__":

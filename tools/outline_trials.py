@@ -1,7 +1,6 @@
 """What the snake and the measuring protocol are tried on: real fields with known outlines, and
 ways to disturb them that should change nothing."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,7 +14,9 @@ from PIL import Image
 
 from xcyt.arrays import Floats
 from xcyt.imaging.field import Field
+from xcyt.imaging.reader import read_field
 from xcyt.nuclei import geometry
+from xcyt.nuclei.exchange import read_outlines
 from xcyt.nuclei.measure import measure
 from xcyt.nuclei.nucleus import Outline
 from xcyt.nuclei.snake import refine
@@ -39,9 +40,9 @@ def original(data: Path, name: str) -> Trial:
     """One of the two fields from the cohort's own camera."""
     folder = data / "wisconsin" / "images"
     return Trial(
-        field=replace(_field(folder / f"{name}.gif"), cohort_px_per_px=1.0),
-        reference=_polygons(folder / f"{name}.reference.geojson"),
-        rough=_polygons(folder / f"{name}.rough.geojson"),
+        field=replace(read_field(folder / f"{name}.gif"), cohort_px_per_px=1.0),
+        reference=_outlines(folder / f"{name}.reference.geojson"),
+        rough=_outlines(folder / f"{name}.rough.geojson"),
     )
 
 
@@ -60,7 +61,7 @@ def tnbc(data: Path, *, held_out: bool) -> list[Trial]:
         if path.name.startswith(HELD_OUT_PATIENTS) == held_out:
             reference = _traced(np.array(Image.open(folder / "labels" / path.name)))
             rough = roughened(reference, random)
-            trials.append(Trial(field=_field(path), reference=reference, rough=rough))
+            trials.append(Trial(field=read_field(path), reference=reference, rough=rough))
     return trials
 
 
@@ -129,13 +130,8 @@ def overlaps(outlines: Sequence[Outline], reference: Sequence[Outline]) -> Float
     return np.asarray(common / (shapely.area(first) + shapely.area(second) - common))
 
 
-def _field(path: Path) -> Field:
-    return Field(pixels=np.array(Image.open(path).convert("RGB")), name=path.name)
-
-
-def _polygons(path: Path) -> list[Outline]:
-    features = json.loads(path.read_text(encoding="utf-8"))["features"]
-    return [geometry.as_outline(feature["geometry"]["coordinates"][0]) for feature in features]
+def _outlines(path: Path) -> list[Outline]:
+    return [nucleus.outline for nucleus in read_outlines(path).nuclei]
 
 
 def _traced(labels: NDArray[np.integer]) -> list[Outline]:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tools.markdown import print_table
 from xcyt.arrays import Bools, Floats
 from xcyt.assessment import assess
 from xcyt.case import Case, OutlinedField
@@ -234,19 +235,11 @@ def called_benign(nuclei: int, tumour_share: float, *, cases: int) -> tuple[floa
     return guarded, pooled_only
 
 
-def print_table(title: str, columns: Sequence[object], rows: dict[str, Iterable[float]]) -> None:
-    """A Markdown table of percentages."""
-    print(
-        f"\n| {title} | "
-        + " | ".join(map(str, columns))
-        + " |\n"
-        + "|---" * (len(columns) + 1)
-        + "|"
-    )
-    for name, values in rows.items():
-        print(
-            f"| {name} | " + " | ".join(f"{100 * value:.1f}" for value in values) + " |", flush=True
-        )
+def _print_percentages(
+    title: str, columns: Sequence[object], rows: dict[str, Iterable[float]]
+) -> None:
+    cells = ([name, *(f"{100 * share:.1f}" for share in shares)] for name, shares in rows.items())
+    print_table([title, *columns], cells)
 
 
 def main() -> None:
@@ -258,7 +251,7 @@ def main() -> None:
         ]
         for bias, k in ((False, 0), (True, 0), (True, 5))
     )
-    print_table(
+    _print_percentages(
         "References",
         REFERENCE_COUNTS,
         {
@@ -277,7 +270,7 @@ def main() -> None:
         },
     )
     microns = [with_microns(splits, size) for size in PIXEL_SIZES_UM]
-    print_table(
+    _print_percentages(
         "The cohort's true pixel, µm",
         PIXEL_SIZES_UM,
         {
@@ -286,7 +279,7 @@ def main() -> None:
             "Cancers called benign, % of cancers": (each.cancers_called_benign for each in microns),
         },
     )
-    print(f"\nDefinite calls on average: {np.mean([each.definite for each in microns]):.1%}")
+    print(f"Definite calls on average: {np.mean([each.definite for each in microns]):.1%}\n")
     counts = (15, 40, 400)
     rows = {}
     for share, words in (
@@ -296,7 +289,7 @@ def main() -> None:
     ):
         found = np.array([called_benign(count, share, cases=400) for count in counts])
         rows[f"{words}, called benign, %"], rows[f"{words}, by the pooled score alone"] = found.T
-    print_table("Nuclei", counts, rows)
+    _print_percentages("Nuclei", counts, rows)
 
 
 if __name__ == "__main__":

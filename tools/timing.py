@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from tools.markdown import print_table
+
 
 @dataclass(frozen=True, kw_only=True)
 class Timing:
@@ -35,18 +37,18 @@ def milliseconds(work: Callable[[], object], *, repeats: int = 5) -> float:
 
 
 def show(timings: Iterable[Timing]) -> None:
-    """Print a Markdown table, each row as it is measured."""
-    print("| Work | Measured | Target | Peer |\n|---|---|---|---|")
-    for timing in timings:
-        target = peer = ""
-        if timing.target is not None:
-            missed = ", **missed**" if timing.value > timing.target else ""
-            target = _amount(timing.target, timing.unit) + missed
-        if timing.peer_value is not None:
-            ratio = timing.peer_value / timing.value
-            peer = f"{timing.peer}: {_amount(timing.peer_value, timing.unit)} ({ratio:.1f}×)"
-        measured = _amount(timing.value, timing.unit)
-        print(f"| {timing.work} | {measured} | {target} | {peer} |", flush=True)
+    print_table(["Work", "Measured", "Target", "Peer"], map(_cells, timings))
+
+
+def _cells(timing: Timing) -> list[str]:
+    target = peer = ""
+    if timing.target is not None:
+        missed = ", **missed**" if timing.value > timing.target else ""
+        target = _amount(timing.target, timing.unit) + missed
+    if timing.peer_value is not None:
+        ratio = timing.peer_value / timing.value
+        peer = f"{timing.peer}: {_amount(timing.peer_value, timing.unit)} ({ratio:.1f}×)"
+    return [timing.work, _amount(timing.value, timing.unit), target, peer]
 
 
 def _amount(value: float, unit: str) -> str:

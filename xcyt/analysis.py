@@ -12,6 +12,7 @@ from xcyt.errors import InputError
 from xcyt.imaging.field import Field
 from xcyt.models.model import Model
 from xcyt.models.profile import SYNTHETIC, Profile, calibrated
+from xcyt.nuclei.detector import detect
 from xcyt.nuclei.geometry import as_outline
 from xcyt.nuclei.measure import measured
 from xcyt.nuclei.nucleus import Nucleus
@@ -128,8 +129,6 @@ def _outlined_on(field: Field, case: Case) -> list[Nucleus]:
 
 def _nuclei(field: Field, given: Outlines | None, *, as_drawn: bool) -> list[Nucleus]:
     if given is None:
-        from xcyt.nuclei.detector import detect
-
         return detect(field)
     nuclei = [
         each if isinstance(each, Nucleus) else Nucleus(outline=as_outline(each)) for each in given

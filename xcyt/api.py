@@ -3,16 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from xcyt import analysis
+from xcyt import analysis, opening
 from xcyt.assessment import Assessment
 from xcyt.case import Findings
 from xcyt.imaging.field import Field
-from xcyt.imaging.reader import read_field
 from xcyt.laboratory.lookup import current_model, find_profile
-from xcyt.models.profile import calibrated
 from xcyt.nuclei import exchange
 from xcyt.nuclei.nucleus import Nucleus
-from xcyt.suggest import open_fields
 
 
 def open_field(
@@ -23,9 +20,7 @@ def open_field(
     Raises:
         InputError: The file cannot be read, or its own scale contradicts the profile.
     """
-    chosen = None if profile is None else find_profile(profile)
-    field = read_field(path, bit_depth=chosen.bit_depth if chosen else None)
-    return calibrated(field, chosen, um_per_px=um_per_px)
+    return opening.open_field(path, profile=find_profile(profile), um_per_px=um_per_px)
 
 
 def read_outlines(path: str | Path, field: Field | None = None) -> list[Nucleus]:
@@ -52,19 +47,14 @@ def analyze(
     Raises:
         InputError: A file cannot be read, or a value cannot be used.
     """
-    chosen = None if profile is None else find_profile(profile)
+    chosen = find_profile(profile)
     findings = Findings(
         tumour_size_cm=tumour_size_cm,
         positive_nodes=positive_nodes,
         cancer_confirmed=cancer_confirmed,
     )
-    fields = [
-        field
-        for image in images
-        for field in open_fields(image, profile=chosen, um_per_px=um_per_px)
-    ]
     _, assessment = analysis.analyze(
-        fields,
+        opening.open_fields(images, profile=chosen, um_per_px=um_per_px),
         outlines,
         profile=chosen,
         as_drawn=as_drawn,

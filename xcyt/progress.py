@@ -1,4 +1,4 @@
-"""How a long fit reports on itself."""
+"""How a long job reports on itself."""
 
 from collections.abc import Callable
 

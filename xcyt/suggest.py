@@ -4,33 +4,31 @@ Pooling a whole smear would bury a small cancer among benign cells, so fields ar
 atypical they are, and not by how typical.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
-from pathlib import Path
 
 import numpy as np
 
 from xcyt.errors import InputError
 from xcyt.imaging.content import unsuitable
 from xcyt.imaging.field import Field, SlideRegion
-from xcyt.imaging.reader import read_field
-from xcyt.imaging.slide import Slide, is_slide
+from xcyt.imaging.slide import Slide
 from xcyt.imaging.survey import USUAL_UM_PER_PX, Candidate, survey
 from xcyt.models.model import shipped_model
 from xcyt.models.profile import Profile, calibrated
+from xcyt.nuclei.detector import detect
 from xcyt.nuclei.measure import measured
 from xcyt.nuclei.statistics import summarise
-
-Progress = Callable[[int, int], None]
+from xcyt.progress import Progress, part_of
 
 SUGGESTED_FIELDS = 6
 _CLOSE_LOOKS = 40
 _MOST_CLOSE_LOOKS = 120
 """How far the search goes on while too few fields have proved usable."""
 _FEWEST_NUCLEI = 10
-_STEPS = 1000
-_SURVEY_STEPS = 600
+_SURVEY_SHARE = 0.6
+"""Of the time."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,22 +45,6 @@ class Suggestion:
     atypia: float
 
 
-def open_fields(
-    path: str | Path,
-    *,
-    profile: Profile | None = None,
-    um_per_px: float | None = None,
-    progress: Progress | None = None,
-) -> list[Field]:
-    """A picture as one calibrated field, or a whole slide as its suggested ones."""
-    if is_slide(path):
-        found = suggest_fields(Slide(path), profile=profile, um_per_px=um_per_px, progress=progress)
-        fields = [suggestion.field for suggestion in found]
-    else:
-        fields = [read_field(path, bit_depth=profile.bit_depth if profile else None)]
-    return [calibrated(field, profile, um_per_px=um_per_px) for field in fields]
-
-
 def suggest_fields(
     slide: Slide,
     *,
@@ -75,19 +57,14 @@ def suggest_fields(
     Raises:
         InputError: The slide has no such field, or its scale contradicts the profile.
     """
-    report = progress or (lambda done, total: None)
+    surveying, looking = part_of(progress, 0, _SURVEY_SHARE), part_of(progress, _SURVEY_SHARE, 1)
     corner = calibrated(slide.field(slide.region(0, 0, 1, 1)), profile, um_per_px=um_per_px)
-    candidates = survey(
-        slide,
-        corner.um_per_px or USUAL_UM_PER_PX,
-        lambda done, total: report(_SURVEY_STEPS * done // total, _STEPS),
-    )
+    candidates = survey(slide, corner.um_per_px or USUAL_UM_PER_PX, surveying)
     found: list[Suggestion] = []
     for looks, region in enumerate(islice(_shortlist(candidates), _MOST_CLOSE_LOOKS), start=1):
         if suggestion := _look_closely(slide.field(region), profile, um_per_px):
             found = sorted([*found, suggestion], key=lambda each: -each.atypia)[:SUGGESTED_FIELDS]
-        share = min(looks / _CLOSE_LOOKS, 0.99)
-        report(_SURVEY_STEPS + int(share * (_STEPS - _SURVEY_STEPS)), _STEPS)
+        looking(min(looks, _CLOSE_LOOKS), _CLOSE_LOOKS + 1)
         if looks >= _CLOSE_LOOKS and len(found) == SUGGESTED_FIELDS:
             break
     if not found:
@@ -96,7 +73,7 @@ def suggest_fields(
             or f"{slide.path.name} has no field with {_FEWEST_NUCLEI} sharp, well-spread nuclei. "
             "Frame its cells yourself in the window."
         )
-    report(_STEPS, _STEPS)
+    looking(1, 1)
     return found
 
 
@@ -128,8 +105,6 @@ def overlap(one: SlideRegion, other: SlideRegion) -> bool:
 def _look_closely(
     field: Field, profile: Profile | None, um_per_px: float | None
 ) -> Suggestion | None:
-    from xcyt.nuclei.detector import detect
-
     if unsuitable(field):
         return None
     scaled = calibrated(field, profile, um_per_px=um_per_px)

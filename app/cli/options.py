@@ -70,7 +70,7 @@ def named_profile(name: str | None) -> Profile | None:
     """The profile of that name. No archive is made to look for it."""
     from xcyt.laboratory.lookup import find_profile
 
-    return None if name is None else find_profile(name)
+    return find_profile(name)
 
 
 def adopted_model() -> Model:

@@ -17,7 +17,7 @@ from xcyt.errors import InputError
 from xcyt.imaging.reader import field_from_bytes, read_field
 from xcyt.models.profile import WISCONSIN, Profile
 from xcyt.nuclei.exchange import read_outlines
-from xcyt.suggest import open_fields
+from xcyt.opening import open_field
 
 SAMPLES = files("xcyt.sample_images")
 
@@ -139,7 +139,7 @@ def test_a_dim_deep_picture_needs_its_depth_from_the_file_or_the_profile(pixels,
     tifffile.imwrite(tmp_path / "dim.tif", deep(dim, 12))
     with pytest.raises(InputError, match=r"dim\.tif: .*depth is unclear"):
         read_field(tmp_path / "dim.tif")
-    [field] = open_fields(tmp_path / "dim.tif", profile=Profile(name="camera", bit_depth=12))
+    field = open_field(tmp_path / "dim.tif", profile=Profile(name="camera", bit_depth=12))
     np.testing.assert_array_equal(field.pixels, dim)
 
     tifffile.imwrite(tmp_path / "a.ome.tif", deep(dim, 12), metadata={"SignificantBits": 12})

@@ -20,7 +20,8 @@ def test_the_measures_agree_with_scikit_learn_where_scores_tie(seed):
     assert metrics.brier(scores, positive) == pytest.approx(
         oracle.brier_score_loss(positive, scores)
     )
-    assert metrics.average_precision(scores, positive) == pytest.approx(
+    curve = metrics.precision_recall(scores, positive)
+    assert np.diff(curve.recall, prepend=0) @ curve.precision == pytest.approx(
         oracle.average_precision_score(positive, scores)
     )
 

@@ -12,7 +12,7 @@ from xcyt.errors import InputError
 from xcyt.models.cohorts import prognostic_cohort
 from xcyt.models.model import shipped_model
 from xcyt.models.programs import recurrence_surface, solve
-from xcyt.models.recurrence import FollowUp, select_inputs, tuned_surface
+from xcyt.models.recurrence import Followed, select_inputs, tuned_surface
 from xcyt.models.survival import kaplan_meier, survival_brier
 from xcyt.nuclei.names import STATISTICS
 
@@ -110,14 +110,14 @@ def test_uncertain_statistics_widen_the_band_and_leave_the_curve():
 
 
 def test_inputs_that_say_nothing_leave_curves_near_the_cohorts():
-    cases, generator = FollowUp.of(COHORT), np.random.default_rng(0)
+    cases, generator = Followed.of(COHORT), np.random.default_rng(0)
     shuffled = (replace(cases, factors=generator.permutation(cases.factors)) for _ in range(7))
     neighbours = [tuned_surface(each, ["worst_area"]).neighbours for each in shuffled]
     assert np.median(neighbours) >= 0.8 * 198 > tuned_surface(cases, ["worst_area"]).neighbours
 
 
 def test_selection_finds_the_statistic_that_sets_the_time():
-    cases = FollowUp.of(COHORT).take(np.arange(80))
+    cases = Followed.of(COHORT).take(np.arange(80))
     texture = cases.factors[:, STATISTICS.index("mean_texture")]
     assert select_inputs(replace(cases, months=120 - 3 * texture)) == ("mean_texture",)
 

@@ -9,14 +9,14 @@ from xcyt.models.fitting import fit_diagnosis
 from xcyt.models.method import Choices, Method
 from xcyt.models.model import shipped_model
 from xcyt.models.prognosis import Origin
-from xcyt.models.recurrence import FollowUp
+from xcyt.models.recurrence import Followed
 from xcyt.models.refit import refit
 from xcyt.models.trials import Diagnosed, Verdict
 from xcyt.nuclei.names import STATISTICS
 
 COHORT = diagnostic_cohort()
 CASES = Diagnosed(values=COHORT.statistics, malignant=COHORT.malignant, patients=np.arange(569))
-FOLLOWED = FollowUp.of(prognostic_cohort())
+FOLLOWED = Followed.of(prognostic_cohort())
 NO_CASES, NO_FOLLOW_UP = CASES.take(np.arange(0)), FOLLOWED.take(np.arange(0))
 SOME = CASES.take(np.arange(0, 569, 4))
 ALONE = Choices(with_cohort=False)

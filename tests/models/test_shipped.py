@@ -11,7 +11,7 @@ from xcyt.models.comparisons import cytology_advantage
 from xcyt.models.figures import recorded_evaluation
 from xcyt.models.fitting import fit_wisconsin
 from xcyt.models.model import model_json, shipped_model
-from xcyt.models.recurrence import FollowUp
+from xcyt.models.recurrence import Followed
 
 
 def test_a_refit_gives_the_shipped_model():
@@ -50,7 +50,7 @@ def test_the_recorded_run_and_the_manual_are_of_the_shipped_model():
     assert evaluation.model == shipped_model().version
     for path, text in pages().items():
         assert path.read_text(encoding="utf-8") == text
-    staged = FollowUp.of(prognostic_cohort()).knowing(["positive_nodes"])
+    staged = Followed.of(prognostic_cohort()).knowing(["positive_nodes"])
     assert np.array(cytology_advantage(staged)) == pytest.approx(
         comparisons.cytology_advantage, abs=1e-3
     )

@@ -2,7 +2,7 @@
 
 import shutil
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,12 +17,11 @@ from xcyt.archive.schema import columns_of
 from xcyt.archive.store import Archive
 from xcyt.archive.versions import images_in_use
 from xcyt.errors import InputError, XcytError
+from xcyt.progress import Progress
 
 SUFFIX = ".xcytbackup"
 _KIND = "backup"
 _DATABASE = "archive.sqlite"
-
-Progress = Callable[[int, int], None] | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +55,7 @@ class Restored:
         return f"{words} The archive as it was is kept as {self.kept}" if self.kept else words
 
 
-def back_up(archive: Archive, path: Path, *, progress: Progress = None) -> BackedUp:
+def back_up(archive: Archive, path: Path, *, progress: Progress | None = None) -> BackedUp:
     """Write the archive as it stands at this moment. Work on it can go on meanwhile."""
     # The snapshot lies beside the backup if the archive's own folder cannot be written to.
     folder = path.parent if archive.database.read_only else archive.home.scratch
@@ -85,7 +84,7 @@ def back_up(archive: Archive, path: Path, *, progress: Progress = None) -> Backe
     return BackedUp(cases=cases, lost_images=lost)
 
 
-def restore(path: Path, folder: Path, *, progress: Progress = None) -> Restored:
+def restore(path: Path, folder: Path, *, progress: Progress | None = None) -> Restored:
     """Replace the archive in `folder`, sound or damaged, by a backup or one of its kept copies.
 
     The file is checked whole before anything changes, and the present archive is kept in
@@ -116,7 +115,7 @@ def _is_sound(home: Home) -> bool:
     return True
 
 
-def _unpack(path: Path, database: Path, images: Images, progress: Progress) -> None:
+def _unpack(path: Path, database: Path, images: Images, progress: Progress | None) -> None:
     """Images go straight in: each is named by its hash, so none can displace another."""
     with reading_bundle(path, _KIND) as bundle:
         with bundle.open(_DATABASE) as source, explained(database.parent):

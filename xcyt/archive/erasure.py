@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import closing
 from dataclasses import replace
 
@@ -15,6 +15,7 @@ from xcyt.archive.stored import Status
 from xcyt.archive.worklist import patient_key
 from xcyt.errors import XcytError
 from xcyt.models.profile import Profile
+from xcyt.progress import Progress
 
 ERASED = "[erased]"
 
@@ -43,7 +44,7 @@ def erase_patient(
     patient_id: str,
     *,
     case_ids: Collection[str] = (),
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> None:
     """Leave nothing of a patient in the archive's folder, signed reports included.
 

@@ -1,6 +1,6 @@
 """The archive as a table, which `xcyt train` and `xcyt study` read as it is."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from xcyt.archive.faults import DamagedError
@@ -10,6 +10,7 @@ from xcyt.archive.stored import Status, Stored
 from xcyt.archive.worklist import Order, patient_key
 from xcyt.exports import CASE_COLUMNS, case_row, save_table
 from xcyt.models.visual import GRADE_NAMES
+from xcyt.progress import Progress
 
 COLUMNS = (
     *("case", "patient", "patient_name", "birth_date", "accession", "taken_on", "side", "site"),
@@ -19,9 +20,7 @@ COLUMNS = (
 )
 
 
-def write_cases_csv(
-    archive: Archive, path: Path, *, progress: Callable[[int, int], None] | None = None
-) -> int:
+def write_cases_csv(archive: Archive, path: Path, *, progress: Progress | None = None) -> int:
     """Write each case that is neither voided nor binned, and return how many there are."""
     in_force = [status for status in Status if status.in_force]
     entries = archive.entries(archive.search(statuses=in_force, order=Order.OLDEST))

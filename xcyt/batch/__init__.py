@@ -1,6 +1,5 @@
 """A folder of pictures to one table: a picture, a slide or a subfolder is one case."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -15,10 +14,11 @@ from xcyt.batch.workers import on_cluster, on_this_machine
 from xcyt.case import Case, Details
 from xcyt.errors import XcytError
 from xcyt.exports import CASE_COLUMNS, case_row
-from xcyt.imaging.folder import Entry, cases_in, each_slide_once
+from xcyt.imaging.folder import Entry, cases_in
 from xcyt.models.model import Model, shipped_model
 from xcyt.models.profile import Profile, check_um_per_px
-from xcyt.suggest import open_fields
+from xcyt.opening import open_fields
+from xcyt.progress import Progress
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,7 +75,7 @@ def run_batch(
     *,
     jobs: int | None = None,
     scheduler: str | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Summary:
     """Analyse each case that `output` does not yet hold with these files and settings.
 
@@ -130,17 +130,13 @@ def _analyse(entry: Entry, *, settings: Settings) -> list[object] | _Failure:
     try:
         if reports:
             reports.path(entry.name).unlink(missing_ok=True)
-        fields = [
-            field
-            for path in each_slide_once(entry.paths)
-            for field in open_fields(path, profile=settings.profile, um_per_px=settings.um_per_px)
-        ]
+        fields = open_fields(entry.paths, profile=settings.profile, um_per_px=settings.um_per_px)
         case, assessment = analyze(fields, profile=settings.profile, model=settings.model)
         if reports:
             named = replace(case, details=Details(accession=entry.name))
             reports.write(named, assessment, reports.path(entry.name))
     except (XcytError, OSError) as error:
-        return _Failure(reason=str(error).replace(f"{entry.paths[0].parent}{os.sep}", ""))
+        return _Failure(reason=entry.cause(error))
     return case_row(case, assessment)
 
 

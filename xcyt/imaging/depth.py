@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import ExifTags, Image
 
 from xcyt.arrays import Pixels
 from xcyt.errors import InputError
@@ -13,7 +14,17 @@ _DIMMEST_BACKGROUND = 0.4
 """As a share of the full range. Below it a picture is too dark to show how deep it is."""
 
 
-def to_eight_bits(samples: NDArray[Any], *, bit_depth: int | None) -> Pixels:
+def eight_bit_image(
+    samples: NDArray[Any], *, bit_depth: int | None, orientation: int
+) -> Image.Image:
+    """The samples as Pillow would hold them, with their EXIF orientation not yet applied."""
+    pixels = _to_eight_bits(samples, bit_depth=bit_depth)
+    image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
+    image.getexif()[ExifTags.Base.Orientation] = orientation
+    return image
+
+
+def _to_eight_bits(samples: NDArray[Any], *, bit_depth: int | None) -> Pixels:
     """Drop the low bits of (height, width, channels) samples, and stretch nothing.
 
     Two or four channels end in opacity, which has its own range. `bit_depth` is how many of the

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from xcyt.errors import InputError
+from xcyt.errors import InputError, XcytError, one_line
 from xcyt.imaging.reader import SUFFIXES
 from xcyt.imaging.slide import SLIDE_SUFFIXES, Slide
 
@@ -16,6 +16,10 @@ class Entry:
 
     name: str
     paths: tuple[Path, ...]
+
+    def cause(self, error: XcytError | OSError) -> str:
+        """What went wrong with it, naming files without their folder."""
+        return one_line(error).replace(f"{self.paths[0].parent}{os.sep}", "")
 
 
 def cases_in(folder: Path, ours: Iterable[Path] = ()) -> tuple[list[Entry], tuple[str, ...]]:
@@ -42,7 +46,10 @@ def cases_in(folder: Path, ours: Iterable[Path] = ()) -> tuple[list[Entry], tupl
 
 def each_slide_once(paths: Iterable[Path]) -> list[Path]:
     """A DICOM slide is several files, any of which opens all of it."""
-    by_slide = {Slide(p).series if p.suffix.lower() == ".dcm" else p: p for p in paths}
+    by_slide = {
+        Slide(path).series if path.suffix.lower() == ".dcm" else place: path
+        for place, path in enumerate(paths)
+    }
     return list(by_slide.values())
 
 

@@ -10,7 +10,7 @@ from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from xcyt.errors import InputError
 from xcyt.imaging.decoding import TOO_LARGE, check_size, on_white, reading
-from xcyt.imaging.depth import to_eight_bits
+from xcyt.imaging.depth import eight_bit_image
 from xcyt.imaging.field import Field
 from xcyt.imaging.scale import Scale, pixel_um, tagged_scale
 from xcyt.imaging.slide import Slide, is_slide
@@ -105,8 +105,7 @@ def _deep_png(file: BinaryIO, header: Image.Image, bit_depth: int | None) -> Ima
 
     orientation = header.getexif().get(ExifTags.Base.Orientation, 1)
     file.seek(0)
-    pixels = to_eight_bits(np.atleast_3d(png_decode(file.read())), bit_depth=bit_depth)
-    image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
+    samples = np.atleast_3d(png_decode(file.read()))
+    image = eight_bit_image(samples, bit_depth=bit_depth, orientation=orientation)
     image.info["Xcyt"] = header.info.get("Xcyt")
-    image.getexif()[ExifTags.Base.Orientation] = orientation
     return image

@@ -6,7 +6,6 @@ and no group of nuclei falls between candidates.
 
 import math
 import os
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import product
@@ -17,6 +16,7 @@ import numpy as np
 from xcyt.arrays import Floats, Pixels
 from xcyt.imaging.field import SlideRegion
 from xcyt.imaging.slide import Slide
+from xcyt.progress import Progress
 
 FIELD_UM = 256
 USUAL_UM_PER_PX = 0.25
@@ -48,7 +48,7 @@ class Candidate:
     largest_um: float
 
 
-def survey(slide: Slide, um_per_px: float, progress: Callable[[int, int], None]) -> list[Candidate]:
+def survey(slide: Slide, um_per_px: float, progress: Progress) -> list[Candidate]:
     """Every candidate on the slide. Neighbours overlap by half."""
     # Scanners are a little either side of 0.25 and 0.5 µm, and store levels at powers of two.
     downsample = 2 ** max(0, round(-math.log2(um_per_px)))

@@ -7,12 +7,12 @@ from xml.etree import ElementTree
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image
+from PIL import Image
 from tifffile import COMPRESSION, PHOTOMETRIC, RESUNIT, TiffFile, TiffPage, TiffPageSeries
 
 from xcyt.errors import InputError
 from xcyt.imaging.decoding import check_size
-from xcyt.imaging.depth import to_eight_bits
+from xcyt.imaging.depth import eight_bit_image
 from xcyt.imaging.scale import UM_PER_UNIT, Scale, pixel_um, stated_scale, tagged_scale
 
 # Otherwise its remarks on odd tags go to standard error.
@@ -35,10 +35,11 @@ def read_tiff(file: BinaryIO, *, bit_depth: int | None) -> tuple[Image.Image, Sc
         if not _is_plain(page):
             file.seek(0)
             return _by_pillow(file, page), scale
-        depth = _stated_depth(tiff) or bit_depth
-        pixels = to_eight_bits(samples_of(tiff.series[0]), bit_depth=depth)
-        image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
-        image.getexif()[ExifTags.Base.Orientation] = page.tags.valueof("Orientation", 1)
+        image = eight_bit_image(
+            samples_of(tiff.series[0]),
+            bit_depth=_stated_depth(tiff) or bit_depth,
+            orientation=page.tags.valueof("Orientation", 1),
+        )
         return image, scale
 
 

@@ -1,17 +1,18 @@
 """A laboratory's confirmed cases with their assessments, for validation and refitting."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from xcyt.archive.store import Archive
 from xcyt.archive.stored import Stored
 from xcyt.assessment import Assessment, assess
 from xcyt.laboratory.profiles import up_to_date
+from xcyt.progress import Progress
 
 
 def confirmed_results(
     archive: Archive,
     profile_name: str | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Iterator[tuple[Stored, Assessment]]:
     """Each real, confirmed case of one profile or of all, oldest first and one at a time.
 

@@ -1,6 +1,6 @@
 """Adds confirmed cases to a profile, from the archive or from a folder of old pictures."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -13,14 +13,13 @@ from xcyt.assessment import FEWEST_NUCLEI, counted_features
 from xcyt.case import Case, Details
 from xcyt.errors import InputError
 from xcyt.imaging.content import unsuitable
-from xcyt.imaging.folder import Entry, cases_in, each_slide_once
+from xcyt.imaging.folder import Entry, cases_in
 from xcyt.laboratory.fitting import as_reference, fitted, rough_scale
 from xcyt.laboratory.profiles import succeed
 from xcyt.models.profile import Profile, Reference, contradiction, fingerprint, own_scale
 from xcyt.models.references import FEWEST_REFERENCES, standing_of
-from xcyt.suggest import open_fields
-
-Progress = Callable[[int, int], None]
+from xcyt.opening import open_fields
+from xcyt.progress import Progress
 
 MOST_CASES = 500
 """From one folder. Past about 40, further references change nothing that shows."""
@@ -142,9 +141,7 @@ def _after_first_look(profile: Profile, entries: Sequence[Entry]) -> Profile:
 
 
 def _read(entry: Entry, profile: Profile) -> Case:
-    paths = each_slide_once(entry.paths)
-    fields = [field for path in paths for field in open_fields(path, profile=profile)]
-    return analyze(fields, profile=profile)[0]
+    return analyze(open_fields(entry.paths, profile=profile), profile=profile)[0]
 
 
 def _admit(case: Case, profile: Profile, pictures: set[str]) -> None:
@@ -200,5 +197,5 @@ def _one_size(profile: Profile, sizes: dict[str, set[tuple[int, int]]]) -> tuple
 
 
 def _refusal(entry: Entry, error: InputError) -> str:
-    cause = str(error).removeprefix(str(entry.paths[0].parent)).lstrip("/\\")
+    cause = entry.cause(error)
     return cause if cause.startswith(entry.name) else f"{entry.name}: {cause}"

@@ -14,6 +14,7 @@ from xcyt.models.profile import Profile, Reference, fingerprint
 from xcyt.models.references import standing_of
 from xcyt.nuclei.names import STATISTICS
 from xcyt.nuclei.statistics import summarise
+from xcyt.progress import Progress
 
 _RADIUS = STATISTICS.index("mean_radius")
 _NEAR_ENOUGH = 0.03
@@ -27,7 +28,7 @@ def fitted(
     *,
     references: Sequence[str],
     cancers: Sequence[str] = (),
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Profile:
     """The profile resting on these cases as they now stand, all measured at its best scale.
 

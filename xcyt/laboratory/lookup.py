@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from xcyt.archive.home import Home, home_folder
+from xcyt.archive.store import Archive, archive_exists
 from xcyt.errors import InputError
 from xcyt.models.model import Model, shipped_model
 from xcyt.models.profile import SYNTHETIC, WISCONSIN, Profile
@@ -10,8 +10,10 @@ from xcyt.models.profile import SYNTHETIC, WISCONSIN, Profile
 BUILT_IN = (WISCONSIN, SYNTHETIC)
 
 
-def find_profile(name: str) -> Profile:
-    """A built-in profile, or the latest version of one of the laboratory's."""
+def find_profile(name: str | None) -> Profile | None:
+    """A built-in profile, or the latest version of one of the laboratory's; None for no name."""
+    if name is None:
+        return None
     return profile_named(name, BUILT_IN) or require_profile(name, stored_profiles())
 
 
@@ -32,24 +34,15 @@ def require_profile(name: str, stored: list[Profile]) -> Profile:
 
 
 def stored_profiles() -> list[Profile]:
-    if not _archive_exists():
+    if not archive_exists():
         return []
-    from xcyt.archive.store import Archive
-
     with Archive() as archive:
         return archive.profiles.all()
 
 
 def current_model() -> Model:
     """The laboratory's own model if it has adopted one, and otherwise the shipped one."""
-    if not _archive_exists():
+    if not archive_exists():
         return shipped_model()
-    from xcyt.archive.store import Archive
-
     with Archive() as archive:
         return archive.models.current()
-
-
-def _archive_exists() -> bool:
-    # Asked before the archive's modules are imported, which most commands never need.
-    return Home(home_folder()).database.exists()

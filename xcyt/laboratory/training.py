@@ -17,7 +17,7 @@ from xcyt.models.cohorts import PrognosticCohort
 from xcyt.models.design import XCYT_PLANE
 from xcyt.models.domain import far_from_cohort, foreign_units, impossible
 from xcyt.models.prognosis import NODES, TUMOUR_SIZE
-from xcyt.models.recurrence import FollowUp
+from xcyt.models.recurrence import Followed
 from xcyt.models.references import weigh
 from xcyt.models.refit import FEWEST_OF_EACH
 from xcyt.models.rows import Rows
@@ -44,7 +44,7 @@ class Training:
     """
 
     diagnosed: Diagnosed
-    followed: FollowUp
+    followed: Followed
     left_out: Counter[str]
     references: int = 0
 
@@ -160,6 +160,6 @@ def _training(values: Floats, outcomes: Floats, patients: Ints, left_out: Counte
         diagnosed=Diagnosed(values=values, malignant=malignant == 1, patients=patients).take(
             diagnosed
         ),
-        followed=FollowUp.of(cancers, patients[followed]),
+        followed=Followed.of(cancers, patients[followed]),
         left_out=left_out,
     )

@@ -1,7 +1,7 @@
 """How the calls have fared against a laboratory's own confirmed diagnoses."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -14,6 +14,7 @@ from xcyt.laboratory.confirmed import confirmed_results
 from xcyt.models.diagnosis import Call
 from xcyt.models.metrics import Z_95, wilson_interval
 from xcyt.models.model import shipped_model
+from xcyt.progress import Progress
 
 RECENT = 10
 """How many of the latest benign cases are compared with the earlier ones."""
@@ -110,7 +111,7 @@ class Validation:
 def validate(
     archive: Archive,
     profile_name: str | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Validation:
     """Gather the confirmed cases of one profile, or of all."""
     outcomes = [

@@ -17,7 +17,7 @@ from xcyt.models.performance import (
     joined,
 )
 from xcyt.models.prognosis import NODES, TUMOUR_SIZE
-from xcyt.models.recurrence import FollowUp, fit_surface, select_inputs, tuned_surface
+from xcyt.models.recurrence import Followed, fit_surface, select_inputs, tuned_surface
 from xcyt.models.search import search
 from xcyt.nuclei.names import STATISTICS
 from xcyt.progress import Progress, part_of
@@ -40,7 +40,7 @@ TWO_YEAR_TREE = Design(
 def compare(progress: Progress | None = None) -> Comparisons:
     """Run them all, which takes some minutes."""
     searched = _search_figures(part_of(progress, 0, 0.8))
-    everyone = FollowUp.of(prognostic_cohort())
+    everyone = Followed.of(prognostic_cohort())
     staged = everyone.knowing([NODES])
     step = part_of(progress, 0.8, 1)
     factors: list[FactorFigures] = []
@@ -62,7 +62,7 @@ def compare(progress: Progress | None = None) -> Comparisons:
     )
 
 
-def factor_figures(cases: FollowUp, name: str, *, repeats: int = 10) -> FactorFigures:
+def factor_figures(cases: Followed, name: str, *, repeats: int = 10) -> FactorFigures:
     inputs = FACTORS[name]
     plain, pooled, nested = (
         cross_validate_prognosis(cases, fit, repeats=repeats)
@@ -75,7 +75,7 @@ def factor_figures(cases: FollowUp, name: str, *, repeats: int = 10) -> FactorFi
     return FactorFigures(name=name, plain=plain, pooled=pooled, nested=nested)
 
 
-def cytology_advantage(cases: FollowUp) -> tuple[float, float, float]:
+def cytology_advantage(cases: Followed) -> tuple[float, float, float]:
     """Cytology's concordance less that of size and nodes, and its 95% bootstrap interval."""
     cytology, staging = (
         np.array(tuned_surface(cases, FACTORS[name]).predicted_months)

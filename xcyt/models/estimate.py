@@ -7,7 +7,7 @@ import numpy as np
 
 from xcyt.arrays import Bools, Floats
 from xcyt.models.diagnosis import Call, Classifier, call_for
-from xcyt.models.link import IDENTITY, Z90, Link
+from xcyt.models.link import IDENTITY, Z_90, Link
 
 _NODES = np.array([NormalDist().inv_cdf((node + 0.5) / 32) for node in range(32)])
 """Equally likely values of a standard normal error."""
@@ -56,16 +56,16 @@ def estimate(
     """
     score = classifier.score(values)
     link_low, link_high = link.score_range(classifier, values)
-    below = np.hypot((score - link_low).clip(0) / Z90, protocol_sd)
-    above = np.hypot((link_high - score).clip(0) / Z90, protocol_sd)
+    below = np.hypot((score - link_low).clip(0) / Z_90, protocol_sd)
+    above = np.hypot((link_high - score).clip(0) / Z_90, protocol_sd)
     if link.exact and not protocol_sd:
         probability = classifier.probability(score)
     else:
         errors = _NODES * np.where(_NODES < 0, below[:, None], above[:, None])
         probability = classifier.probability(score[:, None] + errors).mean(axis=1)
     other = np.hypot(classifier.fit_sd(values), sampling_sd)
-    score_low = score - Z90 * np.hypot(below, other)
-    score_high = score + Z90 * np.hypot(above, other)
+    score_low = score - Z_90 * np.hypot(below, other)
+    score_high = score + Z_90 * np.hypot(above, other)
     return Estimates(
         score=score,
         score_low=score_low,

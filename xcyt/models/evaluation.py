@@ -6,7 +6,7 @@ from xcyt.models.figures import Comparisons, Evaluation, PublishedFits
 from xcyt.models.model import shipped_model
 from xcyt.models.performance import PrognosisFigures, cross_validate, cross_validate_prognosis
 from xcyt.models.prognosis import RecurrenceSurface
-from xcyt.models.recurrence import FollowUp, fit_surface
+from xcyt.models.recurrence import Followed, fit_surface
 from xcyt.models.separation import Labelled, single_planes
 from xcyt.models.surface import Surface
 
@@ -38,7 +38,7 @@ def evaluate(comparisons: Comparisons | None = None) -> Evaluation:
 def _refitted_like(surface: RecurrenceSurface) -> PrognosisFigures:
     share = surface.neighbours / len(surface.months)
     return cross_validate_prognosis(
-        FollowUp.of(prognostic_cohort()).knowing(surface.inputs),
+        Followed.of(prognostic_cohort()).knowing(surface.inputs),
         lambda cases: fit_surface(cases, surface.inputs, pooled=surface.pooled, share=share),
     )
 

@@ -16,7 +16,7 @@ from xcyt.models.metrics import folds
 from xcyt.models.model import Model
 from xcyt.models.parzen import fit_parzen
 from xcyt.models.prognosis import NODES, TUMOUR_SIZE, Origin, PrognosisModel
-from xcyt.models.recurrence import FollowUp, tuned_surface
+from xcyt.models.recurrence import Followed, tuned_surface
 from xcyt.models.separation import on_scale_of
 from xcyt.models.surface import Surface
 
@@ -75,7 +75,7 @@ def median_gap(scores: Floats, malignant: Bools) -> float:
 
 
 def fit_prognosis(
-    everyone: FollowUp,
+    everyone: Followed,
     inputs: Sequence[str] = PROGNOSTIC_INPUTS,
     *,
     origin: Origin = Origin.WISCONSIN,
@@ -96,7 +96,7 @@ def fit_wisconsin() -> Model:
         version="",
         description="One plane and the recurrence surfaces, fitted on the Wisconsin cohorts.",
         diagnosis=fit_diagnosis(diagnostic.statistics, diagnostic.malignant),
-        prognosis=fit_prognosis(FollowUp.of(prognostic_cohort())),
+        prognosis=fit_prognosis(Followed.of(prognostic_cohort())),
         visual=fit_diagnosis(visual.grades, visual.malignant, VISUAL_PLANE),
     ).named("wisconsin")
 

@@ -18,7 +18,7 @@ from xcyt.models.diagnosis import Classifier
 from xcyt.models.profile import COHORT_UM_PER_PX_RANGE, NOMINAL_UM_PER_PX
 from xcyt.nuclei.names import FEATURES, LENGTH_POWER, STATISTICS, SUMMARIES
 
-Z90 = NormalDist().inv_cdf(0.95)
+Z_90 = NormalDist().inv_cdf(0.95)
 """Half the width of a 90% interval, in standard deviations."""
 
 LENGTH_POWERS = np.tile([float(LENGTH_POWER.get(name, 0)) for name in FEATURES], len(SUMMARIES))
@@ -58,7 +58,7 @@ class Link:
     @property
     def margin(self) -> Floats:
         """(30,) factors by which each linked statistic may be out, nine times in ten."""
-        return np.exp(Z90 * np.sqrt(self.covariance.diagonal()))
+        return np.exp(Z_90 * np.sqrt(self.covariance.diagonal()))
 
     def apply(self, statistics: Floats) -> Floats:
         """(..., 30) measured statistics in cohort units."""
@@ -95,10 +95,10 @@ class Link:
         slopes = (up - down) / (2 * sds)
         pull = slopes @ covariance
         spread = np.sqrt((pull * slopes).sum(axis=1, keepdims=True))
-        error = Z90 * pull / np.maximum(spread, 1e-12)
+        error = Z_90 * pull / np.maximum(spread, 1e-12)
         low, high = score_at(-error), score_at(error)
         # A factor adds more than it takes away, so errors across that line lift both ends.
-        lift = ((up + down) / 2 - score[:, None]).sum(axis=1) - ((low + high) / 2 - score) / Z90**2
+        lift = ((up + down) / 2 - score[:, None]).sum(axis=1) - ((low + high) / 2 - score) / Z_90**2
         return low + lift.clip(0), high + lift.clip(0)
 
 
@@ -111,7 +111,7 @@ def from_microns(scale_error: float = 1.0) -> Link:
     Args:
         scale_error: The nominal scale over the one at which the nuclei were measured.
     """
-    scale_sd = max(abs(math.log(end / NOMINAL_UM_PER_PX)) for end in COHORT_UM_PER_PX_RANGE) / Z90
+    scale_sd = max(abs(math.log(end / NOMINAL_UM_PER_PX)) for end in COHORT_UM_PER_PX_RANGE) / Z_90
     feature = np.tile(np.arange(len(FEATURES)), len(SUMMARIES))
     same_sizeless_feature = (feature[:, None] == feature) & (LENGTH_POWERS == 0)
     return Link(

@@ -54,12 +54,6 @@ def precision_recall(scores: ArrayLike, positive: ArrayLike) -> PrecisionRecall:
     return PrecisionRecall(hits / hits[-1], hits / (hits + false_alarms), thresholds)
 
 
-def average_precision(scores: ArrayLike, positive: ArrayLike) -> float:
-    """The area under the precision-recall curve, in steps: interpolation would flatter it."""
-    curve = precision_recall(scores, positive)
-    return float(np.diff(curve.recall, prepend=0) @ curve.precision)
-
-
 def brier(probability: ArrayLike, positive: ArrayLike) -> float:
     """The mean squared difference between the probability and what happened."""
     return float(np.mean((np.asarray(probability) - np.asarray(positive, float)) ** 2))

@@ -12,7 +12,7 @@ from xcyt.models.diagnosis import BENIGN_BELOW, MALIGNANT_ABOVE, Classifier
 from xcyt.models.metrics import brier, calibration, folds, roc_area, roc_curve
 from xcyt.models.parzen import fit_parzen
 from xcyt.models.prognosis import RecurrenceSurface
-from xcyt.models.recurrence import FollowUp, chances_at_horizons
+from xcyt.models.recurrence import Followed, chances_at_horizons
 
 _ROC_POINTS = np.r_[np.linspace(0, 0.1, 21), np.linspace(0.15, 1, 18)]
 
@@ -124,7 +124,7 @@ def joined(tests: list[HeldOut]) -> HeldOut:
 
 
 def cross_validate_prognosis(
-    cases: FollowUp, fit: Callable[[FollowUp], RecurrenceSurface], *, repeats: int = 10
+    cases: Followed, fit: Callable[[Followed], RecurrenceSurface], *, repeats: int = 10
 ) -> PrognosisFigures:
     """Call `fit`, with whatever choosing it does, in each of five folds, so many times over."""
     concordances, predicted, chances, cohort_chances, tested = [], [], [], [], []

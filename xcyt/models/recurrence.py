@@ -27,7 +27,7 @@ _WORTHWHILE_GAIN = 0.01  # In concordance, for one more input.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class FollowUp:
+class Followed:
     """Patients' prognostic factors, (n, 32), and what became of them."""
 
     factors: Floats
@@ -112,7 +112,7 @@ class _Fold(NamedTuple):
 
 
 def fit_surface(
-    cases: FollowUp, inputs: Sequence[str], *, pooled: bool, share: float
+    cases: Followed, inputs: Sequence[str], *, pooled: bool, share: float
 ) -> RecurrenceSurface:
     """The surface of a given form, whose curves each take in `share` of the cases."""
     ((weights, offset),) = solve([cases.program(inputs, pooled=pooled)])
@@ -130,7 +130,7 @@ def fit_surface(
     )
 
 
-def tuned_surface(cases: FollowUp, inputs: Sequence[str]) -> RecurrenceSurface:
+def tuned_surface(cases: Followed, inputs: Sequence[str]) -> RecurrenceSurface:
     """The surface whose form ranks held-out patients best, with the best size of neighbourhood.
 
     A neighbourhood must do no worse than the whole cohort's curve at every horizon. Where the
@@ -144,7 +144,7 @@ def tuned_surface(cases: FollowUp, inputs: Sequence[str]) -> RecurrenceSurface:
     return fit_surface(cases, inputs, pooled=pooled, share=share)
 
 
-def select_inputs(cases: FollowUp, given: Sequence[str] = ()) -> tuple[str, ...]:
+def select_inputs(cases: Followed, given: Sequence[str] = ()) -> tuple[str, ...]:
     """One to three statistics, each the one that adds most to the held-out concordance."""
     chosen: tuple[str, ...] = ()
     best = -np.inf
@@ -166,7 +166,7 @@ def _neighbours(share: float, cases: int) -> int:
 
 
 def _fitted_folds(
-    cases: FollowUp, inputs: Sequence[str], pooled: bool, *, repeats: int
+    cases: Followed, inputs: Sequence[str], pooled: bool, *, repeats: int
 ) -> list[_Fold]:
     splits = cases.folds(repeats)
     fits = solve(cases.take(training).program(inputs, pooled=pooled) for training, _ in splits)
@@ -177,7 +177,7 @@ def _fitted_folds(
     ]
 
 
-def _merit(cases: FollowUp, fitted: list[_Fold]) -> tuple[float, float]:
+def _merit(cases: Followed, fitted: list[_Fold]) -> tuple[float, float]:
     """Held-out concordance and then, since one input ranks alike in both forms, less error."""
     tested = [(cases.take(fold.test), fold.predicted_months[fold.test]) for fold in fitted]
     ranking = np.nan_to_num([test.concordance(predicted) for test, predicted in tested], nan=0.5)
@@ -185,7 +185,7 @@ def _merit(cases: FollowUp, fitted: list[_Fold]) -> tuple[float, float]:
     return float(ranking.mean()), -float(error)
 
 
-def _held_out_brier(cases: FollowUp, fitted: list[_Fold], share: float) -> Floats:
+def _held_out_brier(cases: Followed, fitted: list[_Fold], share: float) -> Floats:
     chances = [
         chances_at_horizons(
             cases.months[training],

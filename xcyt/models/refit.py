@@ -8,7 +8,7 @@ from xcyt.models.model import Model
 from xcyt.models.recurrence import (
     FEWEST_PATIENTS,
     FEWEST_RECURRENCES,
-    FollowUp,
+    Followed,
 )
 from xcyt.models.trials import (
     Diagnosed,
@@ -41,7 +41,7 @@ class Refit:
 
 def refit(
     diagnosed: Diagnosed,
-    followed: FollowUp,
+    followed: Followed,
     current: Model,
     choices: Choices,
     progress: Progress | None = None,
@@ -81,19 +81,17 @@ def refit(
         f"Refitted on the laboratory’s cases {company}: {'; '.join(refitted_parts)}. "
         f"The rest is as in {current.version}."
     )
+    model = replace(model, description=description).named("laboratory")
+    notes = (too_few_diagnosed, "" if diagnosed.visual else too_few_followed)
     return Refit(
         diagnosis=diagnosis,
         prognosis=prognosis,
-        model=replace(model, description=description).named("laboratory")
-        if refitted_parts
-        else None,
-        notes=tuple(
-            filter(None, (too_few_diagnosed, "" if diagnosed.visual else too_few_followed))
-        ),
+        model=model if refitted_parts else None,
+        notes=tuple(filter(None, notes)),
     )
 
 
-def shortfalls(diagnosed: Diagnosed, followed: FollowUp, choices: Choices) -> tuple[str, str]:
+def shortfalls(diagnosed: Diagnosed, followed: Followed, choices: Choices) -> tuple[str, str]:
     """Why the diagnosis, and why the prognosis, cannot be refitted; empty where it can."""
     benign, malignant = diagnosed.patient_counts
     recurred = len(set(followed.patients[followed.recurred]))
@@ -107,6 +105,7 @@ def shortfalls(diagnosed: Diagnosed, followed: FollowUp, choices: Choices) -> tu
         f"{FEWEST_RECURRENCES} recurred and as many were followed beyond two years; there are "
         f"{len(set(followed.patients))}, and {recurred} recurred."
     )
-    return of_diagnosis if min(
-        benign, malignant
-    ) < fewest else "", "" if followed.enough else of_prognosis
+    return (
+        "" if min(benign, malignant) >= fewest else of_diagnosis,
+        "" if followed.enough else of_prognosis,
+    )

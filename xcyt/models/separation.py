@@ -4,7 +4,7 @@ Each takes many sets of points at once and gives a surface for each, because tha
 cross-validation, the bootstrap and the feature search use them.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -33,9 +33,6 @@ class Labelled(NamedTuple):
     def minority(self) -> int:
         """The size of the smaller class: the errors left if these points are not divided."""
         return int(min(self.malignant.sum(), (~self.malignant).sum()))
-
-
-Separator = Callable[[Sequence[Labelled]], list[Surface]]
 
 
 def single_planes(sets: Iterable[Labelled]) -> list[Surface]:

@@ -28,7 +28,7 @@ from xcyt.models.performance import (
 )
 from xcyt.models.prognosis import Origin, PrognosisModel, RecurrenceSurface
 from xcyt.models.recurrence import (
-    FollowUp,
+    Followed,
     select_inputs,
     tuned_surface,
 )
@@ -128,16 +128,11 @@ def try_diagnosis(
         )
         return classifier, design
 
-    refitted = joined(
-        [
-            HeldOut.of(
-                fit(cases.take(training), turn, resamples=0)[0],
-                cases.values[test],
-                cases.malignant[test],
-            )
-            for turn, (training, test) in enumerate(splits)
-        ]
-    )
+    tests = []
+    for turn, (training, test) in enumerate(splits):
+        held_out, _ = fit(cases.take(training), turn, resamples=0)
+        tests.append(HeldOut.of(held_out, cases.values[test], cases.malignant[test]))
+    refitted = joined(tests)
     tested = cases.take(np.concatenate([test for _, test in splits]))
     in_use = HeldOut.of(current, tested.values, tested.malignant)
     classifier, design = fit(cases, len(splits))
@@ -197,19 +192,19 @@ def _verdict(current: HeldOut, refitted: HeldOut, patients: Ints) -> Verdict:
 
 
 def try_prognosis(
-    cases: FollowUp, current: PrognosisModel, choices: Choices, progress: Progress
+    cases: Followed, current: PrognosisModel, choices: Choices, progress: Progress
 ) -> PrognosisTrial:
-    cohort = FollowUp.of(prognostic_cohort())
+    cohort = Followed.of(prognostic_cohort())
     cohort = cohort.take(_not_among(cohort.factors[:, :-2], cases.factors[:, :-2]))
 
-    def known(training: FollowUp) -> FollowUp:
+    def known(training: Followed) -> Followed:
         return training.beside(cohort) if choices.with_cohort else training
 
-    def statistics_for(training: FollowUp) -> Sequence[str]:
+    def statistics_for(training: Followed) -> Sequence[str]:
         return select_inputs(training) if choices.method is Method.SEARCH else PROGNOSTIC_INPUTS
 
     def compared(surgical: tuple[str, ...]) -> tuple[PrognosisFigures, PrognosisFigures]:
-        def fit(training: FollowUp) -> RecurrenceSurface:
+        def fit(training: Followed) -> RecurrenceSurface:
             progress(SURGICAL_INPUTS.index(surgical), len(SURGICAL_INPUTS))
             everyone = known(training)
             return tuned_surface(everyone.knowing(surgical), (*statistics_for(everyone), *surgical))

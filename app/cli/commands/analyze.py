@@ -14,6 +14,7 @@ from xcyt.errors import InputError
 
 from ..options import ProfileOption, ScaleOption, adopted_model, named_profile, number, spare_inputs
 from ..progress import progress_bar
+from ..reports import write_report
 
 if TYPE_CHECKING:
     from xcyt.imaging.field import Field
@@ -90,13 +91,7 @@ def analyze(
     for path, outlined in zip(saved, case.fields, strict=False):
         write_outlines(path, outlined.nuclei, outlined.field)
     if report:
-        from ...qt import headless_qt
-
-        headless_qt()
-        from ...report.clinical import clinical_report
-        from ...report.document import save_pdf
-
-        save_pdf(clinical_report(case, assessment), report)
+        write_report(case, assessment, report)
     if as_json:
         typer.echo(json.dumps(summary(case, assessment), indent=2, allow_nan=False))
     else:
@@ -109,11 +104,11 @@ def _open(
     """Calibrated fields with their nuclei. A slide's lie round its outlines, or are suggested."""
     from xcyt.imaging.slide import Slide, is_slide
     from xcyt.models.profile import calibrated
-    from xcyt.suggest import open_fields
+    from xcyt.opening import open_field, open_fields
 
     if outlines is None:
         with progress_bar("Scanning the slide") if is_slide(image) else nullcontext() as progress:
-            fields = open_fields(image, profile=profile, um_per_px=um_per_px, progress=progress)
+            fields = open_fields([image], profile=profile, um_per_px=um_per_px, progress=progress)
         return [(field, None) for field in fields]
 
     from xcyt.nuclei.exchange import read_outlines
@@ -124,7 +119,7 @@ def _open(
         fields = [calibrated(field, profile, um_per_px=um_per_px) for field in found.fields]
         nuclei, passed_over = found.nuclei, found.passed_over
     else:
-        fields = open_fields(image, profile=profile, um_per_px=um_per_px)
+        fields = [open_field(image, profile=profile, um_per_px=um_per_px)]
         imported = read_outlines(outlines, fields[0])
         nuclei, passed_over = [imported.nuclei], imported.passed_over
     if passed_over:

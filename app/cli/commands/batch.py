@@ -1,10 +1,7 @@
 """`xcyt batch`: a folder of cases to one table."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from threading import Lock
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -12,15 +9,11 @@ from xcyt.errors import InputError
 
 from ..options import ProfileOption, ScaleOption, adopted_model, named_profile
 from ..progress import progress_bar
-
-if TYPE_CHECKING:
-    from xcyt.assessment.result import Assessment
-    from xcyt.case import Case
+from ..reports import write_report
 
 app = typer.Typer()
 
 _NAMES_SHOWN = 5
-_drawing = Lock()
 
 
 @app.command()
@@ -75,15 +68,3 @@ def batch(
         names = ", ".join(done.passed_over[:_NAMES_SHOWN])
         more = ", …" if len(done.passed_over) > _NAMES_SHOWN else ""
         typer.echo(f"{len(done.passed_over):,} passed over as holding no picture: {names}{more}")
-
-
-def write_report(case: Case, assessment: Assessment, path: Path) -> None:
-    """Runs in a worker. One of Dask's has several threads, and Qt may be started only once."""
-    from ...qt import headless_qt
-
-    with _drawing:
-        headless_qt()
-        from ...report.clinical import clinical_report
-        from ...report.document import save_pdf
-
-        save_pdf(clinical_report(case, assessment), path)
