@@ -112,7 +112,7 @@ def test_the_set_up_goes_from_a_micrometer_to_a_checked_profile(
     assert first.profile.um_per_px == pytest.approx(0.45, rel=0.01)
 
     dialog = shown(SetUpDialog(archive, first.profile))
-    assert "With 3 consecutive" in dialog.members.advice.text()
+    assert "Add consecutive confirmed-benign cases: 3" in dialog.members.advice.text()
     for kind, numbers in (("benign", range(4)), ("malignant", [0])):
         folder = folder_of(tmp_path / kind, kind, numbers)
         (folder / "broken.png").write_text("not a picture")
@@ -142,10 +142,10 @@ def test_references_are_marked_removed_reviewed_and_validated(qtbot, shown, arch
     assert case.id in marked.args[0].case_ids
 
     dialog = shown(ProfilesDialog(archive))
-    assert "Linked by 4 references · Version 3" in dialog.facts.text()
+    assert "Calibrated on 4 references · Version 3" in dialog.facts.text()
     qtbot.mouseClick(dialog.remove, LEFT)
     settle(qtbot, dialog.members)
-    assert "Linked by 3 references · Version 4" in dialog.facts.text()
+    assert "Calibrated on 3 references · Version 4" in dialog.facts.text()
 
     qtbot.mouseClick(dialog.validation, LEFT)
     qtbot.waitUntil(lambda: dialog.findChild(PrintDialog) is not None, timeout=PATIENCE_MS)
