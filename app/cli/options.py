@@ -39,6 +39,17 @@ def _check_scale(um_per_px: float) -> None:
     check_um_per_px(um_per_px)
 
 
+def _pdf(name: str) -> Path:
+    """With the name left out, `--report *.png` would take the first picture for it."""
+    if not name.lower().endswith(".pdf"):
+        raise XcytError(f"--report: {name} does not end in .pdf")
+    return Path(name)
+
+
+ReportOption = Annotated[
+    Path | None,
+    typer.Option("--report", metavar="OUT.pdf", parser=_pdf, help="Also write the report."),
+]
 ProfileOption = Annotated[
     str | None,
     typer.Option(

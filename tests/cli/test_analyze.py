@@ -118,18 +118,19 @@ def test_bad_input_exits_2_with_one_line(cli, unlabelled, more, cause):
     "arguments",
     [
         "a-1.png --save-outlines a-1.png",
-        "a-1.png --report a-1.png",
+        "--report a-1.png a-2.png",
+        "--save-outlines a-1.png a-2.png",
         "a-1.png a-2.png --save-outlines a.png",
         "a-1.png --outlines a.geojson --save-outlines a.geojson",
     ],
 )
-def test_no_input_is_overwritten(cli, tmp_path, monkeypatch, arguments):
+def test_no_picture_or_input_is_overwritten(cli, tmp_path, monkeypatch, arguments):
     monkeypatch.chdir(tmp_path)
     originals = {"a-1.png": "benign.png", "a-2.png": "malignant.png", "a.geojson": "benign.geojson"}
     for name, original in originals.items():
         (tmp_path / name).write_bytes((SAMPLES / original).read_bytes())
     run = cli("analyze", *arguments.split())
-    assert (run.code, "one of the inputs" in run.err) == (2, True)
+    assert (run.code, run.err.count("\n")) == (2, 1)
     for name, original in originals.items():
         assert (tmp_path / name).read_bytes() == (SAMPLES / original).read_bytes()
 

@@ -9,7 +9,7 @@ def test_a_laboratory_goes_from_folders_to_a_call_and_a_validation(cli, qapp, tm
     benign = folder_of(tmp_path / "benign", "benign", range(5))
     cancers = folder_of(tmp_path / "cancers", "malignant", [0])
     made = cli("profiles", "create", "Room 2", "--benign", benign, "--cancers", cancers)
-    assert "Room 2, version 3: linked by 5 references" in made.out
+    assert "Room 2, version 3: calibrated on 5 references" in made.out
 
     (image,) = folder_of(tmp_path / "new", "malignant", [1]).iterdir()
     result = json.loads(cli("analyze", image, "--profile", "room 2", "--json").out)
@@ -17,8 +17,8 @@ def test_a_laboratory_goes_from_folders_to_a_call_and_a_validation(cli, qapp, tm
 
     shown = cli("profiles", "show", "Room 2").out
     first = next(line.split()[0] for line in shown.splitlines() if "In use" in line)
-    assert "version 4: linked by 4" in cli("profiles", "remove", "Room 2", first).out
-    assert "version 5: linked by 5" in cli("profiles", "add", "Room 2", "--case", first).out
+    assert "version 4: calibrated on 4" in cli("profiles", "remove", "Room 2", first).out
+    assert "version 5: calibrated on 5" in cli("profiles", "add", "Room 2", "--case", first).out
     assert "version 5" in cli("profiles", "refresh", "Room 2").out
     assert "any size" in cli("profiles", "edit", "Room 2", "--any-size").out
 
@@ -32,7 +32,7 @@ def test_a_laboratory_goes_from_folders_to_a_call_and_a_validation(cli, qapp, tm
 def test_microns_alone_show_the_way_forward(cli):
     made = " ".join(cli("profiles", "create", "40×", "--um-per-px", "0,25").out.split())
     assert "microns only" in made
-    assert "With 3 consecutive confirmed-benign cases" in made
+    assert "Add consecutive confirmed-benign cases: 3" in made
 
 
 def test_looking_and_mistakes_make_no_archive(cli, home, tmp_path):

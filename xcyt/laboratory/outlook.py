@@ -81,7 +81,7 @@ def outlook(profile: Profile) -> Outlook:
     elif conflict:
         state = "No calls"
     else:
-        state = "No benign calls" if standing.distrust else f"Linked by {used} references"
+        state = "No benign calls" if standing.distrust else f"Calibrated on {used} references"
     return Outlook(
         references=used,
         definite_share=definite_share(used, microns=profile.um_per_px is not None),
@@ -112,9 +112,9 @@ def _advice(profile: Profile, used: int) -> str:
     if not used:
         now = now if microns else "It gives measurements only, and no case gets a call."
         return (
-            f"{now} With {FEWEST_REFERENCES} consecutive confirmed-benign cases, "
-            f"{definite_share(FEWEST_REFERENCES):.0%} would get a definite one, and with "
-            f"{ENOUGH_REFERENCES}, {definite_share(ENOUGH_REFERENCES):.0%}."
+            f"{now} Add consecutive confirmed-benign cases: {FEWEST_REFERENCES} bring definite "
+            f"calls to {definite_share(FEWEST_REFERENCES):.0%}, and {ENOUGH_REFERENCES} bring "
+            f"them to {definite_share(ENOUGH_REFERENCES):.0%}."
         )
     steps = [now]
     if used < ENOUGH_REFERENCES:
@@ -124,5 +124,5 @@ def _advice(profile: Profile, used: int) -> str:
             f"would give {definite_share(ENOUGH_REFERENCES):.0%}."
         )
     if len(profile.cancers) < ENOUGH_CANCERS:
-        steps.append(f"Add {ENOUGH_CANCERS} or more confirmed cancers to check the link.")
+        steps.append(f"Add {ENOUGH_CANCERS} or more confirmed cancers to check the profile.")
     return " ".join(steps)

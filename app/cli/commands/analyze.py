@@ -12,7 +12,15 @@ import typer
 
 from xcyt.errors import InputError
 
-from ..options import ProfileOption, ScaleOption, adopted_model, named_profile, number, spare_inputs
+from ..options import (
+    ProfileOption,
+    ReportOption,
+    ScaleOption,
+    adopted_model,
+    named_profile,
+    number,
+    spare_inputs,
+)
 from ..progress import progress_bar
 from ..reports import write_report
 
@@ -47,9 +55,7 @@ def analyze(
         bool, typer.Option("--cancer-confirmed", help="Give a prognosis whatever the call.")
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
-    report: Annotated[
-        Path | None, typer.Option(metavar="OUT.pdf", help="Write the clinician's report.")
-    ] = None,
+    report: ReportOption = None,
     save_outlines: Annotated[
         Path | None,
         typer.Option(metavar="OUT.geojson", help="With several fields, OUT-1, OUT-2 and so on."),
@@ -79,7 +85,7 @@ def analyze(
         for each in _open(image, file, chosen, um_per_px)
     ]
     saved = _numbered(save_outlines, len(opened)) if save_outlines else []
-    spare_inputs([report, *saved], [*images, *(outlines or ())])
+    spare_inputs(saved, [*images, *(outlines or ())])
     case, assessment = analysis.analyze(
         [field for field, _ in opened],
         [nuclei for _, nuclei in opened],

@@ -12,7 +12,7 @@ import typer
 
 from xcyt.errors import InputError
 
-from ..options import ScaleOption, named_profile
+from ..options import ReportOption, ScaleOption, named_profile
 from ..progress import progress_bar
 from .cases import find_case
 
@@ -34,7 +34,7 @@ Benign = Annotated[
     Path | None, typer.Option(metavar="FOLDER", help="Consecutive confirmed-benign cases.")
 ]
 Cancers = Annotated[
-    Path | None, typer.Option(metavar="FOLDER", help="Confirmed cancers, to check the link.")
+    Path | None, typer.Option(metavar="FOLDER", help="Confirmed cancers, to check the profile.")
 ]
 CaseIds = Annotated[
     list[str] | None, typer.Option("--case", metavar="ID", help="A confirmed case in the archive.")
@@ -148,11 +148,9 @@ def delete(name: Name) -> None:
 @app.command()
 def validate(
     name: Annotated[str | None, typer.Argument(help="One profile; by default, all.")] = None,
-    report: Annotated[
-        Path | None, typer.Option(metavar="OUT.pdf", help="Write the Validation page.")
-    ] = None,
+    report: ReportOption = None,
 ) -> None:
-    """Compare the calls with the laboratory's confirmed diagnoses."""
+    """Compare the calls with the laboratory's confirmed diagnoses, for the Validation page."""
     from xcyt.archive.store import Archive, archive_exists
     from xcyt.laboratory import validation
 

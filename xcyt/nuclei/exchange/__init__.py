@@ -59,6 +59,8 @@ def write_outlines(path: str | Path, nuclei: Sequence[Nucleus], field: Field) ->
     """
     try:
         suffix = _known_suffix(Path(path))
+        if suffix in LABELS and Path(path).is_file():
+            _spare_picture(Path(path))
         with replacing(path) as temporary:
             if suffix in GEOJSON:
                 from xcyt.nuclei.exchange.geojson import write_geojson as write
@@ -69,6 +71,14 @@ def write_outlines(path: str | Path, nuclei: Sequence[Nucleus], field: Field) ->
             write(temporary, nuclei, field)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
+
+
+def _spare_picture(path: Path) -> None:
+    """A label image shares its suffix with the smears beside it, and must never replace one."""
+    try:
+        read_outlines(path)
+    except InputError:
+        raise InputError("it exists and is not a label image; choose another name") from None
 
 
 def _known_suffix(path: Path) -> str:
