@@ -101,8 +101,9 @@ class Detection(QObject):
         nuclei = reconcile(now.nuclei, found, region=region, deleted=now.deleted)
         if nuclei != now.nuclei:
             self._workspace.apply("Find nuclei", case.with_nuclei(field_id, nuclei))
+        where = "in that region" if region else f"in {field.name or 'the field'}"
         self.hinted.emit(
-            f"Nuclei found: {len(found):,}. Review them before you rely on the result."
+            f"Nuclei found {where}: {len(found):,}. Review them before you rely on the result."
             if found
-            else "No nuclei were found. Drag round any that you see."
+            else f"No nuclei were found {where}. Drag round any that you see."
         )

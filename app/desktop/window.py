@@ -116,7 +116,7 @@ class Window(QMainWindow):
 
     def show_tab(self, place: int) -> None:
         self.tabs.setCurrentIndex(place)
-        self.tabs.setFocus(Qt.FocusReason.ShortcutFocusReason)
+        self.tabs.currentWidget().setFocus()  # The arrows scroll it, and Tab goes to its first box.
 
     def save_probability_chart(self) -> None:
         self.result.chart.save()

@@ -51,7 +51,7 @@ class FieldList(Panel):
                 if fields[row].synthetic:
                     words += ", synthetic"
                 elif score.call and len(fields) > 1:
-                    words += f", {score.call}"
+                    words += f"\n{wording.headline(score.call)}"
                 self.list.item(row).setText(f"{fields[row].name or f'Field {row + 1}'}\n{words}")
                 if score.field_id == workspace.field_id:
                     self.list.setCurrentRow(row)

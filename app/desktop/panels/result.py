@@ -50,10 +50,11 @@ class ResultPanel(Panel):
         else:
             self.call.setText(wording.headline(diagnosis.call))
             self.probability.setText(wording.percent(diagnosis.probability))
+            interval = wording.percent_range(diagnosis.interval)
             self.basis.setText(
                 f"Probability of malignancy, from {nuclei}"
                 f"{'' if case.reviewed else ' not yet reviewed'}.\n"
-                f"90% interval: {wording.percent_range(diagnosis.interval)}"
+                f"90% interval: {interval}{'' if ' to ' in interval else ' throughout'}"
             )
             reasons = [diagnosis.reason]
         say(self.reason, "\n".join(filter(None, [*reasons, assessment.disagreement])))

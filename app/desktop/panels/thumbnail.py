@@ -37,7 +37,7 @@ def nucleus_thumbnail(field: Field, nucleus: Nucleus, side_px: int, ratio: float
         if not nucleus.counts:
             painter.fillRect(pixmap.rect(), QColor(128, 132, 140, 130))
         painter.setTransform(transform(camera).translate(-x0, -y0))
-        draw_outlines(painter, [nucleus], hairline=True)
+        draw_outlines(painter, [nucleus], hairline=ratio == 1)
     return pixmap
 
 
