@@ -26,7 +26,7 @@ MAX_TABLE_MB = 128
 
 _MOST_CELLS = 50_000_000  # Short rows are padded, so a small file can hold a vast table.
 _DELIMITERS = "\t;|,"  # The comma is last because it may also be the decimal mark.
-_OPENING_ROWS = 200  # The layout is judged on these.
+_OPENING_ROWS, _OPENING_CHARACTERS = 200, 2**20  # The layout is judged on these.
 _MISSING = frozenset({"", "?", "-", "–", "—", ".", "na", "n/a", "#n/a", "nan", "null", "none"})
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _WIDE_SIGNS = str.maketrans("\u2212\uff0d\uff0b\uff0e\uff0c", "--+.,")  # Typeset and CJK input.
@@ -75,10 +75,9 @@ class Table:
         # Only a table that keeps to one decimal mark shows what the other mark means.
         grouping = other if self._marks[decimal] and not self._marks[other] else None
         values = array("d")
-        for row in self.rows:
-            cells = [row[position] for position in positions]
+        for cells in zip(*(map(itemgetter(at), self.rows) for at in positions), strict=True):
             values.fromlist(_row_numbers(cells, decimal, other, grouping))
-        matrix = np.array(values).reshape(len(self.rows), len(positions))
+        matrix = np.frombuffer(values).reshape(len(self.rows), len(positions))
         matrix[np.isinf(matrix)] = np.nan
         matrix[list(self.overlong)] = np.nan
         return matrix
@@ -124,12 +123,13 @@ def is_missing(cell: str) -> bool:
 def read_table(path: Path | str) -> Table:
     """Read UTF-8 text, or a `.gz` of it, separated by commas, semicolons, tabs or bars."""
     path = Path(path)
-    text = _text_of(path)
+    data = _bytes_of(path)
     rows: list[tuple[str, ...]] = []
     lines, line = [], 1
     try:
-        delimiter = _delimiter(text)
-        source = io.StringIO(text, newline=None)
+        source = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig")
+        delimiter = _delimiter(source.read(_OPENING_CHARACTERS))
+        source.seek(0)
         reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
         for cells in reader:
             if reader.line_num > line and _swallows_rows(cells, delimiter, rows):
@@ -138,6 +138,8 @@ def read_table(path: Path | str) -> Table:
                 rows.append(tuple(cells))
                 lines.append(line)
             line = reader.line_num + 1
+    except UnicodeDecodeError as error:
+        raise InputError(f'{path.name}: not UTF-8 text; save it as "CSV UTF-8"') from error
     except csv.Error as error:
         raise InputError(f"{path.name}, line {line}: not a table of text ({error})") from error
     return _laid_out(path.name, rows, lines)
@@ -156,22 +158,20 @@ def _guarded(cell: object) -> object:
     return None if isinstance(cell, float) and math.isnan(cell) else cell
 
 
-def _text_of(path: Path) -> str:
+def _bytes_of(path: Path) -> bytes:
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             data = file.read(MAX_TABLE_MB * 2**20 + 1)
         if len(data) > MAX_TABLE_MB * 2**20:
             raise InputError(f"{path.name}: a table may be at most {MAX_TABLE_MB} MB; split it")
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f'{path.name}: not UTF-8 text; save it as "CSV UTF-8"') from error
+        return data
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path.name}: {getattr(error, 'strerror', None) or error}") from error
 
 
-def _delimiter(text: str) -> str:
+def _delimiter(opening: str) -> str:
     """The delimiter that splits most of the opening lines into one number of cells."""
-    lines = _QUOTED.sub("", text[: 1 << 20]).splitlines()[:_OPENING_ROWS]
+    lines = _QUOTED.sub("", opening).splitlines()[:_OPENING_ROWS]
 
     def agreeing_lines(delimiter: str) -> int:
         lines_with = Counter(line.count(delimiter) for line in lines if delimiter in line)
@@ -260,7 +260,9 @@ def _decimal(cell: str) -> float:
     return float(cell.replace(",", "."))
 
 
-def _row_numbers(cells: list[str], decimal: str, other: str, grouping: str | None) -> list[float]:
+def _row_numbers(
+    cells: Sequence[str], decimal: str, other: str, grouping: str | None
+) -> list[float]:
     text = "\0".join(cells)
     if other not in text and "_" not in text:  # Else `float` could misread it.
         try:

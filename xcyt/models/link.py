@@ -147,7 +147,7 @@ def without_one(link: Link, references: Floats) -> tuple[Floats, Link]:
 def logs(statistics: Floats) -> Floats:
     """Logarithms of (..., 30) statistics. A concavity may be zero, so it counts as very small."""
     floored: Floats = np.maximum(statistics, _FLOORS)
-    return np.log(floored)
+    return np.log(floored, out=floored)
 
 
 @cache
