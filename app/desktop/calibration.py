@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from xcyt.analysis import with_profile, with_scale
 from xcyt.archive.store import Status
 from xcyt.laboratory.profiles import likely_profile, up_to_date
-from xcyt.models.profile import Profile
+from xcyt.models.profile import Profile, contradiction
 
 from .panels.profile import ProfileOffer, ProfilePicker
 from .preferences import remember
@@ -34,7 +34,6 @@ class Calibration(QObject):
         workspace.opened.connect(self.reread)
 
     def choose(self) -> None:
-        self.controls.box.setFocus()
         self.controls.box.showPopup()
 
     def use(self, profile: Profile | None) -> None:
@@ -114,5 +113,10 @@ class Calibration(QObject):
         offered = None
         if field is not None and case.profile is None and workspace.editable:
             last = self._archive.setting("last_profile") or ""
-            offered = likely_profile(field, self._profiles, last=last)
+            fitting = [
+                profile
+                for profile in self._profiles
+                if not any(contradiction(each.field, profile) for each in case.fields)
+            ]
+            offered = likely_profile(field, fitting, last=last)
         self.offer.show_offer(offered)

@@ -1,5 +1,6 @@
 """The commands that carry the open case from new patient to signed report, and mind the archive."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
@@ -45,9 +46,12 @@ class Casework(QObject):
         if self._workspace.field_id in ids:
             self._workspace.show_field(ids[(ids.index(self._workspace.field_id) + step) % len(ids)])
 
-    def sign(self) -> None:
+    def sign(self, print_report: Callable[[], None]) -> None:
         case, assessment = self._workspace.case, self._workspace.assessment
-        self._then_reload(SignOffDialog(self._archive, case, assessment, self._window))
+        dialog = SignOffDialog(self._archive, case, assessment, self._window)
+        self._then_reload(dialog)
+        if dialog.print_wanted:
+            print_report()
 
     def amend(self) -> None:
         self._then_reload(amend_dialog(self._archive, self._workspace.case, self._window))
@@ -84,7 +88,8 @@ class Casework(QObject):
     def erase_patient(self) -> None:
         dialog = EraseDialog(self._archive, self._workspace.case, self._window)
         dialog.changed.connect(self._start_afresh)
-        run_dialog(dialog)
+        if run_dialog(dialog):
+            self.hinted.emit("The patient has been erased from the archive.")
 
     def letterhead(self) -> None:
         run_dialog(LetterheadDialog(self._archive, self._window))

@@ -6,14 +6,15 @@ from functools import cache, partial, reduce
 from importlib.resources import files
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import QBuffer, QMimeData, QObject, Qt, Signal
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
 from xcyt.analysis import with_field
 from xcyt.archive import portable
 from xcyt.case import Case
-from xcyt.errors import XcytError, one_line
+from xcyt.errors import InputError, XcytError, one_line
 from xcyt.imaging import reader, slide
 from xcyt.imaging.field import Field
 from xcyt.nuclei import exchange
@@ -22,6 +23,7 @@ from ..report.wording import counted
 from . import edits
 from .cases.form import whose
 from .cases.transfer import import_case_file
+from .opening import ask_open_paths, keep_no_history
 from .widgets import message_box, run_dialog, tell
 from .workspace import Workspace
 
@@ -38,6 +40,7 @@ class Intake(QObject):
         super().__init__(window)
         self._workspace, self._window = workspace, window
         self._folder = ""
+        keep_no_history()
 
     def choose(self, *, join: bool) -> None:
         """Ask for pictures or a slide; `join` adds them to the open case instead of a new one."""
@@ -142,7 +145,8 @@ class Intake(QObject):
             return False
         if not case.fields:
             return True
-        box = message_box(self._window, "Which case?", f"The open case is: {whose(case.details)}")
+        question = f"Does the picture belong to the open case?\n\n{whose(case.details)}"
+        box = message_box(self._window, "Which case?", question)
         join = box.addButton("&Add to this case", QMessageBox.ButtonRole.AcceptRole)
         new = box.addButton("Start a &new case", QMessageBox.ButtonRole.AcceptRole)
         box.addButton(QMessageBox.StandardButton.Cancel)
@@ -152,17 +156,10 @@ class Intake(QObject):
         return clicked is join if clicked in (join, new) else None
 
     def _ask(self, title: str, kind: str, suffixes: Sequence[str]) -> list[Path]:
-        patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in dict.fromkeys(suffixes))
-        names, _ = QFileDialog.getOpenFileNames(
-            self._window,
-            title,
-            self._folder,
-            f"{kind} ({patterns});;All files (*)",
-            options=QFileDialog.Option.HideNameFilterDetails,
-        )
-        if names:
-            self._folder = str(Path(names[0]).parent)
-        return [Path(name) for name in names]
+        paths = ask_open_paths(self._window, title, {kind: suffixes}, start=self._folder)
+        if paths:
+            self._folder = str(paths[0].parent)
+        return paths
 
     def _browse(self, path: Path, *, join: bool) -> None:
         from .sources.slide_browser import SlideBrowser
@@ -195,7 +192,7 @@ class Intake(QObject):
             return read
 
         def added(case: Case) -> Case:
-            return reduce(with_field, fields(), case)
+            return reduce(_with_new_field, fields(), case)
 
         def report() -> None:
             if faults:
@@ -205,6 +202,17 @@ class Intake(QObject):
             self._workspace.apply_slowly("Add fields", added, then=report)
         else:
             self._workspace.start_slowly(added, then=report)
+
+
+def _with_new_field(case: Case, field: Field) -> Case:
+    """Regions of a slide are kept apart as they are chosen, and other pictures here."""
+    for outlined in case.fields:
+        if field.region is None and np.array_equal(outlined.field.pixels, field.pixels):
+            raise InputError(
+                f"{field.name} is the same picture as the field {outlined.field.name}, so its "
+                "nuclei would count twice."
+            )
+    return with_field(case, field)
 
 
 def _local_paths(data: QMimeData) -> list[Path]:

@@ -203,7 +203,8 @@ def _case(window: Window, menu: QMenu) -> None:
     add("Searc&h the cases", worklist.focus_search, "Ctrl+F")
     menu.addSeparator()
     signable = partial(stands, Status.DRAFT, Status.AMENDING)
-    add("&Sign…", casework.sign, "Ctrl+Return", when=signable, picture="sign")
+    sign = partial(casework.sign, window.output.print_report)
+    add("&Sign…", sign, "Ctrl+Return", when=signable, picture="sign")
     add("&Amend…", casework.amend, when=partial(stands, Status.SIGNED), picture="edit")
     add(
         "&Discard the amendment…", casework.discard_amendment, when=partial(stands, Status.AMENDING)

@@ -14,7 +14,7 @@ from ..report.document import Document, Paper, pages, paint, save_pdf
 from ..report.style import LIGHT
 from ..report.wording import counted
 from .theme import colours
-from .widgets import ask_save_path, button, label, tell
+from .widgets import ask_save_path, button, label, run_dialog, tell
 
 _GAP = 16
 _ZOOMS = ("Page width", "Whole page")
@@ -98,10 +98,7 @@ class PrintDialog(QDialog):
         printer = QPrinter(QPrinter.PrinterMode.HighResolution)
         printer.setDocName(self._document.title)
         printer.setPageSize(QPageSize(self.paper.currentData().value))
-        dialog = QPrintDialog(printer, self)
-        accepted = dialog.exec()
-        dialog.deleteLater()
-        if accepted:
+        if run_dialog(QPrintDialog(printer, self)):
             self.send(printer)
 
 

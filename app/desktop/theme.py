@@ -78,6 +78,11 @@ QMenuBar::item { padding: 4px 9px; background: transparent; }
 QMenuBar::item:selected { background: $hover; }
 QToolTip { background: $panel; color: $text; border: 1px solid $edge; padding: 4px; }
 
+QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; button-layout: 3; }
+QDialogButtonBox QPushButton { padding: 5px 20px; }
+QDialogButtonBox QPushButton:focus { padding: 4px 19px; }
+
+QLabel:disabled { color: $text; }
 QLabel[role="title"] { font-size: 17px; font-weight: 600; }
 QLabel[role="call"] { font-size: 22px; font-weight: 600; min-height: 38px; color: $muted; }
 QLabel[role="figure"] { font-size: 30px; font-weight: 600; }
@@ -90,6 +95,7 @@ QLabel[role="warning"] {
     color: $warning; background: $warning_ground; border-radius: 5px; padding: 7px 9px;
 }
 QLabel[role="chip"] { color: $muted; background: $hover; border-radius: 4px; padding: 2px 7px; }
+QWidget[role="section"] { border-top: 1px solid $line; }
 QWidget[role="banner"] { background: $chosen; }
 
 QToolButton { border: 1px solid transparent; border-radius: 5px; padding: 4px 6px; }
@@ -110,9 +116,10 @@ QLineEdit, QPlainTextEdit, QComboBox {
     background: $input; border: 1px solid $edge; border-radius: 5px; padding: 4px 7px;
 }
 QLineEdit:focus, QPlainTextEdit:focus, QComboBox:focus { border-color: $link; }
-QLineEdit:disabled, QComboBox:disabled { background: $window; border-color: $line; }
+QLineEdit:disabled, QComboBox:disabled { background: $window; border-color: $line; color: $muted; }
 QLineEdit[wrong="true"] { background: $warning_ground; border-color: $warning; }
-QComboBox { padding-right: 22px; }
+QComboBox { padding-right: 0; combobox-popup: 0; }
+QComboBox QAbstractItemView { border: 1px solid $edge; selection-background-color: $chosen; }
 QComboBox::drop-down { border: 0; width: 22px; }
 QComboBox::down-arrow { image: url("$icons/chevron.svg"); width: 12px; height: 12px; }
 QCheckBox::indicator, QRadioButton::indicator, QAbstractItemView::indicator {
@@ -124,6 +131,7 @@ QAbstractItemView::indicator:checked {
     background: $accent; border-color: $accent; image: url("$icons/tick.svg");
 }
 QCheckBox::indicator:focus, QRadioButton::indicator:focus { border-color: $text; }
+QCheckBox:disabled { color: $muted; }
 QCheckBox::indicator:disabled, QRadioButton::indicator:disabled { border-color: $line; }
 QCheckBox::indicator:checked:disabled { background: $faint; }
 
@@ -135,6 +143,7 @@ QTabBar::tab:selected { color: $text; border-bottom-color: $link; }
 QTabBar::tab:focus { background: $hover; }
 QAbstractItemView { background: $panel; }
 QAbstractItemView[role="bare"], QScrollArea { border: 0; }
+QTreeView::item { padding: 3px; }
 QHeaderView::section {
     background: $panel; color: $muted; border: 0; border-bottom: 1px solid $line; padding: 4px 6px;
 }

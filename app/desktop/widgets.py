@@ -37,6 +37,12 @@ def label(text: str = "", role: Role = "") -> QLabel:
     return made
 
 
+def say(label: QLabel, text: str | None) -> None:
+    """Show the label with this text, or hide it if there is none."""
+    label.setText(text or "")
+    label.setVisible(bool(text))
+
+
 def restyle(widget: QWidget, name: str, value: object) -> None:
     """Set a property that the style sheet selects on."""
     if widget.property(name) != value:

@@ -171,8 +171,8 @@ class Window(QMainWindow):
 
     def _focus_stage(self) -> None:
         """Take the keys from any text box, though not from someone going down the worklist."""
-        if not self.worklist.view.hasFocus():
-            self.stage.currentWidget().setFocus()
+        if (shown := self.stage.currentWidget()) and not self.worklist.view.hasFocus():
+            shown.setFocus()
 
     def _follow(self) -> None:
         workspace, case = self.workspace, self.workspace.case

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, zip_longest
@@ -17,6 +18,7 @@ BODY = 12
 _LEADING = 1.42
 _GUTTER = 28
 _CELL_GAP = 14
+_FIGURES = re.compile(r"([\d\W]|to|of)*")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,10 +148,12 @@ def panel(*blocks: Block, tone: str = "accent") -> Block:
     def backed(strip: Strip) -> Strip:
         def draw(painter: QPainter, area: QRectF, ink: Ink) -> None:
             colour = ink.of(tone)
-            behind = area.adjusted(0, 0, 0, 1)  # overlaps the next, or a seam would show
-            painter.fillRect(behind, ink.tint(colour, 0.08))
-            behind.setWidth(3)
-            painter.fillRect(behind, colour)
+            # Or seams would show: each fill overlaps the next strip's, but not the other colour.
+            painter.save()
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+            painter.fillRect(area.adjusted(3, 0, 0, 1), ink.tint(colour, 0.08))
+            painter.fillRect(QRectF(area.left(), area.top(), 3, area.height() + 1), colour)
+            painter.restore()
             draw_strips(painter, [strip], area.adjusted(16, 0, -12, 0), ink)
 
         return replace(strip, draw=draw)
@@ -253,7 +257,7 @@ def table(
 
 
 def _numeric(cells: list[str]) -> bool:
-    return all(len(cell) < 28 and cell[:1] in "0123456789+−-–<>" for cell in cells)
+    return all(_FIGURES.fullmatch(cell) for cell in cells)
 
 
 def _held(strips: list[Strip]) -> list[Strip]:

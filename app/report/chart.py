@@ -1,5 +1,6 @@
 """What a chart is, and how one is saved."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +19,8 @@ Chart = Callable[[QPainter, QRectF, Ink], None]
 PX_PER_INCH = 96
 _MARGIN = 16
 _PNG_SCALE = 2
+_TAB_IN_GLYPH_MAP = re.compile(rb"<0009>(?=[ <>0-9A-F]*\])")
+"""Qt's PDFs say that the glyph of a space stands for a tab, which is what would then be copied."""
 
 
 @contextmanager
@@ -52,8 +55,11 @@ def saving(path: Path) -> Iterator[QBuffer]:
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     yield buffer
+    content = bytes(buffer.data().data())
+    if content.startswith(b"%PDF"):
+        content = _TAB_IN_GLYPH_MAP.sub(b"<0020>", content)
     with replacing(path) as temporary:
-        temporary.write_bytes(buffer.data().data())
+        temporary.write_bytes(content)
 
 
 def _encode(chart: Chart, path: Path, buffer: QBuffer, size: tuple[int, int]) -> None:

@@ -55,7 +55,7 @@ def clinical_report(
         *_results(case, assessment),
         *fields_section(case, assessment),
         *_statistics(assessment),
-        *_prognosis(case.findings, assessment.prognosis),
+        *_prognosis(case.findings, assessment.prognosis if _may_be_cancer(case) else None),
         *_method(assessment),
     ]
     return issue.document("Cytology report", blocks)
@@ -96,7 +96,8 @@ def _conclusion(issue: Issue) -> list[Block]:
 def _signing(case: Case, signature: Signature | None) -> list[Block]:
     if signature is None:
         reviewed = "have been reviewed" if case.reviewed else "have not been reviewed"
-        return [text("Not signed", bold=True), fine_print(f"The outlines {reviewed}.")]
+        outlines = [fine_print(f"The outlines {reviewed}.")] if case.fields else []
+        return [text("Not signed", bold=True), *outlines]
     return [
         text(f"Signed by {signature.signer}", bold=True, most_lines=4),
         fine_print(wording.moment(signature.time)),
@@ -110,7 +111,8 @@ def _results(case: Case, assessment: Assessment) -> list[Block]:
     named = heading("Image analysis")
     chart = _densities(model.diagnosis, diagnosis)
     if diagnosis is None:
-        image = [text("No probability", size=18, bold=True), paragraph(assessment.withheld or "")]
+        why = assessment.withheld if case.fields else wording.NO_PICTURE
+        image = [text("No probability", size=18, bold=True), paragraph(why or "")]
     else:
         image = _verdict(diagnosis)
     if visual is None:
@@ -182,10 +184,16 @@ def _statistics(assessment: Assessment) -> list[Block]:
     if assessment.cohort_units:
         note += (
             " Lengths are in the cohort camera’s pixels. Bars span the middle half of the "
-            "Wisconsin cases, and whiskers 90% of them."
+            "Wisconsin cases, and whiskers 90% of them; an arrow marks a value off the scale."
         )
     grid = figure(statistic_grid(assessment), GRID_HEIGHT)
     return [heading("Nuclear statistics"), together(grid, fine_print(note))]
+
+
+def _may_be_cancer(case: Case) -> bool:
+    """A survival curve has no place under a clinician's finding of something less."""
+    graver = (None, Category.SUSPICIOUS, Category.MALIGNANT)
+    return case.findings.cancer_known or case.category in graver
 
 
 def _prognosis(findings: Findings, prognosis: Prognosis | None) -> list[Block]:

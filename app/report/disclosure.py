@@ -101,7 +101,9 @@ class Disclosure:
 
 def refusal(case: Case) -> str | None:
     """Why nothing may be shown to the patient yet; None when it may."""
-    return None if case.reviewed else "Review the outlines before showing a result to the patient."
+    if case.fields and not case.reviewed:
+        return "Review the outlines before showing a result to the patient."
+    return None
 
 
 def disclose(case: Case, assessment: Assessment) -> Disclosure:
@@ -185,6 +187,8 @@ def _caution(case: Case, diagnosis: Diagnosis) -> str:
         cautions.append("This estimate is very uncertain.")
     if found is not None and not agrees(found, diagnosis.call):
         cautions.append("It differs from your doctor’s finding, which is the one that counts.")
+    elif found is not None:
+        cautions.append("Your doctor’s finding is the one that counts.")
     return " ".join(cautions)
 
 

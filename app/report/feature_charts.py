@@ -21,6 +21,7 @@ _ROW = 24
 _KEY = 22
 _VALUE = 62
 _GRID_ROW = 21
+_GRID_GAP = 8
 STRIPS_HEIGHT = _KEY + _ROW * (len(STATISTICS) + len(SUMMARIES))
 GRID_HEIGHT = _GRID_ROW * (len(FEATURES) + 1) + _KEY + 4
 _SUMMARY_NAMES = {"mean": "Mean", "se": "Standard error", "worst": "Worst"}
@@ -65,8 +66,8 @@ def statistic_grid(assessment: Assessment) -> Chart:
         y = area.top() + _GRID_ROW / 2
         write(painter, area.left(), y, "Feature", ink.muted, bold=True)
         for column, summary in enumerate(SUMMARIES):
-            x = left + pitch * column + _VALUE
-            write(painter, x, y, _SUMMARY_NAMES[summary], ink.muted, bold=True, align=Align.RIGHT)
+            x = left + pitch * column + 2 * _GRID_GAP
+            write(painter, x, y, _SUMMARY_NAMES[summary], ink.muted, bold=True)
         write(painter, area.right(), y, "Raw worst", ink.muted, bold=True, align=Align.RIGHT)
         underline(y, strong=True)
         for feature in FEATURES:
@@ -78,6 +79,9 @@ def statistic_grid(assessment: Assessment) -> Chart:
             extreme = number(extremes.get(feature, np.nan))
             write(painter, area.right(), y, extreme, ink.text, size=12, align=Align.RIGHT)
             underline(y, strong=False)
+        for column in range(len(SUMMARIES) + 1):
+            x = left + pitch * column + _GRID_GAP
+            rule(painter, (x, area.top()), (x, y + _GRID_ROW / 2), ink.grid, 0.75)
         _draw_key(painter, area.left(), area.bottom() - _KEY / 2, assessment, ink)
 
     return draw

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 NOTICE = "Xcyt supports a clinician’s judgement. It is not a certified medical device."
 SYNTHETIC = "Synthetic image, made by a computer. It is not from a patient."
+NO_PICTURE = "No picture was analysed."
 COHORT_YEARS = "1984 to 1995"
 """When the Wisconsin prognostic cohort was treated."""
 

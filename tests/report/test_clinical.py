@@ -149,3 +149,19 @@ def test_a_page_long_name_leaves_room_for_the_report(tmp_path):
     long = case(details=replace(DETAILS, patient_name=endless))
     letterhead = Letterhead(laboratory=endless, address=endless, contact=endless)
     assert len(printed(clinical_report(long, assessment(), letterhead=letterhead), tmp_path)) < 5
+
+
+@pytest.mark.parametrize("category", Category)
+def test_a_survival_curve_needs_a_grave_category_or_a_confirmed_cancer(report, category):
+    grave = category in (Category.SUSPICIOUS, Category.MALIGNANT)
+    assert ("Disease-free" in report(case(), assessment(), signature=signature(category))) == grave
+    confirmed = case(findings=Findings(cancer_confirmed=True))
+    assert "Disease-free" in report(confirmed, assessment(), signature=signature(category))
+
+
+def test_a_report_on_grades_alone_speaks_of_no_fields_or_outlines(report):
+    graded = Case(findings=Findings(grades=(1,) * 9))
+    text = report(graded, assess(graded))
+    assert wording.NO_PICTURE in text
+    assert "field" not in text
+    assert "outlines" not in text

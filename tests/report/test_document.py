@@ -5,10 +5,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pypdf import PdfReader
 from PySide6.QtCore import QLocale, QRectF
-from PySide6.QtGui import QPainter, QPicture
+from PySide6.QtGui import QImage, QPainter, QPicture
 
 from tests.report.examples import printed
-from xcyt.app.report.blocks import facts, figure, heading, notice, paragraph, space, table
+from xcyt.app.report.blocks import (
+    draw_strips,
+    facts,
+    figure,
+    heading,
+    notice,
+    paragraph,
+    space,
+    table,
+)
+from xcyt.app.report.chart import painting
 from xcyt.app.report.document import Document, Paper, pages, save_pdf
 from xcyt.app.report.pen import text_width, wrapped
 from xcyt.app.report.style import LIGHT
@@ -98,3 +108,21 @@ def test_a_fault_in_drawing_leaves_the_earlier_file(tmp_path):
 def test_a_missing_folder_is_named(tmp_path):
     with pytest.raises(XcytError, match="nowhere"):
         save_pdf(Document(title="t", blocks=()), tmp_path / "nowhere" / "report.pdf")
+
+
+@pytest.mark.parametrize("words", ["Two words", "abcd efgh"], ids=["fewer", "nine glyphs"])
+def test_a_space_is_copied_as_a_space(words, tmp_path):
+    document = Document(title="t", blocks=(paragraph(words, bold=True),))
+    save_pdf(document, tmp_path / "out.pdf")
+    copied = PdfReader(tmp_path / "out.pdf", strict=True).pages[0].extract_text()
+    assert words in copied
+    assert "\t" not in copied
+
+
+@pytest.mark.parametrize("zoom", [1, 1.37, 1.73])
+def test_a_panel_s_bar_has_no_seams(zoom):
+    image = QImage(40, 300, QImage.Format.Format_RGB32)
+    with painting(image) as painter:
+        painter.scale(zoom, zoom)
+        draw_strips(painter, notice("line\n" * 30)(300), QRectF(0, 0, 300, 0), LIGHT)
+    assert {image.pixel(1, y) for y in range(300)} == {LIGHT.indeterminate.rgb()}

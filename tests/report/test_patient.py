@@ -112,3 +112,13 @@ def test_the_fullest_sheet_is_one_page(paper, tmp_path):
     )
     for words in ("withdrawn", "Synthetic", "about 10 out of 100", "Signed by Dr Example"):
         assert words in page
+
+
+def test_a_figure_never_stands_against_the_doctor_s_finding_unremarked():
+    told = disclose(case(category=Category.MALIGNANT), assessment(0.81))
+    assert "is the one that counts" in told.chance.caution
+
+
+def test_a_case_with_no_picture_has_no_outlines_to_review():
+    told = disclose(case(fields=(), reviewed=False, category=Category.BENIGN), assessment())
+    assert "benign" in told.headline

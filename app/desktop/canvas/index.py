@@ -31,7 +31,7 @@ class NucleusIndex:
         before = np.array([known.get(nucleus, -1) for nucleus in nuclei], dtype=np.intp)
         if earlier:
             self._boxes[before >= 0] = earlier._boxes[before[before >= 0]]
-        if outlines := [nuclei[row].outline for row in np.flatnonzero(before < 0)]:
+        if outlines := [nuclei[row].outline for row in np.flatnonzero(before < 0).tolist()]:
             points, starts = np.concatenate(outlines), np.cumsum([0, *map(len, outlines[:-1])])
             corners = np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)
             self._boxes[before < 0] = np.hstack(corners)

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QLineEdit
 from xcyt.errors import InputError
 
 from ...report.wording import day
+from ..widgets import restyle
 
 EARLIEST_YEAR = 1900
 _MONTHS = "january february march april may june july august september october november december"
@@ -75,5 +76,4 @@ class DateEdit(QLineEdit):
             self.setText(day(self._typed()))
         except InputError:
             wrong = True
-        self.setProperty("wrong", wrong)
-        self.style().polish(self)
+        restyle(self, "wrong", wrong)

@@ -6,7 +6,7 @@ from xcyt.case import Details
 from xcyt.errors import XcytError
 
 from ...report.wording import day
-from ..widgets import button, label
+from ..widgets import button, label, say
 
 
 class FormDialog(QDialog):
@@ -66,8 +66,7 @@ class FormDialog(QDialog):
 
     def show_text(self, note: QLabel, text: str) -> None:
         """Fill a label that takes no room while it is empty."""
-        note.setText(text)
-        note.setVisible(bool(text))
+        say(note, text)
         self.fit()
 
     def fit(self) -> None:

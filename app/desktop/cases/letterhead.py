@@ -4,12 +4,13 @@ from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QByteArray, QIODevice, Qt
 from PySide6.QtGui import QImageReader, QImageWriter, QPixmap
-from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QLabel, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QLineEdit, QPlainTextEdit, QWidget
 
 from xcyt.archive.store import Archive
 from xcyt.errors import InputError
 from xcyt.signing import Letterhead
 
+from ..opening import ask_open_path
 from ..widgets import button
 from .form import FormDialog
 
@@ -65,9 +66,9 @@ class LetterheadDialog(FormDialog):
         )
 
     def _ask_logo(self) -> None:
-        kinds = "Pictures (*.png *.jpg *.jpeg *.gif *.bmp *.svg)"
-        if name := QFileDialog.getOpenFileName(self, "Choose a logo", "", kinds)[0]:
-            self.use_logo(Path(name))
+        kinds = {"Pictures": (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".svg")}
+        if path := ask_open_path(self, "Choose a logo", kinds):
+            self.use_logo(path)
 
     def _set_logo(self, png: bytes | None) -> None:
         self._logo = png

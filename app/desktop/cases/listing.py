@@ -19,7 +19,6 @@ class Listing(QTreeWidget):
         self.setRootIsDecorated(False)
         self.setAllColumnsShowFocus(True)
         self.setFixedHeight(height)
-        self.setStyleSheet("QTreeView::item { padding: 3px; }")
 
     def show_rows(self, rows: Iterable[Sequence[str]]) -> list[QTreeWidgetItem]:
         self.clear()

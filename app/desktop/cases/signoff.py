@@ -12,7 +12,7 @@ from xcyt.errors import InputError
 from xcyt.signing import disagreements
 
 from ...report import wording
-from ..widgets import label
+from ..widgets import button, label
 from .form import FormDialog, whose
 
 _CATEGORIES = {
@@ -25,7 +25,10 @@ _CATEGORIES = {
 
 
 class SignOffDialog(FormDialog):
-    """Signs `case`, which must be as the archive last loaded or saved it."""
+    """Signs `case`, which must be as the archive last loaded or saved it.
+
+    Once it is accepted, `print_wanted` says whether the report is to be printed straight away.
+    """
 
     def __init__(
         self, archive: Archive, case: Case, assessment: Assessment, parent: QWidget | None = None
@@ -37,11 +40,14 @@ class SignOffDialog(FormDialog):
         self.categories = {category: QRadioButton(text) for category, text in _CATEGORIES.items()}
         self.seen = QCheckBox("I have seen the &disagreement, and my category stands")
         self.reviewed = QCheckBox("I have &reviewed the outlines in every field")
-        self.reviewed.setChecked(case.reviewed)
+        self.reviewed.setChecked(case.reviewed or not case.fields)
         self.signer = QLineEdit(archive.setting(self._signer_key) or "")
         self.signer.setPlaceholderText("Your name, as the report will print it")
+        self.print_wanted = False
+        self.and_print = button("Sign and &print…", self._submit_to_print)
+        self.buttons.insertWidget(self.buttons.indexOf(self.proceed), self.and_print)
 
-        self.form.addRow(label(_result(assessment)))
+        self.form.addRow(label(_results(case, assessment)))
         for caution in _cautions(case, assessment):
             self.form.addRow(label(caution, "warning"))
         self.form.addRow(label("Your category (Yokohama system)", "heading"))
@@ -52,6 +58,7 @@ class SignOffDialog(FormDialog):
             self.form.addRow(choice)
         for row in (self.disagreement, self.seen, self.reviewed):
             self.form.addRow(row)
+        self.form.setRowVisible(self.reviewed, bool(case.fields))
         self.form.addRow("Signed b&y", self.signer)
         self.form.addRow(
             label("Signing freezes the case. Any later change is a recorded amendment.", "muted")
@@ -80,6 +87,10 @@ class SignOffDialog(FormDialog):
         self._archive.sign(
             self._case, category=self.category, signer=signer, model=self._assessment.model
         )
+
+    def _submit_to_print(self) -> None:
+        self.submit()
+        self.print_wanted = self.result() == self.DialogCode.Accepted
 
     def _compare(self) -> None:
         found = disagreements(self.category, self._assessment) if self.category else []
@@ -130,7 +141,14 @@ def void_dialog(archive: Archive, case: Case, parent: QWidget | None = None) -> 
     return ReasonDialog("Void the report", "Void", case, effect, archive.void, parent)
 
 
-def _result(assessment: Assessment) -> str:
+def _results(case: Case, assessment: Assessment) -> str:
+    image = _image_result(assessment) if case.fields else wording.NO_PICTURE
+    if visual := assessment.visual:
+        return f"{image} The visual grades call it {visual.call}: {wording.estimate(visual)}."
+    return image
+
+
+def _image_result(assessment: Assessment) -> str:
     diagnosis = assessment.diagnosis
     if diagnosis is None:
         return f"The image analysis gives no probability. {assessment.withheld}"

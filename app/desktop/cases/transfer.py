@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import date
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from xcyt.archive import backup, portable
 from xcyt.archive.home import Home, home_folder
@@ -13,6 +13,7 @@ from xcyt.archive.store import Archive
 from xcyt.case import Case
 
 from ...report.wording import counted
+from ..opening import ask_open_path
 from ..widgets import ask_save_path, confirm, label, tell
 from .form import FormDialog, whose
 from .waiting import Waiting, announce
@@ -32,7 +33,7 @@ def restore_archive(
 ) -> Waiting | None:
     """`archive` is None if it would not open. Returns the progress dialog, unless declined."""
     home = archive.home if archive else Home(home_folder())
-    kinds = f"Xcyt backup (*{backup.SUFFIX});;A copy kept by the archive (*.sqlite)"
+    kinds = {"Xcyt backup": [backup.SUFFIX], "A copy kept by the archive": [".sqlite"]}
     path = ask_open_path(parent, "Restore a backup", kinds)
     question = (
         "The worklist, the profiles and the settings become those of the backup. Cases entered "
@@ -85,7 +86,7 @@ def import_case_file(
     archive: Archive, parent: QWidget, imported: Callable[[str], object], path: Path | None = None
 ) -> None:
     """Calls `imported` with the new case's id. With no `path`, it asks for one."""
-    source = path or ask_open_path(parent, "Import a case", f"Xcyt case (*{portable.SUFFIX})")
+    source = path or ask_open_path(parent, "Import a case", {"Xcyt case": [portable.SUFFIX]})
     if source is None:
         return
 
@@ -106,8 +107,3 @@ def export_table(archive: Archive, parent: QWidget) -> None:
                 parent, "Exported", f"{path} holds {counted(count, 'case')}, with identifiers."
             ),
         )
-
-
-def ask_open_path(parent: QWidget | None, title: str, kinds: str) -> Path | None:
-    name, _ = QFileDialog.getOpenFileName(parent, title, "", f"{kinds};;All files (*)")
-    return Path(name) if name else None

@@ -9,11 +9,13 @@ from xcyt.archive.worklist import OUTSIDE_BIN, Order
 from ..widgets import label
 from .case_list import CaseList, CaseRow
 
+_REFERENCES = "References"
 _FILTERS = {
     "All cases": OUTSIDE_BIN,
     "To sign": (Status.DRAFT, Status.AMENDING),
     "Signed": (Status.SIGNED,),
     "Voided": (Status.VOIDED,),
+    _REFERENCES: (Status.DRAFT,),
 }
 _ORDERS = {
     "Newest": Order.NEWEST,
@@ -76,14 +78,22 @@ class Worklist(QWidget):
         self.refresh()
 
     def refresh(self) -> None:
-        """Search again, keeping the place."""
+        """Read the archive again, keeping the place."""
+        self._references = _references(self._archive)
+        self._list()
+
+    def _list(self) -> None:
         scrolled = self.view.verticalScrollBar().value()
         text, statuses = self.search.text(), _FILTERS[self.filter.currentText()]
         order = _ORDERS[self.order.currentText()]
         ids = self._archive.search(text, statuses=statuses, order=order)
+        if self.filter.currentText() == _REFERENCES:
+            ids = [each for each in ids if each in self._references]
+        elif not (text and statuses == OUTSIDE_BIN):
+            ids = [each for each in ids if each not in self._references]
         self.cases.set_ids(ids, watched=self._open)
         narrowed = text or statuses != OUTSIDE_BIN
-        self.nothing.setText("No case matches." if narrowed else "Open an image to begin a case.")
+        self.nothing.setText("No case matches." if narrowed else "Open a picture to begin a case.")
         self.nothing.setVisible(not self.cases.ids)
         self._mark()
         self.view.verticalScrollBar().setValue(scrolled)
@@ -108,7 +118,7 @@ class Worklist(QWidget):
 
     def _ask_anew(self) -> None:
         self._place = 0
-        self.refresh()
+        self._list()
         self.view.scrollToTop()
 
     def _selected(self) -> None:
@@ -134,6 +144,17 @@ class Worklist(QWidget):
         else:
             selection.clear()
         self._marking = False
+
+
+def _references(archive: Archive) -> set[str]:
+    """The old pictures that the profiles rest on. They name nobody, and are not to be signed."""
+    ids = (case_id for profile in archive.profiles.all() for case_id in profile.case_ids)
+    return {
+        entry.case_id
+        for entry in archive.entries(ids)
+        if entry.status is Status.DRAFT
+        and not (entry.patient_id or entry.patient_name or entry.accession)
+    }
 
 
 def _choice(name: str, items: list[str]) -> QComboBox:

@@ -7,7 +7,6 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import (
     QAbstractItemView,
-    QFileDialog,
     QGridLayout,
     QHBoxLayout,
     QHeaderView,
@@ -34,8 +33,9 @@ from ...report.plot import Series, Style, line_chart
 from ...report.style import Ink
 from ...report.wording import counted
 from ..jobs import Jobs, Progress
+from ..opening import ask_folder
 from ..theme import colours
-from ..widgets import ChartView, button, label
+from ..widgets import ChartView, button, label, say
 
 _ID = Qt.ItemDataRole.UserRole
 _MOST_REFUSALS_SHOWN = 3
@@ -73,8 +73,8 @@ class Members(QWidget):
         self._working = QWidget()
         row = QHBoxLayout(self._working)
         row.setContentsMargins(0, 0, 0, 0)
-        row.addWidget(label("Finding and measuring nuclei…", "muted"))
-        row.addWidget(self.bar, 1)
+        row.addWidget(label("Finding and measuring nuclei…", "muted"), 1)
+        row.addWidget(self.bar, 2)
         row.addWidget(button("Stop", self.stop))
 
         grid = QGridLayout(self)
@@ -106,7 +106,7 @@ class Members(QWidget):
         self.profile, found = profile, outlook(profile)
         titles = {each.case_id: each.title for each in self._archive.entries(profile.case_ids)}
         self.table.clear()
-        for member in sorted(found.members, key=lambda member: not member.troubled):
+        for member in sorted(found.members, key=lambda each: (not each.troubled, not each.cancer)):
             kind = "Malignant" if member.cancer else "Benign"
             use = member.verdict.partition(". ")[0]
             item = QTreeWidgetItem([titles.get(member.case_id, ""), kind, str(member.nuclei), use])
@@ -120,18 +120,16 @@ class Members(QWidget):
             for member in found.members
             if member.troubled and not member.cancer
         ]
-        self._warn(
-            [*filter(None, [found.advice if found.barred else "", note]), *_first_few(doubts)]
-        )
+        troubles = [found.advice if found.barred else "", note, *_first_few(doubts)]
+        say(self.trouble, "\n".join(filter(None, troubles)))
         self.advice.setText("" if found.barred else found.advice)
         self.gains.set_chart(_gains(found))
         if first := self.table.topLevelItem(0):
             self.table.setCurrentItem(first)
 
     def ask_folder(self, diagnosis: Confirmed) -> None:
-        title = f"A folder of confirmed {diagnosis} cases"
-        if folder := QFileDialog.getExistingDirectory(self, title):
-            self.add_folder(Path(folder), diagnosis)
+        if folder := ask_folder(self, f"A folder of confirmed {diagnosis} cases"):
+            self.add_folder(folder, diagnosis)
 
     def add_folder(self, folder: Path, diagnosis: Confirmed) -> None:
         self._change(
@@ -190,10 +188,6 @@ class Members(QWidget):
     def _advance(self, done: int, total: int) -> None:
         self.bar.setRange(0, total)
         self.bar.setValue(done)
-
-    def _warn(self, lines: list[str]) -> None:
-        self.trouble.setText("\n".join(lines))
-        self.trouble.setVisible(bool(lines))
 
     def _preview(self) -> None:
         self._previews.cancel_all()

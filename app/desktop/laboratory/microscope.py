@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QHBoxLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLineEdit, QWidget
 
 from xcyt.archive.store import Archive
 from xcyt.imaging.field import Field
@@ -12,6 +12,7 @@ from xcyt.models.profile import Profile
 
 from ..cases.form import FormDialog
 from ..cases.waiting import Waiting
+from ..opening import ask_open_path
 from ..widgets import NumberEdit, button, label
 from .scale import ScaleDialog
 
@@ -65,7 +66,7 @@ class MicroscopeDialog(FormDialog):
         self.form.addRow("&Name", self.name)
         self.form.addRow(scale_name, scale)
         self.form.addRow(
-            "", label("Optional: references set the scale, and microns then label sizes.", "muted")
+            "", label("Optional. It labels sizes; the benign cases set the calibration.", "muted")
         )
         self.form.addRow("&Camera’s depth", self.bit_depth)
         if size:
@@ -90,10 +91,8 @@ class MicroscopeDialog(FormDialog):
         waiting.run(lambda _: read_field(path), self._measure)
 
     def _ask_micrometer(self) -> None:
-        kinds = f"Pictures ({' '.join(f'*{suffix}' for suffix in SUFFIXES)})"
-        path, _ = QFileDialog.getOpenFileName(self, "A picture of a stage micrometer", "", kinds)
-        if path:
-            self.measure_micrometer(Path(path))
+        if path := ask_open_path(self, "A picture of a stage micrometer", {"Pictures": SUFFIXES}):
+            self.measure_micrometer(path)
 
     def _measure(self, field: Field) -> None:
         dialog = ScaleDialog(field, parent=self)

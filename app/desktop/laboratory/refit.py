@@ -22,8 +22,8 @@ from xcyt.models.refit import Refit, refit, shortfalls
 from xcyt.models.refit_exhibits import refit_exhibits
 
 from ..jobs import Jobs
-from ..panels.panel import say, scrolling
-from ..widgets import button, confirm, label
+from ..panels.panel import scrolling
+from ..widgets import button, confirm, label, say
 
 _METHODS = {
     Method.PLANE: "One plane, as in Xcyt",
@@ -87,6 +87,7 @@ class RefitDialog(QDialog):
         actions.addWidget(self.adopt)
         actions.addWidget(button("Close", self.reject))
         column = QVBoxLayout(self)
+        column.setContentsMargins(18, 16, 18, 16)
         column.setSpacing(8)
         for widget in (label("Refit on your own cases", "title"), self.in_use, self.cases):
             column.addWidget(widget)

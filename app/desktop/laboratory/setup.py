@@ -5,10 +5,10 @@ from PySide6.QtWidgets import QDialog, QHBoxLayout, QVBoxLayout, QWidget
 
 from xcyt.archive.follow_up import Confirmed
 from xcyt.archive.store import Archive
-from xcyt.laboratory.outlook import ENOUGH_CANCERS, ENOUGH_REFERENCES
+from xcyt.laboratory.outlook import ENOUGH_CANCERS, ENOUGH_REFERENCES, outlook
 from xcyt.models.profile import Profile
 
-from ..widgets import button, label
+from ..widgets import button, label, restyle, run_dialog
 from .members import Members
 from .microscope import MicroscopeDialog
 
@@ -18,7 +18,7 @@ _STEPS = {
         f"Step 2 of 3. Choose a folder of about {ENOUGH_REFERENCES} old benign cases from this "
         "microscope; a picture, or a subfolder of them, is one case. Take consecutive cases, not "
         "only those that went to biopsy: their nuclei are larger, and would make the profile miss "
-        "cancers. Each is kept as a draft, so that you can review its outlines.",
+        "cancers. You can review their outlines afterwards, under References in the worklist.",
     ),
     Confirmed.MALIGNANT: (
         "Check it on confirmed cancers",
@@ -34,13 +34,10 @@ def set_up(
 ) -> Profile | None:
     """Run all three steps. The profile stands from the first, so leaving early loses nothing."""
     first = MicroscopeDialog(archive, parent=parent, um_per_px=um_per_px)
-    first.exec()
-    first.deleteLater()
-    if first.profile is None:
+    if not run_dialog(first) or first.profile is None:
         return None
     rest = SetUpDialog(archive, first.profile, parent)
-    rest.exec()
-    rest.deleteLater()
+    run_dialog(rest)
     return rest.members.profile
 
 
@@ -57,7 +54,7 @@ class SetUpDialog(QDialog):
         self.add = button("Choose a &folder…", lambda: self.members.ask_folder(self.diagnosis))
         self.remove = button("&Remove", self.members.remove_chosen)
         self.back = button("&Back", lambda: self._go(Confirmed.BENIGN))
-        self.onward = button("", self._next, primary=True)
+        self.onward = button("", self._next)
 
         buttons = QHBoxLayout()
         buttons.addWidget(self.add)
@@ -83,7 +80,6 @@ class SetUpDialog(QDialog):
         title, about = _STEPS[diagnosis]
         self.title.setText(title)
         self.about.setText(about)
-        self.onward.setText("&Next" if diagnosis is Confirmed.BENIGN else "F&inish")
         self._enable()
         self.add.setFocus(Qt.FocusReason.TabFocusReason)
 
@@ -94,8 +90,15 @@ class SetUpDialog(QDialog):
             self.accept()
 
     def _enable(self) -> None:
-        idle = not self.members.busy
+        idle, found = not self.members.busy, outlook(self.members.profile)
+        cancers = self.diagnosis is Confirmed.MALIGNANT
+        added = any(member.cancer == cancers for member in found.members)
+        # Enter does what the step is for, until that has been done.
+        for each, primary in ((self.add, not added), (self.onward, added)):
+            each.setDefault(primary)
+            restyle(each, "primary", primary)
+        self.onward.setText("F&inish" if cancers else "&Next" if added else "&Not now")
         self.add.setEnabled(idle)
         self.onward.setEnabled(idle)
         self.remove.setEnabled(idle and bool(self.members.chosen))
-        self.back.setEnabled(idle and self.diagnosis is Confirmed.MALIGNANT)
+        self.back.setEnabled(idle and cancers)

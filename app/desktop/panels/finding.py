@@ -3,9 +3,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QVBoxLayout, QWidget
 
-from ..widgets import NumberEdit, label
+from ..widgets import NumberEdit, label, say
 from ..workspace import Workspace
-from .panel import say
 
 
 class NumberFinding(QWidget):

@@ -1,12 +1,13 @@
 """Whose case is open, and how it stands."""
 
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QPainter, QPaintEvent
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QToolButton, QWidget
 
 from xcyt.archive.store import Status
 
 from ...report import wording
-from ..widgets import label
+from ..widgets import Role, label
 from ..workspace import Workspace
 from .panel import Panel
 
@@ -16,31 +17,24 @@ class Header(Panel):
 
     def __init__(self, workspace: Workspace, details: QAction, calibration: QWidget) -> None:
         super().__init__(workspace)
-        self.name = label(role="title")
-        self.particulars = label(role="muted")
+        self.name, self.particulars = _Line("title"), _Line("muted")
         self.status = label(role="chip")
         edit = QToolButton()
         edit.setDefaultAction(details)
-        self.name.setWordWrap(False)
-        self.name.setMinimumWidth(40)
-        self.particulars.setWordWrap(False)
-        self.particulars.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.status.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
 
         top = QHBoxLayout()
-        top.setSpacing(6)
-        for widget in (self.name, self.status, edit):
-            top.addWidget(widget)
+        top.addWidget(self.name)
+        top.addWidget(edit)
         top.addStretch()
-        who = QVBoxLayout()
-        who.setSpacing(0)
-        who.addLayout(top)
-        who.addWidget(self.particulars)
-        row = QHBoxLayout()
-        row.addLayout(who, 1)
-        row.addWidget(calibration)
-        self.column.setContentsMargins(12, 3, 10, 5)
-        self.column.addLayout(row)
+        top.addWidget(calibration)
+        below = QHBoxLayout()
+        below.addWidget(self.status)
+        below.addWidget(self.particulars, 1)
+        self.column.setContentsMargins(12, 3, 10, 4)
+        self.column.setSpacing(0)
+        for row in (top, below):
+            row.setSpacing(8)
+            self.column.addLayout(row)
 
     def refresh(self) -> None:
         workspace = self.workspace
@@ -54,11 +48,31 @@ class Header(Panel):
             " ".join(filter(None, (details.side, details.site))),
             wording.day(details.taken_on),
         )
-        self.particulars.setText(
-            "  ·  ".join(filter(None, parts))
-            or ("Add the patient’s details at any time (Ctrl+E)" if workspace.editable else "")
-        )
+        if workspace.case.synthetic:
+            hint = "Try anything on it, then open a picture of your own (Ctrl+O)"
+        else:
+            hint = "Add the patient’s details at any time (Ctrl+E)" if workspace.editable else ""
+        self.particulars.setText(" · ".join(filter(None, parts)) or hint)
         status = workspace.status.capitalize()
         if workspace.status is Status.SIGNED and workspace.signature:
             status += f": {workspace.signature.category}"
         self.status.setText(status)
+
+
+class _Line(QLabel):
+    """One line that ends in an ellipsis where it is cut, so that no part passes for the whole."""
+
+    def __init__(self, role: Role) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setMinimumWidth(40)
+
+    def shown_text(self) -> str:
+        return self.fontMetrics().elidedText(
+            self.text(), Qt.TextElideMode.ElideRight, self.width() + 1
+        )
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, self.shown_text())

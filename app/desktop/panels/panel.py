@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QLabel, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QScrollArea, QVBoxLayout, QWidget
 
 from ..workspace import Workspace
 
@@ -33,12 +33,6 @@ class Panel(QWidget):
     def _follow(self) -> None:
         if self.isVisible():
             self.refresh()
-
-
-def say(label: QLabel, text: str | None) -> None:
-    """Show the label with this text, or hide it if there is none."""
-    label.setText(text or "")
-    label.setVisible(bool(text))
 
 
 def scrolling(panel: QWidget) -> QScrollArea:

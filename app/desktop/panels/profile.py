@@ -1,13 +1,14 @@
 """The open case's profile and scale, and the offer of a likely profile for a new picture."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QToolButton, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QToolButton, QWidget
 
 from xcyt.case import Case
 from xcyt.imaging.field import Field
 from xcyt.models.profile import SYNTHETIC, WISCONSIN, Profile
 
 from ..widgets import button, label
+from .steady_box import SteadyBox
 
 
 def _in_words(profile: Profile | None) -> str:
@@ -25,7 +26,9 @@ class ProfilePicker(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._choices: list[Profile | None] = []
-        self.box = QComboBox()
+        self.box = SteadyBox()
+        # The keys stay with the field, where an arrow pans; here it would change the profile.
+        self.box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.box.setAccessibleName("Profile")
         self.box.setFixedWidth(168)
         self.box.activated.connect(lambda place: self.picked.emit(self._choices[place]))

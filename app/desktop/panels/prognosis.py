@@ -1,5 +1,8 @@
 """The Prognosis tab: the disease-free curve, and the surgical findings that sharpen it."""
 
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHBoxLayout
+
 from xcyt.case import LARGEST_TUMOUR_CM, MOST_NODES
 
 from ...report import wording
@@ -13,18 +16,25 @@ from .panel import Panel
 class PrognosisPanel(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.chart = ChartView(height=250, name="Disease-free survival")
+        self.chart = ChartView(height=222, name="Disease-free survival")
         self.words = label(role="muted")
-        size = NumberEdit(low=0.1, high=LARGEST_TUMOUR_CM, placeholder="not known")
-        nodes = NumberEdit(low=0, high=MOST_NODES, whole=True, placeholder="not known")
-        self.size_cm = NumberFinding(workspace, "tumour_size_cm", "Tumour size, cm", size)
-        self.nodes = NumberFinding(workspace, "positive_nodes", "Positive lymph nodes", nodes)
+        size = NumberEdit(low=0.1, high=LARGEST_TUMOUR_CM, placeholder="unknown")
+        nodes = NumberEdit(low=0, high=MOST_NODES, whole=True, placeholder="unknown")
+        self.size_cm = NumberFinding(workspace, "tumour_size_cm", "Tumour, cm", size)
+        self.nodes = NumberFinding(workspace, "positive_nodes", "Positive nodes", nodes)
         self.confirmed = TickFinding(workspace, "cancer_confirmed", "Cancer is confirmed")
         self.invasive = TickFinding(
             workspace, "invasive_non_metastatic", "Confirmed invasive, with no distant spread"
         )
-        self.add(self.chart, self.words, self.size_cm, self.nodes, self.confirmed, self.invasive)
-        self.add(label("The patient is shown the curve only with this last box ticked.", "muted"))
+        surgery = QHBoxLayout()
+        surgery.setSpacing(12)
+        for finding, share in ((self.size_cm, 10), (self.nodes, 11)):
+            finding.edit.setFixedWidth(78)
+            surgery.addWidget(finding, share, Qt.AlignmentFlag.AlignTop)
+        self.add(self.chart, self.words)
+        self.column.addLayout(surgery)
+        self.add(self.confirmed, self.invasive)
+        self.add(label("The patient sees the curve only with this last tick.", "muted"))
         self.column.addStretch()
 
     def save_chart(self) -> None:

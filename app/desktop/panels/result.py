@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QHBoxLayout
 
 from ...report import wording
 from ...report.diagnosis_charts import densities
-from ..widgets import ChartView, button, label, restyle
+from ..widgets import ChartView, button, label, restyle, say
 from ..workspace import Workspace
-from .panel import Panel, say
+from .panel import Panel
 
 
 class ResultPanel(Panel):

@@ -1,8 +1,8 @@
 """The form for the nine visual grades, with the result that they give."""
 
 from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QWheelEvent
-from PySide6.QtWidgets import QComboBox, QGridLayout, QVBoxLayout, QWidget
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
 
 from xcyt.assessment import Assessment
 from xcyt.case import Case
@@ -10,8 +10,8 @@ from xcyt.models.visual import GRADES, HIGHEST_GRADE, LOWEST_GRADE, Grade
 
 from ...report import wording
 from ...report.diagnosis_charts import densities
-from ..widgets import ChartView, label
-from .panel import say
+from ..widgets import ChartView, label, say
+from .steady_box import SteadyBox
 
 
 class VisualForm(QWidget):
@@ -71,7 +71,7 @@ class VisualForm(QWidget):
         self.grades_changed.emit(tuple(box.currentIndex() or None for box in self.boxes))
 
 
-class _GradeBox(QComboBox):
+class _GradeBox(SteadyBox):
     """One grade, which is also its index. Type it, or press Delete for "not graded"."""
 
     def __init__(self, grade: Grade) -> None:
@@ -80,7 +80,6 @@ class _GradeBox(QComboBox):
         self.setMaxVisibleItems(self.count())
         self.setAccessibleName(grade.label)
         self.setAccessibleDescription(grade.guidance)
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setFixedWidth(62)
 
     def event(self, event: QEvent) -> bool:
@@ -98,9 +97,6 @@ class _GradeBox(QComboBox):
         elif grade != self.currentIndex():
             self.setCurrentIndex(grade)
             self.activated.emit(grade)
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()  # Scrolling the panel must not change a grade.
 
     def _typed(self, event: QKeyEvent) -> int | None:
         """The grade that a key gives. Qt's own search would turn a 1 typed on a 1 into 10."""

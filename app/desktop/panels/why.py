@@ -11,10 +11,10 @@ from xcyt.assessment import Assessment, nucleus_scores
 from ...report import wording
 from ...report.feature_charts import shares
 from ...report.plane_chart import plane_3d
-from ..widgets import ChartView, NumberEdit, label
+from ..widgets import ChartView, NumberEdit, label, say
 from ..workspace import Workspace
 from .finding import NumberFinding
-from .panel import Panel, say
+from .panel import Panel
 from .thumbnail import nucleus_thumbnail
 
 _DRIVERS = 5

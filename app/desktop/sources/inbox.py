@@ -6,7 +6,6 @@ from pathlib import Path
 from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
-    QFileDialog,
     QHBoxLayout,
     QListWidget,
     QListWidgetItem,
@@ -19,8 +18,9 @@ from xcyt.imaging.watch import Arrival, FolderWatch
 from xcyt.models.profile import Profile
 
 from ..jobs import Jobs
+from ..opening import ask_folder
 from ..theme import icon
-from ..widgets import button, label
+from ..widgets import button, label, say
 from .region_list import thumbnail_icon
 
 POLL_MS = 400
@@ -52,7 +52,7 @@ class Inbox(QWidget):
         self.choose_action.triggered.connect(self._choose)
         self.stop_action = QAction(icon("close"), "Stop watching the folder", self)
         self.stop_action.triggered.connect(lambda: self.watch(None))
-        self.add_action = QAction("Add the camera's pictures", self)
+        self.add_action = QAction("Add the camera’s pictures", self)
         self.add_action.setShortcut(QKeySequence("F9"))
         self.add_action.triggered.connect(self._add)
 
@@ -90,6 +90,8 @@ class Inbox(QWidget):
         return True
 
     def _lay_out(self) -> None:
+        self.setProperty("role", "section")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         stop = QToolButton()
         stop.setDefaultAction(self.stop_action)
         heading = QHBoxLayout()
@@ -112,9 +114,8 @@ class Inbox(QWidget):
             column.addWidget(part)
 
     def _choose(self) -> None:
-        title = "The folder in which the camera saves its pictures"
-        if chosen := QFileDialog.getExistingDirectory(self.window(), title):
-            self.watch(Path(chosen))
+        if folder := ask_folder(self.window(), "The folder in which the camera saves its pictures"):
+            self.watch(folder)
 
     def _poll(self) -> None:
         if self._watch is not None:
@@ -136,7 +137,7 @@ class Inbox(QWidget):
     def _lost(self, error: Exception) -> None:
         """The folder cannot be read, as when a network share drops. It may come back."""
         self._show([])
-        self._warn(str(error))
+        say(self.trouble, str(error))
         self._timer.start()
 
     def _ready(self) -> list[Arrival]:
@@ -163,12 +164,8 @@ class Inbox(QWidget):
                     item = QListWidgetItem(thumbnail_icon(arrival.thumbnail), arrival.path.name)
                     item.setSizeHint(QSize(0, _ROW_PX))
                     self.pictures.addItem(item)
-        self._warn(next((each.fault for each in reversed(waiting) if each.fault), ""))
+        say(self.trouble, next((each.fault for each in reversed(waiting) if each.fault), ""))
         self._refresh()
-
-    def _warn(self, text: str) -> None:
-        self.trouble.setText(text)
-        self.trouble.setVisible(bool(text))
 
     def _refresh(self) -> None:
         count = len(self._ready())
@@ -177,7 +174,7 @@ class Inbox(QWidget):
         elif self._case is None:
             status = "Open a case that is not signed, or start a new one."
         else:
-            status = f"For {self._case}"
+            status = f"For the open case:\n{self._case}"
         self.status.setText(status)
         self.pictures.setVisible(count > 0)
         self.pictures.setFixedHeight(min(count, _MOST_ROWS) * _ROW_PX + 2)

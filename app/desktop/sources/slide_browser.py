@@ -17,7 +17,7 @@ from xcyt.suggest import Suggestion, overlap, suggest_fields
 
 from ..canvas.viewport import ZOOM_STEP
 from ..jobs import Job, Jobs, Progress
-from ..widgets import button, label
+from ..widgets import button, label, say
 from .region_list import RegionList
 from .slide_view import Mark, SlideView, size_in_words
 
@@ -204,8 +204,7 @@ class SlideBrowser(QDialog):
         self._say(str(error))
 
     def _say(self, text: str) -> None:
-        self.message.setText(text)
-        self.message.setVisible(bool(text))
+        say(self.message, text)
 
     def _show_work(self) -> None:
         working = self._job is not None

@@ -93,7 +93,7 @@ def test_signing_needs_a_category_the_disagreement_seen_a_review_and_a_name(
         press(dialog.proceed)
         assert refusal in dialog.fault.text()
         press(remedy)
-    assert "benign, but the call of the image analysis is malignant" in dialog.disagreement.text()
+    assert "benign, but the call of your grading is malignant" in dialog.disagreement.text()
     assert archive.load(case.id).status is Status.AMENDING
     qtbot.keyClicks(dialog.focusWidget(), "Tester\r")
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -6,6 +8,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from tests.laboratory.photographs import folder_of, picture
 from xcyt.analysis import analyze
+from xcyt.app.desktop.cases.worklist import Worklist
 from xcyt.app.desktop.laboratory.microscope import MicroscopeDialog
 from xcyt.app.desktop.laboratory.profiles import ProfilesDialog
 from xcyt.app.desktop.laboratory.reference import ReferenceDialog
@@ -14,6 +17,7 @@ from xcyt.app.desktop.laboratory.setup import SetUpDialog
 from xcyt.app.desktop.printing import PrintDialog
 from xcyt.archive.follow_up import Confirmed, FollowUp
 from xcyt.archive.store import Archive
+from xcyt.case import Case, Details
 from xcyt.imaging.field import Field
 from xcyt.laboratory import profiles
 from xcyt.laboratory.enrolment import add_folder
@@ -117,11 +121,12 @@ def test_the_set_up_goes_from_a_micrometer_to_a_checked_profile(
         folder = folder_of(tmp_path / kind, kind, numbers)
         (folder / "broken.png").write_text("not a picture")
         monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_, at=folder: str(at))
-        qtbot.mouseClick(dialog.add, LEFT)
+        qtbot.keyClick(dialog.members.table, Qt.Key.Key_Return)  # It must not skip the step.
         assert not dialog.onward.isEnabled()
         settle(qtbot, dialog.members)
         assert "Not used: broken.png" in dialog.members.trouble.text()
-        qtbot.mouseClick(dialog.onward, LEFT)
+        assert dialog.members.table.topLevelItem(0).text(1) == kind.capitalize()
+        qtbot.keyClick(dialog.members.table, Qt.Key.Key_Return)
     profile = archive.profiles.get("<b>Room 2</b>")
     assert (dialog.result(), len(profile.references), len(profile.cancers)) == (1, 4, 1)
 
@@ -153,3 +158,22 @@ def test_references_are_marked_removed_reviewed_and_validated(qtbot, shown, arch
     with qtbot.waitSignal(dialog.case_requested) as requested:
         qtbot.mouseClick(dialog.review, LEFT)
     assert requested.args[0] in archive.profiles.get("Room 2").case_ids
+
+
+def test_old_pictures_used_as_references_stay_out_of_the_days_work(shown, archive, tmp_path):
+    folder = folder_of(tmp_path / "old", "benign", range(3))
+    profile = profiles.create(archive, "Room 2", um_per_px=0.45)
+    *old, named = add_folder(archive, profile, folder, Confirmed.BENIGN).profile.case_ids
+    case = archive.load(named).case
+    archive.save(case, replace(case, details=Details(patient_id="P-1")))
+    archive.save(None, Case(id="today"))
+    worklist = shown(Worklist(archive))
+    for choice, listed in (
+        ("To sign", {named, "today"}),
+        ("References", set(old)),
+        ("All cases", {named, "today"}),
+    ):
+        worklist.filter.setCurrentText(choice)
+        assert set(worklist.cases.ids) == listed
+    worklist.search.setText("zoe")
+    assert set(worklist.cases.ids) == {*old, named}

@@ -17,7 +17,7 @@ from xcyt.laboratory.training import training_from_archive
 from xcyt.models.cohorts import diagnostic_cohort
 from xcyt.models.model import shipped_model
 from xcyt.models.profile import WISCONSIN, calibrated
-from xcyt.nuclei.nucleus import Nucleus
+from xcyt.nuclei.nucleus import Nucleus, Source
 
 SQUARE = np.array([[10.0, 10], [30, 10], [30, 30], [10, 30]])
 
@@ -32,7 +32,11 @@ def confirm_cases(archive, rows):
     for row in rows:
         mean, error, _ = np.split(cohort.statistics[row], 3)
         nuclei = tuple(
-            Nucleus(outline=SQUARE + 8 * index, features=np.maximum(mean + step * error, mean / 2))
+            Nucleus(
+                outline=SQUARE + 8 * index,
+                features=np.maximum(mean + step * error, mean / 2),
+                source=Source.DETECTED,
+            )
             for index, step in enumerate(np.linspace(-6, 6, 16))
         )
         details = Details(patient_id=f"P{row}", taken_on=date(2020, 1, 1))

@@ -39,7 +39,7 @@ def take(qtbot, inbox, path):
 def test_one_key_adds_new_pictures_once_to_the_case_that_is_named(qtbot, inbox, tmp_path):
     inbox.set_case("<b>Ann</b>")
     paths = [take(qtbot, inbox, tmp_path / "camera" / name) for name in ("b.png", "a.png")]
-    assert inbox.status.text() == "For <b>Ann</b>"
+    assert inbox.status.text() == "For the open case:\n<b>Ann</b>"
     assert inbox.status.textFormat() == Qt.TextFormat.PlainText
     with qtbot.waitSignal(inbox.add_requested) as added:
         qtbot.keyClick(inbox.window(), Qt.Key.Key_F9)

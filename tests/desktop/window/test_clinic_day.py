@@ -137,3 +137,23 @@ def test_the_original_images_outlined_by_mouse(user, reference_data, tmp_path, n
     assert user.workspace.assessment.diagnosis.score == pytest.approx(
         scripted.diagnosis.score, abs=0.05
     )
+
+
+def test_grades_alone_are_signed_and_printed_from_one_dialog(user, tmp_path):
+    user.workspace.note("Grade", grades=(1,) * 9)
+
+    def fill(dialog):
+        assert not dialog.reviewed.isVisible()
+        dialog.signer.setText("The signer")
+        dialog.and_print.click()  # Refused, having no category.
+        assert not dialog.print_wanted
+        dialog.categories[Category.BENIGN].click()
+        dialog.and_print.click()
+
+    path = tmp_path / "report.pdf"
+    with (
+        user.answering(SignOffDialog, fill),
+        user.answering(PrintDialog, lambda dialog: dialog.save(path)),
+    ):
+        user.press("Ctrl+Return")
+    assert "Signed by The signer" in PdfReader(path).pages[0].extract_text()

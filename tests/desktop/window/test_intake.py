@@ -1,5 +1,9 @@
+import shutil
+from pathlib import Path
+
 import pytest
 from PIL import Image
+from PySide6.QtCore import QSettings
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 
@@ -10,6 +14,12 @@ def picture(tmp_path, samples):
     path = tmp_path / "Zoë 李.JPG"
     Image.open(samples / "benign.png").save(path, "JPEG", quality=95)
     return path
+
+
+@pytest.fixture
+def another(tmp_path, samples):
+    Image.open(samples / "borderline.png").save(tmp_path / "another.jpg")
+    return tmp_path / "another.jpg"
 
 
 def pressing(words):
@@ -55,11 +65,11 @@ def test_importing_outlines_twice_counts_no_nucleus_twice(outlined, samples):
 
 
 @pytest.mark.parametrize(("answer", "fields"), [("Add", 2), ("new", 1)])
-def test_a_dropped_picture_joins_a_case_only_when_asked(user, picture, answer, fields):
+def test_a_dropped_picture_joins_a_case_only_when_asked(user, picture, another, answer, fields):
     user.drop(picture)
     first = user.workspace.case.id
     with user.answering(QMessageBox, pressing(answer)):
-        user.drop(picture)
+        user.drop(another)
     assert len(user.workspace.case.fields) == fields
     assert (user.workspace.case.id == first) == (answer == "Add")
     assert user.window.fields.list.count() == fields
@@ -99,14 +109,36 @@ def test_one_bad_file_does_not_hold_back_the_others(user, message, picture, tmp_
     assert len(user.workspace.case.fields) == 1
 
 
-def test_a_field_still_being_read_goes_to_its_own_case(user, picture):
+def test_a_field_still_being_read_goes_to_its_own_case(user, picture, another):
     workspace = user.workspace
     user.open(picture)
     other = workspace.case.id
     user.open(picture)
     own = workspace.case.id
-    user.window.intake.open([picture], join=True)
+    user.window.intake.open([another], join=True)
     workspace.open(other)
     user.wait()
     assert (workspace.case.id, len(workspace.case.fields)) == (other, 1)
     assert len(workspace.archive.load(own).case.fields) == 2
+
+
+def test_no_folder_is_noted_in_qts_settings(user, tmp_path):
+    folder = tmp_path / "Patient Zoe"
+    folder.mkdir()
+
+    def visit(dialog):
+        dialog.setDirectory(str(folder))
+        dialog.reject()
+
+    with user.answering(QFileDialog, visit):
+        user.press("Ctrl+O")
+    settings = QSettings(QSettings.Scope.UserScope, "QtProject")
+    settings.sync()
+    assert not Path(settings.fileName()).exists()
+
+
+def test_one_picture_cannot_be_two_fields_of_a_case(user, picture, message):
+    user.open(picture)
+    user.open(Path(shutil.copy(picture, picture.with_name("copy.jpg"))), join=True)
+    assert "copy.jpg is the same picture" in message()
+    assert len(user.workspace.case.fields) == 1
