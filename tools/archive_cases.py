@@ -20,7 +20,7 @@ def random_nucleus(random: np.random.Generator, points: int = 48) -> Nucleus:
     angles = np.linspace(0, 2 * np.pi, points, endpoint=False)
     circle = random.uniform(8, 14) * np.column_stack([np.cos(angles), np.sin(angles)])
     return Nucleus(
-        outline=random.uniform(15, 45, 2) + circle,
+        outline=random.uniform(27, 33, 2) + circle,
         id=random.bytes(8).hex(),
         source=list(Source)[random.integers(len(Source))],
         confidence=random.random() if random.random() < 0.5 else None,
@@ -29,7 +29,9 @@ def random_nucleus(random: np.random.Generator, points: int = 48) -> Nucleus:
 
 
 def random_field(random: np.random.Generator, nuclei: int = 3) -> OutlinedField:
-    pixels = random.integers(150, 240, (60, 80, 3), dtype=np.uint8)
+    """Noise with a dark middle, round which all its nuclei lie."""
+    ground = 120 + 4 * np.hypot(*(np.mgrid[:60, :80] - 30)).clip(0, 20)
+    pixels = (ground[..., None] + random.integers(40, size=(60, 80, 3))).astype(np.uint8)
     return OutlinedField(
         id=random.bytes(8).hex(),
         field=Field(pixels=pixels, name="smear.png", cohort_px_per_px=1.0),

@@ -10,21 +10,19 @@ import shutil
 from dataclasses import fields, is_dataclass, replace
 from datetime import date
 from hashlib import sha256
-from importlib.resources import files
 from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from tools.archive_cases import random_nucleus
+from tools.archive_cases import random_field, random_nucleus
 from xcyt.archive.follow_up import Confirmed, FollowUp
 from xcyt.archive.portable import export_case
 from xcyt.archive.schema import latest_format
 from xcyt.archive.store import Archive, Status
 from xcyt.case import Case, Category, Details, Findings, OutlinedField
 from xcyt.imaging.field import SlideRegion
-from xcyt.imaging.reader import field_from_bytes
 from xcyt.models.cohorts import diagnostic_cohort
 from xcyt.models.profile import Profile, Reference
 from xcyt.nuclei.nucleus import Exclusion
@@ -104,23 +102,18 @@ def _profile() -> Profile:
         version=3,
         um_per_px=0.31,
         cohort_px_per_px=1.0,
-        image_size=(160, 120),
+        image_size=(80, 60),
         references=tuple(references),
     )
 
 
 def _case(profile: Profile) -> Case:
-    """A corner of a synthetic sample, passed off as real so that it takes the profile."""
-    sample = field_from_bytes((files("xcyt.sample_images") / "malignant.png").read_bytes(), "a.png")
-    field = replace(
-        sample,
-        pixels=sample.pixels[140:260, 240:400].copy(),
-        synthetic=False,
-        um_per_px=0.31,
-        cohort_px_per_px=1.0,
-        region=SlideRegion(slide="slide.svs", x=1000, y=2000, width=160, height=120),
-    )
     random = np.random.default_rng(1)
+    field = replace(
+        random_field(random).field,
+        um_per_px=0.31,
+        region=SlideRegion(slide="slide.svs", x=1000, y=2000, width=80, height=60),
+    )
     enlarged = np.array([1.6, 1.3, 1.6, 2.56, 1.25, 1.8, 3, 3, 1.1, 1])
     nuclei = [random_nucleus(random, points=12) for _ in range(16)]
     nuclei = [replace(each, features=np.asarray(each.features) * enlarged) for each in nuclei]

@@ -76,9 +76,9 @@ class Findings:
                 f"the tumour size must be above 0 and at most {LARGEST_TUMOUR_CM} cm; "
                 "leave it out if it is not known"
             )
-        if nodes is not None and not 0 <= nodes <= MOST_NODES:
+        if nodes is not None and nodes not in range(MOST_NODES + 1):
             raise InputError(
-                f"the positive nodes must number from 0 to {MOST_NODES}; "
+                f"the positive nodes must be a whole number from 0 to {MOST_NODES}; "
                 "leave them out if they are not known"
             )
 

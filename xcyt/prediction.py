@@ -99,6 +99,8 @@ def predict(
                 results[row] = Prediction(reason=reason)
     if _exported(rows):
         _keep_earlier_reasons(results, rows, linked_anew=reference is not None)
+        if reference is None:
+            _keep_earlier_intervals(results, rows)
     return Predictions(rows=results, notes=notes)
 
 
@@ -118,6 +120,16 @@ def _keep_earlier_reasons(results: list[Prediction], rows: Rows, *, linked_anew:
         found_again = (again := results[row].reason) and reason.startswith(again)
         if reason and not answered and not found_again:
             results[row] = Prediction(reason=reason)
+
+
+def _keep_earlier_intervals(results: list[Prediction], rows: Rows) -> None:
+    """An exported case's interval took in its profile's link, which its statistics do not show."""
+    if not {"low", "high"} <= set(rows.table.header):
+        return
+    for row, (low, high) in enumerate(rows.table.matrix(["low", "high"]).round(5).tolist()):
+        found = results[row]
+        if found.low is not None and found.high is not None and 0 < low <= high < 1:
+            results[row] = found._replace(low=min(found.low, low), high=max(found.high, high))
 
 
 def _units_of(rows: Rows) -> NDArray[np.str_]:

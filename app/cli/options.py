@@ -33,6 +33,16 @@ def number(option: str, check: Callable[[float], None] | None = None) -> Callabl
     return parse
 
 
+def whole_number(option: str) -> Callable[[str], int]:
+    """A parser whose refusal is one line, as Typer's own is not."""
+    return lambda text: int(number(option, _check_whole)(text))
+
+
+def _check_whole(value: float) -> None:
+    if not value.is_integer():
+        raise InputError(f"{value:g} is not a whole number")
+
+
 def _check_scale(um_per_px: float) -> None:
     from xcyt.models.profile import check_um_per_px
 

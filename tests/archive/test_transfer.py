@@ -168,7 +168,16 @@ def test_a_case_without_identifiers_names_nobody(laboratory, tmp_path):
     export_case(sender, case_id, tmp_path / "with", identifiers=True)
     export_case(sender, case_id, tmp_path / "without", identifiers=False)
     named, nameless = (b"".join(members(tmp_path / name).values()) for name in ("with", "without"))
-    for trace in ("TEST-1", "Zoë", "C24-1", "1961-", "2024-", "a.png", "slide.svs", "for tests"):
+    for trace in (
+        "TEST-1",
+        "Zoë",
+        "C24-1",
+        "1961-",
+        "2024-",
+        "smear.png",
+        "slide.svs",
+        "for tests",
+    ):
         assert trace.encode() in named
         assert trace.encode() not in nameless
     profile = sender.load(case_id).case.profile

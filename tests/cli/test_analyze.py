@@ -105,6 +105,7 @@ def test_the_cohorts_scale_is_never_assumed(cli, unlabelled):
         (("--tumour-size-cm", "0"), "tumour size"),
         (("--tumour-size-cm", "big"), "--tumour-size-cm"),
         (("--positive-nodes", "-1"), "positive nodes"),
+        (("--positive-nodes", "2.5"), "--positive-nodes: 2.5 is not a whole number"),
         (("second.png",), "1 given for 2"),
     ],
 )

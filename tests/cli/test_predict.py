@@ -136,13 +136,16 @@ def test_an_exported_case_never_comes_back_more_confident(cli, table, tmp_path):
     assert list(column(linked, "call")) == ["malignant", "", "", "malignant"]
 
 
-def test_an_exported_case_keeps_the_error_of_measuring_a_picture(cli, tmp_path):
+def test_an_exported_case_keeps_the_errors_of_its_picture_and_its_link(cli, tmp_path):
     cancer = CANCERS[np.abs(shipped_model().diagnosis.score(CANCERS) - 4).argmin()]
     case = case_of(nuclei_like(cancer, 16, np.random.default_rng(0)))
     assessment = assess(case)
-    save_table(tmp_path / "export.csv", CASE_COLUMNS, [case_row(case, assessment)])
+    diagnosis = replace(assessment.diagnosis, interval=(0.25, 0.999))  # As a link widens it.
+    exported = case_row(case, replace(assessment, diagnosis=diagnosis))
+    save_table(tmp_path / "export.csv", CASE_COLUMNS, [exported])
     (row,) = rows_of(cli("predict", tmp_path / "export.csv"))
-    assert float(row["probability"]) == pytest.approx(assessment.diagnosis.probability, abs=1e-4)
+    assert float(row["probability"]) == pytest.approx(diagnosis.probability, abs=1e-4)
+    assert float(row["low"]) <= 0.25 < 0.999 <= float(row["high"])
 
 
 @pytest.mark.parametrize("length", [0.31, 0.7, 1.5])

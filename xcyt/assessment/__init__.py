@@ -133,7 +133,7 @@ def _why_withheld(
             f"{counts.get(count, f'Only {count} nuclei count')}, and at least {FEWEST_NUCLEI} are "
             "needed. Outline whole, separate epithelial nuclei, about 16 if the smear has them."
         )
-    for each in _scorable(counted):
+    for each in counted:
         if misplaced(each.field, each.nuclei):
             return (
                 f"Most of the outlines on {each.field.name or 'the picture'} do not lie on nuclei. "

@@ -1,8 +1,8 @@
 """Checks on outlines that came from elsewhere: that each lies on a nucleus, and on its own."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import shapely
@@ -12,7 +12,7 @@ from xcyt.nuclei import geometry
 from xcyt.nuclei.nucleus import Exclusion, Nucleus, Source
 from xcyt.nuclei.snake import profiles
 
-_SAMPLED = 32
+_FEWEST_JUDGED, _MOST_JUDGED = 7, 32
 _POINTS = 24
 _PROBES = np.array([-0.7, -0.5, -0.3, 0.25, 0.35, 0.45], np.float32)
 """In radii from an outline: three inside it, and three outside."""
@@ -22,13 +22,13 @@ _SAME_NUCLEUS_IOU = 0.5
 
 
 def misplaced(field: Field, nuclei: Sequence[Nucleus]) -> bool:
-    """Whether most of the outlines that count miss the nuclei, as another picture's would.
+    """Whether most of the drawn and imported outlines miss the nuclei, as another picture's do.
 
     All the way round a nucleus, the picture is brighter outside than inside.
     """
-    counted = [nucleus for nucleus in nuclei if nucleus.counts]
-    sample = counted[:: math.ceil(len(counted) / _SAMPLED) or 1]
-    if all(nucleus.source is Source.DETECTED for nucleus in sample):
+    given = (each for each in nuclei if each.source is not Source.DETECTED and each.counts)
+    sample = list(islice(given, _MOST_JUDGED))
+    if len(sample) < _FEWEST_JUDGED:
         return False
     rings = geometry.as_rings([nucleus.outline for nucleus in sample], _POINTS)
     grey = profiles(field, rings, geometry.normals(rings) * geometry.radii(rings), _PROBES)

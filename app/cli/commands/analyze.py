@@ -20,6 +20,7 @@ from ..options import (
     named_profile,
     number,
     spare_inputs,
+    whole_number,
 )
 from ..progress import progress_bar
 from ..reports import write_report
@@ -50,7 +51,10 @@ def analyze(
         float | None,
         typer.Option(metavar="X", parser=number("--tumour-size-cm"), help="From surgery."),
     ] = None,
-    positive_nodes: Annotated[int | None, typer.Option(metavar="N", help="From surgery.")] = None,
+    positive_nodes: Annotated[
+        int | None,
+        typer.Option(metavar="N", parser=whole_number("--positive-nodes"), help="From surgery."),
+    ] = None,
     cancer_confirmed: Annotated[
         bool, typer.Option("--cancer-confirmed", help="Give a prognosis whatever the call.")
     ] = False,

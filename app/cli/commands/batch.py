@@ -7,7 +7,7 @@ import typer
 
 from xcyt.errors import InputError
 
-from ..options import ProfileOption, ScaleOption, adopted_model, named_profile
+from ..options import ProfileOption, ScaleOption, adopted_model, named_profile, whole_number
 from ..progress import progress_bar
 from ..reports import write_report
 
@@ -30,7 +30,12 @@ def batch(
         Path | None, typer.Option(metavar="FOLDER", help="Also write each case's report there.")
     ] = None,
     jobs: Annotated[
-        int | None, typer.Option(metavar="N", help="Processes to use; by default one a core.")
+        int | None,
+        typer.Option(
+            metavar="N",
+            parser=whole_number("--jobs"),
+            help="Processes to use; by default one a core.",
+        ),
     ] = None,
     scheduler: Annotated[
         str | None,

@@ -12,7 +12,7 @@ import typer
 
 from xcyt.errors import InputError
 
-from ..options import ReportOption, ScaleOption, named_profile
+from ..options import ReportOption, ScaleOption, named_profile, whole_number
 from ..progress import progress_bar
 from .cases import find_case
 
@@ -28,7 +28,12 @@ app = typer.Typer(
 
 Name = Annotated[str, typer.Argument(help="The profile's name.")]
 BitDepth = Annotated[
-    int | None, typer.Option(metavar="N", help="The bits that the camera fills in a 16-bit file.")
+    int | None,
+    typer.Option(
+        metavar="N",
+        parser=whole_number("--bit-depth"),
+        help="The bits that the camera fills in a 16-bit file.",
+    ),
 ]
 Benign = Annotated[
     Path | None, typer.Option(metavar="FOLDER", help="Consecutive confirmed-benign cases.")
