@@ -22,12 +22,12 @@ _SCATTER = np.array([RUN_SCATTER.get(feature, 0.0) for feature in FEATURES])
 
 def summarise(features: Floats) -> Floats:
     """(n, 10) features of at least two nuclei as the 30 statistics."""
-    return _summaries(np.sort(features.T, axis=-1))
+    return _summaries(_ordered(features))
 
 
 def raw_worst(features: Floats) -> Floats:
     """The mean of each feature's three largest values, however many nuclei there are."""
-    return np.asarray(np.sort(features, axis=0)[-_LARGEST:].mean(axis=0))
+    return np.asarray(_ordered(features)[:, -_LARGEST:].mean(axis=1))
 
 
 def resample(features: Floats, draws: int) -> Floats:
@@ -40,9 +40,14 @@ def resample(features: Floats, draws: int) -> Floats:
     taken = min(count, _MOST_RESAMPLED)
     by_size = features[np.argsort(features.sum(axis=1))]
     chosen = by_size[np.random.default_rng(0).integers(count, size=(draws, taken))]
-    spread = _summaries(np.sort(chosen.transpose(0, 2, 1), axis=-1))
+    spread = _summaries(_ordered(chosen))
     errors = math.sqrt(taken / (count - 1)) * (spread - spread.mean(axis=0))
     return np.asarray(np.maximum(summarise(features) + errors, 0))
+
+
+def _ordered(features: Floats) -> Floats:
+    """(..., n, 10) as (..., 10, n) in rising order, with each feature's values side by side."""
+    return np.sort(np.ascontiguousarray(features.swapaxes(-1, -2)))
 
 
 def _summaries(ordered: Floats) -> Floats:
