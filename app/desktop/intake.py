@@ -147,7 +147,7 @@ class Intake(QObject):
             return True
         question = f"Does the picture belong to the open case?\n\n{whose(case.details)}"
         box = message_box(self._window, "Which case?", question)
-        join = box.addButton("&Add to this case", QMessageBox.ButtonRole.AcceptRole)
+        join = box.addButton("&Add to this case", QMessageBox.ButtonRole.ActionRole)
         new = box.addButton("Start a &new case", QMessageBox.ButtonRole.AcceptRole)
         box.addButton(QMessageBox.StandardButton.Cancel)
         box.setDefaultButton(new)

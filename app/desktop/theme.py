@@ -120,6 +120,7 @@ QLineEdit:disabled, QComboBox:disabled { background: $window; border-color: $lin
 QLineEdit[wrong="true"] { background: $warning_ground; border-color: $warning; }
 QComboBox { padding-right: 0; combobox-popup: 0; }
 QComboBox QAbstractItemView { border: 1px solid $edge; selection-background-color: $chosen; }
+QComboBox QAbstractItemView::item { min-height: 24px; }
 QComboBox::drop-down { border: 0; width: 22px; }
 QComboBox::down-arrow { image: url("$icons/chevron.svg"); width: 12px; height: 12px; }
 QCheckBox::indicator, QRadioButton::indicator, QAbstractItemView::indicator {

@@ -82,7 +82,7 @@ def _conclusion(issue: Issue) -> list[Block]:
         blocks.append(notice("A later, amended report replaces this one. Do not act on it."))
     category = [
         fine_print("Clinician’s category (Yokohama system)"),
-        text(headline(case.category) if case.category else "Not chosen", size=22, bold=True),
+        text(_category(case.category), size=22, bold=True),
     ]
     blocks.append(panel(columns(category, _signing(case, signature))))
     if signature is not None and signature.version > 1:
@@ -91,6 +91,12 @@ def _conclusion(issue: Issue) -> list[Block]:
     if case.details.notes.strip():
         blocks += [heading("Notes"), paragraph(case.details.notes.strip())]
     return blocks
+
+
+def _category(category: Category | None) -> str:
+    if category is Category.SUSPICIOUS:
+        return "Suspicious of malignancy"
+    return headline(category) if category else "Not chosen"
 
 
 def _signing(case: Case, signature: Signature | None) -> list[Block]:

@@ -165,3 +165,7 @@ def test_a_report_on_grades_alone_speaks_of_no_fields_or_outlines(report):
     assert wording.NO_PICTURE in text
     assert "field" not in text
     assert "outlines" not in text
+
+
+def test_the_fourth_category_has_its_whole_yokohama_name(report):
+    assert "Suspicious of malignancy" in report(case(category=Category.SUSPICIOUS), assessment())

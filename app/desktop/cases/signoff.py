@@ -161,6 +161,10 @@ def _image_result(assessment: Assessment) -> str:
 
 def _cautions(case: Case, assessment: Assessment) -> list[str]:
     cautions = [assessment.disagreement] if assessment.disagreement else []
+    bare = sum(not field.nuclei for field in assessment.fields)
+    if bare and assessment.diagnosis:
+        fields = wording.counted(bare, "field")
+        cautions.append(f"The result takes no account of {fields} in which no nucleus counts.")
     if case.synthetic:
         cautions.append(wording.SYNTHETIC)
     elif not (case.details.patient_id or case.details.patient_name):

@@ -23,7 +23,7 @@ class FieldList(Panel):
         self.list.setAccessibleName("Fields of this case")
         self.list.setProperty("role", "bare")
         self.list.setIconSize(_THUMBNAIL)
-        self.list.setSpacing(1)
+        self.list.setSpacing(3)
         self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)

@@ -3,7 +3,7 @@ from PIL import Image
 from pypdf import PdfReader
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QLineEdit, QMessageBox, QPlainTextEdit
+from PySide6.QtWidgets import QLabel, QLineEdit, QMessageBox, QPlainTextEdit
 
 import xcyt
 from xcyt.app.desktop.cases.details import DetailsDialog
@@ -157,3 +157,13 @@ def test_grades_alone_are_signed_and_printed_from_one_dialog(user, tmp_path):
     ):
         user.press("Ctrl+Return")
     assert "Signed by The signer" in PdfReader(path).pages[0].extract_text()
+
+
+def test_signing_points_out_a_field_that_played_no_part(outlined, samples):
+    outlined.open(samples / "benign.png", join=True)
+
+    def read(dialog):
+        assert any("no account of 1 field" in each.text() for each in dialog.findChildren(QLabel))
+
+    with outlined.answering(SignOffDialog, read):
+        outlined.press("Ctrl+Return")
