@@ -49,7 +49,7 @@ def _diagnosis(assessment: Assessment) -> list[str]:
     return [
         wording.headline(diagnosis.call),
         f"Probability of malignancy: {wording.estimate(diagnosis)}",
-        *([fill(diagnosis.reason, _WIDTH)] if diagnosis.reason else []),
+        *([fill(caveat, _WIDTH)] if (caveat := wording.caveat(diagnosis)) else []),
     ]
 
 

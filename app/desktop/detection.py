@@ -10,9 +10,10 @@ from xcyt.nuclei.detector import detect
 from xcyt.nuclei.editing import reconcile
 from xcyt.nuclei.measure import measured
 from xcyt.nuclei.nucleus import Nucleus
+from xcyt.progress import Progress
 
 from .canvas.camera import Box
-from .jobs import Job, Progress
+from .jobs import Job
 from .workspace import Workspace
 
 Region = tuple[int, int, int, int]

@@ -8,8 +8,9 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 from shiboken6 import isValid
 
+from xcyt.progress import Progress
+
 T = TypeVar("T")
-Progress = Callable[[int, int], None]
 
 
 class Cancelled(Exception):

@@ -147,8 +147,8 @@ def _verdict(diagnosis: Diagnosis) -> list[Block]:
         figure(probability_bar(diagnosis), BAR_HEIGHT),
         space(8),
     ]
-    if diagnosis.reason:
-        blocks.append(paragraph(diagnosis.reason))
+    if caveat := wording.caveat(diagnosis):
+        blocks.append(paragraph(caveat))
     if diagnosis.adjusted:
         blocks.append(paragraph(f"{wording.adjusted(diagnosis.adjusted)} It never moves the call."))
     return blocks

@@ -60,6 +60,14 @@ def estimate(result: Diagnosis | Adjusted | Reading) -> str:
     return f"{percent(result.probability)} (interval {percent_range(result.interval)})"
 
 
+def caveat(diagnosis: Diagnosis) -> str | None:
+    """Why a call is indeterminate, or that a definite one is close; None for a clear one."""
+    low, high = diagnosis.interval
+    if diagnosis.reason is None and low < 0.5 < high:
+        return "This is a close call: its interval reaches the other side of 50%."
+    return diagnosis.reason
+
+
 def adjusted(figure: Adjusted) -> str:
     """The figure for a pre-test probability, which is never shown without it."""
     prior = f"{100 * figure.prior:.4g}%"

@@ -1,9 +1,11 @@
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.report.examples import diagnosis
 from xcyt.app.report import wording
 from xcyt.app.report.disclosure import out_of_100
 
@@ -36,3 +38,14 @@ def test_a_score_that_rounds_to_zero_has_no_minus():
 def test_a_moment_names_its_month_and_zone():
     when = datetime(2026, 4, 3, 9, 5, tzinfo=UTC)
     assert wording.moment(when) == "3 Apr 2026, 09:05 (UTC+00:00)"
+
+
+@pytest.mark.parametrize(
+    ("probability", "interval", "close"),
+    [(0.16, (0.01, 0.85), True), (0.76, (0.06, 0.99), True), (0.16, (0.01, 0.4), False)],
+)
+def test_a_definite_call_whose_interval_crosses_one_half_is_said_to_be_close(
+    probability, interval, close
+):
+    caveat = wording.caveat(replace(diagnosis(probability), interval=interval))
+    assert ("close call" in (caveat or "")) == close

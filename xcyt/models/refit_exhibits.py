@@ -21,7 +21,8 @@ def refit_exhibits(outcome: Refit) -> Iterator[Exhibit]:
             {"Current": trial.current, "Refitted": trial.refitted},
             f"By its Brier score the refit, {trial.design}, is {trial.verdict}{kept}. Each patient "
             "was held out of the refit in turn; a current model that was fitted on these same "
-            "cases looks better than it is.",
+            "cases looks better than it is. Accuracy, sensitivity and specificity count every case "
+            "by its side of the plane, indeterminate ones too.",
         )
     if curves := outcome.prognosis:
         rows = (

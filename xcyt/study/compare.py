@@ -1,16 +1,18 @@
 """Compares the learners by cross-validation, with all selection and tuning inside the folds."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from xcyt.arrays import Floats, Ints
 from xcyt.errors import InputError
 from xcyt.models.metrics import roc_area
+from xcyt.progress import Progress
 from xcyt.study.cases import Cases, Source, patient_folds
 from xcyt.study.learners import LEARNERS, Trial
 from xcyt.study.performance import Performance, accuracy, performance
@@ -79,7 +81,7 @@ def compare(
     counts: Sequence[int] = (),
     windows: Sequence[int] = (1,),
     seed: int = 0,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Comparison:
     """Run every learner. Given several counts or windows, each fold chooses among them."""
     width = len(cases.features.names)
@@ -89,10 +91,12 @@ def compare(
     selections = sorted({Selection(min(n, width), w) for n, w in product(counts, windows)})
     study = _Study(cases, selections, seed)
     folds = patient_folds(cases.positive, cases.patients, seed=seed)
-    for done, (training, test) in enumerate(folds):
-        if progress:
-            progress(done, len(folds))
-        study.run_fold(training, test)
+    # Fits this small gain nothing from threads, and crawl if those must share a core.
+    with threadpool_limits(1):
+        for done, (training, test) in enumerate(folds):
+            if progress:
+                progress(done, len(folds))
+            study.run_fold(training, test)
 
     differences = study.ranking.differences(np.arange(len(cases.positive)))
     best = select(differences, 10, selections[-1].window)

@@ -13,6 +13,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 from xcyt.arrays import Bools, Floats, Ints
 from xcyt.study.candidates import Candidates
@@ -102,5 +103,6 @@ def _boosted(features: Features, rows: Ints, positive: Bools, scored: Bools) -> 
         early_stopping=False,
         random_state=0,
     )
-    trees.fit(features.values[np.ix_(rows, usable)], positive)
-    return np.asarray(trees.decision_function(features.values[np.ix_(scored, usable)]))
+    with threadpool_limits(1):
+        trees.fit(features.values[np.ix_(rows, usable)], positive)
+        return np.asarray(trees.decision_function(features.values[np.ix_(scored, usable)]))

@@ -3,7 +3,6 @@
 The two tasks are those of the KDD Cup of 2008.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import numpy as np
 from xcyt.arrays import Bools, Floats
 from xcyt.exports import save_table
 from xcyt.models.metrics import roc_area, wilson_interval
+from xcyt.progress import Progress
 from xcyt.study.candidates import Candidates, Census
 from xcyt.study.cases import Source, patient_folds
 from xcyt.study.features import Features
@@ -77,7 +77,7 @@ class Answers:
 
 
 def screen(
-    candidates: Candidates, *, seed: int = 0, progress: Callable[[int, int], None] | None = None
+    candidates: Candidates, *, seed: int = 0, progress: Progress | None = None
 ) -> tuple[Screening, Answers]:
     """Cross-validate by patient. New patients are answered from all the labelled ones."""
     census = candidates.census

@@ -1,6 +1,5 @@
 """Four levels of learning from related findings, each tested on the same held-out patients."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import starmap
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from xcyt.arrays import Bools, Floats, Ints
 from xcyt.models.metrics import roc_area
+from xcyt.progress import Progress
 from xcyt.study import bayes
 from xcyt.study.bayes import Network
 from xcyt.study.cases import Cases, Source, patient_folds
@@ -86,7 +86,7 @@ def learn_views(
     *,
     given: bayes.Structure | None = None,
     seed: int = 0,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Views:
     """Cross-validate the four levels. The `given` network is naive Bayes by default."""
     features, positive = cases.features, cases.positive

@@ -6,8 +6,9 @@ from typing import TypeVar
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QProgressBar, QVBoxLayout, QWidget
 
 from xcyt.errors import XcytError
+from xcyt.progress import Progress
 
-from ..jobs import Jobs, Progress
+from ..jobs import Jobs
 from ..widgets import button, label, message_box, run_dialog, tell
 
 T = TypeVar("T")

@@ -25,6 +25,7 @@ from xcyt.laboratory.enrolment import Enrolment
 from xcyt.laboratory.outlook import Outlook, definite_share, outlook
 from xcyt.models.profile import Profile
 from xcyt.models.references import FEWEST_REFERENCES
+from xcyt.progress import Progress
 
 from ...report.blocks import draw_strips
 from ...report.chart import Chart
@@ -32,7 +33,7 @@ from ...report.field_figure import field_picture
 from ...report.plot import Series, Style, line_chart
 from ...report.style import Ink
 from ...report.wording import counted
-from ..jobs import Jobs, Progress
+from ..jobs import Jobs
 from ..opening import ask_folder
 from ..theme import colours
 from ..widgets import ChartView, button, label, say

@@ -56,7 +56,7 @@ class ResultPanel(Panel):
                 f"{'' if case.reviewed else ' not yet reviewed'}.\n"
                 f"90% interval: {interval}{'' if ' to ' in interval else ' throughout'}"
             )
-            reasons = [diagnosis.reason]
+            reasons = [wording.caveat(diagnosis)]
         say(self.reason, "\n".join(filter(None, [*reasons, assessment.disagreement])))
         adjusted = diagnosis.adjusted if diagnosis else None
         say(self.adjusted, wording.adjusted(adjusted) if adjusted else None)

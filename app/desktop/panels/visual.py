@@ -60,7 +60,7 @@ class VisualForm(QWidget):
         else:
             given = sum(map(bool, grades))
             self.result.setText(f"{given} of {len(GRADES)} graded. A probability needs them all.")
-        say(self.caution, assessment.disagreement or (visual.reason if visual else None))
+        say(self.caution, assessment.disagreement or (wording.caveat(visual) if visual else None))
         say(
             self.adjusted, wording.adjusted(visual.adjusted) if visual and visual.adjusted else None
         )

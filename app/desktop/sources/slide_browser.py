@@ -13,10 +13,11 @@ from xcyt.imaging.field import Field, SlideRegion
 from xcyt.imaging.slide import Slide
 from xcyt.imaging.survey import FIELD_UM, USUAL_UM_PER_PX
 from xcyt.models.profile import Profile
+from xcyt.progress import Progress
 from xcyt.suggest import Suggestion, overlap, suggest_fields
 
 from ..canvas.viewport import ZOOM_STEP
-from ..jobs import Job, Jobs, Progress
+from ..jobs import Job, Jobs
 from ..widgets import button, label, say
 from .region_list import RegionList
 from .slide_view import Mark, SlideView, size_in_words
