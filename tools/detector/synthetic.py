@@ -21,6 +21,9 @@ from tools.smear.microscope import Colour, density
 _ORANGE_PAP = replace(
     PAPANICOLAOU, nucleus=(128, 104, 132), cytoplasm=((160, 180, 190), (214, 164, 166))
 )
+_BLUE_GIEMSA = replace(
+    GIEMSA, nucleus=(112, 72, 178), red_cell=(196, 178, 186), fluid=(216, 214, 240)
+)
 
 
 def random_smear(seed: int) -> tuple[Smear, float]:
@@ -29,8 +32,8 @@ def random_smear(seed: int) -> tuple[Smear, float]:
     diameter_px, side_px = (52, 448) if rng.random() < 0.15 else (24, 352)
     radius_um = _between(rng, 3, 7)
     um_per_px = 2 * radius_um / diameter_px
-    kinds = (_aspirate, _cytospin, _squames, _section, _bloody)
-    kind = kinds[rng.choice(len(kinds), p=(0.24, 0.24, 0.2, 0.14, 0.18))]
+    kinds = (_aspirate, _cytospin, _squames, _section, _bloody, _empty)
+    kind = kinds[rng.choice(len(kinds), p=(0.2, 0.2, 0.2, 0.08, 0.2, 0.12))]
     specimen, stain = kind(_any_specimen(rng, radius_um, side_px * um_per_px), rng)
     microscope = Microscope(
         um_per_px=um_per_px,
@@ -69,8 +72,10 @@ def _any_specimen(rng: Generator, radius_um: float, side_um: float) -> Specimen:
         defocused=rng.uniform(0, 0.45) ** 2,
         debris=Debris(
             red_cells=some(0.45, 50),
-            bubbles=some(0.3, 12),
+            pallor=rng.uniform(-0.1, 0.4),
+            bubbles=some(0.3, 30),
             stain_pools=some(0.6, 10),
+            smudges=some(0.5, 25),
             dust=some(0.6, 20),
             streaks=some(0.12, 5),
             fluid=_between(rng, 0.05, 1.5),
@@ -147,20 +152,45 @@ def _section(specimen: Specimen, rng: Generator) -> tuple[Specimen, Stain]:
 
 
 def _bloody(specimen: Specimen, rng: Generator) -> tuple[Specimen, Stain]:
-    """Bare nuclei, or none, among blood, fluid and the marks of rough spreading."""
+    """Bare nuclei among blood, thick fluid and the marks of rough spreading."""
     scale = specimen.width_um / 130
-    debris = Debris(
-        red_cells=round(_between(rng, 5, 200) * scale**2),
-        bubbles=round(rng.uniform(0, 15) * scale),
-        stain_pools=round(rng.uniform(0, 12) * scale),
-        dust=round(rng.uniform(0, 30) * scale),
-        streaks=round(_between(rng, 0.5, 30) * scale),
-        fluid=_between(rng, 0.1, 4),
+    debris = replace(
+        specimen.debris,
+        red_cells=round(_between(rng, 20, 200) * scale**2),
+        pallor=rng.uniform(-0.15, 0.2),
+        bubbles=round(rng.uniform(0, 40) * scale),
+        streaks=round(_between(rng, 0.3, 8) * scale),
+        fluid=_between(rng, 0.5, 5),
     )
-    stain = GIEMSA if rng.random() < 0.7 else HAEMATOXYLIN_EOSIN
-    specimen = replace(specimen, single=rng.uniform(0.5, 1), bare=0.95, debris=debris)
-    share = 0 if rng.random() < 0.25 else _between(rng, 0.02, 0.2)
-    return _covering(specimen, share), _varied(stain, rng, nucleus=(1, 2), cytoplasm=(0.3, 1))
+    specimen = replace(
+        specimen,
+        chromatin=rng.uniform(0.08, 0.3),
+        membrane=rng.uniform(0, 0.15),
+        single=rng.uniform(0.5, 1),
+        bare=0.95,
+        defocused=0,
+        debris=debris,
+    )
+    stain = (_BLUE_GIEMSA, _BLUE_GIEMSA, GIEMSA, HAEMATOXYLIN_EOSIN)[rng.integers(4)]
+    varied = _varied(stain, rng, nucleus=(0.9, 1.8), cytoplasm=(0.3, 1))
+    return _covering(specimen, _between(rng, 0.02, 0.2)), varied
+
+
+def _empty(specimen: Specimen, rng: Generator) -> tuple[Specimen, Stain]:
+    """Nearly clean glass, with blood or crushed chromatin but no nucleus."""
+    scale = specimen.width_um / 130
+    debris = replace(
+        specimen.debris,
+        red_cells=round(rng.choice([0, 10, 40]) * scale**2),
+        bubbles=round(rng.uniform(0, 50) * scale),
+        smudges=round(rng.uniform(3, 40) * scale),
+        dust=round(rng.uniform(0, 30) * scale),
+        streaks=round(rng.choice([0, 0, 6, 25]) * scale),
+        fluid=_between(rng, 0.02, 0.5),
+    )
+    stain = (_BLUE_GIEMSA, GIEMSA, PAPANICOLAOU)[rng.integers(3)]
+    varied = _varied(stain, rng, nucleus=(0.8, 1.8), cytoplasm=(0.2, 0.7))
+    return replace(specimen, nuclei=0, debris=debris), varied
 
 
 def _covering(specimen: Specimen, share: float) -> Specimen:
@@ -183,7 +213,7 @@ def _varied(
         nucleus=shade(stain.nucleus, _between(rng, *nucleus)),
         nucleolus=shade(stain.nucleolus, _between(rng, 0.4, 1.4)),
         cytoplasm=(shade(stain.cytoplasm[0], body), shade(stain.cytoplasm[1], body)),
-        red_cell=shade(stain.red_cell, _between(rng, 0.6, 2)),
+        red_cell=shade(stain.red_cell, _between(rng, 0.6, 2.2)),
         fluid=shade(stain.fluid, 1),
     )
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from tools.smear.canvas import Patch
 from tools.smear.microscope import Stain, density
-from tools.smear.specimen import Cell, Specimen, oval, wavy
+from tools.smear.specimen import Cell, Debris, Specimen, oval, wavy
 from xcyt.arrays import Floats
 
 _SOOT = density((120, 116, 112))
@@ -25,10 +25,12 @@ def paint_debris(
         _stroma(slide, debris.fibres, stain, rng)
     for place in anywhere(debris.stain_pools):
         _stain_pool(slide, place, stain, rng)
-    for place in _clear_of(cells, anywhere(debris.bubbles), 7.0):
+    for place in _in_groups(anywhere(debris.smudges), rng):
+        _smudge(slide, place, stain, rng)
+    for place in _clear_of(cells, _in_groups(anywhere(debris.bubbles), rng), 4.0):
         _bubble(slide, place, rng)
     for place in _clear_of(cells, _in_groups(anywhere(debris.red_cells), rng), 4.5):
-        _red_cell(slide, place, stain, rng)
+        _red_cell(slide, place, debris, stain, rng)
     for place in _clear_of(cells, anywhere(debris.dust), 3.0):
         _dust(slide, place, stain, rng)
     heading = rng.uniform(0, 2 * np.pi)
@@ -76,23 +78,40 @@ def _stain_pool(slide: Patch, place: Floats, stain: Stain, rng: np.random.Genera
     patch.add((body, density(stain.cytoplasm[rng.integers(2)])))
 
 
-def _red_cell(slide: Patch, place: Floats, stain: Stain, rng: np.random.Generator) -> None:
-    radius = _RED_CELL_RADIUS_UM * rng.lognormal(0, 0.07)
+def _smudge(slide: Patch, place: Floats, stain: Stain, rng: np.random.Generator) -> None:
+    radius = rng.lognormal(np.log(2.5), 0.6)
+    radii = oval(radius, rng.uniform(0, 0.8), rng.uniform(0, np.pi)) * wavy(rng, 0.15)
+    patch = slide.around(place, radii.max() + radius)
+    body = patch.cover(patch.depth(radii) + 0.2 * radius * patch.noise(rng, 2.0), 0.6 * radius)
+    grains = 1 + rng.uniform(0.2, 1.5) * patch.noise(rng, rng.uniform(0.6, 1.6))
+    dye = density(stain.nucleus) + rng.uniform(0, 2) * _SOOT
+    patch.add((body * grains * (rng.lognormal(np.log(0.05), 0.5) / dye.mean()), dye))
+
+
+def _red_cell(
+    slide: Patch, place: Floats, debris: Debris, stain: Stain, rng: np.random.Generator
+) -> None:
+    radius = _RED_CELL_RADIUS_UM * rng.lognormal(0, 0.08)
     radii = oval(radius, rng.uniform(0, 0.22), rng.uniform(0, np.pi)) * wavy(rng, 0.02)
-    patch = slide.around(place, radii.max() + 2)
-    pallor = rng.uniform(-0.1, 0.65) * patch.spot(rng.normal(0, 0.2, 2), 0.42 * radius, 2.2)
-    body = patch.cover(patch.depth(radii), 0.5) * (1 - pallor) * rng.lognormal(-0.15, 0.25)
-    patch.add((body, density(stain.red_cell)), defocus_um=rng.uniform(0, 0.4))
+    patch = slide.around(place, radii.max() + 5)
+    depth = patch.depth(radii)
+    cover = patch.cover(depth, rng.uniform(0.4, 0.6 + 0.2 * debris.fluid))
+    middle = patch.spot(rng.normal(0, 0.2, 2), 0.42 * radius, 2.2)
+    body = cover * (1 - rng.uniform(0, 2) * debris.pallor * middle) * rng.lognormal(-0.15, 0.25)
+    # It displaces the fluid, which gathers round it.
+    patch.densities[:] *= 1 - rng.uniform(0.2, 0.6) * cover[..., None]
+    halo = (1 - cover) * np.exp(depth.clip(max=0) / 1.4) * debris.fluid * rng.uniform(0, 0.6)
+    patch.add((body, density(stain.red_cell)), (halo, density(stain.fluid)))
 
 
 def _bubble(slide: Patch, place: Floats, rng: np.random.Generator) -> None:
-    radius = rng.lognormal(np.log(3.5), 0.6)
+    radius = rng.lognormal(np.log(2.0), 0.75)
     radii = oval(radius, rng.uniform(0, 0.15), rng.uniform(0, np.pi))
     patch = slide.around(place, radii.max() + 4)
     depth = patch.depth(radii)
     # It pushes the fluid aside, and bends light away at its rim.
     patch.densities[:] *= 1 - rng.uniform(0.5, 1) * patch.cover(depth)[..., None]
-    rim = rng.uniform(0, 1.2) ** 2 * np.exp(-((depth / rng.uniform(0.25, 0.9)) ** 2))
+    rim = rng.uniform(0, 1.1) ** 5 * np.exp(-((depth / rng.uniform(0.25, 0.9)) ** 2))
     patch.add((rim.astype(np.float32), _SOOT))
 
 
@@ -120,10 +139,14 @@ def _streak(
     across = patch.y * float(np.cos(heading)) - patch.x * float(np.sin(heading))
     taper = (1 - (along / length) ** 2).clip(0)
     threads = np.zeros_like(along)
-    for _ in range(rng.integers(1, 5)):
+    for _ in range(rng.integers(1, 7)):
         sway = rng.uniform(0, 0.08) * length * np.sin(along / length * 3 + rng.uniform(0, 7))
-        course = sway + rng.normal(0, 0.12) * along
-        width = rng.lognormal(np.log(0.45), 0.6) * taper * np.exp(0.5 * patch.noise(rng, 12))
-        thread = patch.cover(width - np.abs(across - course)) * (taper > 0)
-        threads += rng.uniform(0.4, 1.4) * thread
+        course = sway + rng.normal(0, 0.12) * along + rng.uniform(0, 1.5) * patch.noise(rng, 22)
+        lumps = np.exp(rng.uniform(0.3, 0.8) * patch.noise(rng, 11) + 0.2 * patch.noise(rng, 3))
+        width = (rng.lognormal(np.log(0.4), 0.6) * taper * lumps).clip(max=3)
+        cover = patch.cover(width - np.abs(across - course)) * (taper > 0)
+        threads = np.hypot(threads, rng.uniform(0.3, 1.2) * cover)
+    if rng.random() < 0.5:
+        remnant = oval(rng.uniform(1.5, 3.5), rng.uniform(0.3, 1.2), heading) * wavy(rng, 0.2)
+        threads = np.maximum(threads, patch.cover(patch.depth(remnant) + 0.4 * patch.noise(rng, 2)))
     patch.add((threads * np.exp(0.2 * patch.noise(rng, 1.0)), density(stain.nucleus)))

@@ -16,13 +16,17 @@ class Debris:
     """How many there are of each thing that is not a nucleus.
 
     Attributes:
+        pallor: How much paler a red cell is at its middle.
+        smudges: Faint, granular remains of cells.
         fluid: The depth of the stained film over the whole slide.
         fibres: The depth of fibrous stroma.
     """
 
     red_cells: int = 0
+    pallor: float = 0.3
     bubbles: int = 0
     stain_pools: int = 0
+    smudges: int = 0
     dust: int = 0
     streaks: int = 0
     fluid: float = 0.3

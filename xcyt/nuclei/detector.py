@@ -1,7 +1,6 @@
 """Finds the nuclei of a field: the network proposes outlines, and the snake finishes them."""
 
 import math
-from collections.abc import Callable
 from itertools import pairwise, product
 
 import numpy as np
@@ -10,13 +9,14 @@ import shapely
 from xcyt.imaging.field import Field
 from xcyt.nuclei import geometry, measure, snake
 from xcyt.nuclei.geometry import Rings
-from xcyt.nuclei.network import Window, propose
+from xcyt.nuclei.network import BEST_DIAMETER_PX, Window, propose
 from xcyt.nuclei.nucleus import Exclusion, Nucleus, Source
 from xcyt.nuclei.proposals import Proposals
 from xcyt.nuclei.selection import exclusions
 from xcyt.nuclei.sizing import best_zoom
+from xcyt.progress import Progress
 
-_LEAST_CONFIDENCE = 0.53
+_LEAST_CONFIDENCE = 0.56
 _LEAST_CONFIDENCE_WHEN_CLICKED = 0.12
 _CLICK_ZOOMS = (0.5, 1, 1.7)
 _LEAST_DIAMETER_PX = 2.0
@@ -26,6 +26,7 @@ _REACH = 0.3
 # In the network's pixels.
 _TILE_PX = 768
 _MARGIN_PX = 56
+_GIANT_PX = 48
 _EDGE_PX = 1.2
 
 
@@ -33,7 +34,7 @@ def detect(
     field: Field,
     *,
     region: tuple[int, int, int, int] | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> list[Nucleus]:
     """Every nucleus found, from the top down, with the reason if it should not be measured.
 
@@ -43,23 +44,14 @@ def detect(
         region: The x, y, width and height within which a nucleus's centre must lie.
         progress: Called with the tiles done and their total; it may raise to cancel.
     """
-    whole = Window(0, 0, field.width, field.height)
+    whole = _whole(field)
     x, y, width, height = region or whole
     wanted = Window(x, y, x + width, y + height).within(whole)
     if wanted.width <= 0 or wanted.height <= 0:
         return []
     zoom = best_zoom(field)
     # Neighbours just outside a region still crowd the nuclei within it.
-    tiles = _tiles(wanted.grown(_MARGIN_PX / zoom).within(whole), _TILE_PX / zoom)
-    parts = []
-    for done, tile in enumerate(tiles, start=1):
-        seen = propose(field.pixels, tile.grown(_MARGIN_PX / zoom).within(whole), zoom)
-        # Tiles overlap, so that a nucleus on a seam is seen twice and never missed by both.
-        near = tile.grown(_MARGIN_PX / zoom / 4).holds(seen.centres)
-        parts.append(seen[near & (seen.confidence > _LEAST_CONFIDENCE)])
-        if progress:
-            progress(done, len(tiles))
-    found = Proposals.pooled(parts).distinct()
+    found = _search(field, wanted.grown(_MARGIN_PX / zoom).within(whole), zoom, progress)
     found = _finished(field, found[found.centres.imag.argsort()], zoom)
     inside = wanted.holds(geometry.centres(found.rings))
     return [
@@ -77,17 +69,11 @@ def detect(
 
 def nucleus_at(field: Field, x: float, y: float) -> Nucleus | None:
     """The nucleus that a person has pointed to, however faint; None if nothing is there."""
-    whole = Window(0, 0, field.width, field.height)
-    if not whole.holds(np.array(x + 1j * y)):
+    if not _whole(field).holds(np.array(complex(x, y))):
         return None
     zoom = best_zoom(field)
-    pixel = Window(int(x), int(y), int(x) + 1, int(y) + 1)
-    seen = Proposals.pooled(
-        propose(field.pixels, pixel.grown(_MARGIN_PX / closer).within(whole), closer)
-        for closer in np.multiply(zoom, _CLICK_ZOOMS)
-    )
-    under = shapely.contains_xy(shapely.polygons(geometry.as_points(seen.rings)), x, y)
-    seen = seen[under & (seen.confidence > _LEAST_CONFIDENCE_WHEN_CLICKED)]
+    seen = Proposals.pooled(_under(field, complex(x, y), zoom * by) for by in _CLICK_ZOOMS)
+    seen = seen[seen.confidence > _LEAST_CONFIDENCE_WHEN_CLICKED]
     found = _finished(field, seen[seen.confidence.argsort()[-1:]], zoom)
     if not len(found):
         return None
@@ -98,6 +84,44 @@ def nucleus_at(field: Field, x: float, y: float) -> Nucleus | None:
         confidence=float(found.confidence[0]),
         excluded=Exclusion.CUT if measure.cut_by_edge(field, found.rings)[0] else None,
     )
+
+
+def _search(field: Field, window: Window, zoom: float, progress: Progress | None) -> Proposals:
+    tiles = _tiles(window, _TILE_PX / zoom)
+    parts = []
+    for done, tile in enumerate(tiles, start=1):
+        seen = _around(field, tile, zoom)
+        # Tiles overlap, so that a nucleus on a seam is seen twice and never missed by both.
+        near = tile.grown(_MARGIN_PX / zoom / 4).holds(seen.centres)
+        parts.append(seen[near & (seen.confidence > _LEAST_CONFIDENCE)])
+        if progress:
+            progress(done, len(tiles))
+    found = Proposals.pooled(parts).distinct()
+    # The network misjudges a giant among small nuclei, so each is seen again at its own size.
+    giant = found.diameters * zoom > _GIANT_PX
+    again = [
+        _under(field, centre, BEST_DIAMETER_PX / diameter)
+        for centre, diameter in zip(found.centres[giant], found.diameters[giant], strict=True)
+    ]
+    found = Proposals.pooled([found[~giant], *again])
+    return found[found.confidence > _LEAST_CONFIDENCE].distinct()
+
+
+def _whole(field: Field) -> Window:
+    return Window(0, 0, field.width, field.height)
+
+
+def _around(field: Field, window: Window, zoom: float) -> Proposals:
+    """What is seen in a window, with enough of its surroundings to judge by."""
+    return propose(field.pixels, window.grown(_MARGIN_PX / zoom).within(_whole(field)), zoom)
+
+
+def _under(field: Field, point: complex, zoom: float) -> Proposals:
+    """The proposals that hold a point."""
+    x, y = round(point.real), round(point.imag)
+    seen = _around(field, Window(x, y, x, y), zoom)
+    shapes = shapely.polygons(geometry.as_points(seen.rings))
+    return seen[np.asarray(shapely.contains_xy(shapes, point.real, point.imag))]
 
 
 def _tiles(window: Window, side_px: float) -> list[Window]:

@@ -12,16 +12,16 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from xcyt.arrays import Floats32, Pixels
+from xcyt.arrays import Bools, Floats, Floats32, Pixels
 from xcyt.nuclei.geometry import Rings
 from xcyt.nuclei.proposals import Proposals
 
-BEST_DIAMETER_PX = 15.0
+BEST_DIAMETER_PX = 16.0
 """The size at which the network sees nuclei best; it copes with half and with three times that."""
 
 _SIDE_STEP_PX = 16
 _TYPICAL_RAY_PX = 8.0
-_LEAST_CENTRALITY = -3.0
+_LEAST_CENTRALITY_LOGIT = -3.0
 _NEIGHBOURS = np.mgrid[-1:2, -1:2].reshape(2, -1)
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -49,7 +49,7 @@ class Window(NamedTuple):
     def within(self, other: "Window") -> "Window":
         return Window(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
 
-    def holds(self, points: Rings) -> np.ndarray:
+    def holds(self, points: Rings) -> Bools:
         x, y = points.real, points.imag
         return (self.left <= x) & (x < self.right) & (self.top <= y) & (y < self.bottom)
 
@@ -87,11 +87,14 @@ def _maps(pixels: Pixels) -> Floats32:
         return np.asarray(network.forward()[0], dtype=np.float32)
 
 
-def _at_peaks(maps: Floats32, cell_px: float) -> tuple[Rings, np.ndarray]:
-    """The outline and confidence at each peak of centrality, averaged with its neighbours'."""
+def _at_peaks(maps: Floats32, cell_px: float) -> tuple[Rings, Floats]:
+    """The outline and confidence at each peak of centrality, averaged with its neighbours'.
+
+    Confidence is the geometric mean of the peak's height and the chance that its outline is right.
+    """
     centrality = maps[0]
     highest = cv2.dilate(centrality, np.ones((3, 3), np.uint8))
-    rows, columns = np.nonzero((centrality == highest) & (centrality > _LEAST_CENTRALITY))
+    rows, columns = np.nonzero((centrality == highest) & (centrality > _LEAST_CENTRALITY_LOGIT))
     rows = (rows[:, None] + _NEIGHBOURS[0]).clip(0, centrality.shape[0] - 1)
     columns = (columns[:, None] + _NEIGHBOURS[1]).clip(0, centrality.shape[1] - 1)
     votes = maps[:, rows, columns].astype(np.float64)

@@ -14,7 +14,7 @@ from xcyt.nuclei.geometry import Rings
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Proposals:
-    """Outlines in the field's pixels, each with the chance that it is a nucleus's."""
+    """Outlines in the field's pixels, each with a confidence from 0 to 1."""
 
     rings: Rings
     confidence: Floats

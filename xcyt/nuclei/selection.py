@@ -14,11 +14,14 @@ from xcyt.nuclei.geometry import Rings
 from xcyt.nuclei.nucleus import Exclusion
 from xcyt.nuclei.proposals import Proposals
 
-_SURE = 0.7
+_SURE = 0.8
+"""The confidence that best parts good outlines from poor ones on unseen images."""
 _MOST_CONTACT = 0.25
-_MOST_BLUR = 1.7
+_MOST_BLUR = 1.5
+"""An edge this much wider goes with a loss of texture as large as the cohort's whole SD."""
 _MOST_ELONGATION = 3.2
-_SMALLEST = 0.45
+_SMALLEST = 0.66
+"""Of the median diameter: three SDs below it, at the spread within one of the cohort's cancers."""
 _BATCH = 4096
 
 

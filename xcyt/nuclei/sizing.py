@@ -16,9 +16,11 @@ ZOOMS = (0.5, 1.25, 0.17, 0.06)
 _MOST_ZOOM = 2.0
 _USUAL_DIAMETER_UM = 9.0
 _USUAL_DIAMETER_COHORT_PX = 30.0
-_GLANCE_PX = 224
+_GLANCE_PX = 192
 _PLAIN = 0.8
+"""A glance this clear needs no other beside it."""
 _FAINT = 0.6
+"""One less clear than this has seen no nuclei to go by."""
 
 
 class _Glance(NamedTuple):

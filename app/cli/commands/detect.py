@@ -6,9 +6,7 @@ from typing import Annotated
 
 import typer
 
-from xcyt.errors import InputError
-
-from ..options import ProfileOption, ScaleOption, named_profile
+from ..options import ProfileOption, ScaleOption, named_profile, spare_inputs
 
 app = typer.Typer()
 
@@ -29,16 +27,13 @@ def detect(
     um_per_px: ScaleOption = None,
 ) -> None:
     """Outline every nucleus in a picture, marking those that should not be measured."""
-    from xcyt.imaging.reader import read_field
-    from xcyt.models.profile import calibrated
     from xcyt.nuclei import detector
     from xcyt.nuclei.exchange import write_outlines
+    from xcyt.opening import open_field
 
-    chosen = named_profile(profile)
-    field = read_field(image, bit_depth=chosen.bit_depth if chosen else None)
-    if output.exists() and output.samefile(image):
-        raise InputError(f"{output}: it is the image, which would be overwritten")
-    nuclei = detector.detect(calibrated(field, chosen, um_per_px=um_per_px))
+    spare_inputs([output], [image])
+    field = open_field(image, profile=named_profile(profile), um_per_px=um_per_px)
+    nuclei = detector.detect(field)
     write_outlines(output, nuclei, field)
     tally = Counter(nucleus.excluded or "fit to measure" for nucleus in nuclei)
     details = "".join(f"; {count:,} {state}" for state, count in tally.most_common())
