@@ -118,3 +118,8 @@ def test_a_class_of_0_or_1_is_not_guessed_at(read):
     with pytest.raises(InputError, match='line 2: diagnosis is "0"'):
         read([*STATISTICS, "target"], [*VALUES[0], 0]).malignant()
     assert read([*STATISTICS, "malignant"], [*VALUES[0], 0]).malignant().tolist() == [0]
+
+
+def test_a_row_of_units_keeps_its_place_and_is_named_as_one(read):
+    rows = read(STATISTICS, ["-"] * 30, *VALUES)
+    assert rows.reasons == ["line 2 has no numbers: is it a row of units or a note?", *[None] * 4]

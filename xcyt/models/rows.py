@@ -112,7 +112,12 @@ def read_rows(path: Path | str) -> Rows:
     for row in np.flatnonzero(~valid.all(axis=1)).tolist():
         first = int(valid[row].argmin())
         name, value = names[first], values[row, first]
-        if np.isnan(value):
+        if np.isnan(values[row]).all() and row not in table.overlong:
+            name, fault = (
+                f"line {table.lines[row]}",
+                "has no numbers: is it a row of units or a note?",
+            )
+        elif np.isnan(value):
             fault = table.fault(row, columns[name])
         elif visual:
             fault = "is missing" if value == 0 else f"is {value:g}, not a whole number from 1 to 10"
