@@ -8,7 +8,8 @@ The second scores a network trained with `--without dsb2018` on the whole of tha
 """
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from unittest import mock
 
@@ -19,6 +20,7 @@ from tools.detector.bias import fates, pleomorphic_smears
 from tools.detector.datasets import DATA_SETS, Labelled, held_out_fields, read_data_set
 from tools.detector.examples import label_image
 from tools.detector.scoring import Tally, tally_outlines
+from tools.markdown import print_table
 from xcyt.arrays import Pixels
 from xcyt.imaging.field import Field
 from xcyt.imaging.reader import read_field
@@ -56,35 +58,40 @@ def _as_seen(pixels: Pixels, *, grey: bool, zoom: float) -> Pixels:
     return np.asarray(seen, dtype=np.uint8)
 
 
-def _show_score(name: str, tally: Tally) -> None:
-    print(
-        f"{name}: F1 {tally.f1:.3f}, precision {tally.precision:.3f}, recall {tally.recall:.3f}, "
-        f"mean IoU {tally.mean_iou:.3f}, {tally.true:,} nuclei",
-        flush=True,
+def _show_scores(tallies: dict[str, Tally]) -> None:
+    rows = (
+        (name, tally.true, *(f"{rate:.3f}" for rate in (tally.f1, tally.precision, tally.recall)))
+        for name, tally in tallies.items()
     )
+    print_table(("Images", "Nuclei", "F1", "Precision", "Recall"), rows)
 
 
-def _show_bias(name: str, fields: list[Labelled]) -> None:
-    fate = fates(fields)
-    for measure, values in (("area", fate.area), ("roundness", fate.roundness)):
-        thirds = ", ".join(f"{share:.0%}" for share in fate.counted_by_thirds(values))
-        print(
-            f"{name}, {len(values):,} nuclei: counted by rising third of {measure} {thirds}; "
-            f"its mean among the counted over all {fate.ratio(values):.3f}"
-        )
+def _bias_rows(name: str, fields: list[Labelled]) -> Iterator[tuple[str, ...]]:
+    every = fates(fields)
+    larger = every.of_the_larger_half()
+    for measure, fate, values in (
+        ("area", every, every.area),
+        ("roundness", every, every.roundness),
+        ("roundness, larger half", larger, larger.roundness),
+    ):
+        thirds = (f"{share:.0%}" for share in fate.counted_by_thirds(values))
+        yield (name, measure, *thirds, f"{fate.ratio(values):.2f}")
 
 
 def _show_shipped(reference_data: Path) -> None:
     held_out = held_out_fields(reference_data)
-    _show_score("Held-out patients", score(held_out))
-    _show_score("  in grey", score(held_out, grey=True))
-    for zoom in (0.5, 2, 5):
-        _show_score(f"  magnified {zoom} times", score(held_out, zoom=zoom))
-    for field in wisconsin_fields(reference_data):
-        tally = score([field])
-        print(f"{field.name}: {tally.matched} of {tally.true} found, mean IoU {tally.mean_iou:.3f}")
-    _show_bias("Held-out patients", held_out)
-    _show_bias("Synthetic cancers", pleomorphic_smears(20))
+    tallies = {"Held-out patients": score(held_out), "In grey": score(held_out, grey=True)}
+    tallies |= {f"Magnified {zoom} times": score(held_out, zoom=zoom) for zoom in (0.5, 2, 5)}
+    _show_scores(tallies)
+    wisconsin = score(wisconsin_fields(reference_data))
+    print(f"Wisconsin: {wisconsin.matched} of {wisconsin.true}, IoU {wisconsin.mean_iou:.2f}\n")
+    print_table(
+        ("Nuclei", "By", "Lowest third", "Middle", "Highest", "Mean, counted over all"),
+        chain(
+            _bias_rows("Held-out patients", held_out),
+            _bias_rows("Synthetic cancers", pleomorphic_smears(20)),
+        ),
+    )
 
 
 def main() -> None:
@@ -97,8 +104,7 @@ def main() -> None:
     with mock.patch.object(network, "shipped_network", return_value=chosen):
         if arguments.unseen:
             fields = read_data_set(arguments.reference_data, arguments.unseen)
-            _show_score(arguments.unseen, score(fields))
-            _show_score("  in grey", score(fields, grey=True))
+            _show_scores({arguments.unseen: score(fields), "In grey": score(fields, grey=True)})
         else:
             _show_shipped(arguments.reference_data)
 

@@ -46,6 +46,13 @@ class Fates:
         """The share counted among the lowest, middle and highest third of `values`."""
         return [float(self.counted[third].mean()) for third in np.array_split(values.argsort(), 3)]
 
+    def of_the_larger_half(self) -> "Fates":
+        """Those that the worst area is drawn from."""
+        large = self.area > np.median(self.area)
+        return Fates(
+            area=self.area[large], roundness=self.roundness[large], counted=self.counted[large]
+        )
+
     def ratio(self, values: Floats) -> float:
         """The mean of those counted over the mean of all."""
         return float(values[self.counted].mean() / values.mean())

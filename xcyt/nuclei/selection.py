@@ -1,6 +1,6 @@
 """Which of the nuclei found should count: the whole, separate, sharp ones.
 
-Size is what tells a cancer, so no rule here may be harder on a large or an irregular nucleus.
+Size is what tells a cancer, so no rule here may be harder on a large nucleus than on a small one.
 Each is judged by lengths that are the same for the whole field, or by a share of its own edge.
 """
 
