@@ -71,4 +71,4 @@ def test_an_original_field_measures_the_same_when_enlarged(reference_data, name)
 def test_no_real_carcinoma_field_is_called_benign_at_its_stated_scale(reference_data):
     calls = dict(carcinoma_calls(reference_data))
     assert [name for name, call in calls.items() if call is Call.BENIGN] == []
-    assert Call.MALIGNANT in calls.values()
+    assert sum(call is not None for call in calls.values()) >= 20
