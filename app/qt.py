@@ -35,9 +35,6 @@ _FOR_X11 = {
 
 def require_qt(*, window: bool) -> None:
     """Check that Qt can draw here, and show a window if one is wanted. Call before importing it."""
-    # PySide inspects each module imported after it, which breaks one of pydantic's import cycles.
-    import pydantic.types  # noqa: F401
-
     if sys.platform != "linux":
         return
     needed = dict(_TO_DRAW)

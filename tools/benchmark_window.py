@@ -36,8 +36,6 @@ _IDLE_MS = 0.3
 _LAUNCH = """
 import os, sys
 from xcyt.app.cli.main import main
-from xcyt.app.qt import require_qt
-require_qt(window=True)
 from xcyt.app.desktop.canvas.view import Canvas
 paint = Canvas.paintEvent
 def paint_and_leave(canvas, event):

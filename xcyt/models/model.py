@@ -5,6 +5,8 @@ from functools import cache
 from hashlib import sha256
 from importlib.resources import files
 
+# Loaded now: if PySide came between pydantic and this, its import hook would break the loading.
+import pydantic.types  # noqa: F401
 from pydantic import TypeAdapter
 
 from xcyt.models.diagnosis import Classifier
