@@ -64,3 +64,8 @@ def test_in_a_crowded_cancer_the_choice_favours_neither_small_nor_round_nuclei()
     assert 0.5 < fate.counted.mean() < 0.9
     assert 0.98 < fate.ratio(fate.area) < 1.12
     assert fate.ratio(fate.roundness) == pytest.approx(1, abs=0.02)
+
+
+def test_a_long_nucleus_is_allowed_the_lower_confidence_that_its_shape_brings():
+    assert verdict(ellipse(150, 120, 24, 12), confidence=0.78) is None
+    assert verdict(ellipse(150, 120, 17, 17), confidence=0.78) is Exclusion.UNSURE

@@ -14,8 +14,11 @@ from xcyt.nuclei.geometry import Rings
 from xcyt.nuclei.nucleus import Exclusion
 from xcyt.nuclei.proposals import Proposals
 
-_SURE = 0.8
-"""The confidence that best parts good outlines from poor ones on unseen images."""
+_SURE = 0.835
+"""For a circle. At the usual elongation it is 0.8, which best parts good outlines from poor."""
+_DOUBT_PER_LOG_ELONGATION = 0.11
+"""The network is this much less sure of long nuclei, though as often right. One limit for all
+shapes would favour the round ones."""
 _MOST_CONTACT = 0.25
 _MOST_BLUR = 1.5
 """An edge this much wider goes with a loss of texture as large as the cohort's whole SD."""
@@ -30,14 +33,16 @@ def exclusions(field: Field, found: Proposals) -> list[Exclusion | None]:
     if not len(found):
         return []
     usual_px = float(np.median(found.diameters))
-    drawn_out = _elongation(found) > _MOST_ELONGATION
+    elongation = _elongation(found)
+    sure = _SURE - _DOUBT_PER_LOG_ELONGATION * np.log(elongation)
+    drawn_out = elongation > _MOST_ELONGATION
     fragment = found.diameters < _SMALLEST * usual_px
     faults = {
         Exclusion.CUT: measure.cut_by_edge(field, found.rings),
         Exclusion.DISTORTED: drawn_out | fragment,
         Exclusion.CROWDED: _contact(found.rings, within_px=0.06 * usual_px) > _MOST_CONTACT,
         Exclusion.BLURRED: _blurred(field, found.rings, band_px=max(3.0, 0.2 * usual_px)),
-        Exclusion.UNSURE: found.confidence < _SURE,
+        Exclusion.UNSURE: found.confidence < sure,
     }
     return [
         next((reason for reason, faulty in faults.items() if faulty[index]), None)
