@@ -91,7 +91,7 @@ class PrintDialog(QDialog):
         self.count.setText(counted(len(laid), "page"))
 
     def _ask_path(self) -> None:
-        if path := ask_save_path(self, "Save as PDF", self._document.title, {"PDF": "pdf"}):
+        if path := ask_save_path(self, "Save as PDF", self._document.file_stem, {"PDF": "pdf"}):
             self.save(path)
 
     def _ask_printer(self) -> None:

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QIcon, QIconEngine, QPainter, QPalette, QPixma
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
-from ..report.style import DARK, LIGHT, Ink
+from ..report.style import DARK, FAMILIES, LIGHT, Ink
 
 ICONS = files("xcyt.resources") / "icons"
 
@@ -168,7 +168,8 @@ def apply_theme(application: QApplication, dark: bool | None) -> None:
     chosen = _DARK if dark else _LIGHT
     application.setStyle("Fusion")
     font = application.font()
-    font.setFamilies(["Segoe UI", ".AppleSystemUIFont", "Inter", "Noto Sans", font.family()])
+    font.setFamilies(FAMILIES)
+    font.setStyleHint(font.StyleHint.SansSerif)
     font.setPixelSize(13)
     application.setFont(font)
     application.setPalette(_palette(chosen))

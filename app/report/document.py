@@ -1,5 +1,6 @@
 """Flows blocks over pages, and draws them for the preview, the printer and a PDF alike."""
 
+import re
 from dataclasses import dataclass
 from enum import Enum
 from functools import partial
@@ -48,7 +49,8 @@ class Document:
     """What is to be printed, on any size of paper.
 
     Attributes:
-        title: Names the file and the print job, so it holds nothing about a patient.
+        title: Names the print job, so it holds nothing about a patient.
+        accession: Tells this case's file from the others', in the name that is offered for it.
         header: At the head of every page.
         struck: A word written across every page.
         one_page: Whether to set it smaller rather than run on to a second page.
@@ -59,6 +61,11 @@ class Document:
     header: tuple[Block, ...] = ()
     struck: str = ""
     one_page: bool = False
+    accession: str = ""
+
+    @property
+    def file_stem(self) -> str:
+        return " ".join([self.title, re.sub(r"\W+", "-", self.accession)]).strip()
 
 
 @dataclass(frozen=True, kw_only=True)

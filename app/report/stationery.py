@@ -76,6 +76,7 @@ class Issue:
             blocks=tuple(blocks),
             struck="VOID" if self.voided else "",
             one_page=one_page,
+            accession=self.case.details.accession,
         )
 
 

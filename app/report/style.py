@@ -5,7 +5,7 @@ from functools import cache
 
 from PySide6.QtGui import QColor, QFont
 
-_FAMILIES = ["Inter", "Segoe UI", "Helvetica Neue", "Noto Sans", "Liberation Sans", "DejaVu Sans"]
+FAMILIES = ["Inter", "Segoe UI", "Helvetica Neue", "Noto Sans", "Liberation Sans", "DejaVu Sans"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +61,7 @@ DARK = Ink(
 @cache
 def font(size_px: int, *, bold: bool = False) -> QFont:
     """Type that measures the same on screen and paper. Callers must not change it."""
-    face = QFont(_FAMILIES)
+    face = QFont(FAMILIES)
     face.setStyleHint(QFont.StyleHint.SansSerif)
     face.setPixelSize(size_px)
     face.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)

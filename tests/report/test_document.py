@@ -126,3 +126,10 @@ def test_a_panel_s_bar_has_no_seams(zoom):
         painter.scale(zoom, zoom)
         draw_strips(painter, notice("line\n" * 30)(300), QRectF(0, 0, 300, 0), LIGHT)
     assert {image.pixel(1, y) for y in range(300)} == {LIGHT.indeterminate.rgb()}
+
+
+@pytest.mark.parametrize(
+    ("accession", "stem"), [("", "Report"), ("C27/12.3", "Report C27-12-3"), ("../x", "Report -x")]
+)
+def test_the_name_offered_for_a_file_is_its_own_and_holds_no_path(accession, stem):
+    assert Document(title="Report", blocks=(), accession=accession).file_stem == stem

@@ -71,9 +71,9 @@ def barred(pooled: Diagnosis, suspects: Sequence[Part]) -> Diagnosis:
         interval=(pooled.interval[0], max(pooled.interval[1], worst.high)),
         call=Call.INDETERMINATE,
         reason=(
-            f"{named.words} {finding} on its own, which bars a benign call. Review those "
-            "nuclei: leave them out if they are histiocytes, apocrine cells or clumps, and "
-            "otherwise assess them alone."
+            f"{named.words} {finding} on its own, which bars a benign call. Those nuclei "
+            "should be assessed alone, unless they are histiocytes, apocrine cells or clumps, "
+            "which should be left out."
         ),
     )
 

@@ -29,7 +29,7 @@ class PrognosisPanel(Panel):
         surgery = QHBoxLayout()
         surgery.setSpacing(12)
         for finding, share in ((self.size_cm, 10), (self.nodes, 11)):
-            finding.edit.setFixedWidth(78)
+            finding.edit.setFixedWidth(86)
             surgery.addWidget(finding, share, Qt.AlignmentFlag.AlignTop)
         self.add(self.chart, self.words)
         self.column.addLayout(surgery)
