@@ -179,11 +179,10 @@ def _chance(case: Case, assessment: Assessment, diagnosis: Diagnosis) -> Figure:
 
 def _caution(case: Case, diagnosis: Diagnosis) -> str:
     found = Category.MALIGNANT if case.findings.cancer_known else case.category
-    low, high = diagnosis.interval
     cautions = []
     if diagnosis.call is Call.INDETERMINATE:
         cautions.append("That is not a clear answer either way.")
-    elif low < 0.5 < high:
+    elif diagnosis.straddles:
         cautions.append("This estimate is very uncertain.")
     if found is not None and not agrees(found, diagnosis.call):
         cautions.append("It differs from your doctor’s finding, which is the one that counts.")

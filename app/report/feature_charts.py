@@ -91,7 +91,7 @@ def shares(assessment: Assessment) -> Chart:
     """How far each of the plane's inputs pulls the score, the strongest first."""
     parts: dict[str, float] = {}
     if assessment.diagnosis is not None:
-        found = assessment.model.diagnosis.shares(statistic_values(assessment))
+        found = assessment.model.diagnosis.shares(assessment.row)
         parts = {name: float(part) for name, part in found.items()}
     ranked = sorted(parts.items(), key=lambda item: -abs(item[1]))
 
@@ -116,12 +116,6 @@ def shares(assessment: Assessment) -> Chart:
         write(painter, zero + 7, base + 10, "malignant →", ink.malignant)
 
     return draw
-
-
-def statistic_values(assessment: Assessment) -> Floats:
-    """The 30 statistics in the cohort's order, NaN where there are none."""
-    known = assessment.statistics or {}
-    return np.array([known.get(name, np.nan) for name in STATISTICS])
 
 
 @cache

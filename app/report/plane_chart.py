@@ -13,7 +13,6 @@ from xcyt.models.cohorts import diagnostic_cohort
 from xcyt.nuclei.names import STATISTICS, in_words
 
 from .chart import Chart
-from .feature_charts import statistic_values
 from .overlay import polygon
 from .pen import DOTTED, Align, dot, rule, write
 from .style import Ink
@@ -73,7 +72,7 @@ def plane_3d(assessment: Assessment, *, azimuth: float = 15, elevation: float = 
 def _scene(assessment: Assessment) -> _Scene:
     cohort = diagnostic_cohort().statistics
     placed = assessment.diagnosis is not None
-    values = statistic_values(assessment) if placed else np.median(cohort, axis=0)
+    values = assessment.row if placed else np.median(cohort, axis=0)
     plane = assessment.model.diagnosis.plane_at(values)
     weights = np.zeros(len(STATISTICS))
     weights[[STATISTICS.index(name) for name in plane.inputs]] = plane.weights

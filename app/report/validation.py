@@ -6,6 +6,7 @@ import numpy as np
 
 from xcyt.laboratory.validation import RECENT, Validation
 from xcyt.models import metrics
+from xcyt.models.diagnosis import with_prior
 from xcyt.signing import Letterhead
 
 from .blocks import Block, columns, divider, figure, heading, notice, paragraph, table
@@ -68,8 +69,7 @@ def _probabilities(validation: Validation) -> list[Block]:
         title=f"ROC, area {metrics.roc_area(probability, cancer):.3f}",
     )
     # The probabilities assume equal priors, so they are first moved to this laboratory's own.
-    prior_odds = cancer.mean() / (1 - cancer.mean())
-    expected = probability * prior_odds / (probability * prior_odds + 1 - probability)
+    expected = with_prior(probability, cancer.mean())
     bands = metrics.calibration(expected, cancer)
     low, high = metrics.wilson_interval(bands.observed * bands.cases, bands.cases)
     calibration = line_chart(

@@ -62,8 +62,7 @@ def estimate(result: Diagnosis | Adjusted | Reading) -> str:
 
 def caveat(diagnosis: Diagnosis) -> str | None:
     """Why a call is indeterminate, or that a definite one is close; None for a clear one."""
-    low, high = diagnosis.interval
-    if diagnosis.reason is None and low < 0.5 < high:
+    if diagnosis.reason is None and diagnosis.straddles:
         return "This is a close call: its interval reaches the other side of 50%."
     return diagnosis.reason
 

@@ -73,7 +73,7 @@ def nucleus_scores(case: Case, assessment: Assessment) -> dict[str, float]:
     if assessment.diagnosis is None:
         return {}
     features = counted_features(case.fields)
-    means, errors, _ = np.split(_values(assessment), 3)
+    means, errors, _ = np.split(assessment.row, 3)
     own = features * (means / np.maximum(features.mean(axis=0), 1e-12))
     rows = np.hstack([own, np.broadcast_to(errors, own.shape), own])
     ids = (nucleus.id for each in case.fields for nucleus in each.nuclei if nucleus.counts)
@@ -147,7 +147,7 @@ def _why_withheld(
     places = [*(f"{each.field.name}: " for each in fields), ""]
     statistics = [
         *(linked.link.apply(summarise(rows)) for rows in fields.values()),
-        _values(result),
+        result.row,
     ]
     reasons = zip(places, far_from_cohort(np.array(statistics), linked.link), strict=True)
     return next((place + reason for place, reason in reasons if reason), None)
@@ -158,7 +158,7 @@ def _diagnosed(
 ) -> Assessment:
     classifier, findings = result.model.diagnosis, case.findings
     features = np.concatenate(list(counted.values()))
-    statistics = _values(result)
+    statistics = result.row
     draws = link.apply(resample(features, _DRAWS))
     sampling_sd = float(classifier.score(draws).std())
     found = estimate(
@@ -219,8 +219,3 @@ def _scorable(counted: _Counted) -> _Counted:
 
 def _named(names: Sequence[str], values: Floats) -> dict[str, float]:
     return dict(zip(names, values.tolist(), strict=True))
-
-
-def _values(assessment: Assessment) -> Floats:
-    assert assessment.statistics is not None
-    return np.array([assessment.statistics[name] for name in STATISTICS])

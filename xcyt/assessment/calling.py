@@ -9,7 +9,7 @@ from xcyt.assessment.linking import WANTS_REFERENCES
 from xcyt.assessment.result import Adjusted, Diagnosis
 from xcyt.assessment.subgroups import Part
 from xcyt.case import Findings
-from xcyt.models.diagnosis import Call, Classifier, call_for
+from xcyt.models.diagnosis import Call, Classifier, call_for, with_prior
 from xcyt.models.estimate import Estimates, estimate
 from xcyt.models.link import Link
 
@@ -82,10 +82,9 @@ def adjusted(diagnosis: Diagnosis, prior: float | None) -> Diagnosis:
     """The diagnosis with a separate figure for a pre-test probability, by Bayes' rule."""
     if prior is None or not 0 < prior < 1:
         return diagnosis
-    probability, low, high = (
-        even * prior / (even * prior + (1 - even) * (1 - prior))
-        for even in (diagnosis.probability, *diagnosis.interval)
-    )
+    probability, low, high = with_prior(
+        [diagnosis.probability, *diagnosis.interval], prior
+    ).tolist()
     figure = Adjusted(prior=prior, probability=probability, interval=(low, high))
     return replace(diagnosis, adjusted=figure)
 

@@ -4,9 +4,13 @@ from dataclasses import asdict, dataclass
 from enum import StrEnum
 from typing import Any
 
+import numpy as np
+
+from xcyt.arrays import Floats
 from xcyt.models.diagnosis import Call
 from xcyt.models.model import Model
 from xcyt.models.prognosis import Prognosis
+from xcyt.nuclei.names import STATISTICS
 
 
 class Units(StrEnum):
@@ -43,6 +47,12 @@ class Diagnosis:
     call: Call
     reason: str | None = None
     adjusted: Adjusted | None = None
+
+    @property
+    def straddles(self) -> bool:
+        """Whether the interval reaches both sides of one half."""
+        low, high = self.interval
+        return low < 0.5 < high
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +101,12 @@ class Assessment:
         if not self.cohort_units:
             return Units.PIXELS
         return Units.NOMINAL if self.nominal else Units.COHORT
+
+    @property
+    def row(self) -> Floats:
+        """The 30 statistics in the cohort's order, for an assessment that has them."""
+        assert self.statistics is not None
+        return np.array([self.statistics[name] for name in STATISTICS])
 
     def summary(self) -> dict[str, Any]:
         """What `xcyt analyze --json` prints."""

@@ -100,7 +100,7 @@ def training_from_archive(archive: Archive, progress: Progress | None = None) ->
             details, findings = stored.case.details, stored.case.findings
             months, recurred = stored.follow_up.outcome(details.taken_on) or (None, None)
             malignant = stored.follow_up.diagnosis is Confirmed.MALIGNANT
-            statistics.append([assessment.statistics[name] for name in STATISTICS])
+            statistics.append(assessment.row)
             outcomes.append(
                 [malignant, recurred, months, findings.tumour_size_cm, findings.positive_nodes]
             )

@@ -25,6 +25,12 @@ def call_for(probability: float) -> Call:
     return Call.MALIGNANT if probability > MALIGNANT_ABOVE else Call.INDETERMINATE
 
 
+def with_prior(probability: ArrayLike, prior: float) -> Floats:
+    """Probabilities that assume equal priors, moved to another prior by Bayes' rule."""
+    even: Floats = np.asarray(probability, float)
+    return even * prior / (even * prior + (1 - even) * (1 - prior))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Plane:
     """score = weights . values of the inputs + offset"""
