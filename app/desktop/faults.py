@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 
 from xcyt.errors import XcytError, one_line
 
-from .widgets import message_box
+from .widgets import message_box, open_dialog
 
 
 class FaultDialog:
@@ -36,9 +36,8 @@ class FaultDialog:
         box.setIcon(QMessageBox.Icon.Warning)
         box.finished.connect(self._closed)
         box.destroyed.connect(self._closed)
-        box.finished.connect(box.deleteLater)
         self._box = box
-        box.open()
+        open_dialog(box)
 
     def _closed(self) -> None:
         self._box = None

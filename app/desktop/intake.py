@@ -7,7 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QBuffer, QMimeData, QObject, Qt, Signal
+from PySide6.QtCore import QBuffer, QMimeData, QObject, Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
@@ -24,7 +24,7 @@ from . import edits
 from .cases.form import whose
 from .cases.transfer import import_case_file
 from .opening import ask_open_paths, keep_no_history
-from .widgets import message_box, run_dialog, tell
+from .widgets import message_box, open_dialog, run_dialog, tell
 from .workspace import Workspace
 
 SAMPLES = ("benign", "borderline", "malignant")
@@ -169,11 +169,10 @@ class Intake(QObject):
         browser = SlideBrowser(
             slide.Slide(path), profile=case.profile, taken=taken, parent=self._window
         )
-        browser.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         browser.chosen.connect(
             lambda fields: self._take([partial(replace, each) for each in fields], join=join)
         )
-        browser.open()
+        open_dialog(browser)
 
     def _take(self, reads: Sequence[Read], *, join: bool) -> None:
         """Add the fields that can be read, and then name the files that could not."""

@@ -61,9 +61,7 @@ def button(text: str, on_click: Callable[[], object], primary: bool = False) -> 
 
 def tell(parent: QWidget | None, title: str, text: str) -> None:
     """Show a message, without waiting for it to be read."""
-    box = message_box(parent, title, text)
-    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    box.open()
+    open_dialog(message_box(parent, title, text))
 
 
 def confirm(parent: QWidget | None, title: str, text: str, verb: str) -> bool:
@@ -73,6 +71,12 @@ def confirm(parent: QWidget | None, title: str, text: str, verb: str) -> bool:
     box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
     run_dialog(box)
     return box.clickedButton() is proceed
+
+
+def open_dialog(dialog: QDialog) -> None:
+    """Show a dialog without waiting for it. It is freed when it closes."""
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()
 
 
 def run_dialog(dialog: QDialog) -> bool:

@@ -1,6 +1,5 @@
 """Who did what to a case, and a reprint of any report that was signed."""
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from xcyt.archive.history import Event
@@ -10,7 +9,7 @@ from xcyt.case import Case
 from ...report.reprint import archived_report
 from ...report.wording import moment
 from ..printing import PrintDialog
-from ..widgets import label
+from ..widgets import label, open_dialog
 from .form import FormDialog, whose
 from .listing import Listing
 
@@ -38,9 +37,7 @@ class HistoryDialog(FormDialog):
 
     def commit(self) -> None:
         report = archived_report(self._archive, self._case_id, self._chosen().version)
-        preview = PrintDialog(report, self)
-        preview.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        preview.open()
+        open_dialog(PrintDialog(report, self))
 
     def _chosen(self) -> Event:
         return self._events[self.events.currentIndex().row()]

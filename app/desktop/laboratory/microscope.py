@@ -13,7 +13,7 @@ from xcyt.models.profile import Profile
 from ..cases.form import FormDialog
 from ..cases.waiting import Waiting
 from ..opening import ask_open_path
-from ..widgets import NumberEdit, button, label
+from ..widgets import NumberEdit, button, label, open_dialog
 from .scale import ScaleDialog
 
 _DEPTHS = (None, *profiles.BIT_DEPTHS)
@@ -97,5 +97,4 @@ class MicroscopeDialog(FormDialog):
     def _measure(self, field: Field) -> None:
         dialog = ScaleDialog(field, parent=self)
         dialog.accepted.connect(lambda: self.scale.set_value(dialog.um_per_px))
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        open_dialog(dialog)

@@ -9,7 +9,7 @@ from xcyt.laboratory.outlook import outlook
 from xcyt.models.profile import Profile
 
 from ...report.validation_words import profile_facts
-from ..widgets import button, confirm, label
+from ..widgets import button, confirm, label, open_dialog
 from .members import Members
 from .microscope import MicroscopeDialog
 from .setup import set_up
@@ -131,8 +131,7 @@ class ProfilesDialog(QDialog):
         dialog = MicroscopeDialog(self._archive, self.members.profile, self)
         dialog.accepted.connect(lambda: self._list(self.members.profile.name))
         dialog.accepted.connect(self.changed)
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        open_dialog(dialog)
 
     def _delete(self) -> None:
         name = self.members.profile.name

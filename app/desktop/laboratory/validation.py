@@ -9,7 +9,7 @@ from ...report.validation import validation_page
 from ...report.validation_words import NONE_CONFIRMED
 from ..cases.waiting import Waiting
 from ..printing import PrintDialog
-from ..widgets import tell
+from ..widgets import open_dialog, tell
 
 
 def show_validation(archive: Archive, parent: QWidget, profile_name: str | None = None) -> None:
@@ -19,9 +19,7 @@ def show_validation(archive: Archive, parent: QWidget, profile_name: str | None 
         if not validation.outcomes:
             tell(parent, "Validation", NONE_CONFIRMED)
             return
-        dialog = PrintDialog(validation_page(validation, archive.letterhead()), parent)
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        open_dialog(PrintDialog(validation_page(validation, archive.letterhead()), parent))
 
     waiting = Waiting("Gathering the confirmed cases", parent, reads_only=True)
     waiting.run(lambda progress: validate(archive, profile_name, progress), show)
