@@ -34,10 +34,6 @@ class Detection(QObject):
         workspace.leaving.connect(self._forget)
         workspace.changed.connect(self._search_new_fields)
 
-    @property
-    def busy(self) -> bool:
-        return bool(self._running)
-
     def whole(self) -> None:
         """Search the field in view."""
         if shown := self._workspace.shown:
@@ -52,13 +48,10 @@ class Detection(QObject):
             if left < right and top < bottom:
                 self._start(shown, (left, top, right - left, bottom - top))
 
-    def cancel(self) -> None:
+    def _forget(self) -> None:
         for job in self._running.values():
             job.cancel()
         self._running.clear()
-
-    def _forget(self) -> None:
-        self.cancel()
         self._seen.clear()
 
     def _search_new_fields(self) -> None:

@@ -22,8 +22,6 @@ _NONE_YET = (
 
 
 class ProfilesDialog(QDialog):
-    changed = Signal()
-    """A profile was made, changed or deleted."""
     case_requested = Signal(str)
     """The id of a case to open for review; the dialog has closed."""
 
@@ -54,7 +52,6 @@ class ProfilesDialog(QDialog):
 
         self.names.currentTextChanged.connect(self._show)
         members.changed.connect(self._describe)
-        members.changed.connect(self.changed)
         members.busy_changed.connect(self._enable)
         members.table.itemSelectionChanged.connect(self._enable)
         members.table.itemDoubleClicked.connect(self.review.click)
@@ -125,12 +122,10 @@ class ProfilesDialog(QDialog):
     def _set_up(self) -> None:
         if profile := set_up(self._archive, self):
             self._list(profile.name)
-            self.changed.emit()
 
     def _edit(self) -> None:
         dialog = MicroscopeDialog(self._archive, self.members.profile, self)
         dialog.accepted.connect(lambda: self._list(self.members.profile.name))
-        dialog.accepted.connect(self.changed)
         open_dialog(dialog)
 
     def _delete(self) -> None:
@@ -139,7 +134,6 @@ class ProfilesDialog(QDialog):
         if confirm(self, "Delete profile", words, "Delete"):
             self._archive.profiles.remove(name)
             self._list()
-            self.changed.emit()
 
     def _review(self) -> None:
         (case_id,) = self.members.chosen
