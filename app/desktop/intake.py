@@ -85,10 +85,8 @@ class Intake(QObject):
         """Copy what was dropped or pasted, and return the act of taking it in."""
         if paths := _local_paths(data):
             return partial(self._sort, paths)
-        buffer = QBuffer()
-        QImage(data.imageData()).save(buffer, "PNG", 100)  # type: ignore[call-overload]
         # The sender's own PNG, where there is one, keeps its depth and its synthetic mark.
-        png = bytes((data.data("image/png") or buffer.data()).data())
+        png = bytes(data.data("image/png").data()) or _as_png(QImage(data.imageData()))
 
         def take() -> None:
             if (join := self._ask_which_case()) is not None:
@@ -212,6 +210,12 @@ def _with_new_field(case: Case, field: Field) -> Case:
                 "nuclei would count twice."
             )
     return with_field(case, field)
+
+
+def _as_png(image: QImage) -> bytes:
+    buffer = QBuffer()
+    image.save(buffer, "PNG", 100)  # type: ignore[call-overload]
+    return bytes(buffer.data().data())
 
 
 def _local_paths(data: QMimeData) -> list[Path]:
