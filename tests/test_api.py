@@ -58,6 +58,6 @@ print(*sorted({{"cvxpy", "highspy", "scipy", "sklearn", "PySide6"}} & set(sys.mo
 
 @pytest.mark.parametrize("order", ["PySide6.QtCore, xcyt.api", "xcyt.api, PySide6.QtCore"])
 def test_it_can_be_imported_before_or_after_qt(order):
-    script = f"import {order}, pydantic.types, xcyt.archive.portable; xcyt.api.current_model()"
+    script = f"import {order}, pydantic.types, xcyt.archive.case_file; xcyt.api.current_model()"
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (run.returncode, run.stderr) == (0, "")

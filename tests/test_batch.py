@@ -20,14 +20,14 @@ import pytest
 from PIL import Image
 from pypdf import PdfReader
 
-from xcyt.analysis import analyze
-from xcyt.app.cli.reports import write_report
+from xcyt.app.cli.output import write_report
 from xcyt.batch import Reports, Settings, run_batch
 from xcyt.batch.workers import on_this_machine
+from xcyt.diagnosis.profile import WISCONSIN
 from xcyt.errors import InputError, XcytError
 from xcyt.imaging.folder import cases_in, each_slide_once
 from xcyt.imaging.reader import read_field
-from xcyt.models.profile import WISCONSIN
+from xcyt.workflows.analyze import analyze
 
 SAMPLES = files("xcyt.sample_images")
 SETTINGS = Settings(profile=WISCONSIN)

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from xcyt.api import analyze, open_field, read_outlines
     from xcyt.errors import InputError, XcytError
-    from xcyt.nuclei.detector import detect
-    from xcyt.nuclei.measure import measure
+    from xcyt.nuclei.detection.detector import detect
+    from xcyt.nuclei.measurement.measure import measure
     from xcyt.nuclei.snake import refine
 
 __all__ = [
@@ -28,8 +28,8 @@ _MODULES = {
     "InputError": "errors",
     "XcytError": "errors",
     "analyze": "api",
-    "detect": "nuclei.detector",
-    "measure": "nuclei.measure",
+    "detect": "nuclei.detection.detector",
+    "measure": "nuclei.measurement.measure",
     "open_field": "api",
     "read_outlines": "api",
     "refine": "nuclei.snake",

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from xcyt import analysis, opening
 from xcyt.assessment import Assessment
 from xcyt.case import Findings
 from xcyt.imaging.field import Field
-from xcyt.laboratory.lookup import current_model, find_profile
-from xcyt.nuclei import exchange
+from xcyt.nuclei import formats
 from xcyt.nuclei.nucleus import Nucleus
+from xcyt.workflows import analyze as analysis
+from xcyt.workflows.laboratory.profiles import current_model, find_profile
 
 
 def open_field(
@@ -20,12 +20,12 @@ def open_field(
     Raises:
         InputError: The file cannot be read, or its own scale contradicts the profile.
     """
-    return opening.open_field(path, profile=find_profile(profile), um_per_px=um_per_px)
+    return analysis.open_field(path, profile=find_profile(profile), um_per_px=um_per_px)
 
 
 def read_outlines(path: str | Path, field: Field | None = None) -> list[Nucleus]:
     """Read QuPath GeoJSON, ImageJ ROIs or a label image, checked against `field` if it is given."""
-    return list(exchange.read_outlines(path, field).nuclei)
+    return list(formats.read_outlines(path, field).nuclei)
 
 
 def analyze(
@@ -54,7 +54,7 @@ def analyze(
         cancer_confirmed=cancer_confirmed,
     )
     _, assessment = analysis.analyze(
-        opening.open_fields(images, profile=chosen, um_per_px=um_per_px),
+        analysis.open_fields(images, profile=chosen, um_per_px=um_per_px),
         outlines,
         profile=chosen,
         as_drawn=as_drawn,

@@ -14,7 +14,7 @@ from xcyt.imaging.field import Field
 from xcyt.nuclei.nucleus import Nucleus, Outline
 
 if TYPE_CHECKING:
-    from xcyt.models.profile import Profile
+    from xcyt.diagnosis.profile import Profile
 
 LARGEST_TUMOUR_CM = 20
 """Above real sizes, and low enough to catch most that were typed in millimetres."""

@@ -7,8 +7,8 @@ from typing import Any
 from xcyt.assessment import Assessment
 from xcyt.assessment.result import Units
 from xcyt.case import Case
-from xcyt.models.prognosis import Prognosis
-from xcyt.nuclei.names import FEATURES, SUMMARIES, in_words
+from xcyt.prognosis.recurrence import Prognosis
+from xcyt.statistics.columns import FEATURES, SUMMARIES, in_words
 
 from ..report import wording
 

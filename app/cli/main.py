@@ -39,7 +39,7 @@ def workstation(
         from ..qt import require_qt
 
         require_qt(window=True)
-        from ..desktop.launch import run
+        from ..desktop.shell.launch import run
 
         raise typer.Exit(run())
 

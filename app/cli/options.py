@@ -11,15 +11,15 @@ import typer
 from xcyt.errors import InputError, XcytError
 
 if TYPE_CHECKING:
-    from xcyt.models.model import Model
-    from xcyt.models.profile import Profile
+    from xcyt.assessment.model import Model
+    from xcyt.diagnosis.profile import Profile
 
 
 def number(option: str, check: Callable[[float], None] | None = None) -> Callable[[str], float]:
     """A parser for an option's value, with a decimal point or comma."""
 
     def parse(text: str) -> float:
-        from xcyt.tables import parse_number
+        from xcyt.tables.reading import parse_number
 
         try:
             value = parse_number(text)
@@ -44,7 +44,7 @@ def _check_whole(value: float) -> None:
 
 
 def _check_scale(um_per_px: float) -> None:
-    from xcyt.models.profile import check_um_per_px
+    from xcyt.diagnosis.profile import check_um_per_px
 
     check_um_per_px(um_per_px)
 
@@ -89,13 +89,13 @@ def spare_inputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) 
 
 def named_profile(name: str | None) -> Profile | None:
     """The profile of that name. No archive is made to look for it."""
-    from xcyt.laboratory.lookup import find_profile
+    from xcyt.workflows.laboratory.profiles import find_profile
 
     return find_profile(name)
 
 
 def adopted_model() -> Model:
     """The laboratory's own model if it has adopted one, and otherwise the shipped one."""
-    from xcyt.laboratory.lookup import current_model
+    from xcyt.workflows.laboratory.profiles import current_model
 
     return current_model()

@@ -3,6 +3,6 @@
 # PySide reads the source of every module that is imported after it, which would add a tenth of a
 # second to the launch. So the library comes first.
 import xcyt.archive.store
-import xcyt.laboratory.profiles
-import xcyt.nuclei.detector
-import xcyt.nuclei.exchange  # noqa: F401
+import xcyt.nuclei.detection.detector
+import xcyt.nuclei.formats
+import xcyt.workflows.laboratory.profiles  # noqa: F401

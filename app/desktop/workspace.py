@@ -8,14 +8,14 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication
 
-from xcyt.archive.faults import ConflictError
+from xcyt.archive.errors import ConflictError
+from xcyt.archive.signature import Signature
 from xcyt.archive.store import Archive, Status
 from xcyt.assessment import assess
+from xcyt.assessment.model import Model
 from xcyt.case import Case, OutlinedField
 from xcyt.errors import XcytError
-from xcyt.models.model import Model
 from xcyt.nuclei.nucleus import Nucleus
-from xcyt.signing import Signature
 
 from .canvas.index import NucleusIndex
 from .jobs import Jobs

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter
 
 from xcyt.arrays import Floats
 from xcyt.assessment import Diagnosis
-from xcyt.models.diagnosis import BENIGN_BELOW, MALIGNANT_ABOVE, Call, Classifier
+from xcyt.diagnosis.classifier import BENIGN_BELOW, MALIGNANT_ABOVE, Call, Classifier
 
 from .axes import Scale, draw_x_axis, round_ticks
 from .chart import Chart

@@ -8,8 +8,8 @@ from PySide6.QtGui import QPainter
 
 from xcyt.arrays import Floats
 from xcyt.assessment import Assessment
-from xcyt.models.cohorts import diagnostic_cohort
-from xcyt.nuclei.names import FEATURES, STATISTICS, SUMMARIES, in_words
+from xcyt.statistics.cohorts import diagnostic_cohort
+from xcyt.statistics.columns import FEATURES, STATISTICS, SUMMARIES, in_words
 
 from .axes import Scale
 from .chart import Chart

@@ -1,23 +1,116 @@
-"""The Model facts page, and the charts of an evaluation."""
+"""The Model facts page: what the shipped model is for, how it does and where it fails."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from xcyt.models.cohorts import prognostic_cohort
-from xcyt.models.exhibits import Exhibit
-from xcyt.models.facts import model_facts
-from xcyt.models.figures import Comparisons, Evaluation, recorded_evaluation
-from xcyt.models.model import Model, shipped_model
-from xcyt.models.survival import kaplan_meier
+from xcyt.assessment.model import Model, shipped_model
+from xcyt.prognosis.kaplan_meier import kaplan_meier
+from xcyt.statistics.cohorts import prognostic_cohort
+from xcyt.tables.summary import SummaryTable
+from xcyt.training.evaluation import Comparisons, Evaluation, recorded_evaluation
 
 from .blocks import Block, columns, figure, heading, notice, paragraph, stack, table, title
 from .chart import Chart, save_chart
 from .diagnosis_charts import densities
 from .document import Document, save_pdf
+from .model_tables import diagnosis_table, prognosis_table
 from .plot import Series, Style, line_chart
 
 _DIAGONAL = Series(x=(0, 1), y=(0, 1), style=Style.GUIDE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Facts:
+    """The page's words and tables, for the manual and the Help menu to set out."""
+
+    version: str
+    intended_use: str
+    cohorts: SummaryTable
+    discrimination: SummaryTable
+    calibration: SummaryTable
+    prognosis: SummaryTable
+    limits: tuple[str, ...]
+
+
+def model_facts(evaluation: Evaluation, comparisons: Comparisons) -> Facts:
+    diagnosis = evaluation.diagnosis
+    _, low, high = comparisons.cytology_advantage
+    everything = next(f for f in comparisons.factors if f.name == "Cytology, size and nodes")
+    return Facts(
+        version=evaluation.model,
+        intended_use="For a cytopathologist reading a breast fine-needle aspirate together with "
+        "the examination and imaging. It gives a probability of malignancy from the epithelial "
+        "nuclei that they have reviewed or from nine visual grades, and a disease-free curve for "
+        "invasive cancer without distant spread. It is not for screening or other tissues.",
+        cohorts=SummaryTable(
+            title="Cohorts",
+            header=("Model", "Cases", "Dates", "Inputs"),
+            rows=(
+                (
+                    "Diagnosis",
+                    "357 benign, 212 malignant",
+                    "published 1995",
+                    "worst area, worst smoothness, mean texture",
+                ),
+                (
+                    "Visual grades",
+                    "443 benign, 239 malignant",
+                    "1989 to 1991",
+                    "nine grades by eye",
+                ),
+                (
+                    "Prognosis",
+                    "198 cancers, 47 recurred",
+                    "treated 1984 to 1995",
+                    "worst area; tumour size and nodes if known",
+                ),
+            ),
+            note="All are patients of one surgeon, Dr. William H. Wolberg, at the University of "
+            "Wisconsin. The tables do not record age, ethnicity or tumour type.",
+        ),
+        discrimination=diagnosis_table(
+            "Discrimination",
+            {
+                "Plane": diagnosis,
+                "Nested": comparisons.search.inside_folds,
+                "Grades": evaluation.visual,
+            },
+            "By ten-fold cross-validation. Nested also chooses the inputs inside each fold.",
+        ),
+        calibration=SummaryTable(
+            title="Calibration of the plane",
+            header=("Mean probability given", "Were malignant", "Share of cases"),
+            rows=tuple(tuple(f"{share:.1%}" for share in band) for band in diagnosis.calibration),
+            note="Probabilities assume even odds beforehand; 37% of the cohort had cancer.",
+        ),
+        prognosis=prognosis_table(
+            "Prognosis",
+            [
+                ("Cytology alone", comparisons.nested),
+                ("  inputs chosen in the folds", comparisons.selected),
+                ("With size and nodes", everything.nested),
+            ],
+            "By nested cross-validation. The rows with fixed inputs are optimistic.",
+        ),
+        limits=(
+            "These figures are for Dr. Wolberg’s own measurements. They do not measure the path "
+            "from your image, which has not been validated clinically: check it on your "
+            "laboratory’s confirmed cases.",
+            f"Even on his measurements, {diagnosis.cancers_called_benign:.1%} of cancers are "
+            "called benign. Size leads the score, so small-celled cancers (lobular, tubular, low "
+            "grade) are the known misses, and large benign nuclei (apocrine cells, histiocytes) "
+            "raise it.",
+            "An aspirate cannot tell in situ from invasive cancer, and one field cannot show that "
+            "a smear is adequate.",
+            "The curves rank patients only modestly, predate today’s treatment, and stop where "
+            "fewer than ten patients remain. The cohort has no recurrence after 78 months, which "
+            "does not mean that there are none.",
+            "Cytology does not replace node staging. It ranks patients about as well as size and "
+            f"nodes do, but the difference in concordance could be from {low:+.2f} to {high:+.2f}.",
+        ),
+    )
 
 
 def model_facts_page(in_use: Model) -> Document:
@@ -49,9 +142,9 @@ def _page(evaluation: Evaluation, comparisons: Comparisons, in_use: Model) -> Do
         title(f"Model facts: {facts.version}"),
         *([notice(other)] if in_use.version != facts.version else []),
         paragraph(facts.intended_use),
-        _exhibit(facts.cohorts),
+        _table(facts.cohorts),
         columns(
-            [_exhibit(facts.discrimination)],
+            [_table(facts.discrimination)],
             [
                 heading("Calibration"),
                 figure(_calibration(evaluation), 205),
@@ -59,19 +152,19 @@ def _page(evaluation: Evaluation, comparisons: Comparisons, in_use: Model) -> Do
             ],
             shares=(6, 5),
         ),
-        _exhibit(facts.prognosis),
+        _table(facts.prognosis),
         heading("Limits and known misses"),
         *map(paragraph, facts.limits),
     )
     return Document(title="Xcyt model facts", blocks=blocks, one_page=True)
 
 
-def _exhibit(exhibit: Exhibit) -> Block:
-    return stack([heading(exhibit.title), table(exhibit.header, exhibit.rows), _note(exhibit)])
+def _table(summary: SummaryTable) -> Block:
+    return stack([heading(summary.title), table(summary.header, summary.rows), _note(summary)])
 
 
-def _note(exhibit: Exhibit) -> Block:
-    return paragraph(exhibit.note, size=11, muted=True)
+def _note(summary: SummaryTable) -> Block:
+    return paragraph(summary.note, size=11, muted=True)
 
 
 def _roc(evaluation: Evaluation) -> Chart:

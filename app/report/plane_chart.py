@@ -9,8 +9,8 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from xcyt.arrays import Floats
 from xcyt.assessment import Assessment
-from xcyt.models.cohorts import diagnostic_cohort
-from xcyt.nuclei.names import STATISTICS, in_words
+from xcyt.statistics.cohorts import diagnostic_cohort
+from xcyt.statistics.columns import STATISTICS, in_words
 
 from .chart import Chart
 from .overlay import polygon

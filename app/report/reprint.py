@@ -2,7 +2,7 @@
 
 from xcyt.archive.store import Archive, Status
 
-from .clinical import clinical_report
+from .clinical_report import clinical_report
 from .document import Document
 
 

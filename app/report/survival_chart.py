@@ -6,8 +6,8 @@ import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter
 
-from xcyt.models.prognosis import Prognosis
-from xcyt.models.survival import Curve
+from xcyt.prognosis.kaplan_meier import Curve
+from xcyt.prognosis.recurrence import Prognosis
 
 from .axes import Scale, draw_x_axis, draw_y_grid, stepped
 from .chart import Chart

@@ -4,17 +4,18 @@ from datetime import date
 
 import numpy as np
 
-from xcyt.laboratory.validation import RECENT, Validation
-from xcyt.models import metrics
-from xcyt.models.diagnosis import with_prior
-from xcyt.signing import Letterhead
+from xcyt.archive.signature import Letterhead
+from xcyt.diagnosis.classifier import with_prior
+from xcyt.statistics.intervals import wilson_interval
+from xcyt.training import metrics
+from xcyt.workflows.laboratory.validation import RECENT, Validation
 
 from .blocks import Block, columns, divider, figure, heading, notice, paragraph, table
 from .chart import Chart
 from .document import Document
+from .laboratory_wording import basis, drift_words, share_rows
+from .page_header import letterhead_block
 from .plot import Series, Style, line_chart
-from .stationery import letterhead_block
-from .validation_words import basis, drift_words, share_rows
 from .wording import day
 
 _UNIT = (0.0, 1.0)
@@ -71,7 +72,7 @@ def _probabilities(validation: Validation) -> list[Block]:
     # The probabilities assume equal priors, so they are first moved to this laboratory's own.
     expected = with_prior(probability, cancer.mean())
     bands = metrics.calibration(expected, cancer)
-    low, high = metrics.wilson_interval(bands.observed * bands.cases, bands.cases)
+    low, high = wilson_interval(bands.observed * bands.cases, bands.cases)
     calibration = line_chart(
         [
             _CHANCE,

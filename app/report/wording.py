@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from xcyt.assessment import Adjusted, Diagnosis
-    from xcyt.models.prognosis import Prognosis
-    from xcyt.models.survival import Curve
+    from xcyt.prognosis.kaplan_meier import Curve
+    from xcyt.prognosis.recurrence import Prognosis
 
 NOTICE = "Xcyt supports a clinician’s judgement. It is not a certified medical device."
 SYNTHETIC = "Synthetic image, made by a computer. It is not from a patient."

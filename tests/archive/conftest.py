@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tools.archive_cases import random_case
+from tools.testing.random_cases import random_case
 from xcyt.archive.store import Archive
 from xcyt.case import Category
 

@@ -12,17 +12,17 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
-from tools.archive_cases import NAMES, digest, random_case, random_edit, random_nucleus
-from tools.kill_archive import survive
+from tools.evidence.crash_safety import survive
+from tools.testing.random_cases import NAMES, digest, random_case, random_edit, random_nucleus
 from xcyt.archive.backup import back_up
 from xcyt.archive.erasure import empty_bin
-from xcyt.archive.faults import LockedError
+from xcyt.archive.errors import LockedError
 from xcyt.archive.store import Archive, Status
 from xcyt.archive.worklist import Order
+from xcyt.assessment.model import shipped_model
 from xcyt.case import Case, Category, Details, OutlinedField
+from xcyt.diagnosis.profile import Profile
 from xcyt.imaging.field import Field, SlideRegion
-from xcyt.models.model import shipped_model
-from xcyt.models.profile import Profile
 from xcyt.nuclei.nucleus import Exclusion, Nucleus
 
 

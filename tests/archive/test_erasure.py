@@ -2,15 +2,15 @@ from dataclasses import replace
 
 import pytest
 
-from tools.archive_cases import digest, random_edit, random_field
+from tools.testing.random_cases import digest, random_edit, random_field
 from xcyt.archive.backup import back_up, restore
 from xcyt.archive.database import Database
 from xcyt.archive.erasure import empty_bin, erase_patient, is_recorded
-from xcyt.archive.faults import ConflictError
+from xcyt.archive.errors import ConflictError
 from xcyt.archive.follow_up import Confirmed, FollowUp
 from xcyt.archive.store import Archive
+from xcyt.diagnosis.profile import Profile, Reference
 from xcyt.errors import XcytError
-from xcyt.models.profile import Profile, Reference
 
 PATIENT = {"patient_id": "QX-4471", "patient_name": "Quillon Vexley", "accession": "ACC-90817"}
 WORDS = [text.encode() for value in PATIENT.values() for text in (value, value.lower())]

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import pytest
 
-from tools.archive_cases import digest, random_case, random_field
+from tools.testing.random_cases import digest, random_case, random_field
 from xcyt.archive import database
 from xcyt.archive.backup import back_up
-from xcyt.archive.faults import ConflictError, DamagedError, LockedError
+from xcyt.archive.errors import ConflictError, DamagedError, LockedError
 from xcyt.archive.store import Archive
+from xcyt.assessment.model import shipped_model
 from xcyt.case import Category
 from xcyt.errors import XcytError
-from xcyt.models.model import shipped_model
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="it needs POSIX limits and accounts")
 

@@ -4,13 +4,13 @@ from contextlib import closing
 
 import pytest
 
-from tools.build_archive_fixture import FIXTURES, contents
+from tools.build.archive_fixture import FIXTURES, contents
 from xcyt.archive import schema
 from xcyt.archive.backup import back_up, restore
+from xcyt.archive.case_file import import_case
 from xcyt.archive.database import Database
 from xcyt.archive.encoding import from_json
-from xcyt.archive.faults import UnreadableError
-from xcyt.archive.portable import import_case
+from xcyt.archive.errors import UnreadableError
 from xcyt.archive.store import Archive
 from xcyt.case import Details
 

@@ -3,17 +3,17 @@ from datetime import date, timedelta
 
 import pytest
 
-from tools.archive_cases import digest
+from tools.testing.random_cases import digest
 from xcyt.archive import history
-from xcyt.archive.faults import LockedError
+from xcyt.archive.errors import LockedError
 from xcyt.archive.follow_up import Confirmed, FollowUp
+from xcyt.archive.signature import Letterhead
 from xcyt.archive.store import Status
 from xcyt.assessment import assess
+from xcyt.assessment.model import shipped_model
 from xcyt.case import Category
+from xcyt.diagnosis.profile import Profile, Reference
 from xcyt.errors import InputError
-from xcyt.models.model import shipped_model
-from xcyt.models.profile import Profile, Reference
-from xcyt.signing import Letterhead
 
 
 def without_a_nucleus(case):

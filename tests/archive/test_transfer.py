@@ -7,15 +7,15 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
 
-from tools.archive_cases import digest
-from tools.build_archive_fixture import FIXTURES, contents
+from tools.build.archive_fixture import FIXTURES, contents
+from tools.testing.random_cases import digest
 from xcyt.archive.backup import back_up, restore
+from xcyt.archive.case_file import export_case, import_case
 from xcyt.archive.follow_up import Confirmed, FollowUp
-from xcyt.archive.portable import export_case, import_case
-from xcyt.archive.spreadsheet import write_cases_csv
 from xcyt.archive.store import Archive, Status
 from xcyt.errors import InputError, XcytError
-from xcyt.models.rows import read_rows
+from xcyt.statistics.from_table import read_rows
+from xcyt.workflows.export import write_cases_csv
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from pypdf import PdfReader
 
-from tools.build_archive_fixture import FIXTURES
+from tools.build.archive_fixture import FIXTURES
 from xcyt.archive.store import Archive
 from xcyt.case import Case, Details
 

@@ -3,8 +3,8 @@ import json
 import pytest
 from pypdf import PdfReader
 
-from xcyt.models import evaluation
-from xcyt.models.figures import recorded_evaluation
+from xcyt.training import evaluation
+from xcyt.training.evaluation import recorded_evaluation
 
 
 def test_the_models_reach_their_figures_and_the_recorded_run_repeats(cli):

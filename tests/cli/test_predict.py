@@ -4,14 +4,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tools.simulate_laboratories import case_of, nuclei_like
+from tools.evidence.laboratory_simulation import case_of, nuclei_like
 from xcyt.assessment import assess
-from xcyt.exports import CASE_COLUMNS, case_row, save_table
-from xcyt.models.cohorts import diagnostic_cohort
-from xcyt.models.link import LENGTH_POWERS
-from xcyt.models.model import shipped_model
-from xcyt.models.visual import GRADE_NAMES
-from xcyt.nuclei.names import STATISTICS
+from xcyt.assessment.model import shipped_model
+from xcyt.diagnosis.link import LENGTH_POWERS
+from xcyt.statistics.cohorts import diagnostic_cohort
+from xcyt.statistics.columns import STATISTICS
+from xcyt.statistics.grades import GRADE_NAMES
+from xcyt.tables.writing import save_table
+from xcyt.workflows.export import CASE_COLUMNS, case_row
 
 COHORT = diagnostic_cohort()
 BENIGN, CANCERS = COHORT.statistics[~COHORT.malignant], COHORT.statistics[COHORT.malignant]

@@ -2,7 +2,7 @@ import json
 
 from pypdf import PdfReader
 
-from tests.laboratory.photographs import folder_of
+from tests.workflows.laboratory.photographs import folder_of
 
 
 def test_a_laboratory_goes_from_folders_to_a_call_and_a_validation(cli, qapp, tmp_path):

@@ -12,12 +12,11 @@ from hypothesis import strategies as st
 from imagecodecs import png_encode
 from PIL import ExifTags, Image
 
-from xcyt.analysis import analyze
+from xcyt.diagnosis.profile import WISCONSIN, Profile
 from xcyt.errors import InputError
 from xcyt.imaging.reader import field_from_bytes, read_field
-from xcyt.models.profile import WISCONSIN, Profile
-from xcyt.nuclei.exchange import read_outlines
-from xcyt.opening import open_field
+from xcyt.nuclei.formats import read_outlines
+from xcyt.workflows.analyze import analyze, open_field
 
 SAMPLES = files("xcyt.sample_images")
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from xcyt.errors import InputError
 from xcyt.imaging.reader import read_field
 from xcyt.imaging.slide import Slide, is_slide
-from xcyt.nuclei.exchange.slide import read_slide_outlines
+from xcyt.nuclei.formats.slide import read_slide_outlines
 
 # Smooth, so that a reduced level is close to the same part shrunk; not whole tiles either way.
 PIXELS = cv2.resize(np.random.default_rng(0).integers(0, 256, (20, 28, 3), "u1"), (900, 660))
@@ -61,7 +61,7 @@ def test_threads_may_read_at_once(slide):
 
 
 def test_outlines_drawn_on_a_slide_choose_its_fields(slide, tmp_path, monkeypatch):
-    monkeypatch.setattr("xcyt.nuclei.exchange.slide._FIELD_PX", 400)
+    monkeypatch.setattr("xcyt.nuclei.formats.slide._FIELD_PX", 400)
     corners = [(10, 20), (300, 300), (395, 100), (850, 600), (5000, 5000)]
     rings = [[[x, y], [x + 20, y], [x + 20, y + 20], [x, y + 20]] for x, y in corners]
     shapes = [{"type": "Polygon", "coordinates": [ring]} for ring in rings]

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tools import outline_trials as trials
-from tools import peer_snake
-from tools.outline_trials import ORIGINALS, statistics_of
-from xcyt.models.cohorts import diagnostic_cohort
-from xcyt.models.model import shipped_model
-from xcyt.nuclei.names import FEATURES
-from xcyt.nuclei.protocol import SCORE_SD
+from tools.benchmarks import peer_snake
+from tools.evidence import outlined_fields as trials
+from tools.evidence.outlined_fields import ORIGINALS, statistics_of
+from xcyt.assessment.model import shipped_model
+from xcyt.nuclei.measurement.protocol import SCORE_SD
 from xcyt.nuclei.snake import refine
+from xcyt.statistics.cohorts import diagnostic_cohort
+from xcyt.statistics.columns import FEATURES
 
 TOLERANCES = {"radius": 0.08, "perimeter": 0.08, "area": 0.15, "smoothness": 0.2, "texture": 0.2}
 

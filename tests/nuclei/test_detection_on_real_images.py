@@ -6,11 +6,11 @@ import pytest
 from tools.detector.datasets import held_out_fields
 from tools.detector.examples import label_image
 from tools.detector.scoring import Tally, tally_labels, tally_outlines
-from tools.evaluate_detector import score, wisconsin_fields
-from xcyt import analysis
+from tools.evidence.detection import score, wisconsin_fields
+from xcyt.diagnosis.profile import WISCONSIN
 from xcyt.imaging.reader import read_field
-from xcyt.models.profile import WISCONSIN
-from xcyt.nuclei.detector import detect
+from xcyt.nuclei.detection.detector import detect
+from xcyt.workflows import analyze
 
 
 def smear_field(reference_data, place):
@@ -40,7 +40,7 @@ def test_the_wisconsin_reference_outlines_are_found(reference_data):
 @pytest.mark.parametrize(("name", "call"), [("91_6838", "malignant"), ("92_5311", "benign")])
 def test_the_wisconsin_images_are_called_rightly_with_no_outlines(reference_data, name, call):
     field = read_field(reference_data / "wisconsin" / "images" / f"{name}.gif")
-    _, assessment = analysis.analyze([field], profile=WISCONSIN)
+    _, assessment = analyze.analyze([field], profile=WISCONSIN)
     assert assessment.diagnosis.call == call
 
 
@@ -49,6 +49,6 @@ def test_a_nearly_blank_field_has_nothing_to_measure(reference_data):
 
 
 def test_a_crushed_field_gets_no_diagnosis(reference_data):
-    _, assessment = analysis.analyze([smear_field(reference_data, "x55000_y10000")])
+    _, assessment = analyze.analyze([smear_field(reference_data, "x55000_y10000")])
     assert assessment.nuclei < 7
     assert assessment.diagnosis is None

@@ -12,9 +12,10 @@ from tools.detector.examples import label_image
 from tools.detector.scoring import tally_outlines
 from tools.smear import GIEMSA, HAEMATOXYLIN_EOSIN, Debris, Microscope, Specimen, render
 from xcyt.imaging.field import Field
-from xcyt.nuclei import detector, geometry
-from xcyt.nuclei.detector import detect, nucleus_at
-from xcyt.nuclei.measure import measured
+from xcyt.nuclei import geometry
+from xcyt.nuclei.detection import detector
+from xcyt.nuclei.detection.detector import detect, nucleus_at
+from xcyt.nuclei.measurement.measure import measured
 from xcyt.nuclei.nucleus import Exclusion, Source
 
 SHEETS = Specimen(

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tools.phantoms import shape
+from tools.testing.phantoms import shape
 from xcyt.nuclei import geometry
-from xcyt.nuclei.features import as_grey, ten_features, texture
-from xcyt.nuclei.names import FEATURES, LENGTH_POWER
+from xcyt.nuclei.measurement.features import as_grey, ten_features, texture
+from xcyt.statistics.columns import FEATURES, LENGTH_POWER
 
 TURN = np.exp(2j * np.pi * np.arange(32) / 32)
 

@@ -4,7 +4,7 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tools.phantoms import shape
+from tools.testing.phantoms import shape
 from xcyt.errors import InputError
 from xcyt.nuclei import geometry
 

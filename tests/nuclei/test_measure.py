@@ -8,15 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.lib.recfunctions import structured_to_unstructured
 
-from tools.outline_trials import roughened
-from tools.phantoms import painted, shape
+from tools.evidence.outlined_fields import roughened
+from tools.testing.phantoms import painted, shape
 from xcyt.errors import InputError
-from xcyt.models.cohorts import diagnostic_cohort
 from xcyt.nuclei import geometry
-from xcyt.nuclei.measure import measure, measured
-from xcyt.nuclei.names import FEATURES
+from xcyt.nuclei.measurement.measure import measure, measured
 from xcyt.nuclei.nucleus import Exclusion, Nucleus
 from xcyt.nuclei.snake import refine
+from xcyt.statistics.cohorts import diagnostic_cohort
+from xcyt.statistics.columns import FEATURES
 
 DISC = painted(shape(20), chromatin=12, noise=2)
 

@@ -4,9 +4,9 @@ import pytest
 
 from tools.detector.bias import fates, pleomorphic_smears
 from xcyt.imaging.field import Field
+from xcyt.nuclei.detection.network import Proposals
+from xcyt.nuclei.detection.selection import exclusions
 from xcyt.nuclei.nucleus import Exclusion
-from xcyt.nuclei.proposals import Proposals
-from xcyt.nuclei.selection import exclusions
 
 TURNS = np.linspace(0, 2 * np.pi, 48, endpoint=False)
 

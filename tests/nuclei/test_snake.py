@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import shapely
 
-from tools.outline_trials import overlaps, roughened
-from tools.phantoms import painted, shape
+from tools.evidence.outlined_fields import overlaps, roughened
+from tools.testing.phantoms import painted, shape
 from xcyt.nuclei.snake import drag, refine, settle
 
 

@@ -8,15 +8,15 @@ import numpy as np
 from pypdf import PdfReader
 
 from xcyt.app.report.document import Paper, save_pdf
+from xcyt.archive.signature import Letterhead, Signature
 from xcyt.assessment import Diagnosis, assess
+from xcyt.assessment.model import shipped_model
 from xcyt.case import Case, Details, OutlinedField
+from xcyt.diagnosis.classifier import call_for
 from xcyt.imaging.field import Field
-from xcyt.models.cohorts import diagnostic_cohort
-from xcyt.models.diagnosis import call_for
-from xcyt.models.model import shipped_model
-from xcyt.nuclei.names import FEATURES, STATISTICS
 from xcyt.nuclei.nucleus import Exclusion, Nucleus
-from xcyt.signing import Letterhead, Signature
+from xcyt.statistics.cohorts import diagnostic_cohort
+from xcyt.statistics.columns import FEATURES, STATISTICS
 
 NAME = "<b>Zoë</b> =1+1 李娜"
 DETAILS = Details(

@@ -21,8 +21,8 @@ from xcyt.app.report.style import DARK, LIGHT
 from xcyt.app.report.survival_chart import survival
 from xcyt.assessment import assess
 from xcyt.case import Case
+from xcyt.diagnosis.surface import Surface
 from xcyt.errors import InputError
-from xcyt.models.surface import Surface
 
 
 def pixels(chart, size=(380, 260), ink=LIGHT):

@@ -18,12 +18,12 @@ from tests.report.examples import (
     signature,
 )
 from xcyt.app.report import wording
-from xcyt.app.report.clinical import clinical_report
+from xcyt.app.report.clinical_report import clinical_report
 from xcyt.app.report.document import Paper
+from xcyt.archive.signature import Letterhead
 from xcyt.assessment import Adjusted, FieldScore, assess
 from xcyt.case import Case, Category, Findings
-from xcyt.models.diagnosis import Call
-from xcyt.signing import Letterhead
+from xcyt.diagnosis.classifier import Call
 
 
 @pytest.fixture

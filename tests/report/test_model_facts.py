@@ -5,8 +5,8 @@ from pypdf import PdfReader
 
 from xcyt.app.report.document import Paper, save_pdf
 from xcyt.app.report.model_facts import model_facts_page
-from xcyt.models.figures import recorded_evaluation
-from xcyt.models.model import shipped_model
+from xcyt.assessment.model import shipped_model
+from xcyt.training.evaluation import recorded_evaluation
 
 
 def printed(model, path, paper=Paper.A4):

@@ -3,15 +3,15 @@ from dataclasses import replace
 import pytest
 
 from tests.report.examples import assessment, case, diagnosis, outlined, printed, signature
-from xcyt.app.report.disclosure import disclose
 from xcyt.app.report.document import Paper
-from xcyt.app.report.patient import patient_sheet
+from xcyt.app.report.patient_sheet import patient_sheet
+from xcyt.app.report.patient_wording import disclose
 from xcyt.assessment import Adjusted
 from xcyt.case import Category, Findings
+from xcyt.diagnosis.classifier import Call
 from xcyt.errors import XcytError
-from xcyt.models.diagnosis import Call
-from xcyt.models.prognosis import Origin
-from xcyt.models.survival import Curve
+from xcyt.prognosis.kaplan_meier import Curve
+from xcyt.prognosis.recurrence import Origin
 
 INVASIVE = Findings(cancer_confirmed=True, invasive_non_metastatic=True)
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.report.examples import diagnosis
 from xcyt.app.report import wording
-from xcyt.app.report.disclosure import out_of_100
+from xcyt.app.report.patient_wording import out_of_100
 
 
 @given(st.floats(0, 1))

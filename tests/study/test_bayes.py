@@ -7,7 +7,7 @@ from scipy.special import expit
 from sklearn.metrics import mutual_info_score
 from sklearn.naive_bayes import CategoricalNB
 
-from tools.tan_oracle import agreement, cbis_cases
+from tools.evidence.tan import agreement, cbis_cases
 from xcyt.study.bayes import LABEL, Network, cut_points, discretise, naive
 from xcyt.study.features import Features
 

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from xcyt.archive.spreadsheet import COLUMNS
 from xcyt.errors import InputError
-from xcyt.nuclei.names import STATISTICS
+from xcyt.statistics.columns import STATISTICS
 from xcyt.study.cases import patient_folds, read_cases
 from xcyt.study.columns import Columns
+from xcyt.workflows.export import COLUMNS
 
 LABEL = Columns(label="label")
 BASE = {"label": ["benign", "malignant"] * 10, "size": np.linspace(1.05, 9.7, 20).round(2)}

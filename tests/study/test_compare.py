@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import precision_recall_curve
 
-from xcyt.models.metrics import roc_area
 from xcyt.study import performance
 from xcyt.study.cases import read_cases
 from xcyt.study.columns import Columns
@@ -14,6 +13,7 @@ from xcyt.study.compare import compare
 from xcyt.study.features import Features
 from xcyt.study.learners import LEARNERS, Trial
 from xcyt.study.ranking import Ranking, select
+from xcyt.training.metrics import roc_area
 
 
 def test_the_difference_is_the_source_s_and_sees_only_the_rows_given(generator):

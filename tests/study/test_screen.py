@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from xcyt.errors import InputError
-from xcyt.models.metrics import roc_area
 from xcyt.study.candidates import read_candidates
 from xcyt.study.columns import Columns
 from xcyt.study.froc import area, froc
 from xcyt.study.scoring import context, learn_scores
 from xcyt.study.screen import screen, threshold
+from xcyt.training.metrics import roc_area
 
 SCORED = Columns(image=["image"], lesion=["lesion"], score="score", ignored="skip")
 

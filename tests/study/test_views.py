@@ -3,10 +3,9 @@ import json
 import numpy as np
 import pytest
 
-from tools.planted import COLUMNS, PLANTED, write_findings
-from tools.tan_oracle import cbis_cases
+from tools.evidence.tan import cbis_cases
+from tools.testing.mammography import COLUMNS, PLANTED, write_findings
 from xcyt.errors import InputError
-from xcyt.models.metrics import roc_area
 from xcyt.study import rules, sayu
 from xcyt.study.bayes import LABEL, Network
 from xcyt.study.cases import patient_folds, read_cases
@@ -14,6 +13,7 @@ from xcyt.study.columns import Columns
 from xcyt.study.network_file import read_network
 from xcyt.study.relations import Relation, relate, with_aggregates
 from xcyt.study.views import learn_views
+from xcyt.training.metrics import roc_area
 
 
 @pytest.fixture

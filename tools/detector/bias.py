@@ -12,7 +12,7 @@ from tools.detector.scoring import best_matches
 from tools.smear import GIEMSA, PAPANICOLAOU, Debris, Microscope, Specimen, render
 from xcyt.arrays import Bools, Floats
 from xcyt.imaging.field import Field
-from xcyt.nuclei.detector import detect
+from xcyt.nuclei.detection.detector import detect
 
 PLEOMORPHIC = Specimen(
     nuclei=70,

@@ -18,9 +18,9 @@ import numpy as np
 from scipy import ndimage
 from skimage import color, feature, filters, segmentation
 
+from tools.benchmarks.timing import milliseconds
 from tools.detector.datasets import Labelled, Labels, held_out_fields, timing_fields
 from tools.detector.scoring import Tally, tally_labels
-from tools.timing import milliseconds
 from xcyt.arrays import Floats, Pixels
 
 

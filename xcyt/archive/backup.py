@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from secrets import token_hex
 
-from xcyt.archive.bundle import add, reading_bundle, writing_bundle
 from xcyt.archive.database import Database
-from xcyt.archive.faults import DamagedError, explained
+from xcyt.archive.errors import DamagedError, explained
 from xcyt.archive.home import Home
 from xcyt.archive.images import Images
 from xcyt.archive.schema import columns_of
 from xcyt.archive.store import Archive
 from xcyt.archive.versions import images_in_use
+from xcyt.archive.zip_file import add, reading_bundle, writing_bundle
 from xcyt.errors import InputError, XcytError
 from xcyt.progress import Progress
 

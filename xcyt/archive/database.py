@@ -8,7 +8,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 
 from xcyt.archive import schema
-from xcyt.archive.faults import DamagedError, explained
+from xcyt.archive.errors import DamagedError, explained
 from xcyt.atomic import replacing
 from xcyt.errors import XcytError
 

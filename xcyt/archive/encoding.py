@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from xcyt.archive.faults import UnreadableError
-from xcyt.nuclei.names import FEATURES
+from xcyt.archive.errors import UnreadableError
 from xcyt.nuclei.nucleus import Exclusion, Nucleus, Outline, Source
+from xcyt.statistics.columns import FEATURES
 
 T = TypeVar("T")
 

@@ -6,15 +6,15 @@ from collections.abc import Collection
 from contextlib import closing
 from dataclasses import replace
 
-from xcyt.archive import shelves, sweeping, versions
+from xcyt.archive import cleanup, settings, versions
 from xcyt.archive.database import Database
 from xcyt.archive.encoding import pack, unpack
-from xcyt.archive.faults import explained
+from xcyt.archive.errors import explained
 from xcyt.archive.store import Archive
 from xcyt.archive.stored import Status
 from xcyt.archive.worklist import patient_key
+from xcyt.diagnosis.profile import Profile
 from xcyt.errors import XcytError
-from xcyt.models.profile import Profile
 from xcyt.progress import Progress
 
 ERASED = "[erased]"
@@ -26,7 +26,7 @@ def empty_bin(archive: Archive, case_ids: Collection[str]) -> int:
         rows = db.execute("SELECT id FROM cases WHERE status = ?", (Status.BINNED,))
         binned = {row["id"] for row in rows}.intersection(case_ids)
         _delete(db, binned)
-    sweeping.sweep_images(archive.home, archive.database)
+    cleanup.sweep_images(archive.home, archive.database)
     return len(binned)
 
 
@@ -70,9 +70,9 @@ def erase_patient(
             path.unlink()
     with archive.database.writing() as db:
         _erase(db, key, doomed)
-        sweeping.begin_erasure(db)
+        cleanup.begin_erasure(db)
     try:
-        sweeping.finish_erasure(archive.home, archive.database)
+        cleanup.finish_erasure(archive.home, archive.database)
     except XcytError as error:
         raise XcytError(
             "The patient's cases are deleted, but traces may remain in the files until Xcyt "
@@ -102,7 +102,7 @@ def _delete(db: sqlite3.Connection, case_ids: set[str]) -> None:
     rows = [(case_id,) for case_id in case_ids]
     db.executemany("DELETE FROM cases WHERE id = ?", rows)
     db.executemany("DELETE FROM settings WHERE instr(value, ?)", rows)
-    shelves.withdraw_references(db, case_ids)
+    settings.withdraw_references(db, case_ids)
     # The earlier versions that other cases use lose the reference too. Each keeps its digest, so
     # a window that still holds the old value cannot write it back.
     query = "SELECT digest, json FROM documents WHERE kind = ?"

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from xcyt.archive.faults import parsing
+from xcyt.archive.errors import parsing
 from xcyt.case import Case
 
 SITTING = timedelta(minutes=15)

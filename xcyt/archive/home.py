@@ -11,7 +11,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from xcyt.archive.database import Database
-from xcyt.archive.faults import DamagedError, explained
+from xcyt.archive.errors import DamagedError, explained
 from xcyt.archive.schema import latest_format
 from xcyt.atomic import replacing
 from xcyt.errors import InputError

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from hashlib import sha256
 from pathlib import Path
 
-from xcyt.archive.faults import DamagedError, explained
+from xcyt.archive.errors import DamagedError, explained
 from xcyt.arrays import Pixels
 from xcyt.atomic import replacing
 

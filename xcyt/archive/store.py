@@ -7,13 +7,8 @@ from pathlib import Path
 from typing import Self
 from weakref import WeakKeyDictionary
 
-from xcyt.archive import history, shelves, sweeping, versions, worklist
-from xcyt.archive.encoding import keep_document, pack, read_document
-from xcyt.archive.follow_up import FollowUp
-from xcyt.archive.history import Action, Event
-from xcyt.archive.home import Home, home_folder
-from xcyt.archive.images import Images
-from xcyt.archive.rows import (
+from xcyt.archive import cleanup, history, settings, versions, worklist
+from xcyt.archive.case_rows import (
     add_row,
     check_editable,
     follow_up_of,
@@ -22,17 +17,22 @@ from xcyt.archive.rows import (
     status_of,
     update_row,
 )
-from xcyt.archive.stored import Status, Stored
+from xcyt.archive.encoding import keep_document, pack, read_document
+from xcyt.archive.follow_up import FollowUp
+from xcyt.archive.history import Action, Event
+from xcyt.archive.home import Home, home_folder
+from xcyt.archive.images import Images
+from xcyt.archive.signature import Letterhead, Signature
+from xcyt.archive.stored import Status, StoredCase
 from xcyt.archive.versions import WORKING
 from xcyt.archive.worklist import OUTSIDE_BIN, Entry, Order
 from xcyt.assessment import assess
+from xcyt.assessment.model import Model
 from xcyt.case import Case, Category, Details
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
-from xcyt.models.model import Model
-from xcyt.signing import Letterhead, Signature
 
-__all__ = ["Archive", "Status", "Stored", "archive_exists", "home_folder"]
+__all__ = ["Archive", "Status", "StoredCase", "archive_exists", "home_folder"]
 
 
 def archive_exists(home: Path | None = None) -> bool:
@@ -47,10 +47,10 @@ class Archive:
     def __init__(self, home: Path | None = None) -> None:
         self.home = Home(Path(home or home_folder()))
         self.database = self.home.open()
-        sweeping.resume_erasure(self.home, self.database)
+        cleanup.resume_erasure(self.home, self.database)
         self.images = Images(self.home.images)
-        self.profiles = shelves.Profiles(self.database)
-        self.models = shelves.Models(self.database)
+        self.profiles = settings.Profiles(self.database)
+        self.models = settings.Models(self.database)
         # The revision that each case was loaded or saved as. If the stored one differs,
         # another window has been at it.
         self._revisions: WeakKeyDictionary[Case, str] = WeakKeyDictionary()
@@ -97,7 +97,7 @@ class Archive:
             history.record(db, case.id, Action.IMPORTED if origin else Action.CREATED, origin)
         self._revisions[case] = revision
 
-    def load(self, case_id: str) -> Stored:
+    def load(self, case_id: str) -> StoredCase:
         with self.database.reading() as db:
             row = row_of(db, case_id)
             latest = versions.latest_signed(db, case_id)
@@ -108,8 +108,8 @@ class Archive:
             elif row["model"]:
                 model = read_document(db, Model, row["model"])
             else:
-                model = shelves.current_model(db)
-            stored = Stored(
+                model = settings.current_model(db)
+            stored = StoredCase(
                 case=versions.read_case(db, self.images.pixels, case_id, WORKING),
                 status=status_of(row),
                 signature=signature,
@@ -129,7 +129,7 @@ class Archive:
             case = versions.read_case(db, self.images.pixels, case_id, version)
             return case, versions.read_signature(db, case_id, version)
 
-    def sign(self, case: Case, *, category: Category, signer: str, model: Model) -> Stored:
+    def sign(self, case: Case, *, category: Category, signer: str, model: Model) -> StoredCase:
         """Freeze the case as reviewed, with its assessment by `model` and today's letterhead."""
         if not signer.strip():
             raise InputError("A signature needs the signer's name")
@@ -146,14 +146,14 @@ class Archive:
                 assessment=assessment,
                 version=versions.latest_signed(db, case.id) + 1,
                 reason=row["reason"],
-                letterhead=shelves.chosen(db, Letterhead) or Letterhead(),
+                letterhead=settings.chosen(db, Letterhead) or Letterhead(),
             )
             versions.freeze(db, case.id, signature)
             update_row(db, case.id, status=Status.SIGNED, reason="")
             note = f"{category}, by {signature.signer}"
             history.record(db, case.id, Action.SIGNED, note, signature.version)
         self._revisions[signed] = revision
-        return Stored(
+        return StoredCase(
             case=signed,
             status=Status.SIGNED,
             signature=signature,
@@ -176,7 +176,7 @@ class Archive:
         """Withdraw a signed report. The case stays, and is printed as void."""
         with self.database.writing() as db:
             move(db, case_id, Action.VOIDED, reason)
-            shelves.withdraw_references(db, [case_id])
+            settings.withdraw_references(db, [case_id])
 
     def bin(self, case_id: str) -> None:
         with self.database.writing() as db:
@@ -196,11 +196,11 @@ class Archive:
             follow_up.check(worklist.entry_from(row).taken_on)
             if follow_up_of(row).diagnosis not in (None, follow_up.diagnosis):
                 # A profile may rest on the diagnosis that has just been taken back.
-                shelves.withdraw_references(db, [case_id])
+                settings.withdraw_references(db, [case_id])
             update_row(db, case_id, follow_up=pack(follow_up))
             history.record(db, case_id, Action.FOLLOWED_UP, follow_up.diagnosis or "unconfirmed")
 
-    def confirmed_cases(self) -> Iterator[Stored]:
+    def confirmed_cases(self) -> Iterator[StoredCase]:
         """Oldest first and one at a time, the cases in force whose diagnosis is confirmed."""
         with self.database.reading() as db:
             rows = db.execute(
@@ -240,11 +240,11 @@ class Archive:
 
     def letterhead(self) -> Letterhead:
         with self.database.reading() as db:
-            return shelves.chosen(db, Letterhead) or Letterhead()
+            return settings.chosen(db, Letterhead) or Letterhead()
 
     def set_letterhead(self, letterhead: Letterhead) -> None:
         with self.database.writing() as db:
-            shelves.choose(db, letterhead)
+            settings.choose(db, letterhead)
 
     def setting(self, key: str) -> str | None:
         with self.database.reading() as db:

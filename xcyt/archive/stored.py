@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from xcyt.archive.follow_up import FollowUp
+from xcyt.archive.signature import Signature
 from xcyt.assessment import Assessment, assess
+from xcyt.assessment.model import Model
 from xcyt.case import Case
-from xcyt.models.model import Model
-from xcyt.signing import Signature
 
 
 class Status(StrEnum):
@@ -27,7 +27,7 @@ class Status(StrEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Stored:
+class StoredCase:
     """A case, with what the archive knows of it.
 
     Attributes:

@@ -6,7 +6,8 @@ from secrets import token_hex
 
 import numpy as np
 
-from xcyt.archive.content import Content, case_from, content_of, outlines_of
+from xcyt.archive.case_record import Content, case_from, content_of, outlines_of
+from xcyt.archive.case_rows import update_row
 from xcyt.archive.encoding import (
     document_json,
     from_json,
@@ -21,14 +22,13 @@ from xcyt.archive.encoding import (
     unsealed,
     with_members,
 )
-from xcyt.archive.faults import UnreadableError
+from xcyt.archive.errors import UnreadableError
 from xcyt.archive.images import Images
-from xcyt.archive.rows import update_row
+from xcyt.archive.signature import Signature
 from xcyt.archive.worklist import listed_columns, patient_key
 from xcyt.arrays import Pixels
 from xcyt.case import Case
-from xcyt.models.profile import Profile
-from xcyt.signing import Signature
+from xcyt.diagnosis.profile import Profile
 
 WORKING = 0
 

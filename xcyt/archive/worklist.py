@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from enum import Enum
 
-from xcyt.archive.content import Content
-from xcyt.archive.faults import parsing
+from xcyt.archive.case_record import Content
+from xcyt.archive.errors import parsing
 from xcyt.archive.stored import Status
 from xcyt.case import Category
 

@@ -7,20 +7,20 @@ import numpy as np
 
 from xcyt.arrays import Floats
 from xcyt.assessment import calling
-from xcyt.assessment.linking import CaseLink, link_for
+from xcyt.assessment.model import Model, shipped_model
+from xcyt.assessment.references import CaseLink, link_for
 from xcyt.assessment.result import Adjusted, Assessment, Diagnosis, FieldScore
 from xcyt.assessment.subgroups import Part, scored, suspect_groups
 from xcyt.case import Case, OutlinedField
-from xcyt.imaging.content import unsuitable
-from xcyt.models.diagnosis import Call, Classifier
-from xcyt.models.domain import far_from_cohort, too_varied_for_benign
-from xcyt.models.estimate import estimate
-from xcyt.models.link import LENGTH_POWERS, Link
-from xcyt.models.model import Model, shipped_model
-from xcyt.nuclei.names import FEATURES, STATISTICS
+from xcyt.diagnosis.checks import far_from_cohort, too_varied_for_benign
+from xcyt.diagnosis.classifier import Call, Classifier
+from xcyt.diagnosis.estimate import estimate
+from xcyt.diagnosis.link import LENGTH_POWERS, Link
+from xcyt.imaging.suitability import unsuitable
+from xcyt.nuclei.measurement.protocol import SCORE_SD
 from xcyt.nuclei.placement import misplaced
-from xcyt.nuclei.protocol import SCORE_SD
-from xcyt.nuclei.statistics import raw_worst, resample, summarise
+from xcyt.statistics.columns import FEATURES, STATISTICS
+from xcyt.statistics.from_nuclei import raw_worst, resample, summarise
 
 __all__ = [
     "FEWEST_NUCLEI",

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from xcyt.assessment.linking import WANTS_REFERENCES
+from xcyt.assessment.references import WANTS_REFERENCES
 from xcyt.assessment.result import Adjusted, Diagnosis
 from xcyt.assessment.subgroups import Part
 from xcyt.case import Findings
-from xcyt.models.diagnosis import Call, Classifier, call_for, with_prior
-from xcyt.models.estimate import Estimates, estimate
-from xcyt.models.link import Link
+from xcyt.diagnosis.classifier import Call, Classifier, call_for, with_prior
+from xcyt.diagnosis.estimate import Estimates, estimate
+from xcyt.diagnosis.link import Link
 
 BETWEEN = "It lies where the cohort's benign and malignant cases overlap."
 _SETTLE_BY_PICTURE = " More nuclei from the most atypical field, or a core biopsy, would settle it."

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from xcyt.arrays import Floats
-from xcyt.models.diagnosis import Call
-from xcyt.models.model import Model
-from xcyt.models.prognosis import Prognosis
-from xcyt.nuclei.names import STATISTICS
+from xcyt.assessment.model import Model
+from xcyt.diagnosis.classifier import Call
+from xcyt.prognosis.recurrence import Prognosis
+from xcyt.statistics.columns import STATISTICS
 
 
 class Units(StrEnum):

@@ -8,12 +8,12 @@ from statistics import NormalDist
 import numpy as np
 
 from xcyt.arrays import Floats
-from xcyt.models.diagnosis import Call, Classifier, call_for
-from xcyt.models.estimate import estimate
-from xcyt.models.link import Link
-from xcyt.nuclei.names import FEATURES
-from xcyt.nuclei.protocol import SCORE_SD
-from xcyt.nuclei.statistics import summarise
+from xcyt.diagnosis.classifier import Call, Classifier, call_for
+from xcyt.diagnosis.estimate import estimate
+from xcyt.diagnosis.link import Link
+from xcyt.nuclei.measurement.protocol import SCORE_SD
+from xcyt.statistics.columns import FEATURES
+from xcyt.statistics.from_nuclei import summarise
 
 _AREA = FEATURES.index("area")
 _SHARES = (0.01, 0.05, 0.1, 0.2, 0.33)

@@ -7,18 +7,17 @@ from functools import partial
 from importlib import metadata
 from pathlib import Path
 
-from xcyt.analysis import analyze
+from xcyt.assessment.model import Model, shipped_model
 from xcyt.assessment.result import Assessment
 from xcyt.batch.table import BatchTable, digest
 from xcyt.batch.workers import on_cluster, on_this_machine
 from xcyt.case import Case, Details
+from xcyt.diagnosis.profile import Profile, check_um_per_px
 from xcyt.errors import XcytError
-from xcyt.exports import CASE_COLUMNS, case_row
 from xcyt.imaging.folder import Entry, cases_in
-from xcyt.models.model import Model, shipped_model
-from xcyt.models.profile import Profile, check_um_per_px
-from xcyt.opening import open_fields
 from xcyt.progress import Progress
+from xcyt.workflows.analyze import analyze, open_fields
+from xcyt.workflows.export import CASE_COLUMNS, case_row
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from xcyt.errors import InputError
-from xcyt.exports import CASE_COLUMNS, save_table
-from xcyt.tables import write_csv
+from xcyt.tables.writing import save_table, write_csv
+from xcyt.workflows.export import CASE_COLUMNS
 
 COLUMNS = ["case", *CASE_COLUMNS, "check"]
 

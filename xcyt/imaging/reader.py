@@ -9,8 +9,8 @@ import numpy as np
 from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from xcyt.errors import InputError
+from xcyt.imaging.bit_depth import eight_bit_image
 from xcyt.imaging.decoding import TOO_LARGE, check_size, on_white, reading
-from xcyt.imaging.depth import eight_bit_image
 from xcyt.imaging.field import Field
 from xcyt.imaging.scale import Scale, pixel_um, tagged_scale
 from xcyt.imaging.slide import Slide, is_slide

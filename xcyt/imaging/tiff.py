@@ -11,8 +11,8 @@ from PIL import Image
 from tifffile import COMPRESSION, PHOTOMETRIC, RESUNIT, TiffFile, TiffPage, TiffPageSeries
 
 from xcyt.errors import InputError
+from xcyt.imaging.bit_depth import eight_bit_image
 from xcyt.imaging.decoding import check_size
-from xcyt.imaging.depth import eight_bit_image
 from xcyt.imaging.scale import UM_PER_UNIT, Scale, pixel_um, stated_scale, tagged_scale
 
 # Otherwise its remarks on odd tags go to standard error.

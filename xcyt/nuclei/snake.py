@@ -16,8 +16,8 @@ from numpy.typing import ArrayLike
 from xcyt.arrays import Floats, Floats32
 from xcyt.imaging.field import Field
 from xcyt.nuclei import geometry
-from xcyt.nuclei.features import as_grey
 from xcyt.nuclei.geometry import Rings
+from xcyt.nuclei.measurement.features import as_grey
 from xcyt.nuclei.nucleus import Outline
 
 

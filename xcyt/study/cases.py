@@ -10,10 +10,10 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from xcyt.arrays import Bools, Ints
-from xcyt.models.metrics import folds
 from xcyt.study.columns import Columns
 from xcyt.study.features import Features, is_export, read_features
 from xcyt.study.sheet import Sheet, folded, numbered, quoted, read_sheet
+from xcyt.training.metrics import folds
 
 FOLDS = 10
 FEWEST_PATIENTS = 5

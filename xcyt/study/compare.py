@@ -11,12 +11,12 @@ from threadpoolctl import threadpool_limits
 
 from xcyt.arrays import Floats, Ints
 from xcyt.errors import InputError
-from xcyt.models.metrics import roc_area
 from xcyt.progress import Progress
 from xcyt.study.cases import Cases, Source, patient_folds
 from xcyt.study.learners import LEARNERS, Trial
 from xcyt.study.performance import Performance, accuracy, performance
 from xcyt.study.ranking import Ranking, select
+from xcyt.training.metrics import roc_area
 
 MOST_SELECTED = 256
 FEW_FEATURES, USUAL_COUNT = 64, 32

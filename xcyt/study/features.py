@@ -7,13 +7,13 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 
-from xcyt.archive.spreadsheet import COLUMNS as ARCHIVE_COLUMNS
 from xcyt.arrays import Bools, Floats, Ints
-from xcyt.exports import NUCLEUS_COLUMNS
-from xcyt.nuclei.names import FEATURES, STATISTICS
+from xcyt.statistics.columns import FEATURES, STATISTICS
 from xcyt.study.columns import Columns
 from xcyt.study.sheet import Sheet, folded, numbered
-from xcyt.tables import is_missing
+from xcyt.tables.reading import is_missing
+from xcyt.workflows.export import COLUMNS as ARCHIVE_COLUMNS
+from xcyt.workflows.export import NUCLEUS_COLUMNS
 
 MOST_CATEGORIES = 100
 BLANK = "blank"

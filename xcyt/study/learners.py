@@ -13,9 +13,9 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from xcyt.arrays import Bools, Floats, Ints
-from xcyt.models.separation import Labelled, trees
 from xcyt.study import bayes
 from xcyt.study.features import Features
+from xcyt.training.planes import Labelled, trees
 
 _RARE = 3
 """A category seen in fewer training rows than this gets no column."""

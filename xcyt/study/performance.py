@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xcyt.arrays import Bools, Floats, Ints
-from xcyt.models.metrics import precision_recall, roc_area, roc_curve
+from xcyt.training.metrics import precision_recall, roc_area, roc_curve
 
 _DRAWS = 400
 _MOST_POINTS = 300

@@ -9,15 +9,16 @@ from pathlib import Path
 import numpy as np
 
 from xcyt.arrays import Bools, Floats
-from xcyt.exports import save_table
-from xcyt.models.metrics import roc_area, wilson_interval
 from xcyt.progress import Progress
+from xcyt.statistics.intervals import wilson_interval
 from xcyt.study.candidates import Candidates, Census
 from xcyt.study.cases import Source, patient_folds
 from xcyt.study.features import Features
 from xcyt.study.froc import Froc, froc
 from xcyt.study.performance import Interval
 from xcyt.study.scoring import Scores, learn_scores
+from xcyt.tables.writing import save_table
+from xcyt.training.metrics import roc_area
 
 _MARGIN_RANK = 10
 

@@ -14,8 +14,8 @@ import numpy as np
 from xcyt.archive.worklist import patient_key
 from xcyt.arrays import Bools, Floats, Ints
 from xcyt.errors import InputError
-from xcyt.models.layouts import find_columns
-from xcyt.tables import Table, is_missing, read_table
+from xcyt.statistics.from_table import find_columns
+from xcyt.tables.reading import Table, is_missing, read_table
 
 Key = tuple[str, ...]
 """What identifies a patient, an image or a lesion: its cell in each of some columns."""

@@ -6,7 +6,6 @@ from itertools import starmap
 import numpy as np
 
 from xcyt.arrays import Bools, Floats, Ints
-from xcyt.models.metrics import roc_area
 from xcyt.progress import Progress
 from xcyt.study import bayes
 from xcyt.study.bayes import Network
@@ -24,6 +23,7 @@ from xcyt.study.performance import (
 from xcyt.study.relations import Related, relate, with_aggregates
 from xcyt.study.rules import Rule
 from xcyt.study.sayu import learn_rules
+from xcyt.training.metrics import roc_area
 
 MOST_FEATURES = 100
 LEVELS = {

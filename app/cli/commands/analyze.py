@@ -22,12 +22,11 @@ from ..options import (
     spare_inputs,
     whole_number,
 )
-from ..progress import progress_bar
-from ..reports import write_report
+from ..output import progress_bar, write_report
 
 if TYPE_CHECKING:
+    from xcyt.diagnosis.profile import Profile
     from xcyt.imaging.field import Field
-    from xcyt.models.profile import Profile
     from xcyt.nuclei.nucleus import Nucleus
 
 app = typer.Typer()
@@ -66,9 +65,9 @@ def analyze(
     ] = None,
 ) -> None:
     """Measure the nuclei of one case, and give its diagnosis and prognosis."""
-    from xcyt import analysis
     from xcyt.case import Findings
-    from xcyt.nuclei.exchange import write_outlines
+    from xcyt.nuclei.formats import write_outlines
+    from xcyt.workflows import analyze as analysis
 
     from ..describe import describe, summary
 
@@ -112,17 +111,17 @@ def _open(
     image: Path, outlines: Path | None, profile: Profile | None, um_per_px: float | None
 ) -> list[tuple[Field, tuple[Nucleus, ...] | None]]:
     """Calibrated fields with their nuclei. A slide's lie round its outlines, or are suggested."""
+    from xcyt.diagnosis.profile import calibrated
     from xcyt.imaging.slide import Slide, is_slide
-    from xcyt.models.profile import calibrated
-    from xcyt.opening import open_field, open_fields
+    from xcyt.workflows.analyze import open_field, open_fields
 
     if outlines is None:
         with progress_bar("Scanning the slide") if is_slide(image) else nullcontext() as progress:
             fields = open_fields([image], profile=profile, um_per_px=um_per_px, progress=progress)
         return [(field, None) for field in fields]
 
-    from xcyt.nuclei.exchange import read_outlines
-    from xcyt.nuclei.exchange.slide import read_slide_outlines
+    from xcyt.nuclei.formats import read_outlines
+    from xcyt.nuclei.formats.slide import read_slide_outlines
 
     if is_slide(image):
         found = read_slide_outlines(outlines, Slide(image))

@@ -8,8 +8,7 @@ import typer
 from xcyt.errors import InputError
 
 from ..options import ProfileOption, ScaleOption, adopted_model, named_profile, whole_number
-from ..progress import progress_bar
-from ..reports import write_report
+from ..output import progress_bar, write_report
 
 app = typer.Typer()
 

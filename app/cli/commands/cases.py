@@ -108,7 +108,7 @@ def export(
     ] = False,
 ) -> None:
     """Write one case as a file for a second opinion; by default with no identifiers."""
-    from xcyt.archive.portable import export_case
+    from xcyt.archive.case_file import export_case
 
     with _archive() as archive:
         export_case(archive, find_case(archive, case), output, identifiers=identifiers)
@@ -117,7 +117,7 @@ def export(
 @app.command("import")
 def import_file(file: Path) -> None:
     """Add a case file as a new draft, and print its id."""
-    from xcyt.archive.portable import import_case
+    from xcyt.archive.case_file import import_case
     from xcyt.archive.store import Archive
 
     with Archive() as archive:
@@ -129,7 +129,7 @@ def import_file(file: Path) -> None:
 @app.command()
 def csv(output: Output) -> None:
     """Write a row for each case, with its identifiers, result and follow-up."""
-    from xcyt.archive.spreadsheet import write_cases_csv
+    from xcyt.workflows.export import write_cases_csv
 
     with _archive() as archive:
         write_cases_csv(archive, output)

@@ -27,9 +27,9 @@ def detect(
     um_per_px: ScaleOption = None,
 ) -> None:
     """Outline every nucleus in a picture, marking those that should not be measured."""
-    from xcyt.nuclei import detector
-    from xcyt.nuclei.exchange import write_outlines
-    from xcyt.opening import open_field
+    from xcyt.nuclei.detection import detector
+    from xcyt.nuclei.formats import write_outlines
+    from xcyt.workflows.analyze import open_field
 
     spare_inputs([output], [image])
     field = open_field(image, profile=named_profile(profile), um_per_px=um_per_px)

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..exhibit import print_exhibit
-from ..progress import progress_bar
+from ..output import print_table, progress_bar
 
 app = typer.Typer()
 
@@ -24,9 +23,10 @@ def evaluate(
     ] = None,
 ) -> None:
     """Refit the models inside cross-validation on the Wisconsin cohorts, and print how they do."""
-    from xcyt.models import evaluation, exhibits
-    from xcyt.models.comparisons import compare
-    from xcyt.models.figures import evaluation_json, recorded_evaluation
+    from xcyt.training import evaluation
+    from xcyt.training.evaluation import compare, evaluation_json, recorded_evaluation
+
+    from ...report import model_tables
 
     if charts:
         from ...qt import headless_qt
@@ -44,9 +44,9 @@ def evaluate(
     if as_json:
         typer.echo(evaluation_json().dump_json(found, indent=2, exclude_none=True))
         return
-    for exhibit in (
-        *exhibits.headline_exhibits(found),
-        exhibits.published_exhibit(found, comparisons),
-        *(exhibits.comparison_exhibits(comparisons) if full else ()),
+    for summary in (
+        *model_tables.headline_tables(found),
+        model_tables.published_table(found, comparisons),
+        *(model_tables.comparison_tables(comparisons) if full else ()),
     ):
-        print_exhibit(exhibit)
+        print_table(summary)

@@ -26,10 +26,10 @@ def predict(
     ] = None,
 ) -> None:
     """Write probability, low, high, call and reason for each row of a table."""
-    from xcyt import prediction
     from xcyt.atomic import replacing
-    from xcyt.models.rows import read_rows
-    from xcyt.tables import write_csv
+    from xcyt.statistics.from_table import read_rows
+    from xcyt.tables.writing import write_csv
+    from xcyt.workflows import predict as prediction
 
     spare_inputs([output], [table, reference])
     rows = read_rows(table)

@@ -13,12 +13,12 @@ import typer
 from xcyt.errors import InputError
 
 from ..options import ReportOption, ScaleOption, named_profile, whole_number
-from ..progress import progress_bar
+from ..output import progress_bar
 from .cases import find_case
 
 if TYPE_CHECKING:
     from xcyt.archive.store import Archive
-    from xcyt.models.profile import Profile
+    from xcyt.diagnosis.profile import Profile
 
 app = typer.Typer(
     name="profiles",
@@ -49,12 +49,12 @@ CaseIds = Annotated[
 @app.command("list")
 def list_profiles() -> None:
     """List the profiles."""
-    from xcyt.laboratory.lookup import stored_profiles
-    from xcyt.laboratory.outlook import outlook
+    from xcyt.workflows.laboratory.profiles import stored_profiles
+    from xcyt.workflows.laboratory.status import profile_status
 
     typer.echo("wisconsin: built in, for pictures from the cohort's own camera")
     for profile in stored_profiles():
-        typer.echo(f"{profile.title}: {outlook(profile).state.lower()}")
+        typer.echo(f"{profile.title}: {profile_status(profile).state.lower()}")
 
 
 @app.command()
@@ -79,7 +79,7 @@ def create(
     """Make a profile, from microns, from folders of confirmed cases, or from both."""
     from xcyt.archive.store import Archive
     from xcyt.imaging.folder import cases_in
-    from xcyt.laboratory import profiles
+    from xcyt.workflows.laboratory import profiles
 
     for folder in filter(None, (benign, cancers)):
         cases_in(folder)  # A mistyped folder should not leave an empty profile behind.
@@ -91,7 +91,7 @@ def create(
 @app.command()
 def add(name: Name, benign: Benign = None, cancers: Cancers = None, cases: CaseIds = None) -> None:
     """Add confirmed cases. A picture, or a subfolder of them, is one case."""
-    from xcyt.laboratory.enrolment import add_cases
+    from xcyt.workflows.laboratory.references import add_cases
 
     if not (benign or cancers or cases):
         raise InputError("say what to add, with --benign, --cancers or --case")
@@ -104,7 +104,7 @@ def add(name: Name, benign: Benign = None, cancers: Cancers = None, cases: CaseI
 @app.command()
 def remove(name: Name, cases: Annotated[list[str], typer.Argument(metavar="ID...")]) -> None:
     """Take references or checks out of a profile. The cases stay in the archive."""
-    from xcyt.laboratory.enrolment import remove_cases
+    from xcyt.workflows.laboratory.references import remove_cases
 
     with _opened(name) as (archive, profile):
         _show(remove_cases(archive, profile, [find_case(archive, each) for each in cases]))
@@ -113,7 +113,7 @@ def remove(name: Name, cases: Annotated[list[str], typer.Argument(metavar="ID...
 @app.command()
 def refresh(name: Name) -> None:
     """Measure a profile's cases again, after their outlines have been reviewed."""
-    from xcyt.laboratory.enrolment import add_cases
+    from xcyt.workflows.laboratory.references import add_cases
 
     with _opened(name) as (archive, profile):
         _show(add_cases(archive, profile, []))
@@ -129,7 +129,7 @@ def edit(
     ] = False,
 ) -> None:
     """Change a profile's scale, bit depth or check of picture size."""
-    from xcyt.laboratory import profiles
+    from xcyt.workflows.laboratory import profiles
 
     with _opened(name) as (archive, profile):
         edited = profiles.edit(
@@ -157,9 +157,9 @@ def validate(
 ) -> None:
     """Compare the calls with the laboratory's confirmed diagnoses, for the Validation page."""
     from xcyt.archive.store import Archive, archive_exists
-    from xcyt.laboratory import validation
+    from xcyt.workflows.laboratory import validation
 
-    from ...report.validation_words import NONE_CONFIRMED, basis, drift_words, share_rows
+    from ...report.laboratory_wording import NONE_CONFIRMED, basis, drift_words, share_rows
 
     profile = named_profile(name)
     if not archive_exists():
@@ -186,7 +186,7 @@ def validate(
 @contextmanager
 def _opened(name: str) -> Iterator[tuple[Archive, Profile]]:
     from xcyt.archive.store import Archive
-    from xcyt.laboratory.lookup import require_profile, stored_profiles
+    from xcyt.workflows.laboratory.profiles import require_profile, stored_profiles
 
     profile = require_profile(name, stored_profiles())
     with Archive() as archive:
@@ -197,7 +197,7 @@ def _with_folders(
     archive: Archive, profile: Profile, benign: Path | None, cancers: Path | None
 ) -> Profile:
     from xcyt.archive.follow_up import Confirmed
-    from xcyt.laboratory.enrolment import add_folder
+    from xcyt.workflows.laboratory.references import add_folder
 
     for folder, diagnosis in ((benign, Confirmed.BENIGN), (cancers, Confirmed.MALIGNANT)):
         if folder:
@@ -211,11 +211,11 @@ def _with_folders(
 
 
 def _show(profile: Profile, *, members: bool = False) -> None:
-    from xcyt.laboratory.outlook import outlook
+    from xcyt.workflows.laboratory.status import profile_status
 
-    from ...report.validation_words import profile_facts
+    from ...report.laboratory_wording import profile_facts
 
-    found = outlook(profile)
+    found = profile_status(profile)
     typer.echo(f"{profile.title}: {found.state.lower()}")
     for fact, value in profile_facts(profile):
         typer.echo(f"  {fact}: {value}")

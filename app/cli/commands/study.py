@@ -11,8 +11,7 @@ import typer
 
 from xcyt.errors import InputError, XcytError
 
-from ..exhibit import print_exhibit
-from ..progress import progress_bar
+from ..output import print_table, progress_bar
 
 if TYPE_CHECKING:
     from xcyt.study.compare import Comparison
@@ -222,10 +221,10 @@ def _deliver(result: Comparison | Screening | Views, as_json: bool, out: Path | 
     from pydantic import TypeAdapter
 
     from xcyt.atomic import replacing
-    from xcyt.exports import save_table
-    from xcyt.study.exhibits import source_words, study_exhibits
+    from xcyt.study.result_tables import source_words, study_tables
+    from xcyt.tables.writing import save_table
 
-    exhibits = study_exhibits(result)
+    summaries = study_tables(result)
     figures = TypeAdapter(type(result)).dump_json(result)
     if as_json:
         typer.echo(figures)
@@ -233,8 +232,8 @@ def _deliver(result: Comparison | Screening | Views, as_json: bool, out: Path | 
         typer.echo(
             "\n".join(textwrap.fill(line, 96) for line in source_words(result.source)) + "\n"
         )
-        for exhibit in exhibits.values():
-            print_exhibit(exhibit)
+        for summary in summaries.values():
+            print_table(summary)
     if out is None:
         typer.echo("Add -o FOLDER to write the tables, JSON, charts and any answers.", err=True)
         return
@@ -243,8 +242,8 @@ def _deliver(result: Comparison | Screening | Views, as_json: bool, out: Path | 
 
     with replacing(out / "results.json") as temporary:
         temporary.write_bytes(figures)
-    for name, exhibit in exhibits.items():
-        save_table(out / f"{name}.csv", exhibit.header, exhibit.rows)
+    for name, summary in summaries.items():
+        save_table(out / f"{name}.csv", summary.header, summary.rows)
     for name, chart in study_charts(result).items():
         for suffix in ("png", "svg"):
             save_chart(chart, out / f"{name}.{suffix}", size=(560, 460))

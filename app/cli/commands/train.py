@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from xcyt.errors import InputError
-from xcyt.models.method import MOST_INPUTS, Choices, Method
+from xcyt.training.refit_options import MOST_INPUTS, Choices, Method
 
-from ..exhibit import print_exhibit
 from ..options import adopted_model
-from ..progress import progress_bar
+from ..output import print_table, progress_bar
 
 if TYPE_CHECKING:
-    from xcyt.laboratory.training import Training
-    from xcyt.models.model import Model
+    from xcyt.assessment.model import Model
+    from xcyt.workflows.laboratory.training_cases import Training
 
 app = typer.Typer()
 
@@ -51,9 +50,10 @@ def train(
     ] = False,
 ) -> None:
     """Refit the model on your own cases, and compare it with the current one."""
-    from xcyt.models.model import shipped_model
-    from xcyt.models.refit import refit
-    from xcyt.models.refit_exhibits import refit_exhibits
+    from xcyt.assessment.model import shipped_model
+    from xcyt.training.refit import refit
+
+    from ...report.model_tables import refit_tables
 
     if restore:
         if table or adopt:
@@ -69,8 +69,8 @@ def train(
             outcome = refit(training.diagnosed, training.followed, current, choices, progress)
     except InputError as error:
         raise InputError(f"{table.name if table else 'the archive'}: {error}") from error
-    for exhibit in refit_exhibits(outcome):
-        print_exhibit(exhibit)
+    for summary in refit_tables(outcome):
+        print_table(summary)
     for note in outcome.notes:
         typer.echo(note)
 
@@ -85,8 +85,8 @@ def train(
 
 def _gather(table: Path | None) -> Training:
     from xcyt.archive.store import Archive, archive_exists
-    from xcyt.laboratory.training import training_from_archive, training_from_rows
-    from xcyt.models.rows import read_rows
+    from xcyt.statistics.from_table import read_rows
+    from xcyt.workflows.laboratory.training_cases import training_from_archive, training_from_rows
 
     if table:
         return training_from_rows(read_rows(table))

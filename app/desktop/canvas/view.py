@@ -10,8 +10,8 @@ from xcyt.nuclei.nucleus import Nucleus
 
 from ...report.overlay import draw_scale_bar, polygon
 from ...report.wording import SYNTHETIC
-from ..detection import Detection
-from ..outlining import Outlining
+from ..controllers.detection import Detection
+from ..controllers.outlining import Outlining
 from ..workspace import Workspace
 from .camera import Point
 from .gestures import Frame, Gesture, Pull, Stroke

@@ -1,7 +1,8 @@
 """The Features tab: each of the 30 statistics on the benign and malignant distributions."""
 
 from ...report.feature_charts import STRIPS_HEIGHT, statistic_strips
-from ..widgets import ChartView, label
+from ..widgets.chart_view import ChartView
+from ..widgets.controls import label
 from ..workspace import Workspace
 from .panel import Panel
 

@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QHBoxLayout, QListWidget, QListWidgetItem, QToolBu
 from xcyt.imaging.field import Field
 
 from ...report import wording
-from ..widgets import label
+from ..canvas.thumbnail import field_thumbnail
+from ..widgets.controls import label
 from ..workspace import Workspace
 from .panel import Panel
-from .thumbnail import field_thumbnail
 
 _THUMBNAIL = QSize(64, 48)
 

@@ -27,16 +27,16 @@ from PySide6.QtWidgets import (
 )
 
 from xcyt.imaging.field import Field
-from xcyt.nuclei.names import FEATURES, LENGTH_POWER, in_words
 from xcyt.nuclei.nucleus import Exclusion, Nucleus
+from xcyt.statistics.columns import FEATURES, LENGTH_POWER, in_words
 
 from ...report import wording
 from ...report.style import font
-from ..theme import colours
-from ..widgets import label
+from ..canvas.thumbnail import nucleus_thumbnail
+from ..widgets.controls import label
+from ..widgets.theme import colours
 from ..workspace import Workspace
 from .panel import Panel
-from .thumbnail import nucleus_thumbnail
 
 _SIDE_PX = 62
 _CELL = QSize(_SIDE_PX + 8, _SIDE_PX + 23)

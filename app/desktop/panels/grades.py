@@ -1,8 +1,113 @@
-"""The Grades tab: the nine visual features, kept with the open case."""
+"""The Grades tab: the nine visual grades of the open case, and their result."""
 
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
+
+from xcyt.assessment import Assessment
+from xcyt.case import Case
+from xcyt.statistics.grades import GRADES, HIGHEST_GRADE, LOWEST_GRADE, Grade
+
+from ...report import wording
+from ...report.diagnosis_charts import densities
+from ..widgets.chart_view import ChartView
+from ..widgets.controls import SteadyBox, label, say
 from ..workspace import Workspace
 from .panel import Panel
-from .visual import VisualForm
+
+
+class VisualForm(QWidget):
+    """It keeps no state of its own: `show_case` sets it, and an edit is only announced."""
+
+    grades_changed = Signal(tuple)
+    """All nine, with None for each that is not graded."""
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.setProperty("role", "panel")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        self.boxes = [_GradeBox(grade) for grade in GRADES]
+        self.result = label(role="heading")
+        self.caution = label(role="warning")
+        self.adjusted = label()
+        self.chart = ChartView(height=140, name="These grades among the benign and malignant cases")
+
+        grid = QGridLayout()
+        grid.setVerticalSpacing(0)
+        grid.setColumnStretch(0, 1)
+        for index, (grade, box) in enumerate(zip(GRADES, self.boxes, strict=True)):
+            row = 3 * index
+            grid.addWidget(label(grade.label), row, 0)
+            grid.addWidget(label(grade.guidance, "muted"), row + 1, 0)
+            grid.addWidget(box, row, 1, 2, 1)
+            grid.setRowMinimumHeight(row + 2, 4)
+            box.activated.connect(self._announce)
+
+        # The result comes last, so that the boxes hold still when it appears or grows.
+        column = QVBoxLayout(self)
+        column.setContentsMargins(14, 10, 14, 10)
+        column.addLayout(grid)
+        for widget in (self.result, self.caution, self.adjusted, self.chart):
+            column.addWidget(widget)
+        column.addStretch()
+
+    def show_case(self, case: Case, assessment: Assessment) -> None:
+        grades, visual = case.findings.grades, assessment.visual
+        for box, grade in zip(self.boxes, grades, strict=True):
+            box.setCurrentIndex(grade or 0)
+        if visual:
+            self.result.setText(
+                f"{wording.headline(visual.call)} by eye: {wording.estimate(visual)}"
+            )
+        else:
+            given = sum(map(bool, grades))
+            self.result.setText(f"{given} of {len(GRADES)} graded. A probability needs them all.")
+        say(self.caution, assessment.disagreement or (wording.caveat(visual) if visual else None))
+        say(
+            self.adjusted, wording.adjusted(visual.adjusted) if visual and visual.adjusted else None
+        )
+        self.chart.setVisible(visual is not None)
+        self.chart.set_chart(densities(assessment.model.visual, visual) if visual else None)
+
+    def _announce(self) -> None:
+        self.grades_changed.emit(tuple(box.currentIndex() or None for box in self.boxes))
+
+
+class _GradeBox(SteadyBox):
+    """One grade, which is also its index. Type it, or press Delete for "not graded"."""
+
+    def __init__(self, grade: Grade) -> None:
+        super().__init__()
+        self.addItems(["–", *map(str, range(LOWEST_GRADE, HIGHEST_GRADE + 1))])
+        self.setMaxVisibleItems(self.count())
+        self.setAccessibleName(grade.label)
+        self.setAccessibleDescription(grade.guidance)
+        self.setFixedWidth(62)
+
+    def event(self, event: QEvent) -> bool:
+        # The window has these keys for its own commands; Delete would remove a nucleus.
+        is_shortcut = event.type() == QEvent.Type.ShortcutOverride
+        if is_shortcut and isinstance(event, QKeyEvent) and self._typed(event) is not None:
+            event.accept()
+            return True
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        grade = self._typed(event)
+        if grade is None:
+            super().keyPressEvent(event)
+        elif grade != self.currentIndex():
+            self.setCurrentIndex(grade)
+            self.activated.emit(grade)
+
+    def _typed(self, event: QKeyEvent) -> int | None:
+        """The grade that a key gives. Qt's own search would turn a 1 typed on a 1 into 10."""
+        if event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
+            return 0
+        if not event.text().isdecimal() or event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            return None
+        digit = int(event.text())
+        return HIGHEST_GRADE if digit == 0 and self.currentIndex() == 1 else digit
 
 
 class GradesPanel(Panel):

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QHBoxLayout, QLabel, QToolButton, QWidget
 from xcyt.archive.store import Status
 
 from ...report import wording
-from ..widgets import Role, label
+from ..widgets.controls import Role, label
 from ..workspace import Workspace
 from .panel import Panel
 

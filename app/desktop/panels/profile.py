@@ -4,11 +4,10 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QToolButton, QWidget
 
 from xcyt.case import Case
+from xcyt.diagnosis.profile import SYNTHETIC, WISCONSIN, Profile
 from xcyt.imaging.field import Field
-from xcyt.models.profile import SYNTHETIC, WISCONSIN, Profile
 
-from ..widgets import button, label
-from .steady_box import SteadyBox
+from ..widgets.controls import SteadyBox, button, label
 
 
 def _in_words(profile: Profile | None) -> str:

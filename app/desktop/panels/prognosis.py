@@ -7,9 +7,10 @@ from xcyt.case import LARGEST_TUMOUR_CM, MOST_NODES
 
 from ...report import wording
 from ...report.survival_chart import survival
-from ..widgets import ChartView, NumberEdit, label
+from ..widgets.chart_view import ChartView
+from ..widgets.controls import NumberEdit, label
 from ..workspace import Workspace
-from .finding import NumberFinding, TickFinding
+from .finding_editors import NumberFinding, TickFinding
 from .panel import Panel
 
 

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QHBoxLayout
 
 from ...report import wording
 from ...report.diagnosis_charts import densities
-from ..widgets import ChartView, button, label, restyle, say
+from ..widgets.chart_view import ChartView
+from ..widgets.controls import button, label, restyle, say
 from ..workspace import Workspace
 from .panel import Panel
 

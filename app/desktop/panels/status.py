@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 from xcyt.archive.store import Status
 
 from ..canvas.view import Tool
-from ..widgets import label
+from ..widgets.controls import label
 from ..workspace import Workspace
 
 _TOOLS = {

@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QIcon
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QVBoxLayout, QWidget
 
-from ..theme import ICONS
-from ..widgets import button, label
+from ..widgets.controls import button, label
+from ..widgets.theme import ICONS
 
 
 class Welcome(QWidget):

@@ -4,8 +4,8 @@ import pytest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 import xcyt
-from tools.clinician import at_the_window
-from xcyt.app.desktop.faults import FaultDialog
+from tools.testing.clinician import at_the_window
+from xcyt.app.desktop.shell.errors import FaultDialog
 
 SAMPLES = Path(__file__).parents[3] / "sample_images"
 

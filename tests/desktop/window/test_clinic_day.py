@@ -6,13 +6,13 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel, QLineEdit, QMessageBox, QPlainTextEdit
 
 import xcyt
-from xcyt.app.desktop.cases.details import DetailsDialog
-from xcyt.app.desktop.cases.form import FormDialog
-from xcyt.app.desktop.cases.signoff import SignOffDialog
-from xcyt.app.desktop.patient_view import PatientView
-from xcyt.app.desktop.printing import PrintDialog
+from xcyt.app.desktop.dialogs.cases.details import DetailsDialog
+from xcyt.app.desktop.dialogs.cases.sign_off import SignOffDialog
+from xcyt.app.desktop.dialogs.patient_view import PatientView
+from xcyt.app.desktop.dialogs.printing import PrintDialog
+from xcyt.app.desktop.widgets.form_dialog import FormDialog
 from xcyt.case import Category
-from xcyt.laboratory import profiles
+from xcyt.workflows.laboratory import profiles
 
 PATIENTS = (
     ("<b>Zoë</b>", "benign", Category.BENIGN),

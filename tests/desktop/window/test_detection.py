@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from xcyt.app.desktop import detection
+from xcyt.app.desktop.controllers import detection
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import pytest
 
-from tools.clinician import at_the_window
+from tools.testing.clinician import at_the_window
 from xcyt.app import qt
 from xcyt.errors import XcytError
 

@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from xcyt.case import Details
-from xcyt.laboratory import profiles
+from xcyt.workflows.laboratory import profiles
 
 
 @pytest.fixture

@@ -1,1 +1,0 @@
-"""The worklist, sign-off, history and care of the archive."""

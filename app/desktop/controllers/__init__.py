@@ -1,0 +1,1 @@
+"""What the commands and gestures do to the open case."""

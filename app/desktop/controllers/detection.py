@@ -1,0 +1,103 @@
+"""Runs the detector in the background, and lands what it finds as one undo step."""
+
+import math
+
+from PySide6.QtCore import QObject, Signal
+
+from xcyt.case import OutlinedField
+from xcyt.imaging.field import Field
+from xcyt.nuclei.detection.detector import detect
+from xcyt.nuclei.editing import reconcile
+from xcyt.nuclei.measurement.measure import measured
+from xcyt.nuclei.nucleus import Nucleus
+from xcyt.progress import Progress
+
+from ..canvas.camera import Box
+from ..jobs import Job
+from ..workspace import Workspace
+
+Region = tuple[int, int, int, int]
+
+
+class Detection(QObject):
+    """While `automatic`, each field that nobody has outlined yet is searched as it opens."""
+
+    progressed = Signal(int, int)
+    hinted = Signal(str)
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._workspace = workspace
+        self.automatic = True
+        self._seen: set[str] = set()
+        self._running: dict[str, Job] = {}
+        workspace.leaving.connect(self._forget)
+        workspace.changed.connect(self._search_new_fields)
+
+    def whole(self) -> None:
+        """Search the field in view."""
+        if shown := self._workspace.shown:
+            self._start(shown, None)
+
+    def within(self, box: Box) -> None:
+        """Search part of the field in view."""
+        if shown := self._workspace.shown:
+            left, top = max(math.floor(box[0]), 0), max(math.floor(box[1]), 0)
+            right = min(math.ceil(box[2]), shown.field.width)
+            bottom = min(math.ceil(box[3]), shown.field.height)
+            if left < right and top < bottom:
+                self._start(shown, (left, top, right - left, bottom - top))
+
+    def _forget(self) -> None:
+        for job in self._running.values():
+            job.cancel()
+        self._running.clear()
+        self._seen.clear()
+
+    def _search_new_fields(self) -> None:
+        for outlined in self._workspace.case.fields:
+            if outlined.id not in self._seen:
+                self._seen.add(outlined.id)
+                untouched = not outlined.nuclei and not outlined.deleted
+                if self.automatic and untouched and self._workspace.editable:
+                    self._start(outlined, None)
+
+    def _start(self, outlined: OutlinedField, region: Region | None) -> None:
+        field_id, field = outlined.id, outlined.field
+
+        def work(progress: Progress) -> tuple[Nucleus, ...]:
+            return measured(field, detect(field, region=region, progress=progress))
+
+        def failed(error: Exception) -> None:
+            del self._running[field_id]
+            raise error
+
+        if field_id in self._running:
+            self._running[field_id].cancel()
+        self._running[field_id] = self._workspace.jobs.start(
+            work,
+            lambda found: self._land(field_id, field, found, region),
+            failed=failed,
+            progress=self.progressed.emit,
+        )
+
+    def _land(
+        self, field_id: str, field: Field, found: tuple[Nucleus, ...], region: Region | None
+    ) -> None:
+        del self._running[field_id]
+        case = self._workspace.case
+        now = next((outlined for outlined in case.fields if outlined.id == field_id), None)
+        if now is None or not self._workspace.editable:
+            return
+        if now.field is not field:  # Its scale was changed meanwhile.
+            self._start(now, region)
+            return
+        nuclei = reconcile(now.nuclei, found, region=region, deleted=now.deleted)
+        if nuclei != now.nuclei:
+            self._workspace.apply("Find nuclei", case.with_nuclei(field_id, nuclei))
+        where = "in that region" if region else f"in {field.name or 'the field'}"
+        self.hinted.emit(
+            f"Nuclei found {where}: {len(found):,}. Review them before you rely on the result."
+            if found
+            else f"No nuclei were found {where}. Drag round any that you see."
+        )

@@ -1,0 +1,222 @@
+"""Brings files into a case, whether they are chosen, dropped, pasted or sent by the camera."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache, partial, reduce
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QBuffer, QMimeData, QObject, Signal
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
+
+from xcyt.archive import case_file
+from xcyt.case import Case
+from xcyt.errors import InputError, XcytError, one_line
+from xcyt.imaging import reader, slide
+from xcyt.imaging.field import Field
+from xcyt.nuclei import formats
+from xcyt.workflows.analyze import with_field
+
+from ...report.wording import counted
+from ..dialogs.cases.backup_and_export import import_case_file
+from ..widgets.controls import message_box, open_dialog, run_dialog, tell
+from ..widgets.file_dialogs import ask_open_paths, keep_no_history
+from ..widgets.form_dialog import whose
+from ..workspace import Workspace
+from . import edits
+
+SAMPLES = ("benign", "borderline", "malignant")
+Read = Callable[[], Field]
+
+
+class Intake(QObject):
+    """Files are read in the background, and the open case is untouched until one has been read."""
+
+    hinted = Signal(str)
+
+    def __init__(self, workspace: Workspace, window: QWidget) -> None:
+        super().__init__(window)
+        self._workspace, self._window = workspace, window
+        self._folder = ""
+        keep_no_history()
+
+    def choose(self, *, join: bool) -> None:
+        """Ask for pictures or a slide; `join` adds them to the open case instead of a new one."""
+        # A case that has its patient but no picture yet is waiting for this one.
+        join = join or (self._workspace.editable and not self._workspace.case.fields)
+        title = "Add fields to this case" if join else "Open pictures as a new case"
+        if paths := self._ask(
+            title, "Pictures and slides", (*reader.SUFFIXES, *slide.SLIDE_SUFFIXES)
+        ):
+            self.open(paths, join=join)
+
+    def choose_outlines(self) -> None:
+        for path in self._ask("Import outlines", "Outlines", formats.SUFFIXES):
+            self.import_outlines(path)
+
+    def open_sample(self, name: str) -> None:
+        self.open([Path(str(files("xcyt.sample_images") / f"{name}.png"))], join=False)
+
+    def open(self, paths: Sequence[Path], *, join: bool) -> None:
+        profile = self._workspace.case.profile if join else None
+        bit_depth = profile.bit_depth if profile else None
+        slides = [path for path in paths if slide.is_slide(path)]
+        if slides and len(paths) > 1:
+            tell(self._window, "Xcyt", f"{slides[0].name} is a whole slide: open it by itself.")
+        elif slides:
+            self._browse(slides[0], join=join)
+        else:
+            reads = [partial(reader.read_field, path, bit_depth=bit_depth) for path in paths]
+            self._take(reads, join=join)
+
+    def paste(self) -> None:
+        data = QApplication.clipboard().mimeData()
+        if data is not None and self.accepts(data):
+            self.receive(data)()
+        else:
+            self.hinted.emit("The clipboard holds no picture or file.")
+
+    def accepts(self, data: QMimeData) -> bool:
+        return bool(_local_paths(data)) or data.hasImage()
+
+    def receive(self, data: QMimeData) -> Callable[[], None]:
+        """Copy what was dropped or pasted, and return the act of taking it in."""
+        if paths := _local_paths(data):
+            return partial(self._sort, paths)
+        # The sender's own PNG, where there is one, keeps its depth and its synthetic mark.
+        png = bytes(data.data("image/png").data()) or _as_png(QImage(data.imageData()))
+
+        def take() -> None:
+            if (join := self._ask_which_case()) is not None:
+                self._take([partial(reader.field_from_bytes, png, "Pasted picture")], join=join)
+
+        return take
+
+    def import_outlines(self, path: Path) -> None:
+        """Add a file's outlines, as they are, to the field in view."""
+        workspace = self._workspace
+        shown = workspace.shown
+        if shown is None or not workspace.editable:
+            tell(self._window, "Xcyt", f"{path.name} holds outlines: open their picture first.")
+            return
+        case_id = workspace.case.id
+
+        def add(imported: formats.Imported) -> None:
+            if workspace.case.id != case_id:
+                tell(self._window, "Xcyt", f"{path.name} was not imported: the case was closed.")
+                return
+            workspace.apply_slowly(
+                "Import outlines",
+                lambda case: case.with_outlined(
+                    edits.with_imported(case.outlined(shown.id), imported.nuclei)
+                ),
+            )
+            self.hinted.emit(f"Imported {counted(len(imported.nuclei), 'outline')}.")
+            if imported.passed_over:
+                others = counted(imported.passed_over, "object")
+                words = f"{path.name}: passed over {others}, such as points and lines."
+                tell(self._window, "Import outlines", words)
+
+        workspace.jobs.start(lambda _: formats.read_outlines(path, shown.field), add)
+
+    def _sort(self, paths: list[Path]) -> None:
+        """Send each dropped file where its kind belongs."""
+        vectors = (*formats.GEOJSON, *formats.IMAGEJ)
+        suffixes = {path.suffix.lower() for path in paths}
+        if suffixes == {case_file.SUFFIX}:
+            for path in paths:
+                import_case_file(self._workspace.archive, self._window, self._workspace.open, path)
+        elif suffixes.issubset(vectors):
+            for path in paths:
+                self.import_outlines(path)
+        elif suffixes.intersection(vectors):
+            tell(self._window, "Xcyt", "Drop the picture first, and then its outlines.")
+        elif (join := self._ask_which_case()) is not None:
+            self.open(paths, join=join)
+
+    def _ask_which_case(self) -> bool | None:
+        """Whether to join the open case. Guessing could put a picture with the wrong patient."""
+        case = self._workspace.case
+        if not self._workspace.editable or case.synthetic:
+            return False
+        if not case.fields:
+            return True
+        question = f"Does the picture belong to the open case?\n\n{whose(case.details)}"
+        box = message_box(self._window, "Which case?", question)
+        join = box.addButton("&Add to this case", QMessageBox.ButtonRole.ActionRole)
+        new = box.addButton("Start a &new case", QMessageBox.ButtonRole.AcceptRole)
+        box.addButton(QMessageBox.StandardButton.Cancel)
+        box.setDefaultButton(new)
+        run_dialog(box)
+        clicked = box.clickedButton()
+        return clicked is join if clicked in (join, new) else None
+
+    def _ask(self, title: str, kind: str, suffixes: Sequence[str]) -> list[Path]:
+        paths = ask_open_paths(self._window, title, {kind: suffixes}, start=self._folder)
+        if paths:
+            self._folder = str(paths[0].parent)
+        return paths
+
+    def _browse(self, path: Path, *, join: bool) -> None:
+        from ..dialogs.slide.browser import SlideBrowser
+
+        case = self._workspace.case if join else Case()
+        taken = [outlined.field.region for outlined in case.fields]
+        browser = SlideBrowser(
+            slide.Slide(path), profile=case.profile, taken=taken, parent=self._window
+        )
+        browser.chosen.connect(
+            lambda fields: self._take([partial(replace, each) for each in fields], join=join)
+        )
+        open_dialog(browser)
+
+    def _take(self, reads: Sequence[Read], *, join: bool) -> None:
+        """Add the fields that can be read, and then name the files that could not."""
+        faults: list[str] = []
+
+        @cache
+        def fields() -> list[Field]:
+            read = []
+            for each in reads:
+                try:
+                    read.append(each())
+                except (XcytError, OSError) as error:
+                    faults.append(one_line(error))
+            if not read:
+                raise XcytError(" ".join(faults))
+            return read
+
+        def added(case: Case) -> Case:
+            return reduce(_with_new_field, fields(), case)
+
+        def report() -> None:
+            if faults:
+                tell(self._window, "Some files were not opened", "\n".join(faults))
+
+        if join:
+            self._workspace.apply_slowly("Add fields", added, then=report)
+        else:
+            self._workspace.start_slowly(added, then=report)
+
+
+def _with_new_field(case: Case, field: Field) -> Case:
+    """Regions of a slide are kept apart as they are chosen, and other pictures here."""
+    for outlined in case.fields:
+        if field.region is None and np.array_equal(outlined.field.pixels, field.pixels):
+            raise InputError(
+                f"{field.name} is the same picture as the field {outlined.field.name}, so its "
+                "nuclei would count twice."
+            )
+    return with_field(case, field)
+
+
+def _as_png(image: QImage) -> bytes:
+    buffer = QBuffer()
+    image.save(buffer, "PNG", 100)  # type: ignore[call-overload]
+    return bytes(buffer.data().data())
+
+
+def _local_paths(data: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]

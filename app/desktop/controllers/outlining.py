@@ -1,0 +1,171 @@
+"""Turns gestures and commands on the field in view into edits of the open case."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from PySide6.QtCore import QObject, Signal
+
+from xcyt.case import OutlinedField
+from xcyt.errors import InputError
+from xcyt.nuclei import editing, snake
+from xcyt.nuclei.detection.detector import nucleus_at
+from xcyt.nuclei.geometry import area, as_outline
+from xcyt.nuclei.nucleus import Nucleus, Outline
+
+from ..canvas.camera import Box, Point
+from ..canvas.index import box_of
+from ..workspace import Workspace
+from . import edits
+
+_SMALLEST_AREA_PX = 12
+
+
+class Outlining(QObject):
+    """The outlining tools. `snap` says whether the snake refines what is drawn."""
+
+    hinted = Signal(str)
+    """Why a gesture did nothing, or what can be done next."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._workspace = workspace
+        self.snap = True
+        self._as_drawn: dict[str, Outline] = {}
+        workspace.opened.connect(self._as_drawn.clear)
+
+    def set_snap(self, snap: bool) -> None:
+        self.snap = snap
+
+    def caption(self, nucleus: Nucleus) -> str:
+        """What the canvas says of the nucleus under the cursor."""
+        if nucleus.excluded is not None:
+            can_return = self._workspace.editable and not nucleus.excluded.final
+            return f"Not counted: {nucleus.excluded}" + ". Click to bring it in" * can_return
+        um_per_px, pixels = self._shown.field.um_per_px, area(nucleus.outline)
+        return f"{pixels * um_per_px**2:.0f} µm²" if um_per_px else f"{pixels:.0f} px²"
+
+    def draw(self, stroke: Outline) -> None:
+        """Outline a nucleus, or redraw the one that the stroke goes round."""
+        try:
+            drawn = as_outline(stroke)
+        except InputError:
+            drawn = None
+        if drawn is None or area(drawn) < _SMALLEST_AREA_PX:
+            self.hinted.emit("Drag all the way round a nucleus, then let go.")
+            return
+        outline = snake.refine(self._shown.field, [drawn])[0] if self.snap else drawn
+        old = edits.redrawn_by(outline, self._workspace.index.touching(box_of(outline)))
+        nucleus = edits.reshaped(old, outline) if old else Nucleus(outline=outline, edited=True)
+        if self._put("Redraw outline" if old else "Outline nucleus", [nucleus]):
+            self._as_drawn.pop(nucleus.id, None)
+            self._as_drawn[nucleus.id] = drawn
+            self._workspace.select(())
+
+    def pull(self, nucleus: Nucleus, pulled: Outline, vertex: int) -> None:
+        """Let the snake settle around a dragged point of the boundary."""
+        outline = snake.settle(self._shown.field, pulled, pinned=vertex) if self.snap else pulled
+        if self._put("Drag boundary", [edits.reshaped(nucleus, as_outline(outline))]):
+            self._as_drawn[nucleus.id] = as_outline(pulled)
+
+    def click(self, point: Point) -> None:
+        """Select a nucleus, bring in a greyed one, or outline one that was missed."""
+        nucleus = self._workspace.index.at(point)
+        if nucleus is None:
+            self._outline_at(point)
+            return
+        if nucleus.excluded is not None and not nucleus.excluded.final:
+            self._edit("Bring in nucleus", edits.ruled(self._shown, [nucleus], count=True))
+        self._workspace.select([nucleus.id])
+
+    def select_at(self, point: Point) -> None:
+        nucleus = self._workspace.index.at(point)
+        self._workspace.select([nucleus.id] if nucleus else ())
+
+    def toggle_at(self, point: Point) -> None:
+        if nucleus := self._workspace.index.at(point):
+            self._workspace.select(self._workspace.selection ^ {nucleus.id})
+
+    def select_within(self, box: Box) -> None:
+        self._workspace.select(nucleus.id for nucleus in self._workspace.index.centred_in(box))
+
+    def select_all(self) -> None:
+        self._workspace.select(self._workspace.index.by_id)
+
+    def delete(self) -> None:
+        self._edit("Delete", edits.without(self._shown, self._workspace.chosen))
+
+    def leave_out(self) -> None:
+        """Leave the selected nuclei out, or bring them in if none of them counts."""
+        chosen = self._workspace.chosen
+        count = not any(nucleus.counts for nucleus in chosen)
+        if all(nucleus.excluded and nucleus.excluded.final for nucleus in chosen):
+            self.hinted.emit(f"That nucleus cannot count: {chosen[0].excluded}.")
+            return
+        ruled = edits.ruled(self._shown, chosen, count=count)
+        self._edit("Bring in" if count else "Leave out", ruled)
+
+    def keep_as_drawn(self) -> None:
+        """Take back the snake's work on the selected outlines, or else on the last one drawn."""
+        here = self._workspace.index.by_id
+        drawn = [nucleus_id for nucleus_id in self._as_drawn if nucleus_id in here]
+        wanted = self._workspace.selection.intersection(drawn)
+        ids = wanted if self._workspace.selection else drawn[-1:]
+        if not ids:
+            self.hinted.emit("Draw an outline first; this keeps it as the mouse drew it.")
+            return
+        self._put("Keep as drawn", [edits.reshaped(here[i], self._as_drawn[i]) for i in ids])
+
+    def settle(self) -> None:
+        """Run the snake on the selected outlines."""
+        chosen = self._workspace.chosen
+        outlines = snake.refine(self._shown.field, [nucleus.outline for nucleus in chosen])
+        self._put("Fit to the edge", list(map(edits.reshaped, chosen, outlines)))
+
+    def split(self, stroke: Outline) -> None:
+        """Cut in two the nucleus that the stroke runs through."""
+        crossed = edits.crossed_by(stroke, self._workspace.index.touching(box_of(stroke)))
+        if crossed is None:
+            self.hinted.emit("Draw a line right across the outline that holds two nuclei.")
+            return
+        try:
+            parts = editing.split(self._shown.field, crossed.outline, stroke)
+        except InputError as error:
+            self.hinted.emit(str(error))
+            return
+        self._put("Split", [Nucleus(outline=part, edited=True) for part in parts], [crossed])
+
+    def merge(self) -> None:
+        chosen = self._workspace.chosen
+        try:
+            outline = editing.merge(self._shown.field, [nucleus.outline for nucleus in chosen])
+        except InputError as error:
+            self.hinted.emit(str(error))
+            return
+        merged = Nucleus(outline=outline, edited=True)
+        if self._put("Merge", [merged], chosen):
+            self._workspace.select([merged.id])
+
+    @property
+    def _shown(self) -> OutlinedField:
+        shown = self._workspace.shown
+        assert shown is not None, "the tools are offered only with a field in view"
+        return shown
+
+    def _outline_at(self, point: Point) -> None:
+        self._workspace.select(())
+        field = self._shown.field
+        if not (0 <= point[0] < field.width and 0 <= point[1] < field.height):
+            return
+        found = nucleus_at(field, *point)
+        near = self._workspace.index.touching(box_of(found.outline)) if found else []
+        if found is None or edits.redrawn_by(found.outline, near):
+            self.hinted.emit("No new nucleus was found there. Drag round one to outline it.")
+            return
+        self._put("Outline nucleus", [replace(found, edited=True, excluded=None)])
+
+    def _put(self, words: str, nuclei: Sequence[Nucleus], gone: Sequence[Nucleus] = ()) -> bool:
+        replacing = {nucleus.id for nucleus in gone}
+        return self._edit(words, edits.put(self._shown, nuclei, replacing=replacing))
+
+    def _edit(self, words: str, outlined: OutlinedField) -> bool:
+        return self._workspace.apply(words, self._workspace.case.with_outlined(outlined))

@@ -1,0 +1,81 @@
+"""What leaves the open case: printed pages, the patient's view, and exported files."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QWidget
+
+from xcyt.archive.store import Status
+from xcyt.nuclei.formats import write_outlines
+from xcyt.workflows.export import write_case_csv, write_nuclei_csv
+
+from ...report.clinical_report import clinical_report
+from ...report.document import Document
+from ...report.patient_sheet import patient_sheet
+from ...report.patient_wording import refusal
+from ..dialogs.patient_view import PatientView
+from ..dialogs.printing import PrintDialog
+from ..widgets.controls import confirm, run_dialog
+from ..widgets.file_dialogs import ask_save_path
+from ..workspace import Workspace
+
+_OUTLINE_KINDS = {
+    "QuPath GeoJSON": "geojson",
+    "ImageJ ROI set": "zip",
+    "Label image": "tif",
+}
+
+
+class Output:
+    def __init__(self, workspace: Workspace, window: QWidget) -> None:
+        self._workspace, self._window = workspace, window
+
+    def print_report(self) -> None:
+        self._print(clinical_report)
+
+    def print_sheet(self) -> None:
+        if self._reviewed():
+            self._print(patient_sheet)
+
+    def show_patient(self) -> None:
+        if self._reviewed():
+            workspace = self._workspace
+            run_dialog(PatientView(workspace.case, workspace.assessment, self._window))
+
+    def export_outlines(self) -> None:
+        shown = self._workspace.shown
+        if shown and (
+            path := ask_save_path(self._window, "Export outlines", "outlines", _OUTLINE_KINDS)
+        ):
+            self._write(lambda: write_outlines(path, shown.nuclei, shown.field))
+
+    def export_nuclei(self) -> None:
+        case = self._workspace.case
+        if path := ask_save_path(self._window, "Export the nuclei", "nuclei", {"CSV": "csv"}):
+            self._write(lambda: write_nuclei_csv(path, case))
+
+    def export_statistics(self) -> None:
+        case, assessment = self._workspace.case, self._workspace.assessment
+        if path := ask_save_path(self._window, "Export the statistics", "case", {"CSV": "csv"}):
+            self._write(lambda: write_case_csv(path, case, assessment))
+
+    def _write(self, write: Callable[[], None]) -> None:
+        self._workspace.jobs.start(lambda _: write(), lambda _: None)
+
+    def _reviewed(self) -> bool:
+        """Whether the patient may be shown the result, asking for the review if it is due."""
+        workspace = self._workspace
+        why = refusal(workspace.case)
+        if why and confirm(self._window, "Review the outlines", why, "I have reviewed them"):
+            workspace.review(True)
+        return refusal(workspace.case) is None
+
+    def _print(self, make: Callable[..., Document]) -> None:
+        workspace = self._workspace
+        document = make(
+            workspace.case,
+            workspace.assessment,
+            signature=workspace.signature,
+            letterhead=workspace.archive.letterhead(),
+            voided=workspace.status is Status.VOIDED,
+        )
+        run_dialog(PrintDialog(document, self._window))

@@ -1,0 +1,109 @@
+"""What the menu does to move cases into and out of the archive."""
+
+from collections.abc import Callable
+from datetime import date
+from pathlib import Path
+
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from xcyt.archive import backup, case_file
+from xcyt.archive.home import Home, home_folder
+from xcyt.archive.store import Archive
+from xcyt.case import Case
+from xcyt.workflows.export import write_cases_csv
+
+from ....report.wording import counted
+from ...widgets.controls import confirm, label, tell
+from ...widgets.file_dialogs import ask_open_path, ask_save_path
+from ...widgets.form_dialog import FormDialog, whose
+from ...widgets.progress import Waiting, announce
+
+
+def back_up_archive(archive: Archive, parent: QWidget) -> None:
+    kinds = {"Xcyt backup": backup.SUFFIX[1:]}
+    if path := ask_save_path(parent, "Back up the archive", f"xcyt-{date.today()}", kinds):
+        Waiting("Backing up", parent, reads_only=True).run(
+            lambda progress: backup.back_up(archive, path, progress=progress),
+            lambda result: tell(parent, "Backed up", f"{result.summary}\n{path}"),
+        )
+
+
+def restore_archive(
+    archive: Archive | None, parent: QWidget | None, restored: Callable[[], object]
+) -> Waiting | None:
+    """`archive` is None if it would not open. Returns the progress dialog, unless declined."""
+    home = archive.home if archive else Home(home_folder())
+    kinds = {"Xcyt backup": [backup.SUFFIX], "A copy kept by the archive": [".sqlite"]}
+    path = ask_open_path(parent, "Restore a backup", kinds)
+    question = (
+        "The worklist, the profiles and the settings become those of the backup. Cases entered "
+        f"since then leave the worklist, but the present archive is kept in {home.copies} and can "
+        "be restored in turn."
+    )
+    if path is None or not confirm(parent, "Restore a backup", question, "Restore"):
+        return None
+    if archive:
+        archive.close()
+
+    def done(result: backup.Restored) -> None:
+        restored()
+        announce(parent, "Restored", result.summary)
+
+    waiting = Waiting("Restoring", parent, reads_only=False)
+    waiting.run(lambda progress: backup.restore(path, home.folder, progress=progress), done)
+    return waiting
+
+
+class ExportDialog(FormDialog):
+    """Writes one case as a file. Identifiers are left out unless they are asked for."""
+
+    def __init__(self, archive: Archive, case: Case, parent: QWidget) -> None:
+        super().__init__(
+            "Export for a second opinion", "&Export…", parent, about=whose(case.details)
+        )
+        self._archive, self._case_id, self._window = archive, case.id, parent
+        self.identifiers = QCheckBox("&Include the patient’s identifiers")
+        self.form.addRow(label("The file holds the images, outlines, findings, profile and model."))
+        self.form.addRow(self.identifiers)
+        without = (
+            "Without them it has no name, ID, accession, date, site, note or file name. Look for "
+            "text burnt into the images themselves, which cannot be removed."
+        )
+        self.form.addRow(label(without, "muted"))
+        self.finish(self.identifiers)
+
+    def commit(self) -> None:
+        archive, case_id, identifiers = self._archive, self._case_id, self.identifiers.isChecked()
+        window, kinds = self._window, {"Xcyt case": case_file.SUFFIX[1:]}
+        if path := ask_save_path(self, "Export the case", "case", kinds):
+            Waiting("Exporting", window, reads_only=False).run(
+                lambda _: case_file.export_case(archive, case_id, path, identifiers=identifiers),
+                lambda _: tell(window, "Exported", f"The case is in {path}"),
+            )
+
+
+def import_case_file(
+    archive: Archive, parent: QWidget, imported: Callable[[str], object], path: Path | None = None
+) -> None:
+    """Calls `imported` with the new case's id. With no `path`, it asks for one."""
+    source = path or ask_open_path(parent, "Import a case", {"Xcyt case": [case_file.SUFFIX]})
+    if source is None:
+        return
+
+    def done(result: case_file.Imported) -> None:
+        imported(result.case_id)
+        tell(parent, "Imported", result.summary)
+
+    Waiting("Importing", parent, reads_only=False).run(
+        lambda _: case_file.import_case(archive, source), done
+    )
+
+
+def export_table(archive: Archive, parent: QWidget) -> None:
+    if path := ask_save_path(parent, "Export all cases as a table", "cases", {"CSV": "csv"}):
+        Waiting("Writing the table", parent, reads_only=True).run(
+            lambda progress: write_cases_csv(archive, path, progress=progress),
+            lambda count: tell(
+                parent, "Exported", f"{path} holds {counted(count, 'case')}, with identifiers."
+            ),
+        )

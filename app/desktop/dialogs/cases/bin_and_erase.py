@@ -1,0 +1,122 @@
+"""The bin, and the erasure of a patient."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QWidget
+
+from xcyt.archive.erasure import empty_bin, erase_patient
+from xcyt.archive.patients import cases_of, unidentified_namesakes
+from xcyt.archive.store import Archive, Status
+from xcyt.archive.worklist import patient_key
+from xcyt.case import Case
+from xcyt.errors import InputError
+
+from ....report.wording import counted
+from ...widgets.controls import button, confirm, label
+from ...widgets.form_dialog import FormDialog, whose
+from ...widgets.progress import Waiting
+from ...widgets.text_table import CASE_COLUMNS, Listing, case_cells
+
+
+class BinDialog(FormDialog):
+    """Once accepted, `recovered` holds the ids of the cases that were taken out."""
+
+    def __init__(self, archive: Archive, parent: QWidget | None = None) -> None:
+        about = "Drafts stay here until the bin is emptied."
+        super().__init__("Bin", "&Recover", parent, about=about, width=640)
+        self._archive = archive
+        self.recovered: list[str] = []
+        self.cases = Listing("Cases in the bin", CASE_COLUMNS[:-1], height=240)
+        self.cases.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
+        self.cases.itemDoubleClicked.connect(self.proceed.click)
+        self.empty = button("&Empty the bin…", self._empty)
+        self.buttons.insertWidget(0, self.empty)
+        self.cancel.setText("Close")
+        self.form.addRow(self.cases)
+        self._list()
+        self.finish(self.cases)
+
+    def commit(self) -> None:
+        rows = self.cases.selected_rows()
+        if not rows:
+            raise InputError("Select the cases to recover")
+        for row in rows:
+            self._archive.recover(self._ids[row])
+            self.recovered.append(self._ids[row])
+
+    def _list(self) -> None:
+        entries = self._archive.entries(self._archive.search(statuses=[Status.BINNED]))
+        self._ids = [entry.case_id for entry in entries]
+        if items := self.cases.show_rows(case_cells(entry)[:-1] for entry in entries):
+            self.cases.setCurrentItem(items[0])
+        self.empty.setEnabled(bool(entries))
+        self.proceed.setEnabled(bool(entries))
+
+    def _empty(self) -> None:
+        ids = self._ids
+        question = f"Delete {counted(len(ids), 'case')} for good, with their images and outlines?"
+        if confirm(self, "Empty the bin", question, "Delete"):
+            Waiting("Emptying the bin", self, reads_only=False).run(
+                lambda _: empty_bin(self._archive, ids),
+                lambda _: self._list(),
+                after_fault=self._list,
+            )
+
+
+class EraseDialog(FormDialog):
+    """Erases the patient of `case`."""
+
+    closes_on_commit = False
+    changed = Signal()
+    """The erasure has ended, whole or not: cases may be gone and profiles may be new."""
+
+    def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
+        details = case.details
+        super().__init__("Erase the patient", "Erase", parent, about=whose(details), width=640)
+        self._archive, self._patient_id = archive, details.patient_id
+        self._word = details.patient_id or "erase"
+        own = cases_of(archive, details.patient_id) or archive.entries([case.id])
+        self._own = [entry.case_id for entry in own]
+        others = unidentified_namesakes(archive, details.patient_name)
+        namesakes = [entry for entry in others if entry.case_id not in self._own]
+        self.cases = Listing("Cases to erase", CASE_COLUMNS, height=150)
+        items = self.cases.show_rows(map(case_cells, own + namesakes))
+        self.namesakes = {
+            entry.case_id: item for entry, item in zip(namesakes, items[len(own) :], strict=True)
+        }
+        for item in self.namesakes.values():
+            item.setCheckState(0, Qt.CheckState.Unchecked)
+        self.cases.resizeColumnToContents(0)
+        self.typed = QLineEdit()
+
+        effect = (
+            f"This destroys {counted(len(own), 'case')}, with every image, signed report and line "
+            "of history. It cannot be undone. Backups, exports and printed reports made earlier "
+            "are outside the archive, and still hold the patient."
+        )
+        if archive.home.damaged_copies():
+            effect += " The damaged archive that was kept aside cannot be searched, and is deleted."
+        self.form.addRow(label(effect, "warning"))
+        self.form.addRow(self.cases)
+        if namesakes:
+            hint = "The cases with a box have the same name but no ID. Tick any that are theirs."
+            self.form.addRow(label(hint))
+        self.form.addRow(label(f"To confirm, type {self._word}"), self.typed)
+        self.typed.setAccessibleName("Confirmation")
+        self.finish(self.typed)
+
+    def commit(self) -> None:
+        if patient_key(self.typed.text()) != patient_key(self._word):
+            raise InputError(f"Nothing is erased until you type {self._word}")
+        checked = Qt.CheckState.Checked
+        ids = self._own + [i for i, item in self.namesakes.items() if item.checkState(0) == checked]
+        Waiting("Erasing", self, reads_only=False).run(
+            lambda progress: erase_patient(
+                self._archive, self._patient_id, case_ids=ids, progress=progress
+            ),
+            self._erased,
+            after_fault=self.changed.emit,
+        )
+
+    def _erased(self, _: None) -> None:
+        self.changed.emit()
+        self.accept()

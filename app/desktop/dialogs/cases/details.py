@@ -1,0 +1,109 @@
+"""Whose specimen it is, and how it was taken."""
+
+from collections.abc import Iterable
+
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QPlainTextEdit, QWidget
+
+from xcyt.archive.case_file import FIXATIONS, SIDES, STAINS
+from xcyt.archive.patients import clash, known_patient
+from xcyt.archive.store import Archive
+from xcyt.case import Case, Details
+from xcyt.errors import InputError
+
+from ....report.wording import day
+from ...widgets.controls import label
+from ...widgets.date_edit import DateEdit
+from ...widgets.form_dialog import FormDialog
+
+
+class DetailsDialog(FormDialog):
+    """Once accepted, `details` holds what was typed. It stores nothing itself."""
+
+    def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
+        super().__init__("Patient and specimen", "OK", parent, width=500)
+        self._archive, self._case_id = archive, case.id
+        self._offered = ("", "")
+        self._clash = ""
+        self.details = details = case.details
+        self.patient_id = QLineEdit(details.patient_id)
+        self.patient_name = QLineEdit(details.patient_name)
+        self.birth_date = DateEdit(details.birth_date)
+        self.same_patient = QCheckBox("It is the same patient; keep what I &typed")
+        self.accession = QLineEdit(details.accession)
+        self.taken_on = DateEdit(details.taken_on)
+        self.side = _suggesting(SIDES, details.side)
+        self.site = QLineEdit(details.site)
+        self.site.setPlaceholderText("Such as 2 o’clock, 4 cm from the nipple")
+        self.stain = _suggesting(STAINS, details.stain)
+        self.fixation = _suggesting(FIXATIONS, details.fixation)
+        self.notes = QPlainTextEdit(details.notes)
+        self.notes.setPlaceholderText("Printed on the report")
+        self.notes.setTabChangesFocus(True)
+        self.notes.setFixedHeight(76)
+
+        self.form.addRow("Patient &ID", self.patient_id)
+        self.form.addRow("&Name", self.patient_name)
+        self.form.addRow("&Born", self.birth_date)
+        self.form.addRow("", self.same_patient)
+        self.form.addRow(label("Specimen", "heading"))
+        self.form.addRow("&Accession", self.accession)
+        self.form.addRow("Ta&ken", self.taken_on)
+        self.form.addRow("&Side", self.side)
+        self.form.addRow("Sit&e", self.site)
+        self.form.addRow("Stain", self.stain)
+        self.form.addRow("&Fixation", self.fixation)
+        self.form.addRow("N&otes", self.notes)
+        self.form.setRowVisible(self.same_patient, False)
+        self.patient_id.textEdited.connect(self._offer_known_patient)
+        self.finish(self.patient_id)
+
+    def commit(self) -> None:
+        details = Details(
+            patient_id=self.patient_id.text().strip(),
+            patient_name=self.patient_name.text().strip(),
+            birth_date=self.birth_date.value(),
+            accession=self.accession.text().strip(),
+            side=self.side.currentText().strip(),
+            site=self.site.text().strip(),
+            taken_on=self.taken_on.value(),
+            stain=self.stain.currentText().strip(),
+            fixation=self.fixation.currentText().strip(),
+            notes=self.notes.toPlainText().strip(),
+        )
+        if details.birth_date and details.taken_on and details.taken_on < details.birth_date:
+            raise InputError("The specimen cannot have been taken before the patient was born")
+        if _identity(details) != _identity(self.details):
+            self._check_identity(details)
+        self.details = details
+
+    def _check_identity(self, details: Details) -> None:
+        found = clash(self._archive, details, apart_from=self._case_id)
+        if found and not (found == self._clash and self.same_patient.isChecked()):
+            self._clash = found
+            self.same_patient.setChecked(False)
+            self.form.setRowVisible(self.same_patient, True)
+            raise InputError(f"{found} Correct the ID, or tick that it is the same patient.")
+
+    def _offer_known_patient(self, patient_id: str) -> None:
+        """Fill in a known name and birth date, and take them back if the ID goes on to differ."""
+        known = known_patient(self._archive, patient_id, apart_from=self._case_id)
+        offer = (known.patient_name, day(known.birth_date)) if known else ("", "")
+        boxes = (self.patient_name, self.birth_date)
+        for box, earlier, text in zip(boxes, self._offered, offer, strict=True):
+            if box.text() in ("", earlier):
+                box.setText(text)
+        self._offered = offer
+
+
+def _identity(details: Details) -> tuple[object, ...]:
+    return details.patient_id, details.patient_name, details.birth_date
+
+
+def _suggesting(choices: Iterable[str], text: str) -> QComboBox:
+    box = QComboBox()
+    box.setEditable(True)
+    box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+    box.addItems(list(choices))
+    box.setCurrentIndex(box.findText(text))
+    box.setEditText(text)
+    return box

@@ -1,0 +1,47 @@
+"""The confirmed diagnosis, and the course of a cancer."""
+
+from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
+
+from xcyt.archive.follow_up import Confirmed, FollowUp
+from xcyt.archive.store import Archive
+from xcyt.case import Case
+
+from ...widgets.controls import label
+from ...widgets.date_edit import DateEdit
+from ...widgets.form_dialog import FormDialog, whose
+
+_DIAGNOSES = (None, *Confirmed)
+
+
+class FollowUpDialog(FormDialog):
+    def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
+        super().__init__("Follow-up", "OK", parent, about=whose(case.details), width=500)
+        self._archive, self._case_id = archive, case.id
+        self._known = known = archive.follow_up(case.id)
+        self.diagnosis = QComboBox()
+        self.diagnosis.addItems(["Not confirmed", *map(str.capitalize, Confirmed)])
+        self.diagnosis.setCurrentIndex(_DIAGNOSES.index(known.diagnosis))
+        self.note = QLineEdit(known.note)
+        self.note.setPlaceholderText("Such as core biopsy: fibroadenoma")
+        self.disease_free_on = DateEdit(known.disease_free_on)
+        self.recurred_on = DateEdit(known.recurred_on)
+
+        self.form.addRow("Confirmed &diagnosis", self.diagnosis)
+        self.form.addRow("&How", self.note)
+        self.form.addRow("&Last disease-free", self.disease_free_on)
+        self.form.addRow("&Recurred", self.recurred_on)
+        use = "It serves your laboratory’s validation and refitting, and changes no report."
+        if case.details.taken_on is None:
+            use += " Months of follow-up need the date on which the specimen was taken."
+        self.form.addRow(label(use, "muted"))
+        self.finish(self.diagnosis)
+
+    def commit(self) -> None:
+        follow_up = FollowUp(
+            diagnosis=_DIAGNOSES[self.diagnosis.currentIndex()],
+            note=self.note.text().strip(),
+            disease_free_on=self.disease_free_on.value(),
+            recurred_on=self.recurred_on.value(),
+        )
+        if follow_up != self._known:
+            self._archive.set_follow_up(self._case_id, follow_up)

@@ -1,0 +1,53 @@
+"""Who did what to a case, and a reprint of any report that was signed."""
+
+from PySide6.QtWidgets import QWidget
+
+from xcyt.archive.history import Event
+from xcyt.archive.store import Archive
+from xcyt.case import Case
+
+from ....report.reprint import archived_report
+from ....report.wording import moment
+from ...widgets.controls import label, open_dialog
+from ...widgets.form_dialog import FormDialog, whose
+from ...widgets.text_table import Listing
+from ..printing import PrintDialog
+
+
+class HistoryDialog(FormDialog):
+    closes_on_commit = False
+
+    def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
+        super().__init__("History", "&Reprint…", parent, about=whose(case.details), width=760)
+        self._archive, self._case_id = archive, case.id
+        self._events = archive.history(case.id)[::-1]
+        self.events = Listing("History", ("When", "Account", "What", "Note"), height=300)
+        items = self.events.show_rows(map(_cells, self._events))
+        self.note = label("", "muted")
+        self.form.addRow(self.events)
+        self.form.addRow(self.note)
+        self.cancel.setText("Close")
+        self.proceed.setEnabled(False)
+        self.events.itemSelectionChanged.connect(self._describe)
+        self.events.itemDoubleClicked.connect(self.proceed.click)
+        signed = [item for item, event in zip(items, self._events, strict=True) if event.version]
+        if items:
+            self.events.setCurrentItem((signed or items)[0])
+        self.finish(self.events)
+
+    def commit(self) -> None:
+        report = archived_report(self._archive, self._case_id, self._chosen().version)
+        open_dialog(PrintDialog(report, self))
+
+    def _chosen(self) -> Event:
+        return self._events[self.events.currentIndex().row()]
+
+    def _describe(self) -> None:
+        event = self._chosen()
+        self.proceed.setEnabled(event.version is not None)
+        self.note.setText(f"{event.what}: {event.note}" if event.note else event.what)
+        self.fit()
+
+
+def _cells(event: Event) -> tuple[str, ...]:
+    return moment(event.time), event.account, event.what, event.note

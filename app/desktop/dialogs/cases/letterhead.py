@@ -1,0 +1,104 @@
+"""The laboratory's name, address and logo at the head of its reports."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QBuffer, QByteArray, QIODevice, Qt
+from PySide6.QtGui import QImageReader, QImageWriter, QPixmap
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QLineEdit, QPlainTextEdit, QWidget
+
+from xcyt.archive.signature import Letterhead
+from xcyt.archive.store import Archive
+from xcyt.errors import InputError
+
+from ...widgets.controls import button
+from ...widgets.file_dialogs import ask_open_path
+from ...widgets.form_dialog import FormDialog
+
+LOGO_PX = 900
+"""The longest side kept: 600 dots an inch at the width at which it prints."""
+
+
+class LetterheadDialog(FormDialog):
+    def __init__(self, archive: Archive, parent: QWidget | None = None) -> None:
+        about = "It heads every page. A signed report keeps the one that it was signed with."
+        super().__init__("Letterhead", "OK", parent, about=about, width=520)
+        self._archive = archive
+        letterhead = archive.letterhead()
+        self.laboratory = QLineEdit(letterhead.laboratory)
+        self.address = QPlainTextEdit(letterhead.address)
+        self.address.setTabChangesFocus(True)
+        self.address.setFixedHeight(68)
+        self.contact = QLineEdit(letterhead.contact)
+        self.contact.setPlaceholderText("Telephone, e-mail or accreditation")
+        self.preview = QLabel()
+        self.preview.setFixedSize(150, 52)
+        self.remove = button("&Remove", lambda: self._set_logo(None))
+        logo = QHBoxLayout()
+        logo.setSpacing(10)
+        logo.addWidget(self.preview)
+        logo.addStretch()
+        logo.addWidget(button("C&hoose…", self._ask_logo))
+        logo.addWidget(self.remove)
+
+        self.form.addRow("&Laboratory", self.laboratory)
+        self.form.addRow("&Address", self.address)
+        self.form.addRow("&Contact", self.contact)
+        self.form.addRow("Logo", logo)
+        self._set_logo(letterhead.logo)
+        self.finish(self.laboratory)
+
+    def use_logo(self, path: Path) -> None:
+        try:
+            self._set_logo(logo_from(path))
+        except InputError as error:
+            self.show_text(self.fault, str(error))
+        else:
+            self.show_text(self.fault, "")
+
+    def commit(self) -> None:
+        self._archive.set_letterhead(
+            Letterhead(
+                laboratory=self.laboratory.text().strip(),
+                address=self.address.toPlainText().strip(),
+                contact=self.contact.text().strip(),
+                logo=self._logo,
+            )
+        )
+
+    def _ask_logo(self) -> None:
+        kinds = {"Pictures": (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".svg")}
+        if path := ask_open_path(self, "Choose a logo", kinds):
+            self.use_logo(path)
+
+    def _set_logo(self, png: bytes | None) -> None:
+        self._logo = png
+        self.remove.setEnabled(png is not None)
+        picture = QPixmap()
+        if png is None or not picture.loadFromData(png):
+            self.preview.setText("None")
+            return
+        ratio = self.devicePixelRatioF()
+        picture = picture.scaled(
+            self.preview.size() * ratio,
+            Qt.AspectRatioMode.KeepAspectRatio,
+            Qt.TransformationMode.SmoothTransformation,
+        )
+        picture.setDevicePixelRatio(ratio)
+        self.preview.setPixmap(picture)
+
+
+def logo_from(path: Path) -> bytes:
+    """Any picture as a PNG of a size to print."""
+    reader = QImageReader(str(path))
+    reader.setAutoTransform(True)
+    size = reader.size()
+    if max(size.width(), size.height()) > LOGO_PX or reader.format() == b"svg":
+        reader.setScaledSize(size.scaled(LOGO_PX, LOGO_PX, Qt.AspectRatioMode.KeepAspectRatio))
+    image = reader.read()
+    if image.isNull():
+        raise InputError(f"{path.name}: {reader.errorString()}")
+    png = QByteArray()
+    buffer = QBuffer(png)
+    buffer.open(QIODevice.OpenModeFlag.WriteOnly)
+    QImageWriter(buffer, b"png").write(image)
+    return bytes(png.data())

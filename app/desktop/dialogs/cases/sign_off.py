@@ -1,0 +1,172 @@
+"""Signing a report, and the two ways to go back on one."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QButtonGroup, QCheckBox, QLineEdit, QRadioButton, QWidget
+
+from xcyt.archive.history import account
+from xcyt.archive.signature import disagreements
+from xcyt.archive.store import Archive
+from xcyt.assessment.result import Assessment
+from xcyt.case import Case, Category
+from xcyt.errors import InputError
+
+from ....report import wording
+from ...widgets.controls import button, label
+from ...widgets.form_dialog import FormDialog, whose
+
+_CATEGORIES = {
+    Category.INSUFFICIENT: "&Insufficient",
+    Category.BENIGN: "&Benign",
+    Category.ATYPICAL: "&Atypical",
+    Category.SUSPICIOUS: "S&uspicious of malignancy",
+    Category.MALIGNANT: "&Malignant",
+}
+
+
+class SignOffDialog(FormDialog):
+    """Signs `case`, which must be as the archive last loaded or saved it.
+
+    Once it is accepted, `print_wanted` says whether the report is to be printed straight away.
+    """
+
+    def __init__(
+        self, archive: Archive, case: Case, assessment: Assessment, parent: QWidget | None = None
+    ) -> None:
+        super().__init__("Sign the report", "&Sign", parent, about=whose(case.details), width=500)
+        self._archive, self._case, self._assessment = archive, case, assessment
+        self._signer_key = f"signer.{account()}"
+        self.disagreement = label("", "warning")
+        self.categories = {category: QRadioButton(text) for category, text in _CATEGORIES.items()}
+        self.seen = QCheckBox("I have seen the &disagreement, and my category stands")
+        self.reviewed = QCheckBox("I have &reviewed the outlines in every field")
+        self.reviewed.setChecked(case.reviewed or not case.fields)
+        self.signer = QLineEdit(archive.setting(self._signer_key) or "")
+        self.signer.setPlaceholderText("Your name, as the report will print it")
+        self.print_wanted = False
+        self.and_print = button("Sign and &print…", self._submit_to_print)
+        self.buttons.insertWidget(self.buttons.indexOf(self.proceed), self.and_print)
+
+        self.form.addRow(label(_results(case, assessment)))
+        for caution in _cautions(case, assessment):
+            self.form.addRow(label(caution, "warning"))
+        self.form.addRow(label("Your category (Yokohama system)", "heading"))
+        group = QButtonGroup(self)
+        for category, choice in self.categories.items():
+            group.addButton(choice)
+            choice.setChecked(category is case.category)
+            self.form.addRow(choice)
+        for row in (self.disagreement, self.seen, self.reviewed):
+            self.form.addRow(row)
+        self.form.setRowVisible(self.reviewed, bool(case.fields))
+        self.form.addRow("Signed b&y", self.signer)
+        self.form.addRow(
+            label("Signing freezes the case. Any later change is a recorded amendment.", "muted")
+        )
+        group.buttonToggled.connect(self._compare)
+        self._compare()
+        self.finish(self.categories[case.category or Category.INSUFFICIENT])
+
+    @property
+    def category(self) -> Category | None:
+        return next((each for each, choice in self.categories.items() if choice.isChecked()), None)
+
+    def commit(self) -> None:
+        if self.category is None:
+            raise InputError("Choose a category")
+        if self.disagreement.text() and not self.seen.isChecked():
+            self.seen.setFocus()
+            raise InputError("Tick that you have seen the disagreement, or change the category")
+        if not self.reviewed.isChecked():
+            self.reviewed.setFocus()
+            raise InputError("Review the outlines, and tick that you have")
+        self.signer.setFocus()
+        signer = self.signer.text().strip()
+        # First, so that no fault can be reported once the report is signed.
+        self._archive.set_setting(self._signer_key, signer)
+        self._archive.sign(
+            self._case, category=self.category, signer=signer, model=self._assessment.model
+        )
+
+    def _submit_to_print(self) -> None:
+        self.submit()
+        self.print_wanted = self.result() == self.DialogCode.Accepted
+
+    def _compare(self) -> None:
+        found = disagreements(self.category, self._assessment) if self.category else []
+        self.seen.setChecked(False)
+        self.fault.hide()
+        self.disagreement.setText(" ".join(found))
+        for row in (self.disagreement, self.seen):
+            self.form.setRowVisible(row, bool(found))
+        self.fit()
+
+
+class ReasonDialog(FormDialog):
+    """Asks why, and hands the reason to `act`."""
+
+    def __init__(
+        self,
+        title: str,
+        verb: str,
+        case: Case,
+        effect: str,
+        act: Callable[[str, str], None],
+        parent: QWidget | None,
+    ) -> None:
+        super().__init__(title, verb, parent, about=whose(case.details))
+        self._case_id, self._act = case.id, act
+        self.reason = QLineEdit()
+        self.form.addRow(label(effect))
+        self.form.addRow("&Reason", self.reason)
+        self.finish(self.reason)
+
+    def commit(self) -> None:
+        self._act(self._case_id, self.reason.text())
+
+
+def amend_dialog(archive: Archive, case: Case, parent: QWidget | None = None) -> ReasonDialog:
+    effect = (
+        "The case is unlocked for editing. The signed report stands until you sign the amended "
+        "one, which prints this reason. Every version stays in the history."
+    )
+    return ReasonDialog("Amend the report", "Amend", case, effect, archive.amend, parent)
+
+
+def void_dialog(archive: Archive, case: Case, parent: QWidget | None = None) -> ReasonDialog:
+    effect = (
+        "The report is withdrawn and will print as void. The case stays in the archive, but can "
+        "never be changed or signed again. To correct a report, amend it instead."
+    )
+    return ReasonDialog("Void the report", "Void", case, effect, archive.void, parent)
+
+
+def _results(case: Case, assessment: Assessment) -> str:
+    image = _image_result(assessment) if case.fields else wording.NO_PICTURE
+    if visual := assessment.visual:
+        return f"{image} The visual grades call it {visual.call}: {wording.estimate(visual)}."
+    return image
+
+
+def _image_result(assessment: Assessment) -> str:
+    diagnosis = assessment.diagnosis
+    if diagnosis is None:
+        return f"The image analysis gives no probability. {assessment.withheld}"
+    nuclei = wording.counted(assessment.nuclei, "nucleus", "nuclei")
+    return (
+        f"The image analysis of {nuclei} calls it {diagnosis.call}: probability of malignancy "
+        f"{wording.estimate(diagnosis)}."
+    )
+
+
+def _cautions(case: Case, assessment: Assessment) -> list[str]:
+    cautions = [assessment.disagreement] if assessment.disagreement else []
+    bare = sum(not field.nuclei for field in assessment.fields)
+    if bare and assessment.diagnosis:
+        fields = wording.counted(bare, "field")
+        cautions.append(f"The result takes no account of {fields} in which no nucleus counts.")
+    if case.synthetic:
+        cautions.append(wording.SYNTHETIC)
+    elif not (case.details.patient_id or case.details.patient_name):
+        cautions.append("The report will name no patient. Cancel to enter the details first.")
+    return cautions

@@ -1,0 +1,1 @@
+"""Dialogs for profiles, scale, validation and refitting."""

@@ -1,0 +1,100 @@
+"""The form that describes a profile's microscope, for a new profile or an existing one."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLineEdit, QWidget
+
+from xcyt.archive.store import Archive
+from xcyt.diagnosis.profile import Profile
+from xcyt.imaging.field import Field
+from xcyt.imaging.reader import SUFFIXES, read_field
+from xcyt.workflows.laboratory import profiles
+
+from ...widgets.controls import NumberEdit, button, label, open_dialog
+from ...widgets.file_dialogs import ask_open_path
+from ...widgets.form_dialog import FormDialog
+from ...widgets.progress import Waiting
+from .scale import ScaleDialog
+
+_DEPTHS = (None, *profiles.BIT_DEPTHS)
+
+
+class MicroscopeDialog(FormDialog):
+    """Stores a new profile, or the next version of one. Once accepted, it is `profile`."""
+
+    def __init__(
+        self,
+        archive: Archive,
+        profile: Profile | None = None,
+        parent: QWidget | None = None,
+        *,
+        um_per_px: float | None = None,
+    ) -> None:
+        """`um_per_px` is offered for a new profile, as that of the picture in hand."""
+        about = (
+            "Step 1 of 3. A profile is one microscope, objective and preparation: another "
+            "objective, camera, stain or fixation needs another profile."
+        )
+        super().__init__(
+            "Edit profile" if profile else "Set up a microscope",
+            "Save" if profile else "Next",
+            parent,
+            about="" if profile else about,
+            width=560,
+        )
+        self._archive, self.profile = archive, profile
+        self.name = QLineEdit(profile.name if profile else "")
+        self.name.setPlaceholderText("Such as Room 2, 40×, Papanicolaou")
+        self.name.setEnabled(profile is None)
+        self.scale = NumberEdit(profile.um_per_px if profile else um_per_px, placeholder="Unknown")
+        self.bit_depth = QComboBox()
+        self.bit_depth.addItems([f"{depth} bits" if depth else "Automatic" for depth in _DEPTHS])
+        self.bit_depth.setCurrentIndex(_DEPTHS.index(profile.bit_depth if profile else None))
+        size = profile.image_size if profile else None
+        self.one_size = QCheckBox(
+            f"&Refuse pictures that are not {size[0]} × {size[1]} pixels" if size else ""
+        )
+        self.one_size.setChecked(True)
+
+        scale = QHBoxLayout()
+        scale.setSpacing(8)
+        scale.addWidget(self.scale, 1)
+        scale.addWidget(button("Measure a stage &micrometer…", self._ask_micrometer))
+        scale_name = label("Microns a &pixel")
+        scale_name.setWordWrap(False)
+        scale_name.setBuddy(self.scale)
+        self.form.addRow("&Name", self.name)
+        self.form.addRow(scale_name, scale)
+        self.form.addRow(
+            "", label("Optional. It labels sizes; the benign cases set the calibration.", "muted")
+        )
+        self.form.addRow("&Camera’s depth", self.bit_depth)
+        if size:
+            self.form.addRow("", self.one_size)
+        self.finish(self.scale if profile else self.name)
+
+    def commit(self) -> None:
+        um_per_px, depth = self.scale.value(), _DEPTHS[self.bit_depth.currentIndex()]
+        if self.profile is None:
+            self.profile = profiles.create(
+                self._archive, self.name.text(), um_per_px=um_per_px, bit_depth=depth
+            )
+        else:
+            size = self.profile.image_size if self.one_size.isChecked() else None
+            self.profile = profiles.edit(
+                self._archive, self.profile, um_per_px=um_per_px, image_size=size, bit_depth=depth
+            )
+
+    def measure_micrometer(self, path: Path) -> None:
+        """Open a picture of a stage micrometer, for a line to be drawn on it."""
+        waiting = Waiting("Opening the picture", self, reads_only=True)
+        waiting.run(lambda _: read_field(path), self._measure)
+
+    def _ask_micrometer(self) -> None:
+        if path := ask_open_path(self, "A picture of a stage micrometer", {"Pictures": SUFFIXES}):
+            self.measure_micrometer(path)
+
+    def _measure(self, field: Field) -> None:
+        dialog = ScaleDialog(field, parent=self)
+        dialog.accepted.connect(lambda: self.scale.set_value(dialog.um_per_px))
+        open_dialog(dialog)

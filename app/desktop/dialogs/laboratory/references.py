@@ -1,0 +1,281 @@
+"""Lists a profile's confirmed cases, and adds a case of the archive to them."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QComboBox,
+    QGridLayout,
+    QHBoxLayout,
+    QHeaderView,
+    QProgressBar,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
+
+from xcyt.archive.follow_up import Confirmed
+from xcyt.archive.store import Archive
+from xcyt.assessment.references import FEWEST_REFERENCES
+from xcyt.case import Case, OutlinedField
+from xcyt.diagnosis.profile import Profile
+from xcyt.errors import InputError, XcytError
+from xcyt.progress import Progress
+from xcyt.workflows.laboratory import references
+from xcyt.workflows.laboratory.references import Enrolment, add_cases
+from xcyt.workflows.laboratory.status import ProfileStatus, definite_share, profile_status
+
+from ....report.blocks import draw_strips
+from ....report.chart import Chart
+from ....report.field_figure import field_picture
+from ....report.plot import Series, Style, line_chart
+from ....report.style import Ink
+from ....report.wording import counted
+from ...jobs import Jobs
+from ...widgets.chart_view import ChartView
+from ...widgets.controls import button, label, say, tell
+from ...widgets.file_dialogs import ask_folder
+from ...widgets.form_dialog import FormDialog, whose
+from ...widgets.progress import Waiting
+from ...widgets.theme import colours
+
+_ID = Qt.ItemDataRole.UserRole
+_MOST_REFUSALS_SHOWN = 3
+
+_USES = {
+    Confirmed.BENIGN: "It is confirmed benign, so it will help to link this microscope to the "
+    "cohort. Add benign cases as they come, not only those that went to biopsy. It is never used "
+    "for its own result.",
+    Confirmed.MALIGNANT: "It is a confirmed cancer, so it will check the link without shaping it.",
+    None: "Record the case’s confirmed diagnosis in its follow-up first.",
+}
+
+
+class Members(QWidget):
+    """Lists one profile's references and cancers, and changes them in the background."""
+
+    changed = Signal(object)
+    """The profile's new version."""
+    busy_changed = Signal(bool)
+
+    def __init__(self, archive: Archive, profile: Profile) -> None:
+        super().__init__()
+        self._archive, self.profile = archive, profile
+        self._jobs, self._previews = Jobs(self), Jobs(self)
+
+        self.table = QTreeWidget()
+        self.table.setAccessibleName("Confirmed cases")
+        self.table.setHeaderLabels(["Case", "Confirmed", "Nuclei", "Use"])
+        self.table.setRootIsDecorated(False)
+        self.table.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
+        self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Interactive)
+        self.table.setColumnWidth(0, 150)
+        self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.table.itemSelectionChanged.connect(self._preview)
+        self.picture = ChartView(height=150, name="The chosen case with its outlines")
+        self.gains = ChartView(height=170, name="Definite calls by number of references")
+        self.advice = label()
+        self.trouble = label("", "warning")
+        self.bar = QProgressBar()
+        self.bar.setTextVisible(False)
+        self.bar.setFixedHeight(8)
+        self._working = QWidget()
+        row = QHBoxLayout(self._working)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.addWidget(label("Finding and measuring nuclei…", "muted"), 1)
+        row.addWidget(self.bar, 2)
+        row.addWidget(button("Stop", self.stop))
+
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setSpacing(10)
+        grid.addWidget(self.table, 0, 0, 2, 1)
+        grid.addWidget(self.picture, 0, 1)
+        grid.addWidget(self.gains, 1, 1)
+        for place, below in enumerate((self._working, self.trouble, self.advice), 2):
+            grid.addWidget(below, place, 0, 1, 2)
+        grid.setColumnStretch(0, 1)
+        grid.setColumnMinimumWidth(1, 290)
+        grid.setRowStretch(0, 1)
+        grid.setRowStretch(1, 1)
+        self._working.hide()
+        self._jobs.busy_changed.connect(self._on_busy)
+        self.show_profile(profile)
+
+    @property
+    def busy(self) -> bool:
+        return self._jobs.busy
+
+    @property
+    def chosen(self) -> list[str]:
+        """The ids of the selected cases."""
+        return [item.data(0, _ID) for item in self.table.selectedItems()]
+
+    def show_profile(self, profile: Profile, note: str = "") -> None:
+        self.profile, found = profile, profile_status(profile)
+        titles = {each.case_id: each.title for each in self._archive.entries(profile.case_ids)}
+        self.table.clear()
+        for member in sorted(found.members, key=lambda each: (not each.troubled, not each.cancer)):
+            kind = "Malignant" if member.cancer else "Benign"
+            use = member.verdict.partition(". ")[0]
+            item = QTreeWidgetItem([titles.get(member.case_id, ""), kind, str(member.nuclei), use])
+            item.setData(0, _ID, member.case_id)
+            if member.troubled:
+                for column in range(item.columnCount()):
+                    item.setBackground(column, QColor(colours().warning_ground))
+            self.table.addTopLevelItem(item)
+        doubts = [
+            f"{titles.get(member.case_id, '')}: {member.verdict}."
+            for member in found.members
+            if member.troubled and not member.cancer
+        ]
+        troubles = [found.advice if found.barred else "", note, *_first_few(doubts)]
+        say(self.trouble, "\n".join(filter(None, troubles)))
+        self.advice.setText("" if found.barred else found.advice)
+        self.gains.set_chart(_gains(found))
+        if first := self.table.topLevelItem(0):
+            self.table.setCurrentItem(first)
+
+    def ask_folder(self, diagnosis: Confirmed) -> None:
+        if folder := ask_folder(self, f"A folder of confirmed {diagnosis} cases"):
+            self.add_folder(folder, diagnosis)
+
+    def add_folder(self, folder: Path, diagnosis: Confirmed) -> None:
+        self._change(
+            lambda profile, progress: references.add_folder(
+                self._archive, profile, folder, diagnosis, progress=progress
+            )
+        )
+
+    def remove_chosen(self) -> None:
+        chosen = self.chosen
+        self._change(lambda profile, _: references.remove_cases(self._archive, profile, chosen))
+
+    def measure_again(self) -> None:
+        self._change(
+            lambda profile, progress: references.add_cases(
+                self._archive, profile, [], progress=progress
+            )
+        )
+
+    def stop(self) -> None:
+        self._jobs.cancel_all()
+
+    def _change(self, work: Callable[[Profile, Progress], Profile | Enrolment]) -> None:
+        profile = self.profile
+        self.bar.setRange(0, 0)
+        self._jobs.start(
+            lambda progress: work(profile, progress),
+            self._done,
+            failed=self._failed,
+            progress=self._advance,
+        )
+
+    def _done(self, result: Profile | Enrolment) -> None:
+        if isinstance(result, Profile):
+            self.show_profile(result)
+        else:
+            refused = [f"Not used: {refusal}" for refusal in result.refused]
+            self.show_profile(result.profile, "\n".join(_first_few(refused)))
+        self.changed.emit(self.profile)
+
+    def _failed(self, error: Exception) -> None:
+        if not isinstance(error, XcytError | OSError):
+            raise error
+        self.show_profile(self._stored(), str(error))
+
+    def _on_busy(self, busy: bool) -> None:
+        self._working.setVisible(busy)
+        # Work that was stopped too late to be undone has still made a new version.
+        if not busy and (stored := self._stored()) != self.profile:
+            self._done(stored)
+        self.busy_changed.emit(busy)
+
+    def _stored(self) -> Profile:
+        return self._archive.profiles.get(self.profile.name) or self.profile
+
+    def _advance(self, done: int, total: int) -> None:
+        self.bar.setRange(0, total)
+        self.bar.setValue(done)
+
+    def _preview(self) -> None:
+        self._previews.cancel_all()
+        self.picture.set_chart(None)
+        if chosen := self.chosen:
+            self._previews.start(
+                lambda _: self._archive.load(chosen[0]).case.fields[:1],
+                lambda fields: self.picture.set_chart(_picture(*fields) if fields else None),
+            )
+
+
+def _first_few(lines: list[str]) -> list[str]:
+    if len(lines) <= _MOST_REFUSALS_SHOWN:
+        return lines
+    shown = _MOST_REFUSALS_SHOWN - 1
+    return [*lines[:shown], f"And {counted(len(lines) - shown, 'other')}."]
+
+
+def _picture(outlined: OutlinedField) -> Chart:
+    def draw(painter: QPainter, area: QRectF, ink: Ink) -> None:
+        strips = field_picture(outlined, tallest=area.height())(area.width())
+        draw_strips(painter, strips, area, ink)
+
+    return draw
+
+
+def _gains(found: ProfileStatus) -> Chart:
+    counts = [FEWEST_REFERENCES, 4, 5, 7, 10, 15, 20, 30, max(40, found.references)]
+    return line_chart(
+        [
+            Series(x=counts, y=[100 * definite_share(count) for count in counts]),
+            Series(x=[found.references], y=[100 * found.definite_share], style=Style.POINTS),
+        ],
+        "Benign references; the dot is this profile",
+        "Definite calls, % (simulated)",
+        x_range=(0, counts[-1]),
+        y_range=(0, 100),
+    )
+
+
+class ReferenceDialog(FormDialog):
+    changed = Signal(object)
+    """The profile's new version."""
+
+    closes_on_commit = False
+
+    def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
+        super().__init__("Use as a reference", "Add", parent, about=whose(case.details))
+        self._archive, self._case_id = archive, case.id
+        diagnosis = archive.follow_up(case.id).diagnosis
+        names = [profile.name for profile in archive.profiles.all()]
+        self.names = QComboBox()
+        self.names.addItems(names)
+        self.names.setCurrentText(case.profile.name if case.profile else "")
+        self.form.addRow("&Profile", self.names)
+        words = _USES[diagnosis] if names else "Set up a profile for this microscope first."
+        self.form.addRow(label(words, "muted" if diagnosis and names else "warning"))
+        self.proceed.setEnabled(bool(diagnosis and names))
+        self.finish(self.names)
+
+    def commit(self) -> None:
+        profile = self._archive.profiles.get(self.names.currentText())
+        if profile is None:
+            raise InputError("That profile has been deleted")
+        if self._case_id in profile.case_ids:
+            raise InputError(f"{profile.name} has this case already")
+        Waiting("Adding the case", self, reads_only=False).run(
+            lambda progress: add_cases(self._archive, profile, [self._case_id], progress=progress),
+            self._added,
+        )
+
+    def _added(self, profile: Profile) -> None:
+        found = profile_status(profile)
+        verdicts = {each.case_id: each.verdict for each in found.members}
+        verdict = verdicts.get(self._case_id, "Not used, having too few nuclei at this scale")
+        self.accept()
+        self.changed.emit(profile)
+        tell(self.parentWidget(), profile.title, f"This case: {verdict}.\n\n{found.advice}")

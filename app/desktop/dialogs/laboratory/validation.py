@@ -1,0 +1,25 @@
+"""Gathers the confirmed cases in the background, and shows the Validation page ready to print."""
+
+from PySide6.QtWidgets import QWidget
+
+from xcyt.archive.store import Archive
+from xcyt.workflows.laboratory.validation import Validation, validate
+
+from ....report.laboratory_wording import NONE_CONFIRMED
+from ....report.validation import validation_page
+from ...widgets.controls import open_dialog, tell
+from ...widgets.progress import Waiting
+from ..printing import PrintDialog
+
+
+def show_validation(archive: Archive, parent: QWidget, profile_name: str | None = None) -> None:
+    """For one profile, or for all. It returns at once."""
+
+    def show(validation: Validation) -> None:
+        if not validation.outcomes:
+            tell(parent, "Validation", NONE_CONFIRMED)
+            return
+        open_dialog(PrintDialog(validation_page(validation, archive.letterhead()), parent))
+
+    waiting = Waiting("Gathering the confirmed cases", parent, reads_only=True)
+    waiting.run(lambda progress: validate(archive, profile_name, progress), show)

@@ -1,0 +1,1 @@
+"""The dialog in which fields are chosen from a whole slide."""

@@ -1,1 +1,0 @@
-"""Profile set-up, validation and refitting."""

@@ -1,0 +1,185 @@
+"""The pictures that the microscope's camera has just saved, ready to join the open case."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import (
+    QHBoxLayout,
+    QListWidget,
+    QListWidgetItem,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from xcyt.diagnosis.profile import Profile
+from xcyt.imaging.camera_folder import Arrival, FolderWatch
+
+from ..dialogs.slide.region_list import thumbnail_icon
+from ..jobs import Jobs
+from ..widgets.controls import button, label, say
+from ..widgets.file_dialogs import ask_folder
+from ..widgets.theme import icon
+
+POLL_MS = 400
+_ROW_PX = 40
+_MOST_ROWS = 3
+
+
+class Inbox(QWidget):
+    """Hidden until a folder is watched. Its actions belong in the window's menu."""
+
+    add_requested = Signal(list)
+    """The paths to open as fields of the case named by `set_case`."""
+    folder_changed = Signal(object)
+    """The folder now watched, or None, for the window to remember."""
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self._jobs = Jobs(self)
+        self._timer = QTimer(self, singleShot=True, interval=POLL_MS)
+        self._timer.timeout.connect(self._poll)
+        self._folder: Path | None = None
+        self._watch: FolderWatch | None = None
+        self._waiting: list[Arrival] = []
+        self._dealt_with: set[Arrival] = set()
+        self._case: str | None = None
+        self._bit_depth: int | None = None
+
+        self.choose_action = QAction("Watch a camera &folder…", self)
+        self.choose_action.triggered.connect(self._choose)
+        self.stop_action = QAction(icon("close"), "Stop watching the folder", self)
+        self.stop_action.triggered.connect(lambda: self.watch(None))
+        self.add_action = QAction("Add the camera’s pictures", self)
+        self.add_action.setShortcut(QKeySequence("F9"))
+        self.add_action.triggered.connect(self._add)
+
+        self.status = label()
+        self.trouble = label(role="warning")
+        self.pictures = QListWidget()
+        self.add_button = button("", self._add, primary=True)
+        self._lay_out()
+        self._refresh()
+        self.hide()
+
+    def watch(self, folder: Path | None) -> None:
+        """Show the pictures saved in a folder from now on; None stops."""
+        self._jobs.cancel_all()
+        self._timer.stop()
+        self._folder, self._watch = folder, None
+        self._show([])
+        self.setVisible(folder is not None)
+        self.folder_changed.emit(folder)
+        self._poll()
+
+    def set_case(self, name: str | None, profile: Profile | None = None) -> None:
+        """Name the case that pictures would join; None while it can take none."""
+        self._case = name
+        self._bit_depth = profile.bit_depth if profile else None
+        self._refresh()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """In the list, Delete passes a picture over, instead of reaching the window's nuclei."""
+        if not (isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Delete):
+            return False
+        if event.type() == QEvent.Type.KeyPress:
+            self._dismiss()
+        event.accept()
+        return True
+
+    def _lay_out(self) -> None:
+        self.setProperty("role", "section")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        stop = QToolButton()
+        stop.setDefaultAction(self.stop_action)
+        heading = QHBoxLayout()
+        heading.addWidget(label("From the camera", "heading"), 1)
+        heading.addWidget(stop)
+        self.pictures.setProperty("role", "bare")
+        self.pictures.setAccessibleName("New pictures")
+        self.pictures.setIconSize(QSize(48, _ROW_PX - 4))
+        self.pictures.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.pictures.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.pictures.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        dismiss = QAction("Pass over this picture", self.pictures)
+        dismiss.triggered.connect(self._dismiss)
+        self.pictures.addAction(dismiss)
+        self.pictures.installEventFilter(self)
+        column = QVBoxLayout(self)
+        column.setSpacing(4)
+        column.addLayout(heading)
+        for part in (self.pictures, self.trouble, self.status, self.add_button):
+            column.addWidget(part)
+
+    def _choose(self) -> None:
+        if folder := ask_folder(self.window(), "The folder in which the camera saves its pictures"):
+            self.watch(folder)
+
+    def _poll(self) -> None:
+        if self._watch is not None:
+            poll = partial(self._watch.poll, bit_depth=self._bit_depth)
+            self._jobs.start(lambda _: poll(), self._polled, failed=self._lost)
+        elif self._folder is not None:
+            begin = partial(FolderWatch, self._folder)
+            self._jobs.start(lambda _: begin(), self._begun, failed=self._lost)
+
+    def _begun(self, watch: FolderWatch) -> None:
+        self._watch = watch
+        self._polled([])
+
+    def _polled(self, arrivals: list[Arrival]) -> None:
+        self._dealt_with &= set(arrivals)
+        self._show([arrival for arrival in arrivals if arrival not in self._dealt_with])
+        self._timer.start()
+
+    def _lost(self, error: Exception) -> None:
+        """The folder cannot be read, as when a network share drops. It may come back."""
+        self._show([])
+        say(self.trouble, str(error))
+        self._timer.start()
+
+    def _ready(self) -> list[Arrival]:
+        return [arrival for arrival in self._waiting if arrival.fault is None]
+
+    def _add(self) -> None:
+        paths = [arrival.path for arrival in self._ready()]
+        self._dealt_with.update(self._waiting)
+        self._show([])
+        self.add_requested.emit(paths)
+
+    def _dismiss(self) -> None:
+        if self.pictures.currentItem() is not None:
+            arrival = self._ready()[self.pictures.currentRow()]
+            self._dealt_with.add(arrival)
+            self._show([other for other in self._waiting if other is not arrival])
+
+    def _show(self, waiting: list[Arrival]) -> None:
+        if waiting != self._waiting:
+            self._waiting = waiting
+            self.pictures.clear()
+            for arrival in waiting:
+                if arrival.thumbnail is not None:
+                    item = QListWidgetItem(thumbnail_icon(arrival.thumbnail), arrival.path.name)
+                    item.setSizeHint(QSize(0, _ROW_PX))
+                    self.pictures.addItem(item)
+        say(self.trouble, next((each.fault for each in reversed(waiting) if each.fault), ""))
+        self._refresh()
+
+    def _refresh(self) -> None:
+        count = len(self._ready())
+        if not count:
+            status = f"Waiting for pictures in {self._watch.folder.name}." if self._watch else ""
+        elif self._case is None:
+            status = "Open a case that is not signed, or start a new one."
+        else:
+            status = f"For the open case:\n{self._case}"
+        self.status.setText(status)
+        self.pictures.setVisible(count > 0)
+        self.pictures.setFixedHeight(min(count, _MOST_ROWS) * _ROW_PX + 2)
+        self.add_button.setVisible(count > 0)
+        self.add_button.setText(f"Add {count} pictures (F9)" if count > 1 else "Add picture (F9)")
+        for control in (self.add_button, self.add_action):
+            control.setEnabled(count > 0 and self._case is not None)
+        self.stop_action.setEnabled(self._folder is not None)

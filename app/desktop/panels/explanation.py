@@ -1,0 +1,148 @@
+"""The Why tab: what the score is made of, the nuclei that drive it, and the plane in 3-D."""
+
+from heapq import nlargest
+
+from PySide6.QtCore import QPointF, QSize, Qt
+from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout, QWidget
+
+from xcyt.assessment import Assessment, nucleus_scores
+
+from ...report import wording
+from ...report.feature_charts import shares
+from ...report.plane_chart import plane_3d
+from ..canvas.thumbnail import nucleus_thumbnail
+from ..widgets.chart_view import ChartView
+from ..widgets.controls import NumberEdit, label, say
+from ..workspace import Workspace
+from .finding_editors import NumberFinding
+from .panel import Panel
+
+_DRIVERS = 5
+_DRIVER_PX = 54
+
+
+class PlaneView(ChartView):
+    """The plane among the cohort's cases, turned by a drag or the arrow keys."""
+
+    def __init__(self) -> None:
+        super().__init__(height=280, name="The separating plane")
+        self._assessment: Assessment | None = None
+        self._held = QPointF()
+        self.azimuth, self.elevation = 15.0, 18.0
+        self.setCursor(Qt.CursorShape.OpenHandCursor)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def show_assessment(self, assessment: Assessment) -> None:
+        self._assessment = assessment
+        self._turn(0, 0)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._held = event.position()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        step, self._held = event.position() - self._held, event.position()
+        self._turn(step.x() / 2, step.y() / 2)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key = Qt.Key
+        turns = {
+            key.Key_Left: (-8, 0),
+            key.Key_Right: (8, 0),
+            key.Key_Up: (0, -8),
+            key.Key_Down: (0, 8),
+        }
+        if turn := turns.get(key(event.key())):
+            self._turn(*turn)
+        else:
+            super().keyPressEvent(event)
+
+    def _turn(self, around: float, up: float) -> None:
+        self.azimuth += around
+        self.elevation = min(max(self.elevation + up, -80), 80)
+        if self._assessment is not None:
+            self.set_chart(
+                plane_3d(self._assessment, azimuth=self.azimuth, elevation=self.elevation)
+            )
+
+
+class WhyPanel(Panel):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.empty = label("What drives the score is shown once there is a probability.", "muted")
+        self.shares = ChartView(height=110, name="Each statistic's share of the score")
+        self.by_field = label()
+        self.plane = PlaneView()
+        self.drivers = [self._driver_button(place) for place in range(_DRIVERS)]
+        self._driving: list[tuple[str, str]] = []
+        prior = NumberEdit(low=0.1, high=99.9, placeholder="none")
+        self.pretest = NumberFinding(
+            workspace, "pretest_probability", "Pre-test probability, %", prior, scale=100
+        )
+
+        row = QHBoxLayout()
+        row.setSpacing(0)
+        for driver in self.drivers:
+            row.addWidget(driver)
+        row.addStretch()
+        self._explanation = QWidget()
+        column = QVBoxLayout(self._explanation)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addWidget(label("What moves the score", "heading"))
+        column.addWidget(self.shares)
+        column.addWidget(self.by_field)
+        column.addWidget(label("The nuclei that raise it most", "heading"))
+        column.addLayout(row)
+        column.addWidget(label("The plane (drag to turn)", "heading"))
+        column.addWidget(self.plane)
+        self.add(self.empty, self._explanation, self.pretest)
+        self.add(
+            label("Gives a second figure for this case only. It never moves the call.", "muted")
+        )
+        self.column.addStretch()
+
+    def refresh(self) -> None:
+        assessment = self.workspace.assessment
+        explained = assessment.diagnosis is not None
+        self.empty.setVisible(not explained)
+        self._explanation.setVisible(explained)
+        if not explained:
+            return
+        self.shares.set_chart(shares(assessment))
+        self.plane.show_assessment(assessment)
+        lines = [
+            f"Field {number}: {each.call or 'no call of its own'}, "
+            + wording.counted(each.nuclei, "nucleus", "nuclei")
+            for number, each in enumerate(assessment.fields, 1)
+        ]
+        say(self.by_field, "\n".join(lines) if len(lines) > 1 else None)
+        self._show_drivers()
+
+    def _show_drivers(self) -> None:
+        case = self.workspace.case
+        scores = nucleus_scores(case, self.workspace.assessment)
+        scored = (
+            (outlined, nucleus)
+            for outlined in case.fields
+            for nucleus in outlined.nuclei
+            if nucleus.id in scores
+        )
+        highest = nlargest(_DRIVERS, scored, key=lambda pair: scores[pair[1].id])
+        self._driving = [(outlined.id, nucleus.id) for outlined, nucleus in highest]
+        for place, driver in enumerate(self.drivers):
+            driver.setVisible(place < len(highest))
+        for driver, (outlined, nucleus) in zip(self.drivers, highest, strict=False):
+            ratio = self.devicePixelRatioF()
+            driver.setIcon(nucleus_thumbnail(outlined.field, nucleus, _DRIVER_PX, ratio))
+
+    def _driver_button(self, place: int) -> QToolButton:
+        driver = QToolButton()
+        driver.setIconSize(QSize(_DRIVER_PX, _DRIVER_PX))
+        driver.setAccessibleName(f"Nucleus {place + 1}")
+        driver.setToolTip("Show this nucleus")
+        driver.clicked.connect(lambda: self._go_to(*self._driving[place]))
+        return driver
+
+    def _go_to(self, field_id: str, nucleus_id: str) -> None:
+        self.workspace.show_field(field_id)
+        self.workspace.select([nucleus_id])

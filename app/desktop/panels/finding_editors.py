@@ -1,0 +1,65 @@
+"""Editors that each keep one of the clinician's findings in step with the open case."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QVBoxLayout, QWidget
+
+from ..widgets.controls import NumberEdit, label, say
+from ..workspace import Workspace
+
+
+class NumberFinding(QWidget):
+    """A labelled number. What is typed is the finding times `scale`."""
+
+    def __init__(
+        self, workspace: Workspace, finding: str, words: str, edit: NumberEdit, *, scale: float = 1
+    ) -> None:
+        super().__init__()
+        self._workspace, self._finding, self._words, self._scale = workspace, finding, words, scale
+        self.edit = edit
+        self.fault = label(role="warning")
+        self.fault.hide()
+        edit.setAccessibleName(words)
+        edit.setFixedWidth(104)
+        edit.setAlignment(Qt.AlignmentFlag.AlignRight)
+        row = QHBoxLayout()
+        row.addWidget(label(words), 1)
+        row.addWidget(edit)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addLayout(row)
+        column.addWidget(self.fault)
+        edit.committed.connect(self._commit)
+        edit.refused.connect(lambda cause: say(self.fault, f"Not used: {cause}."))
+        workspace.changed.connect(self._follow)
+        workspace.opened.connect(self._show)
+
+    def _commit(self, typed: float | None) -> None:
+        self.fault.hide()
+        self.edit.setModified(False)
+        value = typed if typed is None or self._scale == 1 else typed / self._scale
+        if value is not None and self.edit.whole:
+            value = int(value)
+        self._workspace.note(self._words, **{self._finding: value})
+
+    def _follow(self) -> None:
+        """Take the case's value, unless a result from the background lands amid typing."""
+        if not (self.edit.hasFocus() and self.edit.isModified()):
+            self._show()
+
+    def _show(self) -> None:
+        value = getattr(self._workspace.case.findings, self._finding)
+        self.edit.set_value(None if value is None else value * self._scale)
+        self.edit.setEnabled(self._workspace.editable)
+        self.fault.hide()
+
+
+class TickFinding(QCheckBox):
+    def __init__(self, workspace: Workspace, finding: str, words: str) -> None:
+        super().__init__(words)
+        self._workspace, self._finding = workspace, finding
+        self.clicked.connect(lambda ticked: workspace.note(words, **{finding: ticked}))
+        workspace.changed.connect(self._follow)
+
+    def _follow(self) -> None:
+        self.setChecked(getattr(self._workspace.case.findings, self._finding))
+        self.setEnabled(self._workspace.editable)

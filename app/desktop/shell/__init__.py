@@ -1,0 +1,1 @@
+"""The main window: its start, layout, menus and commands."""

@@ -1,0 +1,85 @@
+"""The Help menu's pages."""
+
+from collections.abc import Iterator
+from importlib import metadata
+
+from PySide6.QtGui import QIcon, QKeySequence
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QMainWindow,
+    QMenu,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QVBoxLayout,
+)
+
+from xcyt.assessment.model import Model
+
+from ...report.wording import NOTICE
+from ..dialogs.printing import PrintDialog
+from ..widgets.controls import message_box, run_dialog
+from ..widgets.theme import ICONS
+
+_MOUSE = (
+    ("Outline a nucleus, or redraw one", "Drag round it"),
+    ("Outline a nucleus that was missed", "Click it"),
+    ("Bring in a greyed nucleus", "Click it"),
+    ("Move part of a boundary", "Click the nucleus, then drag its edge"),
+    ("Select several", "Shift with a click or a drag"),
+    ("Zoom at the cursor", "Wheel"),
+    ("Pan", "Middle button, Space with a drag, or arrows"),
+)
+_CREDIT = (
+    "The methods and the three cohorts are those of W. H. Wolberg, W. N. Street and "
+    "O. L. Mangasarian, University of Wisconsin. Xcyt is free software under the MIT licence."
+)
+
+
+def show_keys(window: QMainWindow) -> None:
+    table = QTreeWidget(columnCount=2)
+    table.setHeaderHidden(True)
+    table.setRootIsDecorated(False)
+    table.setAccessibleName("Mouse and keys")
+    menus = [action.menu() for action in window.menuBar().actions()]
+    groups = {"Mouse": list(_MOUSE)} | {
+        menu.menuAction().iconText(): list(_keys(menu)) for menu in menus if isinstance(menu, QMenu)
+    }
+    for title, rows in groups.items():
+        if rows:
+            group = QTreeWidgetItem(table, [title])
+            font = group.font(0)
+            font.setBold(True)
+            group.setFont(0, font)
+            group.addChildren([QTreeWidgetItem(list(row)) for row in rows])
+    table.expandAll()
+    table.setColumnWidth(0, 290)
+    dialog = QDialog(window)
+    dialog.setWindowTitle("Mouse and keys")
+    dialog.resize(630, 600)
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+    buttons.rejected.connect(dialog.reject)
+    column = QVBoxLayout(dialog)
+    column.addWidget(table)
+    column.addWidget(buttons)
+    run_dialog(dialog)
+
+
+def show_model_facts(window: QMainWindow, in_use: Model) -> None:
+    from ...report.model_facts import model_facts_page
+
+    run_dialog(PrintDialog(model_facts_page(in_use), window))
+
+
+def show_about(window: QMainWindow) -> None:
+    box = message_box(
+        window, "About Xcyt", f"Xcyt {metadata.version('xcyt')}\n\n{NOTICE}\n\n{_CREDIT}"
+    )
+    box.setIconPixmap(QIcon(str(ICONS / "xcyt.svg")).pixmap(56, 56))
+    run_dialog(box)
+
+
+def _keys(menu: QMenu) -> Iterator[tuple[str, str]]:
+    for action in menu.actions():
+        if key := action.shortcut().toString(QKeySequence.SequenceFormat.NativeText):
+            yield action.text().replace("&", "").removesuffix("…"), key

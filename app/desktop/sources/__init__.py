@@ -1,1 +1,0 @@
-"""Whole slides and the camera's folder as sources of fields."""

@@ -1,0 +1,1 @@
+"""The controls, colours and message boxes that panels and dialogs share."""

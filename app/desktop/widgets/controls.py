@@ -1,0 +1,158 @@
+"""The small widgets that every panel and dialog is made of."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import (
+    QApplication,
+    QComboBox,
+    QDialog,
+    QLabel,
+    QLineEdit,
+    QMessageBox,
+    QPushButton,
+    QWidget,
+)
+
+from xcyt.errors import InputError
+from xcyt.tables.reading import parse_number
+
+Role = Literal["", "title", "heading", "muted", "warning", "chip", "call", "figure"]
+
+
+def label(text: str = "", role: Role = "") -> QLabel:
+    """A label that wraps, and never reads its text as markup."""
+    made = QLabel()
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setText(text)
+    made.setWordWrap(role not in ("chip", "call", "figure"))
+    made.setProperty("role", role)
+    return made
+
+
+def say(label: QLabel, text: str | None) -> None:
+    """Show the label with this text, or hide it if there is none."""
+    label.setText(text or "")
+    label.setVisible(bool(text))
+
+
+def restyle(widget: QWidget, name: str, value: object) -> None:
+    """Set a property that the style sheet selects on."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().polish(widget)
+
+
+def button(text: str, on_click: Callable[[], object], primary: bool = False) -> QPushButton:
+    made = QPushButton(text)
+    made.setProperty("primary", primary)
+    made.setAutoDefault(False)
+    made.setDefault(primary)
+    made.clicked.connect(lambda: on_click())
+    return made
+
+
+def tell(parent: QWidget | None, title: str, text: str) -> None:
+    """Show a message, without waiting for it to be read."""
+    open_dialog(message_box(parent, title, text))
+
+
+def confirm(parent: QWidget | None, title: str, text: str, verb: str) -> bool:
+    """Ask before doing `verb`. Enter and Escape both decline."""
+    box = message_box(parent, title, text)
+    proceed = box.addButton(verb, QMessageBox.ButtonRole.AcceptRole)
+    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+    run_dialog(box)
+    return box.clickedButton() is proceed
+
+
+def open_dialog(dialog: QDialog) -> None:
+    """Show a dialog without waiting for it. It is freed when it closes."""
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()
+
+
+def run_dialog(dialog: QDialog) -> bool:
+    """Show a dialog until it is closed; whether it was accepted. It can be read until the caller
+    returns, and is then freed, with any patient's details that it holds."""
+    accepted = bool(dialog.exec())
+    dialog.deleteLater()
+    return accepted
+
+
+def message_box(parent: QWidget | None, title: str, text: str) -> QMessageBox:
+    """A message box that never reads its text as markup."""
+    box = QMessageBox(parent)
+    box.setWindowTitle(title)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(text)
+    return box
+
+
+class NumberEdit(QLineEdit):
+    """A number typed with a decimal point or comma under any locale. Blank is None, never zero."""
+
+    committed = Signal(object)
+    """The new value, when editing ends on one that is acceptable."""
+    refused = Signal(str)
+
+    def __init__(
+        self,
+        value: float | None = None,
+        *,
+        low: float = float("-inf"),
+        high: float = float("inf"),
+        whole: bool = False,
+        placeholder: str = "",
+    ) -> None:
+        super().__init__()
+        self._low, self._high, self.whole = low, high, whole
+        self.setPlaceholderText(placeholder)
+        self.set_value(value)
+        self.editingFinished.connect(self._commit)
+
+    def value(self) -> float | None:
+        """What is typed; InputError if that is not an acceptable number."""
+        text = self.text().strip()
+        if not text:
+            return None
+        number = parse_number(text)
+        if self.whole and not number.is_integer():
+            raise InputError(f"{text} is not a whole number")
+        if not self._low <= number <= self._high:
+            raise InputError(f"{text} is not between {self._low:g} and {self._high:g}")
+        return number
+
+    def set_value(self, value: float | None) -> None:
+        self.setText("" if value is None else f"{value:g}")
+        restyle(self, "wrong", False)
+
+    def _commit(self) -> None:
+        try:
+            value = self.value()
+        except InputError as error:
+            restyle(self, "wrong", True)
+            self.refused.emit(str(error))
+        else:
+            restyle(self, "wrong", False)
+            self.committed.emit(value)
+
+
+def commit_typing() -> None:
+    """Take the number being typed, as if Enter had been pressed."""
+    edit = QApplication.focusWidget()
+    if isinstance(edit, NumberEdit) and edit.isModified():
+        edit.editingFinished.emit()
+
+
+class SteadyBox(QComboBox):
+    """The wheel passes over it, on its way to scrolling a panel or zooming the field."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()

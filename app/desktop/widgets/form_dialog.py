@@ -1,0 +1,82 @@
+"""The frame that the dialogs about a case share."""
+
+from PySide6.QtWidgets import QDialog, QFormLayout, QHBoxLayout, QLabel, QVBoxLayout, QWidget
+
+from xcyt.case import Details
+from xcyt.errors import XcytError
+
+from ...report.wording import day
+from .controls import button, label, say
+
+
+class FormDialog(QDialog):
+    """A title, rows, and one button that commits them. A refusal is shown in place."""
+
+    closes_on_commit = True
+
+    def __init__(
+        self, title: str, verb: str, parent: QWidget | None, *, about: str = "", width: int = 460
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setFixedWidth(width)
+        self.form = QFormLayout()
+        self.form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self.form.setHorizontalSpacing(12)
+        self.form.setVerticalSpacing(8)
+        self.fault = label("", "warning")
+        self.cancel = button("Cancel", self.reject)
+        self.proceed = button(verb, self.submit, primary=True)
+        self.buttons = QHBoxLayout()
+        self.buttons.addStretch()
+        self.buttons.addWidget(self.cancel)
+        self.buttons.addWidget(self.proceed)
+
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(18, 16, 18, 16)
+        layout.setSpacing(10)
+        layout.addWidget(label(title, "title"))
+        if about:
+            layout.addWidget(label(about, "muted"))
+        layout.addLayout(self.form, 1)
+        layout.addWidget(self.fault)
+        layout.addSpacing(2)
+        self._layout = layout
+        self.fault.hide()
+
+    def finish(self, first: QWidget) -> None:
+        """Call once the rows are in, so that the buttons come last for the Tab key."""
+        self._layout.addLayout(self.buttons)
+        self.fit()
+        first.setFocus()
+
+    def commit(self) -> None:
+        """Do what the dialog is for, or raise XcytError to keep it open."""
+        raise NotImplementedError
+
+    def submit(self) -> None:
+        try:
+            self.commit()
+        except XcytError as error:
+            self.show_text(self.fault, str(error))
+        else:
+            self.show_text(self.fault, "")
+            if self.closes_on_commit:
+                self.accept()
+
+    def show_text(self, note: QLabel, text: str) -> None:
+        """Fill a label that takes no room while it is empty."""
+        say(note, text)
+        self.fit()
+
+    def fit(self) -> None:
+        self.form.invalidate()
+        self._layout.activate()
+        self.resize(self.width(), self._layout.totalHeightForWidth(self.width()))
+
+
+def whose(details: Details) -> str:
+    """The patient and the specimen on one line, so that nobody acts on the wrong case."""
+    born = f"born {day(details.birth_date)}" if details.birth_date else ""
+    parts = (details.patient_name, details.patient_id, born, details.accession)
+    return " · ".join(filter(None, parts)) or "No patient details entered"

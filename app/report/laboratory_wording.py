@@ -1,0 +1,73 @@
+"""How a laboratory's profiles and its validation are put in words. It needs no Qt."""
+
+from xcyt.diagnosis.profile import Profile
+from xcyt.workflows.laboratory.validation import RECENT, Validation
+
+from .wording import counted, day, score
+
+NONE_CONFIRMED = (
+    "No case has a confirmed diagnosis yet. Record one in a case’s follow-up, or add folders of "
+    "confirmed cases to a profile."
+)
+
+
+def profile_facts(profile: Profile) -> list[tuple[str, str]]:
+    size, depth = profile.image_size, profile.bit_depth
+    facts = [
+        ("Scale", f"{profile.um_per_px:.4g} µm a pixel" if profile.um_per_px else "not known"),
+        ("Pictures", f"{size[0]} × {size[1]} pixels" if size else "any size"),
+    ]
+    return [*facts, ("Camera", f"{depth} bits")] if depth else facts
+
+
+def basis(validation: Validation) -> str:
+    """Which cases the figures rest on, and how far they can be trusted."""
+    outcomes = validation.outcomes
+    cancers = len(validation.calls(cancer=True))
+    signed = sum(outcome.prospective for outcome in outcomes)
+    sentences = [
+        f"{counted(len(outcomes), 'confirmed case')} from {day(outcomes[0].day)} to "
+        f"{day(outcomes[-1].day)}: {len(outcomes) - cancers:,} benign and {cancers:,} malignant."
+    ]
+    if signed:
+        sentences.append(f"Signed cases ({signed:,}) count with the call that was signed.")
+    if signed < len(outcomes):
+        sentences.append(
+            f"Unsigned ones ({len(outcomes) - signed:,}) are assessed as they stand today; a "
+            "reference is linked by the other references only."
+        )
+    if any(outcome.refitted and not outcome.prospective for outcome in outcomes):
+        sentences.append(
+            "The laboratory’s own model may have been fitted on some of those, which flatters it."
+        )
+    return " ".join(sentences)
+
+
+def share_rows(validation: Validation) -> list[tuple[str, str, str, str]]:
+    """Each figure's name, value, counts and 95% interval."""
+    return [
+        (
+            name,
+            f"{share.count / share.total:.1%}" if share.total else "–",
+            f"{share.count:,} of {share.total:,}",
+            "{:.1%} to {:.1%}".format(*share.interval) if share.total else "–",
+        )
+        for name, share in validation.shares().items()
+    ]
+
+
+def drift_words(validation: Validation) -> str:
+    drift = validation.drift()
+    if drift is None:
+        return f"Drift can be tested once {2 * RECENT} benign cases have a diagnosis."
+    change = (
+        f"The latest {RECENT} benign cases score {score(drift.change)} against the earlier ones "
+        f"({score(drift.interval[0])} to {score(drift.interval[1])})"
+    )
+    if not drift.plain:
+        return f"{change}, which chance can explain."
+    risk = "false alarms" if drift.change > 0 else "missed cancers"
+    return (
+        f"{change}. That is drift, and it risks {risk}. Look for a change of lamp, camera, stain "
+        "or fixation, and set up a new profile from recent cases."
+    )

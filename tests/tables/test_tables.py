@@ -1,0 +1,147 @@
+import gzip
+import io
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from xcyt.errors import InputError
+from xcyt.tables import reading
+from xcyt.tables.reading import parse_number, read_table
+from xcyt.tables.writing import write_csv
+
+
+@pytest.fixture
+def read(tmp_path):
+    def write_and_read(content, name="tabelle ü 表.csv"):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_table(path)
+
+    return write_and_read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,area,se\na,1001,0.25\nb,386.1,1.095\n",
+        "\ufeffid;area;se\r\na;1001;0,25\r\nb;386,1;1,095\r\n",
+        "id\tarea\tse\ra\t1001\t0.25\rb\t386.1\t1.095",
+        "Cases of 2024, first half\n\nid,area,se\n\na,1001,0.25\n,,\nb,386.1,1.095\n\n",
+        "Cases;;\nid;area;se\na;1.001;0,25\nb;386,1;1,095\n",
+        "sep=;\nid;area;se\na;1\u00a0001;2,5E-01\nb;386,1;1,095\n",
+        'id,area,se\na,"1,001",0.25\nb,386.1,1.095\n',
+        '"id","area","se"\n"a","1001","0,25"\n"b","386,1","1,095"\n',
+        "id, area, se,\na, 1001 , .25,\nb, 386.1, +1.095\n",
+        "```\nid,area,se\na,1001,\uff10\uff0e\uff12\uff15\nb,386.1,1.095\n```\n",
+        "# exported today\nid,area,se\na,1001,0.25\nid,area,se\nb,386.1,1.095\n",
+    ],
+)
+def test_however_it_is_saved_a_table_reads_the_same(read, text):
+    table = read(text)
+    assert table.header == ("id", "area", "se")
+    assert table.texts("id") == ["a", "b"]
+    assert table.matrix(["area", "se"]).tolist() == [[1001, 0.25], [386.1, 1.095]]
+
+
+def test_a_line_may_be_very_long(read):
+    table = read("\n".join(",".join([cell] * 20_000) for cell in ("intensity", "0.1234567")))
+    assert table.matrix(range(20_000)).tolist() == [[0.1234567] * 20_000]
+
+
+def test_a_packed_table_is_read(read):
+    assert read(gzip.compress(b"a,b\n1,2\n"), "t.csv.GZ").numbers("b").tolist() == [2]
+
+
+def test_a_first_row_of_values_is_not_taken_for_a_header(read):
+    table = read("7,M,?,2.5\n8,B,1.5,3.5\n")
+    assert table.header == ()
+    assert table.numbers(3).tolist() == [2.5, 3.5]
+
+
+def test_one_slip_does_not_make_the_first_row_a_header(read):
+    table = read("1,2,about 3,4,5,6\n1,2,3,4,5,6\n")
+    assert (table.header, len(table.rows)) == ((), 2)
+
+
+def test_rows_know_their_lines_past_a_note_of_several(read):
+    table = read('Title\nid,note,x\n1,"two\nlines",5\n\n2,,6\n')
+    assert list(table.lines) == [3, 6]
+    assert table.texts("note") == ["two\nlines", ""]
+
+
+@pytest.mark.parametrize(
+    ("cell", "fault"),
+    [
+        ("?", "is missing"),
+        ("", "is missing"),
+        ("NaN", "is missing"),
+        ("inf", "not a number"),
+        ("1e999", "not a number"),
+        ("1_0", "not a number"),
+        ("12 cm", "not a number"),
+        ("1,250", "thousands or decimals"),
+    ],
+)
+def test_a_doubtful_cell_is_never_a_number(read, cell, fault):
+    table = read(f"a;b\n1;{cell}\n2;3\n")
+    assert np.isnan(table.numbers("b")).tolist() == [True, False]
+    assert fault in table.fault(0, "b")
+
+
+def test_a_row_with_a_cell_too_many_is_not_read_askew(read):
+    table = read("a,b,c\n1.5,2.5,3.5\n1,5,2.5,3.5\n")
+    assert np.isnan(table.matrix(["a", "b", "c"])).sum(axis=1).tolist() == [0, 3]
+    assert "line 3 has more cells" in table.fault(1, "a")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "empty"),
+        ("a,b\n1,2\n".encode("utf-16"), "not UTF-8"),
+        (b"\x89PNG\r\n\x1a\n", "not UTF-8"),
+        pytest.param(b"a," * 10_000 + b"\n1" * 10_000, "at most 50,000,000 cells", id="vast"),
+        (b'a,b,c,d\n1,"2,3,4\n5,6,7,8\n', "line 2 is never closed"),
+    ],
+)
+def test_what_is_no_table_is_refused_by_name(read, content, cause):
+    with pytest.raises(InputError, match=rf"^bad\.csv.*{cause}"):
+        read(content, "bad.csv")
+
+
+def test_the_size_limit_counts_unpacked_text(read, monkeypatch):
+    monkeypatch.setattr(reading, "MAX_TABLE_MB", 1)
+    with pytest.raises(InputError, match="at most 1 MB"):
+        read(gzip.compress(b"1,2\n" * 300_000), "big.gz")
+
+
+@given(st.text('01.,;"\n\r -a#\0', max_size=40))
+def test_any_text_is_read_or_refused(tmp_path_factory, text):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    path.write_text(text)
+    try:
+        table = read_table(path)
+    except InputError:
+        return
+    assert table.matrix(range(table.width)).shape == (len(table.rows), table.width)
+
+
+@pytest.mark.parametrize("text", ["0,25", "0.25", "0.250", "0,250", " ,25 ", "2.5e-1"])
+def test_a_typed_number_has_either_decimal_mark(text):
+    assert parse_number(text) == 0.25
+
+
+@pytest.mark.parametrize("text", ["", "nan", "inf", "1e999", "1.2.3", "1,000.5", "1_0", "2 cm"])
+def test_other_typing_is_refused(text):
+    with pytest.raises(InputError, match="not a number"):
+        parse_number(text)
+
+
+def test_written_text_stays_text_and_reads_back(read):
+    names = ["=1+1", "@SUM(A1)", "-x", "<b>Ann</b>", 'a,"b"']
+    file = io.StringIO()
+    write_csv(file, ["name", "x", "y"], [[name, -1.5, float("nan")] for name in names])
+    assert file.getvalue().splitlines()[1:4] == ["'=1+1,-1.5,", "'@SUM(A1),-1.5,", "'-x,-1.5,"]
+    assert read(file.getvalue()).texts("name") == names

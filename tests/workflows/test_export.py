@@ -1,0 +1,64 @@
+import csv
+from dataclasses import replace
+from importlib.resources import files
+from io import StringIO
+
+import pytest
+
+from xcyt.imaging.reader import read_field
+from xcyt.nuclei.formats import read_outlines
+from xcyt.nuclei.nucleus import Exclusion
+from xcyt.statistics.columns import FEATURES, STATISTICS
+from xcyt.workflows.analyze import analyze
+from xcyt.workflows.export import write_case_csv, write_nuclei_csv
+
+SAMPLES = files("xcyt.sample_images")
+
+
+def analysed(**changes):
+    first, *others = read_outlines(SAMPLES / "malignant.geojson").nuclei
+    field = replace(read_field(SAMPLES / "malignant.png"), **changes)
+    return analyze([field], [[replace(first, excluded=Exclusion.LEFT_OUT), *others]])
+
+
+def rows_of(path):
+    return list(csv.DictReader(StringIO(path.read_text("utf-8-sig"))))
+
+
+def test_each_nucleus_has_a_row_that_says_whether_it_counts(tmp_path):
+    case, assessment = analysed(name="=1+1 é.png")
+    write_nuclei_csv(tmp_path / "a.csv", case)
+    rows = rows_of(tmp_path / "a.csv")
+    assert len(rows) == len(case.fields[0].nuclei)
+    assert rows[0]["field"] == "'=1+1 é.png"
+    assert rows[0]["counted"] == "no"
+    assert rows[0]["excluded"]
+    counted = [row for row in rows if row["counted"] == "yes"]
+    assert len(counted) == assessment.nuclei
+    for feature in FEATURES:
+        mean = sum(float(row[feature]) for row in counted) / len(counted)
+        assert mean == pytest.approx(assessment.statistics[f"mean_{feature}"])
+
+
+@pytest.mark.parametrize(
+    ("changes", "units"),
+    [
+        ({}, "cohort"),
+        ({"synthetic": False, "um_per_px": 0.31}, "nominal"),
+        ({"synthetic": False}, "pixels"),
+    ],
+)
+def test_a_cases_row_holds_its_statistics_and_says_their_units(changes, units, tmp_path):
+    case, assessment = analysed(**changes)
+    write_case_csv(tmp_path / "a.csv", case, assessment)
+    [row] = rows_of(tmp_path / "a.csv")
+    assert row["units"] == units
+    assert {name: float(row[name]) for name in STATISTICS} == assessment.statistics
+    assert (row["call"] == "") == (units == "pixels") == ("unknown" in row["reason"])
+
+
+def test_predict_gives_an_exported_case_the_same_call(tmp_path, cli):
+    case, assessment = analysed()
+    write_case_csv(tmp_path / "a.csv", case, assessment)
+    [row] = csv.DictReader(StringIO(cli("predict", tmp_path / "a.csv").out.lstrip("\ufeff")))
+    assert row["call"] == assessment.diagnosis.call

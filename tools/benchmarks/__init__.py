@@ -1,0 +1,1 @@
+"""Timings of every feature beside its peers: `python -m tools.benchmarks`."""

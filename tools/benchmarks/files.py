@@ -1,0 +1,151 @@
+"""Times pictures, outlines, a 50,000-pixel slide and a batch.
+
+python -m tools.benchmarks.files
+"""
+
+import multiprocessing
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import psutil
+import tifffile
+from PIL import Image
+
+from tools.benchmarks.timing import Timing, milliseconds, show
+from tools.build.samples import FOLDER, SAMPLES
+from tools.smear import COHORT_UM_PER_PX, Microscope, render
+from tools.testing.slides import write_smear_slide
+from xcyt.imaging.field import SlideRegion
+from xcyt.imaging.reader import read_field
+from xcyt.imaging.slide import Slide
+from xcyt.nuclei.formats import read_outlines, write_outlines
+from xcyt.nuclei.nucleus import Nucleus
+from xcyt.workflows.slide_fields import overlap
+
+
+def timings() -> Iterator[Timing]:
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        yield from _pictures_and_outlines(folder)
+        cancer = write_smear_slide(folder / "slide.tif", 50_000)
+        # A process of its own, so that its memory is the slide browser's alone.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as alone:
+            yield from alone.submit(_browsing, folder / "slide.tif", cancer).result()
+        yield from _batches(folder)
+
+
+def _pictures_and_outlines(folder: Path) -> Iterator[Timing]:
+    sample = read_field(FOLDER / "malignant.png")
+    large = replace(sample, pixels=np.tile(sample.pixels, (7, 7, 1))[:4000, :5000])
+    Image.fromarray(large.pixels).save(folder / "large.jpg", quality=92)
+    tifffile.imwrite(folder / "large.tif", large.pixels.astype(np.uint16) << 4)
+    for work, path in (
+        (f"Read a {sample.width}×{sample.height} PNG", FOLDER / "malignant.png"),
+        ("Read a 20-megapixel JPEG", folder / "large.jpg"),
+        ("Read a 20-megapixel 12-bit TIFF", folder / "large.tif"),
+    ):
+        yield Timing(work=work, value=milliseconds(partial(read_field, path), repeats=3))
+
+    outline = read_outlines(FOLDER / "malignant.geojson").nuclei[0].outline
+    centred = outline - outline.min(axis=0)
+    for count in (500, 5000):
+        places = 50 * np.column_stack(np.divmod(np.arange(count), 75))
+        nuclei = [Nucleus(outline=centred + place) for place in places]
+        path = folder / "outlines.geojson"
+        write = partial(write_outlines, path, nuclei, large)
+        yield Timing(work=f"Write {count:,} outlines", value=milliseconds(write, repeats=1))
+        read = partial(read_outlines, path, large)
+        yield Timing(work=f"Read {count:,} outlines", value=milliseconds(read, repeats=1))
+
+
+def _browsing(path: Path, cancer: SlideRegion) -> list[Timing]:
+    from xcyt.app.qt import headless_qt
+
+    application = headless_qt()
+    from xcyt.app.desktop.dialogs.slide.browser import SlideBrowser
+
+    memory = [0]
+
+    def seconds_until(finished: Callable[[], bool], start: float) -> float:
+        application.processEvents()
+        while not finished():
+            time.sleep(0.002)
+            application.processEvents()
+            memory.append(psutil.Process().memory_info().rss)
+        return time.perf_counter() - start
+
+    start = time.perf_counter()
+    browser = SlideBrowser(Slide(path))
+    browser.show()
+    view = browser.view
+    shown = seconds_until(lambda: not view.tiles.busy, start)
+
+    frames = []
+    rng = np.random.default_rng(0)
+    for step in range(400):  # Enough places to fill the cache of tiles.
+        if step % 8 == 0:
+            seconds_until(lambda: not view.tiles.busy, start)
+            place = tuple(rng.uniform(10_000, 40_000, 2))
+            view.look(replace(view.camera, zoom=2 ** rng.uniform(-5, 1)).centred(place))
+        start = time.perf_counter()
+        view.look(view.camera.panned(40, 15).zoomed(1.02))
+        view.repaint()
+        frames.append(1000 * (time.perf_counter() - start))
+
+    start = time.perf_counter()
+    browser.suggest()
+    suggested = seconds_until(browser.suggest_button.isVisible, start)
+    if not any(overlap(region, cancer) for region in browser.regions.ticked()[:1]):
+        raise RuntimeError("the slide's one patch of cancer was not suggested first")
+    return [
+        Timing(work="Show a 50,000-pixel-square slide", value=shown, unit="s", target=1),
+        Timing(work="Pan and zoom it, a frame", value=float(np.percentile(frames, 95)), target=16),
+        Timing(work="Suggest its fields", value=suggested, unit="s", target=30),
+        Timing(work="Its peak memory", value=max(memory) / 1e6, unit="MB", target=1000),
+    ]
+
+
+def _batches(folder: Path) -> Iterator[Timing]:
+    originals = [folder / f"{name}.png" for name in SAMPLES]
+    for path, (specimen, seed) in zip(originals, SAMPLES.values(), strict=True):
+        sized = replace(specimen, width_um=640 * COHORT_UM_PER_PX, height_um=480 * COHORT_UM_PER_PX)
+        Image.fromarray(render(sized, Microscope(), seed)[0]).save(path)
+    for count in (100, 1000):
+        cases = folder / str(count)
+        cases.mkdir()
+        for number in range(count):
+            shutil.copy(originals[number % len(originals)], cases / f"{number}.png")
+        seconds, memory = _batch(cases)
+        work = f"Batch of {count:,} fields of 640×480 on two cores"
+        yield Timing(work=f"{work}, a field", value=1000 * seconds / count, target=1000 / 15)
+        yield Timing(work=f"{work}, peak memory", value=memory / 1e6, unit="MB")
+
+
+def _batch(cases: Path) -> tuple[float, int]:
+    """The command's seconds from launch to exit, and the most that all its processes held."""
+    command = [sys.executable, "-c", "from xcyt.app.cli.main import main; main()", "batch"]
+    command += [str(cases), "-o", f"{cases}.csv", "--profile", "wisconsin", "--jobs", "2"]
+    start, memory = time.perf_counter(), 0
+    with psutil.Popen(command, stdout=subprocess.PIPE, text=True) as batch:
+        while batch.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                held = sum(each.memory_info().rss for each in (batch, *batch.children()))
+                memory = max(memory, held)
+            time.sleep(0.1)
+        if batch.returncode or "could not" in batch.stdout.read():
+            raise RuntimeError("the batch failed")
+    return time.perf_counter() - start, memory
+
+
+if __name__ == "__main__":
+    show(timings())

@@ -1,0 +1,80 @@
+"""Times the charts and the pages: `python -m tools.benchmarks.report`."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from importlib.resources import files
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from tools.benchmarks.timing import Timing, milliseconds, show
+from xcyt.app.qt import headless_qt
+from xcyt.app.report.chart import chart_image
+from xcyt.app.report.clinical_report import clinical_report
+from xcyt.app.report.diagnosis_charts import densities
+from xcyt.app.report.document import Document, save_pdf
+from xcyt.app.report.feature_charts import STRIPS_HEIGHT, statistic_strips
+from xcyt.app.report.patient_sheet import patient_sheet
+from xcyt.app.report.plane_chart import plane_3d
+from xcyt.app.report.survival_chart import survival
+from xcyt.assessment import Assessment
+from xcyt.case import Case, Findings, OutlinedField
+from xcyt.imaging.reader import read_field
+from xcyt.nuclei.formats import read_outlines
+from xcyt.workflows.analyze import analyze
+
+
+def timings() -> Iterator[Timing]:
+    headless_qt()
+    sample = Path(str(files("xcyt.sample_images") / "malignant.png"))
+    field = read_field(sample)
+    nuclei = read_outlines(sample.with_suffix(".geojson"), field).nuclei
+    findings = Findings(cancer_confirmed=True, invasive_non_metastatic=True)
+    case, result = analyze([field], [nuclei], as_drawn=True, findings=findings)
+    case = replace(case, reviewed=True)
+
+    for name, chart, height in (
+        ("densities", densities(result.model.diagnosis, result.diagnosis), 170),
+        ("survival curve", survival(result.prognosis), 250),
+        ("30 statistics", statistic_strips(result), STRIPS_HEIGHT),
+        ("plane in 3-D", plane_3d(result), 280),
+    ):
+        value = milliseconds(partial(chart_image, chart, (380, height)))
+        yield Timing(work=f"Draw the {name} at 200%", value=value, target=16)
+
+    (one,) = case.fields
+    with TemporaryDirectory() as folder:
+        path = Path(folder) / "report.pdf"
+        for name, compose, fields in (
+            ("Patient's sheet to PDF", patient_sheet, (one,)),
+            ("Report to PDF, one field", clinical_report, (one,)),
+            ("Report to PDF, 12 fields", clinical_report, (one,) * 12),
+            ("Report to PDF, 20 megapixels and 5,000 nuclei", clinical_report, (_tiled(one),)),
+        ):
+            work = partial(_print, compose, replace(case, fields=fields), result, path)
+            yield Timing(work=name, value=milliseconds(work, repeats=3), target=1000)
+
+
+def _print(
+    compose: Callable[[Case, Assessment], Document], case: Case, result: Assessment, path: Path
+) -> None:
+    save_pdf(compose(case, result), path)
+
+
+def _tiled(outlined: OutlinedField) -> OutlinedField:
+    """The field repeated to 20 megapixels, with 5,000 copies of its nuclei scattered over it."""
+    field = outlined.field
+    pixels = np.tile(field.pixels, (-(-3648 // field.height), -(-5472 // field.width), 1))
+    places = np.random.default_rng(0).uniform((0, 0), (5472, 3648), (5000, 2))
+    nuclei = []
+    for index, place in enumerate(places):
+        nucleus = outlined.nuclei[index % len(outlined.nuclei)]
+        nuclei.append(replace(nucleus, outline=nucleus.outline - nucleus.outline[0] + place))
+    large = replace(field, pixels=pixels[:3648, :5472].copy())
+    return OutlinedField(field=large, nuclei=tuple(nuclei))
+
+
+if __name__ == "__main__":
+    show(timings())

@@ -1,0 +1,1 @@
+"""Rebuilds what is committed but generated: cohorts, models, samples, pictures and fixtures."""

@@ -1,0 +1,144 @@
+"""Writes an archive and a case file in the latest format, for every later version to open.
+
+    python -m tools.build.archive_fixture
+
+Run it once for each new format. After a release, never rebuild that format's folder.
+"""
+
+import json
+import shutil
+from dataclasses import fields, is_dataclass, replace
+from datetime import date
+from hashlib import sha256
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from tools.testing.random_cases import random_field, random_nucleus
+from xcyt.archive.case_file import export_case
+from xcyt.archive.follow_up import Confirmed, FollowUp
+from xcyt.archive.schema import latest_format
+from xcyt.archive.signature import Letterhead
+from xcyt.archive.store import Archive, Status
+from xcyt.case import Case, Category, Details, Findings, OutlinedField
+from xcyt.diagnosis.profile import Profile, Reference
+from xcyt.imaging.field import SlideRegion
+from xcyt.nuclei.nucleus import Exclusion
+from xcyt.statistics.cohorts import diagnostic_cohort
+
+FIXTURES = Path(__file__).parents[2] / "tests" / "archive" / "formats"
+
+
+def build(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    with Archive(folder / "home") as archive:
+        logo = BytesIO()
+        Image.new("RGB", (24, 24), "teal").save(logo, "PNG")
+        letterhead = Letterhead(laboratory="Test laboratory", address="Line", logo=logo.getvalue())
+        archive.set_letterhead(letterhead)
+        archive.profiles.put(profile := _profile())
+        archive.models.adopt(model := archive.models.current().named("laboratory"))
+        archive.save(None, case := _case(profile))
+        signed = archive.sign(case, category=Category.SUSPICIOUS, signer="Tester", model=model)
+        assessment = signed.assessment()
+        # Every optional part is present, so that a change to any of them is noticed.
+        assert assessment.diagnosis is not None, assessment.withheld
+        assert all((assessment.diagnosis.adjusted, assessment.prognosis, assessment.visual))
+
+        archive.amend(case.id, "One outline was of debris")
+        (field,) = case.fields
+        amended = signed.case.with_outlined(
+            replace(field, nuclei=field.nuclei[1:], deleted=(field.nuclei[0].outline,))
+        )
+        archive.save(signed.case, amended)
+        archive.sign(amended, category=Category.MALIGNANT, signer="Tester", model=model)
+        archive.set_follow_up(
+            case.id, FollowUp(diagnosis=Confirmed.MALIGNANT, recurred_on=date(2025, 6, 7))
+        )
+        archive.save(None, Case(details=Details(patient_name="=1+1")))
+        export_case(archive, case.id, folder / "case.xcytcase", identifiers=True)
+        (folder / "contents.json").write_text(json.dumps(contents(archive)) + "\n")
+        archive.database.scrub()
+
+
+def contents(archive: Archive) -> object:
+    """Everything that an archive gives back, as plain values."""
+    cases = {}
+    for case_id in archive.search(statuses=list(Status)):
+        events = archive.history(case_id)
+        cases[case_id] = {
+            "stored": archive.load(case_id),
+            "history": events,
+            "signed": [archive.signed_version(case_id, e.version) for e in events if e.version],
+        }
+    shelves = (archive.profiles.all(), archive.models.current(), archive.letterhead())
+    return _plain({"cases": cases, "shelves": shelves})
+
+
+def _plain(value: object) -> object:
+    if is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in fields(value)}
+    if isinstance(value, dict):
+        return {key: _plain(part) for key, part in value.items()}
+    if isinstance(value, np.ndarray):
+        return sha256(value.tobytes()).hexdigest()[:16]
+    if isinstance(value, list | tuple):
+        parts = [_plain(part) for part in value]
+        numbers = len(parts) > 2 and all(isinstance(part, str) for part in parts)
+        return sha256(str(parts).encode()).hexdigest()[:16] if numbers else parts
+    return str(value)
+
+
+def _profile() -> Profile:
+    cohort = diagnostic_cohort()
+    references = [
+        Reference(case_id=f"{n:032}", fingerprints=(f"{n:016}",), nuclei=16, statistics=tuple(row))
+        for n, row in enumerate(cohort.statistics[~cohort.malignant][10:20].tolist())
+    ]
+    return Profile(
+        name="Bench 40×",
+        version=3,
+        um_per_px=0.31,
+        cohort_px_per_px=1.0,
+        image_size=(80, 60),
+        references=tuple(references),
+    )
+
+
+def _case(profile: Profile) -> Case:
+    random = np.random.default_rng(1)
+    field = replace(
+        random_field(random).field,
+        um_per_px=0.31,
+        region=SlideRegion(slide="slide.svs", x=1000, y=2000, width=80, height=60),
+    )
+    enlarged = np.array([1.6, 1.3, 1.6, 2.56, 1.25, 1.8, 3, 3, 1.1, 1])
+    nuclei = [random_nucleus(random, points=12) for _ in range(16)]
+    nuclei = [replace(each, features=np.asarray(each.features) * enlarged) for each in nuclei]
+    nuclei[-1] = replace(nuclei[-1], excluded=Exclusion.LEFT_OUT, edited=True)
+    return Case(
+        fields=(OutlinedField(field=field, nuclei=tuple(nuclei)),),
+        profile=profile,
+        details=Details(
+            patient_id="TEST-1",
+            patient_name="<b>Zoë</b> 李娜",
+            birth_date=date(1961, 4, 3),
+            accession="C24-1",
+            side="Left",
+            taken_on=date(2024, 3, 4),
+            notes="Synthetic, for tests.",
+        ),
+        findings=Findings(
+            tumour_size_cm=2.5,
+            positive_nodes=0,
+            cancer_confirmed=True,
+            pretest_probability=0.3,
+            grades=(8, 7, 7, 5, 6, 9, 7, 6, 2),
+        ),
+    )
+
+
+if __name__ == "__main__":
+    build(FIXTURES / str(latest_format()))

@@ -1,0 +1,1 @@
+"""Repeats the figures in docs/evidence."""

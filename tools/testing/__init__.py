@@ -1,0 +1,1 @@
+"""Generated inputs and a window driver, for tests and benchmarks."""

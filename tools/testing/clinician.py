@@ -1,0 +1,154 @@
+"""Works the real window by mouse and key events, for tests, benchmarks and pictures."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QMouseEvent, QWheelEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QWidget
+
+from xcyt.app.desktop.shell.window import Window
+from xcyt.archive.store import Archive
+
+Dialog = TypeVar("Dialog", bound=QWidget)
+_NO_KEYS = Qt.KeyboardModifier.NoModifier
+_PATIENCE_S = 120
+
+
+class Clinician:
+    """Points are in the field's pixels."""
+
+    def __init__(self, window: Any) -> None:
+        self.window = window
+        self.workspace = window.workspace
+
+    def wait(self) -> None:
+        """Until the work in the background has landed."""
+        give_up = time.monotonic() + _PATIENCE_S
+        QApplication.processEvents()
+        while self.workspace.jobs.busy:
+            if time.monotonic() > give_up:
+                raise TimeoutError("the window is still busy")
+            time.sleep(0.001)
+            QApplication.processEvents()
+        QApplication.processEvents()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+    def open(self, *paths: Path, join: bool = False) -> None:
+        self.window.intake.open(paths, join=join)
+        self.wait()
+
+    def choose_profile(self, words: str) -> None:
+        box = self.window.calibration.controls.box
+        box.showPopup()
+        box.view().setCurrentIndex(box.model().index(box.findText(words), 0))
+        QTest.keyClick(box.view(), Qt.Key.Key_Return)
+        self.wait()
+
+    def press(self, keys: str) -> None:
+        """A shortcut, such as "Ctrl+Z"."""
+        # With no window manager, nothing hands the keyboard back after a dialog or a popup.
+        self.window.activateWindow()
+        QApplication.processEvents()
+        QTest.keySequence(QApplication.focusWidget() or self.window, QKeySequence(keys))
+
+    def hold(
+        self,
+        points: ArrayLike,
+        *,
+        button: Qt.MouseButton = Qt.MouseButton.LeftButton,
+        keys: Qt.KeyboardModifier = _NO_KEYS,
+    ) -> Callable[[], None]:
+        """Drag through the points; the function returned lets go."""
+        canvas, none = self.window.canvas, Qt.MouseButton.NoButton
+        places = [QPointF(*canvas.camera.to_view(point)) for point in np.asarray(points).tolist()]
+
+        def send(kind: QEvent.Type, at: QPointF, changed: Qt.MouseButton, down: Any) -> None:
+            event = QMouseEvent(kind, at, canvas.mapToGlobal(at), changed, down, keys)
+            QApplication.sendEvent(canvas, event)
+
+        canvas.setFocus()
+        send(QEvent.Type.MouseButtonPress, places[0], button, button)
+        for place in places[1:]:
+            send(QEvent.Type.MouseMove, place, none, button)
+        return lambda: send(QEvent.Type.MouseButtonRelease, places[-1], button, none)
+
+    def drag(self, points: ArrayLike, **how: Any) -> None:
+        self.hold(points, **how)()
+
+    def click(self, point: ArrayLike, **how: Any) -> None:
+        self.drag([np.asarray(point)], **how)
+
+    def wheel(self, at: QPointF, notches: float) -> None:
+        """Turn the wheel over a place in the canvas."""
+        canvas, turn = self.window.canvas, QPoint(0, round(120 * notches))
+        phase, none = Qt.ScrollPhase.NoScrollPhase, Qt.MouseButton.NoButton
+        event = QWheelEvent(
+            at, canvas.mapToGlobal(at), QPoint(), turn, none, _NO_KEYS, phase, False
+        )
+        QApplication.sendEvent(canvas, event)
+
+    def drop(self, *paths: Path) -> None:
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(path) for path in paths])
+        how = (Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, _NO_KEYS)
+        QApplication.sendEvent(self.window, QDragEnterEvent(QPointF(500, 300), *how))
+        QApplication.sendEvent(self.window, QDropEvent(QPointF(500, 300), *how))
+        self.wait()
+
+    @contextmanager
+    def answering(self, kind: type[Dialog], answer: Callable[[Dialog], object]) -> Iterator[None]:
+        """Give `answer` the dialog that the enclosed action opens, and close it if it stays."""
+        outcomes: list[BaseException | None] = []
+
+        def look() -> None:
+            dialog = QApplication.activeModalWidget()
+            if not isinstance(dialog, kind):
+                return
+            timer.stop()
+            try:
+                answer(dialog)
+                outcomes.append(None)
+            except BaseException as error:
+                outcomes.append(error)
+            dialog.close()
+
+        timer = QTimer(interval=5)
+        timer.timeout.connect(look)
+        timer.start()
+        try:
+            yield
+            if not outcomes:
+                look()
+        finally:
+            timer.stop()
+        if not outcomes:
+            raise AssertionError(f"no {kind.__name__} was opened")
+        if outcomes[0] is not None:
+            raise outcomes[0]
+        self.wait()
+
+
+@contextmanager
+def at_the_window(
+    home: Path | None = None, size: tuple[int, int] = (1366, 715)
+) -> Iterator[Clinician]:
+    """A shown window on the archive in `home`. The size is that left by a 1366×768 desktop."""
+    with Archive(home) as archive:
+        window = Window(archive)
+        window.resize(*size)
+        window.show()
+        window.activateWindow()
+        QTest.qWaitForWindowActive(window)
+        try:
+            yield Clinician(window)
+        finally:
+            window.close()
+            window.deleteLater()
+            QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

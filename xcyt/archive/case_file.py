@@ -1,0 +1,227 @@
+"""Exports and imports one case as a file, with or without the patient's details."""
+
+import io
+from dataclasses import dataclass, replace
+from pathlib import Path
+from secrets import token_hex
+from typing import Annotated
+
+import numpy as np
+import pydantic
+from PIL import Image
+from pydantic import FiniteFloat
+
+from xcyt.archive import history
+from xcyt.archive.case_record import Content, case_from, content_of, outlines_of
+from xcyt.archive.encoding import from_json, to_json
+from xcyt.archive.errors import UnreadableError
+from xcyt.archive.patients import clash
+from xcyt.archive.store import Archive
+from xcyt.archive.zip_file import add, reading_bundle, writing_bundle
+from xcyt.arrays import Pixels
+from xcyt.assessment import assess
+from xcyt.assessment.model import Model
+from xcyt.case import Case, Details, OutlinedField
+from xcyt.diagnosis.profile import Profile, Reference, fingerprint, own_scale
+from xcyt.errors import InputError
+from xcyt.imaging.reader import field_from_bytes
+from xcyt.nuclei.nucleus import Exclusion, Nucleus, Outline, Source
+from xcyt.statistics.columns import FEATURES
+from xcyt.statistics.grades import GRADE_NAMES
+
+SIDES = ("Left", "Right")
+STAINS = ("Papanicolaou", "May-Grünwald-Giemsa", "Diff-Quik", "H&E")
+FIXATIONS = ("Alcohol-fixed", "Air-dried", "Liquid-based")
+
+SUFFIX = ".xcytcase"
+MOST_PIXELS = 1_000_000_000
+_KIND = "case file"
+_CASE = "case.json"
+_THIS_CASE = "this case"
+
+_Points = Annotated[tuple[tuple[FiniteFloat, FiniteFloat], ...], pydantic.Field(min_length=3)]
+_Features = Annotated[
+    tuple[float, ...], pydantic.Field(min_length=len(FEATURES), max_length=len(FEATURES))
+]
+
+
+def anonymous(case: Case) -> Case:
+    """The case with no date and no text that a person typed or a file was named by."""
+    details = case.details
+    kept = Details(
+        side=details.side if details.side in SIDES else "",
+        stain=details.stain if details.stain in STAINS else "",
+        fixation=details.fixation if details.fixation in FIXATIONS else "",
+    )
+    fields = tuple(_nameless(outlined, n) for n, outlined in enumerate(case.fields, start=1))
+    return replace(case, details=kept, fields=fields)
+
+
+def profile_for(case: Case, *, known_as: str) -> Profile | None:
+    """The case's profile, with no key to any other patient's case or picture.
+
+    A reference that is this very case must stay recognisable, to be left out of its own link.
+    """
+    if case.profile is None:
+        return None
+    own = {fingerprint(outlined.field) for outlined in case.fields}
+
+    def unlinked(references: tuple[Reference, ...]) -> tuple[Reference, ...]:
+        return tuple(
+            replace(
+                each,
+                case_id=known_as if each.case_id == case.id else f"elsewhere {number}",
+                fingerprints=tuple(key for key in each.fingerprints if key in own),
+            )
+            for number, each in enumerate(references, start=1)
+        )
+
+    profile = case.profile
+    return replace(
+        profile, references=unlinked(profile.references), cancers=unlinked(profile.cancers)
+    )
+
+
+def _nameless(outlined: OutlinedField, number: int) -> OutlinedField:
+    field = outlined.field
+    # A scale's source can quote a file; one that the profile lent must still be known as such.
+    source = "the sender's file" if own_scale(field)[0] else field.scale_source
+    field = replace(field, name=f"Field {number}", scale_source=source, region=None)
+    return replace(outlined, field=field)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Nucleus:
+    outline: _Points
+    source: Source
+    edited: bool
+    confidence: float | None
+    excluded: Exclusion | None
+    features: _Features | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class _CaseFile:
+    """`opinion` is the sender's report in words, if the case was signed."""
+
+    content: Content
+    nuclei: tuple[_Nucleus, ...]
+    profile: Profile | None
+    model: Model
+    opinion: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Imported:
+    case_id: str
+    summary: str
+
+
+def export_case(archive: Archive, case_id: str, path: Path, *, identifiers: bool) -> None:
+    """Write a case with its images, outlines, profile and model."""
+    stored = archive.load(case_id)
+    case = stored.case if identifiers else anonymous(stored.case)
+    opinion = ""
+    if signature := stored.signed_as_is:
+        who = f" by {signature.signer} on {signature.time.date()}" if identifiers else ""
+        opinion = f"It was signed as {signature.category}{who}"
+        opinion += "." if stored.status.in_force else ", and later voided."
+    content = content_of(case, [f"field-{n}.png" for n in range(1, len(case.fields) + 1)])
+    file = _CaseFile(
+        content=content,
+        nuclei=tuple(map(_written, outlines_of(case))),
+        profile=profile_for(case, known_as=_THIS_CASE),
+        model=stored.model,
+        opinion=opinion,
+    )
+    with archive.home.exporting(path) as temporary, writing_bundle(temporary, _KIND) as bundle:
+        add(bundle, _CASE, to_json(file))
+        for field, outlined in zip(content.fields, case.fields, strict=True):
+            png = io.BytesIO()
+            Image.fromarray(outlined.field.pixels).save(png, "PNG", compress_level=1)
+            add(bundle, field.image, png.getvalue())
+    if not archive.database.read_only:
+        with archive.database.writing() as db:
+            note = "with identifiers" if identifiers else "without identifiers"
+            history.record(db, case_id, history.Action.EXPORTED, note)
+
+
+def import_case(archive: Archive, path: Path) -> Imported:
+    """Add a case file as a new draft, which is assessed with the sender's profile and model."""
+    with reading_bundle(path, _KIND) as bundle:
+        file = from_json(_CaseFile, bundle.read(_CASE))
+        fields = file.content.fields
+        counts = [count for field in fields for count in (field.nuclei, field.deleted)]
+        if sum(counts) != len(file.nuclei) or len({field.id for field in fields}) != len(fields):
+            raise UnreadableError("its outlines do not match its fields")
+        images: dict[str, Pixels] = {}
+        pixels = 0
+        for field in fields:
+            images[field.image] = _pixels(bundle.read(field.image))
+            pixels += images[field.image][..., 0].size
+            if pixels > MOST_PIXELS:
+                raise InputError(f"{path}: its fields hold more than {MOST_PIXELS:,} pixels")
+        case = case_from(
+            file.content,
+            case_id=_THIS_CASE,
+            nuclei=[_read(nucleus) for nucleus in file.nuclei],
+            profile=file.profile,
+            pixels=images.__getitem__,
+        )
+        _try_out(case, file.model)
+    case_id = token_hex(16)
+    # The review and the category are the reader's to give afresh.
+    case = replace(
+        case, id=case_id, profile=profile_for(case, known_as=case_id), reviewed=False, category=None
+    )
+    words = ["Imported as a new draft.", file.opinion]
+    if clash(archive, case.details):
+        notes = f"{case.details.notes}\nThe sender's patient identifier: {case.details.patient_id}"
+        case = replace(case, details=replace(case.details, patient_id="", notes=notes.strip()))
+        words.append("Its patient identifier is someone else's here, so was moved to the notes.")
+    if file.model != archive.models.current():
+        words.append(f"It is assessed with the sender's model, {file.model.version}.")
+    summary = " ".join(filter(None, words))
+    archive.add(case, model=file.model, origin=summary)
+    return Imported(case_id=case_id, summary=summary)
+
+
+def _try_out(case: Case, model: Model) -> None:
+    """Keep out of the archive a case whose parts do not fit together, and which would not open."""
+    if len(case.findings.grades) != len(GRADE_NAMES):
+        raise UnreadableError("it does not have the nine grades")
+    try:
+        assess(case, model)
+    except (ArithmeticError, LookupError, TypeError, ValueError):
+        raise UnreadableError("its model or its profile does not fit its measurements") from None
+
+
+def _written(nucleus: Nucleus | Outline) -> _Nucleus:
+    if not isinstance(nucleus, Nucleus):
+        nucleus = Nucleus(outline=nucleus)
+    return _Nucleus(
+        outline=tuple(map(tuple, nucleus.outline.tolist())),
+        source=nucleus.source,
+        edited=nucleus.edited,
+        confidence=nucleus.confidence,
+        excluded=nucleus.excluded,
+        features=None if nucleus.features is None else tuple(nucleus.features.tolist()),
+    )
+
+
+def _read(nucleus: _Nucleus) -> Nucleus:
+    return Nucleus(
+        outline=np.array(nucleus.outline),
+        source=nucleus.source,
+        edited=nucleus.edited,
+        confidence=nucleus.confidence,
+        excluded=nucleus.excluded,
+        features=None if nucleus.features is None else np.array(nucleus.features),
+    )
+
+
+def _pixels(png: bytes) -> Pixels:
+    try:
+        return field_from_bytes(png, "a field").pixels
+    except InputError as error:
+        raise UnreadableError(str(error)) from error

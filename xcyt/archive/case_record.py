@@ -1,0 +1,108 @@
+"""A case without its pixels, nuclei and profile: the part that is written as JSON."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from xcyt.arrays import Pixels
+from xcyt.case import Case, Category, Details, Findings, OutlinedField
+from xcyt.diagnosis.profile import Profile
+from xcyt.imaging.field import Field, SlideRegion
+from xcyt.nuclei.nucleus import Nucleus, Outline
+
+
+@dataclass(frozen=True, kw_only=True)
+class FieldContent:
+    """A field, with the name under which its `image` is kept, and how many outlines it has."""
+
+    id: str
+    image: str
+    nuclei: int
+    deleted: int
+    name: str
+    um_per_px: float | None
+    scale_source: str
+    cohort_px_per_px: float | None
+    synthetic: bool
+    region: SlideRegion | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Content:
+    fields: tuple[FieldContent, ...]
+    details: Details
+    findings: Findings
+    reviewed: bool
+    category: Category | None
+
+
+def outlines_of(case: Case) -> list[Nucleus | Outline]:
+    """Field by field, the nuclei and then the outlines that were deleted."""
+    outlines: list[Nucleus | Outline] = []
+    for outlined in case.fields:
+        outlines += outlined.nuclei + outlined.deleted
+    return outlines
+
+
+def content_of(case: Case, images: Sequence[str]) -> Content:
+    fields = tuple(
+        FieldContent(
+            id=outlined.id,
+            image=image,
+            nuclei=len(outlined.nuclei),
+            deleted=len(outlined.deleted),
+            # A file's name may hold bytes that are no text.
+            name=outlined.field.name.encode(errors="replace").decode(),
+            um_per_px=outlined.field.um_per_px,
+            scale_source=outlined.field.scale_source,
+            cohort_px_per_px=outlined.field.cohort_px_per_px,
+            synthetic=outlined.field.synthetic,
+            region=outlined.field.region,
+        )
+        for outlined, image in zip(case.fields, images, strict=True)
+    )
+    return Content(
+        fields=fields,
+        details=case.details,
+        findings=case.findings,
+        reviewed=case.reviewed,
+        category=case.category,
+    )
+
+
+def case_from(
+    content: Content,
+    *,
+    case_id: str,
+    nuclei: Sequence[Nucleus],
+    profile: Profile | None,
+    pixels: Callable[[str], Pixels],
+) -> Case:
+    """Put a case together again. `nuclei` are in the order of `outlines_of`."""
+    remaining = iter(nuclei)
+    fields = tuple(
+        OutlinedField(
+            id=field.id,
+            nuclei=tuple(islice(remaining, field.nuclei)),
+            deleted=tuple(each.outline for each in islice(remaining, field.deleted)),
+            field=Field(
+                pixels=pixels(field.image),
+                name=field.name,
+                um_per_px=field.um_per_px,
+                scale_source=field.scale_source,
+                cohort_px_per_px=field.cohort_px_per_px,
+                synthetic=field.synthetic,
+                region=field.region,
+            ),
+        )
+        for field in content.fields
+    )
+    return Case(
+        id=case_id,
+        fields=fields,
+        profile=profile,
+        details=content.details,
+        findings=content.findings,
+        reviewed=content.reviewed,
+        category=content.category,
+    )

@@ -1,0 +1,66 @@
+"""What a signature fixes, so that a report printed years later says the same."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from xcyt.assessment.result import Assessment
+from xcyt.case import Category
+from xcyt.diagnosis.classifier import Call
+
+_AGREEING = {
+    Call.BENIGN: {Category.BENIGN},
+    Call.INDETERMINATE: {Category.ATYPICAL, Category.SUSPICIOUS},
+    Call.MALIGNANT: {Category.SUSPICIOUS, Category.MALIGNANT},
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Letterhead:
+    """The head of a laboratory's reports. Every part may be blank.
+
+    Attributes:
+        address: One or more lines.
+        contact: Telephone, e-mail or accreditation, on one line.
+        logo: A PNG file's bytes.
+    """
+
+    laboratory: str = ""
+    address: str = ""
+    contact: str = ""
+    logo: bytes | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Signature:
+    """One sign-off of a case.
+
+    Attributes:
+        signer: The name that the clinician gave.
+        account: The operating system's account that was signed in.
+        time: With the offset from UTC of the place of signing.
+        version: 1 for the first report; each amendment adds one.
+        reason: Why the report was amended; empty for the first.
+    """
+
+    signer: str
+    account: str
+    time: datetime
+    category: Category
+    assessment: Assessment
+    version: int = 1
+    reason: str = ""
+    letterhead: Letterhead = Letterhead()
+
+
+def agrees(category: Category, call: Call) -> bool:
+    return category in _AGREEING[call]
+
+
+def disagreements(category: Category, assessment: Assessment) -> list[str]:
+    """What a clinician must be shown before signing this category."""
+    sources = (("the image analysis", assessment.diagnosis), ("your grading", assessment.visual))
+    return [
+        f"Your category is {category}, but the call of {source} is {diagnosis.call}."
+        for source, diagnosis in sources
+        if diagnosis and not agrees(category, diagnosis.call)
+    ]

@@ -1,0 +1,1 @@
+"""From statistics to a probability of malignancy: the plane, its densities, and profiles."""

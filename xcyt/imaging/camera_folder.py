@@ -1,0 +1,94 @@
+"""Notices the pictures that a microscope camera's own software saves into a folder."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from time import monotonic
+
+from xcyt.arrays import Pixels
+from xcyt.errors import InputError
+from xcyt.imaging.decoding import reading
+from xcyt.imaging.reader import SUFFIXES, read_field
+from xcyt.imaging.suitability import shrunk
+
+State = tuple[int, int]
+"""A file's size, and when it was last written."""
+
+_STILL_S = 1.0
+_PATIENCE_S = 10.0
+_THUMBNAIL_PX = 160
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Arrival:
+    """A new file: a picture that has been read through to its end, or why it cannot be."""
+
+    path: Path
+    thumbnail: Pixels | None = None
+    fault: str | None = None
+
+
+@dataclass(kw_only=True)
+class _NewFile:
+    state: State
+    still_since: float
+    arrival: Arrival | None = None
+
+
+class FolderWatch:
+    """Watches a folder and those directly in it. What is there already is another patient's.
+
+    It asks the file system each time, since network shares send no notice of changes.
+    """
+
+    def __init__(self, folder: Path, *, clock: Callable[[], float] = monotonic) -> None:
+        self.folder = folder
+        self._clock = clock
+        self._old = self._states()
+        self._new: dict[Path, _NewFile] = {}
+
+    def poll(self, *, bit_depth: int | None = None) -> list[Arrival]:
+        """The new files that are now complete, oldest first, each as the same object every time.
+
+        A file that changes again leaves the list, and comes back as another arrival.
+        """
+        now = self._clock()
+        self._new = {
+            path: known
+            if (known := self._new.get(path)) and known.state == state
+            else _NewFile(state=state, still_since=now)
+            for path, state in sorted(self._states().items(), key=lambda item: item[1][1])
+            if self._old.get(path) != state
+        }
+        for path, file in self._new.items():
+            if file.arrival is None and now - file.still_since >= _STILL_S:
+                arrival = _read(path, bit_depth)
+                # A slow writer may have paused, or may still have the file locked.
+                if arrival.fault is None or now - file.still_since >= _PATIENCE_S:
+                    file.arrival = arrival
+        return [file.arrival for file in self._new.values() if file.arrival]
+
+    def _states(self) -> dict[Path, State]:
+        with reading(self.folder):
+            return dict(_pictures(self.folder, depth=1))
+
+
+def _pictures(folder: Path, *, depth: int) -> Iterator[tuple[Path, State]]:
+    for path in folder.iterdir():
+        if path.name.startswith("."):
+            continue
+        with suppress(OSError):  # Renamed or removed since it was listed.
+            if path.suffix.lower() in SUFFIXES:
+                status = path.stat()
+                yield path, (status.st_size, status.st_mtime_ns)
+            elif depth and path.is_dir():
+                yield from _pictures(path, depth=depth - 1)
+
+
+def _read(path: Path, bit_depth: int | None) -> Arrival:
+    try:
+        field = read_field(path, bit_depth=bit_depth)
+    except InputError as error:
+        return Arrival(path=path, fault=str(error).replace(str(path), path.name))
+    return Arrival(path=path, thumbnail=shrunk(field.pixels, _THUMBNAIL_PX))

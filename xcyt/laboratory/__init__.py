@@ -1,1 +1,0 @@
-"""Setting up, checking and refitting for one laboratory's microscope."""

@@ -1,1 +1,0 @@
-"""Cohorts, separating planes, densities, survival, and the link to the cohort."""

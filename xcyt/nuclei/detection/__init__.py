@@ -1,0 +1,1 @@
+"""Finds nuclei with a neural network, and chooses those that count."""

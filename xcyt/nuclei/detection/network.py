@@ -1,0 +1,150 @@
+"""Runs the detector's network on one window of a field.
+
+For each cell of a grid the network gives how central the cell is in a nucleus, the distance to
+that nucleus's edge along each of some fixed rays, and the chance that this outline is right.
+"""
+
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from importlib import resources
+from typing import NamedTuple, Self
+
+import cv2
+import numpy as np
+import shapely
+
+from xcyt.arrays import Bools, Floats, Floats32, Ints, Pixels
+from xcyt.nuclei import geometry
+from xcyt.nuclei.geometry import Rings
+
+BEST_DIAMETER_PX = 16.0
+"""The size at which the network sees nuclei best; it copes with half and with three times that."""
+
+_SIDE_STEP_PX = 16
+_TYPICAL_RAY_PX = 8.0
+_LEAST_CENTRALITY_LOGIT = -3.0
+_NEIGHBOURS = np.mgrid[-1:2, -1:2].reshape(2, -1)
+_ONE_AT_A_TIME = threading.Lock()
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Proposals:
+    """Outlines in the field's pixels, each with a confidence from 0 to 1."""
+
+    rings: Rings
+    confidence: Floats
+
+    @classmethod
+    def pooled(cls, parts: Iterable[Self]) -> Self:
+        rings, confidence = zip(*((part.rings, part.confidence) for part in parts), strict=True)
+        return cls(rings=np.concatenate(rings), confidence=np.concatenate(confidence))
+
+    def __len__(self) -> int:
+        return len(self.confidence)
+
+    def __getitem__(self, chosen: Bools | Ints) -> Self:
+        return type(self)(rings=self.rings[chosen], confidence=self.confidence[chosen])
+
+    @property
+    def centres(self) -> Rings:
+        return np.asarray(self.rings.mean(axis=1))
+
+    @property
+    def diameters(self) -> Floats:
+        """Those of circles with the same areas."""
+        return np.asarray(2 * np.sqrt(np.abs(geometry.signed_areas(self.rings)) / np.pi))
+
+    def distinct(self) -> Self:
+        """Without any that holds the centre of a surer one, or has its own centre inside one."""
+        ranked = self[np.argsort(-self.confidence, kind="stable")]
+        polygons = shapely.polygons(geometry.as_points(ranked.rings))
+        centres = shapely.STRtree(shapely.points(geometry.as_points(ranked.centres)))
+        pairs = np.sort(centres.query(polygons, predicate="contains"), axis=0)
+        kept = np.ones(len(ranked), bool)
+        for surer, other in sorted(pairs[:, pairs[0] != pairs[1]].T.tolist()):
+            if kept[surer]:
+                kept[other] = False
+        return ranked[kept]
+
+
+class Window(NamedTuple):
+    """A rectangle of whole pixels."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @property
+    def width(self) -> int:
+        return self.right - self.left
+
+    @property
+    def height(self) -> int:
+        return self.bottom - self.top
+
+    def grown(self, margin: float) -> "Window":
+        by = round(margin)
+        return Window(self.left - by, self.top - by, self.right + by, self.bottom + by)
+
+    def within(self, other: "Window") -> "Window":
+        return Window(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+
+    def holds(self, points: Rings) -> Bools:
+        x, y = points.real, points.imag
+        return (self.left <= x) & (x < self.right) & (self.top <= y) & (y < self.bottom)
+
+
+def propose(pixels: Pixels, window: Window, zoom: float) -> Proposals:
+    """What the network sees in a window of the picture, magnified by about `zoom`."""
+    size = [
+        _SIDE_STEP_PX * max(1, round(side * zoom / _SIDE_STEP_PX))
+        for side in (window.width, window.height)
+    ]
+    maps = _maps(_resized(pixels[window.top : window.bottom, window.left : window.right], size))
+    rings, confidence = _at_peaks(maps, cell_px=size[0] / maps.shape[2])
+    x = window.left + rings.real * window.width / size[0]
+    y = window.top + rings.imag * window.height / size[1]
+    return Proposals(rings=x + 1j * y, confidence=confidence)
+
+
+def _resized(pixels: Pixels, size: list[int]) -> Pixels:
+    method = cv2.INTER_AREA if size[0] < pixels.shape[1] else cv2.INTER_CUBIC
+    return np.asarray(cv2.resize(pixels, size, interpolation=method), dtype=np.uint8)
+
+
+@cache
+def shipped_network() -> cv2.dnn.Net:
+    weights = resources.files("xcyt.resources").joinpath("detector.onnx").read_bytes()
+    return cv2.dnn.readNetFromONNX(np.frombuffer(weights, np.uint8))
+
+
+def _maps(pixels: Pixels) -> Floats32:
+    """(2 + rays, rows, columns): the logits of centrality and confidence, then log distances."""
+    blob = cv2.dnn.blobFromImage(pixels, 4 / 255, mean=(191.25,) * 3)
+    with _ONE_AT_A_TIME:
+        network = shipped_network()
+        network.setInput(blob)
+        return np.asarray(network.forward()[0], dtype=np.float32)
+
+
+def _at_peaks(maps: Floats32, cell_px: float) -> tuple[Rings, Floats]:
+    """The outline and confidence at each peak of centrality, averaged with its neighbours'.
+
+    Confidence is the geometric mean of the peak's height and the chance that its outline is right.
+    """
+    centrality = maps[0]
+    highest = cv2.dilate(centrality, np.ones((3, 3), np.uint8))
+    rows, columns = np.nonzero((centrality == highest) & (centrality > _LEAST_CENTRALITY_LOGIT))
+    rows = (rows[:, None] + _NEIGHBOURS[0]).clip(0, centrality.shape[0] - 1)
+    columns = (columns[:, None] + _NEIGHBOURS[1]).clip(0, centrality.shape[1] - 1)
+    votes = maps[:, rows, columns].astype(np.float64)
+    central, right = 1 / (1 + np.exp(-votes[:2]))
+    weights = central**3 / (central**3).sum(axis=1, keepdims=True)
+    directions = np.exp(2j * np.pi * np.arange(len(maps) - 2) / (len(maps) - 2))
+    rays = _TYPICAL_RAY_PX * np.exp(votes[2:])
+    middles = ((columns + 0.5 + 1j * (rows + 0.5)) * weights).sum(axis=1) * cell_px
+    rings = middles[:, None] + (rays * weights).sum(axis=2).T * directions
+    return rings, np.sqrt(central.max(axis=1) * (right * weights).sum(axis=1))

@@ -1,0 +1,131 @@
+"""From a field and its outlines to ten features a nucleus."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from xcyt.arrays import Bools, Floats, Floats32, Ints
+from xcyt.imaging.field import Field
+from xcyt.nuclei import geometry
+from xcyt.nuclei.geometry import Rings
+from xcyt.nuclei.measurement import protocol
+from xcyt.nuclei.measurement.features import as_grey
+from xcyt.nuclei.measurement.names import FEATURES
+from xcyt.nuclei.nucleus import Exclusion, Nucleus
+
+_RING_POINTS = 64
+_MOST_ON_EDGE = 1 / 5
+"""Of the outline. A round nucleus that lies along the field's edge for this much has lost 5%."""
+
+# In the cohort's pixels, in which its smallest mean radius is 7 and its largest nucleus 72 across.
+_LEAST_WIDTH_PX = 6
+_MOST_PICTURE_PX = 1024
+
+_BATCH_ROWS = 4096
+_TABLE = np.dtype([(name, np.float64) for name in FEATURES])
+
+
+def measure(field: Field, outlines: Sequence[ArrayLike]) -> NDArray[np.void]:
+    """The ten features of each outlined nucleus, as a table with a column for each.
+
+    They are in the cohort's pixels where the field's scale is known, and else in its own. A
+    nucleus that is cut by the edge or cannot be measured has a row of NaN.
+
+    Raises:
+        InputError: One of them is not an outline.
+    """
+    return np.asarray(single_runs(field, _rings(outlines)).mean(axis=1).view(_TABLE)[:, 0])
+
+
+def measured(field: Field, nuclei: Sequence[Nucleus]) -> tuple[Nucleus, ...]:
+    """The nuclei, each with its features or the reason that it has none.
+
+    Those that need nothing are returned as the same objects.
+    """
+    result = list(nuclei)
+    waiting = [index for index, nucleus in enumerate(nuclei) if nucleus.features is None]
+    rings = _rings([nuclei[index].outline for index in waiting])
+    values, cut = single_runs(field, rings).mean(axis=1), cut_by_edge(field, rings)
+    for index, row, is_cut in zip(waiting, values, cut, strict=True):
+        nucleus = nuclei[index]
+        if np.isfinite(row).all():
+            lapsed = nucleus.excluded is not None and nucleus.excluded.final
+            excluded = None if lapsed else nucleus.excluded
+            result[index] = replace(nucleus, features=row, excluded=excluded)
+        elif nucleus.excluded != (why := Exclusion.CUT if is_cut else Exclusion.UNMEASURABLE):
+            result[index] = replace(nucleus, excluded=why)
+    return tuple(result)
+
+
+def cut_by_edge(field: Field, rings: Rings) -> Bools:
+    """Whether each ring passes the field's edge by over a pixel, or runs along it."""
+    x, y = rings.real, rings.imag
+    clearance = np.minimum(np.minimum(x, field.width - x), np.minimum(y, field.height - y))
+    return np.asarray(
+        (clearance.min(axis=1) < -1) | ((clearance < 0.6).mean(axis=1) > _MOST_ON_EDGE)
+    )
+
+
+def single_runs(field: Field, rings: Rings) -> Floats:
+    """(n, STARTS, 10) features from each run of the protocol, before they are averaged."""
+    scale = field.cohort_px_per_px or 1.0
+    usable = ~cut_by_edge(field, rings)
+    rings = rings * scale
+    # Detail finer than the snake's spacing, such as a mask's staircase, must not lengthen it.
+    rings = geometry.smoothed(
+        rings, geometry.perimeters(rings)[:, None] / (2 * protocol.SPACING_PX)
+    )
+    middles = np.round(rings.mean(axis=1))
+    rings -= middles[:, None]
+    reach = np.abs(geometry.as_points(rings)).max(axis=(1, 2))
+    sides = 16 * np.ceil((reach + protocol.MARGIN_PX) / 8).astype(np.intp)
+    usable &= _plausible(rings, sides)
+
+    values = np.full((len(rings), protocol.STARTS, len(FEATURES)), np.nan)
+    for side in set(sides[usable].tolist()):
+        alike = np.flatnonzero(usable & (sides == side))
+        middle = complex(side, side) / 2
+        for batch in np.array_split(alike, math.ceil(len(alike) / (_BATCH_ROWS // side))):
+            pictures = [_picture(field, corner, side, scale) for corner in middles[batch] - middle]
+            values[batch] = protocol.run(np.stack(pictures), rings[batch] + middle)
+    return values
+
+
+def _rings(outlines: Sequence[ArrayLike]) -> Rings:
+    return geometry.as_rings(geometry.as_outlines(outlines), _RING_POINTS)
+
+
+def _plausible(rings: Rings, sides: Ints) -> Bools:
+    """Whether each could be a nucleus: not a speck, a sliver, a scribble or a whole region."""
+    perimeters = geometry.perimeters(rings)
+    wide = 4 * geometry.signed_areas(rings) > _LEAST_WIDTH_PX * perimeters
+    return np.asarray(wide & (perimeters < 4 * sides) & (sides <= _MOST_PICTURE_PX))
+
+
+def _picture(field: Field, corner: complex, side: int, scale: float) -> Floats32:
+    """A square of the field in grey, as the cohort's camera would have sampled it.
+
+    Its corner and side are in the cohort's pixels. At the cohort's own scale nothing is
+    interpolated. From a field over twice as fine, each pixel gathers light from about its own area;
+    short of that the optics have blurred enough, and more would lower the texture.
+    """
+    pad = 0 if scale == 1 else 3 + math.ceil(1 / scale)
+    left, top = (max(math.floor(at / scale) - pad, 0) for at in (corner.real, corner.imag))
+    right, bottom = (math.ceil((at + side) / scale) + pad for at in (corner.real, corner.imag))
+    grey = as_grey(field.pixels[top:bottom, left:right])
+    if scale == 1 and grey.shape == (side, side):
+        return grey
+    aperture = math.sqrt(max(scale**-2 - 4, 0) / 12)
+    origin = (corner + (0.5 + 0.5j)) / scale - complex(left + 0.5, top + 0.5)
+    sampled = cv2.warpAffine(
+        cv2.GaussianBlur(grey, (0, 0), aperture) if aperture else grey,
+        np.array([[1 / scale, 0, origin.real], [0, 1 / scale, origin.imag]]),
+        (side, side),
+        flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    return np.asarray(sampled, np.float32)

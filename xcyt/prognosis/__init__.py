@@ -1,0 +1,1 @@
+"""From statistics and surgical findings to a disease-free survival curve."""

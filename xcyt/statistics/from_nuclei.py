@@ -1,0 +1,95 @@
+"""The 30 statistics of a case, as the cohort's usual 16 nuclei, each snaked once, would give them.
+
+The mean of the three largest grows with the number of nuclei and a standard error shrinks, so
+neither can be compared with the cohort's as it stands.
+"""
+
+import math
+from functools import cache, lru_cache
+from statistics import NormalDist
+
+import numpy as np
+
+from xcyt.arrays import Floats
+from xcyt.nuclei.measurement.protocol import RUN_SCATTER
+from xcyt.statistics.columns import FEATURES
+
+COHORT_NUCLEI = 16
+_LARGEST = 3
+_MOST_RESAMPLED = 32
+_SCATTER = np.array([RUN_SCATTER.get(feature, 0.0) for feature in FEATURES])
+
+
+def summarise(features: Floats) -> Floats:
+    """(n, 10) features of at least two nuclei as the 30 statistics."""
+    return _summaries(_ordered(features))
+
+
+def raw_worst(features: Floats) -> Floats:
+    """The mean of each feature's three largest values, however many nuclei there are."""
+    return np.asarray(_ordered(features)[:, -_LARGEST:].mean(axis=1))
+
+
+def resample(features: Floats, draws: int) -> Floats:
+    """(draws, 30) statistics that another choice of as many nuclei might have given.
+
+    It is a seeded bootstrap about `summarise`, whatever the rows' order. Of many nuclei it draws
+    a few and shrinks the spread by the root of the ratio, so its cost does not grow.
+    """
+    count = len(features)
+    taken = min(count, _MOST_RESAMPLED)
+    by_size = features[np.argsort(features.sum(axis=1))]
+    chosen = by_size[np.random.default_rng(0).integers(count, size=(draws, taken))]
+    spread = _summaries(_ordered(chosen))
+    errors = math.sqrt(taken / (count - 1)) * (spread - spread.mean(axis=0))
+    return np.asarray(np.maximum(summarise(features) + errors, 0))
+
+
+def _ordered(features: Floats) -> Floats:
+    """(..., n, 10) as (..., 10, n) in rising order, with each feature's values side by side."""
+    return np.sort(np.ascontiguousarray(features.swapaxes(-1, -2)))
+
+
+def _summaries(ordered: Floats) -> Floats:
+    """(..., 10, n) values in rising order as (..., 30).
+
+    From 16 nuclei up, the expected worst of 16 is exact. What fewer nuclei cannot show, and the
+    scatter that averaging the snake's runs took out, are added as a normal population would.
+    """
+    count = ordered.shape[-1]
+    seen = min(count, COHORT_NUCLEI)
+    mean = ordered.mean(axis=-1)
+    sd = ordered.std(axis=-1, ddof=1)
+    single_run_sd = np.hypot(sd, _SCATTER * mean)
+    worst = ordered @ _worst_weights(count, seen)
+    worst += sd / _expected_sd(seen) * (_normal_worst(COHORT_NUCLEI) - _normal_worst(seen))
+    worst += (single_run_sd - sd) * _normal_worst(COHORT_NUCLEI)
+    return np.concatenate([mean, single_run_sd / math.sqrt(COHORT_NUCLEI), worst], axis=-1)
+
+
+@lru_cache(maxsize=64)
+def _worst_weights(count: int, chosen: int) -> Floats:
+    """Each rank's share in the mean of the largest three of `chosen`, drawn out of `count`."""
+    below = np.arange(count, dtype=np.float64)
+    above = below[::-1]
+    ways = np.zeros(count)
+    for larger in range(min(_LARGEST, chosen)):
+        ways += _choose(above, larger) * _choose(below, chosen - 1 - larger)
+    return np.asarray(ways / ways.sum())
+
+
+def _choose(n: Floats, k: int) -> Floats:
+    taken = np.arange(k)[:, None]
+    return np.asarray((np.maximum(n - taken, 0) / (taken + 1)).prod(axis=0))
+
+
+@cache
+def _normal_worst(count: int) -> float:
+    """The expected mean of the largest three of so many standard normal values."""
+    population = [NormalDist().inv_cdf((rank + 0.5) / 1000) for rank in range(1000)]
+    return float(population @ _worst_weights(len(population), count))
+
+
+def _expected_sd(count: int) -> float:
+    """The expected standard deviation of so many standard normal values: a little under 1."""
+    return math.sqrt(2 / (count - 1)) * math.gamma(count / 2) / math.gamma((count - 1) / 2)

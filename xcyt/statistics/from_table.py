@@ -1,0 +1,243 @@
+"""Reads cases from a table: the 30 statistics or the nine visual grades of each row."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from xcyt.arrays import Bools, Floats
+from xcyt.errors import InputError
+from xcyt.statistics.columns import FEATURES, STATISTICS
+from xcyt.statistics.grades import GRADE_NAMES, GRADES, HIGHEST_GRADE, LOWEST_GRADE
+from xcyt.tables.reading import Table, is_missing, read_table
+
+_SUMMARY_SPELLINGS = {
+    "mean": ("mean", "average", "avg", "1"),
+    "se": ("se", "error", "standard error", "stderr", "sem", "2"),
+    "worst": ("worst", "extreme", "largest", "3"),
+}
+_FEATURE_SPELLINGS = {"fractal_dimension": ("fractal dim",), "concave_points": ("concave pts",)}
+_OTHER_SPELLINGS = {
+    "clump_thickness": ("cl thickness",),
+    "cell_size_uniformity": ("uniformity cell size", "cell size", "size uniformity"),
+    "cell_shape_uniformity": ("uniformity cell shape", "cell shape", "shape uniformity"),
+    "marginal_adhesion": ("marg adhesion",),
+    "epithelial_cell_size": ("epith c size", "epithelial size", "single epithelial size"),
+    "bland_chromatin": ("bl cromatin",),
+    "mitoses": ("mitosis",),
+    "units": (),
+    "synthetic": (),
+    "malignant": (),
+    "diagnosis": ("class", "target", "label", "confirmed diagnosis"),
+    "patient": ("patient id", "mrn"),
+    "id": ("case", "case id", "id number", "sample", "sample code number", "accession"),
+    "recurred": ("recurrence",),
+    "months": ("time", "follow up months", "disease free months"),
+    "tumour_size_cm": ("tumor size cm", "tumour size", "tumor size", "tsize"),
+    "positive_nodes": ("nodes", "lymph node status", "lymph nodes", "pnodes"),
+}
+
+_DIAGNOSTIC = ("id", "diagnosis", *STATISTICS)
+_PROGNOSTIC = ("id", "recurred", "months", *STATISTICS, "tumour_size_cm", "positive_nodes")
+_UCI_GRADES = ("id", *GRADE_NAMES, "diagnosis")
+_GROUPED_GRADES = ("id", "diagnosis", *GRADE_NAMES)
+
+_YES_NO = {"1": 1, "0": 0, "yes": 1, "no": 0, "true": 1, "false": 0}
+# Not 0 and 1: in a column called "target" or "class", either can mean malignant.
+_DIAGNOSES = {"malignant": 1, "benign": 0, "m": 1, "b": 0, "4": 1, "2": 0}
+_RECURRENCES = {**_YES_NO, "r": 1, "n": 0}
+_MAY_BE_ZERO = np.array([name.startswith("se_") or "concav" in name for name in STATISTICS])
+
+
+def find_columns(table: Table) -> dict[str, int]:
+    """The position of each column that Xcyt knows, under Xcyt's name for it.
+
+    It has all 30 statistics or all nine grades, or else this raises `InputError`.
+    """
+    if not table.header:
+        return {name: position for position, name in enumerate(_headerless(table))}
+    columns: dict[str, int] = {}
+    for position, heading in enumerate(table.header):
+        name = _NAMES.get(_key(heading))
+        if name in columns and name in (*STATISTICS, *GRADE_NAMES):
+            first = table.header[columns[name]]
+            raise InputError(f'{table.name}: "{first}" and "{heading}" are both {name}; remove one')
+        if name:
+            columns.setdefault(name, position)
+    _require_whole_set(table, columns)
+    return columns
+
+
+def _key(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading.lower())
+
+
+def _known_names() -> dict[str, str]:
+    names = {_key(grade.label): grade.name for grade in GRADES}
+    names |= {_key(name): name for name in GRADE_NAMES}
+    for name, spellings in _OTHER_SPELLINGS.items():
+        names |= {_key(spelling): name for spelling in (name, *spellings)}
+    for (summary, summaries), feature in product(_SUMMARY_SPELLINGS.items(), FEATURES):
+        for words in product(summaries, (feature, *_FEATURE_SPELLINGS.get(feature, ()))):
+            for ordered in (words, words[::-1]):
+                names[_key("".join(ordered))] = f"{summary}_{feature}"
+    return names
+
+
+_NAMES = _known_names()
+
+
+def _require_whole_set(table: Table, columns: Mapping[str, int]) -> None:
+    lacking = [
+        [name for name in names if name not in columns] for names in (STATISTICS, GRADE_NAMES)
+    ]
+    if not all(lacking):
+        return
+    for names, absent in zip((STATISTICS, GRADE_NAMES), lacking, strict=True):
+        if len(absent) < len(names):
+            more = f" and {len(absent) - 3} more" if len(absent) > 3 else ""
+            raise InputError(f"{table.name}: there is no column for {', '.join(absent[:3])}{more}")
+    raise InputError(
+        f"{table.name}: the header names neither the 30 statistics (mean_radius, ...) "
+        "nor the nine grades (clump_thickness, ...)"
+    )
+
+
+def _headerless(table: Table) -> tuple[str, ...]:
+    """The names that the columns have in the layout of this width."""
+    if table.width in (len(STATISTICS), len(GRADE_NAMES)):
+        return STATISTICS if table.width == len(STATISTICS) else GRADE_NAMES
+    if table.width == len(_DIAGNOSTIC) and _holds(table, 1, {"m", "b", "malignant", "benign"}):
+        return _DIAGNOSTIC
+    if table.width == len(_PROGNOSTIC) and _holds(table, 1, {"r", "n"}):
+        return _PROGNOSTIC
+    if table.width == len(_UCI_GRADES):
+        classes = {"2", "4", "benign", "malignant"}
+        last, second = _holds(table, 10, classes), _holds(table, 1, classes)
+        if last != second:
+            return _UCI_GRADES if last else _GROUPED_GRADES
+        raise InputError(
+            f"{table.name}: cannot tell whether the class (2 or 4) is the second column or the "
+            "last; add a header row"
+        )
+    raise InputError(
+        f"{table.name}: there is no header, and these {table.width} columns are not one of the "
+        "UCI layouts; add a header row"
+    )
+
+
+def _holds(table: Table, column: int, words: set[str]) -> bool:
+    """Whether a column has only those words, but for blanks and the odd slip."""
+    cells = [cell.lower() for cell in table.texts(column) if not is_missing(cell)]
+    return not cells or bool(np.mean([cell in words for cell in cells]) >= 0.95)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Rows:
+    """A table's cases, in its order.
+
+    Attributes:
+        values: (n, 30) statistics, or (n, 9) grades if `visual`. A row with a reason is all NaN.
+        reasons: For each row, why it cannot be used, or None.
+        columns: Where the table has each column that Xcyt knows.
+    """
+
+    table: Table
+    columns: Mapping[str, int]
+    visual: bool
+    values: Floats
+    reasons: list[str | None]
+
+    @property
+    def name(self) -> str:
+        return self.table.name
+
+    @property
+    def usable(self) -> Bools:
+        return ~np.isnan(self.values[:, 0])
+
+    @property
+    def units(self) -> list[str]:
+        """Each row's entry in the `units` column; empty where there is none."""
+        return self.texts("units")
+
+    @property
+    def patients(self) -> list[str]:
+        """Whose each row is: the patient if the table says, else the case; empty if neither."""
+        pairs = zip(self.texts("patient"), self.texts("id"), strict=True)
+        return [patient or case for patient, case in pairs]
+
+    def texts(self, name: str) -> list[str]:
+        """A column that the table may lack, with empty text for all that is missing."""
+        if name not in self.columns:
+            return [""] * len(self.values)
+        return ["" if is_missing(cell) else cell for cell in self.table.texts(self.columns[name])]
+
+    def malignant(self) -> Floats:
+        """Each row's confirmed diagnosis: 1, 0, or NaN where the table gives none."""
+        if "malignant" in self.columns:
+            return self._coded("malignant", _YES_NO, "1 or 0")
+        return self._coded("diagnosis", _DIAGNOSES, '"benign" or "malignant"')
+
+    def recurred(self) -> Floats:
+        """1, 0, or NaN where the table does not say."""
+        return self._coded("recurred", _RECURRENCES, '"yes" or "no"')
+
+    def amounts(self, name: str) -> Floats:
+        """A column such as `months`, which the table may lack: NaN where it is missing."""
+        if name not in self.columns:
+            return np.full(len(self.values), np.nan)
+        amounts = self.table.numbers(self.columns[name])
+        given = np.array([bool(cell) for cell in self.texts(name)]) & self.usable
+        for row in np.flatnonzero(given & ~(amounts >= 0)).tolist():
+            fault = "is negative" if amounts[row] < 0 else self.table.fault(row, self.columns[name])
+            raise self._error(row, f"{name} {fault}")
+        return amounts
+
+    def _coded(self, name: str, codes: Mapping[str, int], wanted: str) -> Floats:
+        cells = self.texts(name)
+        coded = np.array([codes.get(cell.lower(), np.nan) for cell in cells], float)
+        for row in np.flatnonzero(np.isnan(coded) & self.usable).tolist():
+            if cells[row]:
+                raise self._error(row, f'{name} is "{cells[row][:40]}"; write {wanted}')
+        return coded
+
+    def _error(self, row: int, fault: str) -> InputError:
+        return InputError(f"{self.name}, line {self.table.lines[row]}: {fault}")
+
+
+def read_rows(path: Path | str) -> Rows:
+    """Read a table of cases. A faulty row gets a reason; a faulty table raises `InputError`."""
+    table = read_table(path)
+    columns = find_columns(table)
+    if not table.rows:
+        raise InputError(f"{table.name}: there are no rows below the header")
+    visual = not all(name in columns for name in STATISTICS)
+    names = GRADE_NAMES if visual else STATISTICS
+    values = table.matrix([columns[name] for name in names])
+    if visual:
+        valid = np.isin(values, range(LOWEST_GRADE, HIGHEST_GRADE + 1))
+    else:
+        valid = (values > 0) | ((values == 0) & _MAY_BE_ZERO)
+
+    reasons: list[str | None] = [None] * len(values)
+    for row in np.flatnonzero(~valid.all(axis=1)).tolist():
+        first = int(valid[row].argmin())
+        name, value = names[first], values[row, first]
+        if np.isnan(values[row]).all() and row not in table.overlong:
+            name, fault = (
+                f"line {table.lines[row]}",
+                "has no numbers: is it a row of units or a note?",
+            )
+        elif np.isnan(value):
+            fault = table.fault(row, columns[name])
+        elif visual:
+            fault = "is missing" if value == 0 else f"is {value:g}, not a whole number from 1 to 10"
+        else:
+            fault = f"is {value:g}, which no nuclei can give"
+        reasons[row] = f"{name} {fault}"
+        values[row] = np.nan
+    return Rows(table=table, columns=columns, visual=visual, values=values, reasons=reasons)

@@ -1,0 +1,269 @@
+"""Reads tables of text as people and spreadsheets save them."""
+
+import csv
+import gzip
+import io
+import math
+import re
+import zlib
+from array import array
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
+from operator import itemgetter
+from pathlib import Path
+
+import numpy as np
+
+from xcyt.arrays import Floats
+from xcyt.errors import InputError
+
+MAX_TABLE_MB = 128
+"""Of text, unpacked: about half a million rows of the 30 statistics."""
+
+_MOST_CELLS = 50_000_000  # Short rows are padded, so a small file can hold a vast table.
+_DELIMITERS = "\t;|,"  # The comma is last because it may also be the decimal mark.
+_OPENING_ROWS, _OPENING_CHARACTERS = 200, 2**20  # The layout is judged on these.
+_MISSING = frozenset({"", "?", "-", "–", "—", ".", "na", "n/a", "#n/a", "nan", "null", "none"})
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_WIDE_SIGNS = str.maketrans("\u2212\uff0d\uff0b\uff0e\uff0c", "--+.,")  # Typeset and CJK input.
+_QUOTED = re.compile(r'"[^"\r\n]*"')
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[.,'’\s])\d{3}((?P=mark)\d{3})*([.,]\d+)?")
+_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[.,])\d{3}")  # 1,250: thousands or decimals?
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Table:
+    """The cells of a file, without its titles, comments and blank rows.
+
+    Attributes:
+        header: The columns' names; empty if the file has none.
+        rows: All of one length.
+        lines: Each row's line in the file.
+        overlong: The rows that had more cells than there are columns, so may be misaligned.
+    """
+
+    name: str
+    header: tuple[str, ...]
+    rows: Sequence[Sequence[str]]
+    lines: Sequence[int]
+    overlong: frozenset[int] = frozenset()
+
+    @property
+    def width(self) -> int:
+        return len(self.header or self.rows[0])
+
+    def texts(self, column: int | str) -> list[str]:
+        """A column, by position or name, without the padding or `write_csv`'s guard."""
+        cells = map(str.strip, map(itemgetter(self._position(column)), self.rows))
+        return [
+            cell[1:] if cell[:1] == "'" and cell[1:2] in _FORMULA_STARTS else cell for cell in cells
+        ]
+
+    def numbers(self, column: int | str) -> Floats:
+        """A column, by position or name, with NaN for each cell that is not plainly a number."""
+        return self.matrix([column])[:, 0]
+
+    def matrix(self, columns: Sequence[int | str]) -> Floats:
+        """(rows, columns): the `numbers` of several columns, much faster than one at a time."""
+        positions = [self._position(column) for column in columns]
+        decimal, other = (",", ".") if self._marks[","] > self._marks["."] else (".", ",")
+        # Only a table that keeps to one decimal mark shows what the other mark means.
+        grouping = other if self._marks[decimal] and not self._marks[other] else None
+        values = array("d")
+        for cells in zip(*(map(itemgetter(at), self.rows) for at in positions), strict=True):
+            values.fromlist(_row_numbers(cells, decimal, other, grouping))
+        matrix = np.frombuffer(values).reshape(len(self.rows), len(positions))
+        matrix[np.isinf(matrix)] = np.nan
+        matrix[list(self.overlong)] = np.nan
+        return matrix
+
+    def fault(self, row: int, column: int | str) -> str:
+        """Why `numbers` has NaN there, as words that follow the column's name."""
+        cell = self.rows[row][self._position(column)].strip()
+        if row in self.overlong:
+            return f"cannot be found: line {self.lines[row]} has more cells than there are columns"
+        if is_missing(cell):
+            return "is missing"
+        if _EITHER.fullmatch(cell):
+            return f'is "{cell}", which could be thousands or decimals'
+        return f'is "{cell[:40]}", which is not a number'
+
+    def _position(self, column: int | str) -> int:
+        if not isinstance(column, str):
+            return column
+        if column not in self.header:
+            raise InputError(f'{self.name}: there is no column "{column}"')
+        return self.header.index(column)
+
+    @cached_property
+    def _marks(self) -> Counter[str]:
+        """How often a point and a comma are seen where they can only be the decimal mark."""
+        cells = (cell.strip() for cell in islice(chain.from_iterable(self.rows), 10_000))
+        plain = (cell for cell in cells if _NUMBER.fullmatch(cell) and not _EITHER.fullmatch(cell))
+        return Counter(mark for cell in plain for mark in ".," if mark in cell)
+
+
+def parse_number(text: str) -> float:
+    """A typed number. A point and a comma are both the decimal mark, under any locale."""
+    if not _NUMBER.fullmatch(cell := _tidy(text)) or not math.isfinite(value := _decimal(cell)):
+        raise InputError(f'"{text.strip()[:40]}" is not a number')
+    return value
+
+
+def is_missing(cell: str) -> bool:
+    """Whether a cell is one of the usual ways to say that there is no value."""
+    return cell.strip().lower() in _MISSING
+
+
+def read_table(path: Path | str) -> Table:
+    """Read UTF-8 text, or a `.gz` of it, separated by commas, semicolons, tabs or bars."""
+    path = Path(path)
+    data = _bytes_of(path)
+    rows: list[tuple[str, ...]] = []
+    lines, line = [], 1
+    try:
+        source = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig")
+        delimiter = _delimiter(source.read(_OPENING_CHARACTERS))
+        source.seek(0)
+        reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
+        for cells in reader:
+            if reader.line_num > line and _swallows_rows(cells, delimiter, rows):
+                raise InputError(f"{path.name}: a quotation mark on line {line} is never closed")
+            if any(map(str.strip, cells)) and not _is_comment(cells):
+                rows.append(tuple(cells))
+                lines.append(line)
+            line = reader.line_num + 1
+    except UnicodeDecodeError as error:
+        raise InputError(f'{path.name}: not UTF-8 text; save it as "CSV UTF-8"') from error
+    except csv.Error as error:
+        raise InputError(f"{path.name}, line {line}: not a table of text ({error})") from error
+    return _laid_out(path.name, rows, lines)
+
+
+def _bytes_of(path: Path) -> bytes:
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            data = file.read(MAX_TABLE_MB * 2**20 + 1)
+        if len(data) > MAX_TABLE_MB * 2**20:
+            raise InputError(f"{path.name}: a table may be at most {MAX_TABLE_MB} MB; split it")
+        return data
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path.name}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def _delimiter(opening: str) -> str:
+    """The delimiter that splits most of the opening lines into one number of cells."""
+    lines = _QUOTED.sub("", opening).splitlines()[:_OPENING_ROWS]
+
+    def agreeing_lines(delimiter: str) -> int:
+        lines_with = Counter(line.count(delimiter) for line in lines if delimiter in line)
+        return max(lines_with.values(), default=0)
+
+    return max(_DELIMITERS, key=agreeing_lines)
+
+
+def _swallows_rows(cells: Sequence[str], delimiter: str, above: Sequence[Sequence[str]]) -> bool:
+    """Whether a cell of several lines has, after its first, one as wide as a row of the table."""
+    gaps = len(above[-1] if above else cells) - 1
+    later_lines = (line for cell in cells for line in cell.split("\n")[1:])
+    return any(line.count(delimiter) >= max(gaps, 3) for line in later_lines)
+
+
+def _is_comment(cells: Sequence[str]) -> bool:
+    first = cells[0]
+    return first.startswith(("###", "```")) or (first.startswith(("# ", "## ")) and len(cells) < 3)
+
+
+def _laid_out(name: str, rows: list[tuple[str, ...]], lines: list[int]) -> Table:
+    """Drop the titles, take the header if there is one, and bring the rows to one length."""
+    if not rows:
+        raise InputError(f"{name}: the table is empty")
+    start = _past_titles(rows[:_OPENING_ROWS])
+    first, opening = rows[start], rows[start : start + _OPENING_ROWS]
+    has_header = _is_header(first, opening[1:])
+    usual = Counter(map(_used_width, opening)).most_common(1)[0][0]
+    width = _used_width(first) if has_header else usual
+    if width * len(rows) > _MOST_CELLS:
+        raise InputError(f"{name}: a table may have at most {_MOST_CELLS:,} cells; split it")
+    header = tuple(cell.strip() for cell in first[:width]) if has_header else ()
+
+    kept = [i for i in range(start, len(rows)) if not (has_header and rows[i] == first)]
+    body = [rows[index] for index in kept]
+    overlong = set()
+    for index, row in enumerate(body):
+        if len(row) != width:
+            if _used_width(row) > width:
+                overlong.add(index)
+            body[index] = row[:width] + ("",) * (width - len(row))
+    return Table(
+        name=name,
+        header=header,
+        rows=body,
+        lines=[lines[index] for index in kept],
+        overlong=frozenset(overlong),
+    )
+
+
+def _past_titles(opening: Sequence[Sequence[str]]) -> int:
+    """The first row that begins with a number, or is about as full as the fullest."""
+    filled = [[cell for cell in row if cell.strip()] for row in opening]
+    most = max(map(len, filled))
+    return next(
+        index
+        for index, cells in enumerate(filled)
+        if len(cells) > max(most / 2, min(most - 1, 2)) or _is_number(cells[0])
+    )
+
+
+def _used_width(row: Sequence[str]) -> int:
+    """The length of a row without its trailing empty cells."""
+    return next(width for width in range(len(row), 0, -1) if row[width - 1].strip())
+
+
+def _is_header(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether a row has words where the rows below have numbers, and more than a slip of them."""
+    headings = sum(
+        any(_is_number(row[column]) for row in below[:5] if column < len(row))
+        for column, cell in enumerate(first)
+        if not is_missing(cell) and not _is_number(cell)
+    )
+    return 4 * headings >= sum(map(_is_number, first))
+
+
+def _tidy(cell: str) -> str:
+    return cell.strip().translate(_WIDE_SIGNS)
+
+
+def _is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell := _tidy(cell)) or _GROUPED.fullmatch(cell))
+
+
+def _decimal(cell: str) -> float:
+    return float(cell.replace(",", "."))
+
+
+def _row_numbers(
+    cells: Sequence[str], decimal: str, other: str, grouping: str | None
+) -> list[float]:
+    text = "\0".join(cells)
+    if other not in text and "_" not in text:  # Else `float` could misread it.
+        try:
+            return list(map(float, cells if decimal == "." else text.replace(",", ".").split("\0")))
+        except ValueError:
+            pass
+    return [_cell_number(cell, decimal, grouping) for cell in cells]
+
+
+def _cell_number(cell: str, decimal: str, grouping: str | None) -> float:
+    cell = _tidy(cell)
+    if (either := _EITHER.fullmatch(cell)) and either["mark"] != decimal:
+        return float(cell.replace(grouping, "")) if grouping else math.nan
+    if _NUMBER.fullmatch(cell):
+        return _decimal(cell)
+    if grouped := _GROUPED.fullmatch(cell):
+        return _decimal(cell.replace(grouped["mark"], ""))
+    return math.nan

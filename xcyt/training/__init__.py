@@ -1,0 +1,1 @@
+"""Fitting, searching and cross-validating the diagnosis and prognosis models."""

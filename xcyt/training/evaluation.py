@@ -1,0 +1,307 @@
+"""Cross-validates the shipped model on the Wisconsin cohorts, for `xcyt evaluate`."""
+
+from dataclasses import dataclass
+from functools import cache, partial
+from importlib.resources import files
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from xcyt.assessment.model import shipped_model
+from xcyt.diagnosis.surface import Surface
+from xcyt.prognosis.recurrence import NODES, TUMOUR_SIZE, RecurrenceSurface
+from xcyt.progress import Progress, part_of
+from xcyt.statistics.cohorts import diagnostic_cohort, prognostic_cohort, visual_cohort
+from xcyt.statistics.columns import STATISTICS
+from xcyt.training.cross_validation import (
+    DiagnosisFigures,
+    HeldOut,
+    PrognosisFigures,
+    cross_validate,
+    cross_validate_prognosis,
+    joined,
+)
+from xcyt.training.fit import PROGNOSTIC_INPUTS, fit_diagnosis
+from xcyt.training.metrics import folds
+from xcyt.training.planes import VISUAL_PLANE, XCYT_PLANE, Design, Growth, Labelled, single_planes
+from xcyt.training.rsa import SurvivalData, fit_surface, select_inputs, tuned_surface
+from xcyt.training.search import search
+
+PUBLISHED_VISUAL_PLANE = Surface(
+    weights=(0.303, -0.0087, 0.227, 0.210, 0.0096, 0.230, 0.16, 0.126, 0.304), offset=-5.14
+)
+# The source calls a sum of 50 or more malignant. Sums are whole numbers, so that is above 49.5.
+PUBLISHED_ROUNDED_PLANE = Surface(weights=(3, 0, 2, 2, 0, 2, 2, 1, 3), offset=-49.5)
+
+FACTORS = {
+    "Cytology": PROGNOSTIC_INPUTS,
+    "Tumour size": (TUMOUR_SIZE,),
+    "Nodes": (NODES,),
+    "Size and nodes": (TUMOUR_SIZE, NODES),
+    "Cytology and size": (*PROGNOSTIC_INPUTS, TUMOUR_SIZE),
+    "Cytology and nodes": (*PROGNOSTIC_INPUTS, NODES),
+    "Cytology, size and nodes": (*PROGNOSTIC_INPUTS, TUMOUR_SIZE, NODES),
+    "All 30 statistics": STATISTICS,
+}
+TWO_YEAR_TREE = Design(
+    inputs=("mean_texture", "worst_area", "worst_concavity", "worst_fractal_dimension"), planes=3
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PublishedFits:
+    """What can be checked without holding cases out.
+
+    Attributes:
+        visual_weights: Ours for the nine grades, then the offset, as the source lists them.
+        visual_errors: On the source's 682 cases: of our plane, its plane, and its rounded plane.
+    """
+
+    plane_errors: int
+    errors_on_all_30: int
+    visual_weights: tuple[float, ...]
+    visual_errors: tuple[int, int, int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finalist:
+    design: Design
+    errors: int
+    accuracy: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchFigures:
+    """Of the search over 1 to 4 statistics and 1 to 3 planes.
+
+    Attributes:
+        rank_among_triples: Of Xcyt's three with one plane, by errors; ties share the best rank.
+        best_of_each_size: By cross-validated accuracy.
+        inside_folds: With a search of 1 to 3 statistics and one plane repeated in every fold.
+        chosen_inside_folds: What each of those searches chose.
+    """
+
+    designs: int
+    rank_among_triples: int
+    rank_among_all: int
+    best_of_each_size: tuple[Finalist, ...]
+    chosen: Design
+    inside_folds: DiagnosisFigures
+    chosen_inside_folds: tuple[Design, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FactorFigures:
+    """One set of prognostic factors: in each form, and with the form chosen inside the folds."""
+
+    name: str
+    plain: PrognosisFigures
+    pooled: PrognosisFigures
+    nested: PrognosisFigures
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparisons:
+    """The figures that take minutes.
+
+    Attributes:
+        factors: On the patients whose nodes are known, so that all are judged on the same ones.
+        cytology_advantage: Its concordance less that of tumour size and nodes, with a 95% interval.
+        nested: The shipped prognosis from cytology, its form and neighbours chosen in the folds.
+        selected: The same with its statistics also chosen in the folds.
+    """
+
+    search: SearchFigures
+    methods: tuple[tuple[Design, DiagnosisFigures], ...]
+    factors: tuple[FactorFigures, ...]
+    cytology_advantage: tuple[float, float, float]
+    nested: PrognosisFigures
+    selected: PrognosisFigures
+    two_year_accuracy: float
+    two_year_disease_free: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation:
+    """The shipped model's design, refitted inside cross-validation on the Wisconsin cohorts.
+
+    Attributes:
+        prognosis: From cytology alone. Its inputs were fixed with the data in view, as were the
+            plane's, so these figures are optimistic; `comparisons` has those that are not.
+    """
+
+    model: str
+    diagnosis: DiagnosisFigures
+    visual: DiagnosisFigures
+    prognosis: PrognosisFigures
+    prognosis_with_size_and_nodes: PrognosisFigures
+    fits: PublishedFits
+    comparisons: Comparisons | None
+
+
+@cache
+def evaluation_json() -> TypeAdapter[Evaluation]:
+    return TypeAdapter(Evaluation)
+
+
+@cache
+def recorded_evaluation() -> tuple[Evaluation, Comparisons]:
+    """The full run that was made when the shipped model was built."""
+    text = (files("xcyt.resources") / "facts.json").read_bytes()
+    evaluation = evaluation_json().validate_json(text)
+    assert evaluation.comparisons
+    return evaluation, evaluation.comparisons
+
+
+def evaluate(comparisons: Comparisons | None = None) -> Evaluation:
+    """Refit in ten repeats of cross-validation: ten-fold, and five-fold for prognosis."""
+    model = shipped_model()
+    diagnostic, visual = diagnostic_cohort(), visual_cohort().training_cases()
+    cytology, *_, everything = model.prognosis.surfaces
+    return Evaluation(
+        model=model.version,
+        diagnosis=cross_validate(XCYT_PLANE, diagnostic.statistics, diagnostic.malignant),
+        visual=cross_validate(
+            VISUAL_PLANE, visual.grades, visual.malignant, patients=visual.samples
+        ),
+        prognosis=_refitted_like(cytology),
+        prognosis_with_size_and_nodes=_refitted_like(everything),
+        fits=_published_fits(),
+        comparisons=comparisons,
+    )
+
+
+def _refitted_like(surface: RecurrenceSurface) -> PrognosisFigures:
+    share = surface.neighbours / len(surface.months)
+    return cross_validate_prognosis(
+        SurvivalData.of(prognostic_cohort()).knowing(surface.inputs),
+        lambda cases: fit_surface(cases, surface.inputs, pooled=surface.pooled, share=share),
+    )
+
+
+def _published_fits() -> PublishedFits:
+    diagnostic, visual = diagnostic_cohort(), visual_cohort().training_cases()
+    three = XCYT_PLANE.labelled(diagnostic.statistics, diagnostic.malignant)
+    thirty = Labelled(diagnostic.statistics, diagnostic.malignant)
+    nine = Labelled(visual.grades, visual.malignant)
+    on_three, on_thirty, on_nine = single_planes([three, thirty, nine])
+    return PublishedFits(
+        plane_errors=three.errors(on_three),
+        errors_on_all_30=thirty.errors(on_thirty),
+        visual_weights=(*on_nine.weights, on_nine.offset),
+        visual_errors=(
+            nine.errors(on_nine),
+            nine.errors(PUBLISHED_VISUAL_PLANE),
+            nine.errors(PUBLISHED_ROUNDED_PLANE),
+        ),
+    )
+
+
+def compare(progress: Progress | None = None) -> Comparisons:
+    """Run them all, which takes some minutes."""
+    searched = _search_figures(part_of(progress, 0, 0.8))
+    everyone = SurvivalData.of(prognostic_cohort())
+    staged = everyone.knowing([NODES])
+    step = part_of(progress, 0.8, 1)
+    factors: list[FactorFigures] = []
+    for name in FACTORS:
+        step(len(factors), len(FACTORS) + 4)
+        factors.append(factor_figures(staged, name))
+    two_year_accuracy, two_year_disease_free = _two_year_recurrence()
+    return Comparisons(
+        search=searched,
+        methods=_methods(),
+        factors=tuple(factors),
+        cytology_advantage=cytology_advantage(staged),
+        nested=cross_validate_prognosis(everyone, partial(tuned_surface, inputs=PROGNOSTIC_INPUTS)),
+        selected=cross_validate_prognosis(
+            everyone, lambda cases: tuned_surface(cases, select_inputs(cases))
+        ),
+        two_year_accuracy=two_year_accuracy,
+        two_year_disease_free=two_year_disease_free,
+    )
+
+
+def factor_figures(cases: SurvivalData, name: str, *, repeats: int = 10) -> FactorFigures:
+    inputs = FACTORS[name]
+    plain, pooled, nested = (
+        cross_validate_prognosis(cases, fit, repeats=repeats)
+        for fit in (
+            partial(fit_surface, inputs=inputs, pooled=False, share=0.5),
+            partial(fit_surface, inputs=inputs, pooled=True, share=0.5),
+            partial(tuned_surface, inputs=inputs),
+        )
+    )
+    return FactorFigures(name=name, plain=plain, pooled=pooled, nested=nested)
+
+
+def cytology_advantage(cases: SurvivalData) -> tuple[float, float, float]:
+    """Cytology's concordance less that of size and nodes, and its 95% bootstrap interval."""
+    cytology, staging = (
+        np.array(tuned_surface(cases, FACTORS[name]).predicted_months)
+        for name in ("Cytology", "Size and nodes")
+    )
+    count = len(cases.months)
+    samples = [np.arange(count), *np.random.default_rng(0).integers(count, size=(1000, count))]
+    observed, *resampled = (
+        cases.take(rows).concordance(cytology[rows]) - cases.take(rows).concordance(staging[rows])
+        for rows in samples
+    )
+    low, high = np.quantile(resampled, (0.025, 0.975)).tolist()
+    return observed, low, high
+
+
+def _search_figures(progress: Progress) -> SearchFigures:
+    cohort = diagnostic_cohort()
+    statistics, malignant = cohort.statistics, cohort.malignant
+    found = search(statistics, malignant, progress=part_of(progress, 0, 0.55))
+    xcyt = Design(inputs=tuple(sorted(XCYT_PLANE.inputs, key=STATISTICS.index)))
+    better = [design for design, errors in found.errors.items() if errors < found.errors[xcyt]]
+    best = {
+        (len(design.inputs), design.planes): Finalist(
+            design=design, errors=found.errors[design], accuracy=accuracy
+        )
+        for design, accuracy in sorted(found.finalists.items(), key=lambda entry: entry[1])
+    }
+
+    chosen: list[Design] = []
+    tests = []
+    splits = list(folds(malignant))
+    for training, test in splits:
+        part_of(progress, 0.55, 1)(len(chosen), len(splits))
+        known = statistics[training], malignant[training]
+        chosen.append(search(*known, most_inputs=3, most_planes=1).chosen)
+        classifier = fit_diagnosis(*known, chosen[-1], resamples=0)
+        tests.append(HeldOut.of(classifier, statistics[test], malignant[test]))
+
+    return SearchFigures(
+        designs=len(found.errors),
+        rank_among_triples=1 + sum(len(d.inputs) == 3 and d.planes == 1 for d in better),
+        rank_among_all=1 + len(better),
+        best_of_each_size=tuple(best[size] for size in sorted(best)),
+        chosen=found.chosen,
+        inside_folds=joined(tests).figures(),
+        chosen_inside_folds=tuple(chosen),
+    )
+
+
+def _methods() -> tuple[tuple[Design, DiagnosisFigures], ...]:
+    diagnostic, visual = diagnostic_cohort(), visual_cohort().training_cases()
+    runs = (
+        (XCYT_PLANE, diagnostic.statistics, diagnostic.malignant, None),
+        (VISUAL_PLANE, visual.grades, visual.malignant, visual.samples),
+    )
+    return tuple(
+        (design, cross_validate(design, values, malignant, patients=patients))
+        for plane, values, malignant, patients in runs
+        for design in (plane.grown(Growth.PARALLEL), plane.grown(Growth.TREE))
+    )
+
+
+def _two_year_recurrence() -> tuple[float, float]:
+    """MSM-T's accuracy at telling who recurs within two years, and the share who do not."""
+    cohort = prognostic_cohort()
+    early = cohort.recurred & (cohort.months < 24)
+    known = early | (cohort.months >= 24)
+    figures = cross_validate(TWO_YEAR_TREE, cohort.statistics[known], early[known])
+    return figures.accuracy, float(np.mean(~early[known]))

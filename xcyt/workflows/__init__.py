@@ -1,0 +1,1 @@
+"""The jobs that the window, the command line and Python all run."""

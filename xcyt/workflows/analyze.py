@@ -1,0 +1,176 @@
+"""From picture files to an assessed case, and the edits that change a case's scale."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from xcyt.assessment import Assessment, assess
+from xcyt.assessment.model import Model
+from xcyt.case import Case, Findings, OutlinedField
+from xcyt.diagnosis.profile import SYNTHETIC, Profile, calibrated
+from xcyt.errors import InputError
+from xcyt.imaging.field import Field
+from xcyt.imaging.folder import each_slide_once
+from xcyt.imaging.reader import read_field
+from xcyt.imaging.slide import Slide, is_slide
+from xcyt.nuclei.detection.detector import detect
+from xcyt.nuclei.geometry import as_outline
+from xcyt.nuclei.measurement.measure import measured
+from xcyt.nuclei.nucleus import Nucleus
+from xcyt.nuclei.placement import counted_once
+from xcyt.nuclei.snake import refine
+from xcyt.progress import Progress
+from xcyt.workflows.slide_fields import suggest_fields
+
+Outlines = Sequence[Nucleus | ArrayLike]
+_NO_FINDINGS = Findings()
+
+
+def analyze(
+    fields: Sequence[Field],
+    outlines: Sequence[Outlines | None] | None = None,
+    *,
+    profile: Profile | None = None,
+    as_drawn: bool = False,
+    findings: Findings = _NO_FINDINGS,
+    model: Model | None = None,
+) -> tuple[Case, Assessment]:
+    """Outline, measure and assess the fields of one case.
+
+    Args:
+        outlines: For each field, its rough outlines; where there are none, nuclei are detected.
+        profile: With None, the fields keep only their own microns.
+        as_drawn: Leaves given outlines as they are. The measuring protocol runs either way.
+
+    Raises:
+        InputError: A field contradicts the profile, or an outline is not one.
+    """
+    if outlines is not None and len(outlines) != len(fields):
+        raise InputError(f"there are {len(fields)} pictures but {len(outlines)} sets of outlines")
+    case = Case(profile=profile, findings=findings)
+    for field, given in zip(fields, outlines or [None] * len(fields), strict=True):
+        field = calibrated(field, _profile_with(case, field))
+        nuclei = counted_once(_nuclei(field, given, as_drawn=as_drawn), _outlined_on(field, case))
+        case = with_field(case, field, nuclei)
+    return case, assess(case, model)
+
+
+def with_field(case: Case, field: Field, nuclei: Sequence[Nucleus] = ()) -> Case:
+    """The case with one more field, calibrated and measured.
+
+    Raises:
+        InputError: The field contradicts the case's profile, or only one of them is synthetic.
+    """
+    profile = _profile_with(case, field)
+    added = at_scale(OutlinedField(field=field, nuclei=tuple(nuclei)), calibrated(field, profile))
+    return replace(case, profile=profile).with_fields((*case.fields, added))
+
+
+def with_profile(case: Case, profile: Profile | None) -> Case:
+    """The case under another profile, measured again if its scale changes.
+
+    A synthetic case keeps the samples' own.
+
+    Raises:
+        InputError: One of its fields contradicts the profile.
+    """
+    if case.synthetic:
+        profile = SYNTHETIC
+    fields = tuple(at_scale(each, calibrated(each.field, profile)) for each in case.fields)
+    return replace(case, profile=profile, fields=fields)
+
+
+def with_scale(case: Case, field_id: str, um_per_px: float | None, *, source: str = "") -> Case:
+    """The case with one field's own scale set, or made unknown.
+
+    Args:
+        source: Where the scale came from, if it was not typed.
+
+    Raises:
+        InputError: The scale contradicts the case's profile.
+    """
+
+    def rescaled(outlined: OutlinedField) -> OutlinedField:
+        bare = replace(outlined.field, um_per_px=None, scale_source="")
+        field = calibrated(bare, case.profile, um_per_px=um_per_px)
+        if um_per_px is not None and source:
+            field = replace(field, scale_source=source)
+        return at_scale(outlined, field)
+
+    fields = tuple(rescaled(each) if each.id == field_id else each for each in case.fields)
+    return replace(case, fields=fields)
+
+
+def _profile_with(case: Case, field: Field) -> Profile | None:
+    """The case's profile once the field has joined it."""
+    if case.fields and case.synthetic != field.synthetic:
+        raise InputError(
+            f"{field.name or 'The picture'}: synthetic samples and real pictures cannot be fields "
+            "of one case"
+        )
+    if field.synthetic:
+        return SYNTHETIC
+    return None if case.profile == SYNTHETIC else case.profile
+
+
+def at_scale(outlined: OutlinedField, field: Field) -> OutlinedField:
+    """The outlines on the field as it is now calibrated; itself if nothing changes."""
+    nuclei = outlined.nuclei
+    if field.cohort_px_per_px != outlined.field.cohort_px_per_px:
+        nuclei = tuple(replace(nucleus, features=None) for nucleus in nuclei)
+    nuclei = measured(field, nuclei)
+    if field is outlined.field and nuclei == outlined.nuclei:
+        return outlined
+    return replace(outlined, field=field, nuclei=nuclei)
+
+
+def _outlined_on(field: Field, case: Case) -> list[Nucleus]:
+    """The nuclei that the case already has on this very picture."""
+    same = (each for each in case.fields if np.array_equal(each.field.pixels, field.pixels))
+    return [nucleus for each in same for nucleus in each.nuclei]
+
+
+def _nuclei(field: Field, given: Outlines | None, *, as_drawn: bool) -> list[Nucleus]:
+    if given is None:
+        return detect(field)
+    nuclei = [
+        each if isinstance(each, Nucleus) else Nucleus(outline=as_outline(each)) for each in given
+    ]
+    outlines = [nucleus.outline for nucleus in nuclei]
+    return [
+        replace(nucleus, outline=outline, features=None)
+        for nucleus, outline in zip(
+            nuclei, outlines if as_drawn else refine(field, outlines), strict=True
+        )
+    ]
+
+
+def open_field(
+    path: str | Path, *, profile: Profile | None = None, um_per_px: float | None = None
+) -> Field:
+    """A picture, or all of a small slide."""
+    field = read_field(path, bit_depth=profile.bit_depth if profile else None)
+    return calibrated(field, profile, um_per_px=um_per_px)
+
+
+def open_fields(
+    paths: Iterable[str | Path],
+    *,
+    profile: Profile | None = None,
+    um_per_px: float | None = None,
+    progress: Progress | None = None,
+) -> list[Field]:
+    """The fields in the files of one case. `progress` follows the scan of each slide."""
+    fields: list[Field] = []
+    for path in each_slide_once(map(Path, paths)):
+        if is_slide(path):
+            found = suggest_fields(
+                Slide(path), profile=profile, um_per_px=um_per_px, progress=progress
+            )
+            fields += (calibrated(each.field, profile, um_per_px=um_per_px) for each in found)
+        else:
+            fields.append(open_field(path, profile=profile, um_per_px=um_per_px))
+    return fields

@@ -1,0 +1,137 @@
+"""CSV exports: the nuclei of a case, one case, or every case in the archive."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from xcyt.archive.errors import DamagedError
+from xcyt.archive.follow_up import Confirmed
+from xcyt.archive.store import Archive
+from xcyt.archive.stored import Status, StoredCase
+from xcyt.archive.worklist import Order, patient_key
+from xcyt.assessment.result import Assessment
+from xcyt.case import Case, OutlinedField
+from xcyt.nuclei.geometry import area, centroid
+from xcyt.progress import Progress
+from xcyt.statistics.columns import FEATURES, STATISTICS
+from xcyt.statistics.grades import GRADE_NAMES
+from xcyt.tables.writing import save_table
+
+NUCLEUS_COLUMNS = (
+    *("field", "nucleus", "x", "y", "source", "edited", "confidence", "counted", "excluded"),
+    *("outline_area_um2", "synthetic", "units", *FEATURES),
+)
+CASE_COLUMNS = (
+    *("fields", "nuclei", "probability", "low", "high", "call", "reason", "score"),
+    *("profile", "model", "synthetic", "units", *STATISTICS),
+)
+
+COLUMNS = (
+    *("case", "patient", "patient_name", "birth_date", "accession", "taken_on", "side", "site"),
+    *("stain", "fixation", "notes", "status", "category", "signer", "signed_at", "version"),
+    *("diagnosis", "confirmed_by", "disease_free_on", "recurred_on", "recurred", "months"),
+    *("tumour_size_cm", "positive_nodes", *CASE_COLUMNS, *GRADE_NAMES),
+)
+
+
+def write_nuclei_csv(path: str | Path, case: Case) -> None:
+    """Write every nucleus of a case, counted or not. It names no patient."""
+    rows = (row for outlined in case.fields for row in _nucleus_rows(outlined))
+    save_table(path, NUCLEUS_COLUMNS, rows)
+
+
+def write_case_csv(path: str | Path, case: Case, assessment: Assessment) -> None:
+    """Write one case's result and statistics. It names no patient."""
+    save_table(path, CASE_COLUMNS, [case_row(case, assessment)])
+
+
+def case_row(case: Case, assessment: Assessment) -> list[object]:
+    """The values of `CASE_COLUMNS`; None where there is none."""
+    row: dict[str, object] = {
+        "fields": len(assessment.fields),
+        "nuclei": assessment.nuclei,
+        "reason": assessment.withheld,
+        "profile": assessment.profile,
+        "model": assessment.model.version,
+        "synthetic": _yes_or_no(case.synthetic),
+    }
+    if assessment.statistics is not None:
+        row.update(assessment.statistics, units=assessment.units.value)
+    if diagnosis := assessment.diagnosis:
+        row.update(
+            probability=diagnosis.probability,
+            low=diagnosis.interval[0],
+            high=diagnosis.interval[1],
+            call=diagnosis.call.value,
+            reason=diagnosis.reason,
+            score=diagnosis.score,
+        )
+    return [row.get(column) for column in CASE_COLUMNS]
+
+
+def _nucleus_rows(outlined: OutlinedField) -> Iterator[list[object]]:
+    field = outlined.field
+    for number, nucleus in enumerate(outlined.nuclei, start=1):
+        x, y = centroid(nucleus.outline)
+        yield [
+            field.name,
+            number,
+            round(x, 2),
+            round(y, 2),
+            nucleus.source.value,
+            _yes_or_no(nucleus.edited),
+            nucleus.confidence,
+            _yes_or_no(nucleus.counts),
+            nucleus.excluded and nucleus.excluded.value,
+            field.um_per_px and area(nucleus.outline) * field.um_per_px**2,
+            _yes_or_no(field.synthetic),
+            "cohort pixels" if field.cohort_px_per_px else "pixels",
+            *([None] * len(FEATURES) if nucleus.features is None else nucleus.features.tolist()),
+        ]
+
+
+def _yes_or_no(fact: bool) -> str:
+    return "yes" if fact else "no"
+
+
+def write_cases_csv(archive: Archive, path: Path, *, progress: Progress | None = None) -> int:
+    """Write each case that is neither voided nor binned, and return how many there are."""
+    in_force = [status for status in Status if status.in_force]
+    entries = archive.entries(archive.search(statuses=in_force, order=Order.OLDEST))
+    # One spelling for each patient, so that cross-validation keeps their cases together.
+    spellings = {patient_key(entry.patient_id): entry.patient_id for entry in entries}
+
+    def rows() -> Iterator[list[object]]:
+        for done, entry in enumerate(entries):
+            if progress:
+                progress(done, len(entries))
+            try:
+                cells = _cells(archive.load(entry.case_id))
+            except DamagedError as error:
+                cells = {"reason": f"The stored case is damaged: {error.cause}"}
+            cells |= {"case": entry.case_id, "patient": spellings[patient_key(entry.patient_id)]}
+            yield [cells.get(column) for column in COLUMNS]
+
+    with archive.home.exporting(path) as temporary:
+        save_table(temporary, COLUMNS, rows())
+    return len(entries)
+
+
+def _cells(stored: StoredCase) -> dict[str, object]:
+    case, follow_up = stored.case, stored.follow_up
+    cells: dict[str, object] = {
+        **vars(case.details),
+        **vars(case.findings),
+        **vars(follow_up),
+        **dict(zip(GRADE_NAMES, case.findings.grades, strict=True)),
+        **dict(zip(CASE_COLUMNS, case_row(case, stored.assessment()), strict=True)),
+        "status": stored.status,
+        "category": case.category,
+        "confirmed_by": follow_up.note,
+    }
+    if signature := stored.signed_as_is:
+        cells.update(signer=signature.signer, signed_at=signature.time, version=signature.version)
+    outcome = follow_up.outcome(case.details.taken_on)
+    if outcome and follow_up.diagnosis is Confirmed.MALIGNANT:
+        months, recurred = outcome
+        cells.update(months=round(months, 2), recurred="yes" if recurred else "no")
+    return cells

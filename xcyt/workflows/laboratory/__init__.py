@@ -1,0 +1,1 @@
+"""Setting up, validating and refitting for a laboratory's own microscopes."""
