@@ -10,8 +10,8 @@ from secrets import token_hex
 from typing import TYPE_CHECKING
 
 from xcyt.errors import InputError
-from xcyt.imaging.field import Field
-from xcyt.nuclei.nucleus import Nucleus, Outline
+from xcyt.nuclei.nucleus import Nucleus
+from xcyt.nuclei.nucleus import OutlinedField as OutlinedField
 
 if TYPE_CHECKING:
     from xcyt.diagnosis.profile import Profile
@@ -81,20 +81,6 @@ class Findings:
                 f"the positive nodes must be a whole number from 0 to {MOST_NODES}; "
                 "leave them out if they are not known"
             )
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class OutlinedField:
-    """A field of a case, with its nuclei.
-
-    Attributes:
-        deleted: Outlines that a person removed, which detection must not bring back.
-    """
-
-    field: Field
-    nuclei: tuple[Nucleus, ...] = ()
-    deleted: tuple[Outline, ...] = ()
-    id: str = dataclasses.field(default_factory=lambda: token_hex(8))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -4,13 +4,13 @@ import pytest
 
 from tools.evidence.laboratory_pictures import carcinoma_calls, enlargement_errors, slides
 from tools.smear import Microscope, render
-from xcyt.assessment import counted_features
 from xcyt.case import Case
 from xcyt.diagnosis.classifier import Call
 from xcyt.diagnosis.profile import SYNTHETIC, WISCONSIN
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
 from xcyt.nuclei.nucleus import Exclusion
+from xcyt.statistics.from_nuclei import counted_features
 from xcyt.workflows.analyze import analyze, with_field, with_profile, with_scale
 
 

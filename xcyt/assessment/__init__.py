@@ -1,6 +1,6 @@
 """Measured nuclei and a profile give an assessment: the one result that everything shows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,7 +20,7 @@ from xcyt.imaging.suitability import unsuitable
 from xcyt.nuclei.measurement.protocol import SCORE_SD
 from xcyt.nuclei.placement import misplaced
 from xcyt.statistics.columns import FEATURES, STATISTICS
-from xcyt.statistics.from_nuclei import raw_worst, resample, summarise
+from xcyt.statistics.from_nuclei import counted_features, raw_worst, resample, summarise
 
 __all__ = [
     "FEWEST_NUCLEI",
@@ -29,7 +29,6 @@ __all__ = [
     "Diagnosis",
     "FieldScore",
     "assess",
-    "counted_features",
     "nucleus_scores",
 ]
 
@@ -52,17 +51,6 @@ def assess(case: Case, model: Model | None = None) -> Assessment:
         return replace(result, withheld=withheld)
     assert linked.link is not None
     return _diagnosed(result, case, counted, linked.link, linked.distrust)
-
-
-def counted_features(fields: Iterable[OutlinedField]) -> Floats:
-    """(n, 10) features of the nuclei that count, as measured."""
-    rows = [
-        nucleus.features
-        for outlined in fields
-        for nucleus in outlined.nuclei
-        if nucleus.excluded is None and nucleus.features is not None
-    ]
-    return np.concatenate([np.empty(0), *rows]).reshape(-1, len(FEATURES))
 
 
 def nucleus_scores(case: Case, assessment: Assessment) -> dict[str, float]:

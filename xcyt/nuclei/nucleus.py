@@ -1,6 +1,7 @@
-"""One outlined nucleus."""
+"""An outlined nucleus, and a field with its nuclei."""
 
-from dataclasses import dataclass, field
+import dataclasses
+from dataclasses import dataclass
 from enum import StrEnum
 from secrets import token_hex
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from xcyt.arrays import Floats
+from xcyt.imaging.field import Field
 
 Outline = Floats
 """(n, 2) x, y in pixels from the top-left corner, the first pixel's centre being (0.5, 0.5).
@@ -53,7 +55,7 @@ class Nucleus:
     """
 
     outline: Outline
-    id: str = field(default_factory=lambda: token_hex(8))
+    id: str = dataclasses.field(default_factory=lambda: token_hex(8))
     source: Source = Source.DRAWN
     edited: bool = False
     confidence: float | None = None
@@ -67,3 +69,17 @@ class Nucleus:
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.outline, dtype=dtype, copy=copy)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class OutlinedField:
+    """A field of a case, with its nuclei.
+
+    Attributes:
+        deleted: Outlines that a person removed, which detection must not bring back.
+    """
+
+    field: Field
+    nuclei: tuple[Nucleus, ...] = ()
+    deleted: tuple[Outline, ...] = ()
+    id: str = dataclasses.field(default_factory=lambda: token_hex(8))

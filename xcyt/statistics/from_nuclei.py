@@ -5,6 +5,7 @@ neither can be compared with the cohort's as it stands.
 """
 
 import math
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from statistics import NormalDist
 
@@ -12,12 +13,24 @@ import numpy as np
 
 from xcyt.arrays import Floats
 from xcyt.nuclei.measurement.protocol import RUN_SCATTER
+from xcyt.nuclei.nucleus import OutlinedField
 from xcyt.statistics.columns import FEATURES
 
 COHORT_NUCLEI = 16
 _LARGEST = 3
 _MOST_RESAMPLED = 32
 _SCATTER = np.array([RUN_SCATTER.get(feature, 0.0) for feature in FEATURES])
+
+
+def counted_features(fields: Iterable[OutlinedField]) -> Floats:
+    """(n, 10) features of the nuclei that count, as measured."""
+    rows = [
+        nucleus.features
+        for outlined in fields
+        for nucleus in outlined.nuclei
+        if nucleus.excluded is None and nucleus.features is not None
+    ]
+    return np.concatenate([np.empty(0), *rows]).reshape(-1, len(FEATURES))
 
 
 def summarise(features: Floats) -> Floats:

@@ -8,9 +8,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 
-import numpy as np
-
 from xcyt.assessment.model import shipped_model
+from xcyt.case import OutlinedField
 from xcyt.diagnosis.profile import Profile, calibrated
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field, SlideRegion
@@ -20,7 +19,7 @@ from xcyt.imaging.survey import USUAL_UM_PER_PX, Candidate, survey
 from xcyt.nuclei.detection.detector import detect
 from xcyt.nuclei.measurement.measure import measured
 from xcyt.progress import Progress, part_of
-from xcyt.statistics.from_nuclei import summarise
+from xcyt.statistics.from_nuclei import counted_features, summarise
 
 SUGGESTED_FIELDS = 6
 _CLOSE_LOOKS = 40
@@ -109,8 +108,8 @@ def _look_closely(
         return None
     scaled = calibrated(field, profile, um_per_px=um_per_px)
     accepted = [nucleus for nucleus in detect(scaled) if nucleus.excluded is None]
-    features = [nucleus.features for nucleus in measured(scaled, accepted) if nucleus.counts]
+    features = counted_features([OutlinedField(field=scaled, nuclei=measured(scaled, accepted))])
     if len(features) < _FEWEST_NUCLEI:
         return None
-    score = shipped_model().diagnosis.score(summarise(np.array(features)))
+    score = shipped_model().diagnosis.score(summarise(features))
     return Suggestion(field=field, nuclei=len(features), atypia=float(score))

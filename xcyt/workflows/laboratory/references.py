@@ -11,7 +11,7 @@ import numpy as np
 
 from xcyt.archive.follow_up import Confirmed, FollowUp
 from xcyt.archive.store import Archive
-from xcyt.assessment import FEWEST_NUCLEI, counted_features
+from xcyt.assessment import FEWEST_NUCLEI
 from xcyt.assessment.references import FEWEST_REFERENCES, check_profile_references
 from xcyt.case import Case, Details
 from xcyt.diagnosis.link import benign_logs
@@ -21,7 +21,7 @@ from xcyt.imaging.folder import Entry, cases_in
 from xcyt.imaging.suitability import unsuitable
 from xcyt.progress import Progress
 from xcyt.statistics.columns import STATISTICS
-from xcyt.statistics.from_nuclei import summarise
+from xcyt.statistics.from_nuclei import counted_features, summarise
 from xcyt.workflows.analyze import analyze, at_scale, open_fields
 from xcyt.workflows.laboratory.profiles import succeed
 
