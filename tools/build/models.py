@@ -16,6 +16,7 @@ from xcyt.training.evaluation import compare, evaluate, evaluation_json, recorde
 from xcyt.training.fit import fit_wisconsin
 
 ROOT = Path(__file__).parents[2]
+_PAGES = ROOT / "docs" / "evidence"
 _GENERATED = "<!-- Written by `python -m tools.build.models`. -->"
 
 
@@ -27,7 +28,7 @@ def main() -> None:
 
 
 def pages() -> dict[Path, str]:
-    """The manual's generated pages, from the recorded evaluation."""
+    """The generated pages of docs/evidence, from the recorded evaluation."""
     evaluation, comparisons = recorded_evaluation()
     facts = model_facts(evaluation, comparisons)
     tables = (facts.cohorts, facts.discrimination, facts.calibration, facts.prognosis)
@@ -38,20 +39,20 @@ def pages() -> dict[Path, str]:
         *map(_section, tables),
         "## Limits and known misses",
         "\n".join(_wrapped(f"- {limit}", indent="  ") for limit in facts.limits),
-        "`xcyt evaluate --full` repeats these figures. [Methods](methods.md) explains them, and\n"
+        "`xcyt evaluate --full` repeats these figures. [Models](models.md) explains them, and\n"
         "[Evaluation](evaluation.md) sets them beside the published ones.",
     )
     evaluation_page = (
         f"# Evaluation of {facts.version}",
         _GENERATED,
         "What `xcyt evaluate --full` prints. The headline figures are in\n"
-        "[Model facts](model-facts.md), and [Methods](methods.md) says how each is measured.",
+        "[Model facts](model-facts.md), and [Models](models.md) says how each is measured.",
         _section(published_table(evaluation, comparisons)),
         *map(_section, comparison_tables(comparisons)),
     )
     return {
-        ROOT / "docs" / "model-facts.md": "\n\n".join(model_facts_page) + "\n",
-        ROOT / "docs" / "evaluation.md": "\n\n".join(evaluation_page) + "\n",
+        _PAGES / "model-facts.md": "\n\n".join(model_facts_page) + "\n",
+        _PAGES / "evaluation.md": "\n\n".join(evaluation_page) + "\n",
     }
 
 

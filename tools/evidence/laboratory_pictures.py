@@ -1,4 +1,4 @@
-"""Repeats the figures of docs/laboratory.md that go through pictures.
+"""Repeats the figures of docs/evidence/laboratory.md that go through pictures.
 
     XCYT_REFERENCE_DATA=FOLDER python -m tools.evidence.laboratory_pictures
 

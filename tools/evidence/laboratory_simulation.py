@@ -1,4 +1,4 @@
-"""Repeats the simulated figures of docs/laboratory.md and docs/assessment.md.
+"""Repeats the simulated figures of docs/evidence/laboratory.md and docs/evidence/assessment.md.
 
     python -m tools.evidence.laboratory_simulation
 

@@ -1,4 +1,4 @@
-"""Prints the figures of docs/measurement.md.
+"""Prints the figures of docs/evidence/measurement.md.
 
 python -m tools.evidence.measurement [--tune-peer]
 """
