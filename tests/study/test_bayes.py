@@ -8,8 +8,8 @@ from sklearn.metrics import mutual_info_score
 from sklearn.naive_bayes import CategoricalNB
 
 from tools.evidence.tan import agreement, cbis_cases
-from xcyt.study.bayes import LABEL, Network, cut_points, discretise, naive
-from xcyt.study.features import Features
+from xcyt.study.bayesian_network import LABEL, Network, cut_points, discretise, naive
+from xcyt.study.inputs.features import Features
 
 
 def numbers(values):

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from xcyt.errors import InputError
 from xcyt.statistics.columns import STATISTICS
-from xcyt.study.cases import patient_folds, read_cases
-from xcyt.study.columns import Columns
+from xcyt.study.inputs.column_roles import Columns
+from xcyt.study.inputs.labelled_rows import patient_folds, read_cases
 from xcyt.workflows.export import COLUMNS
 
 LABEL = Columns(label="label")

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from sklearn.metrics import precision_recall_curve
 
 from xcyt.study import performance
-from xcyt.study.cases import read_cases
-from xcyt.study.columns import Columns
 from xcyt.study.compare import compare
-from xcyt.study.features import Features
-from xcyt.study.learners import LEARNERS, Trial
-from xcyt.study.ranking import Ranking, select
+from xcyt.study.compare.feature_selection import Ranking, select
+from xcyt.study.compare.learners import LEARNERS, Split
+from xcyt.study.inputs.column_roles import Columns
+from xcyt.study.inputs.features import Features
+from xcyt.study.inputs.labelled_rows import read_cases
 from xcyt.training.metrics import roc_area
 
 
@@ -79,7 +79,7 @@ def test_each_learner_learns_from_categories_and_numbers_with_gaps(name, generat
         categories=((), ("oval", "spiky", "other"), ()),
     )
     learner = LEARNERS[name]
-    scores = learner.score(Trial(features=features, positive=positive[:300]), learner.settings[-1])
+    scores = learner.score(Split(features=features, positive=positive[:300]), learner.settings[-1])
     assert performance.accuracy(scores, positive[300:]) > 0.87
 
 

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from xcyt.errors import InputError
-from xcyt.study.candidates import read_candidates
-from xcyt.study.columns import Columns
-from xcyt.study.froc import area, froc
-from xcyt.study.scoring import context, learn_scores
+from xcyt.study.inputs.column_roles import Columns
 from xcyt.study.screen import screen, threshold
+from xcyt.study.screen.candidate_classifier import context, learn_scores
+from xcyt.study.screen.candidates import read_candidates
+from xcyt.study.screen.froc import area, froc
 from xcyt.training.metrics import roc_area
 
 SCORED = Columns(image=["image"], lesion=["lesion"], score="score", ignored="skip")
@@ -38,7 +38,7 @@ def test_a_curve_worked_by_hand(table, scored):
     by_lesion, by_patient = (
         froc(candidates, candidates.evidence, by_patient=by) for by in (False, True)
     )
-    assert (candidates.census.images.sum(), by_lesion.targets, by_patient.targets) == (12, 7, 5)
+    assert (candidates.population.images.sum(), by_lesion.targets, by_patient.targets) == (12, 7, 5)
     assert by_lesion.curve[2] == pytest.approx((0, 2 / 7), abs=1e-4)  # the second mark adds nothing
     assert by_lesion.sensitivity["0.125"] == pytest.approx(5 / 7)
     assert by_lesion.sensitivity["8"] == pytest.approx(6 / 7)

@@ -6,13 +6,12 @@ import pytest
 from tools.evidence.tan import cbis_cases
 from tools.testing.mammography import COLUMNS, PLANTED, write_findings
 from xcyt.errors import InputError
-from xcyt.study import rules, sayu
-from xcyt.study.bayes import LABEL, Network
-from xcyt.study.cases import patient_folds, read_cases
-from xcyt.study.columns import Columns
-from xcyt.study.network_file import read_network
-from xcyt.study.relations import Relation, relate, with_aggregates
-from xcyt.study.views import learn_views
+from xcyt.study.bayesian_network import LABEL, Network
+from xcyt.study.inputs.column_roles import Columns
+from xcyt.study.inputs.labelled_rows import patient_folds, read_cases
+from xcyt.study.views import learn_views, rules, sayu
+from xcyt.study.views.network_file import read_network
+from xcyt.study.views.relations import Relation, relate, with_aggregates
 from xcyt.training.metrics import roc_area
 
 

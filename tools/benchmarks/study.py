@@ -9,11 +9,11 @@ from tempfile import TemporaryDirectory
 from tools.benchmarks.timing import Timing, show
 from tools.evidence.tan import agreement, cbis_cases, studies
 from tools.testing import mammography
-from xcyt.study.candidates import read_candidates
-from xcyt.study.cases import read_cases
-from xcyt.study.columns import Columns
 from xcyt.study.compare import compare
+from xcyt.study.inputs.column_roles import Columns
+from xcyt.study.inputs.labelled_rows import read_cases
 from xcyt.study.screen import screen
+from xcyt.study.screen.candidates import read_candidates
 from xcyt.study.views import learn_views
 
 

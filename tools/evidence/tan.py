@@ -15,9 +15,9 @@ import numpy as np
 from scipy.special import expit
 
 from xcyt.arrays import Floats
-from xcyt.study.bayes import BACK_OFF, Network
-from xcyt.study.cases import Cases, patient_folds, read_cases
-from xcyt.study.columns import Columns
+from xcyt.study.bayesian_network import BACK_OFF, Network
+from xcyt.study.inputs.column_roles import Columns
+from xcyt.study.inputs.labelled_rows import Cases, patient_folds, read_cases
 from xcyt.training.metrics import roc_area
 
 _LABEL = "label"

@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from xcyt.study.cases import read_cases
-from xcyt.study.columns import Columns
+from xcyt.study.inputs.column_roles import Columns
+from xcyt.study.inputs.labelled_rows import read_cases
 from xcyt.study.views import learn_views
 from xcyt.tables.writing import save_table
 

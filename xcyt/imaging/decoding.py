@@ -1,4 +1,4 @@
-"""What the image readers share: the size limit, the white ground, faults that name a file."""
+"""Shared by the image readers: the size limit, transparency, and errors that name a file."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""The one way from an image file to a field."""
+"""Reads a picture file as a field."""
 
 import warnings
 from io import BytesIO

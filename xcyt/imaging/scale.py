@@ -1,4 +1,4 @@
-"""Decides whether the pixel size that a file states is a calibration."""
+"""Turns the pixel size that a file states into a scale, if it is a believable calibration."""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A quick look over a whole slide, at about a micron a pixel, for places worth a close one.
+"""Scans a whole slide at about a micron a pixel for regions that hold sharp nuclei.
 
 The slide is divided into cells half a field wide, so that a candidate field is two cells by two
 and no group of nuclei falls between candidates.

@@ -12,14 +12,14 @@ _DRAWS = 400
 _MOST_POINTS = 300
 
 Interval = tuple[float, float]
-"""At 95%."""
+"""The ends of a 95% interval."""
 Points = tuple[tuple[float, float], ...]
 Measure = Callable[[Floats, Bools], float]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Performance:
-    """Of scores that call a row positive above zero.
+    """The accuracy and curves of scores that call a row positive above zero.
 
     Attributes:
         pr_area: Under the precision-recall curve from recall 0.5 up, so at most 0.5.
@@ -56,8 +56,8 @@ def performance(title: str, scores: Floats, positive: Bools, patients: Ints) -> 
         auc_interval=spread(roc_area),
         pr_area=pr_area(scores, positive),
         pr_area_interval=spread(pr_area, best=0.5),
-        roc=thinned(*roc_curve(scores, positive)[:2]),
-        precision_recall=thinned(*precision_recall(scores, positive)[:2]),
+        roc=curve_points(*roc_curve(scores, positive)[:2]),
+        precision_recall=curve_points(*precision_recall(scores, positive)[:2]),
     )
 
 
@@ -103,8 +103,8 @@ def interval(values: Floats) -> Interval:
     return float(low), float(high)
 
 
-def thinned(x: Floats, y: Floats, *, along: Floats | None = None) -> Points:
-    """Enough of a curve's points to draw it, evenly spread where x is drawn as `along`."""
+def curve_points(x: Floats, y: Floats, *, along: Floats | None = None) -> Points:
+    """At most 300 of a curve's points, evenly spread when x is drawn as `along`."""
     length = np.r_[
         0, np.cumsum(np.abs(np.diff(x if along is None else along)) + np.abs(np.diff(y)))
     ]

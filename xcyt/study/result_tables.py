@@ -1,7 +1,7 @@
 """The studies' results as tables, each under the name of its file."""
 
-from xcyt.study.cases import Source
 from xcyt.study.compare import Comparison
+from xcyt.study.inputs.labelled_rows import Source
 from xcyt.study.performance import Interval
 from xcyt.study.screen import Detection, Screening
 from xcyt.study.views import Gain, Views

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class SummaryTable:
-    """A titled table, and how its figures were come by."""
+    """A title, a header, rows of text, and a `note` on the method."""
 
     title: str
     header: tuple[str, ...]

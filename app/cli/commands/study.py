@@ -70,8 +70,8 @@ def compare(
     """Compare seven learners by cross-validation."""
     _prepare(out)
     from xcyt.study import compare as study
-    from xcyt.study.cases import read_cases, shuffled
-    from xcyt.study.columns import Columns
+    from xcyt.study.inputs.column_roles import Columns
+    from xcyt.study.inputs.labelled_rows import read_cases, shuffled
 
     columns = Columns(
         label=label,
@@ -123,8 +123,8 @@ def screen(
     """Score candidates; give the FROC curve, and who could skip review. -o writes the answers."""
     _prepare(out)
     from xcyt.study import screen as study
-    from xcyt.study.candidates import read_candidates
-    from xcyt.study.columns import Columns
+    from xcyt.study.inputs.column_roles import Columns
+    from xcyt.study.screen.candidates import read_candidates
 
     if new and not out:
         raise InputError("--new needs -o FOLDER, for the answers")
@@ -176,10 +176,10 @@ def views(
 ) -> None:
     """Learn from related findings, at four levels, and print the rules that help."""
     _prepare(out)
-    from xcyt.study.cases import read_cases
-    from xcyt.study.columns import Columns
-    from xcyt.study.network_file import read_network
+    from xcyt.study.inputs.column_roles import Columns
+    from xcyt.study.inputs.labelled_rows import read_cases
     from xcyt.study.views import learn_views
+    from xcyt.study.views.network_file import read_network
 
     columns = Columns(
         label=label,

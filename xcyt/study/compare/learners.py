@@ -9,12 +9,13 @@ import numpy as np
 from scipy.special import logit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from xcyt.arrays import Bools, Floats, Ints
-from xcyt.study import bayes
-from xcyt.study.features import Features
+from xcyt.study import bayesian_network
+from xcyt.study.inputs.features import Features
 from xcyt.training.planes import Labelled, trees
 
 _RARE = 3
@@ -22,8 +23,8 @@ _RARE = 3
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Trial:
-    """Features of some training rows and then of some test rows, with the former's labels alone."""
+class Split:
+    """The `features` of the training rows and then the test rows; `positive` is the former's."""
 
     features: Features
     positive: Bools
@@ -34,25 +35,24 @@ class Trial:
 
         A missing number is the mean, and a category is a column of its own.
         """
-        count = len(self.positive)
+        count, values = len(self.positive), self.features.values
+        with np.errstate(invalid="ignore"):  # A feature may have no value in the training rows.
+            scaler = StandardScaler().fit(values[:count])
+        standard = np.nan_to_num(scaler.transform(values)) * (scaler.var_ > 0)
         blocks = []
-        for values, categories in zip(
-            self.features.values.T, self.features.categories, strict=True
-        ):
-            if categories:
-                flags = values[:, None] == np.arange(len(categories))
-                blocks.append(flags[:, flags[:count].sum(axis=0) >= _RARE] * 1.0)
-            else:
-                known = values[:count][~np.isnan(values[:count])]
-                mean, spread = (known.mean(), known.std()) if len(known) else (0, 0)
-                blocks.append(np.nan_to_num((values[:, None] - mean) / (spread or np.inf)))
+        for column, categories in enumerate(self.features.categories):
+            flags = values[:, [column]] == np.arange(len(categories))
+            common = flags[:, flags[:count].sum(axis=0) >= _RARE] * 1.0
+            blocks.append(common if categories else standard[:, [column]])
         points = np.hstack(blocks)
         points = points if points.size else np.zeros((len(points), 1))
         return points[:count], points[count:]
 
     @cached_property
-    def network(self) -> bayes.Network:
-        return bayes.Network.of(self.features, self.positive, np.arange(len(self.positive)))
+    def network(self) -> bayesian_network.Network:
+        return bayesian_network.Network.of(
+            self.features, self.positive, np.arange(len(self.positive))
+        )
 
     @property
     def test(self) -> Ints:
@@ -64,48 +64,48 @@ class Learner:
     """A method, and the values of its one setting among which inner folds choose."""
 
     title: str
-    score: Callable[[Trial, float], Floats]
+    score: Callable[[Split, float], Floats]
     settings: tuple[float, ...] = (0,)
 
 
-def _planes(trial: Trial, planes: float) -> Floats:
-    training, test = trial.points
-    (surface,) = trees([Labelled(training, trial.positive)], planes=int(planes))
+def _planes(split: Split, planes: float) -> Floats:
+    training, test = split.points
+    (surface,) = trees([Labelled(training, split.positive)], planes=int(planes))
     # Where a plane parts the classes wholly its scale is arbitrary, and folds could not be pooled.
     return surface.score(test) / (float(surface.score(training).std()) or 1)
 
 
-def _decision_tree(trial: Trial, least_leaf: float) -> Floats:
+def _decision_tree(split: Split, least_leaf: float) -> Floats:
     """Each leaf's odds, with one row of each class added so that a larger leaf is surer."""
-    training, test = trial.points
+    training, test = split.points
     tree = DecisionTreeClassifier(
         criterion="entropy", min_samples_leaf=int(least_leaf), random_state=0
     )
-    leaves = tree.fit(training, trial.positive).apply(training)
-    positives, negatives = (np.bincount(leaves, rows) for rows in (trial.positive, ~trial.positive))
+    leaves = tree.fit(training, split.positive).apply(training)
+    positives, negatives = (np.bincount(leaves, rows) for rows in (split.positive, ~split.positive))
     return np.asarray(np.log((positives + 1) / (negatives + 1))[tree.apply(test)])
 
 
-def _svm(trial: Trial, cost: float) -> Floats:
-    training, test = trial.points
-    machine = LinearSVC(C=cost, dual=False).fit(training, trial.positive)
+def _svm(split: Split, cost: float) -> Floats:
+    training, test = split.points
+    machine = LinearSVC(C=cost, dual=False).fit(training, split.positive)
     return np.asarray(machine.decision_function(test))
 
 
-def _neural_net(trial: Trial, decay: float) -> Floats:
-    training, test = trial.points
+def _neural_net(split: Split, decay: float) -> Floats:
+    training, test = split.points
     net = MLPClassifier((8,), "tanh", solver="lbfgs", alpha=decay, max_iter=60, random_state=0)
     with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):  # stopped early
-        net.fit(training, trial.positive)
+        net.fit(training, split.positive)
     return np.asarray(logit(net.predict_proba(test)[:, 1].clip(1e-12, 1 - 1e-12)))
 
 
-def _naive_bayes(trial: Trial, _: float) -> Floats:
-    return trial.network.log_odds(trial.test, bayes.naive(len(trial.features.names)))
+def _naive_bayes(split: Split, _: float) -> Floats:
+    return split.network.log_odds(split.test, bayesian_network.naive(len(split.features.names)))
 
 
-def _tan(trial: Trial, _: float) -> Floats:
-    return trial.network.log_odds(trial.test)
+def _tan(split: Split, _: float) -> Floats:
+    return split.network.log_odds(split.test)
 
 
 LEARNERS = {

@@ -12,11 +12,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from xcyt.arrays import Bools, Floats, Ints
-from xcyt.study.bayes import Network, cut_points
-from xcyt.study.features import Features
+from xcyt.study.bayesian_network import Network, cut_points
+from xcyt.study.inputs.features import Features
 from xcyt.study.performance import pr_area
-from xcyt.study.relations import Related
-from xcyt.study.rules import Condition, Rule, bottom_clause
+from xcyt.study.views.relations import Related
+from xcyt.study.views.rules import Condition, Rule, bottom_clause
 
 LEAST_LIFT = 0.02
 SEEDS = 20

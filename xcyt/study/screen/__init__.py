@@ -11,12 +11,12 @@ import numpy as np
 from xcyt.arrays import Bools, Floats
 from xcyt.progress import Progress
 from xcyt.statistics.intervals import wilson_interval
-from xcyt.study.candidates import Candidates, Census
-from xcyt.study.cases import Source, patient_folds
-from xcyt.study.features import Features
-from xcyt.study.froc import Froc, froc
+from xcyt.study.inputs.features import Features
+from xcyt.study.inputs.labelled_rows import Source, patient_folds
 from xcyt.study.performance import Interval
-from xcyt.study.scoring import Scores, learn_scores
+from xcyt.study.screen.candidate_classifier import Scores, learn_scores
+from xcyt.study.screen.candidates import Candidates, Population
+from xcyt.study.screen.froc import Froc, froc
 from xcyt.tables.writing import save_table
 from xcyt.training.metrics import roc_area
 
@@ -80,12 +80,12 @@ class Answers:
 def screen(
     candidates: Candidates, *, seed: int = 0, progress: Progress | None = None
 ) -> tuple[Screening, Answers]:
-    """Cross-validate by patient. New patients are answered from all the labelled ones."""
-    census = candidates.census
-    cancer = census.lesions > 0
+    """Figures and answers from cross-validation; new patients are scored from all the labelled."""
+    population = candidates.population
+    cancer = population.lesions > 0
     alone, scores = np.zeros((2, len(candidates.patient)))
     lowest, guarded = np.zeros((2, len(cancer)))
-    folds = _folds(census, seed)
+    folds = _folds(population, seed)
     for done, (training, test) in enumerate(folds):
         if progress:
             progress(done, len(folds))
@@ -100,11 +100,11 @@ def screen(
     screening = Screening(
         **vars(_detection(candidates, scores)),
         source=candidates.source,
-        images=int(census.images[census.labelled].sum()),
+        images=int(population.images[population.labelled].sum()),
         review=Review(
-            with_margin=_skipping(census, by_patient < guarded),
-            at_lowest=_skipping(census, by_patient < lowest),
-            in_hindsight=_skipping(census, by_patient < by_patient[cancer].min()),
+            with_margin=_skipping(population, by_patient < guarded),
+            at_lowest=_skipping(population, by_patient < lowest),
+            in_hindsight=_skipping(population, by_patient < by_patient[cancer].min()),
         ),
         without_context=_detection(candidates, alone) if learned else None,
     )
@@ -114,7 +114,7 @@ def screen(
 
 
 def threshold(cancers: Floats) -> float:
-    """As far below the lowest-scoring cancer as the tenth lowest is above it.
+    """The score needed for review: as far below the lowest of `cancers` as the tenth is above.
 
     A cancer with no candidate scores minus infinity, and then nobody can skip review.
     """
@@ -124,7 +124,7 @@ def threshold(cancers: Floats) -> float:
 
 def save_answers(candidates: Candidates, answers: Answers, folder: Path) -> None:
     """Write the two answer files: of the new patients if there are any, else of all."""
-    sheet, census = candidates.sheet, candidates.census
+    sheet, population = candidates.sheet, candidates.population
     rows = np.flatnonzero(candidates.new if candidates.new.any() else ~candidates.new).tolist()
     save_table(
         folder / "candidate_scores.csv",
@@ -133,33 +133,42 @@ def save_answers(candidates: Candidates, answers: Answers, folder: Path) -> None
             (
                 sheet.files[sheet.origins[row]],
                 sheet.table.lines[row],
-                census.names[candidates.patient[row]],
+                population.names[candidates.patient[row]],
                 float(answers.scores[row]),
             )
             for row in rows
         ),
     )
     patients = (
-        np.unique(candidates.patient[rows]) if candidates.new.any() else range(len(census.names))
+        np.unique(candidates.patient[rows])
+        if candidates.new.any()
+        else range(len(population.names))
     )
     best = np.where(np.isfinite(answers.patient_scores), answers.patient_scores, np.nan)
     save_table(
         folder / "patient_review.csv",
         ("patient", "score", "review"),
-        ((census.names[each], float(best[each]), int(answers.review[each])) for each in patients),
+        (
+            (population.names[each], float(best[each]), int(answers.review[each]))
+            for each in patients
+        ),
     )
 
 
-def _folds(census: Census, seed: int) -> list[tuple[Bools, Bools]]:
+def _folds(population: Population, seed: int) -> list[tuple[Bools, Bools]]:
     """The training and the test patients of each fold, and last of any who are not labelled."""
-    known, everyone = np.flatnonzero(census.labelled), np.arange(len(census.names))
+    known, everyone = np.flatnonzero(population.labelled), np.arange(len(population.names))
     folds = [
         (np.isin(everyone, known[training]), np.isin(everyone, known[test]))
         for training, test in patient_folds(
-            census.lesions[known] > 0, census.groups[known], seed=seed
+            population.lesions[known] > 0, population.groups[known], seed=seed
         )
     ]
-    return folds if census.labelled.all() else [*folds, (census.labelled, ~census.labelled)]
+    return (
+        folds
+        if population.labelled.all()
+        else [*folds, (population.labelled, ~population.labelled)]
+    )
 
 
 def _scores(candidates: Candidates, training: Bools, seed: int) -> Scores:
@@ -169,8 +178,8 @@ def _scores(candidates: Candidates, training: Bools, seed: int) -> Scores:
 
 
 def _patient_scores(candidates: Candidates, scores: Floats) -> Floats:
-    """Each patient's best candidate, of whatever kind: in use, nobody would know which."""
-    best = np.full(len(candidates.census.names), -np.inf)
+    """Each patient's highest score, true candidate or false; minus infinity with no candidate."""
+    best = np.full(len(candidates.population.names), -np.inf)
     np.maximum.at(best, candidates.patient, scores)
     return best
 
@@ -184,8 +193,8 @@ def _detection(candidates: Candidates, scores: Floats) -> Detection:
     )
 
 
-def _skipping(census: Census, skips: Bools) -> Skipping:
-    count, total = int((skips & census.labelled).sum()), int(census.labelled.sum())
+def _skipping(population: Population, skips: Bools) -> Skipping:
+    count, total = int((skips & population.labelled).sum()), int(population.labelled.sum())
     low, high = wilson_interval(count, total)
-    missed = int((skips & (census.lesions > 0)).sum())
+    missed = int((skips & (population.lesions > 0)).sum())
     return Skipping(share=count / total, share_interval=(float(low), float(high)), missed=missed)

@@ -12,10 +12,10 @@ from threadpoolctl import threadpool_limits
 from xcyt.arrays import Floats, Ints
 from xcyt.errors import InputError
 from xcyt.progress import Progress
-from xcyt.study.cases import Cases, Source, patient_folds
-from xcyt.study.learners import LEARNERS, Trial
+from xcyt.study.compare.feature_selection import Ranking, select
+from xcyt.study.compare.learners import LEARNERS, Split
+from xcyt.study.inputs.labelled_rows import Cases, Source, patient_folds
 from xcyt.study.performance import Performance, accuracy, performance
-from xcyt.study.ranking import Ranking, select
 from xcyt.training.metrics import roc_area
 
 MOST_SELECTED = 256
@@ -33,7 +33,7 @@ class Selection(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Trained:
+class LearningPoint:
     """Held-out accuracy and ROC area after training on so many rows."""
 
     rows: int
@@ -42,8 +42,8 @@ class Trained:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Swept:
-    """Held-out figures for one fixed selection. The best of many flatters; a headline does not.
+class SweepPoint:
+    """Held-out accuracy and ROC area for one fixed selection of features.
 
     Attributes:
         chosen: In how many folds the training rows preferred it.
@@ -58,8 +58,8 @@ class Swept:
 
 @dataclass(frozen=True, kw_only=True)
 class Outcome(Performance):
-    learning_curve: tuple[Trained, ...]
-    sweep: tuple[Swept, ...]
+    learning_curve: tuple[LearningPoint, ...]
+    sweep: tuple[SweepPoint, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,13 +83,13 @@ def compare(
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Comparison:
-    """Run every learner. Given several counts or windows, each fold chooses among them."""
+    """Each learner's held-out performance. Each fold chooses among the `counts` and `windows`."""
     width = len(cases.features.names)
     counts = counts or [width if width <= FEW_FEATURES else USUAL_COUNT]
     if min(*counts, *windows) < 1 or max(counts) > MOST_SELECTED:
         raise InputError(f"select 1 to {MOST_SELECTED} features, with a window of at least 1")
     selections = sorted({Selection(min(n, width), w) for n, w in product(counts, windows)})
-    study = _Study(cases, selections, seed)
+    study = _CrossValidation(cases, selections, seed)
     folds = patient_folds(cases.positive, cases.patients, seed=seed)
     # Fits this small gain nothing from threads, and crawl if those must share a core.
     with threadpool_limits(1):
@@ -107,7 +107,7 @@ def compare(
     )
 
 
-class _Study:
+class _CrossValidation:
     """Gathers each row's held-out scores, fold by fold."""
 
     def __init__(self, cases: Cases, selections: list[Selection], seed: int) -> None:
@@ -119,38 +119,38 @@ class _Study:
         self._chosen: Counter[tuple[str, Selection]] = Counter()
 
     def run_fold(self, training: Ints, test: Ints) -> None:
-        merit = self._merits(training)
-        trials = self._trials(training, test)
+        merit = self._inner_scores(training)
+        splits = self._selected(training, test)
         choices = {}
         for name, learner in LEARNERS.items():
             settings = {
                 selection: max(learner.settings, key=lambda s: merit[name, selection, s])
-                for selection in trials
+                for selection in splits
             }
             for selection, setting in settings.items():
-                self._swept[name, selection][test] = learner.score(trials[selection], setting)
+                self._swept[name, selection][test] = learner.score(splits[selection], setting)
             best = max(settings, key=lambda each: merit[name, each, settings[each]])
             choices[name] = best, settings[best]
             self._chosen[name, best] += 1
             self._learning[name, 8][test] = self._swept[name, best][test]
         self._sizes[8].append(len(training))
 
-        parts = [part for _, part in self._split(training, 8)]
+        parts = [part for _, part in self._folds(training, 8)]
         for eighths in _EIGHTHS:
             fewer = np.concatenate(parts[:: 8 // eighths])
             if np.bincount(self._cases.positive[fewer], minlength=2).min() >= 2:
                 self._sizes[eighths].append(len(fewer))
-                trials = self._trials(fewer, test)
+                splits = self._selected(fewer, test)
                 for name, (best, setting) in choices.items():
                     self._learning[name, eighths][test] = LEARNERS[name].score(
-                        trials[best], setting
+                        splits[best], setting
                     )
 
     def outcome(self, name: str) -> Outcome:
         positive, patients = self._cases.positive, self._cases.patients
         headline = performance(LEARNERS[name].title, self._learning[name, 8], positive, patients)
         curve = (
-            Trained(
+            LearningPoint(
                 rows=round(np.mean(sizes)),
                 accuracy=accuracy(scores, positive),
                 auc=roc_area(scores, positive),
@@ -159,7 +159,7 @@ class _Study:
             if not np.isnan(scores := self._learning[name, eighths]).any()
         )
         sweep = (
-            Swept(
+            SweepPoint(
                 features=selection.features,
                 window=selection.window,
                 accuracy=accuracy(self._swept[name, selection], positive),
@@ -170,15 +170,15 @@ class _Study:
         )
         return Outcome(**vars(headline), learning_curve=tuple(curve), sweep=tuple(sweep))
 
-    def _merits(self, training: Ints) -> dict[tuple[str, Selection, float], float]:
-        """Accuracy plus ROC area within the training rows, of whatever there is to choose among."""
+    def _inner_scores(self, training: Ints) -> dict[tuple[str, Selection, float], float]:
+        """Accuracy plus ROC area in inner folds, for each learner, selection and setting."""
         scores: dict[tuple[str, Selection, float], Floats] = defaultdict(self._unscored)
-        for inner, tuning in self._split(training, _INNER_FOLDS):
-            for selection, trial in self._trials(inner, tuning).items():
+        for inner, tuning in self._folds(training, _INNER_FOLDS):
+            for selection, split in self._selected(inner, tuning).items():
                 for name, learner in LEARNERS.items():
                     if len(self._selections) * len(learner.settings) > 1:
                         for setting in learner.settings:
-                            scores[name, selection, setting][tuning] = learner.score(trial, setting)
+                            scores[name, selection, setting][tuning] = learner.score(split, setting)
         positive = self._cases.positive[training]
         merits = {
             choice: accuracy(found[training], positive) + roc_area(found[training], positive)
@@ -186,17 +186,17 @@ class _Study:
         }
         return defaultdict(float, merits)
 
-    def _trials(self, training: Ints, test: Ints) -> dict[Selection, Trial]:
+    def _selected(self, training: Ints, test: Ints) -> dict[Selection, Split]:
         differences, rows = self.ranking.differences(training), np.r_[training, test]
         return {
-            selection: Trial(
+            selection: Split(
                 features=self._cases.features.take(rows, select(differences, *selection)),
                 positive=self._cases.positive[training],
             )
             for selection in self._selections
         }
 
-    def _split(self, rows: Ints, count: int) -> list[tuple[Ints, Ints]]:
+    def _folds(self, rows: Ints, count: int) -> list[tuple[Ints, Ints]]:
         positive, patients = self._cases.positive[rows], self._cases.patients[rows]
         folds = patient_folds(positive, patients, count=count, seed=self._seed)
         return [(rows[training], rows[test]) for training, test in folds]

@@ -8,8 +8,8 @@ from enum import Enum
 import numpy as np
 
 from xcyt.arrays import Bools, Floats, Ints
-from xcyt.study.features import Features
-from xcyt.study.relations import Pairs, Related, Relation
+from xcyt.study.inputs.features import Features
+from xcyt.study.views.relations import Pairs, Related, Relation
 
 
 class Test(Enum):
@@ -76,7 +76,7 @@ class Rule:
         return covered
 
     def words(self, features: Features) -> str:
-        """Such as: age is below 50, and an earlier examination has a finding whose ..."""
+        """The rule in English: "age is below 50, and an earlier examination has ..."."""
         own, others = (
             sorted(each.words(features) for each in self.conditions if each.of_other == of_other)
             for of_other in (False, True)

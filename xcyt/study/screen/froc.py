@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from xcyt.arrays import Floats, Ints
-from xcyt.study.candidates import Candidates
-from xcyt.study.performance import Interval, Points, interval, patient_draws, thinned
+from xcyt.study.performance import Interval, Points, curve_points, interval, patient_draws
+from xcyt.study.screen.candidates import Candidates
 
 RATES = (0.125, 0.25, 0.5, 1, 2, 4, 8)
 """False positives an image, at which the LUNA16 challenge reads a curve."""
@@ -32,9 +32,9 @@ class Froc:
 
 
 def froc(candidates: Candidates, scores: Floats, *, by_patient: bool) -> Froc:
-    """A lesion is found by its best candidate, and a patient by the best on any true lesion."""
-    census = candidates.census
-    targets = np.minimum(census.lesions, 1) if by_patient else census.lesions
+    """The FROC curve of the scores. A lesion or a patient is found by its best true candidate."""
+    population = candidates.population
+    targets = np.minimum(population.lesions, 1) if by_patient else population.lesions
     target = candidates.patient if by_patient else candidates.lesion
 
     ranked = np.flatnonzero(candidates.counted)
@@ -46,27 +46,29 @@ def froc(candidates: Candidates, scores: Floats, *, by_patient: bool) -> Froc:
     owners = candidates.patient[ranked]
 
     def curve(times: Ints) -> tuple[Floats, Floats]:
-        """With each patient counted so many times."""
-        weights = times * census.labelled
+        """False positives an image and the share found, with each patient counted `times`."""
+        weights = times * population.labelled
         false, found = (
             np.r_[0, np.cumsum(weights[owners] * rows)[tie_ends]] for rows in (~true, finds)
         )
-        return false / max(1, weights @ census.images), found / max(1, weights @ targets)
+        return false / max(1, weights @ population.images), found / max(1, weights @ targets)
 
     rate, share = curve(np.ones(len(targets), np.intp))
-    draws = patient_draws(census.groups.max() + 1)
+    draws = patient_draws(population.groups.max() + 1)
     shown = rate <= 2 * RATES[-1]
     return Froc(
         targets=int(targets.sum()),
         sensitivity={f"{at:g}": float(np.interp(at, rate, share)) for at in RATES},
         area=area(rate, share),
-        area_interval=interval(np.array([area(*curve(times[census.groups])) for times in draws])),
-        curve=thinned(rate[shown], share[shown], along=np.log10(rate[shown] + 0.01)),
+        area_interval=interval(
+            np.array([area(*curve(times[population.groups])) for times in draws])
+        ),
+        curve=curve_points(rate[shown], share[shown], along=np.log10(rate[shown] + 0.01)),
     )
 
 
 def area(rate: Floats, share: Floats) -> float:
-    """Under the curve's straight pieces, over the clinical range."""
+    """The area under a curve over `CLINICAL_RANGE`, by linear interpolation."""
     low, high = CLINICAL_RANGE
     inside = (low < rate) & (rate <= high)
     first, last = np.interp(CLINICAL_RANGE, rate, share)

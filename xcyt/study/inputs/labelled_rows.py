@@ -1,4 +1,4 @@
-"""A table's labelled rows, whose they are, and the folds that keep patients whole."""
+"""Reads a table's labels and patients, and deals folds that keep each patient's rows together."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,9 +10,9 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from xcyt.arrays import Bools, Ints
-from xcyt.study.columns import Columns
-from xcyt.study.features import Features, is_export, read_features
-from xcyt.study.sheet import Sheet, folded, numbered, quoted, read_sheet
+from xcyt.study.inputs.column_roles import Columns
+from xcyt.study.inputs.features import Features, is_export, read_features
+from xcyt.study.inputs.joined_tables import Sheet, group_numbers, normalised, quoted, read_sheet
 from xcyt.training.metrics import folds
 
 FOLDS = 10
@@ -123,7 +123,7 @@ def read_cases(paths: Sequence[Path], columns: Columns) -> Cases:
 
 
 def shuffled(cases: Cases, seed: int) -> Cases:
-    """With the labels dealt out at random: a control, on which any honest method gets chance."""
+    """The cases with their labels permuted, as a control on which no method should beat chance."""
     return replace(
         cases,
         positive=np.random.default_rng(seed).permutation(cases.positive),
@@ -143,14 +143,15 @@ def read_labels(sheet: Sheet, columns: Columns) -> Labels:
     cells = sheet.texts(columns.label)
     numbers = sheet.table.numbers(sheet.find(columns.label))
     values = [
-        folded(cell) if np.isnan(n) else f"{n:g}" for cell, n in zip(cells, numbers, strict=True)
+        normalised(cell) if np.isnan(n) else f"{n:g}"
+        for cell, n in zip(cells, numbers, strict=True)
     ]
     counts = Counter(filter(None, values))
     seen = sorted(counts)
     if len(seen) < 2:
         has = f"only one class, {quoted(seen)}" if seen else "no labels"
         raise sheet.error(f'the column "{columns.label}" has {has}')
-    chosen = {folded(value) for value in columns.positive} or _plainly_positive(counts)
+    chosen = {normalised(value) for value in columns.positive} or _plainly_positive(counts)
     if not chosen or not chosen < set(seen):
         raise sheet.error(
             f'the column "{columns.label}" has {quoted(seen)}; '
@@ -167,7 +168,7 @@ def read_labels(sheet: Sheet, columns: Columns) -> Labels:
 def members(sheet: Sheet, name: str | None) -> Ints:
     """Equal numbers for rows with one value in the column. A blank is like no other row."""
     keys = sheet.keys([name] if name else [])
-    return numbered([key if any(key) else row for row, key in enumerate(keys)])
+    return group_numbers([key if any(key) else row for row, key in enumerate(keys)])
 
 
 def merged(*numberings: Ints) -> Ints:
@@ -197,7 +198,7 @@ def patient_folds(
 
 
 def _plainly_positive(counts: Counter[str]) -> set[str]:
-    """A word such as "malignant"; of two numbers, the greater; of two other words, the rarer."""
+    """The positive labels: a word such as "malignant", the greater number, or the rarer word."""
     if named := _POSITIVE_WORDS & counts.keys():
         others = counts.keys() - named
         if len(others) == 1 or all(value.split()[0] in _NEGATIVE_WORDS for value in others):

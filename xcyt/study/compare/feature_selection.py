@@ -7,11 +7,11 @@ Samples", where neighbouring columns are neighbouring masses and say nearly the 
 import numpy as np
 
 from xcyt.arrays import Bools, Floats, Ints
-from xcyt.study.features import Features
+from xcyt.study.inputs.features import Features
 
 
 class Ranking:
-    """Ranks features on any subset of the rows, which is all of the labels that it then sees."""
+    """Ranks features on a subset of the rows, using no other row's label."""
 
     def __init__(self, features: Features, positive: Bools) -> None:
         widths = [max(1, len(categories)) for categories in features.categories]

@@ -9,8 +9,8 @@ import numpy as np
 
 from xcyt.arrays import Bools, Floats, Ints
 from xcyt.statistics.columns import FEATURES, STATISTICS
-from xcyt.study.columns import Columns
-from xcyt.study.sheet import Sheet, folded, numbered
+from xcyt.study.inputs.column_roles import Columns
+from xcyt.study.inputs.joined_tables import Sheet, group_numbers, normalised
 from xcyt.tables.reading import is_missing
 from xcyt.workflows.export import COLUMNS as ARCHIVE_COLUMNS
 from xcyt.workflows.export import NUCLEUS_COLUMNS
@@ -24,7 +24,7 @@ _IDENTIFIER = re.compile(
     r"|record|index)( ?(id|uid|no\.?|number|code( number)?|#))?$"
 )
 _BOOKKEEPING = {
-    folded(name) for name in {*ARCHIVE_COLUMNS, *NUCLEUS_COLUMNS} - {*STATISTICS, *FEATURES}
+    normalised(name) for name in {*ARCHIVE_COLUMNS, *NUCLEUS_COLUMNS} - {*STATISTICS, *FEATURES}
 }
 
 
@@ -76,16 +76,16 @@ def read_features(sheet: Sheet, columns: Columns) -> tuple[Features, dict[str, s
     positions = sorted(set(wanted) - ruled_out)
     # An export's other columns are Xcyt's own answers, or are filled in only for cancers.
     bookkeeping = _BOOKKEEPING if is_export(sheet) and not columns.features else set()
-    insisted = set(map(folded, columns.features))
+    insisted = set(map(normalised, columns.features))
 
     values = sheet.table.matrix(positions)
     kept, categories, passed_over = [], [], {}
     for column, position in enumerate(positions):
         name = header[position]
-        guess = folded(name) not in insisted
-        if guess and _IDENTIFIER.search(folded(re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", " ", name))):
+        guess = normalised(name) not in insisted
+        if guess and _IDENTIFIER.search(normalised(re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", " ", name))):
             passed_over[name] = "an identifier"
-        elif folded(name) in bookkeeping:
+        elif normalised(name) in bookkeeping:
             passed_over[name] = "not a measurement"
         else:
             found = _categorise(sheet, position, values[:, column])
@@ -107,7 +107,7 @@ def _matching(sheet: Sheet, patterns: Sequence[str]) -> list[int]:
         position
         for pattern in patterns
         for position in [
-            at for at, name in enumerate(sheet.names) if fnmatchcase(name, folded(pattern))
+            at for at, name in enumerate(sheet.names) if fnmatchcase(name, normalised(pattern))
         ]
         or [sheet.find(pattern)]
     ]
@@ -131,7 +131,7 @@ def _categorise(sheet: Sheet, position: int, values: Floats) -> tuple[str, ...]:
         BLANK if is_missing(cell) and cell.lower() != "none" else cell
         for cell in sheet.table.texts(position)
     ]
-    places = numbered([folded(cell) for cell in cells])
+    places = group_numbers([normalised(cell) for cell in cells])
     values[:] = places
     return tuple(cells[row] for row in np.unique(places, return_index=True)[1])
 

@@ -1,4 +1,4 @@
-"""How a patient's findings are related, and what they come to when taken together."""
+"""Pairs up each patient's findings, and adds features that aggregate over them."""
 
 from dataclasses import dataclass
 from enum import Enum
@@ -6,9 +6,9 @@ from enum import Enum
 import numpy as np
 
 from xcyt.arrays import Floats, Ints
-from xcyt.study.cases import Cases, members
-from xcyt.study.features import Features
-from xcyt.study.sheet import numbered
+from xcyt.study.inputs.features import Features
+from xcyt.study.inputs.joined_tables import group_numbers
+from xcyt.study.inputs.labelled_rows import Cases, members
 
 MOST_PAIRS = 4_000_000
 
@@ -45,14 +45,14 @@ class Related:
 
 
 def relate(cases: Cases) -> Related:
-    """Without a column for it, an examination is a date; without either, it is the patient."""
+    """Each patient's pairs of findings. An examination is its column, else its date."""
     sheet, columns = cases.sheet, cases.columns
     if columns.patient is None:
         raise sheet.error("name the column of patients with --patient")
     patient = members(sheet, columns.patient)
     time = sheet.times(columns.date) if columns.date else np.zeros(len(sheet))
     visits = zip(patient.tolist(), time.tolist(), sheet.keys(columns.examination), strict=True)
-    examination = numbered(list(visits))
+    examination = group_numbers(list(visits))
 
     sizes = np.bincount(patient)
     if (sizes**2).sum() > MOST_PAIRS:
@@ -109,7 +109,7 @@ def with_aggregates(features: Features, related: Related) -> Features:
 
 
 def _mean(values: Floats, pairs: Pairs) -> Floats:
-    """Taken from each row's own value, so that equal values give exactly that value."""
+    """Each row's mean over its related rows; exact where their values are all equal."""
     own = np.nan_to_num(values)
     known = np.bincount(pairs.row, ~np.isnan(values[pairs.other]))
     gaps = np.bincount(pairs.row, np.nan_to_num(values[pairs.other] - own[pairs.row]))
@@ -117,7 +117,7 @@ def _mean(values: Floats, pairs: Pairs) -> Floats:
 
 
 def _commonest(values: Floats, kinds: int, pairs: Pairs) -> Floats:
-    """A tie goes to the row's own category."""
+    """The commonest category among each row's related rows. A tie goes to its own."""
     cells = pairs.row * kinds + values[pairs.other].astype(np.intp)
     votes = np.bincount(cells, 1 + 0.5 * (pairs.row == pairs.other), len(values) * kinds)
     return np.asarray(votes.reshape(-1, kinds).argmax(axis=1), float)

@@ -7,10 +7,10 @@ import numpy as np
 
 from xcyt.arrays import Bools, Floats, Ints
 from xcyt.progress import Progress
-from xcyt.study import bayes
-from xcyt.study.bayes import Network
-from xcyt.study.cases import Cases, Source, patient_folds
-from xcyt.study.features import Features
+from xcyt.study import bayesian_network
+from xcyt.study.bayesian_network import Network
+from xcyt.study.inputs.features import Features
+from xcyt.study.inputs.labelled_rows import Cases, Source, patient_folds
 from xcyt.study.performance import (
     Interval,
     Measure,
@@ -20,9 +20,9 @@ from xcyt.study.performance import (
     pr_area,
     resampled,
 )
-from xcyt.study.relations import Related, relate, with_aggregates
-from xcyt.study.rules import Rule
-from xcyt.study.sayu import learn_rules
+from xcyt.study.views.relations import Related, relate, with_aggregates
+from xcyt.study.views.rules import Rule
+from xcyt.study.views.sayu import learn_rules
 from xcyt.training.metrics import roc_area
 
 MOST_FEATURES = 100
@@ -84,7 +84,7 @@ class Views:
 def learn_views(
     cases: Cases,
     *,
-    given: bayes.Structure | None = None,
+    given: bayesian_network.Structure | None = None,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Views:
@@ -104,7 +104,7 @@ def learn_views(
         if progress:
             progress(done, len(folds) + 1)
         plain = Network.of(features, positive, training)
-        scores["parameters"][test] = plain.log_odds(test, given or bayes.naive(count))
+        scores["parameters"][test] = plain.log_odds(test, given or bayesian_network.naive(count))
         scores["structure"][test] = plain.log_odds(test)
         network = Network.of(extended, positive, training)
         scores["aggregates"][test] = network.log_odds(test)

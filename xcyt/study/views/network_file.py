@@ -4,9 +4,9 @@ import math
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
-from xcyt.study.bayes import LABEL, Structure
-from xcyt.study.cases import Cases
-from xcyt.study.sheet import folded, read_sheet
+from xcyt.study.bayesian_network import LABEL, Structure
+from xcyt.study.inputs.joined_tables import normalised, read_sheet
+from xcyt.study.inputs.labelled_rows import Cases
 
 _MOST_CELLS = 5_000_000
 _NUMBER_STATES = 11
@@ -16,14 +16,14 @@ def read_network(path: Path, cases: Cases) -> Structure:
     """The arcs in the columns `parent` and `child`, between features and the label."""
     sheet = read_sheet([path], ("parent", "child"))
     features = cases.features
-    nodes = {folded(name): column for column, name in enumerate(features.names)}
-    nodes[folded(cases.columns.label or "")] = LABEL
+    nodes = {normalised(name): column for column, name in enumerate(features.names)}
+    nodes[normalised(cases.columns.label or "")] = LABEL
     structure: Structure = {}
     for row, arc in enumerate(zip(sheet.texts("parent"), sheet.texts("child"), strict=True)):
         for name in arc:
-            if folded(name) not in nodes:
+            if normalised(name) not in nodes:
                 raise sheet.error(f'"{name}" is neither a feature nor the label', row)
-        parent, child = (nodes[folded(name)] for name in arc)
+        parent, child = (nodes[normalised(name)] for name in arc)
         structure.setdefault(parent, ())
         structure[child] = tuple(dict.fromkeys((*structure.get(child, ()), parent)))
         states = (

@@ -9,9 +9,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 
 from xcyt.arrays import Bools, Floats, Ints
-from xcyt.study.features import Features
+from xcyt.study.inputs.features import Features
 
 MOST_BINS = 8
 BACK_OFF = 5
@@ -50,11 +51,11 @@ class Network:
 
     @cached_property
     def structure(self) -> Structure:
-        """TAN's."""
+        """The structure that TAN learns from the training rows."""
         return tree_augmented(self._dependences)
 
     def log_odds(self, rows: Ints, structure: Structure | None = None) -> Floats:
-        """By TAN, unless another structure is given."""
+        """The log odds that each of the rows is positive; by TAN, unless given a structure."""
         codes = [*self._learned_from.codes.T, self.positive.astype(np.intp)]
         sizes, scored = [*self.states.sizes, 2], self.states.codes[rows]
         odds = np.zeros(len(rows))
@@ -67,7 +68,7 @@ class Network:
         return odds
 
     def with_rule(self, covered: Bools) -> "Network":
-        """With one more feature: whether a rule covers the row."""
+        """The network with one more feature: whether a rule covers each row."""
         states = States(codes=np.c_[self.states.codes, covered], sizes=np.r_[self.states.sizes, 2])
         return replace(self, states=states, inherited=self._dependences)
 
@@ -136,17 +137,10 @@ def dependence(states: States, positive: Bools, column: int) -> Floats:
 
 
 def tree_augmented(weights: Floats) -> Structure:
-    """Naive Bayes plus the heaviest tree over the features, rooted at the first (Prim's method)."""
-    structure = naive(1)
-    best, nearest = weights[0].copy(), np.zeros(len(weights), int)
-    outside = np.arange(len(weights)) > 0
-    while outside.any():
-        node = int(np.where(outside, best, -np.inf).argmax())
-        structure[node] = (LABEL, int(nearest[node]))
-        outside[node] = False
-        nearest[weights[node] > best] = node
-        best = np.maximum(best, weights[node])
-    return structure
+    """Naive Bayes plus the maximum spanning tree of the features' `weights`, rooted at 0."""
+    tree = minimum_spanning_tree(np.triu(weights.max() + 1 - weights, 1))
+    order, parents = breadth_first_order(tree, 0, directed=False)
+    return naive(1) | {node: (LABEL, int(parents[node])) for node in order[1:].tolist()}
 
 
 def _probabilities(family: tuple[int, ...], codes: Sequence[Ints], sizes: Sequence[int]) -> Floats:

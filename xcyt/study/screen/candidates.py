@@ -7,7 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from xcyt.arrays import Bools, Floats, Ints
-from xcyt.study.cases import (
+from xcyt.study.inputs.column_roles import Columns
+from xcyt.study.inputs.features import Features, read_features
+from xcyt.study.inputs.joined_tables import Key, Sheet, group_numbers, read_sheet
+from xcyt.study.inputs.labelled_rows import (
     Labels,
     Source,
     members,
@@ -16,16 +19,13 @@ from xcyt.study.cases import (
     require_patients,
     with_patient,
 )
-from xcyt.study.columns import Columns
-from xcyt.study.features import Features, read_features
-from xcyt.study.sheet import Key, Sheet, numbered, read_sheet
 
 NO_LESION = -1
 _NO = ("", "0", "no", "false")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Census:
+class Population:
     """Everyone in the study, with or without a candidate. Each array has an entry a patient.
 
     Attributes:
@@ -60,7 +60,7 @@ class Candidates:
     lesion: Ints
     counted: Bools
     new: Bools
-    census: Census
+    population: Population
     source: Source
 
     @property
@@ -109,20 +109,20 @@ def read_candidates(
                 listing, columns, more, _listed_true(listing, columns, sheet, positive)
             )
 
-    number = numbered(patients)
+    number = group_numbers(patients)
     patient, number_of = number[: len(sheet)], dict(zip(patients, number.tolist(), strict=True))
     for row in np.flatnonzero(is_new).tolist():
         if patients[row] in labelled:
             raise sheet.error(f'the patient "{names[row]}" is among the labelled ones too', row)
     split_by = (columns.patient or ", ".join(columns.image), *filter(None, [columns.group]))
-    census = Census(
+    population = Population(
         names=tuple(names[row] for row in np.unique(number, return_index=True)[1]),
         images=_tally(images, number_of).clip(1),
         lesions=_tally(lesions, number_of),
         labelled=np.array([key in labelled for key in number_of]),
         groups=_groups(sheet, columns, patient, len(number_of)),
     )
-    require_patients(sheet, positive[counted], census.groups[patient][counted], labels.classes)
+    require_patients(sheet, positive[counted], population.groups[patient][counted], labels.classes)
 
     not_features: dict[str, str] = {}
     evidence: Floats | Features
@@ -137,22 +137,22 @@ def read_candidates(
         "that are ignored": labels.known & ignored,
     }
     lesion = np.full(len(sheet), NO_LESION)
-    lesion[positive] = numbered(lesions)[: positive.sum()]
+    lesion[positive] = group_numbers(lesions)[: positive.sum()]
     return Candidates(
         sheet=sheet,
         columns=columns,
         evidence=evidence,
         patient=patient,
-        image=numbered(images)[: len(sheet)],
+        image=group_numbers(images)[: len(sheet)],
         lesion=lesion,
         counted=counted,
         new=is_new,
-        census=census,
+        population=population,
         source=Source(
             table=sheet.table.name,
             rows=int(counted.sum()),
             positives=int(positive.sum()),
-            patients=int(census.labelled.sum()),
+            patients=int(population.labelled.sum()),
             classes=labels.classes,
             split_by=split_by,
             features=len(evidence.names) if isinstance(evidence, Features) else 0,
@@ -213,4 +213,4 @@ def _groups(sheet: Sheet, columns: Columns, patient: Ints, count: int) -> Ints:
     groups = np.arange(count)
     if columns.group:
         groups[patient] = count + merged(patient, members(sheet, columns.group))
-    return numbered(groups.tolist())
+    return group_numbers(groups.tolist())

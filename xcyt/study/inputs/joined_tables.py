@@ -39,18 +39,18 @@ class Sheet:
         return len(self.table.rows)
 
     def has(self, name: str) -> bool:
-        return folded(name) in self.names
+        return normalised(name) in self.names
 
     @cached_property
     def names(self) -> list[str]:
-        return [folded(heading) for heading in self.table.header]
+        return [normalised(heading) for heading in self.table.header]
 
     def find(self, name: str) -> int:
         """A column's position, by its name or by its number from 1."""
-        if self.names.count(folded(name)) > 1:
+        if self.names.count(normalised(name)) > 1:
             raise self.error(f'there is more than one column "{name}"')
         if self.has(name):
-            return self.names.index(folded(name))
+            return self.names.index(normalised(name))
         if name.isdecimal() and 1 <= int(name) <= len(self.names):
             return int(name) - 1
         near = get_close_matches(name, self.table.header, 3) or self.table.header[:8]
@@ -116,17 +116,17 @@ def read_sheet(paths: Sequence[Path], expected: Sequence[str]) -> Sheet:
     )
 
 
-def folded(name: str) -> str:
-    """What two spellings of a name share: `Breast_density` is `breast density`."""
+def normalised(name: str) -> str:
+    """The name in lower case with single spaces: `Breast_density` is `breast density`."""
     return " ".join(name.casefold().replace("_", " ").split())
 
 
 def quoted(words: Sequence[str]) -> str:
-    """The first few, for a message."""
+    """The first six words in quotation marks, for a message."""
     return ", ".join([*(f'"{word[:30]}"' for word in words[:6]), *["…"][: len(words) > 6]])
 
 
-def numbered(keys: Sequence[object]) -> Ints:
+def group_numbers(keys: Sequence[object]) -> Ints:
     """Equal keys get equal numbers, from 0 in order of appearance."""
     numbers: dict[object, int] = {}
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.intp)
@@ -138,7 +138,9 @@ def _headed(table: Table, expected: Sequence[str]) -> Table:
         raise InputError(f"{table.name}, line {line}: there are more cells than columns")
     if not table.header:
         first = tuple(cell.strip() for cell in table.rows[0])
-        if {folded(name) for name in expected if not name.isdecimal()} & set(map(folded, first)):
+        if {normalised(name) for name in expected if not name.isdecimal()} & set(
+            map(normalised, first)
+        ):
             table = replace(table, header=first, rows=table.rows[1:], lines=table.lines[1:])
         else:
             table = replace(table, header=_default_header(table))
@@ -158,14 +160,14 @@ def _default_header(table: Table) -> tuple[str, ...]:
 def _joined(tables: Sequence[Table]) -> Table:
     header: dict[str, str] = {}
     for table in tables:
-        ((commonest, times),) = Counter(map(folded, table.header)).most_common(1)
+        ((commonest, times),) = Counter(map(normalised, table.header)).most_common(1)
         if times > 1:
             raise InputError(f'{table.name}: there is more than one column "{commonest}"')
         for heading in table.header:
-            header.setdefault(folded(heading), heading)
+            header.setdefault(normalised(heading), heading)
     rows = []
     for table in tables:
-        own = {folded(heading): position for position, heading in enumerate(table.header)}
+        own = {normalised(heading): position for position, heading in enumerate(table.header)}
         positions = [own.get(name) for name in header]
         rows += [["" if at is None else row[at] for at in positions] for row in table.rows]
     return Table(

@@ -1,4 +1,4 @@
-"""Learns to score candidates: each by its features, then in the light of its neighbours.
+"""Learns a score for each candidate, from its features and then from its neighbours' scores.
 
 The first stage is boosted trees, with the classes weighted equally however rare lesions are. The
 second is a logistic regression on that score and on those of the other candidates of the image and
@@ -9,6 +9,7 @@ those of a new patient would be. No stage sees a neighbour's label or lesion.
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -16,9 +17,9 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from xcyt.arrays import Bools, Floats, Ints
-from xcyt.study.candidates import Candidates
-from xcyt.study.cases import patient_folds
-from xcyt.study.features import Features
+from xcyt.study.inputs.features import Features
+from xcyt.study.inputs.labelled_rows import patient_folds
+from xcyt.study.screen.candidates import Candidates
 
 _INNER_FOLDS = 4
 
@@ -33,7 +34,7 @@ class Scores(NamedTuple):
 def learn_scores(candidates: Candidates, features: Features, training: Bools, seed: int) -> Scores:
     """Score every candidate from the labels of the `training` patients alone."""
     rows = np.flatnonzero(training[candidates.patient] & candidates.counted)
-    positive, groups = candidates.positive, candidates.census.groups[candidates.patient]
+    positive, groups = candidates.positive, candidates.population.groups[candidates.patient]
     sums, votes = np.zeros((2, len(positive)))
     for inner, _ in patient_folds(positive[rows], groups[rows], count=_INNER_FOLDS, seed=seed):
         fitted = rows[inner]
@@ -56,8 +57,7 @@ def context(scores: Floats, image: Ints, patient: Ints) -> Floats:
     For each of the two: the best score, the mean score, and the log of how many there are. Where
     there is none, the candidate stands in for them.
     """
-    image_best = np.full(image.max() + 1, -np.inf)
-    np.maximum.at(image_best, image, scores)
+    image_best = ndimage.maximum(scores, image, np.arange(image.max() + 1))
     image_patient = np.zeros(len(image_best), np.intp)
     image_patient[image] = patient
     image_sum, image_count = np.bincount(image, scores)[image], np.bincount(image)[image]

@@ -1,0 +1,1 @@
+"""Reads a study's tables into labels, patients and features."""
