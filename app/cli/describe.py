@@ -1,8 +1,6 @@
-"""An assessment as the terminal shows it: in words, or ready for JSON."""
+"""An assessment in words, as the terminal shows it."""
 
-from dataclasses import asdict
 from textwrap import fill
-from typing import Any
 
 from xcyt.assessment import Assessment
 from xcyt.assessment.result import Units
@@ -18,16 +16,6 @@ _UNITS = {
     Units.NOMINAL: "in the cohort's units, but only nominally",
     Units.PIXELS: "in the picture's own pixels",
 }
-
-
-def summary(case: Case, assessment: Assessment) -> dict[str, Any]:
-    """The assessment's own summary, with each field's scale and its place on a slide."""
-    result = assessment.summary()
-    result["synthetic"] = case.synthetic
-    for entry, outlined in zip(result["fields"], case.fields, strict=True):
-        field = outlined.field
-        entry.update(um_per_px=field.um_per_px, region=field.region and asdict(field.region))
-    return result
 
 
 def describe(case: Case, assessment: Assessment) -> str:

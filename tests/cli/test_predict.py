@@ -161,3 +161,13 @@ def test_a_table_that_another_program_measured_is_refused(cli, table, feature):
     halved = COHORT.statistics * [0.5 if feature in name else 1 for name in STATISTICS]
     run = cli("predict", table(halved))
     assert (run.code, feature in run.err) == (2, True)
+
+
+def test_a_row_and_a_case_with_the_same_statistics_meet_the_same_checks(cli, table):
+    varied = np.median(CANCERS, axis=0)
+    varied[20:24] *= [1.1, 1, 1.1, 1.2]
+    features = nuclei_like(varied, 60, np.random.default_rng(0)) * 0.5 ** LENGTH_POWERS[:10]
+    assessment = assess(case_of(features * [1, 0.8, 1, 1, 0.8, 1, 1, 1, 1, 1]))
+    (row,) = rows_of(cli("predict", table([assessment.row], units=["cohort"], reason=[""])))
+    assert assessment.why.cause == "unlike_known_cases"
+    assert row["reason"] == assessment.withheld

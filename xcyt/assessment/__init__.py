@@ -11,11 +11,13 @@ from xcyt.assessment.model import Model, shipped_model
 from xcyt.assessment.references import CaseLink, link_for
 from xcyt.assessment.result import Adjusted, Assessment, Diagnosis, FieldScore
 from xcyt.assessment.subgroups import Part, scored, suspect_groups
+from xcyt.assessment.wording import SETTLE_BY_PICTURE, explain
 from xcyt.case import Case, OutlinedField
-from xcyt.diagnosis.checks import far_from_cohort, too_varied_for_benign
+from xcyt.diagnosis.checks import far_from_cohort
 from xcyt.diagnosis.classifier import Call, Classifier
-from xcyt.diagnosis.estimate import estimate
+from xcyt.diagnosis.diagnose import diagnose
 from xcyt.diagnosis.link import LENGTH_POWERS, Link
+from xcyt.diagnosis.reasons import Cause, Reason
 from xcyt.imaging.suitability import unsuitable
 from xcyt.nuclei.measurement.protocol import SCORE_SD
 from xcyt.nuclei.placement import misplaced
@@ -47,8 +49,8 @@ def assess(case: Case, model: Model | None = None) -> Assessment:
     # A field with no nuclei adds nothing, so neither its scale nor its content matters.
     linked = link_for(replace(case, fields=tuple(counted)) if counted else case)
     result = _measurements(case, counted, linked, model)
-    if withheld := _why_withheld(result, case, counted, linked):
-        return replace(result, withheld=withheld)
+    if why := _why_withheld(result, case, counted, linked):
+        return _withheld(result, why)
     assert linked.link is not None
     return _diagnosed(result, case, counted, linked.link, linked.distrust)
 
@@ -65,7 +67,7 @@ def nucleus_scores(case: Case, assessment: Assessment) -> dict[str, float]:
     own = features * (means / np.maximum(features.mean(axis=0), 1e-12))
     rows = np.hstack([own, np.broadcast_to(errors, own.shape), own])
     ids = (nucleus.id for each in case.fields for nucleus in each.nuclei if nucleus.counts)
-    return dict(zip(ids, assessment.model.diagnosis.score(rows).tolist(), strict=True))
+    return dict(zip(ids, assessment.classifier.score(rows).tolist(), strict=True))
 
 
 def _measurements(case: Case, counted: _Counted, linked: CaseLink, model: Model) -> Assessment:
@@ -87,7 +89,13 @@ def _measurements(case: Case, counted: _Counted, linked: CaseLink, model: Model)
         statistics = _named(STATISTICS, summarise(features) * factors)
         worst = _named(FEATURES, raw_worst(features) * factors[-len(FEATURES) :])
     fields = tuple(
-        FieldScore(field_id=each.id, name=each.field.name, nuclei=len(counted.get(each, ())))
+        FieldScore(
+            field_id=each.id,
+            name=each.field.name,
+            nuclei=len(counted.get(each, ())),
+            um_per_px=each.field.um_per_px,
+            region=each.field.region,
+        )
         for each in case.fields
     )
     return Assessment(
@@ -102,43 +110,39 @@ def _measurements(case: Case, counted: _Counted, linked: CaseLink, model: Model)
         disagreement=None,
         fields=fields,
         model=model,
+        synthetic=case.synthetic,
         profile=linked.basis,
         nominal=bool(linked.distrust or (linked.link and linked.link.nominal)),
     )
 
 
+def _withheld(result: Assessment, why: Reason) -> Assessment:
+    return replace(result, why=why, withheld=explain(why))
+
+
 def _why_withheld(
     result: Assessment, case: Case, counted: _Counted, linked: CaseLink
-) -> str | None:
+) -> Reason | None:
     if not case.fields:
-        return "There is no picture yet. Add a field of the smear."
+        return Reason(Cause.NO_PICTURE)
     for each in counted or case.fields:
         if fault := unsuitable(each.field):
-            return fault
+            return Reason(Cause.NOT_A_SMEAR, {"finding": fault})
     if (count := result.nuclei) < FEWEST_NUCLEI:
-        counts = {0: "No nuclei count", 1: "Only one nucleus counts"}
-        return (
-            f"{counts.get(count, f'Only {count} nuclei count')}, and at least {FEWEST_NUCLEI} are "
-            "needed. Outline whole, separate epithelial nuclei, about 16 if the smear has them."
+        words = {0: "No nuclei count", 1: "Only one nucleus counts"}.get(
+            count, f"Only {count} nuclei count"
         )
+        return Reason(Cause.TOO_FEW_NUCLEI, {"counted": words, "fewest": FEWEST_NUCLEI})
     for each in counted:
         if misplaced(each.field, each.nuclei):
-            return (
-                f"Most of the outlines on {each.field.name or 'the picture'} do not lie on nuclei. "
-                "They may belong to another picture, or to this one before it was cropped or "
-                "turned. Use its own outlines, or detect its nuclei."
-            )
+            return Reason(Cause.MISPLACED_OUTLINES, {"field": each.field.name or "the picture"})
     if linked.link is None:
         return linked.missing
     # One field of clumps, or from another objective, would spoil the whole without showing in it.
-    fields = _scorable(counted) if len(counted) > 1 else {}
-    places = [*(f"{each.field.name}: " for each in fields), ""]
-    statistics = [
-        *(linked.link.apply(summarise(rows)) for rows in fields.values()),
-        result.row,
-    ]
-    reasons = zip(places, far_from_cohort(np.array(statistics), linked.link), strict=True)
-    return next((place + reason for place, reason in reasons if reason), None)
+    for each, rows in _scorable(counted).items() if len(counted) > 1 else ():
+        if far := far_from_cohort(linked.link.apply(summarise(rows))[None], linked.link)[0]:
+            return Reason(Cause.UNLIKE_KNOWN_CASES, {"finding": f"{each.field.name}: {far}"})
+    return None
 
 
 def _diagnosed(
@@ -149,17 +153,21 @@ def _diagnosed(
     statistics = result.row
     draws = link.apply(resample(features, _DRAWS))
     sampling_sd = float(classifier.score(draws).std())
-    found = estimate(
-        classifier, statistics[None], link, protocol_sd=SCORE_SD, sampling_sd=sampling_sd
-    )
-
     alone, suspects = _fields_alone(classifier, link, counted)
     if len(counted) > 1:
         suspects += suspect_groups(classifier, link, features)
-    diagnosis = calling.barred(calling.picture_diagnosis(classifier, found, link), suspects)
-    reassuring = diagnosis.probability < 0.5 and not suspects
-    if reassuring and (doubt := distrust or too_varied_for_benign(statistics)):
-        return replace(result, withheld=doubt)
+    found = diagnose(
+        classifier,
+        statistics[None],
+        link,
+        protocol_sd=SCORE_SD,
+        sampling_sd=sampling_sd,
+        distrust=distrust,
+        suspect=bool(suspects),
+    )
+    if found.calls[0] is None and (why := found.reasons[0]):
+        return _withheld(result, why)
+    diagnosis = calling.barred(calling.diagnosis_of(found, settle=SETTLE_BY_PICTURE), suspects)
 
     prognosis = None
     if diagnosis.call is Call.MALIGNANT or findings.cancer_known:

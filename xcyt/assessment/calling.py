@@ -5,52 +5,28 @@ from dataclasses import replace
 
 import numpy as np
 
-from xcyt.assessment.references import WANTS_REFERENCES
 from xcyt.assessment.result import Adjusted, Diagnosis
 from xcyt.assessment.subgroups import Part
+from xcyt.assessment.wording import SETTLE_BY_GRADES, explain
 from xcyt.case import Findings
-from xcyt.diagnosis.classifier import Call, Classifier, call_for, with_prior
-from xcyt.diagnosis.estimate import Estimates, estimate
-from xcyt.diagnosis.link import Link
-
-BETWEEN = "It lies where the cohort's benign and malignant cases overlap."
-_SETTLE_BY_PICTURE = " More nuclei from the most atypical field, or a core biopsy, would settle it."
-_SETTLE_BY_GRADES = " Measuring the nuclei, or a core biopsy, would settle it."
+from xcyt.diagnosis.classifier import Call, Classifier, with_prior
+from xcyt.diagnosis.diagnose import Diagnoses, diagnose
+from xcyt.diagnosis.reasons import Cause, Reason
 
 
-def diagnosis_of(found: Estimates, *, reason: str) -> Diagnosis:
-    """The diagnosis of a single row. `reason` is kept only if the call is indeterminate."""
-    (call,) = found.calls
+def diagnosis_of(diagnoses: Diagnoses, *, settle: str) -> Diagnosis:
+    """The diagnosis of the last row, which has a call. `settle` says what would decide it."""
+    found, call, why = diagnoses.estimates, diagnoses.calls[-1], diagnoses.reasons[-1]
+    assert call is not None
     return Diagnosis(
-        score=float(found.score[0]),
-        score_interval=(float(found.score_low[0]), float(found.score_high[0])),
-        probability=float(found.probability[0]),
-        interval=(float(found.low[0]), float(found.high[0])),
+        score=float(found.score[-1]),
+        score_interval=(float(found.score_low[-1]), float(found.score_high[-1])),
+        probability=float(found.probability[-1]),
+        interval=(float(found.low[-1]), float(found.high[-1])),
         call=call,
-        reason=reason if call is Call.INDETERMINATE else None,
+        why=why,
+        reason=explain(why, settle=settle) if why else None,
     )
-
-
-def why_indeterminate(link: Link, probability_if_exact: float, *, otherwise: str = BETWEEN) -> str:
-    """Blames the link where it is the link's uncertainty that stands in the way."""
-    if link.nominal:
-        return (
-            "Only microns are known, and the cohort's own scale is too uncertain for them to "
-            f"settle this case. Set up a profile with {WANTS_REFERENCES} from this microscope to "
-            "narrow the range: five settle most cases."
-        )
-    if link.references and call_for(probability_if_exact) is not Call.INDETERMINATE:
-        return (
-            f"With {link.references} references, the link to the cohort could still overturn the "
-            f"call. More {WANTS_REFERENCES} would narrow it."
-        )
-    return otherwise
-
-
-def picture_diagnosis(classifier: Classifier, found: Estimates, link: Link) -> Diagnosis:
-    exact = float(classifier.probability(found.score)[0])
-    reason = why_indeterminate(link, exact, otherwise=BETWEEN + _SETTLE_BY_PICTURE)
-    return diagnosis_of(found, reason=reason)
 
 
 def barred(pooled: Diagnosis, suspects: Sequence[Part]) -> Diagnosis:
@@ -64,17 +40,15 @@ def barred(pooled: Diagnosis, suspects: Sequence[Part]) -> Diagnosis:
     worst = max(suspects, key=lambda part: part.probability)
     named = next(part for part in suspects if part.band is worst.band)
     finding = "looks malignant" if worst.band is Call.MALIGNANT else "is not benign"
+    why = Reason(Cause.SUSPECT_PART, {"part": named.words, "finding": finding})
     return replace(
         pooled,
         score_interval=(pooled.score_interval[0], max(pooled.score_interval[1], worst.score_high)),
         probability=max(pooled.probability, min(worst.probability, 0.5)),
         interval=(pooled.interval[0], max(pooled.interval[1], worst.high)),
         call=Call.INDETERMINATE,
-        reason=(
-            f"{named.words} {finding} on its own, which bars a benign call. Those nuclei "
-            "should be assessed alone, unless they are histiocytes, apocrine cells or clumps, "
-            "which should be left out."
-        ),
+        why=why,
+        reason=explain(why),
     )
 
 
@@ -93,8 +67,8 @@ def visual_diagnosis(classifier: Classifier, findings: Findings) -> Diagnosis | 
     """From the nine grades; None while any is missing, which a zero also means."""
     if not all(findings.grades):
         return None
-    found = estimate(classifier, np.array([findings.grades], dtype=np.float64))
-    diagnosis = diagnosis_of(found, reason=BETWEEN + _SETTLE_BY_GRADES)
+    found = diagnose(classifier, np.array([findings.grades], dtype=np.float64))
+    diagnosis = diagnosis_of(found, settle=SETTLE_BY_GRADES)
     return adjusted(diagnosis, findings.pretest_probability)
 
 

@@ -22,6 +22,7 @@ from xcyt.diagnosis.link import (
     without_one,
 )
 from xcyt.diagnosis.profile import NOMINAL_UM_PER_PX, Profile, Reference, fingerprint, off_scale
+from xcyt.diagnosis.reasons import Cause, Reason
 from xcyt.statistics.columns import STATISTICS
 
 FEWEST_REFERENCES = 3
@@ -40,9 +41,6 @@ _PLAINLY_MALIGNANT = 0.7
 _MALIGNANT_SPREAD = 0.32
 """Of `size_spread`, which averages 0.19 in benign cases and 0.36 in cancers."""
 _MISSED_SHARE = 0.1
-
-WANTS_REFERENCES = "confirmed-benign references"
-"""Stands in every reason that references would answer, and in no other."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -155,7 +153,7 @@ class CaseLink:
 
     basis: str
     link: Link | None = None
-    missing: str | None = None
+    missing: Reason | None = None
     distrust: str | None = None
 
 
@@ -172,7 +170,9 @@ def link_for(case: Case) -> CaseLink:
         )
         if standing.link is not None:
             if conflict := scale_conflict(profile, standing.link):
-                return CaseLink(basis=title, missing=conflict)
+                return CaseLink(
+                    basis=title, missing=Reason(Cause.DOUBTFUL_REFERENCES, {"finding": conflict})
+                )
             return CaseLink(
                 basis=f"{title} ({standing.link.references} references)",
                 link=standing.link,
@@ -188,16 +188,18 @@ def link_for(case: Case) -> CaseLink:
     if profile is not None:
         missing = (
             f"The profile {profile.name} has no scale yet. Give it the size of a pixel in microns, "
-            f"or at least {FEWEST_REFERENCES} {WANTS_REFERENCES} other than this case."
+            f"or at least {FEWEST_REFERENCES} confirmed-benign references other than this case."
         )
     else:
         unknown = next((field.name for field in fields if not field.um_per_px), "")
         missing = (
             f"The scale of {unknown or 'the picture'} is unknown, and the size of the nuclei "
             "decides the call. Give the size of a pixel in microns, or choose a profile that "
-            f"has it or has {WANTS_REFERENCES}."
+            "has it or has confirmed-benign references."
         )
-    return CaseLink(basis=f"{title} (scale unknown)", missing=missing)
+    return CaseLink(
+        basis=f"{title} (scale unknown)", missing=Reason(Cause.NO_SCALE, {"finding": missing})
+    )
 
 
 def _others(references: tuple[Reference, ...], case: Case) -> tuple[Reference, ...]:

@@ -8,7 +8,9 @@ import numpy as np
 
 from xcyt.arrays import Floats
 from xcyt.assessment.model import Model
-from xcyt.diagnosis.classifier import Call
+from xcyt.diagnosis.classifier import Call, Classifier
+from xcyt.diagnosis.reasons import Reason
+from xcyt.imaging.field import SlideRegion
 from xcyt.prognosis.recurrence import Prognosis
 from xcyt.statistics.columns import STATISTICS
 
@@ -37,7 +39,8 @@ class Diagnosis:
     """A probability of malignancy with equal priors, its 90% interval, and the call.
 
     Attributes:
-        reason: Why the call is indeterminate, and what would settle it.
+        why: Why the call is indeterminate.
+        reason: That in words, with what would settle it. A signature keeps these words.
     """
 
     score: float
@@ -45,6 +48,7 @@ class Diagnosis:
     probability: float
     interval: tuple[float, float]
     call: Call
+    why: Reason | None = None
     reason: str | None = None
     adjusted: Adjusted | None = None
 
@@ -64,6 +68,8 @@ class FieldScore:
     nuclei: int
     score: float | None = None
     call: Call | None = None
+    um_per_px: float | None = None
+    region: SlideRegion | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,7 +81,8 @@ class Assessment:
         statistics: The 30, as 16 nuclei would give them; None with fewer than two nuclei.
         raw_worst: By feature, the mean of the three largest values actually measured.
         cohort_units: Whether those two are in the cohort's units, or in the picture's pixels.
-        withheld: Why there is no diagnosis, and what to do about it.
+        why: Why there is no diagnosis.
+        withheld: That in words, with what to do about it. A signature keeps these words.
         visual: From the nine visual grades, once all are given.
         disagreement: Set when the picture and the grades get opposite calls.
         profile: Its name and version, or what stands in for one, in words.
@@ -95,6 +102,13 @@ class Assessment:
     model: Model
     profile: str
     nominal: bool = False
+    why: Reason | None = None
+    synthetic: bool = False
+
+    @property
+    def classifier(self) -> Classifier:
+        """The plane and densities that judge the pictures."""
+        return self.model.diagnosis
 
     @property
     def units(self) -> Units:
@@ -115,18 +129,20 @@ class Assessment:
             "features": self.statistics,
             "units": self.units,
             "raw_worst": self.raw_worst,
-            "diagnosis": self.diagnosis and asdict(self.diagnosis),
+            "diagnosis": self.diagnosis and _plain(self.diagnosis, "why"),
             "withheld": self.withheld,
             "prognosis": self.prognosis and _curves(self.prognosis),
-            "visual": self.visual and asdict(self.visual),
+            "visual": self.visual and _plain(self.visual, "why"),
             "disagreement": self.disagreement,
-            "fields": [
-                {"name": each.name, "nuclei": each.nuclei, "score": each.score, "call": each.call}
-                for each in self.fields
-            ],
+            "fields": [_plain(each, "field_id") for each in self.fields],
             "profile": self.profile,
             "model": self.model.version,
+            "synthetic": self.synthetic,
         }
+
+
+def _plain(value: Diagnosis | FieldScore, without: str) -> dict[str, Any]:
+    return {name: member for name, member in asdict(value).items() if name != without}
 
 
 def _curves(prognosis: Prognosis) -> dict[str, Any]:

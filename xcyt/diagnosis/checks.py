@@ -129,19 +129,19 @@ def size_spread(statistics: Floats) -> Floats:
     return spread
 
 
-def too_varied_for_benign(linked: Floats) -> str | None:
-    """Why a case whose nuclei are small enough to be benign cannot be called so, or None.
+def too_varied_for_benign(linked: Floats) -> list[str | None]:
+    """For each of (n, 30) rows, why it cannot be called benign however small, or None.
 
     This is how a cancer looks through too weak an objective, and how a small-celled one may look.
     """
     cohort = diagnostic_cohort()
-    if size_spread(linked) <= np.quantile(size_spread(cohort.statistics[~cohort.malignant]), 0.99):
-        return None
-    return (
+    most = np.quantile(size_spread(cohort.statistics[~cohort.malignant]), 0.99)
+    finding = (
         "The nuclei are small, but vary in size more than in 99 of 100 benign cases. Check that "
         "the scale is this objective's, and leave out lymphocytes, bare nuclei and fragments. If "
         "nothing is amiss, this may be a small-celled cancer, which size cannot show."
     )
+    return [finding if varied else None for varied in size_spread(linked) > most]
 
 
 def out_of_scale(statistics: Floats) -> list[str | None]:

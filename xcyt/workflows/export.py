@@ -22,7 +22,7 @@ NUCLEUS_COLUMNS = (
 )
 CASE_COLUMNS = (
     *("fields", "nuclei", "probability", "low", "high", "call", "reason", "score"),
-    *("profile", "model", "synthetic", "units", *STATISTICS),
+    *("profile", "model", "synthetic", "units", *STATISTICS, "cause"),
 )
 
 COLUMNS = (
@@ -54,6 +54,8 @@ def case_row(case: Case, assessment: Assessment) -> list[object]:
         "model": assessment.model.version,
         "synthetic": _yes_or_no(case.synthetic),
     }
+    if why := assessment.diagnosis.why if assessment.diagnosis else assessment.why:
+        row["cause"] = why.cause.value
     if assessment.statistics is not None:
         row.update(assessment.statistics, units=assessment.units.value)
     if diagnosis := assessment.diagnosis:

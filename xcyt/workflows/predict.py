@@ -9,20 +9,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xcyt.arrays import Bools, Floats
-from xcyt.assessment.calling import BETWEEN, why_indeterminate
 from xcyt.assessment.model import Model, shipped_model
-from xcyt.assessment.references import FEWEST_REFERENCES, WANTS_REFERENCES, check_references
+from xcyt.assessment.references import FEWEST_REFERENCES, check_references
 from xcyt.assessment.result import Units
-from xcyt.diagnosis.checks import far_from_cohort, foreign_units, impossible, out_of_scale
+from xcyt.assessment.wording import explain
+from xcyt.diagnosis.checks import foreign_units, out_of_scale
 from xcyt.diagnosis.classifier import Call, Classifier
-from xcyt.diagnosis.estimate import Estimates, estimate
+from xcyt.diagnosis.diagnose import Diagnoses, diagnose
 from xcyt.diagnosis.link import IDENTITY, Link, from_microns, without_one
 from xcyt.diagnosis.profile import NOMINAL_UM_PER_PX
+from xcyt.diagnosis.reasons import Cause
 from xcyt.errors import InputError
 from xcyt.nuclei.measurement.protocol import SCORE_SD
 from xcyt.statistics.columns import FEATURES
 from xcyt.statistics.from_table import Rows
 
+_ANSWERED_BY_REFERENCES = (Cause.NO_SCALE, Cause.MICRONS_ONLY, Cause.FEW_REFERENCES)
 _MICRONS = (Units.MICRONS, "µm".casefold(), "micron", "microns")
 _SAMPLING_SD_PER_SE = (1.0, 0.18, 1.5)
 """Of a mean, a standard error and a worst value of 16 normal nuclei, over their standard error."""
@@ -73,8 +75,8 @@ def predict(
     if rows.visual:
         if reference is not None:
             raise InputError(f"{rows.name}: visual grades have no units, so need no references")
-        found = estimate(model.visual, rows.values[rows.usable])
-        _place(results, rows.usable, _predictions(model.visual, found, IDENTITY))
+        found = diagnose(model.visual, rows.values[rows.usable])
+        _place(results, rows.usable, _predictions(found))
         return Predictions(rows=results)
 
     units = _units_of(rows)
@@ -114,8 +116,10 @@ def _keep_earlier_reasons(results: list[Prediction], rows: Rows, *, linked_anew:
     Its statistics do not show three nuclei, a photograph or one malignant field. Only a reason
     that asked for references is answered by giving them.
     """
-    for row, reason in enumerate(rows.table.texts("reason")):
-        answered = linked_anew and WANTS_REFERENCES in reason.casefold()
+    reasons = rows.table.texts("reason")
+    causes = rows.table.texts("cause") if "cause" in rows.table.header else [""] * len(reasons)
+    for row, (reason, cause) in enumerate(zip(reasons, causes, strict=True)):
+        answered = linked_anew and cause in _ANSWERED_BY_REFERENCES
         found_again = (again := results[row].reason) and reason.startswith(again)
         if reason and not answered and not found_again:
             results[row] = Prediction(reason=reason)
@@ -206,23 +210,27 @@ def _by_reference(
 def _scored(
     classifier: Classifier, batch: _Batch, protocol_sd: float, distrust: str | None
 ) -> Iterator[Prediction]:
-    linked, link = batch.linked, batch.link
-    sampling_sd = _sampling_sd(classifier, linked)
-    found = estimate(classifier, linked, link, protocol_sd=protocol_sd, sampling_sd=sampling_sd)
-    guards = zip(impossible(linked), far_from_cohort(linked, link), strict=True)
-    for prediction, (fault, far) in zip(_predictions(classifier, found, link), guards, strict=True):
-        barred = distrust if (prediction.probability or 0) < 0.5 else None
-        yield Prediction(reason=reason) if (reason := fault or far or barred) else prediction
+    found = diagnose(
+        classifier,
+        batch.linked,
+        batch.link,
+        protocol_sd=protocol_sd,
+        sampling_sd=_sampling_sd(classifier, batch.linked),
+        distrust=distrust,
+    )
+    return _predictions(found)
 
 
-def _predictions(classifier: Classifier, found: Estimates, link: Link) -> Iterator[Prediction]:
-    shown = np.round([found.probability, found.low, found.high], 5)
-    columns = (*shown, classifier.probability(found.score))
-    rows = zip(*(column.tolist() for column in columns), found.calls, strict=True)
-    for probability, low, high, exact, call in rows:
-        unsure = call is Call.INDETERMINATE
-        reason = why_indeterminate(link, exact, otherwise=BETWEEN) if unsure else None
-        yield Prediction(probability, low, high, call, reason)
+def _predictions(diagnoses: Diagnoses) -> Iterator[Prediction]:
+    found = diagnoses.estimates
+    shown = np.round([found.probability, found.low, found.high], 5).T.tolist()
+    for (probability, low, high), call, why in zip(
+        shown, diagnoses.calls, diagnoses.reasons, strict=True
+    ):
+        reason = explain(why) if why else None
+        yield (
+            Prediction(probability, low, high, call, reason) if call else Prediction(reason=reason)
+        )
 
 
 def _sampling_sd(classifier: Classifier, linked: Floats) -> Floats:

@@ -69,7 +69,7 @@ def analyze(
     from xcyt.nuclei.formats import write_outlines
     from xcyt.workflows import analyze as analysis
 
-    from ..describe import describe, summary
+    from ..describe import describe
 
     if outlines and len(outlines) != len(images):
         raise InputError(
@@ -102,7 +102,7 @@ def analyze(
     if report:
         write_report(case, assessment, report)
     if as_json:
-        typer.echo(json.dumps(summary(case, assessment), indent=2, allow_nan=False))
+        typer.echo(json.dumps(assessment.summary(), indent=2, allow_nan=False))
     else:
         typer.echo(describe(case, assessment))
 
