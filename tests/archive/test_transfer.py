@@ -156,7 +156,9 @@ def test_an_imported_case_has_the_senders_assessment(laboratory, archive, tmp_pa
     imported = import_case(archive, tmp_path / "sent")
     stored = archive.load(imported.case_id)
     if not identifiers:
-        expected = replace(expected, fields=(replace(expected.fields[0], name="Field 1"),))
+        expected = replace(
+            expected, fields=(replace(expected.fields[0], name="Field 1", region=None),)
+        )
     assert stored.assessment() == expected
     assert (stored.status, stored.case.reviewed) == (Status.DRAFT, False)
     assert (stored.case.details == sent.details) == identifiers
