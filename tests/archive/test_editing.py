@@ -13,7 +13,14 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from tools.evidence.crash_safety import survive
-from tools.testing.random_cases import NAMES, digest, random_case, random_edit, random_nucleus
+from tools.testing.random_cases import (
+    NAMES,
+    digest,
+    named_features,
+    random_case,
+    random_edit,
+    random_nucleus,
+)
 from xcyt.archive.backup import back_up
 from xcyt.archive.erasure import empty_bin
 from xcyt.archive.errors import LockedError
@@ -128,7 +135,10 @@ def test_every_attribute_comes_back_exactly(archive, random):
         twin,
         twin,
         replace(twin, confidence=0.0, id="with spaces é"),
-        *(replace(twin, excluded=reason, features=np.full(10, np.nan)) for reason in Exclusion),
+        *(
+            replace(twin, excluded=reason, features=named_features(np.full(10, np.nan)))
+            for reason in Exclusion
+        ),
     )
     region = SlideRegion(slide="a.svs", x=1, y=2, width=3, height=4)
     field = replace(

@@ -1,3 +1,4 @@
+from base64 import b64encode
 from dataclasses import replace
 
 import pytest
@@ -57,7 +58,7 @@ def test_nothing_of_an_erased_patient_is_left_in_any_file(
         repr(signed.assessment().statistics["mean_area"]),
         *map(archive.images.keep, pictures),
     ]
-    traces = [*WORDS, *map(str.encode, texts), nucleus.outline.tobytes()[:32]]
+    traces = [*WORDS, *map(str.encode, texts), b64encode(nucleus.outline.tobytes())[:32]]
     assert found(traces, home) == traces
     with Archive() as second_window:
         second_window.search()

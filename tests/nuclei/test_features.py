@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 
 from tools.testing.phantoms import shape
 from xcyt.nuclei import geometry
-from xcyt.nuclei.measurement.features import as_grey, ten_features, texture
-from xcyt.statistics.columns import FEATURES, LENGTH_POWER
+from xcyt.nuclei.measurement.features import as_grey, shape_features, texture
+from xcyt.statistics.columns import LENGTH_POWER
 
 TURN = np.exp(2j * np.pi * np.arange(32) / 32)
 
 
 def features_of(contour):
-    return dict(zip(FEATURES, ten_features(contour[None], np.zeros(1))[0], strict=True))
+    return {"texture": 0} | {name: each[0] for name, each in shape_features(contour[None]).items()}
 
 
 def test_a_regular_polygon():

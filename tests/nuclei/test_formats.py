@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from tools.testing.random_cases import named_features
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field, SlideRegion
 from xcyt.nuclei.formats import read_outlines, write_outlines
@@ -79,7 +80,7 @@ def test_geojson_is_written_as_qupath_needs_it(tmp_path):
     neck = np.array([(0, 0), (5, 4.9999), (10, 0), (10, 10), (5, 5.0001), (0, 10)]) + 100
     nuclei = [
         Nucleus(outline=circle(50, 50), source=Source.DETECTED, confidence=0.75),
-        Nucleus(outline=neck, features=np.array([7.0] + [np.nan] * 9)),
+        Nucleus(outline=neck, features=named_features(np.array([7.0] + [np.nan] * 9))),
     ]
     write_outlines(tmp_path / "a.geojson", nuclei, FIELD)
     document = json.loads((tmp_path / "a.geojson").read_text(), parse_constant=pytest.fail)

@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 from pypdf import PdfReader
 
+from tools.testing.random_cases import named_features
 from xcyt.app.report.document import Paper, save_pdf
 from xcyt.archive.signature import Letterhead, Signature
 from xcyt.assessment import Diagnosis, assess
@@ -32,7 +33,7 @@ def ring(x, y, radius=14):
 def outlined(**changes):
     field = Field(pixels=np.full((120, 200, 3), 200, np.uint8), name="smear.png", um_per_px=0.25)
     nuclei = (
-        Nucleus(outline=ring(60, 50), features=np.ones(10)),
+        Nucleus(outline=ring(60, 50), features=named_features(np.ones(10))),
         Nucleus(outline=ring(140, 50), excluded=Exclusion.LEFT_OUT),
     )
     return OutlinedField(field=replace(field, **changes), nuclei=nuclei)

@@ -93,7 +93,8 @@ def _from_contours(trial: Trial) -> None:
         crop = features.as_grey(trial.field.pixels[y : y + side, x : x + side])
         picture[: crop.shape[0], : crop.shape[1]] = crop
     contours -= geometry.as_complex(corners)[:, None]
-    features.ten_features(contours, features.texture(pictures, contours))
+    features.pixel_features(pictures, contours)
+    features.shape_features(contours)
 
 
 def _smear(*, radius_um: float) -> Trial:

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from tools.testing.random_cases import random_field, random_nucleus
+from tools.testing.random_cases import named_features, random_field, random_nucleus
 from xcyt.archive.case_file import export_case
 from xcyt.archive.follow_up import Confirmed, FollowUp
 from xcyt.archive.schema import latest_format
@@ -25,8 +25,9 @@ from xcyt.archive.store import Archive, Status
 from xcyt.case import Case, Category, Details, Findings, OutlinedField
 from xcyt.diagnosis.profile import Profile, Reference
 from xcyt.imaging.field import SlideRegion
-from xcyt.nuclei.nucleus import Exclusion
+from xcyt.nuclei.nucleus import Exclusion, Nucleus
 from xcyt.statistics.cohorts import diagnostic_cohort
+from xcyt.statistics.from_nuclei import counted_features
 
 FIXTURES = Path(__file__).parents[2] / "tests" / "archive" / "formats"
 
@@ -78,6 +79,8 @@ def contents(archive: Archive) -> object:
 
 
 def _plain(value: object) -> object:
+    if isinstance(value, Nucleus) and value.features:
+        value = vars(value) | {"features": np.array(list(value.features.values()))}
     if is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in fields(value)}
     if isinstance(value, dict):
@@ -116,7 +119,8 @@ def _case(profile: Profile) -> Case:
     )
     enlarged = np.array([1.6, 1.3, 1.6, 2.56, 1.25, 1.8, 3, 3, 1.1, 1])
     nuclei = [random_nucleus(random, points=12) for _ in range(16)]
-    nuclei = [replace(each, features=np.asarray(each.features) * enlarged) for each in nuclei]
+    rows = counted_features([OutlinedField(field=field, nuclei=tuple(nuclei))]) * enlarged
+    nuclei = [replace(n, features=named_features(row)) for n, row in zip(nuclei, rows, strict=True)]
     nuclei[-1] = replace(nuclei[-1], excluded=Exclusion.LEFT_OUT, edited=True)
     return Case(
         fields=(OutlinedField(field=field, nuclei=tuple(nuclei)),),

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tools.evidence.markdown import print_table
+from tools.testing.random_cases import named_features
 from xcyt.arrays import Bools, Floats
 from xcyt.assessment import assess
 from xcyt.assessment.model import Model, shipped_model
@@ -202,7 +203,9 @@ def case_of(*fields: Floats) -> Case:
         fields=tuple(
             OutlinedField(
                 field=Field(pixels=pixels, name=f"field {number}", cohort_px_per_px=1.0),
-                nuclei=tuple(Nucleus(outline=outline, features=row) for row in features),
+                nuclei=tuple(
+                    Nucleus(outline=outline, features=named_features(row)) for row in features
+                ),
             )
             for number, features in enumerate(fields, 1)
         ),

@@ -6,13 +6,20 @@ from hashlib import sha256
 
 import numpy as np
 
+from xcyt.arrays import Floats
 from xcyt.case import Case, Details, OutlinedField
 from xcyt.diagnosis.profile import WISCONSIN, Profile
 from xcyt.imaging.field import Field
 from xcyt.nuclei.nucleus import Exclusion, Nucleus, Source
+from xcyt.statistics.columns import FEATURES
 
 NAMES = ("<b>Zoë</b>", "=1+1", "李娜", "O'Brien; DROP TABLE cases", "Ann %_\\", "")
 _BENIGN_FEATURES = np.array([12.1, 17.9, 78.1, 463, 0.092, 0.08, 0.046, 0.026, 0.174, 0.063])
+
+
+def named_features(values: Floats) -> dict[str, float]:
+    """Ten values in the cohort's order, as a nucleus holds them."""
+    return dict(zip(FEATURES, values.tolist(), strict=True))
 
 
 def random_nucleus(random: np.random.Generator, points: int = 48) -> Nucleus:
@@ -24,7 +31,7 @@ def random_nucleus(random: np.random.Generator, points: int = 48) -> Nucleus:
         id=random.bytes(8).hex(),
         source=list(Source)[random.integers(len(Source))],
         confidence=random.random() if random.random() < 0.5 else None,
-        features=_BENIGN_FEATURES * random.normal(1, 0.06, 10),
+        features=named_features(_BENIGN_FEATURES * random.normal(1, 0.06, 10)),
     )
 
 

@@ -4,20 +4,17 @@ import io
 from dataclasses import dataclass, replace
 from pathlib import Path
 from secrets import token_hex
-from typing import Annotated
 
 import numpy as np
-import pydantic
 from PIL import Image
-from pydantic import FiniteFloat
 
 from xcyt.archive import history
 from xcyt.archive.case_record import Content, case_from, content_of, outlines_of
-from xcyt.archive.encoding import from_json, to_json
+from xcyt.archive.encoding import StoredNucleus, from_json, to_json, upgraded_json
 from xcyt.archive.errors import UnreadableError
 from xcyt.archive.patients import clash
 from xcyt.archive.store import Archive
-from xcyt.archive.zip_file import add, reading_bundle, writing_bundle
+from xcyt.archive.zip_file import add, format_of, reading_bundle, writing_bundle
 from xcyt.arrays import Pixels
 from xcyt.assessment import assess
 from xcyt.assessment.model import Model
@@ -25,7 +22,7 @@ from xcyt.case import Case, Details, OutlinedField
 from xcyt.diagnosis.profile import Profile, Reference, fingerprint, own_scale
 from xcyt.errors import InputError
 from xcyt.imaging.reader import field_from_bytes
-from xcyt.nuclei.nucleus import Exclusion, Nucleus, Outline, Source
+from xcyt.nuclei.nucleus import Nucleus, Outline
 from xcyt.statistics.columns import FEATURES
 from xcyt.statistics.grades import GRADE_NAMES
 
@@ -38,11 +35,6 @@ MOST_PIXELS = 1_000_000_000
 _KIND = "case file"
 _CASE = "case.json"
 _THIS_CASE = "this case"
-
-_Points = Annotated[tuple[tuple[FiniteFloat, FiniteFloat], ...], pydantic.Field(min_length=3)]
-_Features = Annotated[
-    tuple[float, ...], pydantic.Field(min_length=len(FEATURES), max_length=len(FEATURES))
-]
 
 
 def anonymous(case: Case) -> Case:
@@ -91,21 +83,11 @@ def _nameless(outlined: OutlinedField, number: int) -> OutlinedField:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Nucleus:
-    outline: _Points
-    source: Source
-    edited: bool
-    confidence: float | None
-    excluded: Exclusion | None
-    features: _Features | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class _CaseFile:
+class CaseFile:
     """`opinion` is the sender's report in words, if the case was signed."""
 
     content: Content
-    nuclei: tuple[_Nucleus, ...]
+    nuclei: tuple[StoredNucleus, ...]
     profile: Profile | None
     model: Model
     opinion: str
@@ -127,9 +109,9 @@ def export_case(archive: Archive, case_id: str, path: Path, *, identifiers: bool
         opinion = f"It was signed as {signature.category}{who}"
         opinion += "." if stored.status.in_force else ", and later voided."
     content = content_of(case, [f"field-{n}.png" for n in range(1, len(case.fields) + 1)])
-    file = _CaseFile(
+    file = CaseFile(
         content=content,
-        nuclei=tuple(map(_written, outlines_of(case))),
+        nuclei=tuple(map(_without_id, outlines_of(case))),
         profile=profile_for(case, known_as=_THIS_CASE),
         model=stored.model,
         opinion=opinion,
@@ -149,11 +131,16 @@ def export_case(archive: Archive, case_id: str, path: Path, *, identifiers: bool
 def import_case(archive: Archive, path: Path) -> Imported:
     """Add a case file as a new draft, which is assessed with the sender's profile and model."""
     with reading_bundle(path, _KIND) as bundle:
-        file = from_json(_CaseFile, bundle.read(_CASE))
+        data = bundle.read(_CASE)
+        file = from_json(CaseFile, data if format_of(bundle) > 1 else upgraded_json(CaseFile, data))
         fields = file.content.fields
         counts = [count for field in fields for count in (field.nuclei, field.deleted)]
         if sum(counts) != len(file.nuclei) or len({field.id for field in fields}) != len(fields):
             raise UnreadableError("its outlines do not match its fields")
+        if not all(len(n.outline) >= 3 and np.isfinite(n.outline).all() for n in file.nuclei):
+            raise UnreadableError("an outline is not three or more points")
+        if any(n.features is not None and {*FEATURES} - n.features.keys() for n in file.nuclei):
+            raise UnreadableError("a nucleus lacks some of its features")
         images: dict[str, Pixels] = {}
         pixels = 0
         for field in fields:
@@ -164,11 +151,11 @@ def import_case(archive: Archive, path: Path) -> Imported:
         case = case_from(
             file.content,
             case_id=_THIS_CASE,
-            nuclei=[_read(nucleus) for nucleus in file.nuclei],
+            nuclei=[replace(nucleus, id=token_hex(8)) for nucleus in file.nuclei],
             profile=file.profile,
             pixels=images.__getitem__,
         )
-        _try_out(case, file.model)
+        _check_assessable(case, file.model)
     case_id = token_hex(16)
     # The review and the category are the reader's to give afresh.
     case = replace(
@@ -186,7 +173,7 @@ def import_case(archive: Archive, path: Path) -> Imported:
     return Imported(case_id=case_id, summary=summary)
 
 
-def _try_out(case: Case, model: Model) -> None:
+def _check_assessable(case: Case, model: Model) -> None:
     """Keep out of the archive a case whose parts do not fit together, and which would not open."""
     if len(case.findings.grades) != len(GRADE_NAMES):
         raise UnreadableError("it does not have the nine grades")
@@ -196,28 +183,9 @@ def _try_out(case: Case, model: Model) -> None:
         raise UnreadableError("its model or its profile does not fit its measurements") from None
 
 
-def _written(nucleus: Nucleus | Outline) -> _Nucleus:
-    if not isinstance(nucleus, Nucleus):
-        nucleus = Nucleus(outline=nucleus)
-    return _Nucleus(
-        outline=tuple(map(tuple, nucleus.outline.tolist())),
-        source=nucleus.source,
-        edited=nucleus.edited,
-        confidence=nucleus.confidence,
-        excluded=nucleus.excluded,
-        features=None if nucleus.features is None else tuple(nucleus.features.tolist()),
-    )
-
-
-def _read(nucleus: _Nucleus) -> Nucleus:
-    return Nucleus(
-        outline=np.array(nucleus.outline),
-        source=nucleus.source,
-        edited=nucleus.edited,
-        confidence=nucleus.confidence,
-        excluded=nucleus.excluded,
-        features=None if nucleus.features is None else np.array(nucleus.features),
-    )
+def _without_id(nucleus: Nucleus | Outline) -> Nucleus:
+    """The id would tie an anonymous file to the sender's case."""
+    return replace(nucleus if isinstance(nucleus, Nucleus) else Nucleus(outline=nucleus), id="")
 
 
 def _pixels(png: bytes) -> Pixels:

@@ -32,7 +32,7 @@ class Database:
 
     def migrate(self) -> None:
         """Make the database ready for use."""
-        if self.format < schema.latest_format():
+        if self.format < schema.latest_format() and not (self.read_only and self.format):
             with self.writing() as db:
                 schema.migrate(db)
             self.format = schema.latest_format()

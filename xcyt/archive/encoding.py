@@ -1,21 +1,27 @@
-"""Values as bytes and back, exactly, with a checksum that shows damage before it is believed."""
+"""Encodes dataclasses and nuclei as stored records: JSON, with its format and a checksum."""
 
+import binascii
+import json
 import sqlite3
-import struct
 import zlib
 from functools import cache
 from hashlib import sha256
 from types import GenericAlias
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar, get_type_hints
 
 import numpy as np
-from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic import ConfigDict, GetPydanticSchema, TypeAdapter, ValidationError
+from pydantic_core import core_schema
+from typing_extensions import TypedDict
 
+from xcyt.archive import migrations
 from xcyt.archive.errors import UnreadableError
-from xcyt.nuclei.nucleus import Exclusion, Nucleus, Outline, Source
-from xcyt.statistics.columns import FEATURES
+from xcyt.nuclei.nucleus import Nucleus, Outline
 
 T = TypeVar("T")
+
+_FORMAT_2 = b"2"
+"""Stands before a record's JSON. No record of format 1 begins with `2{`."""
 
 # A stored key that its dataclass no longer has is refused, never dropped in silence.
 _EXACT = ConfigDict(
@@ -24,10 +30,27 @@ _EXACT = ConfigDict(
     ser_json_bytes="base64",
     val_json_bytes="base64",
 )
-# Bytes of text; whether it is edited, has a confidence and is measured; the confidence.
-_NUCLEUS_HEAD = struct.Struct("<I???d")
-_SOURCES = {source.name: source for source in Source}
-_EXCLUSIONS = {"": None} | {reason.name: reason for reason in Exclusion}
+
+
+def _nucleus_record(nucleus: Nucleus) -> dict[str, object]:
+    points = np.asarray(nucleus.outline, "<f8").tobytes()
+    return vars(nucleus) | {"outline": binascii.b2a_base64(points, newline=False).decode()}
+
+
+def _nucleus(record: dict[str, Any]) -> Nucleus:
+    points = np.frombuffer(binascii.a2b_base64(record.pop("outline", "")), "<f8")
+    return Nucleus(outline=points.reshape(-1, 2).copy(), **record)
+
+
+def _nucleus_schema(_: object, schema_of: Any) -> core_schema.CoreSchema:
+    attributes = get_type_hints(Nucleus) | {"outline": str}
+    record = schema_of.generate_schema(TypedDict("Record", attributes, total=False))  # type: ignore[operator]
+    writer = core_schema.plain_serializer_function_ser_schema(_nucleus_record, return_schema=record)
+    return core_schema.no_info_after_validator_function(_nucleus, record, serialization=writer)
+
+
+StoredNucleus = Annotated[Nucleus, GetPydanticSchema(_nucleus_schema)]
+"""A nucleus in JSON: each attribute by name, and the outline as little-endian doubles in Base64."""
 
 
 @cache
@@ -59,73 +82,66 @@ def from_json(kind: type[T], data: bytes) -> T:
     return value
 
 
-def sealed(data: bytes) -> bytes:
+def upgraded_json(kind: type, data: bytes) -> bytes:
+    """Today's JSON for a dataclass of this kind, given format 1's."""
+    try:
+        return json.dumps(migrations.upgraded(kind, json.loads(data))).encode()
+    except (AttributeError, LookupError, TypeError, ValueError):
+        raise UnreadableError(f"`{kind.__name__}` cannot be read") from None
+
+
+def with_checksum(data: bytes) -> bytes:
     return data + zlib.crc32(data).to_bytes(4)
 
 
-def unsealed(stored: object) -> bytes:
+def checked(stored: object) -> bytes:
+    """The data that `with_checksum` was given. Raises UnreadableError if it has changed."""
     if not isinstance(stored, bytes) or zlib.crc32(stored[:-4]).to_bytes(4) != stored[-4:]:
         raise UnreadableError("a record fails its checksum")
     return stored[:-4]
 
 
-def pack(value: object) -> bytes:
-    """A dataclass as sealed JSON."""
-    return sealed(to_json(value))
+def pack(value: object, *, without: tuple[str, ...] = ()) -> bytes:
+    """A dataclass as a record."""
+    return with_checksum(_FORMAT_2 + to_json(value, without=without))
+
+
+def json_of(kind: type, stored: object) -> bytes:
+    """Today's JSON from a record of any format."""
+    data = checked(stored)
+    return data[1:] if data.startswith(_FORMAT_2) else upgraded_json(kind, data)
 
 
 def unpack(kind: type[T], stored: object) -> T:
-    return from_json(kind, unsealed(stored))
+    return from_json(kind, json_of(kind, stored))
 
 
 def pack_nucleus(nucleus: Nucleus | Outline) -> bytes:
-    """A head, three words, then the features and the outline as little-endian doubles."""
-    if not isinstance(nucleus, Nucleus):
-        nucleus = Nucleus(outline=nucleus, id="")
-    excluded = nucleus.excluded.name if nucleus.excluded else ""
-    words = f"{nucleus.source.name} {excluded} {nucleus.id}".encode()
-    head = _NUCLEUS_HEAD.pack(
-        len(words),
-        nucleus.edited,
-        nucleus.confidence is not None,
-        nucleus.features is not None,
-        nucleus.confidence or 0.0,
-    )
-    features = b"" if nucleus.features is None else np.asarray(nucleus.features, "<f8").tobytes()
-    return sealed(head + words + features + np.asarray(nucleus.outline, "<f8").tobytes())
+    """A nucleus, or a deleted one's outline, as a record."""
+    whole = nucleus if isinstance(nucleus, Nucleus) else Nucleus(outline=nucleus, id="")
+    return with_checksum(_FORMAT_2 + _adapter(StoredNucleus).dump_json((whole,))[1:-1])
 
 
 def unpack_nucleus(stored: object) -> Nucleus:
-    record = unsealed(stored)
-    length, edited, has_confidence, measured, confidence = _NUCLEUS_HEAD.unpack_from(record)
-    start = _NUCLEUS_HEAD.size + length
-    source, excluded, identifier = record[_NUCLEUS_HEAD.size : start].decode().split(" ", 2)
-    numbers = np.frombuffer(record, "<f8", offset=start).copy()
-    features = len(FEATURES) if measured else 0
-    return Nucleus(
-        outline=numbers[features:].reshape(-1, 2),
-        id=identifier,
-        source=_SOURCES[source],
-        edited=edited,
-        confidence=confidence if has_confidence else None,
-        excluded=_EXCLUSIONS[excluded],
-        features=numbers[:features] if measured else None,
-    )
+    data = checked(stored)
+    if data.startswith(_FORMAT_2 + b"{"):
+        return from_json(StoredNucleus, data[1:])  # type: ignore[arg-type]
+    return _nucleus(migrations.upgraded_nucleus(data))
 
 
 def keep_document(db: sqlite3.Connection, value: object) -> str:
     """Store a value that many cases share, once, and return its digest."""
-    data = to_json(value)
-    digest = sha256(data).hexdigest()
-    row = (digest, type(value).__name__, sealed(data))
+    record = pack(value)
+    digest = sha256(record).hexdigest()
+    row = (digest, type(value).__name__, record)
     db.execute("INSERT OR IGNORE INTO documents VALUES (?, ?, ?)", row)
     return digest
 
 
 def read_document(db: sqlite3.Connection, kind: type[T], digest: str) -> T:
-    return from_json(kind, document_json(db, digest))
+    return from_json(kind, document_json(db, kind, digest))
 
 
-def document_json(db: sqlite3.Connection, digest: str) -> bytes:
+def document_json(db: sqlite3.Connection, kind: type, digest: str) -> bytes:
     row = db.execute("SELECT json FROM documents WHERE digest = ?", (digest,)).fetchone()
-    return unsealed(row and row["json"])
+    return json_of(kind, row and row["json"])

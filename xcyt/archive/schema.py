@@ -1,7 +1,7 @@
 """The archive's tables, as the steps that lead from each format to the next.
 
-A change to a table, or to a stored dataclass that old cases would not satisfy, is one more step
-at the end of `MIGRATIONS`. Earlier steps never change.
+A change to a table is one more step at the end of `MIGRATIONS`. Earlier steps never change.
+The records inside the tables are upgraded in `migrations`.
 """
 
 import sqlite3
@@ -92,7 +92,11 @@ def _create_format_1(db: sqlite3.Connection) -> None:
     db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
 
 
-MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_create_format_1]
+def _to_format_2(db: sqlite3.Connection) -> None:
+    """The tables are the same. The new number keeps 0.1.0 from records that it cannot read."""
+
+
+MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_create_format_1, _to_format_2]
 
 
 def latest_format() -> int:

@@ -9,24 +9,26 @@ import numpy as np
 from xcyt.archive.case_record import Content, case_from, content_of, outlines_of
 from xcyt.archive.case_rows import update_row
 from xcyt.archive.encoding import (
+    checked,
     document_json,
     from_json,
+    json_of,
     keep_document,
     pack,
     pack_nucleus,
     read_document,
-    sealed,
-    to_json,
     unpack,
     unpack_nucleus,
-    unsealed,
+    with_checksum,
     with_members,
 )
 from xcyt.archive.errors import UnreadableError
 from xcyt.archive.images import Images
-from xcyt.archive.signature import Signature
+from xcyt.archive.signature import Letterhead, Signature
 from xcyt.archive.worklist import listed_columns, patient_key
 from xcyt.arrays import Pixels
+from xcyt.assessment.model import Model
+from xcyt.assessment.result import Assessment
 from xcyt.case import Case
 from xcyt.diagnosis.profile import Profile
 
@@ -59,7 +61,7 @@ def write_working(db: sqlite3.Connection, images: Images, before: Case | None, a
             " ".join(field.image for field in content.fields),
             keep_document(db, after.profile) if after.profile else None,
             pack(content),
-            sealed(np.array(keys, "<i8").tobytes()),
+            with_checksum(np.array(keys, "<i8").tobytes()),
         ),
     )
     _drop_unsigned_nuclei(db, after.id, set(old_keys).difference(keys))
@@ -113,8 +115,8 @@ def write_signature(db: sqlite3.Connection, case_id: str, signature: Signature) 
             signature.version,
             keep_document(db, signature.assessment.model),
             keep_document(db, signature.letterhead),
-            sealed(to_json(signature, without=("assessment", "letterhead"))),
-            sealed(to_json(signature.assessment, without=("model",))),
+            pack(signature, without=("assessment", "letterhead")),
+            pack(signature.assessment, without=("model",)),
         ),
     )
 
@@ -124,10 +126,11 @@ def read_signature(db: sqlite3.Connection, case_id: str, number: int) -> Signatu
     row = db.execute(query, (case_id, number)).fetchone()
     if row is None:
         raise UnreadableError("a signature is missing")
+    model = document_json(db, Model, row["model"])
     whole = with_members(
-        unsealed(row["signature"]),
-        assessment=with_members(unsealed(row["assessment"]), model=document_json(db, row["model"])),
-        letterhead=document_json(db, row["letterhead"]),
+        json_of(Signature, row["signature"]),
+        assessment=with_members(json_of(Assessment, row["assessment"]), model=model),
+        letterhead=document_json(db, Letterhead, row["letterhead"]),
     )
     return from_json(Signature, whole)
 
@@ -167,5 +170,5 @@ def _row(db: sqlite3.Connection, case_id: str, number: int) -> sqlite3.Row:
 
 
 def _nucleus_keys(row: sqlite3.Row) -> list[int]:
-    keys: list[int] = np.frombuffer(unsealed(row["nucleus_keys"]), "<i8").tolist()
+    keys: list[int] = np.frombuffer(checked(row["nucleus_keys"]), "<i8").tolist()
     return keys

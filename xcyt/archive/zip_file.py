@@ -10,7 +10,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 from xcyt.archive.errors import UnreadableError
 from xcyt.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "xcyt.json"
 _MOST_EXPANSION = 100
 """Real content shrinks by less than a tenth of this."""
@@ -49,6 +49,10 @@ def reading_bundle(path: Path, kind: str) -> Iterator[ZipFile]:
     # What `zipfile` raises depends on which byte is wrong.
     except (BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError) as error:
         raise InputError(f"{path}: damaged or incomplete, or not an Xcyt {kind}") from error
+
+
+def format_of(bundle: ZipFile) -> int:
+    return int(json.loads(bundle.read(MANIFEST))["format"])
 
 
 def _check_manifest(path: Path, manifest: object, kind: str) -> None:

@@ -46,12 +46,14 @@ class Exclusion(StrEnum):
 class Nucleus:
     """An outline, and what is known of it. An edit makes a new one with the same `id`.
 
+    Attributes are stored by name, so a new one needs only a default for the records that lack it.
+
     Attributes:
         edited: Whether a person has changed it or ruled on it; detection then leaves it alone.
         confidence: The detector's, from 0 to 1.
         excluded: Why it does not count; None when it does.
-        features: The ten features, once measured. They travel with the outline, so that a
-            nucleus is measured once.
+        features: Values by name, once measured; in the cohort's pixels if the field has a scale.
+            A nucleus that was stored before a feature existed lacks that name.
     """
 
     outline: Outline
@@ -60,7 +62,7 @@ class Nucleus:
     edited: bool = False
     confidence: float | None = None
     excluded: Exclusion | None = None
-    features: Floats | None = None
+    features: dict[str, float] | None = None
 
     @property
     def counts(self) -> bool:

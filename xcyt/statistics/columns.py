@@ -1,4 +1,8 @@
-"""The ten features and the 30 statistics, in the order of the cohort's columns."""
+"""The cohort's ten features and 30 statistics, in the order of its columns.
+
+These are fixed by the published data. What Xcyt measures, which may be more, is listed in
+`xcyt.nuclei.measurement.features`.
+"""
 
 FEATURES = (
     "radius",

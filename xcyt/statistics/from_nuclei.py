@@ -7,6 +7,8 @@ neither can be compared with the cohort's as it stands.
 import math
 from collections.abc import Iterable
 from functools import cache, lru_cache
+from itertools import chain
+from operator import itemgetter
 from statistics import NormalDist
 
 import numpy as np
@@ -19,18 +21,19 @@ from xcyt.statistics.columns import FEATURES
 COHORT_NUCLEI = 16
 _LARGEST = 3
 _MOST_RESAMPLED = 32
+_COHORT_FEATURES = itemgetter(*FEATURES)
 _SCATTER = np.array([RUN_SCATTER.get(feature, 0.0) for feature in FEATURES])
 
 
 def counted_features(fields: Iterable[OutlinedField]) -> Floats:
-    """(n, 10) features of the nuclei that count, as measured."""
-    rows = [
-        nucleus.features
+    """(n, 10) values of the cohort's features, in its order, for the nuclei that count."""
+    rows = (
+        _COHORT_FEATURES(nucleus.features)
         for outlined in fields
         for nucleus in outlined.nuclei
         if nucleus.excluded is None and nucleus.features is not None
-    ]
-    return np.concatenate([np.empty(0), *rows]).reshape(-1, len(FEATURES))
+    )
+    return np.fromiter(chain.from_iterable(rows), np.float64).reshape(-1, len(FEATURES))
 
 
 def summarise(features: Floats) -> Floats:

@@ -11,15 +11,17 @@ from xcyt.archive.worklist import Order, patient_key
 from xcyt.assessment.result import Assessment
 from xcyt.case import Case, OutlinedField
 from xcyt.nuclei.geometry import area, centroid
+from xcyt.nuclei.measurement.features import FEATURES
 from xcyt.progress import Progress
-from xcyt.statistics.columns import FEATURES, STATISTICS
+from xcyt.statistics.columns import STATISTICS
 from xcyt.statistics.grades import GRADE_NAMES
 from xcyt.tables.writing import save_table
 
 NUCLEUS_COLUMNS = (
     *("field", "nucleus", "x", "y", "source", "edited", "confidence", "counted", "excluded"),
-    *("outline_area_um2", "synthetic", "units", *FEATURES),
+    *("outline_area_um2", "synthetic", "units"),
 )
+"""A column for each feature follows them."""
 CASE_COLUMNS = (
     *("fields", "nuclei", "probability", "low", "high", "call", "reason", "score"),
     *("profile", "model", "synthetic", "units", *STATISTICS, "cause"),
@@ -36,7 +38,7 @@ COLUMNS = (
 def write_nuclei_csv(path: str | Path, case: Case) -> None:
     """Write every nucleus of a case, counted or not. It names no patient."""
     rows = (row for outlined in case.fields for row in _nucleus_rows(outlined))
-    save_table(path, NUCLEUS_COLUMNS, rows)
+    save_table(path, (*NUCLEUS_COLUMNS, *FEATURES), rows)
 
 
 def write_case_csv(path: str | Path, case: Case, assessment: Assessment) -> None:
@@ -87,7 +89,7 @@ def _nucleus_rows(outlined: OutlinedField) -> Iterator[list[object]]:
             field.um_per_px and area(nucleus.outline) * field.um_per_px**2,
             _yes_or_no(field.synthetic),
             "cohort pixels" if field.cohort_px_per_px else "pixels",
-            *([None] * len(FEATURES) if nucleus.features is None else nucleus.features.tolist()),
+            *map((nucleus.features or {}).get, FEATURES),
         ]
 
 

@@ -27,8 +27,9 @@ from PySide6.QtWidgets import (
 )
 
 from xcyt.imaging.field import Field
+from xcyt.nuclei.measurement.features import FEATURES
 from xcyt.nuclei.nucleus import Exclusion, Nucleus
-from xcyt.statistics.columns import FEATURES, LENGTH_POWER, in_words
+from xcyt.statistics.columns import in_words
 
 from ...report import wording
 from ...report.style import font
@@ -62,7 +63,7 @@ class Gallery(Panel):
         self.order = QComboBox()
         self.order.setAccessibleName("Sort the nuclei by")
         self.order.addItems([f"By {in_words(name).lower()}" for name in FEATURES])
-        self.order.setCurrentIndex(FEATURES.index("area"))
+        self.order.setCurrentIndex(list(FEATURES).index("area"))
         self.reviewed = QCheckBox("Outlines reviewed")
         self._rows = QStringListModel(self)
         self.strip = self._build_strip()
@@ -94,7 +95,7 @@ class Gallery(Panel):
 
     def refresh(self) -> None:
         workspace, feature = self.workspace, self.order.currentIndex()
-        self.nuclei = _largest_first(workspace.index.nuclei, feature)
+        self.nuclei = _largest_first(workspace.index.nuclei, list(FEATURES)[feature])
         with QSignalBlocker(self.strip.selectionModel()):
             extra = len(self.nuclei) - self._rows.rowCount()
             if extra > 0:
@@ -193,27 +194,24 @@ class Cell(QStyledItemDelegate):
         painter.setFont(font(11))
         painter.setPen(QColor(colours().text if nucleus.counts else colours().muted))
         below = QRect(option.rect.left(), frame.bottom() + 4, _CELL.width(), 15)
-        words = _caption(shown.field, nucleus, FEATURES[gallery.order.currentIndex()])
+        words = _caption(shown.field, nucleus, list(FEATURES)[gallery.order.currentIndex()])
         painter.drawText(below, Qt.AlignmentFlag.AlignCenter, words)
         painter.restore()
 
 
-def _largest_first(nuclei: Sequence[Nucleus], feature: int) -> list[Nucleus]:
+def _largest_first(nuclei: Sequence[Nucleus], feature: str) -> list[Nucleus]:
     """Greyed nuclei come last. One that a person leaves out keeps its place, beside the next."""
     in_place = (None, Exclusion.LEFT_OUT)
     greyed = [nucleus.excluded not in in_place for nucleus in nuclei]
-    values = [0 if each.features is None else -each.features.item(feature) for each in nuclei]
+    values = [0 if each.features is None else -each.features.get(feature, 0) for each in nuclei]
     return [nuclei[row] for row in np.lexsort((values, greyed)).tolist()]
 
 
 def _caption(field: Field, nucleus: Nucleus, feature: str) -> str:
-    if nucleus.excluded is not None or nucleus.features is None:
+    value = (nucleus.features or {}).get(feature)
+    if nucleus.excluded is not None or value is None:
         return _SHORT_REASON[nucleus.excluded or Exclusion.UNMEASURABLE]
-    value = nucleus.features.item(FEATURES.index(feature))
-    power = LENGTH_POWER.get(feature, 0)
-    if not power:
-        return wording.number(value)
     # Features are in the cohort's pixels where the field has a scale.
     side = (field.um_per_px or 1) / (field.cohort_px_per_px or 1)
-    unit = ("µm" if field.um_per_px else "px") + "²" * (power == 2)
-    return f"{wording.number(value * side**power)} {unit}"
+    unit = FEATURES[feature].unit("µm" if field.um_per_px else "px")
+    return f"{wording.number(value * side ** FEATURES[feature].length_power)} {unit}".strip()

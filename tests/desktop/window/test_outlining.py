@@ -135,7 +135,7 @@ def test_split_and_merge(bare, truth):
 def test_the_gallery_is_sorted_and_shares_the_selection(outlined, truth):
     gallery = outlined.window.gallery
     gallery.order.setCurrentText("By texture")
-    textures = [each.features[1] for each in gallery.nuclei if each.counts]
+    textures = [each.features["texture"] for each in gallery.nuclei if each.counts]
     assert textures == sorted(textures, reverse=True)
     third = gallery.strip.visualRect(gallery.strip.model().index(2)).center()
     QTest.mouseClick(gallery.strip.viewport(), Qt.MouseButton.LeftButton, pos=third)

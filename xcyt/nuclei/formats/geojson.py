@@ -16,7 +16,6 @@ from xcyt.arrays import Floats
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
 from xcyt.nuclei.formats.shapes import Shapes, check_count, exclusion_named, imported
-from xcyt.nuclei.measurement.names import FEATURES
 from xcyt.nuclei.nucleus import Exclusion, Nucleus, Source
 
 Json = dict[str, Any]
@@ -146,6 +145,5 @@ def _closed_ring(outline: Floats) -> Any:
 
 def _measurements(nucleus: Nucleus) -> dict[str, float]:
     values = {} if nucleus.confidence is None else {"confidence": nucleus.confidence}
-    if nucleus.features is not None:
-        values.update(zip(FEATURES, nucleus.features, strict=True))
+    values |= nucleus.features or {}
     return {name: float(value) for name, value in values.items() if math.isfinite(value)}

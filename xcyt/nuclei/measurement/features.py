@@ -1,8 +1,12 @@
-"""The ten features of Street, Wolberg and Mangasarian (Proc. SPIE 1905, 1993).
+"""What is measured on a nucleus. A new feature is one function, and one line of `FEATURES`.
 
-A contour is a ring with an even number of points, a few of the cohort's pixels apart. Where the
-paper leaves a definition open, `docs/measurement.md` gives the evidence for the one chosen.
+The first ten are those of Street, Wolberg and Mangasarian (Proc. SPIE 1905, 1993). A contour is a
+ring with an even number of points, a few of the cohort's pixels apart. Where the paper leaves a
+definition open, `docs/measurement.md` gives the evidence for the one chosen.
 """
+
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -10,7 +14,6 @@ import numpy as np
 from xcyt.arrays import Floats, Floats32, Pixels
 from xcyt.nuclei import geometry
 from xcyt.nuclei.geometry import Rings
-from xcyt.nuclei.measurement.names import FEATURES
 
 _TEXTURE_INSET_PX = 3.0
 _PERPENDICULARS = 5
@@ -18,30 +21,37 @@ _RULERS = np.array([1 / 32, 1 / 16, 1 / 8, 1 / 4])
 """As shares of the perimeter."""
 
 
-def ten_features(contours: Rings, textures: Floats) -> Floats:
-    """(m, 10) features of (m, n) contours with some area, given their textures."""
-    points = contours - contours.mean(axis=1, keepdims=True)
-    behind, ahead = np.roll(points, 1, axis=1), np.roll(points, -1, axis=1)
-    radii = np.abs(points)
-    perimeter = np.abs(ahead - points).sum(axis=1)
-    area = geometry.signed_areas(points)
-    neighbours = (np.roll(radii, 1, axis=1) + np.roll(radii, -1, axis=1)) / 2
-    # The area between a point and its neighbours' chord, positive where it lies inside.
-    dents = ((ahead - behind).conj() * (points - behind)).imag / 2
-    concave = dents > 1e-6
-    columns = {
-        "radius": radii.mean(axis=1),
-        "texture": textures,
-        "perimeter": perimeter,
-        "area": area,
-        "smoothness": np.abs(radii - neighbours).sum(axis=1) / perimeter,
-        "compactness": perimeter**2 / (4 * np.pi * area) - 1,
-        "concavity": (dents * concave).mean(axis=1) / 2,
-        "concave_points": concave.mean(axis=1) / 2,
-        "symmetry": _symmetry(points),
-        "fractal_dimension": _fractal_dimension(points),
-    }
-    return np.stack([columns[name] for name in FEATURES], axis=1)
+class Contours:
+    """(m, n) contours, each centred on 0, with the quantities that several features use."""
+
+    def __init__(self, contours: Rings) -> None:
+        self.points = points = contours - contours.mean(axis=1, keepdims=True)
+        behind, ahead = np.roll(points, 1, axis=1), np.roll(points, -1, axis=1)
+        self.radii = np.abs(points)
+        self.perimeter: Floats = np.abs(ahead - points).sum(axis=1)
+        self.area = geometry.signed_areas(points)
+        # The area between a point and its neighbours' chord, positive where it lies inside.
+        self.dents: Floats = ((ahead - behind).conj() * (points - behind)).imag / 2
+        self.concave = self.dents > 1e-6
+
+
+@dataclass(frozen=True, kw_only=True)
+class Feature:
+    """How to measure one feature, by one of two kinds of function, and its unit.
+
+    Attributes:
+        of_shape: Takes m contours and returns (m,) values. It is averaged over the snake's runs.
+        of_pixels: Takes m grey pictures and the ring in each, and returns (m,) values.
+        length_power: 1 for a length, 2 for an area, 0 for a value that has no size.
+    """
+
+    of_shape: Callable[[Contours], Floats] | None = None
+    of_pixels: Callable[[Floats32, Rings], Floats] | None = None
+    length_power: int = 0
+
+    def unit(self, length: str) -> str:
+        """The feature's unit where lengths are in `length`, such as "µm²"; empty if it has none."""
+        return ("", length, f"{length}²")[self.length_power]
 
 
 def as_grey(pixels: Pixels) -> Floats32:
@@ -66,12 +76,19 @@ def texture(pictures: Floats32, rings: Rings) -> Floats:
     return deviations
 
 
-def _symmetry(points: Rings) -> Floats:
+def _smoothness(contours: Contours) -> Floats:
+    """How much each radius differs from the mean of its neighbours, over the perimeter."""
+    radii = contours.radii
+    neighbours = (np.roll(radii, 1, axis=1) + np.roll(radii, -1, axis=1)) / 2
+    return np.asarray(np.abs(radii - neighbours).sum(axis=1) / contours.perimeter)
+
+
+def _symmetry(contours: Contours) -> Floats:
     """How unequal the two halves of a perpendicular to the major axis are, over their mean.
 
     The axis goes through the centre, along the longest chord between opposite points.
     """
-    points = points - geometry.centres(points)[:, None]
+    points = contours.points - geometry.centres(contours.points)[:, None]
     near, far = np.split(points, 2, axis=1)
     longest = np.abs(far - near).argmax(axis=1, keepdims=True)
     turned = points * np.exp(-1j * np.angle(np.take_along_axis(far - near, longest, axis=1)))
@@ -90,8 +107,9 @@ def _symmetry(points: Rings) -> Floats:
     return np.asarray((difference / mean).reshape(-1, _PERPENDICULARS).mean(axis=1))
 
 
-def _fractal_dimension(points: Rings) -> Floats:
+def _fractal_dimension(contours: Contours) -> Floats:
     """The downward slope of log perimeter against log ruler length."""
+    points = contours.points
     strides = np.maximum(_RULERS * points.shape[1], 1)
     whole = strides.astype(int)
     coast = {
@@ -104,3 +122,29 @@ def _fractal_dimension(points: Rings) -> Floats:
     ]
     rulers = np.log(_RULERS) - np.log(_RULERS).mean()
     return np.asarray(-(rulers[:, None] * np.log(lengths)).sum(axis=0) / (rulers @ rulers))
+
+
+FEATURES = {
+    "radius": Feature(of_shape=lambda c: c.radii.mean(axis=1), length_power=1),
+    "texture": Feature(of_pixels=texture),
+    "perimeter": Feature(of_shape=lambda c: c.perimeter, length_power=1),
+    "area": Feature(of_shape=lambda c: c.area, length_power=2),
+    "smoothness": Feature(of_shape=_smoothness),
+    "compactness": Feature(of_shape=lambda c: c.perimeter**2 / (4 * np.pi * c.area) - 1),
+    "concavity": Feature(of_shape=lambda c: (c.dents * c.concave).mean(axis=1) / 2),
+    "concave_points": Feature(of_shape=lambda c: c.concave.mean(axis=1) / 2),
+    "symmetry": Feature(of_shape=_symmetry),
+    "fractal_dimension": Feature(of_shape=_fractal_dimension),
+}
+"""By the name under which each is stored and exported. A stored name never changes its meaning."""
+
+
+def shape_features(contours: Rings) -> dict[str, Floats]:
+    """By name, the (m,) values of each feature of shape, for (m, n) contours with some area."""
+    shared = Contours(contours)
+    return {name: each.of_shape(shared) for name, each in FEATURES.items() if each.of_shape}
+
+
+def pixel_features(pictures: Floats32, rings: Rings) -> dict[str, Floats]:
+    """By name, the (m,) values of each feature of the pixels that the rings enclose."""
+    return {name: f.of_pixels(pictures, rings) for name, f in FEATURES.items() if f.of_pixels}

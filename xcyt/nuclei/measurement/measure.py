@@ -1,4 +1,4 @@
-"""From a field and its outlines to ten features a nucleus."""
+"""Measures the features of a field's outlined nuclei."""
 
 import math
 from collections.abc import Sequence
@@ -13,8 +13,7 @@ from xcyt.imaging.field import Field
 from xcyt.nuclei import geometry
 from xcyt.nuclei.geometry import Rings
 from xcyt.nuclei.measurement import protocol
-from xcyt.nuclei.measurement.features import as_grey
-from xcyt.nuclei.measurement.names import FEATURES
+from xcyt.nuclei.measurement.features import FEATURES, as_grey
 from xcyt.nuclei.nucleus import Exclusion, Nucleus
 
 _RING_POINTS = 64
@@ -26,11 +25,10 @@ _LEAST_WIDTH_PX = 6
 _MOST_PICTURE_PX = 1024
 
 _BATCH_ROWS = 4096
-_TABLE = np.dtype([(name, np.float64) for name in FEATURES])
 
 
 def measure(field: Field, outlines: Sequence[ArrayLike]) -> NDArray[np.void]:
-    """The ten features of each outlined nucleus, as a table with a column for each.
+    """The features of each outlined nucleus, as a table with a column for each.
 
     They are in the cohort's pixels where the field's scale is known, and else in its own. A
     nucleus that is cut by the edge or cannot be measured has a row of NaN.
@@ -38,7 +36,8 @@ def measure(field: Field, outlines: Sequence[ArrayLike]) -> NDArray[np.void]:
     Raises:
         InputError: One of them is not an outline.
     """
-    return np.asarray(single_runs(field, _rings(outlines)).mean(axis=1).view(_TABLE)[:, 0])
+    table = np.dtype([(name, np.float64) for name in FEATURES])
+    return np.asarray(single_runs(field, _rings(outlines)).mean(axis=1).view(table)[:, 0])
 
 
 def measured(field: Field, nuclei: Sequence[Nucleus]) -> tuple[Nucleus, ...]:
@@ -55,7 +54,8 @@ def measured(field: Field, nuclei: Sequence[Nucleus]) -> tuple[Nucleus, ...]:
         if np.isfinite(row).all():
             lapsed = nucleus.excluded is not None and nucleus.excluded.final
             excluded = None if lapsed else nucleus.excluded
-            result[index] = replace(nucleus, features=row, excluded=excluded)
+            features = dict(zip(FEATURES, row.tolist(), strict=True))
+            result[index] = replace(nucleus, features=features, excluded=excluded)
         elif nucleus.excluded != (why := Exclusion.CUT if is_cut else Exclusion.UNMEASURABLE):
             result[index] = replace(nucleus, excluded=why)
     return tuple(result)
@@ -71,7 +71,7 @@ def cut_by_edge(field: Field, rings: Rings) -> Bools:
 
 
 def single_runs(field: Field, rings: Rings) -> Floats:
-    """(n, STARTS, 10) features from each run of the protocol, before they are averaged."""
+    """(n, STARTS, features) values from each run of the protocol, before they are averaged."""
     scale = field.cohort_px_per_px or 1.0
     usable = ~cut_by_edge(field, rings)
     rings = rings * scale

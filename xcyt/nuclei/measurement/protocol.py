@@ -18,8 +18,7 @@ from numpy.typing import NDArray
 from xcyt.arrays import Floats, Floats32, Ints
 from xcyt.nuclei import geometry
 from xcyt.nuclei.geometry import Rings
-from xcyt.nuclei.measurement import features
-from xcyt.nuclei.measurement.names import FEATURES
+from xcyt.nuclei.measurement.features import FEATURES, pixel_features, shape_features
 
 SCORE_SD = 2.0
 """The standard deviation of the error that the protocol leaves in the plane's score."""
@@ -62,7 +61,7 @@ _GRIDS = (
 
 
 def run(pictures: Floats32, rings: Rings) -> Floats:
-    """The (m, STARTS, 10) features that each start gives the nuclei that the rings outline.
+    """The (m, STARTS, features) values that each start gives the nuclei that the rings outline.
 
     They are NaN where a snake collapsed, as it can on a speck or a sliver.
     """
@@ -73,10 +72,12 @@ def run(pictures: Floats32, rings: Rings) -> Floats:
     points, counts = _starts(rings)
     _converge(edges, centres, points, counts)
     runs = np.full((len(counts), len(FEATURES)), np.nan)
-    textures = np.repeat(features.texture(pictures, rings), STARTS)
+    of_pixels = pixel_features(pictures, rings)
     for alike, contours in _by_count(points, counts):
         sound = geometry.signed_areas(contours) > least_areas[alike]
-        runs[alike[sound]] = features.ten_features(contours[sound], textures[alike[sound]])
+        values = {name: each[alike[sound] // STARTS] for name, each in of_pixels.items()}
+        values |= shape_features(contours[sound])
+        runs[alike[sound]] = np.column_stack([values[name] for name in FEATURES])
     return runs.reshape(len(rings), STARTS, -1)
 
 

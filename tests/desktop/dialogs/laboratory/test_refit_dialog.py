@@ -7,6 +7,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
+from tools.testing.random_cases import named_features
 from xcyt.app.desktop.dialogs.laboratory import refit as module
 from xcyt.archive.follow_up import Confirmed, FollowUp
 from xcyt.archive.store import Archive
@@ -34,7 +35,7 @@ def confirm_cases(archive, rows):
         nuclei = tuple(
             Nucleus(
                 outline=SQUARE + 8 * index,
-                features=np.maximum(mean + step * error, mean / 2),
+                features=named_features(np.maximum(mean + step * error, mean / 2)),
                 source=Source.DETECTED,
             )
             for index, step in enumerate(np.linspace(-6, 6, 16))
