@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date
 from enum import StrEnum
 from secrets import token_hex
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from xcyt.errors import InputError
-from xcyt.nuclei.nucleus import Nucleus
-from xcyt.nuclei.nucleus import OutlinedField as OutlinedField
+from xcyt.imaging.field import Field
+from xcyt.nuclei.nucleus import Nucleus, Outline
 
 if TYPE_CHECKING:
     from xcyt.diagnosis.profile import Profile
@@ -81,6 +82,26 @@ class Findings:
                 f"the positive nodes must be a whole number from 0 to {MOST_NODES}; "
                 "leave them out if they are not known"
             )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class OutlinedField:
+    """A field of a case, with its nuclei.
+
+    Attributes:
+        deleted: Outlines that a person removed, which detection must not bring back.
+        profile: Its microscope's, where that differs from the case's.
+    """
+
+    field: Field
+    nuclei: tuple[Nucleus, ...] = ()
+    deleted: tuple[Outline, ...] = ()
+    profile: Profile | None = None
+    id: str = dataclasses.field(default_factory=lambda: token_hex(8))
+
+    def with_nuclei(self, nuclei: Iterable[Nucleus], deleted: Iterable[Outline] = ()) -> Self:
+        """The field with other nuclei, and with `deleted` added to those that it remembers."""
+        return replace(self, nuclei=tuple(nuclei), deleted=(*self.deleted, *deleted))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

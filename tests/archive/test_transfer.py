@@ -11,8 +11,10 @@ from tools.build.archive_fixture import FIXTURES, contents
 from tools.testing.random_cases import digest
 from xcyt.archive.backup import back_up, restore
 from xcyt.archive.case_file import export_case, import_case
+from xcyt.archive.erasure import erase_patient
 from xcyt.archive.follow_up import Confirmed, FollowUp
 from xcyt.archive.store import Archive, Status
+from xcyt.diagnosis.profile import Profile, Reference
 from xcyt.errors import InputError, XcytError
 from xcyt.statistics.from_table import read_rows
 from xcyt.workflows.export import write_cases_csv
@@ -222,3 +224,16 @@ def test_the_table_keeps_names_as_text_and_is_read_for_training(laboratory, rand
     assert (rows.recurred()[0], rows.amounts("months")[0]) == (1, 15.11)
     assert rows.texts("months")[2] == ""
     assert (rows.amounts("tumour_size_cm")[0], rows.units[0]) == (2.5, "cohort")
+
+
+def test_a_fields_own_profile_is_stored_exported_unlinked_and_erased_from(archive, draft, tmp_path):
+    other, case = draft(patient_id="OTHER"), draft()
+    reference = Reference(case_id=other.id, fingerprints=("f1",), nuclei=9, statistics=(1.0,) * 30)
+    profile = Profile(name="Second bench", cohort_px_per_px=1.0, references=(reference,))
+    archive.save(case, case.with_outlined(replace(case.fields[0], profile=profile)))
+    assert archive.load(case.id).case.fields[0].profile == profile
+    export_case(archive, case.id, tmp_path / "case", identifiers=False)
+    (field,) = archive.load(import_case(archive, tmp_path / "case").case_id).case.fields
+    assert field.profile.references == (replace(reference, case_id="elsewhere 1", fingerprints=()),)
+    erase_patient(archive, "OTHER")
+    assert other.id not in archive.load(case.id).case.fields[0].profile.case_ids

@@ -10,7 +10,7 @@ import pytest
 from tools.testing.random_cases import random_case
 from xcyt.archive.backup import back_up, restore
 from xcyt.archive.case_file import export_case, import_case
-from xcyt.archive.encoding import checked, pack_nucleus, unpack_nucleus, with_checksum
+from xcyt.archive.encoding import checked, pack_nucleus, unpack_nuclei, with_checksum
 from xcyt.archive.store import Archive
 from xcyt.assessment import assess
 from xcyt.nuclei.formats.geojson import write_geojson
@@ -79,7 +79,7 @@ def test_new_features_are_exported_and_blank_for_nuclei_measured_earlier(ten, tw
 def test_a_record_from_before_an_attribute_existed_gets_its_default(ten):
     nucleus = replace(ten.fields[0].nuclei[0], edited=True)
     earlier = checked(pack_nucleus(nucleus)).replace(b'"edited":true,', b"")
-    assert unpack_nucleus(with_checksum(earlier)).edited is False
+    assert unpack_nuclei([with_checksum(earlier)])[0].edited is False
 
 
 def test_the_cohorts_features_are_measured_in_the_cohorts_units():

@@ -1,5 +1,6 @@
 """Exports and imports one case as a file, with or without the patient's details."""
 
+import dataclasses
 import io
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -49,29 +50,30 @@ def anonymous(case: Case) -> Case:
     return replace(case, details=kept, fields=fields)
 
 
-def profile_for(case: Case, *, known_as: str) -> Profile | None:
-    """The case's profile, with no key to any other patient's case or picture.
+def with_unlinked_profiles(case: Case, *, known_as: str) -> Case:
+    """The case with profiles that hold no key to any other patient's case or picture.
 
     A reference that is this very case must stay recognisable, to be left out of its own link.
     """
-    if case.profile is None:
-        return None
     own = {fingerprint(outlined.field) for outlined in case.fields}
 
-    def unlinked(references: tuple[Reference, ...]) -> tuple[Reference, ...]:
+    def references(linked: tuple[Reference, ...]) -> tuple[Reference, ...]:
         return tuple(
             replace(
                 each,
                 case_id=known_as if each.case_id == case.id else f"elsewhere {number}",
                 fingerprints=tuple(key for key in each.fingerprints if key in own),
             )
-            for number, each in enumerate(references, start=1)
+            for number, each in enumerate(linked, start=1)
         )
 
-    profile = case.profile
-    return replace(
-        profile, references=unlinked(profile.references), cancers=unlinked(profile.cancers)
-    )
+    def unlinked(profile: Profile | None) -> Profile | None:
+        return profile and replace(
+            profile, references=references(profile.references), cancers=references(profile.cancers)
+        )
+
+    fields = tuple(replace(each, profile=unlinked(each.profile)) for each in case.fields)
+    return replace(case, id=known_as, fields=fields, profile=unlinked(case.profile))
 
 
 def _nameless(outlined: OutlinedField, number: int) -> OutlinedField:
@@ -91,6 +93,7 @@ class CaseFile:
     profile: Profile | None
     model: Model
     opinion: str
+    field_profiles: dict[str, Profile] = dataclasses.field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,11 +111,15 @@ def export_case(archive: Archive, case_id: str, path: Path, *, identifiers: bool
         who = f" by {signature.signer} on {signature.time.date()}" if identifiers else ""
         opinion = f"It was signed as {signature.category}{who}"
         opinion += "." if stored.status.in_force else ", and later voided."
-    content = content_of(case, [f"field-{n}.png" for n in range(1, len(case.fields) + 1)])
+    case = with_unlinked_profiles(case, known_as=_THIS_CASE)
+    profiles = [each.profile for each in case.fields if each.profile]
+    names = [f"field-{n}.png" for n in range(1, len(case.fields) + 1)]
+    content = content_of(case, names, lambda profile: str(profiles.index(profile)))
     file = CaseFile(
         content=content,
         nuclei=tuple(map(_without_id, outlines_of(case))),
-        profile=profile_for(case, known_as=_THIS_CASE),
+        profile=case.profile,
+        field_profiles={str(profiles.index(each)): each for each in profiles},
         model=stored.model,
         opinion=opinion,
     )
@@ -154,13 +161,12 @@ def import_case(archive: Archive, path: Path) -> Imported:
             nuclei=[replace(nucleus, id=token_hex(8)) for nucleus in file.nuclei],
             profile=file.profile,
             pixels=images.__getitem__,
+            profiles=file.field_profiles.__getitem__,
         )
         _check_assessable(case, file.model)
     case_id = token_hex(16)
     # The review and the category are the reader's to give afresh.
-    case = replace(
-        case, id=case_id, profile=profile_for(case, known_as=case_id), reviewed=False, category=None
-    )
+    case = replace(with_unlinked_profiles(case, known_as=case_id), reviewed=False, category=None)
     words = ["Imported as a new draft.", file.opinion]
     if clash(archive, case.details):
         notes = f"{case.details.notes}\nThe sender's patient identifier: {case.details.patient_id}"

@@ -13,7 +13,7 @@ from xcyt.nuclei.nucleus import Nucleus, Outline
 
 @dataclass(frozen=True, kw_only=True)
 class FieldContent:
-    """A field, with the name under which its `image` is kept, and how many outlines it has."""
+    """A field, with the keys under which its `image` and `profile` are kept, and its counts."""
 
     id: str
     image: str
@@ -25,6 +25,7 @@ class FieldContent:
     cohort_px_per_px: float | None
     synthetic: bool
     region: SlideRegion | None
+    profile: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +45,8 @@ def outlines_of(case: Case) -> list[Nucleus | Outline]:
     return outlines
 
 
-def content_of(case: Case, images: Sequence[str]) -> Content:
+def content_of(case: Case, images: Sequence[str], keep: Callable[[Profile], str]) -> Content:
+    """The record of a case. `keep` stores a field's own profile, and returns its key."""
     fields = tuple(
         FieldContent(
             id=outlined.id,
@@ -58,6 +60,7 @@ def content_of(case: Case, images: Sequence[str]) -> Content:
             cohort_px_per_px=outlined.field.cohort_px_per_px,
             synthetic=outlined.field.synthetic,
             region=outlined.field.region,
+            profile=outlined.profile and keep(outlined.profile),
         )
         for outlined, image in zip(case.fields, images, strict=True)
     )
@@ -77,6 +80,7 @@ def case_from(
     nuclei: Sequence[Nucleus],
     profile: Profile | None,
     pixels: Callable[[str], Pixels],
+    profiles: Callable[[str], Profile],
 ) -> Case:
     """Put a case together again. `nuclei` are in the order of `outlines_of`."""
     remaining = iter(nuclei)
@@ -85,6 +89,7 @@ def case_from(
             id=field.id,
             nuclei=tuple(islice(remaining, field.nuclei)),
             deleted=tuple(each.outline for each in islice(remaining, field.deleted)),
+            profile=profiles(field.profile) if field.profile else None,
             field=Field(
                 pixels=pixels(field.image),
                 name=field.name,

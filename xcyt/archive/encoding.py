@@ -4,6 +4,7 @@ import binascii
 import json
 import sqlite3
 import zlib
+from collections.abc import Iterable
 from functools import cache
 from hashlib import sha256
 from types import GenericAlias
@@ -122,11 +123,15 @@ def pack_nucleus(nucleus: Nucleus | Outline) -> bytes:
     return with_checksum(_FORMAT_2 + _adapter(StoredNucleus).dump_json((whole,))[1:-1])
 
 
-def unpack_nucleus(stored: object) -> Nucleus:
-    data = checked(stored)
-    if data.startswith(_FORMAT_2 + b"{"):
-        return from_json(StoredNucleus, data[1:])  # type: ignore[arg-type]
-    return _nucleus(migrations.upgraded_nucleus(data))
+def unpack_nuclei(stored: Iterable[object]) -> list[Nucleus]:
+    """The nuclei in records of any format. Those of today's are parsed in one pass."""
+    records = list(map(checked, stored))
+    current = [record[1:] for record in records if record.startswith(_FORMAT_2 + b"{")]
+    parsed = iter(from_json(list[StoredNucleus], b"[%b]" % b",".join(current)))
+    return [
+        next(parsed) if record.startswith(_FORMAT_2 + b"{") else migrations.nucleus(record)
+        for record in records
+    ]
 
 
 def keep_document(db: sqlite3.Connection, value: object) -> str:

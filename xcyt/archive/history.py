@@ -97,7 +97,7 @@ def changed_parts(before: Case, after: Case) -> list[str]:
     for old, new in ((before.details, after.details), (before.findings, after.findings)):
         names = (field.name for field in dataclasses.fields(old))
         parts += [n.replace("_", " ") for n in names if getattr(old, n) != getattr(new, n)]
-    if before.profile != after.profile:
+    if before.profile != after.profile or any(old.profile != new.profile for old, new in kept):
         parts.append("profile")
     if before.category != after.category:
         parts.append("category")

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from xcyt.nuclei.nucleus import Exclusion, Source
+from xcyt.nuclei.nucleus import Exclusion, Nucleus, Source
 from xcyt.statistics.columns import FEATURES
 
 Json = dict[str, Any]
@@ -45,7 +45,9 @@ def _case_file(old: Json) -> None:
     _model(old["model"])
     if old["profile"]:
         _profile(old["profile"])
-    old["nuclei"] = [_nucleus(**each) for each in old["nuclei"]]
+    for each in old["nuclei"]:
+        each["outline"] = base64.b64encode(np.array(each["outline"], "<f8").tobytes()).decode()
+        each["features"] = each["features"] and dict(zip(FEATURES, each["features"], strict=True))
 
 
 _UPGRADES: dict[str, Callable[[Json], None]] = {
@@ -68,25 +70,19 @@ _NUCLEUS_HEAD = struct.Struct("<I???d")
 """Bytes of text; whether it is edited, has a confidence and is measured; the confidence."""
 
 
-def upgraded_nucleus(record: bytes) -> Json:
-    """Today's JSON for format 1's binary record: a head, three words, features and outline."""
+def nucleus(record: bytes) -> Nucleus:
+    """The nucleus in format 1's binary record: a head, three words, features and outline."""
     length, edited, has_confidence, measured, confidence = _NUCLEUS_HEAD.unpack_from(record)
     start = _NUCLEUS_HEAD.size + length
     source, excluded, identifier = record[_NUCLEUS_HEAD.size : start].decode().split(" ", 2)
     numbers = np.frombuffer(record, "<f8", offset=start)
-    return _nucleus(
-        outline=numbers[len(FEATURES) * measured :],
-        features=numbers[: len(FEATURES)].tolist() if measured else None,
+    features = dict(zip(FEATURES, numbers[: len(FEATURES)].tolist(), strict=False))
+    return Nucleus(
+        outline=numbers[len(FEATURES) * measured :].reshape(-1, 2).copy(),
+        features=features if measured else None,
         id=identifier,
         source=Source[source],
         edited=edited,
         confidence=confidence if has_confidence else None,
         excluded=Exclusion[excluded] if excluded else None,
     )
-
-
-def _nucleus(outline: object, features: list[float] | None, **others: object) -> Json:
-    return others | {
-        "outline": base64.b64encode(np.asarray(outline, "<f8").tobytes()).decode(),
-        "features": features and dict(zip(FEATURES, features, strict=True)),
-    }

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable
+from functools import cache, partial
 from secrets import token_hex
 
 import numpy as np
@@ -18,7 +19,7 @@ from xcyt.archive.encoding import (
     pack_nucleus,
     read_document,
     unpack,
-    unpack_nucleus,
+    unpack_nuclei,
     with_checksum,
     with_members,
 )
@@ -51,7 +52,8 @@ def write_working(db: sqlite3.Connection, images: Images, before: Case | None, a
         ((key_of[identity], after.id, pack_nucleus(new)) for identity, new in added.items()),
     )
     keys = [key_of[id(nucleus)] for nucleus in nuclei]
-    content = content_of(after, [images.keep(outlined.field.pixels) for outlined in after.fields])
+    digests = [images.keep(outlined.field.pixels) for outlined in after.fields]
+    content = content_of(after, digests, partial(keep_document, db))
     db.execute(
         "REPLACE INTO versions VALUES (?, ?, ?, ?, ?, ?, ?)",
         (
@@ -81,12 +83,14 @@ def read_case(
 ) -> Case:
     row = _row(db, case_id, number)
     records = dict(db.execute("SELECT key, record FROM nuclei WHERE case_id = ?", (case_id,)))
+    profiles = cache(partial(read_document, db, Profile))
     return case_from(
         unpack(Content, row["content"]),
         case_id=case_id,
-        nuclei=[unpack_nucleus(records.get(key)) for key in _nucleus_keys(row)],
-        profile=read_document(db, Profile, row["profile"]) if row["profile"] else None,
+        nuclei=unpack_nuclei(map(records.get, _nucleus_keys(row))),
+        profile=profiles(row["profile"]) if row["profile"] else None,
         pixels=pixels,
+        profiles=profiles,
     )
 
 

@@ -1,25 +1,78 @@
-"""Corrections to detected nuclei, and how a new detection joins what is already there."""
+"""A person's edits to a field's nuclei, and how a new detection joins what is already there."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 from shapely import ops
 
-from xcyt.arrays import Bools
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
 from xcyt.nuclei import geometry, snake
-from xcyt.nuclei.nucleus import Nucleus, Outline, Source
+from xcyt.nuclei.measurement.measure import measured
+from xcyt.nuclei.nucleus import Exclusion, Nucleus, Outline, Outlined, Source
+from xcyt.nuclei.overlap import polygons, same_nucleus
+
+F = TypeVar("F", bound=Outlined)
 
 _SLIVER = 0.08
 """A piece with less than this share of a nucleus's area is a slip of the hand."""
-_SAME_NUCLEUS = 0.4
-"""Two outlines are of one nucleus when they share this much of the smaller one's area."""
 _WIDEST_GAP = 0.35
 """In radii of the merged nucleus."""
 _REACH = 0.3
+
+
+def put(outlined: F, nuclei: Sequence[Nucleus], *, replacing: Collection[str] = ()) -> F:
+    """The field with `nuclei` measured, each in the place of the one with its id, or at the end.
+
+    Nuclei whose ids are in `replacing` are dropped.
+    """
+    fresh = {nucleus.id: nucleus for nucleus in measured(outlined.field, nuclei)}
+    kept = [fresh.pop(old.id, old) for old in outlined.nuclei if old.id not in replacing]
+    return outlined.with_nuclei([*kept, *fresh.values()])
+
+
+def with_imported(outlined: F, nuclei: Sequence[Nucleus]) -> F:
+    """The field with a file's nuclei. Each replaces any outline of the same nucleus."""
+    _, old, _ = same_nucleus([n.outline for n in nuclei], [n.outline for n in outlined.nuclei])
+    imported = [replace(nucleus, edited=True) for nucleus in nuclei]
+    return put(outlined, imported, replacing={outlined.nuclei[index].id for index in old})
+
+
+def without(outlined: F, nuclei: Sequence[Nucleus]) -> F:
+    """The field with `nuclei` deleted, and remembered so that detection leaves them deleted."""
+    gone = {nucleus.id for nucleus in nuclei}
+    kept = (nucleus for nucleus in outlined.nuclei if nucleus.id not in gone)
+    return outlined.with_nuclei(kept, deleted=(nucleus.outline for nucleus in nuclei))
+
+
+def set_counted(outlined: F, nuclei: Sequence[Nucleus], *, count: bool) -> F:
+    """The field with `nuclei` counted or left out. Any that cannot be measured stay as they are."""
+    excluded = None if count else Exclusion.LEFT_OUT
+    free = [nucleus for nucleus in nuclei if not (nucleus.excluded and nucleus.excluded.final)]
+    return put(outlined, [replace(nucleus, excluded=excluded, edited=True) for nucleus in free])
+
+
+def reshaped(nucleus: Nucleus, outline: Outline) -> Nucleus:
+    """The nucleus with a person's outline. It counts, unless that person had left it out."""
+    excluded = Exclusion.LEFT_OUT if nucleus.excluded is Exclusion.LEFT_OUT else None
+    return replace(nucleus, outline=outline, features=None, edited=True, excluded=excluded)
+
+
+def redrawn_by(outline: Outline, near: Sequence[Nucleus]) -> Nucleus | None:
+    """The nucleus that a new outline replaces, if any."""
+    _, same, overlap = same_nucleus([outline], [nucleus.outline for nucleus in near])
+    return near[int(same[overlap.argmax()])] if len(same) else None
+
+
+def crossed_by(stroke: Outline, near: Sequence[Nucleus]) -> Nucleus | None:
+    """The nucleus that holds the longest part of a stroke, if any holds some."""
+    shapes = polygons([nucleus.outline for nucleus in near])
+    inside = shapely.length(shapely.intersection(shapely.LineString(stroke), shapes))
+    return near[int(inside.argmax())] if inside.any() else None
 
 
 def split(field: Field, outline: Outline, stroke: ArrayLike) -> list[Outline]:
@@ -48,7 +101,7 @@ def merge(field: Field, outlines: Sequence[Outline]) -> Outline:
     """
     if len(outlines) < 2:
         raise InputError("To merge outlines, select two or more pieces of one nucleus.")
-    pieces = shapely.union_all(_polygons(outlines))
+    pieces = shapely.union_all(polygons(outlines))
     radius = np.sqrt(pieces.area / np.pi)
     if pieces.buffer(_WIDEST_GAP * radius / 2).geom_type != "Polygon":
         raise InputError("These outlines lie apart. Merge only pieces of one nucleus that touch.")
@@ -72,8 +125,9 @@ def reconcile(
         region: The x, y, width and height that was searched, if it was not the whole field.
     """
     kept = [nucleus for nucleus in existing if not _gives_way(nucleus, region)]
-    taken = _claimed([n.outline for n in found], by=[*(n.outline for n in kept), *deleted])
-    return (*kept, *(nucleus for nucleus, gone in zip(found, taken, strict=True) if not gone))
+    standing = [*(nucleus.outline for nucleus in kept), *deleted]
+    taken = set(same_nucleus([nucleus.outline for nucleus in found], standing)[0].tolist())
+    return (*kept, *(nucleus for index, nucleus in enumerate(found) if index not in taken))
 
 
 def _gives_way(nucleus: Nucleus, region: tuple[int, int, int, int] | None) -> bool:
@@ -84,18 +138,6 @@ def _gives_way(nucleus: Nucleus, region: tuple[int, int, int, int] | None) -> bo
     left, top, width, height = region
     x, y = geometry.centroid(nucleus.outline)
     return left <= x < left + width and top <= y < top + height
-
-
-def _claimed(outlines: Sequence[Outline], *, by: Sequence[Outline]) -> Bools:
-    ours, theirs = _polygons(outlines), _polygons(by)
-    mine, other = shapely.STRtree(theirs).query(ours, predicate="intersects")
-    shared = shapely.area(shapely.intersection(ours[mine], theirs[other]))
-    smaller = np.minimum(shapely.area(ours[mine]), shapely.area(theirs[other]))
-    return np.isin(np.arange(len(ours)), mine[shared > _SAME_NUCLEUS * smaller])
-
-
-def _polygons(outlines: Sequence[Outline]) -> np.ndarray:
-    return np.array([shapely.polygons(outline) for outline in outlines], dtype=object)
 
 
 def _prolonged(line: shapely.LineString, by: float) -> shapely.LineString:

@@ -1,10 +1,10 @@
-"""An outlined nucleus, and a field with its nuclei."""
+"""One outlined nucleus."""
 
-import dataclasses
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from enum import StrEnum
 from secrets import token_hex
-from typing import Any
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -57,7 +57,7 @@ class Nucleus:
     """
 
     outline: Outline
-    id: str = dataclasses.field(default_factory=lambda: token_hex(8))
+    id: str = field(default_factory=lambda: token_hex(8))
     source: Source = Source.DRAWN
     edited: bool = False
     confidence: float | None = None
@@ -73,15 +73,11 @@ class Nucleus:
         return np.array(self.outline, dtype=dtype, copy=copy)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class OutlinedField:
-    """A field of a case, with its nuclei.
+class Outlined(Protocol):
+    """What this package needs of `xcyt.case.OutlinedField`, which lies above it."""
 
-    Attributes:
-        deleted: Outlines that a person removed, which detection must not bring back.
-    """
-
-    field: Field
-    nuclei: tuple[Nucleus, ...] = ()
-    deleted: tuple[Outline, ...] = ()
-    id: str = dataclasses.field(default_factory=lambda: token_hex(8))
+    @property
+    def field(self) -> Field: ...
+    @property
+    def nuclei(self) -> tuple[Nucleus, ...]: ...
+    def with_nuclei(self, nuclei: Iterable[Nucleus], deleted: Iterable[Outline] = ()) -> Self: ...

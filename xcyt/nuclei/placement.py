@@ -5,11 +5,11 @@ from dataclasses import replace
 from itertools import islice
 
 import numpy as np
-import shapely
 
 from xcyt.imaging.field import Field
 from xcyt.nuclei import geometry
 from xcyt.nuclei.nucleus import Exclusion, Nucleus, Source
+from xcyt.nuclei.overlap import same_nucleus
 from xcyt.nuclei.snake import profiles
 
 _FEWEST_JUDGED, _MOST_JUDGED = 7, 32
@@ -18,7 +18,6 @@ _PROBES = np.array([-0.7, -0.5, -0.3, 0.25, 0.35, 0.45], np.float32)
 """In radii from an outline: three inside it, and three outside."""
 _LEAST_EVENNESS = 0.7
 """Of the brightening across an outline, its mean over its standard deviation along the way."""
-_SAME_NUCLEUS_IOU = 0.5
 
 
 def misplaced(field: Field, nuclei: Sequence[Nucleus]) -> bool:
@@ -41,12 +40,8 @@ def misplaced(field: Field, nuclei: Sequence[Nucleus]) -> bool:
 def counted_once(nuclei: Sequence[Nucleus], earlier: Sequence[Nucleus] = ()) -> list[Nucleus]:
     """The nuclei, with each excluded that outlines the same one as another before it."""
     live = [nucleus for nucleus in (*earlier, *nuclei) if nucleus.excluded is None]
-    polygons = np.array([shapely.Polygon(nucleus.outline) for nucleus in live], dtype=object)
-    later, first = shapely.STRtree(shapely.centroid(polygons)).query(polygons, "contains")
-    later, first = later[first < later], first[first < later]
-    shared = shapely.area(shapely.intersection(polygons[later], polygons[first]))
-    either = shapely.area(polygons[later]) + shapely.area(polygons[first]) - shared
-    repeats = {live[index] for index in later[shared > _SAME_NUCLEUS_IOU * either]}
+    outlines = [nucleus.outline for nucleus in live]
+    repeats = {live[later] for later in same_nucleus(outlines, outlines)[0]}
     return [
         replace(nucleus, excluded=Exclusion.CROWDED) if nucleus in repeats else nucleus
         for nucleus in nuclei

@@ -15,7 +15,7 @@ import numpy as np
 
 from xcyt.arrays import Floats
 from xcyt.nuclei.measurement.protocol import RUN_SCATTER
-from xcyt.nuclei.nucleus import OutlinedField
+from xcyt.nuclei.nucleus import Outlined
 from xcyt.statistics.columns import FEATURES
 
 COHORT_NUCLEI = 16
@@ -25,7 +25,7 @@ _COHORT_FEATURES = itemgetter(*FEATURES)
 _SCATTER = np.array([RUN_SCATTER.get(feature, 0.0) for feature in FEATURES])
 
 
-def counted_features(fields: Iterable[OutlinedField]) -> Floats:
+def counted_features(fields: Iterable[Outlined]) -> Floats:
     """(n, 10) values of the cohort's features, in its order, for the nuclei that count."""
     rows = (
         _COHORT_FEATURES(nucleus.features)
