@@ -60,7 +60,7 @@ def content_of(case: Case, images: Sequence[str], keep: Callable[[Profile], str]
             cohort_px_per_px=outlined.field.cohort_px_per_px,
             synthetic=outlined.field.synthetic,
             region=outlined.field.region,
-            profile=outlined.profile and keep(outlined.profile),
+            profile=keep(outlined.profile) if outlined.profile else None,
         )
         for outlined, image in zip(case.fields, images, strict=True)
     )
