@@ -16,7 +16,7 @@ from xcyt.case import Case
 from xcyt.errors import InputError, XcytError, one_line
 from xcyt.imaging import reader, slide
 from xcyt.imaging.field import Field
-from xcyt.nuclei import formats
+from xcyt.nuclei import editing, formats
 from xcyt.workflows.analyze import with_field
 
 from ...report.wording import counted
@@ -25,7 +25,6 @@ from ..widgets.controls import message_box, open_dialog, run_dialog, tell
 from ..widgets.file_dialogs import ask_open_paths, keep_no_history
 from ..widgets.form_dialog import whose
 from ..workspace import Workspace
-from . import edits
 
 SAMPLES = ("benign", "borderline", "malignant")
 Read = Callable[[], Field]
@@ -110,7 +109,7 @@ class Intake(QObject):
             workspace.apply_slowly(
                 "Import outlines",
                 lambda case: case.with_outlined(
-                    edits.with_imported(case.outlined(shown.id), imported.nuclei)
+                    editing.with_imported(case.outlined(shown.id), imported.nuclei)
                 ),
             )
             self.hinted.emit(f"Imported {counted(len(imported.nuclei), 'outline')}.")

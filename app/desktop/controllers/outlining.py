@@ -15,7 +15,6 @@ from xcyt.nuclei.nucleus import Nucleus, Outline
 from ..canvas.camera import Box, Point
 from ..canvas.index import box_of
 from ..workspace import Workspace
-from . import edits
 
 _SMALLEST_AREA_PX = 12
 
@@ -54,8 +53,8 @@ class Outlining(QObject):
             self.hinted.emit("Drag all the way round a nucleus, then let go.")
             return
         outline = snake.refine(self._shown.field, [drawn])[0] if self.snap else drawn
-        old = edits.redrawn_by(outline, self._workspace.index.touching(box_of(outline)))
-        nucleus = edits.reshaped(old, outline) if old else Nucleus(outline=outline, edited=True)
+        old = editing.redrawn_by(outline, self._workspace.index.touching(box_of(outline)))
+        nucleus = editing.reshaped(old, outline) if old else Nucleus(outline=outline, edited=True)
         if self._put("Redraw outline" if old else "Outline nucleus", [nucleus]):
             self._as_drawn.pop(nucleus.id, None)
             self._as_drawn[nucleus.id] = drawn
@@ -64,7 +63,7 @@ class Outlining(QObject):
     def pull(self, nucleus: Nucleus, pulled: Outline, vertex: int) -> None:
         """Let the snake settle around a dragged point of the boundary."""
         outline = snake.settle(self._shown.field, pulled, pinned=vertex) if self.snap else pulled
-        if self._put("Drag boundary", [edits.reshaped(nucleus, as_outline(outline))]):
+        if self._put("Drag boundary", [editing.reshaped(nucleus, as_outline(outline))]):
             self._as_drawn[nucleus.id] = as_outline(pulled)
 
     def click(self, point: Point) -> None:
@@ -74,7 +73,7 @@ class Outlining(QObject):
             self._outline_at(point)
             return
         if nucleus.excluded is not None and not nucleus.excluded.final:
-            self._edit("Bring in nucleus", edits.ruled(self._shown, [nucleus], count=True))
+            self._edit("Bring in nucleus", editing.set_counted(self._shown, [nucleus], count=True))
         self._workspace.select([nucleus.id])
 
     def select_at(self, point: Point) -> None:
@@ -92,7 +91,7 @@ class Outlining(QObject):
         self._workspace.select(self._workspace.index.by_id)
 
     def delete(self) -> None:
-        self._edit("Delete", edits.without(self._shown, self._workspace.chosen))
+        self._edit("Delete", editing.without(self._shown, self._workspace.chosen))
 
     def leave_out(self) -> None:
         """Leave the selected nuclei out, or bring them in if none of them counts."""
@@ -101,7 +100,7 @@ class Outlining(QObject):
         if all(nucleus.excluded and nucleus.excluded.final for nucleus in chosen):
             self.hinted.emit(f"That nucleus cannot count: {chosen[0].excluded}.")
             return
-        ruled = edits.ruled(self._shown, chosen, count=count)
+        ruled = editing.set_counted(self._shown, chosen, count=count)
         self._edit("Bring in" if count else "Leave out", ruled)
 
     def keep_as_drawn(self) -> None:
@@ -113,17 +112,17 @@ class Outlining(QObject):
         if not ids:
             self.hinted.emit("Draw an outline first; this keeps it as the mouse drew it.")
             return
-        self._put("Keep as drawn", [edits.reshaped(here[i], self._as_drawn[i]) for i in ids])
+        self._put("Keep as drawn", [editing.reshaped(here[i], self._as_drawn[i]) for i in ids])
 
     def settle(self) -> None:
         """Run the snake on the selected outlines."""
         chosen = self._workspace.chosen
         outlines = snake.refine(self._shown.field, [nucleus.outline for nucleus in chosen])
-        self._put("Fit to the edge", list(map(edits.reshaped, chosen, outlines)))
+        self._put("Fit to the edge", list(map(editing.reshaped, chosen, outlines)))
 
     def split(self, stroke: Outline) -> None:
         """Cut in two the nucleus that the stroke runs through."""
-        crossed = edits.crossed_by(stroke, self._workspace.index.touching(box_of(stroke)))
+        crossed = editing.crossed_by(stroke, self._workspace.index.touching(box_of(stroke)))
         if crossed is None:
             self.hinted.emit("Draw a line right across the outline that holds two nuclei.")
             return
@@ -158,14 +157,14 @@ class Outlining(QObject):
             return
         found = nucleus_at(field, *point)
         near = self._workspace.index.touching(box_of(found.outline)) if found else []
-        if found is None or edits.redrawn_by(found.outline, near):
+        if found is None or editing.redrawn_by(found.outline, near):
             self.hinted.emit("No new nucleus was found there. Drag round one to outline it.")
             return
         self._put("Outline nucleus", [replace(found, edited=True, excluded=None)])
 
     def _put(self, words: str, nuclei: Sequence[Nucleus], gone: Sequence[Nucleus] = ()) -> bool:
         replacing = {nucleus.id for nucleus in gone}
-        return self._edit(words, edits.put(self._shown, nuclei, replacing=replacing))
+        return self._edit(words, editing.put(self._shown, nuclei, replacing=replacing))
 
     def _edit(self, words: str, outlined: OutlinedField) -> bool:
         return self._workspace.apply(words, self._workspace.case.with_outlined(outlined))

@@ -2,7 +2,7 @@
 
 The first ten are those of Street, Wolberg and Mangasarian (Proc. SPIE 1905, 1993). A contour is a
 ring with an even number of points, a few of the cohort's pixels apart. Where the paper leaves a
-definition open, `docs/measurement.md` gives the evidence for the one chosen.
+definition open, `docs/evidence/measurement.md` gives the evidence for the one chosen.
 """
 
 from collections.abc import Callable
