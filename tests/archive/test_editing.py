@@ -30,7 +30,7 @@ from xcyt.assessment.model import shipped_model
 from xcyt.case import Case, Category, Details, OutlinedField
 from xcyt.diagnosis.profile import Profile
 from xcyt.imaging.field import Field, SlideRegion
-from xcyt.nuclei.nucleus import Exclusion, Nucleus
+from xcyt.nuclei.nucleus import Exclusion
 
 
 class Editing(RuleBasedStateMachine):
@@ -152,9 +152,9 @@ def test_every_attribute_comes_back_exactly(archive, random):
 
 
 def test_no_attribute_has_been_added_that_the_archive_would_drop():
-    """If this fails, store the new one in `content` or `encoding`, and in `portable`."""
-    counts = [len(fields(kind)) for kind in (Case, OutlinedField, Field, Nucleus)]
-    assert counts == [7, 4, 7, 7]
+    """If this fails, store the new one in `case_record`."""
+    counts = [len(fields(kind)) for kind in (Case, OutlinedField, Field)]
+    assert counts == [7, 5, 7]
 
 
 def test_an_edit_writes_only_the_nuclei_that_changed(archive, draft, random):

@@ -23,12 +23,14 @@ class FollowUp:
     Attributes:
         note: How it was confirmed, such as the histology.
         disease_free_on: The last day on which the patient was known to be free of disease.
+        reference: Whether the case may join its profile's references.
     """
 
     diagnosis: Confirmed | None = None
     note: str = ""
     recurred_on: date | None = None
     disease_free_on: date | None = None
+    reference: bool = True
 
     def outcome(self, taken_on: date | None) -> tuple[float, bool] | None:
         """Months from the aspirate to recurrence or to last being well, and whether it recurred."""
