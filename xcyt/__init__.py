@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from xcyt import charts
     from xcyt.api import analyze, open_field, read_outlines
     from xcyt.errors import InputError, XcytError
     from xcyt.nuclei.detection.detector import detect
@@ -17,6 +18,7 @@ __all__ = [
     "InputError",
     "XcytError",
     "analyze",
+    "charts",
     "detect",
     "measure",
     "open_field",
@@ -37,6 +39,8 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "charts":
+        return import_module("xcyt.charts")
     if name not in _MODULES:
         raise AttributeError(f"module 'xcyt' has no attribute {name!r}")
     return getattr(import_module(f"xcyt.{_MODULES[name]}"), name)

@@ -7,6 +7,7 @@ from xcyt.assessment.result import Units
 from xcyt.case import Case
 from xcyt.prognosis.recurrence import Prognosis
 from xcyt.statistics.columns import FEATURES, SUMMARIES, in_words
+from xcyt.tables.numbers import number, score
 
 from ..report import wording
 
@@ -46,7 +47,7 @@ def _prognosis(prognosis: Prognosis) -> list[str]:
     lines = [f"Disease-free, of {prognosis.neighbours} similar patients treated {treated}"]
     for years in (1, 2, 5):
         own, everyone = (
-            wording.reading(each, years) for each in (prognosis.patient, prognosis.cohort)
+            wording.point_at(each, years) for each in (prognosis.patient, prognosis.cohort)
         )
         if own and everyone:
             lines.append(
@@ -62,7 +63,7 @@ def _fields(case: Case, assessment: Assessment) -> list[str]:
     for outlined, alone in zip(case.fields, assessment.fields, strict=True):
         line = f"  {alone.name}: {alone.nuclei:,} of {len(outlined.nuclei):,}"
         if alone.score is not None:
-            line += f", score {wording.score(alone.score)}, {alone.call}"
+            line += f", score {score(alone.score)}, {alone.call}"
         lines.append(line)
     return lines
 
@@ -76,6 +77,6 @@ def _statistics(assessment: Assessment) -> list[str]:
         f"{'':20}{'Mean':>10}{'SE':>10}{'Worst':>10}",
     ]
     for feature in FEATURES:
-        values = (wording.number(statistics[f"{each}_{feature}"]) for each in SUMMARIES)
+        values = (number(statistics[f"{each}_{feature}"]) for each in SUMMARIES)
         lines.append(f"  {in_words(feature):18}" + "".join(f"{value:>10}" for value in values))
     return lines

@@ -58,7 +58,9 @@ def write_report(case: Case, assessment: Assessment, path: Path) -> None:
 
     with _drawing:
         headless_qt()
+        from xcyt.archive.report import report_of
+
         from ..report.clinical_report import clinical_report
         from ..report.document import save_pdf
 
-        save_pdf(clinical_report(case, assessment), path)
+        save_pdf(clinical_report(report_of(case, assessment)), path)

@@ -1,13 +1,17 @@
-"""Flows blocks over pages, and draws them for the preview, the printer and a PDF alike."""
+"""Sets blocks on pages with `QTextDocument`, for the preview, the printer and a PDF alike."""
 
 import re
+from base64 import b64decode
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum
-from functools import partial
+from functools import cached_property
 from pathlib import Path
 
-from PySide6.QtCore import QLocale, QMarginsF, QRectF, QSizeF
+from PySide6.QtCore import QBuffer, QLocale, QMarginsF, QRect, QRectF, QSizeF, Qt
 from PySide6.QtGui import (
+    QAbstractTextDocumentLayout,
+    QColor,
     QPagedPaintDevice,
     QPageLayout,
     QPageSize,
@@ -15,17 +19,26 @@ from PySide6.QtGui import (
     QPainterPath,
     QPdfWriter,
     QPen,
+    QPyTextObject,
+    QTextCursor,
+    QTextDocument,
+    QTextFormat,
 )
+from PySide6.QtSvg import QSvgRenderer
 
-from .blocks import Block, Strip, draw_strips, height_of, stack
-from .chart import PX_PER_INCH, Chart, painting, saving
-from .pen import Align, elided, rule, write
-from .style import LIGHT, Ink, font
+from xcyt.atomic import replacing
+from xcyt.charts.style import LIGHT, Palette
+from xcyt.errors import XcytError
+
+from .blocks import WIDTH, cell, grid, style_sheet
+from .overlay import font
 from .wording import NOTICE
 
-_MARGINS = QMarginsF(60, 44, 56, 40)
-_FOOTER = 30
+_PX_PER_INCH = 96
+_TOP, _FOOT = 44, 70
 _LETTER_TERRITORIES = {"CA", "CL", "CO", "CR", "GT", "MX", "PA", "PH", "PR", "US", "VE"}
+_TAB_IN_GLYPH_MAP = re.compile(rb"<0009>(?=[ <>0-9A-F]*\])")
+"""Qt's PDFs say that the glyph of a space stands for a tab, which is what would then be copied."""
 
 
 class Paper(Enum):
@@ -41,7 +54,7 @@ class Paper(Enum):
     @property
     def size(self) -> QSizeF:
         """In logical pixels."""
-        return QPageSize(self.value).size(QPageSize.Unit.Inch) * PX_PER_INCH
+        return QPageSize(self.value).size(QPageSize.Unit.Inch) * _PX_PER_INCH
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,145 +63,157 @@ class Document:
 
     Attributes:
         title: Names the print job, so it holds nothing about a patient.
-        accession: Tells this case's file from the others', in the name that is offered for it.
-        header: At the head of every page.
-        struck: A word written across every page.
+        compose: Gives the blocks, in any thread. A page break parts only a very long block.
+        header: A block for the head of every page.
+        watermark: A word written across every page.
         one_page: Whether to set it smaller rather than run on to a second page.
+        accession: Tells this case's file from the others', in the name that is offered for it.
     """
 
     title: str
-    blocks: tuple[Block, ...]
-    header: tuple[Block, ...] = ()
-    struck: str = ""
+    compose: Callable[[], Iterable[str]]
+    header: str = ""
+    watermark: str = ""
     one_page: bool = False
     accession: str = ""
+
+    @cached_property
+    def blocks(self) -> list[str]:
+        return list(filter(None, self.compose()))
 
     @property
     def file_stem(self) -> str:
         return " ".join([self.title, re.sub(r"\W+", "-", self.accession)]).strip()
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Page:
-    head: list[Strip]
-    body: list[Strip]
-    zoom: float
-    footer: str
-    struck: str
+class Flow(QTextDocument):
+    """Blocks set one below another, `WIDTH` wide."""
 
+    def __init__(self, blocks: Iterable[str], palette: Palette = LIGHT) -> None:
+        super().__init__()
+        self.documentLayout().registerHandler(QTextFormat.ObjectTypes.ImageObject, _Svg(self))
+        self.setDefaultFont(font(1))
+        self.setDefaultStyleSheet(style_sheet(palette))
+        self.setUseDesignMetrics(True)
+        self.setDocumentMargin(0)
+        self.setTextWidth(WIDTH)
+        self.setHtml("".join(grid(cell(block), below=4) for block in blocks))
 
-def pages(document: Document, size: QSizeF) -> list[Chart]:
-    """The document's pages, each to be drawn in a rectangle of `size`."""
-    room = size.shrunkBy(_MARGINS)
-    head = stack(document.header)(room.width())
-    room.setHeight(room.height() - height_of(head) - _FOOTER)
-    body = stack(document.blocks)
-    strips, zoom = shrunk_to_fit(body, room) if document.one_page else (body(room.width()), 1.0)
-    bodies = _paginate(strips, room.height() / zoom)
-    return [
-        partial(
-            _draw_page,
-            _Page(
-                head=head,
-                body=strips,
-                zoom=zoom,
-                footer=f"Page {number} of {len(bodies)}",
-                struck=document.struck,
-            ),
+    def paginate(self, height: float) -> None:
+        """Break it into pages, moving on whole each block that is under two thirds of one."""
+        box, frames = self.documentLayout().frameBoundingRect, self.rootFrame().childFrames()
+        needs = [box(frame).height() for frame in frames]
+        self.setPageSize(QSizeF(WIDTH, height))
+        for frame, need in zip(frames, needs, strict=True):
+            left = height - box(frame).top() % height
+            if left < need + 2 and (need < 2 * height / 3 or left < 100):
+                moved = frame.frameFormat()
+                moved.setPageBreakPolicy(QTextFormat.PageBreakFlag.PageBreak_AlwaysBefore)
+                frame.setFrameFormat(moved)
+        # Cut a paragraph where a page does, or Qt repeats its last line, unseen, on the next.
+        block = self.begin()
+        while block.isValid():
+            top, lines = self.documentLayout().blockBoundingRect(block).top(), block.layout()
+            for line in map(lines.lineAt, range(1, lines.lineCount())):
+                if (top + line.y() + 8) // height > (top + lines.lineAt(0).y() + 8) // height:
+                    cursor = QTextCursor(block)
+                    cursor.setPosition(block.position() + line.textStart())
+                    cursor.insertBlock()
+                    break
+            block = block.next()
+
+    def draw(self, painter: QPainter, room: QRectF, zoom: float = 1, start: float = 0) -> None:
+        """Paint it from `start` downward, at the top of `room` and centred across it."""
+        context = QAbstractTextDocumentLayout.PaintContext()
+        context.clip = QRectF(-2, start + 0.5, WIDTH + 4, room.height() / zoom - 1)
+        painter.save()
+        painter.setRenderHints(
+            QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
         )
-        for number, strips in enumerate(bodies, 1)
-    ]
+        painter.setClipRect(room, Qt.ClipOperation.IntersectClip)
+        painter.translate(room.center().x() - zoom * WIDTH / 2, room.top() - zoom * start)
+        painter.scale(zoom, zoom)
+        self.documentLayout().draw(painter, context)
+        painter.restore()
 
 
-def shrunk_to_fit(block: Block, room: QSizeF, zoom: float = 1) -> tuple[list[Strip], float]:
-    """The block laid out at the greatest zoom, from `zoom` down, at which it fits the room."""
-    while height_of(strips := block(room.width() / zoom)) * zoom > room.height():
-        zoom *= 0.97
-    return strips, zoom
+class _Svg(QPyTextObject):
+    """Paints each image as vectors, where Qt's own handler would make a bitmap of it."""
+
+    def intrinsicSize(self, _: QTextDocument, __: int, image: QTextFormat) -> QSizeF:
+        return QSizeF(image.toImageFormat().width(), image.toImageFormat().height())
+
+    def drawObject(
+        self, painter: QPainter, box: QRectF | QRect, _: QTextDocument, __: int, image: QTextFormat
+    ) -> None:
+        QSvgRenderer(b64decode(image.toImageFormat().name().partition(",")[2])).render(painter, box)
+
+
+class Pages:
+    """A document laid out on paper of `size` logical pixels."""
+
+    def __init__(self, document: Document, size: QSizeF) -> None:
+        self.size, self._watermark = size, document.watermark
+        self._head, self._body = Flow([document.header]), Flow(document.blocks)
+        top = _TOP + self._head.size().height()
+        self._room, self._zoom = QRectF(0, top, size.width(), size.height() - top - _FOOT), 1.0
+        if document.one_page:
+            self._zoom = min(1, self._room.height() / (self._body.size().height() + 1))
+        else:
+            self._body.paginate(self._room.height())
+        self.count = self._body.pageCount()
+
+    def draw(self, painter: QPainter, index: int) -> None:
+        """Paint one page, counted from 0, with the painter's origin at its corner."""
+        self._head.draw(painter, QRectF(0, _TOP, self.size.width(), self._room.top() - _TOP))
+        self._body.draw(painter, self._room, self._zoom, index * self._room.height())
+        foot = QRectF((self.size.width() - WIDTH) / 2, self._room.bottom() + 12, WIDTH, 20)
+        painter.setPen(QColor(LIGHT.grid))
+        painter.drawLine(foot.topLeft(), foot.topRight())
+        painter.setPen(QColor(LIGHT.muted))
+        painter.setFont(font(10))
+        flag, number = Qt.AlignmentFlag, f"Page {index + 1} of {self.count}"
+        painter.drawText(foot, flag.AlignRight | flag.AlignBottom, number)
+        painter.drawText(foot, flag.AlignLeft | flag.AlignBottom, NOTICE)
+        if self._watermark:
+            # In outline, so that what lies beneath can still be read.
+            letters = QPainterPath()
+            letters.addText(0, 0, font(230, bold=True), self._watermark)
+            painter.save()
+            painter.translate(self.size.width() / 2, self.size.height() / 2)
+            painter.rotate(-50)
+            painter.translate(-letters.boundingRect().center())
+            painter.strokePath(letters, QPen(QColor(LIGHT.tint("malignant", 0.6)), 2.5))
+            painter.restore()
 
 
 def paint(document: Document, device: QPagedPaintDevice) -> None:
     """Draw on a printer or a PDF writer whose origin is the paper's corner."""
-    size = device.pageLayout().fullRect(QPageLayout.Unit.Inch).size() * PX_PER_INCH
+    pages = Pages(
+        document, device.pageLayout().fullRect(QPageLayout.Unit.Inch).size() * _PX_PER_INCH
+    )
     ranges = device.pageRanges()
-    wanted = [
-        page
-        for number, page in enumerate(pages(document, size), 1)
-        if ranges.isEmpty() or ranges.contains(number)
-    ]
-    with painting(device) as painter:
-        painter.scale(device.logicalDpiX() / PX_PER_INCH, device.logicalDpiY() / PX_PER_INCH)
-        for index, page in enumerate(wanted):
-            if index:
+    wanted = [at for at in range(pages.count) if ranges.isEmpty() or ranges.contains(at + 1)]
+    with QPainter(device) as painter:
+        if not painter.isActive():
+            raise XcytError("the printer did not accept the job")
+        painter.scale(device.logicalDpiX() / _PX_PER_INCH, device.logicalDpiY() / _PX_PER_INCH)
+        for index in wanted:
+            if index != wanted[0]:
                 device.newPage()
-            page(painter, QRectF(0, 0, size.width(), size.height()), LIGHT)
+            pages.draw(painter, index)
 
 
 def save_pdf(document: Document, path: Path, *, paper: Paper | None = None) -> None:
     """Write the whole file or nothing, on the country's usual paper by default."""
-    with saving(path) as buffer:
-        pdf = QPdfWriter(buffer)
-        pdf.setTitle(document.title)
-        pdf.setCreator("Xcyt")
-        pdf.setPageSize(QPageSize((paper or Paper.usual()).value))
-        pdf.setPageMargins(QMarginsF())
-        paint(document, pdf)
-
-
-def _paginate(strips: list[Strip], room: float) -> list[list[Strip]]:
-    bodies: list[list[Strip]] = [[]]
-    used = 0.0
-    for run in _runs(strips, room):
-        if used + height_of(run) > room and bodies[-1]:
-            if not any(strip.draw for strip in run):
-                used = room
-                continue
-            bodies.append(list(run[0].repeat))
-            used = height_of(bodies[-1])
-        bodies[-1] += run
-        used += height_of(run)
-    return bodies
-
-
-def _runs(strips: list[Strip], room: float) -> list[list[Strip]]:
-    """The strips in groups that stay together; a group too long to move whole is let go."""
-    runs: list[list[Strip]] = []
-    run: list[Strip] = []
-    for index, strip in enumerate(strips, 1):
-        run.append(strip)
-        if not strip.holds_next or index == len(strips):
-            fits = height_of(run) + height_of(run[0].repeat) <= room
-            runs += [run] if fits else [[part] for part in run]
-            run = []
-    return runs
-
-
-def _draw_page(page: _Page, painter: QPainter, paper: QRectF, ink: Ink) -> None:
-    area = paper.marginsRemoved(_MARGINS)
-    draw_strips(painter, page.head, area, ink)
-
-    painter.save()
-    painter.translate(area.left(), area.top() + height_of(page.head))
-    painter.scale(page.zoom, page.zoom)
-    draw_strips(painter, page.body, QRectF(0, 0, area.width() / page.zoom, 0), ink)
-    painter.restore()
-
-    y = area.bottom() - 6
-    rule(painter, (area.left(), y - 12), (area.right(), y - 12), ink.grid)
-    taken = write(painter, area.right(), y, page.footer, ink.muted, size=10, align=Align.RIGHT)
-    notice = elided(NOTICE, taken.left() - area.left() - 12, 10)
-    write(painter, area.left(), y, notice, ink.muted, size=10)
-    if page.struck:
-        _strike(painter, paper, page.struck, ink)
-
-
-def _strike(painter: QPainter, paper: QRectF, word: str, ink: Ink) -> None:
-    """In outline, so that what lies beneath can still be read."""
-    letters = QPainterPath()
-    letters.addText(0, 0, font(230, bold=True), word)
-    painter.save()
-    painter.translate(paper.center())
-    painter.rotate(-50)
-    painter.translate(-letters.boundingRect().center())
-    painter.strokePath(letters, QPen(ink.tint(ink.malignant, 0.6), 2.5))
-    painter.restore()
+    # Qt's own file writers pass over a full disk in silence.
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    pdf = QPdfWriter(buffer)
+    pdf.setTitle(document.title)
+    pdf.setCreator("Xcyt")
+    pdf.setPageSize(QPageSize((paper or Paper.usual()).value))
+    pdf.setPageMargins(QMarginsF())
+    paint(document, pdf)
+    with replacing(path) as temporary:
+        temporary.write_bytes(_TAB_IN_GLYPH_MAP.sub(b"<0020>", bytes(buffer.data().data())))

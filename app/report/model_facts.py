@@ -1,24 +1,31 @@
 """The Model facts page: what the shipped model is for, how it does and where it fails."""
 
+from __future__ import annotations
+
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from xcyt import charts
+from xcyt.assessment import assess
 from xcyt.assessment.model import Model, shipped_model
+from xcyt.case import Case
+from xcyt.charts.canvas import UNIT_SQUARE, guide, line_chart
+from xcyt.charts.style import Size
 from xcyt.prognosis.kaplan_meier import kaplan_meier
 from xcyt.statistics.cohorts import prognostic_cohort
 from xcyt.tables.summary import SummaryTable
 from xcyt.training.evaluation import Comparisons, Evaluation, recorded_evaluation
 
-from .blocks import Block, columns, figure, heading, notice, paragraph, stack, table, title
-from .chart import Chart, save_chart
-from .diagnosis_charts import densities
+from .blocks import chart, columns, heading, notice, paragraph, table
 from .document import Document, save_pdf
 from .model_tables import diagnosis_table, prognosis_table
-from .plot import Series, Style, line_chart
 
-_DIAGONAL = Series(x=(0, 1), y=(0, 1), style=Style.GUIDE)
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,97 +126,73 @@ def model_facts_page(in_use: Model) -> Document:
 
 
 def save_evaluation_charts(evaluation: Evaluation, comparisons: Comparisons, folder: Path) -> None:
-    model = shipped_model()
-    charts = {
+    model, empty = shipped_model(), assess(Case())
+    figures = {
         "roc": _roc(evaluation),
         "calibration": _calibration(evaluation),
-        "densities": densities(model.diagnosis, None),
-        "visual-densities": densities(model.visual, None),
+        "densities": charts.densities(empty, require_case=False),
+        "visual-densities": charts.densities(empty, visual=True, require_case=False),
         "disease-free": _thirds(model),
     }
-    for name, chart in charts.items():
-        save_chart(chart, folder / f"{name}.png")
+    for name, figure in figures.items():
+        charts.save(figure, folder / f"{name}.png")
     save_pdf(_page(evaluation, comparisons, model), folder / "model-facts.pdf")
 
 
 def _page(evaluation: Evaluation, comparisons: Comparisons, in_use: Model) -> Document:
     facts = model_facts(evaluation, comparisons)
-    other = (
-        f"Your laboratory has adopted {in_use.version}, which these figures do not describe. "
-        f"{in_use.description}"
-    )
-    blocks = (
-        title(f"Model facts: {facts.version}"),
-        *([notice(other)] if in_use.version != facts.version else []),
-        paragraph(facts.intended_use),
-        _table(facts.cohorts),
-        columns(
-            [_table(facts.discrimination)],
-            [
-                heading("Calibration"),
-                figure(_calibration(evaluation), 205),
-                _note(facts.calibration),
-            ],
-            shares=(6, 5),
-        ),
-        _table(facts.prognosis),
-        heading("Limits and known misses"),
-        *map(paragraph, facts.limits),
-    )
-    return Document(title="Xcyt model facts", blocks=blocks, one_page=True)
+
+    def blocks() -> Iterator[str]:
+        yield paragraph(f"Model facts: {facts.version}", size=20, bold=True)
+        if in_use.version != facts.version:
+            yield notice(
+                f"Your laboratory has adopted {in_use.version}, which these figures do not "
+                f"describe. {in_use.description}"
+            )
+        yield paragraph(facts.intended_use) + _table(facts.cohorts)
+        curve = heading("Calibration") + chart(_calibration(evaluation, (295, 205)))
+        yield columns(_table(facts.discrimination), curve + _note(facts.calibration), widths=[355])
+        yield _table(facts.prognosis) + heading("Limits and known misses")
+        yield "".join(map(paragraph, facts.limits))
+
+    return Document(title="Xcyt model facts", compose=blocks, one_page=True)
 
 
-def _table(summary: SummaryTable) -> Block:
-    return stack([heading(summary.title), table(summary.header, summary.rows), _note(summary)])
+def _table(summary: SummaryTable) -> str:
+    return heading(summary.title) + table(summary.header, summary.rows) + _note(summary)
 
 
-def _note(summary: SummaryTable) -> Block:
-    return paragraph(summary.note, size=11, muted=True)
+def _note(summary: SummaryTable) -> str:
+    return paragraph(summary.note, size=11, tone="muted")
 
 
-def _roc(evaluation: Evaluation) -> Chart:
-    series = [
-        Series(
-            x=[0, *(rate for rate, _ in figures.roc)],
-            y=[0, *(sensitivity for _, sensitivity in figures.roc)],
-            label=f"{name}, area {figures.auc:.3f}",
-        )
-        for name, figures in (("Plane", evaluation.diagnosis), ("Grades", evaluation.visual))
-    ]
-    return _in_unit_square([*series, _DIAGONAL], "False positive rate", "Sensitivity")
+def _roc(evaluation: Evaluation) -> Figure:
+    with line_chart("False positive rate", "Sensitivity", **UNIT_SQUARE) as (figure, axes):
+        guide(axes)
+        for name, found in (("Plane", evaluation.diagnosis), ("Grades", evaluation.visual)):
+            axes.plot(*np.transpose([(0, 0), *found.roc]), label=f"{name}, area {found.auc:.3f}")
+    return figure
 
 
-def _calibration(evaluation: Evaluation) -> Chart:
-    series = [
-        Series(
-            x=[band.predicted for band in figures.calibration],
-            y=[band.observed for band in figures.calibration],
-            label=name,
-            style=Style.MARKED,
-        )
-        for name, figures in (("Plane", evaluation.diagnosis), ("Grades", evaluation.visual))
-    ]
-    return _in_unit_square([*series, _DIAGONAL], "Probability given", "Share that were malignant")
+def _calibration(evaluation: Evaluation, size: Size = (560, 400)) -> Figure:
+    labels = "Probability given", "Share that were malignant"
+    with line_chart(*labels, size=size, **UNIT_SQUARE) as (figure, axes):
+        guide(axes)
+        for name, found in (("Plane", evaluation.diagnosis), ("Grades", evaluation.visual)):
+            axes.plot(*np.transpose(found.calibration)[:2], marker="o", label=name)
+    return figure
 
 
-def _in_unit_square(series: list[Series], x_label: str, y_label: str) -> Chart:
-    return line_chart(series, x_label, y_label, x_range=(0, 1), y_range=(0, 1))
-
-
-def _thirds(model: Model) -> Chart:
+def _thirds(model: Model) -> Figure:
     """The cohort's curves, in thirds by the time that cytology predicts."""
     cohort = prognostic_cohort()
     thirds = np.array_split(np.argsort(model.prognosis.surfaces[0].predicted_months), 3)
-    series = [
-        Series(x=curve.years, y=curve.disease_free, label=f"{name} third", style=Style.STEP)
-        for name, rows in zip(("Earliest", "Middle", "Latest"), thirds, strict=True)
-        for curve in [kaplan_meier(cohort.months[rows], cohort.recurred[rows])]
-    ]
-    return line_chart(
-        series,
-        "Years",
-        "Share disease-free",
-        x_range=(0, 10),
-        y_range=(0, 1),
-        title="The cohort, by predicted time to recurrence (not held out)",
-    )
+    title = "The cohort, by predicted time to recurrence (not held out)"
+    with line_chart("Years", "Share disease-free", title, xlim=(0, 10), ylim=(0, 1)) as (
+        figure,
+        axes,
+    ):
+        for name, rows in zip(("Earliest", "Middle", "Latest"), thirds, strict=True):
+            curve = kaplan_meier(cohort.months[rows], cohort.recurred[rows])
+            axes.step(curve.years, curve.disease_free, where="post", label=f"{name} third")
+    return figure

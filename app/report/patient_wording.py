@@ -9,7 +9,7 @@ from xcyt.diagnosis.classifier import Call, call_for
 from xcyt.errors import XcytError
 from xcyt.prognosis.recurrence import Origin, Prognosis
 
-from .wording import counted, reading, treated
+from .wording import counted, point_at, treated
 
 _FINDINGS = {
     Category.INSUFFICIENT: (
@@ -52,11 +52,11 @@ _OVERTAKEN = (
     "findings, and your care team will explain the next steps."
 )
 _IMPROVED = " Treatment has improved since then, so your outlook may well be better."
-_OUTLOOK_YEARS = (5, 3, 2, 1)
+_YEARS = (5, 3, 2, 1)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Figure:
+class Chance:
     """A chance as "N out of 100", and what to say about it.
 
     Attributes:
@@ -82,21 +82,20 @@ class Figure:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Disclosure:
+class PatientText:
     """All that the patient sees.
 
     Attributes:
         chance: The computer's estimate, where there is one that may be shown.
         no_chance: Otherwise what to say in its place, if anything.
-        outlook: The chance of staying free of cancer; `prognosis` is set with it.
+        disease_free: The chance of staying free of cancer.
     """
 
     headline: str
     explanation: str
-    chance: Figure | None = None
+    chance: Chance | None = None
     no_chance: str = ""
-    outlook: Figure | None = None
-    prognosis: Prognosis | None = None
+    disease_free: Chance | None = None
 
 
 def refusal(case: Case) -> str | None:
@@ -106,23 +105,24 @@ def refusal(case: Case) -> str | None:
     return None
 
 
-def disclose(case: Case, assessment: Assessment) -> Disclosure:
+def patient_text(case: Case, assessment: Assessment) -> PatientText:
     """The clinician's finding first, then only those figures that the patient can rely on."""
     if why := refusal(case):
         raise XcytError(why)
     headline, explanation = _finding(case)
     if case.category is Category.INSUFFICIENT:
-        return Disclosure(headline=headline, explanation=explanation)
+        return PatientText(headline=headline, explanation=explanation)
     diagnosis, prognosis = assessment.diagnosis, assessment.prognosis
     no_chance = _why_no_chance(diagnosis)
-    outlook = _outlook(prognosis) if prognosis and case.findings.invasive_non_metastatic else None
-    return Disclosure(
+    disease_free = (
+        _disease_free(prognosis) if prognosis and case.findings.invasive_non_metastatic else None
+    )
+    return PatientText(
         headline=headline,
         explanation=explanation,
         chance=_chance(case, assessment, diagnosis) if diagnosis and not no_chance else None,
         no_chance=no_chance,
-        outlook=outlook,
-        prognosis=prognosis if outlook else None,
+        disease_free=disease_free,
     )
 
 
@@ -156,7 +156,7 @@ def _why_no_chance(diagnosis: Diagnosis | None) -> str:
     return ""
 
 
-def _chance(case: Case, assessment: Assessment, diagnosis: Diagnosis) -> Figure:
+def _chance(case: Case, assessment: Assessment, diagnosis: Diagnosis) -> Chance:
     classifier = assessment.model.diagnosis
     earlier = len(classifier.benign_scores) + len(classifier.malignant_scores)
     remarks = [
@@ -168,7 +168,7 @@ def _chance(case: Case, assessment: Assessment, diagnosis: Diagnosis) -> Figure:
             f"Before this test your doctor put the chance at {out_of_100(adjusted.prior)}. "
             f"Allowing for that, it is {out_of_100(adjusted.probability)}."
         )
-    return Figure(
+    return Chance(
         probability=diagnosis.probability,
         meaning="is the computer’s estimate of the chance that cells like these are cancer.",
         key=("Cancer", "Not cancer"),
@@ -191,12 +191,12 @@ def _caution(case: Case, diagnosis: Diagnosis) -> str:
     return " ".join(cautions)
 
 
-def _outlook(prognosis: Prognosis) -> Figure | None:
+def _disease_free(prognosis: Prognosis) -> Chance | None:
     """At five years, or the latest earlier time that enough people were followed to."""
     hope = "" if prognosis.origin is Origin.LABORATORY else _IMPROVED
-    for years in _OUTLOOK_YEARS:
-        if point := reading(prognosis.patient, years):
-            return Figure(
+    for years in _YEARS:
+        if point := point_at(prognosis.patient, years):
+            return Chance(
                 probability=point.probability,
                 meaning="people with results like yours had no return of their cancer within "
                 f"{counted(years, 'year')} of surgery.",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from datetime import date, datetime
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -20,19 +19,19 @@ COHORT_YEARS = "1984 to 1995"
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
-class Reading(NamedTuple):
+class Point(NamedTuple):
     """The share still disease-free at one time, with its band."""
 
     probability: float
     interval: tuple[float, float]
 
 
-def reading(curve: Curve, years: int) -> Reading | None:
+def point_at(curve: Curve, years: int) -> Point | None:
     """A curve after whole years; None past its end."""
     if years not in curve.years:
         return None
     month = curve.years.index(years)
-    return Reading(curve.disease_free[month], (curve.low[month], curve.high[month]))
+    return Point(curve.disease_free[month], (curve.low[month], curve.high[month]))
 
 
 def percent(probability: float) -> str:
@@ -55,7 +54,7 @@ def headline(call: str) -> str:
     return call.capitalize()
 
 
-def estimate(result: Diagnosis | Adjusted | Reading) -> str:
+def estimate(result: Diagnosis | Adjusted | Point) -> str:
     """A probability with its interval."""
     return f"{percent(result.probability)} (interval {percent_range(result.interval)})"
 
@@ -80,25 +79,6 @@ def treated(prognosis: Prognosis) -> str:
         "laboratory": "locally",
         "both": f"partly from {COHORT_YEARS}, and partly locally",
     }[prognosis.origin]
-
-
-def number(value: float) -> str:
-    """Three significant figures, or more to reach the decimal point; a dash if not finite."""
-    if not math.isfinite(value):
-        return "–"
-    rounded = abs(float(f"{value:.3g}"))
-    places = min(max(0, 2 - math.floor(math.log10(rounded))), 5) if rounded else 0
-    return signed(f"{value:,.{places}f}")
-
-
-def score(value: float) -> str:
-    """To one decimal, with its sign."""
-    return signed(f"{value:+z.1f}")
-
-
-def signed(figures: str) -> str:
-    """With a true minus sign."""
-    return figures.replace("-", "−")
 
 
 def counted(count: int, one: str, many: str = "") -> str:

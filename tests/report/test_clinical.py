@@ -20,22 +20,28 @@ from tests.report.examples import (
 from xcyt.app.report import wording
 from xcyt.app.report.clinical_report import clinical_report
 from xcyt.app.report.document import Paper
+from xcyt.archive.report import report_of
 from xcyt.archive.signature import Letterhead
 from xcyt.assessment import Adjusted, FieldScore, assess
 from xcyt.case import Case, Category, Findings
 from xcyt.diagnosis.classifier import Call
+from xcyt.tables.numbers import number
+
+
+def document_of(*given, **options):
+    return clinical_report(report_of(*given, **options))
 
 
 @pytest.fixture
 def report(tmp_path):
-    return lambda *given, **options: " ".join(printed(clinical_report(*given, **options), tmp_path))
+    return lambda *given, **options: " ".join(printed(document_of(*given, **options), tmp_path))
 
 
 def test_it_holds_the_result_all_the_statistics_and_what_made_them(report):
     result = assessment()
     text = report(case(), result)
     for value in [*result.statistics.values(), *result.raw_worst.values()]:
-        assert wording.number(value) in text
+        assert number(value) in text
     for words in (
         "Probability of malignancy 93%",
         "88% to 98%",
@@ -56,7 +62,7 @@ def test_every_page_names_the_laboratory_and_the_patient_as_typed(paper, tmp_pat
         details=replace(DETAILS, notes="A long note. " * 900),
         fields=tuple(outlined(name=f"field{n}.png", synthetic=True) for n in range(9)),
     )
-    document = clinical_report(long, assessment(), letterhead=Letterhead(laboratory="<i>Lab</i>"))
+    document = document_of(long, assessment(), letterhead=Letterhead(laboratory="<i>Lab</i>"))
     pages = printed(document, tmp_path, paper)
     assert len(pages) > 4
     for page in pages:
@@ -77,7 +83,7 @@ def test_the_only_pictures_are_the_field_and_the_logo(tmp_path):
     Image.new("RGB", (90, 30), "teal").save(logo, "PNG")
     large = outlined(pixels=np.zeros((3000, 4000, 3), np.uint8))
     letterhead = Letterhead(logo=logo.getvalue())
-    printed(clinical_report(case(fields=(large,)), assessment(), letterhead=letterhead), tmp_path)
+    printed(document_of(case(fields=(large,)), assessment(), letterhead=letterhead), tmp_path)
     pages = PdfReader(tmp_path / "out.pdf").pages
     logo_width, field_width = sorted({each.image.width for page in pages for each in page.images})
     assert logo_width == 90
@@ -103,7 +109,7 @@ def test_a_signed_report_prints_what_was_signed_whatever_has_changed_since(repor
 )
 def test_a_report_s_standing_is_on_every_page(options, stamp, tmp_path):
     amended = signature(Category.MALIGNANT, version=2, reason="Side corrected")
-    pages = printed(clinical_report(case(), assessment(), signature=amended, **options), tmp_path)
+    pages = printed(document_of(case(), assessment(), signature=amended, **options), tmp_path)
     assert all(stamp in page for page in pages)
     assert "Reason: Side corrected" in pages[0]
     assert ("Do not act on it" in pages[0]) == bool(options)
@@ -148,7 +154,7 @@ def test_a_page_long_name_leaves_room_for_the_report(tmp_path):
     endless = "Name " * 2000
     long = case(details=replace(DETAILS, patient_name=endless))
     letterhead = Letterhead(laboratory=endless, address=endless, contact=endless)
-    assert len(printed(clinical_report(long, assessment(), letterhead=letterhead), tmp_path)) < 5
+    assert len(printed(document_of(long, assessment(), letterhead=letterhead), tmp_path)) < 5
 
 
 @pytest.mark.parametrize("category", Category)

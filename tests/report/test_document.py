@@ -1,30 +1,31 @@
 import re
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pypdf import PdfReader
-from PySide6.QtCore import QLocale, QRectF
-from PySide6.QtGui import QImage, QPainter, QPicture
+from PySide6.QtCore import QLocale, QPointF, QRectF
+from PySide6.QtGui import QImage, QPainter
 
-from tests.report.examples import printed
-from xcyt.app.report.blocks import (
-    draw_strips,
-    facts,
-    figure,
-    heading,
-    notice,
-    paragraph,
-    space,
-    table,
-)
-from xcyt.app.report.chart import painting
-from xcyt.app.report.document import Document, Paper, pages, save_pdf
-from xcyt.app.report.pen import text_width, wrapped
-from xcyt.app.report.style import LIGHT
+from tests.report.examples import outlined, printed
+from xcyt.app.report.blocks import WIDTH, columns, drawing, facts, heading, notice, paragraph, table
+from xcyt.app.report.document import Document, Flow, Paper, save_pdf
+from xcyt.app.report.overlay import draw_scale_bar, picture, polygon, scale_bar
+from xcyt.charts import LIGHT
 from xcyt.errors import XcytError
 
 WORDS = [f"w{number}x" for number in range(2500)]
+
+
+def document(*blocks, **options):
+    return Document(title="t", compose=lambda: blocks, **options)
+
+
+def box(height, words=""):
+    """A drawing with `words` at its foot."""
+    text = f'<text x="0" y="{height}" font-size="10">{words}</text>'
+    return drawing(f'<svg viewBox="0 0 100 {height}">{text}</svg>', 100, height)
 
 
 @pytest.mark.parametrize(
@@ -33,7 +34,7 @@ WORDS = [f"w{number}x" for number in range(2500)]
     ids=["text", "panel", "cell"],
 )
 def test_text_longer_than_a_page_flows_on_with_nothing_lost(block, tmp_path):
-    text = printed(Document(title="t", blocks=(block(" ".join(WORDS)),)), tmp_path)
+    text = printed(document(block(" ".join(WORDS))), tmp_path)
     assert len(text) > 1
     assert re.findall(r"w\d+x", " ".join(text)) == WORDS
     for number, page in enumerate(text, 1):
@@ -43,46 +44,41 @@ def test_text_longer_than_a_page_flows_on_with_nothing_lost(block, tmp_path):
 
 def test_a_table_repeats_its_header_on_each_page(tmp_path):
     rows = [(word, "1") for word in WORDS[:100]]
-    text = printed(Document(title="t", blocks=(table(("Word", "Count"), rows),)), tmp_path)
+    text = printed(document(table(("Word", "Count"), rows)), tmp_path)
     assert len(text) > 1
     assert all("Word Count" in page for page in text)
     assert re.findall(r"w\d+x", " ".join(text)) == WORDS[:100]
 
 
 def test_a_heading_moves_to_the_page_of_its_text(tmp_path):
-    blocks = (paragraph("First"), space(940), heading("Findings"), paragraph("one\ntwo\nthree"))
-    first, second = printed(Document(title="t", blocks=blocks), tmp_path)
+    blocks = (paragraph("First"), box(930), heading("Findings") + paragraph("one\ntwo\nthree"))
+    first, second = printed(document(*blocks), tmp_path)
     assert "Findings" not in first
     assert "Findings one two three" in second
 
 
-@given(st.lists(st.integers(1, 900), max_size=12))
-def test_every_figure_is_drawn_once_and_within_the_paper(heights):
-    drawn = []
-
-    def note(painter, area, ink):
-        drawn.append(painter.transform().mapRect(area))
-
-    blocks = tuple(block for height in heights for block in (figure(note, height), space(30)))
-    size, sheet = Paper.LETTER.size, QPicture()
-    with QPainter(sheet) as painter:
-        for page in pages(Document(title="t", blocks=blocks), size):
-            page(painter, QRectF(0, 0, size.width(), size.height()), LIGHT)
-    assert [round(area.height()) for area in drawn] == heights
-    assert all(area.bottom() < size.height() - 60 for area in drawn)
+@given(st.lists(st.integers(12, 520), max_size=10))
+def test_a_block_is_printed_once_and_never_parted(tmp_path_factory, heights):
+    blocks = [
+        heading(f"h{n}x") + box(high, f"b{n}x") + paragraph(f"p{n}x")
+        for n, high in enumerate(heights)
+    ]
+    pages = printed(document(*blocks), tmp_path_factory.mktemp("pages"), Paper.LETTER)
+    found = [[re.findall(rf"{part}(\d)x", page) for page in pages] for part in "hbp"]
+    assert found[0] == found[1] == found[2]
+    assert [int(n) for page in found[0] for n in page] == list(range(len(heights)))
 
 
 def test_one_page_is_set_smaller_instead_of_running_on(tmp_path):
-    document = Document(title="t", blocks=(paragraph(" ".join(WORDS[:1500])),), one_page=True)
-    (page,) = printed(document, tmp_path)
+    (page,) = printed(document(paragraph(" ".join(WORDS[:1500])), one_page=True), tmp_path)
     assert re.findall(r"w\d+x", page) == WORDS[:1500]
 
 
-@given(st.text("ab 李😀é\n", max_size=120), st.integers(40, 200))
-def test_wrapping_keeps_every_character_within_the_width(words, width):
-    lines = wrapped(words, width)
-    assert "".join("".join(lines).split()) == "".join(words.split())
-    assert all(text_width(line) <= width + 1 for line in lines)
+@given(st.text("ab 李😀é\n<>&\"'$", max_size=300), st.integers(40, 200))
+def test_typed_text_keeps_every_character_within_the_width(words, width):
+    flow = Flow([columns(paragraph(words), "", widths=[width]), paragraph(words + "w" * 200)])
+    assert "".join(flow.toPlainText().split()) == "".join(words.split()) * 2 + "w" * 200
+    assert flow.size().width() == WIDTH
 
 
 @pytest.mark.parametrize(("locale", "points"), [("en_US", (612, 792)), ("de_DE", (595, 842))])
@@ -90,7 +86,7 @@ def test_the_paper_is_the_country_s(locale, points, tmp_path):
     before = QLocale()
     QLocale.setDefault(QLocale(locale))
     try:
-        save_pdf(Document(title="t", blocks=()), tmp_path / "out.pdf")
+        save_pdf(document(), tmp_path / "out.pdf")
     finally:
         QLocale.setDefault(before)
     box = PdfReader(tmp_path / "out.pdf").pages[0].mediabox
@@ -101,19 +97,18 @@ def test_a_fault_in_drawing_leaves_the_earlier_file(tmp_path):
     path = tmp_path / "report.pdf"
     path.write_text("earlier")
     with pytest.raises(ZeroDivisionError):
-        save_pdf(Document(title="t", blocks=(figure(lambda *_: 1 / 0, 10),)), path)
+        save_pdf(Document(title="t", compose=lambda: 1 / 0), path)
     assert path.read_text() == "earlier"
 
 
 def test_a_missing_folder_is_named(tmp_path):
     with pytest.raises(XcytError, match="nowhere"):
-        save_pdf(Document(title="t", blocks=()), tmp_path / "nowhere" / "report.pdf")
+        save_pdf(document(), tmp_path / "nowhere" / "report.pdf")
 
 
 @pytest.mark.parametrize("words", ["Two words", "abcd efgh"], ids=["fewer", "nine glyphs"])
 def test_a_space_is_copied_as_a_space(words, tmp_path):
-    document = Document(title="t", blocks=(paragraph(words, bold=True),))
-    save_pdf(document, tmp_path / "out.pdf")
+    save_pdf(document(paragraph(words, bold=True)), tmp_path / "out.pdf")
     copied = PdfReader(tmp_path / "out.pdf", strict=True).pages[0].extract_text()
     assert words in copied
     assert "\t" not in copied
@@ -122,14 +117,35 @@ def test_a_space_is_copied_as_a_space(words, tmp_path):
 @pytest.mark.parametrize("zoom", [1, 1.37, 1.73])
 def test_a_panel_s_bar_has_no_seams(zoom):
     image = QImage(40, 300, QImage.Format.Format_RGB32)
-    with painting(image) as painter:
-        painter.scale(zoom, zoom)
-        draw_strips(painter, notice("line\n" * 30)(300), QRectF(0, 0, 300, 0), LIGHT)
-    assert {image.pixel(1, y) for y in range(300)} == {LIGHT.indeterminate.rgb()}
+    with QPainter(image) as painter:
+        Flow([notice("line\n" * 30)]).draw(painter, QRectF(0, 0, zoom * WIDTH, 300), zoom)
+    assert {image.pixelColor(1, y).name() for y in range(300)} == {LIGHT.indeterminate}
 
 
 @pytest.mark.parametrize(
     ("accession", "stem"), [("", "Report"), ("C27/12.3", "Report C27-12-3"), ("../x", "Report -x")]
 )
 def test_the_name_offered_for_a_file_is_its_own_and_holds_no_path(accession, stem):
-    assert Document(title="Report", blocks=(), accession=accession).file_stem == stem
+    assert Document(title="Report", compose=list, accession=accession).file_stem == stem
+
+
+@pytest.mark.parametrize(
+    ("um_per_px", "zoom", "label", "length"),
+    [(0.25, 1, "20 µm", 80), (0.5, 0.04, "1 mm", 80), (None, 2, "50 px", 100)],
+)
+def test_the_scale_bar_is_as_long_as_it_says(um_per_px, zoom, label, length):
+    assert scale_bar(um_per_px, zoom) == (pytest.approx(length), label)
+    image = QImage(300, 30, QImage.Format.Format_Grayscale8)
+    image.fill(0)
+    with QPainter(image) as painter:
+        draw_scale_bar(painter, QPointF(0, 20), um_per_px, zoom)
+    row = np.array(image.constBits()).reshape(30, 300)[10]
+    assert (row[: length + 12] == 255).sum() == length
+
+
+def test_a_picture_shares_the_field_s_pixels_and_a_polygon_keeps_its_points():
+    field = outlined(pixels=np.zeros((3, 5, 3), np.uint8)).field
+    image = picture(field)
+    field.pixels[2, 4] = (1, 2, 3)
+    assert image.pixelColor(4, 2).name() == "#010203"
+    assert [point.toTuple() for point in polygon([(0.5, 1), (2, 3.25)])] == [(0.5, 1), (2, 3.25)]

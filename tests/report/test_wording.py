@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from tests.report.examples import diagnosis
 from xcyt.app.report import wording
 from xcyt.app.report.patient_wording import out_of_100
+from xcyt.tables.numbers import number, score
 
 
 @given(st.floats(0, 1))
@@ -28,11 +29,11 @@ def test_percent(probability, shown):
     [(1509.4, "1,509"), (9.996, "10.0"), (0.004281, "0.00428"), (0, "0"), (float("nan"), "–")],
 )
 def test_numbers_have_three_figures(value, shown):
-    assert wording.number(value) == shown
+    assert number(value) == shown
 
 
 def test_a_score_that_rounds_to_zero_has_no_minus():
-    assert [wording.score(value) for value in (-0.01, -1.26)] == ["+0.0", "−1.3"]
+    assert [score(value) for value in (-0.01, -1.26)] == ["+0.0", "−1.3"]
 
 
 def test_a_moment_names_its_month_and_zone():

@@ -8,19 +8,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from tools.benchmarks.timing import Timing, milliseconds, show
+from xcyt import charts
 from xcyt.app.qt import headless_qt
-from xcyt.app.report.chart import chart_image
 from xcyt.app.report.clinical_report import clinical_report
-from xcyt.app.report.diagnosis_charts import densities
 from xcyt.app.report.document import Document, save_pdf
-from xcyt.app.report.feature_charts import STRIPS_HEIGHT, statistic_strips
 from xcyt.app.report.patient_sheet import patient_sheet
-from xcyt.app.report.plane_chart import plane_3d
-from xcyt.app.report.survival_chart import survival
-from xcyt.assessment import Assessment
-from xcyt.case import Case, Findings, OutlinedField
+from xcyt.archive.report import Report, report_of
+from xcyt.case import Findings, OutlinedField
+from xcyt.charts.canvas import svg
 from xcyt.imaging.reader import read_field
 from xcyt.nuclei.formats import read_outlines
 from xcyt.workflows.analyze import analyze
@@ -35,14 +33,15 @@ def timings() -> Iterator[Timing]:
     case, result = analyze([field], [nuclei], as_drawn=True, findings=findings)
     case = replace(case, reviewed=True)
 
-    for name, chart, height in (
-        ("densities", densities(result.model.diagnosis, result.diagnosis), 170),
-        ("survival curve", survival(result.prognosis), 250),
-        ("30 statistics", statistic_strips(result), STRIPS_HEIGHT),
-        ("plane in 3-D", plane_3d(result), 280),
-    ):
-        value = milliseconds(partial(chart_image, chart, (380, height)))
-        yield Timing(work=f"Draw the {name} at 200%", value=value, target=16)
+    drawn: list[tuple[str, Callable[..., Figure], int]] = [
+        ("densities", charts.densities, 170),
+        ("survival curve", charts.survival, 250),
+        ("30 statistics", charts.statistics, 814),
+        ("plane in 3-D", charts.plane_3d, 280),
+    ]
+    for name, chart, height in drawn:
+        value = milliseconds(partial(_draw, partial(chart, result, size=(380, height))))
+        yield Timing(work=f"Draw the {name}, off the window's thread", value=value, target=100)
 
     (one,) = case.fields
     with TemporaryDirectory() as folder:
@@ -53,14 +52,16 @@ def timings() -> Iterator[Timing]:
             ("Report to PDF, 12 fields", clinical_report, (one,) * 12),
             ("Report to PDF, 20 megapixels and 5,000 nuclei", clinical_report, (_tiled(one),)),
         ):
-            work = partial(_print, compose, replace(case, fields=fields), result, path)
+            work = partial(_print, compose, report_of(replace(case, fields=fields), result), path)
             yield Timing(work=name, value=milliseconds(work, repeats=3), target=1000)
 
 
-def _print(
-    compose: Callable[[Case, Assessment], Document], case: Case, result: Assessment, path: Path
-) -> None:
-    save_pdf(compose(case, result), path)
+def _draw(chart: Callable[[], Figure]) -> None:
+    svg(chart())
+
+
+def _print(compose: Callable[[Report], Document], report: Report, path: Path) -> None:
+    save_pdf(compose(report), path)
 
 
 def _tiled(outlined: OutlinedField) -> OutlinedField:

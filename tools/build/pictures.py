@@ -17,6 +17,7 @@ from xcyt.app.desktop.dialogs.patient_view import PatientView
 from xcyt.app.desktop.widgets.theme import apply_theme
 from xcyt.app.report.clinical_report import clinical_report
 from xcyt.app.report.document import save_pdf
+from xcyt.archive.report import archived_report
 from xcyt.case import Category, Details
 
 ROOT = Path(__file__).parents[2]
@@ -41,15 +42,15 @@ def main() -> None:
         case, model = workspace.case, workspace.model
         workspace.archive.sign(case, category=Category.MALIGNANT, signer="(signer)", model=model)
         workspace.reload()
-        view = PatientView(workspace.case, workspace.assessment, window)
+        signed = archived_report(workspace.archive, case.id)
+        view = PatientView(signed, window)
         view.show()
         view.resize(1366, 768)
         _save("patient", _picture(view))
         view.close()
 
         report = Path(scratch) / "report.pdf"
-        signature = workspace.signature
-        save_pdf(clinical_report(workspace.case, workspace.assessment, signature=signature), report)
+        save_pdf(clinical_report(signed), report)
         subprocess.run(["pdftoppm", "-r", "80", "-png", report, report.with_suffix("")], check=True)
         _save("report", *map(Image.open, sorted(Path(scratch).glob("report-*.png"))))
 
@@ -69,6 +70,7 @@ def _enter_samples(user: Clinician) -> None:
 
 
 def _picture(widget: QWidget) -> Image.Image:
+    QTest.qWait(2000)  # The charts are drawn in the background.
     QTest.qWait(200)
     return ImageQt.fromqimage(widget.grab().toImage())
 

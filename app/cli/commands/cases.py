@@ -69,11 +69,13 @@ def report(
     from ...qt import headless_qt
 
     headless_qt()
+    from xcyt.archive.report import archived_report
+
+    from ...report.clinical_report import clinical_report
     from ...report.document import save_pdf
-    from ...report.reprint import archived_report
 
     with _archive() as archive:
-        document = archived_report(archive, find_case(archive, case), version)
+        document = clinical_report(archived_report(archive, find_case(archive, case), version))
         with archive.home.exporting(output) as temporary:
             save_pdf(document, temporary)
 

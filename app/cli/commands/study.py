@@ -204,9 +204,6 @@ def _prepare(out: Path | None) -> None:
     if find_spec("sklearn") is None:
         raise XcytError("studies need the `study` extra: install scikit-learn")
     if out:
-        from ...qt import headless_qt
-
-        headless_qt()
         out.mkdir(parents=True, exist_ok=True)
 
 
@@ -237,8 +234,8 @@ def _deliver(result: Comparison | Screening | Views, as_json: bool, out: Path | 
     if out is None:
         typer.echo("Add -o FOLDER to write the tables, JSON, charts and any answers.", err=True)
         return
-    from ...report.chart import save_chart
-    from ...report.study_charts import study_charts
+    from xcyt.charts import save
+    from xcyt.study.charts import study_charts
 
     with replacing(out / "results.json") as temporary:
         temporary.write_bytes(figures)
@@ -246,4 +243,4 @@ def _deliver(result: Comparison | Screening | Views, as_json: bool, out: Path | 
         save_table(out / f"{name}.csv", summary.header, summary.rows)
     for name, chart in study_charts(result).items():
         for suffix in ("png", "svg"):
-            save_chart(chart, out / f"{name}.{suffix}", size=(560, 460))
+            save(chart, out / f"{name}.{suffix}")

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
 
+from xcyt.archive.report import Report, report_of
 from xcyt.archive.store import Status
 from xcyt.nuclei.formats import write_outlines
 from xcyt.workflows.export import write_case_csv, write_nuclei_csv
 
 from ...report.clinical_report import clinical_report
-from ...report.document import Document
 from ...report.patient_sheet import patient_sheet
 from ...report.patient_wording import refusal
 from ..dialogs.patient_view import PatientView
@@ -30,16 +30,15 @@ class Output:
         self._workspace, self._window = workspace, window
 
     def print_report(self) -> None:
-        self._print(clinical_report)
+        run_dialog(PrintDialog(clinical_report(self._report()), self._window))
 
     def print_sheet(self) -> None:
         if self._reviewed():
-            self._print(patient_sheet)
+            run_dialog(PrintDialog(patient_sheet(self._report()), self._window))
 
     def show_patient(self) -> None:
         if self._reviewed():
-            workspace = self._workspace
-            run_dialog(PatientView(workspace.case, workspace.assessment, self._window))
+            run_dialog(PatientView(self._report(), self._window))
 
     def export_outlines(self) -> None:
         shown = self._workspace.shown
@@ -69,13 +68,12 @@ class Output:
             workspace.review(True)
         return refusal(workspace.case) is None
 
-    def _print(self, make: Callable[..., Document]) -> None:
+    def _report(self) -> Report:
         workspace = self._workspace
-        document = make(
+        return report_of(
             workspace.case,
             workspace.assessment,
             signature=workspace.signature,
             letterhead=workspace.archive.letterhead(),
             voided=workspace.status is Status.VOIDED,
         )
-        run_dialog(PrintDialog(document, self._window))

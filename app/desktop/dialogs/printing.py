@@ -2,17 +2,24 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QRectF, QSizeF, Qt
-from PySide6.QtGui import QKeySequence, QPageLayout, QPageSize, QPaintEvent, QResizeEvent, QShortcut
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import (
+    QKeySequence,
+    QPageLayout,
+    QPageSize,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QShortcut,
+)
 from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 from PySide6.QtWidgets import QComboBox, QDialog, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
 from xcyt.errors import XcytError
 
-from ...report.chart import Chart, painting
-from ...report.document import Document, Paper, pages, paint, save_pdf
-from ...report.style import LIGHT
+from ...report.document import Document, Pages, Paper, paint, save_pdf
 from ...report.wording import counted
+from ..jobs import Jobs
 from ..widgets.controls import button, label, run_dialog, tell
 from ..widgets.file_dialogs import ask_save_path
 from ..widgets.theme import colours
@@ -38,7 +45,7 @@ class PrintDialog(QDialog):
         self.zoom = QComboBox()
         self.zoom.setAccessibleName("Zoom")
         self.zoom.addItems(_ZOOMS)
-        self.count = label("", "muted")
+        self.count = label("Preparing the pages…", "muted")
         self.preview = _Preview()
 
         bar = QHBoxLayout()
@@ -57,10 +64,11 @@ class PrintDialog(QDialog):
         layout.addLayout(bar)
 
         self.paper.currentIndexChanged.connect(self._lay_out)
-        self.zoom.currentIndexChanged.connect(lambda index: self.preview.fit(whole=bool(index)))
+        self.zoom.currentIndexChanged.connect(self.preview.fit)
         QShortcut(QKeySequence.StandardKey.Print, self, self._ask_printer)
         QShortcut(QKeySequence.StandardKey.Save, self, self._ask_path)
-        self._lay_out()
+        self.paper.setEnabled(False)
+        Jobs(self).start(lambda _: document.blocks, lambda _: self._lay_out())
         self.preview.setFocus()
 
     def save(self, path: Path) -> None:
@@ -86,10 +94,11 @@ class PrintDialog(QDialog):
             self.accept()
 
     def _lay_out(self) -> None:
-        size = self.paper.currentData().size
-        laid = pages(self._document, size)
-        self.preview.show_pages(laid, size)
-        self.count.setText(counted(len(laid), "page"))
+        pages = Pages(self._document, self.paper.currentData().size)
+        self.paper.setEnabled(True)
+        self.preview.setWidget(_Sheets(pages))
+        self.preview.fit(self.zoom.currentIndex())
+        self.count.setText(counted(pages.count, "page"))
 
     def _ask_path(self) -> None:
         if path := ask_save_path(self, "Save as PDF", self._document.file_stem, {"PDF": "pdf"}):
@@ -106,56 +115,42 @@ class PrintDialog(QDialog):
 class _Preview(QScrollArea):
     def __init__(self) -> None:
         super().__init__()
-        self._sheets = _Sheets()
-        self._whole = False
-        self.setWidget(self._sheets)
+        self._whole = 0
         self.setAccessibleName("Preview")
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
 
-    def show_pages(self, laid: list[Chart], size: QSizeF) -> None:
-        self._sheets.pages, self._sheets.paper = laid, size
-        self.fit(whole=self._whole)
-
-    def fit(self, *, whole: bool) -> None:
-        self._whole = whole
-        sheets, room = self._sheets, self.viewport().size()
-        sheets.zoom = (room.width() - 2 * _GAP) / sheets.paper.width()
-        if whole:
-            sheets.zoom = min(sheets.zoom, (room.height() - 2 * _GAP) / sheets.paper.height())
-        height = round(len(sheets.pages) * sheets.pitch + _GAP)
-        sheets.resize(room.width(), max(height, room.height()))
-        sheets.update()
+    def fit(self, whole: int) -> None:
+        """Zoom to a page's width, or to the whole of it."""
+        self._whole, room = whole, self.viewport().size()
+        if isinstance(sheets := self.widget(), _Sheets):
+            paper = sheets.pages.size
+            across, down = room.width() / (paper.width() + 2 * _GAP), room.height() / sheets.pitch
+            sheets.zoom = min(across, 0.98 * down) if whole else across
+            height = round(sheets.zoom * (sheets.pages.count * sheets.pitch + _GAP))
+            sheets.resize(room.width(), max(height, room.height()))
+            sheets.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self.fit(whole=self._whole)
+        self.fit(self._whole)
 
 
 class _Sheets(QWidget):
     """Pages one below another, of which only those in sight are drawn."""
 
-    def __init__(self) -> None:
+    def __init__(self, pages: Pages) -> None:
         super().__init__()
-        self.pages: list[Chart] = []
-        self.paper = Paper.A4.size
-        self.zoom = 1.0
-
-    @property
-    def pitch(self) -> float:
-        return self.zoom * self.paper.height() + _GAP
+        self.pages, self.pitch, self.zoom = pages, pages.size.height() + _GAP, 1.0
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        size = self.paper * self.zoom
-        with painting(self) as painter:
+        sheet = QRectF(0, 0, self.pages.size.width(), self.pages.size.height())
+        with QPainter(self) as painter:
             painter.fillRect(self.rect(), colours().line)
-            for index, page in enumerate(self.pages):
-                left, top = (self.width() - size.width()) / 2, _GAP + index * self.pitch
-                sheet = QRectF(left, top, size.width(), size.height())
-                if sheet.intersects(QRectF(event.rect())):
-                    painter.fillRect(sheet, LIGHT.paper)
-                    painter.save()
-                    painter.translate(sheet.topLeft())
-                    painter.scale(self.zoom, self.zoom)
-                    page(painter, QRectF(0, 0, self.paper.width(), self.paper.height()), LIGHT)
-                    painter.restore()
+            painter.scale(self.zoom, self.zoom)
+            painter.translate((self.width() / self.zoom - sheet.width()) / 2, _GAP)
+            for index in range(self.pages.count):
+                if painter.transform().mapRect(sheet).intersects(event.rect()):
+                    painter.fillRect(sheet, "white")
+                    self.pages.draw(painter, index)
+                painter.translate(0, self.pitch)

@@ -6,11 +6,10 @@ from PySide6.QtCore import QPointF, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout, QWidget
 
+from xcyt import charts
 from xcyt.assessment import Assessment, nucleus_scores
 
 from ...report import wording
-from ...report.feature_charts import shares
-from ...report.plane_chart import plane_3d
 from ..canvas.thumbnail import nucleus_thumbnail
 from ..widgets.chart_view import ChartView
 from ..widgets.controls import NumberEdit, label, say
@@ -61,9 +60,8 @@ class PlaneView(ChartView):
         self.azimuth += around
         self.elevation = min(max(self.elevation + up, -80), 80)
         if self._assessment is not None:
-            self.set_chart(
-                plane_3d(self._assessment, azimuth=self.azimuth, elevation=self.elevation)
-            )
+            view = {"azimuth": self.azimuth, "elevation": self.elevation}
+            self.set_chart(charts.plane_3d, self._assessment, **view)
 
 
 class WhyPanel(Panel):
@@ -108,7 +106,7 @@ class WhyPanel(Panel):
         self._explanation.setVisible(explained)
         if not explained:
             return
-        self.shares.set_chart(shares(assessment))
+        self.shares.set_chart(charts.shares, assessment)
         self.plane.show_assessment(assessment)
         lines = [
             f"Field {number}: {each.call or 'no call of its own'}, "

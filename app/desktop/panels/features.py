@@ -1,6 +1,7 @@
 """The Features tab: each of the 30 statistics on the benign and malignant distributions."""
 
-from ...report.feature_charts import STRIPS_HEIGHT, statistic_strips
+from xcyt import charts
+
 from ..widgets.chart_view import ChartView
 from ..widgets.controls import label
 from ..workspace import Workspace
@@ -11,7 +12,7 @@ class FeaturesPanel(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.words = label(role="muted")
-        self.chart = ChartView(height=STRIPS_HEIGHT, name="The 30 statistics")
+        self.chart = ChartView(height=814, name="The 30 statistics")
         self.add(self.chart, self.words)
         self.column.addStretch()
 
@@ -19,7 +20,7 @@ class FeaturesPanel(Panel):
         assessment = self.workspace.assessment
         measured = assessment.statistics is not None
         self.chart.setVisible(measured)
-        self.chart.set_chart(statistic_strips(assessment) if measured else None)
+        self.chart.set_chart(charts.statistics, assessment)
         self.words.setText(
             "“Worst” and SE are what 16 nuclei would give, as in the cohort, "
             "however many were outlined."

@@ -30,9 +30,9 @@ from xcyt.imaging.field import Field
 from xcyt.nuclei.measurement.features import FEATURES
 from xcyt.nuclei.nucleus import Exclusion, Nucleus
 from xcyt.statistics.columns import in_words
+from xcyt.tables.numbers import number
 
-from ...report import wording
-from ...report.style import font
+from ...report.overlay import font
 from ..canvas.thumbnail import nucleus_thumbnail
 from ..widgets.controls import label
 from ..widgets.theme import colours
@@ -214,4 +214,4 @@ def _caption(field: Field, nucleus: Nucleus, feature: str) -> str:
     # Features are in the cohort's pixels where the field has a scale.
     side = (field.um_per_px or 1) / (field.cohort_px_per_px or 1)
     unit = FEATURES[feature].unit("µm" if field.um_per_px else "px")
-    return f"{wording.number(value * side ** FEATURES[feature].length_power)} {unit}".strip()
+    return f"{number(value * side ** FEATURES[feature].length_power)} {unit}".strip()

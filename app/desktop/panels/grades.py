@@ -4,12 +4,12 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
 
+from xcyt import charts
 from xcyt.assessment import Assessment
 from xcyt.case import Case
 from xcyt.statistics.grades import GRADES, HIGHEST_GRADE, LOWEST_GRADE, Grade
 
 from ...report import wording
-from ...report.diagnosis_charts import densities
 from ..widgets.chart_view import ChartView
 from ..widgets.controls import SteadyBox, label, say
 from ..workspace import Workspace
@@ -67,7 +67,7 @@ class VisualForm(QWidget):
             self.adjusted, wording.adjusted(visual.adjusted) if visual and visual.adjusted else None
         )
         self.chart.setVisible(visual is not None)
-        self.chart.set_chart(densities(assessment.model.visual, visual) if visual else None)
+        self.chart.set_chart(charts.densities, assessment, visual=True, require_case=False)
 
     def _announce(self) -> None:
         self.grades_changed.emit(tuple(box.currentIndex() or None for box in self.boxes))

@@ -3,10 +3,10 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout
 
+from xcyt import charts
 from xcyt.case import LARGEST_TUMOUR_CM, MOST_NODES
 
 from ...report import wording
-from ...report.survival_chart import survival
 from ..widgets.chart_view import ChartView
 from ..widgets.controls import NumberEdit, label
 from ..workspace import Workspace
@@ -46,7 +46,7 @@ class PrognosisPanel(Panel):
         assessment = self.workspace.assessment
         prognosis = assessment.prognosis
         self.chart.setVisible(prognosis is not None)
-        self.chart.set_chart(survival(prognosis) if prognosis else None)
+        self.chart.set_chart(charts.survival, assessment)
         if prognosis is not None:
             words = f"These patients were treated {wording.treated(prognosis)}."
         elif assessment.withheld and self.workspace.case.findings.cancer_known:

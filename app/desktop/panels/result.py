@@ -6,8 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QHBoxLayout
 
+from xcyt import charts
+
 from ...report import wording
-from ...report.diagnosis_charts import densities
 from ..widgets.chart_view import ChartView
 from ..widgets.controls import button, label, restyle, say
 from ..workspace import Workspace
@@ -64,6 +65,6 @@ class ResultPanel(Panel):
         uncalibrated = bool(case.fields) and case.profile is None and self.workspace.editable
         for remedy in self._remedies:
             remedy.setVisible(uncalibrated)
-        self.chart.set_chart(densities(assessment.model.diagnosis, diagnosis))
+        self.chart.set_chart(charts.densities, assessment, require_case=False)
         for headline in (self.call, self.probability):
             restyle(headline, "call", str(diagnosis.call) if diagnosis else "")

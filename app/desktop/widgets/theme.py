@@ -9,14 +9,14 @@ from PySide6.QtGui import QColor, QIcon, QIconEngine, QPainter, QPalette, QPixma
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
-from ...report.style import DARK, FAMILIES, LIGHT, Ink
+from xcyt.charts.style import DARK, FAMILIES, LIGHT, Palette
 
 ICONS = files("xcyt.resources") / "icons"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Colours:
-    """The colours of the window's own parts; charts have theirs in `Ink`."""
+    """The colours of the window's own parts; charts have theirs in `Palette`."""
 
     window: str
     panel: str
@@ -174,7 +174,7 @@ def apply_theme(application: QApplication, dark: bool | None) -> None:
     application.setFont(font)
     application.setPalette(_palette(chosen))
     icons = str(ICONS).replace("\\", "/")
-    calls = {call: ink().of(call).name() for call in ("benign", "indeterminate", "malignant")}
+    calls = {call: chart_palette()[call] for call in ("benign", "indeterminate", "malignant")}
     application.setStyleSheet(_SHEET.substitute(asdict(chosen), icons=icons, **calls))
 
 
@@ -182,7 +182,7 @@ def colours() -> Colours:
     return _DARK if QApplication.palette().window().color().lightness() < 128 else _LIGHT
 
 
-def ink() -> Ink:
+def chart_palette() -> Palette:
     """The charts' colours in the present theme."""
     return DARK if colours() is _DARK else LIGHT
 

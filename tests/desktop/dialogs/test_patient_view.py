@@ -4,12 +4,13 @@ from PySide6.QtWidgets import QLabel
 
 from tests.report.examples import NAME, assessment, case
 from xcyt.app.desktop.dialogs.patient_view import PatientView
+from xcyt.archive.report import report_of
 from xcyt.case import Category, Findings
 from xcyt.errors import XcytError
 
 
 def shown(qtbot, of):
-    view = PatientView(of, assessment())
+    view = PatientView(report_of(of, assessment()))
     qtbot.addWidget(view)
     with qtbot.waitActive(view):
         view.show()
@@ -18,7 +19,7 @@ def shown(qtbot, of):
 
 def test_it_opens_only_once_reviewed(qtbot):
     with pytest.raises(XcytError, match="Review"):
-        PatientView(case(reviewed=False), assessment())
+        PatientView(report_of(case(reviewed=False), assessment()))
 
 
 def test_the_outlook_waits_until_it_is_asked_for(qtbot):
@@ -30,7 +31,7 @@ def test_the_outlook_waits_until_it_is_asked_for(qtbot):
     first = view.grab().toImage()
     qtbot.mouseClick(view.turn, Qt.MouseButton.LeftButton)
     assert "1984 to 1995" in view.spoken()
-    assert view.grab().toImage() != first
+    qtbot.waitUntil(lambda: view.grab().toImage() != first)
     qtbot.keyClick(view, Qt.Key.Key_Left)
     assert "About 93 out of 100" in view.spoken()
     qtbot.keyClick(view, Qt.Key.Key_Escape)

@@ -8,11 +8,12 @@ from PySide6.QtWidgets import QMessageBox
 from tests.report.examples import assessment, case, printed
 from xcyt.app.desktop.dialogs import printing
 from xcyt.app.report.clinical_report import clinical_report
+from xcyt.archive.report import report_of
 
 
 @pytest.fixture
 def document(qapp):
-    return clinical_report(case(), assessment())
+    return clinical_report(report_of(case(), assessment()))
 
 
 @pytest.fixture
@@ -21,6 +22,7 @@ def dialog(qtbot, document):
     qtbot.addWidget(made)
     with qtbot.waitActive(made):
         made.show()
+    qtbot.waitUntil(made.paper.isEnabled, timeout=30_000)
     return made
 
 

@@ -3,10 +3,11 @@
 from PySide6.QtWidgets import QWidget
 
 from xcyt.archive.history import Event
+from xcyt.archive.report import archived_report
 from xcyt.archive.store import Archive
 from xcyt.case import Case
 
-from ....report.reprint import archived_report
+from ....report.clinical_report import clinical_report
 from ....report.wording import moment
 from ...widgets.controls import label, open_dialog
 from ...widgets.form_dialog import FormDialog, whose
@@ -37,7 +38,7 @@ class HistoryDialog(FormDialog):
 
     def commit(self) -> None:
         report = archived_report(self._archive, self._case_id, self._chosen().version)
-        open_dialog(PrintDialog(report, self))
+        open_dialog(PrintDialog(clinical_report(report), self))
 
     def _chosen(self) -> Event:
         return self._events[self.events.currentIndex().row()]

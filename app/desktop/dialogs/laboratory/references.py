@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor
+from PySide6.QtSvgWidgets import QSvgWidget
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QComboBox,
@@ -21,6 +23,7 @@ from xcyt.archive.follow_up import Confirmed
 from xcyt.archive.store import Archive
 from xcyt.assessment.references import FEWEST_REFERENCES
 from xcyt.case import Case, OutlinedField
+from xcyt.charts.canvas import line_chart
 from xcyt.diagnosis.profile import Profile
 from xcyt.errors import InputError, XcytError
 from xcyt.progress import Progress
@@ -28,11 +31,7 @@ from xcyt.workflows.laboratory import references
 from xcyt.workflows.laboratory.references import Enrolment, add_cases
 from xcyt.workflows.laboratory.status import ProfileStatus, definite_share, profile_status
 
-from ....report.blocks import draw_strips
-from ....report.chart import Chart
-from ....report.field_figure import field_picture
-from ....report.plot import Series, Style, line_chart
-from ....report.style import Ink
+from ....report.field_figure import field_svg
 from ....report.wording import counted
 from ...jobs import Jobs
 from ...widgets.chart_view import ChartView
@@ -41,6 +40,9 @@ from ...widgets.file_dialogs import ask_folder
 from ...widgets.form_dialog import FormDialog, whose
 from ...widgets.progress import Waiting
 from ...widgets.theme import colours
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _ID = Qt.ItemDataRole.UserRole
 _MOST_REFUSALS_SHOWN = 3
@@ -76,7 +78,9 @@ class Members(QWidget):
         self.table.setColumnWidth(0, 150)
         self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.table.itemSelectionChanged.connect(self._preview)
-        self.picture = ChartView(height=150, name="The chosen case with its outlines")
+        self.picture = QSvgWidget()
+        self.picture.setAccessibleName("The chosen case with its outlines")
+        self.picture.setFixedSize(290, 170)
         self.gains = ChartView(height=170, name="Definite calls by number of references")
         self.advice = label()
         self.trouble = label("", "warning")
@@ -136,7 +140,7 @@ class Members(QWidget):
         troubles = [found.advice if found.barred else "", note, *_first_few(doubts)]
         say(self.trouble, "\n".join(filter(None, troubles)))
         self.advice.setText("" if found.barred else found.advice)
-        self.gains.set_chart(_gains(found))
+        self.gains.set_chart(_gains, found)
         if first := self.table.topLevelItem(0):
             self.table.setCurrentItem(first)
 
@@ -204,12 +208,17 @@ class Members(QWidget):
 
     def _preview(self) -> None:
         self._previews.cancel_all()
-        self.picture.set_chart(None)
+        self.picture.load(b"<svg/>")
         if chosen := self.chosen:
             self._previews.start(
                 lambda _: self._archive.load(chosen[0]).case.fields[:1],
-                lambda fields: self.picture.set_chart(_picture(*fields) if fields else None),
+                self._show_picture,
             )
+
+    def _show_picture(self, fields: tuple[OutlinedField, ...]) -> None:
+        if fields:
+            self.picture.load(field_svg(fields[0], 290, 170)[0].encode())
+            self.picture.renderer().setAspectRatioMode(Qt.AspectRatioMode.KeepAspectRatio)
 
 
 def _first_few(lines: list[str]) -> list[str]:
@@ -219,26 +228,16 @@ def _first_few(lines: list[str]) -> list[str]:
     return [*lines[:shown], f"And {counted(len(lines) - shown, 'other')}."]
 
 
-def _picture(outlined: OutlinedField) -> Chart:
-    def draw(painter: QPainter, area: QRectF, ink: Ink) -> None:
-        strips = field_picture(outlined, tallest=area.height())(area.width())
-        draw_strips(painter, strips, area, ink)
-
-    return draw
-
-
-def _gains(found: ProfileStatus) -> Chart:
+def _gains(found: ProfileStatus, **style: Any) -> "Figure":
     counts = [FEWEST_REFERENCES, 4, 5, 7, 10, 15, 20, 30, max(40, found.references)]
-    return line_chart(
-        [
-            Series(x=counts, y=[100 * definite_share(count) for count in counts]),
-            Series(x=[found.references], y=[100 * found.definite_share], style=Style.POINTS),
-        ],
-        "Benign references; the dot is this profile",
-        "Definite calls, % (simulated)",
-        x_range=(0, counts[-1]),
-        y_range=(0, 100),
-    )
+    labels = "Benign references; the dot is this profile", "Definite calls, %"
+    with line_chart(*labels, "Simulated", xlim=(0, counts[-1]), ylim=(0, 100), **style) as (
+        figure,
+        axes,
+    ):
+        axes.plot(counts, [100 * definite_share(count) for count in counts])
+        axes.plot(found.references, 100 * found.definite_share, "o")
+    return figure
 
 
 class ReferenceDialog(FormDialog):

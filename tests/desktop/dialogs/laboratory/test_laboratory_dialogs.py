@@ -54,7 +54,7 @@ def drag(qtbot, ruler, start, end, modifier=Qt.KeyboardModifier.NoModifier):
 
 def settle(qtbot, members):
     qtbot.waitUntil(
-        lambda: not members.busy and members.picture.chart is not None, timeout=PATIENCE_MS
+        lambda: not members.busy and members.picture.sizeHint().width() > 200, timeout=PATIENCE_MS
     )
 
 

@@ -1,0 +1,78 @@
+"""What a report of a case is printed from, and what it may show."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from xcyt.archive.signature import Letterhead, Signature
+from xcyt.archive.store import Archive, Status
+from xcyt.assessment import Assessment
+from xcyt.case import Case, Category
+
+
+class Stamp(StrEnum):
+    DRAFT = "DRAFT · not signed"
+    SIGNED = "SIGNED"
+    AMENDED = "AMENDED"
+    SUPERSEDED = "SUPERSEDED"
+    VOID = "VOID"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """A draft of a case, or what a signature fixed."""
+
+    case: Case
+    assessment: Assessment
+    signature: Signature | None
+    letterhead: Letterhead
+    stamp: Stamp
+
+    @property
+    def withdrawn(self) -> bool:
+        return self.stamp in (Stamp.SUPERSEDED, Stamp.VOID)
+
+    @property
+    def shows_prognosis(self) -> bool:
+        """A survival curve has no place under a clinician's finding of less than suspicious."""
+        grave = self.case.category in (None, Category.SUSPICIOUS, Category.MALIGNANT)
+        return self.assessment.prognosis is not None and (grave or self.case.findings.cancer_known)
+
+
+def report_of(
+    case: Case,
+    assessment: Assessment,
+    *,
+    signature: Signature | None = None,
+    letterhead: Letterhead | None = None,
+    voided: bool = False,
+    superseded: bool = False,
+) -> Report:
+    """A signature's own category, numbers and letterhead take the place of those given."""
+    stamp = Stamp.DRAFT
+    if signature is not None:
+        case = replace(case, category=signature.category)
+        assessment, letterhead = signature.assessment, signature.letterhead
+        stamp = Stamp.AMENDED if signature.version > 1 else Stamp.SIGNED
+    return Report(
+        case=case,
+        assessment=assessment,
+        signature=signature,
+        letterhead=letterhead or Letterhead(),
+        stamp=Stamp.VOID if voided else Stamp.SUPERSEDED if superseded else stamp,
+    )
+
+
+def archived_report(archive: Archive, case_id: str, version: int | None = None) -> Report:
+    """A signed version, marked if it no longer stands; with None, the case as it is now."""
+    stored = archive.load(case_id)
+    case, signature = stored.case, stored.signed_as_is
+    if version is not None:
+        case, signature = archive.signed_version(case_id, version)
+    return report_of(
+        case,
+        signature.assessment if signature else stored.assessment(),
+        signature=signature,
+        letterhead=archive.letterhead(),
+        voided=stored.status is Status.VOIDED,
+        superseded=bool(version and stored.signature and version < stored.signature.version),
+    )
