@@ -47,6 +47,11 @@ class Details:
     fixation: str = ""
     notes: str = ""
 
+    def check(self) -> None:
+        """Raise InputError if the dates contradict each other. Stored details are not checked."""
+        if self.birth_date and self.taken_on and self.taken_on < self.birth_date:
+            raise InputError("The specimen cannot have been taken before the patient was born")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Findings:

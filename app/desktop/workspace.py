@@ -15,9 +15,9 @@ from xcyt.assessment import assess
 from xcyt.assessment.model import Model
 from xcyt.case import Case, OutlinedField
 from xcyt.errors import XcytError
+from xcyt.nuclei.index import NucleusIndex
 from xcyt.nuclei.nucleus import Nucleus
 
-from .canvas.index import NucleusIndex
 from .jobs import Jobs
 
 UNDO_STEPS = 1000
@@ -26,9 +26,9 @@ Edit = Callable[[Case], Case]
 
 @dataclass(frozen=True)
 class Step:
-    """The case on the far side of an edit, and the field that was in view."""
+    """One step of undo or redo: its name, and the case and field in view to go back to."""
 
-    words: str
+    name: str
     case: Case
     field_id: str | None
 
@@ -43,8 +43,10 @@ class Workspace(QObject):
     """The case, its assessment or the field in view is new."""
     selected = Signal()
     refused = Signal(str)
-    landed_elsewhere = Signal()
-    """A slow edit has reached its own case, which is no longer the open one."""
+    archive_changed = Signal()
+    """Profiles, or cases other than the open one, may have come, gone or changed."""
+    status_message = Signal(str)
+    """A line for the status bar: what has happened, or why a gesture did nothing."""
 
     def __init__(self, archive: Archive, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -67,48 +69,55 @@ class Workspace(QObject):
         return self.status.editable
 
     @property
+    def ready(self) -> bool:
+        """Whether the case is stored, with no edit under way in the background."""
+        return self.stored and not self.jobs.busy
+
+    def can_outline(self) -> bool:
+        return self.editable and self.field_id is not None
+
+    @property
     def shown(self) -> OutlinedField | None:
         """The field in view."""
         return None if self.field_id is None else self.case.outlined(self.field_id)
 
     @property
-    def chosen(self) -> list[Nucleus]:
-        """The selected nuclei."""
+    def selected_nuclei(self) -> list[Nucleus]:
         return [self.index.by_id[nucleus_id] for nucleus_id in sorted(self.selection)]
 
     def open(self, case_id: str) -> None:
         self.leaving.emit()
         kept = self.archive.load(case_id)
-        self._enter(
+        self._switch_to(
             kept.case, kept.model, stored=True, status=kept.status, signature=kept.signed_as_is
         )
 
     def start(self) -> None:
         """Begin an empty case."""
         self.leaving.emit()
-        self._enter(Case(), self.archive.models.current(), stored=False)
+        self._switch_to(Case(), self.archive.models.current(), stored=False)
 
     def reload(self) -> None:
-        """Take up what was changed in the archive: a signature, a profile, an adopted model."""
+        """Read the open case from the archive again, or start an empty one if it is gone."""
         if self.stored and self.archive.entries([self.case.id]):
             self.open(self.case.id)
         else:
             self.start()
 
-    def apply(self, words: str, case: Case, *, show: str | None = None) -> bool:
+    def apply(self, name: str, case: Case, *, show: str | None = None) -> bool:
         """Make `case` the open case as one undo step; False, with nothing changed, if refused."""
-        step = Step(words, self.case, self.field_id)
+        step = Step(name, self.case, self.field_id)
         if not self._store(case):
             return False
         self.undo_steps.append(step)
         self.redo_steps.clear()
-        self._take(case, show or self.field_id)
+        self._assess_and_show(case, show or self.field_id)
         return True
 
     def review(self, reviewed: bool) -> None:
         self.apply("Review outlines", replace(self.case, reviewed=reviewed))
 
-    def start_slowly(self, fill: Edit, *, then: Callable[[], object]) -> None:
+    def start_in_background(self, fill: Edit, *, then: Callable[[], object]) -> None:
         """Make a new case in the background. The open one is left only once that has worked.
 
         If the user has turned to another case or a dialog meanwhile, it waits in the worklist.
@@ -123,15 +132,15 @@ class Workspace(QObject):
         def done(case: Case) -> None:
             if self.case.id == leaving and QGuiApplication.modalWindow() is None:
                 self.leaving.emit()
-                self._enter(case, self.archive.models.current(), stored=True)
+                self._switch_to(case, self.archive.models.current(), stored=True)
             else:
-                self.landed_elsewhere.emit()
+                self.archive_changed.emit()
             then()
 
         self.jobs.start(work, done)
 
-    def apply_slowly(
-        self, words: str, edit: Edit, *, then: Callable[[], object] = lambda: None
+    def apply_in_background(
+        self, name: str, edit: Edit, *, then: Callable[[], object] = lambda: None
     ) -> None:
         """Make an edit that takes time, in the background, and show any field that it adds.
 
@@ -146,31 +155,31 @@ class Workspace(QObject):
                 self.archive.keep_image(outlined.field)
             return after
 
-        def land_elsewhere(_: object) -> None:
+        def save_closed_case(_: object) -> None:
             own = self.archive.load(before.id).case if self.archive.entries([before.id]) else None
             if own is not None or not was_stored:
                 self.archive.save(own, edit(own or before))
 
         def done(after: Case) -> None:
             if self.case.id != before.id:
-                self.jobs.start(land_elsewhere, lambda _: self._catch_up(before.id))
+                self.jobs.start(save_closed_case, lambda _: self._saved_closed_case(before.id))
                 return
             if self.case is not before:
-                self.apply_slowly(words, edit, then=then)
+                self.apply_in_background(name, edit, then=then)
                 return
             known = {outlined.id for outlined in before.fields}
             added = (outlined.id for outlined in after.fields if outlined.id not in known)
             if after is not before:
-                self.apply(words, after, show=next(added, None))
+                self.apply(name, after, show=next(added, None))
             then()
 
         self.jobs.start(work, done)
 
-    def note(self, words: str, **findings: Any) -> None:
+    def set_findings(self, name: str, **findings: Any) -> None:
         """Change some of the clinician's findings."""
         noted = replace(self.case.findings, **findings)
         if noted != self.case.findings:
-            self.apply(words, replace(self.case, findings=noted))
+            self.apply(name, replace(self.case, findings=noted))
 
     def undo(self) -> None:
         self._step(self.undo_steps, self.redo_steps)
@@ -182,13 +191,19 @@ class Workspace(QObject):
         if field_id != self.field_id:
             self._view(field_id)
 
+    def step_field(self, step: int) -> None:
+        """Show the next field (1) or the previous one (-1)."""
+        ids = [outlined.id for outlined in self.case.fields]
+        if self.field_id in ids:
+            self.show_field(ids[(ids.index(self.field_id) + step) % len(ids)])
+
     def select(self, nucleus_ids: Iterable[str]) -> None:
         selection = frozenset(nucleus_ids) & self.index.by_id.keys()
         if selection != self.selection:
             self.selection = frozenset(selection)
             self.selected.emit()
 
-    def _enter(
+    def _switch_to(
         self,
         case: Case,
         model: Model,
@@ -200,19 +215,19 @@ class Workspace(QObject):
         self.model, self.stored, self.status, self.signature = model, stored, status, signature
         self.undo_steps.clear()
         self.redo_steps.clear()
-        self._take(case, self.field_id)
+        self._assess_and_show(case, self.field_id)
         self.opened.emit()
 
-    def _catch_up(self, case_id: str) -> None:
+    def _saved_closed_case(self, case_id: str) -> None:
         if case_id == self.case.id:
             self.reload()
-        self.landed_elsewhere.emit()
+        self.archive_changed.emit()
 
     def _step(self, source: deque[Step], sink: deque[Step]) -> None:
         if source and self._store(source[-1].case):
             step = source.pop()
-            sink.append(Step(step.words, self.case, self.field_id))
-            self._take(step.case, step.field_id)
+            sink.append(Step(step.name, self.case, self.field_id))
+            self._assess_and_show(step.case, step.field_id)
 
     def _store(self, case: Case) -> bool:
         try:
@@ -228,7 +243,7 @@ class Workspace(QObject):
         self.stored = True
         return True
 
-    def _take(self, case: Case, field_id: str | None) -> None:
+    def _assess_and_show(self, case: Case, field_id: str | None) -> None:
         self.assessment = self.signature.assessment if self.signature else assess(case, self.model)
         self.case = case
         known = [outlined.id for outlined in case.fields]

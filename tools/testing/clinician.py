@@ -41,11 +41,11 @@ class Clinician:
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
     def open(self, *paths: Path, join: bool = False) -> None:
-        self.window.intake.open(paths, join=join)
+        self.window.files.open(paths, join=join)
         self.wait()
 
     def choose_profile(self, words: str) -> None:
-        box = self.window.calibration.controls.box
+        box = self.window.laboratory.controls.box
         box.showPopup()
         box.view().setCurrentIndex(box.model().index(box.findText(words), 0))
         QTest.keyClick(box.view(), Qt.Key.Key_Return)

@@ -26,6 +26,8 @@ _FINEST_UM = 0.01
 _COARSEST_UM = 3.0
 _COARSEST_TAG_UM = 1.1
 _SQUARE_WITHIN = 0.015
+_SHORTEST_LINE_PX = 50
+"""A pixel's slip at each end is then 4% of the scale, and 8% of every area."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,3 +65,9 @@ def tagged_scale(x_um: float, y_um: float) -> Scale:
 def pixel_um(px_per_unit: float, unit: str) -> float:
     """The side of a pixel at a resolution; NaN for none, or for a unit that is not a length."""
     return UM_PER_UNIT.get(unit.lower(), math.nan) / px_per_unit if px_per_unit else math.nan
+
+
+def check_line_length(length_px: float) -> None:
+    """Raise InputError if a line drawn on a micrometer is too short to give a scale."""
+    if length_px < _SHORTEST_LINE_PX:
+        raise InputError(f"Draw a line at least {_SHORTEST_LINE_PX} pixels long")

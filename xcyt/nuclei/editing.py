@@ -18,6 +18,7 @@ from xcyt.nuclei.overlap import polygons, same_nucleus
 
 F = TypeVar("F", bound=Outlined)
 
+_SMALLEST_DRAWN_AREA_PX = 12
 _SLIVER = 0.08
 """A piece with less than this share of a nucleus's area is a slip of the hand."""
 _WIDEST_GAP = 0.35
@@ -60,6 +61,15 @@ def reshaped(nucleus: Nucleus, outline: Outline) -> Nucleus:
     """The nucleus with a person's outline. It counts, unless that person had left it out."""
     excluded = Exclusion.LEFT_OUT if nucleus.excluded is Exclusion.LEFT_OUT else None
     return replace(nucleus, outline=outline, features=None, edited=True, excluded=excluded)
+
+
+def outline_from_stroke(stroke: ArrayLike) -> Outline | None:
+    """A stroke of the mouse closed into an outline; None if it encloses next to nothing."""
+    try:
+        outline = geometry.as_outline(stroke)
+    except InputError:
+        return None
+    return outline if geometry.area(outline) >= _SMALLEST_DRAWN_AREA_PX else None
 
 
 def redrawn_by(outline: Outline, near: Sequence[Nucleus]) -> Nucleus | None:

@@ -69,6 +69,17 @@ def with_field(case: Case, field: Field, nuclei: Sequence[Nucleus] = ()) -> Case
     return replace(case, profile=profile).with_fields((*case.fields, added))
 
 
+def with_new_field(case: Case, field: Field) -> Case:
+    """As `with_field`, but raises InputError for a picture that the case has already."""
+    for outlined in case.fields:
+        if field.region is None and np.array_equal(outlined.field.pixels, field.pixels):
+            raise InputError(
+                f"{field.name} is the same picture as the field {outlined.field.name}, so its "
+                "nuclei would count twice."
+            )
+    return with_field(case, field)
+
+
 def with_profile(case: Case, profile: Profile | None) -> Case:
     """The case under another profile, measured again if its scale changes.
 

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-Point = tuple[float, float]
+from xcyt.nuclei.index import Box, Point
+
 Size = tuple[float, float]
-Box = tuple[float, float, float, float]
-"""Left, top, right, bottom."""
 
 MAX_ZOOM = 32.0
 

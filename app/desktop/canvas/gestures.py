@@ -6,11 +6,9 @@ from typing import Protocol
 
 import numpy as np
 
+from xcyt.nuclei.index import Box, Point, box_of
 from xcyt.nuclei.nucleus import Nucleus, Outline
 from xcyt.nuclei.snake import drag
-
-from .camera import Box, Point
-from .index import box_of
 
 
 class Gesture(Protocol):

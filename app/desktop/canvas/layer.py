@@ -9,11 +9,11 @@ from weakref import WeakKeyDictionary
 from PySide6.QtCore import QMargins, QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QPolygonF
 
+from xcyt.nuclei.index import NucleusIndex
 from xcyt.nuclei.nucleus import Nucleus
 
 from ...report.overlay import polygon
 from .camera import Camera
-from .index import NucleusIndex
 from .viewport import transform
 
 # Far from the blues and purples of every stain, and apart in lightness as well as hue.

@@ -1,13 +1,15 @@
 """Small pictures of a nucleus and of a field."""
 
 from PySide6.QtCore import QSize
-from PySide6.QtGui import QColor, QPainter, QPixmap
+from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
 
+from xcyt.arrays import Pixels
 from xcyt.imaging.field import Field
+from xcyt.nuclei.index import box_of
 from xcyt.nuclei.nucleus import Nucleus
 
+from ...report.overlay import picture
 from .camera import Camera
-from .index import box_of
 from .layer import draw_outlines
 from .picture import Picture
 from .viewport import transform
@@ -50,6 +52,14 @@ def field_thumbnail(field: Field, size: QSize, ratio: float) -> QPixmap:
     with QPainter(pixmap) as painter:
         Picture(sparse).draw(painter, camera, device_ratio=ratio)
     return pixmap
+
+
+def thumbnail_icon(pixels: Pixels) -> QIcon:
+    """An icon whose stain keeps its colour when its row is selected."""
+    pixmap = QPixmap.fromImage(picture(Field(pixels=pixels)))
+    icon = QIcon(pixmap)
+    icon.addPixmap(pixmap, QIcon.Mode.Selected)
+    return icon
 
 
 def _blank(size: QSize, ratio: float, ground: QColor) -> QPixmap:

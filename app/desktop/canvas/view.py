@@ -1,21 +1,20 @@
 """The field on screen, with its outlines, its scale bar and the gesture in progress."""
 
-from enum import Enum, auto
+from enum import StrEnum, auto
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 
+from xcyt.imaging.field import Field
+from xcyt.nuclei.geometry import area
+from xcyt.nuclei.index import Box, Point, box_of
 from xcyt.nuclei.nucleus import Nucleus
 
 from ...report.overlay import draw_scale_bar, polygon
 from ...report.wording import SYNTHETIC
-from ..controllers.detection import Detection
-from ..controllers.outlining import Outlining
 from ..workspace import Workspace
-from .camera import Point
 from .gestures import Frame, Gesture, Pull, Stroke
-from .index import box_of
 from .layer import HALO, SELECTED, OutlineLayer, Scene, pen, shape
 from .picture import Picture
 from .viewport import Viewport, transform
@@ -26,7 +25,7 @@ _GRAB_PX = 6
 _SETTLE_MS = 90
 
 
-class Tool(Enum):
+class Tool(StrEnum):
     """What a drag with the left button does."""
 
     OUTLINE = auto()
@@ -35,9 +34,21 @@ class Tool(Enum):
 
 
 class Canvas(Viewport):
-    def __init__(self, workspace: Workspace, outlining: Outlining, detection: Detection) -> None:
+    """Selects nuclei by itself. Any other gesture ends in a signal, in the field's pixels."""
+
+    tool_changed = Signal(object)
+    clicked = Signal(object)
+    drawn = Signal(object)
+    """A stroke of the outline tool."""
+    cut = Signal(object)
+    """A stroke of the split tool."""
+    pulled = Signal(object, object, int)
+    """A nucleus, its dragged outline, and the vertex that was held."""
+    region_framed = Signal(object)
+
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._workspace, self._outlining, self._detection = workspace, outlining, detection
+        self._workspace = workspace
         self.tool = Tool.OUTLINE
         self._outlines_shown = True
         self._fill = False
@@ -58,6 +69,7 @@ class Canvas(Viewport):
 
     def use(self, tool: Tool) -> None:
         self.tool = tool
+        self.tool_changed.emit(tool)
 
     def show_outlines(self, shown: bool) -> None:
         self._outlines_shown = shown
@@ -75,7 +87,7 @@ class Canvas(Viewport):
     def _reveal_selection(self) -> None:
         """Bring into view a nucleus that was selected elsewhere."""
         if len(self._workspace.selection) == 1:
-            left, top, right, bottom = box_of(self._workspace.chosen[0].outline)
+            left, top, right, bottom = box_of(self._workspace.selected_nuclei[0].outline)
             seen = self.camera.visible
             if left < seen[0] or top < seen[1] or right > seen[2] or bottom > seen[3]:
                 self.look(self.camera.centred(((left + right) / 2, (top + bottom) / 2)))
@@ -135,30 +147,47 @@ class Canvas(Viewport):
             if self._hovered is not None:
                 left, _, _, bottom = box_of(self._hovered.outline)
                 below = QPointF(*self.camera.to_view((left, bottom))) + QPointF(0, 6)
-                self._draw_tag(painter, below, self._outlining.caption(self._hovered))
+                self._draw_tag(painter, below, self._caption(shown.field, self._hovered))
 
     def _gesture_from(self, point: Point, modifiers: Qt.KeyboardModifier) -> Gesture:
-        outlining, slop = self._outlining, _CLICK_SLOP_PX / self.camera.zoom
+        slop, select = _CLICK_SLOP_PX / self.camera.zoom, self._select_at
         adding = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
         if modifiers & adding or not self._workspace.editable:
-            on_click = outlining.toggle_at if modifiers & adding else outlining.select_at
-            return Frame(point, slop=slop, on_click=on_click, on_frame=outlining.select_within)
+            on_click = self._toggle_at if modifiers & adding else select
+            return Frame(point, slop=slop, on_click=on_click, on_frame=self._select_within)
         if self.tool is Tool.REGION:
-            return Frame(
-                point, slop=slop, on_click=outlining.select_at, on_frame=self._detection.within
-            )
+            return Frame(point, slop=slop, on_click=select, on_frame=self.region_framed.emit)
         if self.tool is Tool.SPLIT:
-            return Stroke(point, slop=slop, on_click=outlining.select_at, on_stroke=outlining.split)
+            return Stroke(point, slop=slop, on_click=select, on_stroke=self.cut.emit)
         if grabbed := self._grabbed(point):
-            return Pull(*grabbed, point, on_pull=outlining.pull)
-        return Stroke(point, slop=slop, on_click=outlining.click, on_stroke=outlining.draw)
+            return Pull(*grabbed, point, on_pull=self.pulled.emit)
+        return Stroke(point, slop=slop, on_click=self.clicked.emit, on_stroke=self.drawn.emit)
+
+    def _select_at(self, point: Point) -> None:
+        nucleus = self._workspace.index.at(point)
+        self._workspace.select([nucleus.id] if nucleus else ())
+
+    def _toggle_at(self, point: Point) -> None:
+        if nucleus := self._workspace.index.at(point):
+            self._workspace.select(self._workspace.selection ^ {nucleus.id})
+
+    def _select_within(self, box: Box) -> None:
+        self._workspace.select(nucleus.id for nucleus in self._workspace.index.centred_in(box))
+
+    def _caption(self, field: Field, nucleus: Nucleus) -> str:
+        """A nucleus's area, or why it does not count."""
+        if nucleus.excluded is not None:
+            can_return = self._workspace.editable and not nucleus.excluded.final
+            return f"Not counted: {nucleus.excluded}" + ". Click to bring it in" * can_return
+        um_per_px, pixels = field.um_per_px, area(nucleus.outline)
+        return f"{pixels * um_per_px**2:.0f} µm²" if um_per_px else f"{pixels:.0f} px²"
 
     def _grabbed(self, point: Point) -> tuple[Nucleus, int] | None:
         """The one selected nucleus and its nearest point, if the cursor is on its boundary."""
         workspace = self._workspace
         if len(workspace.selection) != 1 or self.tool is not Tool.OUTLINE or not workspace.editable:
             return None
-        (nucleus,) = workspace.chosen
+        (nucleus,) = workspace.selected_nuclei
         distances = np.hypot(*(nucleus.outline - point).T)
         spacing = np.hypot(*np.diff(nucleus.outline, axis=0).T).mean()
         reach = max(_GRAB_PX / self.camera.zoom, spacing / 2)

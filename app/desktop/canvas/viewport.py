@@ -14,7 +14,9 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from .camera import Camera, Point, Size
+from xcyt.nuclei.index import Point
+
+from .camera import Camera, Size
 
 ZOOM_STEP = 1.25
 _KEY_STEP_PX = 80

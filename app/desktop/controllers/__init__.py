@@ -1,1 +1,14 @@
-"""What the commands and gestures do to the open case."""
+"""The commands and gestures, one module a subject. Each controller adds its own commands."""
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QWidget
+
+from ..workspace import Workspace
+
+
+class Controller(QObject):
+    """`window` is the parent of the dialogs that it opens."""
+
+    def __init__(self, workspace: Workspace, window: QWidget) -> None:
+        super().__init__(window)
+        self._workspace, self._archive, self._window = workspace, workspace.archive, window

@@ -1,30 +1,88 @@
-"""The commands that carry the open case from new patient to signed report, and mind the archive."""
+"""The commands of the Case and Archive menus."""
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
-from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QDialog, QWidget
 
-from ..dialogs.cases import backup_and_export
+from xcyt.archive.store import Archive, Status
+from xcyt.case import Case
+
+from ..commands import Commands
+from ..dialogs.cases import backup_and_export as files
 from ..dialogs.cases.bin_and_erase import BinDialog, EraseDialog
 from ..dialogs.cases.details import DetailsDialog
 from ..dialogs.cases.follow_up import FollowUpDialog
 from ..dialogs.cases.history import HistoryDialog
 from ..dialogs.cases.letterhead import LetterheadDialog
-from ..dialogs.cases.sign_off import SignOffDialog, amend_dialog, void_dialog
+from ..dialogs.cases.sign_off import AmendDialog, SignOffDialog, VoidDialog
 from ..widgets.controls import confirm, run_dialog
 from ..workspace import Workspace
+from . import Controller
+
+CaseDialog = Callable[[Archive, Case, QWidget], QDialog]
 
 
-class Casework(QObject):
-    archive_changed = Signal()
-    """Cases other than the open one may have come, gone or changed."""
-    hinted = Signal(str)
+class CaseController(Controller):
+    def __init__(self, workspace: Workspace, window: QWidget, commands: Commands) -> None:
+        super().__init__(workspace, window)
+        self._commands = commands
+        archive, add = self._archive, commands.add
 
-    def __init__(self, workspace: Workspace, window: QWidget) -> None:
-        super().__init__(window)
-        self._workspace, self._archive, self._window = workspace, workspace.archive, window
+        def status_is(*statuses: Status) -> bool:
+            return workspace.ready and workspace.status in statuses
+
+        def opens(dialog: CaseDialog) -> partial[None]:
+            return partial(self._run_on_case, dialog)
+
+        stored = partial(add, when=lambda: workspace.stored)
+        editable = partial(add, when=lambda: workspace.editable)
+        signed = partial(add, when=partial(status_is, Status.SIGNED))
+        add("case.new", "&New case…", self.new_case, "Ctrl+N")
+        editable("case.details", "&Patient and specimen…", self.edit_details, "Ctrl+E", icon="edit")
+        add(
+            "case.remove_field",
+            "&Remove this field",
+            self.remove_field,
+            when=workspace.can_outline,
+            icon="close",
+        )
+        add(
+            "case.sign",
+            "&Sign…",
+            self.sign,
+            "Ctrl+Return",
+            when=lambda: workspace.ready and workspace.editable,
+            icon="sign",
+        )
+        signed("case.amend", "&Amend…", opens(AmendDialog), icon="edit")
+        signed("case.void", "V&oid…", opens(VoidDialog))
+        add(
+            "case.discard_amendment",
+            "&Discard the amendment…",
+            self.discard_amendment,
+            when=partial(status_is, Status.AMENDING),
+        )
+        stored("case.follow_up", "&Follow-up…", self.follow_up, "Ctrl+U")
+        stored("case.history", "Histor&y…", opens(HistoryDialog), "Ctrl+H")
+        stored("case.export", "&Export for a second opinion…", self.export_case)
+        add("case.bin", "Move to the &bin", self.move_to_bin, when=partial(status_is, Status.DRAFT))
+        add("case.erase", "Erase the pa&tient…", self.erase_patient, when=lambda: workspace.ready)
+
+        restore = partial(files.restore_archive, archive, window, self._start_afresh)
+        import_case = partial(files.import_case_file, archive, window, workspace.open)
+        export_table = partial(files.export_table, archive, window)
+        add("archive.back_up", "&Back up…", partial(files.back_up_archive, archive, window))
+        add("archive.restore", "&Restore a backup…", restore, when=lambda: not workspace.jobs.busy)
+        add("archive.import_case", "&Import a case…", import_case)
+        add("archive.export_table", "&Export all cases as CSV…", export_table)
+        add("archive.bin", "Bi&n…", self.show_bin)
+        add(
+            "laboratory.letterhead",
+            "Letter&head…",
+            lambda: run_dialog(LetterheadDialog(archive, window)),
+        )
 
     def new_case(self) -> None:
         self._workspace.start()
@@ -41,20 +99,12 @@ class Casework(QObject):
         others = tuple(outlined for outlined in case.fields if outlined.id != field_id)
         self._workspace.apply("Remove field", case.with_fields(others))
 
-    def step_field(self, step: int) -> None:
-        ids = [outlined.id for outlined in self._workspace.case.fields]
-        if self._workspace.field_id in ids:
-            self._workspace.show_field(ids[(ids.index(self._workspace.field_id) + step) % len(ids)])
-
-    def sign(self, print_report: Callable[[], None]) -> None:
+    def sign(self) -> None:
         case, assessment = self._workspace.case, self._workspace.assessment
         dialog = SignOffDialog(self._archive, case, assessment, self._window)
-        self._then_reload(dialog)
+        self._reload_after(dialog)
         if dialog.print_wanted:
-            print_report()
-
-    def amend(self) -> None:
-        self._then_reload(amend_dialog(self._archive, self._workspace.case, self._window))
+            self._commands["print.report"].trigger()
 
     def discard_amendment(self) -> None:
         case_id = self._workspace.case.id
@@ -63,25 +113,22 @@ class Casework(QObject):
             self._archive.discard_amendment(case_id)
             self._workspace.reload()
 
-    def void(self) -> None:
-        self._then_reload(void_dialog(self._archive, self._workspace.case, self._window))
-
     def follow_up(self) -> None:
         if run_dialog(FollowUpDialog(self._archive, self._workspace.case, self._window)):
-            self.archive_changed.emit()
+            self._workspace.archive_changed.emit()
 
-    def history(self) -> None:
-        run_dialog(HistoryDialog(self._archive, self._workspace.case, self._window))
+    def export_case(self) -> None:
+        run_dialog(files.ExportDialog(self._archive, self._workspace.case, self._window))
 
     def move_to_bin(self) -> None:
         self._archive.bin(self._workspace.case.id)
         self._start_afresh()
-        self.hinted.emit("The case is in the bin. Archive ▸ Bin brings it back.")
+        self._workspace.status_message.emit("The case is in the bin. Archive ▸ Bin brings it back.")
 
     def show_bin(self) -> None:
         dialog = BinDialog(self._archive, self._window)
         run_dialog(dialog)
-        self.archive_changed.emit()
+        self._workspace.archive_changed.emit()
         if dialog.recovered:
             self._workspace.open(dialog.recovered[-1])
 
@@ -89,33 +136,16 @@ class Casework(QObject):
         dialog = EraseDialog(self._archive, self._workspace.case, self._window)
         dialog.changed.connect(self._start_afresh)
         if run_dialog(dialog):
-            self.hinted.emit("The patient has been erased from the archive.")
+            self._workspace.status_message.emit("The patient has been erased from the archive.")
 
-    def letterhead(self) -> None:
-        run_dialog(LetterheadDialog(self._archive, self._window))
+    def _run_on_case(self, dialog: CaseDialog) -> None:
+        self._reload_after(dialog(self._archive, self._workspace.case, self._window))
 
-    def back_up(self) -> None:
-        backup_and_export.back_up_archive(self._archive, self._window)
-
-    def restore(self) -> None:
-        backup_and_export.restore_archive(self._archive, self._window, self._start_afresh)
-
-    def export_case(self) -> None:
-        run_dialog(
-            backup_and_export.ExportDialog(self._archive, self._workspace.case, self._window)
-        )
-
-    def import_case(self) -> None:
-        backup_and_export.import_case_file(self._archive, self._window, self._workspace.open)
-
-    def export_table(self) -> None:
-        backup_and_export.export_table(self._archive, self._window)
-
-    def _then_reload(self, dialog: QDialog) -> None:
+    def _reload_after(self, dialog: QDialog) -> None:
         if run_dialog(dialog):
             self._workspace.reload()
-            self.archive_changed.emit()
+            self._workspace.archive_changed.emit()
 
     def _start_afresh(self) -> None:
         self._workspace.start()
-        self.archive_changed.emit()
+        self._workspace.archive_changed.emit()

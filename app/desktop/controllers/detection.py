@@ -1,38 +1,53 @@
-"""Runs the detector in the background, and lands what it finds as one undo step."""
+"""Runs the detector in the background, and applies what it finds as one undo step."""
 
 import math
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import Signal
 
 from xcyt.case import OutlinedField
 from xcyt.imaging.field import Field
 from xcyt.nuclei.detection.detector import detect
 from xcyt.nuclei.editing import reconcile
+from xcyt.nuclei.index import Box
 from xcyt.nuclei.measurement.measure import measured
 from xcyt.nuclei.nucleus import Nucleus
 from xcyt.progress import Progress
 
-from ..canvas.camera import Box
+from ..canvas.view import Canvas
+from ..commands import Commands
 from ..jobs import Job
+from ..preferences import remember
 from ..workspace import Workspace
+from . import Controller
 
 Region = tuple[int, int, int, int]
 
 
-class Detection(QObject):
+class DetectionController(Controller):
     """While `automatic`, each field that nobody has outlined yet is searched as it opens."""
 
     progressed = Signal(int, int)
-    hinted = Signal(str)
 
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace)
-        self._workspace = workspace
-        self.automatic = True
+    def __init__(self, workspace: Workspace, canvas: Canvas, commands: Commands) -> None:
+        super().__init__(workspace, canvas)
+        self.automatic = self._archive.setting("detect") != "off"
         self._seen: set[str] = set()
         self._running: dict[str, Job] = {}
         workspace.leaving.connect(self._forget)
         workspace.changed.connect(self._search_new_fields)
+        canvas.region_framed.connect(self.within)
+        commands.add(
+            "nuclei.find",
+            "&Find nuclei",
+            self.whole,
+            "Ctrl+D",
+            when=workspace.can_outline,
+            icon="detect",
+        )
+        text = "Find nuclei &when a field opens"
+        commands.add_checkable(
+            "nuclei.find_automatically", text, self._set_automatic, on=self.automatic
+        )
 
     def whole(self) -> None:
         """Search the field in view."""
@@ -47,6 +62,10 @@ class Detection(QObject):
             bottom = min(math.ceil(box[3]), shown.field.height)
             if left < right and top < bottom:
                 self._start(shown, (left, top, right - left, bottom - top))
+
+    def _set_automatic(self, automatic: bool) -> None:
+        self.automatic = automatic
+        remember(self._archive, "detect", None if automatic else "off")
 
     def _forget(self) -> None:
         for job in self._running.values():
@@ -76,12 +95,12 @@ class Detection(QObject):
             self._running[field_id].cancel()
         self._running[field_id] = self._workspace.jobs.start(
             work,
-            lambda found: self._land(field_id, field, found, region),
+            lambda found: self._apply(field_id, field, found, region),
             failed=failed,
             progress=self.progressed.emit,
         )
 
-    def _land(
+    def _apply(
         self, field_id: str, field: Field, found: tuple[Nucleus, ...], region: Region | None
     ) -> None:
         del self._running[field_id]
@@ -96,7 +115,7 @@ class Detection(QObject):
         if nuclei != now.nuclei:
             self._workspace.apply("Find nuclei", case.with_nuclei(field_id, nuclei))
         where = "in that region" if region else f"in {field.name or 'the field'}"
-        self.hinted.emit(
+        self._workspace.status_message.emit(
             f"Nuclei found {where}: {len(found):,}. Review them before you rely on the result."
             if found
             else f"No nuclei were found {where}. Drag round any that you see."

@@ -6,40 +6,62 @@ from functools import cache, partial, reduce
 from importlib.resources import files
 from pathlib import Path
 
-import numpy as np
-from PySide6.QtCore import QBuffer, QMimeData, QObject, Signal
+from PySide6.QtCore import QBuffer, QMimeData
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
 from xcyt.archive import case_file
 from xcyt.case import Case
-from xcyt.errors import InputError, XcytError, one_line
+from xcyt.errors import XcytError, one_line
 from xcyt.imaging import reader, slide
 from xcyt.imaging.field import Field
 from xcyt.nuclei import editing, formats
-from xcyt.workflows.analyze import with_field
+from xcyt.workflows.analyze import with_new_field
 
 from ...report.wording import counted
+from ..commands import Commands
 from ..dialogs.cases.backup_and_export import import_case_file
-from ..widgets.controls import message_box, open_dialog, run_dialog, tell
+from ..widgets.controls import message_box, open_dialog, run_dialog, show_message
 from ..widgets.file_dialogs import ask_open_paths, keep_no_history
-from ..widgets.form_dialog import whose
+from ..widgets.form_dialog import patient_line
 from ..workspace import Workspace
+from . import Controller
 
 SAMPLES = ("benign", "borderline", "malignant")
 Read = Callable[[], Field]
 
 
-class Intake(QObject):
+class FileController(Controller):
     """Files are read in the background, and the open case is untouched until one has been read."""
 
-    hinted = Signal(str)
-
-    def __init__(self, workspace: Workspace, window: QWidget) -> None:
-        super().__init__(window)
-        self._workspace, self._window = workspace, window
+    def __init__(self, workspace: Workspace, window: QWidget, commands: Commands) -> None:
+        super().__init__(workspace, window)
         self._folder = ""
         keep_no_history()
+        add, new, join = (
+            commands.add,
+            partial(self.choose, join=False),
+            partial(self.choose, join=True),
+        )
+        add("file.open", "&Open pictures…", new, "Ctrl+O", icon="open", short="Open")
+        add(
+            "file.add_fields",
+            "&Add fields to this case…",
+            join,
+            "Ctrl+Shift+O",
+            when=lambda: workspace.editable,
+            icon="add",
+        )
+        add(
+            "file.import_outlines",
+            "&Import outlines…",
+            self.choose_outlines,
+            "Ctrl+I",
+            when=workspace.can_outline,
+        )
+        add("file.paste", "&Paste a picture", self.paste, "Ctrl+V")
+        for name in SAMPLES:
+            add(f"sample.{name}", name.capitalize(), partial(self.open_sample, name))
 
     def choose(self, *, join: bool) -> None:
         """Ask for pictures or a slide; `join` adds them to the open case instead of a new one."""
@@ -63,33 +85,37 @@ class Intake(QObject):
         bit_depth = profile.bit_depth if profile else None
         slides = [path for path in paths if slide.is_slide(path)]
         if slides and len(paths) > 1:
-            tell(self._window, "Xcyt", f"{slides[0].name} is a whole slide: open it by itself.")
+            show_message(
+                self._window, "Xcyt", f"{slides[0].name} is a whole slide: open it by itself."
+            )
         elif slides:
             self._browse(slides[0], join=join)
         else:
             reads = [partial(reader.read_field, path, bit_depth=bit_depth) for path in paths]
-            self._take(reads, join=join)
+            self._read_and_add(reads, join=join)
 
     def paste(self) -> None:
         data = QApplication.clipboard().mimeData()
         if data is not None and self.accepts(data):
             self.receive(data)()
         else:
-            self.hinted.emit("The clipboard holds no picture or file.")
+            self._workspace.status_message.emit("The clipboard holds no picture or file.")
 
     def accepts(self, data: QMimeData) -> bool:
         return bool(_local_paths(data)) or data.hasImage()
 
     def receive(self, data: QMimeData) -> Callable[[], None]:
-        """Copy what was dropped or pasted, and return the act of taking it in."""
+        """Copy what was dropped or pasted, and return a function that opens it."""
         if paths := _local_paths(data):
-            return partial(self._sort, paths)
+            return partial(self._open_dropped, paths)
         # The sender's own PNG, where there is one, keeps its depth and its synthetic mark.
         png = bytes(data.data("image/png").data()) or _as_png(QImage(data.imageData()))
 
         def take() -> None:
             if (join := self._ask_which_case()) is not None:
-                self._take([partial(reader.field_from_bytes, png, "Pasted picture")], join=join)
+                self._read_and_add(
+                    [partial(reader.field_from_bytes, png, "Pasted picture")], join=join
+                )
 
         return take
 
@@ -98,29 +124,35 @@ class Intake(QObject):
         workspace = self._workspace
         shown = workspace.shown
         if shown is None or not workspace.editable:
-            tell(self._window, "Xcyt", f"{path.name} holds outlines: open their picture first.")
+            show_message(
+                self._window, "Xcyt", f"{path.name} holds outlines: open their picture first."
+            )
             return
         case_id = workspace.case.id
 
         def add(imported: formats.Imported) -> None:
             if workspace.case.id != case_id:
-                tell(self._window, "Xcyt", f"{path.name} was not imported: the case was closed.")
+                show_message(
+                    self._window, "Xcyt", f"{path.name} was not imported: the case was closed."
+                )
                 return
-            workspace.apply_slowly(
+            workspace.apply_in_background(
                 "Import outlines",
                 lambda case: case.with_outlined(
                     editing.with_imported(case.outlined(shown.id), imported.nuclei)
                 ),
             )
-            self.hinted.emit(f"Imported {counted(len(imported.nuclei), 'outline')}.")
+            self._workspace.status_message.emit(
+                f"Imported {counted(len(imported.nuclei), 'outline')}."
+            )
             if imported.passed_over:
                 others = counted(imported.passed_over, "object")
                 words = f"{path.name}: passed over {others}, such as points and lines."
-                tell(self._window, "Import outlines", words)
+                show_message(self._window, "Import outlines", words)
 
         workspace.jobs.start(lambda _: formats.read_outlines(path, shown.field), add)
 
-    def _sort(self, paths: list[Path]) -> None:
+    def _open_dropped(self, paths: list[Path]) -> None:
         """Send each dropped file where its kind belongs."""
         vectors = (*formats.GEOJSON, *formats.IMAGEJ)
         suffixes = {path.suffix.lower() for path in paths}
@@ -131,7 +163,7 @@ class Intake(QObject):
             for path in paths:
                 self.import_outlines(path)
         elif suffixes.intersection(vectors):
-            tell(self._window, "Xcyt", "Drop the picture first, and then its outlines.")
+            show_message(self._window, "Xcyt", "Drop the picture first, and then its outlines.")
         elif (join := self._ask_which_case()) is not None:
             self.open(paths, join=join)
 
@@ -142,7 +174,7 @@ class Intake(QObject):
             return False
         if not case.fields:
             return True
-        question = f"Does the picture belong to the open case?\n\n{whose(case.details)}"
+        question = f"Does the picture belong to the open case?\n\n{patient_line(case.details)}"
         box = message_box(self._window, "Which case?", question)
         join = box.addButton("&Add to this case", QMessageBox.ButtonRole.ActionRole)
         new = box.addButton("Start a &new case", QMessageBox.ButtonRole.AcceptRole)
@@ -167,13 +199,15 @@ class Intake(QObject):
             slide.Slide(path), profile=case.profile, taken=taken, parent=self._window
         )
         browser.chosen.connect(
-            lambda fields: self._take([partial(replace, each) for each in fields], join=join)
+            lambda fields: self._read_and_add(
+                [partial(replace, each) for each in fields], join=join
+            )
         )
         open_dialog(browser)
 
-    def _take(self, reads: Sequence[Read], *, join: bool) -> None:
+    def _read_and_add(self, reads: Sequence[Read], *, join: bool) -> None:
         """Add the fields that can be read, and then name the files that could not."""
-        faults: list[str] = []
+        errors: list[str] = []
 
         @cache
         def fields() -> list[Field]:
@@ -182,33 +216,22 @@ class Intake(QObject):
                 try:
                     read.append(each())
                 except (XcytError, OSError) as error:
-                    faults.append(one_line(error))
+                    errors.append(one_line(error))
             if not read:
-                raise XcytError(" ".join(faults))
+                raise XcytError(" ".join(errors))
             return read
 
         def added(case: Case) -> Case:
-            return reduce(_with_new_field, fields(), case)
+            return reduce(with_new_field, fields(), case)
 
         def report() -> None:
-            if faults:
-                tell(self._window, "Some files were not opened", "\n".join(faults))
+            if errors:
+                show_message(self._window, "Some files were not opened", "\n".join(errors))
 
         if join:
-            self._workspace.apply_slowly("Add fields", added, then=report)
+            self._workspace.apply_in_background("Add fields", added, then=report)
         else:
-            self._workspace.start_slowly(added, then=report)
-
-
-def _with_new_field(case: Case, field: Field) -> Case:
-    """Regions of a slide are kept apart as they are chosen, and other pictures here."""
-    for outlined in case.fields:
-        if field.region is None and np.array_equal(outlined.field.pixels, field.pixels):
-            raise InputError(
-                f"{field.name} is the same picture as the field {outlined.field.name}, so its "
-                "nuclei would count twice."
-            )
-    return with_field(case, field)
+            self._workspace.start_in_background(added, then=report)
 
 
 def _as_png(image: QImage) -> bytes:

@@ -2,55 +2,83 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QActionGroup
 
 from xcyt.case import OutlinedField
 from xcyt.errors import InputError
 from xcyt.nuclei import editing, snake
 from xcyt.nuclei.detection.detector import nucleus_at
-from xcyt.nuclei.geometry import area, as_outline
+from xcyt.nuclei.geometry import as_outline
+from xcyt.nuclei.index import Point, box_of
 from xcyt.nuclei.nucleus import Nucleus, Outline
 
-from ..canvas.camera import Box, Point
-from ..canvas.index import box_of
+from ..canvas.view import Canvas, Tool
+from ..commands import Commands
 from ..workspace import Workspace
+from . import Controller
 
-_SMALLEST_AREA_PX = 12
 
-
-class Outlining(QObject):
+class OutliningController(Controller):
     """The outlining tools. `snap` says whether the snake refines what is drawn."""
 
-    hinted = Signal(str)
-    """Why a gesture did nothing, or what can be done next."""
-
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace)
-        self._workspace = workspace
+    def __init__(self, workspace: Workspace, canvas: Canvas, commands: Commands) -> None:
+        super().__init__(workspace, canvas)
         self.snap = True
         self._as_drawn: dict[str, Outline] = {}
         workspace.opened.connect(self._as_drawn.clear)
+        canvas.clicked.connect(self.click)
+        canvas.drawn.connect(self.draw)
+        canvas.pulled.connect(self.pull)
+        canvas.cut.connect(self.split)
+
+        def selected(fewest: int = 1) -> bool:
+            return workspace.editable and len(workspace.selection) >= fewest
+
+        def use(tool: Tool, _: bool) -> None:
+            canvas.use(tool)
+
+        tools = QActionGroup(self)
+        for tool, text, key, short in (
+            (Tool.OUTLINE, "&Outline tool", "O", "Outline"),
+            (Tool.SPLIT, "&Split tool", "S", "Split"),
+            (Tool.REGION, "Find in a re&gion tool", "R", "Find in region"),
+        ):
+            options = {"when": workspace.can_outline, "icon": tool, "short": short}
+            run, on = partial(use, tool), tool is canvas.tool
+            tools.addAction(
+                commands.add_checkable(f"tool.{tool}", text, run, key, on=on, **options)
+            )
+        add, check = commands.add, commands.add_checkable
+        check("nuclei.snap", "Fit new outlines to the &edge", self.set_snap, "Shift+K", on=True)
+        add("nuclei.leave_out", "&Leave out or bring in", self.leave_out, "X", when=selected)
+        add("nuclei.delete", "&Delete", self.delete, "Del Backspace", when=selected)
+        add("nuclei.merge", "&Merge", self.merge, "M", when=partial(selected, 2), icon="merge")
+        add("nuclei.fit", "Fi&t to the edge", self.settle, "E", when=selected)
+        add(
+            "nuclei.keep_as_drawn",
+            "&Keep as drawn",
+            self.keep_as_drawn,
+            "K",
+            when=workspace.can_outline,
+        )
+        add(
+            "nuclei.mark_reviewed",
+            "Mark the outlines &reviewed",
+            partial(workspace.review, True),
+            "Ctrl+R",
+            when=lambda: workspace.can_outline() and not workspace.case.reviewed,
+        )
 
     def set_snap(self, snap: bool) -> None:
         self.snap = snap
 
-    def caption(self, nucleus: Nucleus) -> str:
-        """What the canvas says of the nucleus under the cursor."""
-        if nucleus.excluded is not None:
-            can_return = self._workspace.editable and not nucleus.excluded.final
-            return f"Not counted: {nucleus.excluded}" + ". Click to bring it in" * can_return
-        um_per_px, pixels = self._shown.field.um_per_px, area(nucleus.outline)
-        return f"{pixels * um_per_px**2:.0f} µm²" if um_per_px else f"{pixels:.0f} px²"
-
     def draw(self, stroke: Outline) -> None:
         """Outline a nucleus, or redraw the one that the stroke goes round."""
-        try:
-            drawn = as_outline(stroke)
-        except InputError:
-            drawn = None
-        if drawn is None or area(drawn) < _SMALLEST_AREA_PX:
-            self.hinted.emit("Drag all the way round a nucleus, then let go.")
+        drawn = editing.outline_from_stroke(stroke)
+        if drawn is None:
+            self._workspace.status_message.emit("Drag all the way round a nucleus, then let go.")
             return
         outline = snake.refine(self._shown.field, [drawn])[0] if self.snap else drawn
         old = editing.redrawn_by(outline, self._workspace.index.touching(box_of(outline)))
@@ -76,29 +104,15 @@ class Outlining(QObject):
             self._edit("Bring in nucleus", editing.set_counted(self._shown, [nucleus], count=True))
         self._workspace.select([nucleus.id])
 
-    def select_at(self, point: Point) -> None:
-        nucleus = self._workspace.index.at(point)
-        self._workspace.select([nucleus.id] if nucleus else ())
-
-    def toggle_at(self, point: Point) -> None:
-        if nucleus := self._workspace.index.at(point):
-            self._workspace.select(self._workspace.selection ^ {nucleus.id})
-
-    def select_within(self, box: Box) -> None:
-        self._workspace.select(nucleus.id for nucleus in self._workspace.index.centred_in(box))
-
-    def select_all(self) -> None:
-        self._workspace.select(self._workspace.index.by_id)
-
     def delete(self) -> None:
-        self._edit("Delete", editing.without(self._shown, self._workspace.chosen))
+        self._edit("Delete", editing.without(self._shown, self._workspace.selected_nuclei))
 
     def leave_out(self) -> None:
         """Leave the selected nuclei out, or bring them in if none of them counts."""
-        chosen = self._workspace.chosen
+        chosen = self._workspace.selected_nuclei
         count = not any(nucleus.counts for nucleus in chosen)
         if all(nucleus.excluded and nucleus.excluded.final for nucleus in chosen):
-            self.hinted.emit(f"That nucleus cannot count: {chosen[0].excluded}.")
+            self._workspace.status_message.emit(f"That nucleus cannot count: {chosen[0].excluded}.")
             return
         ruled = editing.set_counted(self._shown, chosen, count=count)
         self._edit("Bring in" if count else "Leave out", ruled)
@@ -110,13 +124,15 @@ class Outlining(QObject):
         wanted = self._workspace.selection.intersection(drawn)
         ids = wanted if self._workspace.selection else drawn[-1:]
         if not ids:
-            self.hinted.emit("Draw an outline first; this keeps it as the mouse drew it.")
+            self._workspace.status_message.emit(
+                "Draw an outline first; this keeps it as the mouse drew it."
+            )
             return
         self._put("Keep as drawn", [editing.reshaped(here[i], self._as_drawn[i]) for i in ids])
 
     def settle(self) -> None:
         """Run the snake on the selected outlines."""
-        chosen = self._workspace.chosen
+        chosen = self._workspace.selected_nuclei
         outlines = snake.refine(self._shown.field, [nucleus.outline for nucleus in chosen])
         self._put("Fit to the edge", list(map(editing.reshaped, chosen, outlines)))
 
@@ -124,21 +140,23 @@ class Outlining(QObject):
         """Cut in two the nucleus that the stroke runs through."""
         crossed = editing.crossed_by(stroke, self._workspace.index.touching(box_of(stroke)))
         if crossed is None:
-            self.hinted.emit("Draw a line right across the outline that holds two nuclei.")
+            self._workspace.status_message.emit(
+                "Draw a line right across the outline that holds two nuclei."
+            )
             return
         try:
             parts = editing.split(self._shown.field, crossed.outline, stroke)
         except InputError as error:
-            self.hinted.emit(str(error))
+            self._workspace.status_message.emit(str(error))
             return
         self._put("Split", [Nucleus(outline=part, edited=True) for part in parts], [crossed])
 
     def merge(self) -> None:
-        chosen = self._workspace.chosen
+        chosen = self._workspace.selected_nuclei
         try:
             outline = editing.merge(self._shown.field, [nucleus.outline for nucleus in chosen])
         except InputError as error:
-            self.hinted.emit(str(error))
+            self._workspace.status_message.emit(str(error))
             return
         merged = Nucleus(outline=outline, edited=True)
         if self._put("Merge", [merged], chosen):
@@ -158,7 +176,9 @@ class Outlining(QObject):
         found = nucleus_at(field, *point)
         near = self._workspace.index.touching(box_of(found.outline)) if found else []
         if found is None or editing.redrawn_by(found.outline, near):
-            self.hinted.emit("No new nucleus was found there. Drag round one to outline it.")
+            self._workspace.status_message.emit(
+                "No new nucleus was found there. Drag round one to outline it."
+            )
             return
         self._put("Outline nucleus", [replace(found, edited=True, excluded=None)])
 

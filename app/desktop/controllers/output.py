@@ -1,6 +1,7 @@
 """What leaves the open case: printed pages, the patient's view, and exported files."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
@@ -12,11 +13,13 @@ from xcyt.workflows.export import write_case_csv, write_nuclei_csv
 from ...report.clinical_report import clinical_report
 from ...report.patient_sheet import patient_sheet
 from ...report.patient_wording import refusal
+from ..commands import Commands
 from ..dialogs.patient_view import PatientView
 from ..dialogs.printing import PrintDialog
 from ..widgets.controls import confirm, run_dialog
 from ..widgets.file_dialogs import ask_save_path
 from ..workspace import Workspace
+from . import Controller
 
 _OUTLINE_KINDS = {
     "QuPath GeoJSON": "geojson",
@@ -25,9 +28,27 @@ _OUTLINE_KINDS = {
 }
 
 
-class Output:
-    def __init__(self, workspace: Workspace, window: QWidget) -> None:
-        self._workspace, self._window = workspace, window
+class OutputController(Controller):
+    def __init__(self, workspace: Workspace, window: QWidget, commands: Commands) -> None:
+        super().__init__(workspace, window)
+        export = partial(commands.add, when=lambda: workspace.shown)
+        patient = partial(commands.add, when=lambda: workspace.ready and workspace.status.in_force)
+        export("export.outlines", "&Outlines of this field…", self.export_outlines)
+        export("export.nuclei", "Each &nucleus as CSV…", self.export_nuclei)
+        export("export.statistics", "The case’s &statistics as CSV…", self.export_statistics)
+        commands.add(
+            "print.report",
+            "&Print report…",
+            self.print_report,
+            "Ctrl+P",
+            when=lambda: workspace.ready,
+            icon="print",
+            short="Print",
+        )
+        patient(
+            "print.patient_sheet", "Print the patient’s s&heet…", self.print_sheet, "Ctrl+Shift+P"
+        )
+        patient("print.patient_view", "Patient &view", self.show_patient, "F11", icon="screen")
 
     def print_report(self) -> None:
         run_dialog(PrintDialog(clinical_report(self._report()), self._window))

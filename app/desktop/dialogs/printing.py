@@ -20,7 +20,7 @@ from xcyt.errors import XcytError
 from ...report.document import Document, Pages, Paper, paint, save_pdf
 from ...report.wording import counted
 from ..jobs import Jobs
-from ..widgets.controls import button, label, run_dialog, tell
+from ..widgets.controls import button, label, run_dialog, show_message
 from ..widgets.file_dialogs import ask_save_path
 from ..widgets.theme import colours
 
@@ -76,7 +76,7 @@ class PrintDialog(QDialog):
         try:
             save_pdf(self._document, path, paper=self.paper.currentData())
         except XcytError as error:
-            tell(self, "The PDF was not saved", str(error))
+            show_message(self, "The PDF was not saved", str(error))
         else:
             self.accept()
 
@@ -89,7 +89,7 @@ class PrintDialog(QDialog):
             if printer.printerState() == QPrinter.PrinterState.Error:
                 raise XcytError("the printer reported a fault")
         except XcytError as error:
-            tell(self, "Not printed", f"Check the printer: {error}.")
+            show_message(self, "Not printed", f"Check the printer: {error}.")
         else:
             self.accept()
 

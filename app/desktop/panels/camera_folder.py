@@ -17,9 +17,9 @@ from PySide6.QtWidgets import (
 from xcyt.diagnosis.profile import Profile
 from xcyt.imaging.camera_folder import Arrival, FolderWatch
 
-from ..dialogs.slide.region_list import thumbnail_icon
+from ..canvas.thumbnail import thumbnail_icon
 from ..jobs import Jobs
-from ..widgets.controls import button, label, say
+from ..widgets.controls import button, label, set_text_or_hide
 from ..widgets.file_dialogs import ask_folder
 from ..widgets.theme import icon
 
@@ -28,7 +28,7 @@ _ROW_PX = 40
 _MOST_ROWS = 3
 
 
-class Inbox(QWidget):
+class CameraFolderPanel(QWidget):
     """Hidden until a folder is watched. Its actions belong in the window's menu."""
 
     add_requested = Signal(list)
@@ -137,7 +137,7 @@ class Inbox(QWidget):
     def _lost(self, error: Exception) -> None:
         """The folder cannot be read, as when a network share drops. It may come back."""
         self._show([])
-        say(self.trouble, str(error))
+        set_text_or_hide(self.trouble, str(error))
         self._timer.start()
 
     def _ready(self) -> list[Arrival]:
@@ -164,7 +164,9 @@ class Inbox(QWidget):
                     item = QListWidgetItem(thumbnail_icon(arrival.thumbnail), arrival.path.name)
                     item.setSizeHint(QSize(0, _ROW_PX))
                     self.pictures.addItem(item)
-        say(self.trouble, next((each.fault for each in reversed(waiting) if each.fault), ""))
+        set_text_or_hide(
+            self.trouble, next((each.fault for each in reversed(waiting) if each.fault), "")
+        )
         self._refresh()
 
     def _refresh(self) -> None:

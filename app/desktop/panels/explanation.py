@@ -12,7 +12,7 @@ from xcyt.assessment import Assessment, nucleus_scores
 from ...report import wording
 from ..canvas.thumbnail import nucleus_thumbnail
 from ..widgets.chart_view import ChartView
-from ..widgets.controls import NumberEdit, label, say
+from ..widgets.controls import NumberEdit, label, set_text_or_hide
 from ..workspace import Workspace
 from .finding_editors import NumberFinding
 from .panel import Panel
@@ -113,7 +113,7 @@ class WhyPanel(Panel):
             + wording.counted(each.nuclei, "nucleus", "nuclei")
             for number, each in enumerate(assessment.fields, 1)
         ]
-        say(self.by_field, "\n".join(lines) if len(lines) > 1 else None)
+        set_text_or_hide(self.by_field, "\n".join(lines) if len(lines) > 1 else None)
         self._show_drivers()
 
     def _show_drivers(self) -> None:

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QVBoxLayout, QWidget
 
-from ..widgets.controls import NumberEdit, label, say
+from ..widgets.controls import NumberEdit, label, set_text_or_hide
 from ..workspace import Workspace
 
 
@@ -29,7 +29,7 @@ class NumberFinding(QWidget):
         column.addLayout(row)
         column.addWidget(self.fault)
         edit.committed.connect(self._commit)
-        edit.refused.connect(lambda cause: say(self.fault, f"Not used: {cause}."))
+        edit.refused.connect(lambda cause: set_text_or_hide(self.fault, f"Not used: {cause}."))
         workspace.changed.connect(self._follow)
         workspace.opened.connect(self._show)
 
@@ -39,7 +39,7 @@ class NumberFinding(QWidget):
         value = typed if typed is None or self._scale == 1 else typed / self._scale
         if value is not None and self.edit.whole:
             value = int(value)
-        self._workspace.note(self._words, **{self._finding: value})
+        self._workspace.set_findings(self._words, **{self._finding: value})
 
     def _follow(self) -> None:
         """Take the case's value, unless a result from the background lands amid typing."""
@@ -57,7 +57,7 @@ class TickFinding(QCheckBox):
     def __init__(self, workspace: Workspace, finding: str, words: str) -> None:
         super().__init__(words)
         self._workspace, self._finding = workspace, finding
-        self.clicked.connect(lambda ticked: workspace.note(words, **{finding: ticked}))
+        self.clicked.connect(lambda ticked: workspace.set_findings(words, **{finding: ticked}))
         workspace.changed.connect(self._follow)
 
     def _follow(self) -> None:

@@ -11,7 +11,7 @@ from xcyt.statistics.grades import GRADES, HIGHEST_GRADE, LOWEST_GRADE, Grade
 
 from ...report import wording
 from ..widgets.chart_view import ChartView
-from ..widgets.controls import SteadyBox, label, say
+from ..widgets.controls import NoWheelComboBox, label, set_text_or_hide
 from ..workspace import Workspace
 from .panel import Panel
 
@@ -41,7 +41,7 @@ class VisualForm(QWidget):
             grid.addWidget(label(grade.guidance, "muted"), row + 1, 0)
             grid.addWidget(box, row, 1, 2, 1)
             grid.setRowMinimumHeight(row + 2, 4)
-            box.activated.connect(self._announce)
+            box.activated.connect(self._emit_grades)
 
         # The result comes last, so that the boxes hold still when it appears or grows.
         column = QVBoxLayout(self)
@@ -62,18 +62,20 @@ class VisualForm(QWidget):
         else:
             given = sum(map(bool, grades))
             self.result.setText(f"{given} of {len(GRADES)} graded. A probability needs them all.")
-        say(self.caution, assessment.disagreement or (wording.caveat(visual) if visual else None))
-        say(
+        set_text_or_hide(
+            self.caution, assessment.disagreement or (wording.caveat(visual) if visual else None)
+        )
+        set_text_or_hide(
             self.adjusted, wording.adjusted(visual.adjusted) if visual and visual.adjusted else None
         )
         self.chart.setVisible(visual is not None)
         self.chart.set_chart(charts.densities, assessment, visual=True, require_case=False)
 
-    def _announce(self) -> None:
+    def _emit_grades(self) -> None:
         self.grades_changed.emit(tuple(box.currentIndex() or None for box in self.boxes))
 
 
-class _GradeBox(SteadyBox):
+class _GradeBox(NoWheelComboBox):
     """One grade, which is also its index. Type it, or press Delete for "not graded"."""
 
     def __init__(self, grade: Grade) -> None:
@@ -114,7 +116,9 @@ class GradesPanel(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.form = VisualForm()
-        self.form.grades_changed.connect(lambda grades: workspace.note("Grade", grades=grades))
+        self.form.grades_changed.connect(
+            lambda grades: workspace.set_findings("Grade", grades=grades)
+        )
         self.column.setContentsMargins(0, 0, 0, 0)
         self.add(self.form)
 

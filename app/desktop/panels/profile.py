@@ -7,7 +7,7 @@ from xcyt.case import Case
 from xcyt.diagnosis.profile import SYNTHETIC, WISCONSIN, Profile
 from xcyt.imaging.field import Field
 
-from ..widgets.controls import SteadyBox, button, label
+from ..widgets.controls import NoWheelComboBox, button, label
 
 
 def _in_words(profile: Profile | None) -> str:
@@ -25,7 +25,7 @@ class ProfilePicker(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._choices: list[Profile | None] = []
-        self.box = SteadyBox()
+        self.box = NoWheelComboBox()
         # The keys stay with the field, where an arrow pans; here it would change the profile.
         self.box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.box.setAccessibleName("Profile")

@@ -10,7 +10,7 @@ from xcyt import charts
 
 from ...report import wording
 from ..widgets.chart_view import ChartView
-from ..widgets.controls import button, label, restyle, say
+from ..widgets.controls import button, label, restyle, set_text_or_hide
 from ..workspace import Workspace
 from .panel import Panel
 
@@ -59,9 +59,9 @@ class ResultPanel(Panel):
                 f"90% interval: {interval}{'' if ' to ' in interval else ' throughout'}"
             )
             reasons = [wording.caveat(diagnosis)]
-        say(self.reason, "\n".join(filter(None, [*reasons, assessment.disagreement])))
+        set_text_or_hide(self.reason, "\n".join(filter(None, [*reasons, assessment.disagreement])))
         adjusted = diagnosis.adjusted if diagnosis else None
-        say(self.adjusted, wording.adjusted(adjusted) if adjusted else None)
+        set_text_or_hide(self.adjusted, wording.adjusted(adjusted) if adjusted else None)
         uncalibrated = bool(case.fields) and case.profile is None and self.workspace.editable
         for remedy in self._remedies:
             remedy.setVisible(uncalibrated)

@@ -39,6 +39,7 @@ class StatusBar(QStatusBar):
         self.addWidget(self.words, 1)
         self.addPermanentWidget(self._progress)
         self._progress.hide()
+        workspace.status_message.connect(self.hint)
         workspace.opened.connect(self._guide)
         workspace.changed.connect(self._follow)
         workspace.jobs.busy_changed.connect(self._show_busy)

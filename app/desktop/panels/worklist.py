@@ -25,6 +25,7 @@ from PySide6.QtWidgets import (
 
 from xcyt.archive.store import Archive, Status
 from xcyt.archive.worklist import OUTSIDE_BIN, Entry, Order
+from xcyt.workflows.laboratory.profiles import unnamed_references
 
 from ...report.wording import day
 from ..widgets.controls import label
@@ -201,7 +202,7 @@ class Worklist(QWidget):
 
     def refresh(self) -> None:
         """Read the archive again, keeping the place."""
-        self._references = _references(self._archive)
+        self._references = unnamed_references(self._archive)
         self._list()
 
     def _list(self) -> None:
@@ -266,17 +267,6 @@ class Worklist(QWidget):
         else:
             selection.clear()
         self._marking = False
-
-
-def _references(archive: Archive) -> set[str]:
-    """The old pictures that the profiles rest on. They name nobody, and are not to be signed."""
-    ids = (case_id for profile in archive.profiles.all() for case_id in profile.case_ids)
-    return {
-        entry.case_id
-        for entry in archive.entries(ids)
-        if entry.status is Status.DRAFT
-        and not (entry.patient_id or entry.patient_name or entry.accession)
-    }
 
 
 def _choice(name: str, items: list[str]) -> QComboBox:

@@ -1,1 +1,1 @@
-"""The main window: its start, layout, menus and commands."""
+"""The main window: its start, layout, menus, help and error messages."""

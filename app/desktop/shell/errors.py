@@ -11,7 +11,7 @@ from xcyt.errors import XcytError, one_line
 from ..widgets.controls import message_box, open_dialog
 
 
-class FaultDialog:
+class ErrorDialog:
     """An `excepthook`. While one message is showing, another does not pile on top of it."""
 
     def __init__(self) -> None:
@@ -32,7 +32,7 @@ class FaultDialog:
                 "Xcyt met an unexpected error, and the last action was not finished. "
                 "Everything that you did before it is saved.",
             )
-            box.setDetailedText(whereabouts(kind, trace))
+            box.setDetailedText(_traceback_without_message(kind, trace))
         box.setIcon(QMessageBox.Icon.Warning)
         box.finished.connect(self._closed)
         box.destroyed.connect(self._closed)
@@ -43,7 +43,7 @@ class FaultDialog:
         self._box = None
 
 
-def whereabouts(kind: type[BaseException], trace: TracebackType | None) -> str:
+def _traceback_without_message(kind: type[BaseException], trace: TracebackType | None) -> str:
     """Where an error arose, without its message, which could hold a patient's details."""
     frames = traceback.extract_tb(trace)
     lines = [f"{Path(frame.filename).name}:{frame.lineno} in {frame.name}" for frame in frames]

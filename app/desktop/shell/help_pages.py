@@ -17,9 +17,11 @@ from PySide6.QtWidgets import (
 from xcyt.assessment.model import Model
 
 from ...report.wording import NOTICE
+from ..commands import Commands
 from ..dialogs.printing import PrintDialog
 from ..widgets.controls import message_box, run_dialog
 from ..widgets.theme import ICONS
+from ..workspace import Workspace
 
 _MOUSE = (
     ("Outline a nucleus, or redraw one", "Drag round it"),
@@ -34,6 +36,14 @@ _CREDIT = (
     "The methods and the three cohorts are those of W. H. Wolberg, W. N. Street and "
     "O. L. Mangasarian, University of Wisconsin. Xcyt is free software under the MIT licence."
 )
+
+
+def add_help_commands(commands: Commands, workspace: Workspace, window: QMainWindow) -> None:
+    commands.add("help.keys", "&Mouse and keys", lambda: show_keys(window), "F1")
+    commands.add(
+        "help.model_facts", "Model &facts", lambda: show_model_facts(window, workspace.model)
+    )
+    commands.add("help.about", "&About Xcyt", lambda: show_about(window))
 
 
 def show_keys(window: QMainWindow) -> None:

@@ -15,7 +15,7 @@ from ..dialogs.cases.backup_and_export import restore_archive
 from ..preferences import THEMES, chosen_theme
 from ..widgets.controls import confirm, message_box, run_dialog
 from ..widgets.theme import ICONS, apply_theme
-from .errors import FaultDialog
+from .errors import ErrorDialog
 from .window import Window
 
 
@@ -26,7 +26,7 @@ def run() -> int:
     application.setWindowIcon(QIcon(str(ICONS / "xcyt.svg")))
     # Every edit is already stored, so Ctrl+C in the terminal may simply end the program.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    sys.excepthook = FaultDialog()
+    sys.excepthook = ErrorDialog()
     try:
         archive = open_archive(application)
     except XcytError:

@@ -1,87 +1,97 @@
-"""The main window. It only wires its parts together."""
+"""The main window. It makes its parts, lays them out and connects them."""
 
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QTabWidget
+from PySide6.QtWidgets import (
+    QMainWindow,
+    QSplitter,
+    QStackedWidget,
+    QTabWidget,
+    QVBoxLayout,
+    QWidget,
+)
 
 from xcyt.archive.store import Archive, Status
 
-from ..canvas.view import Canvas, Tool
-from ..controllers.cases import Casework
-from ..controllers.detection import Detection
-from ..controllers.laboratory import Calibration
-from ..controllers.open_files import Intake
-from ..controllers.outlining import Outlining
-from ..controllers.output import Output
-from ..panels.camera_folder import Inbox
+from ..canvas.view import Canvas
+from ..commands import Commands
+from ..controllers.cases import CaseController
+from ..controllers.detection import DetectionController
+from ..controllers.laboratory import LaboratoryController
+from ..controllers.open_files import FileController
+from ..controllers.outlining import OutliningController
+from ..controllers.output import OutputController
+from ..controllers.view import add_view_commands
+from ..panels.camera_folder import CameraFolderPanel
 from ..panels.explanation import WhyPanel
 from ..panels.features import FeaturesPanel
 from ..panels.fields import FieldList
 from ..panels.gallery import Gallery
 from ..panels.grades import GradesPanel
 from ..panels.header import Header
-from ..panels.panel import scrolling
 from ..panels.prognosis import PrognosisPanel
 from ..panels.result import ResultPanel
 from ..panels.status import StatusBar
 from ..panels.welcome import Welcome
 from ..panels.worklist import Worklist
-from ..preferences import THEMES, remember
-from ..widgets.controls import commit_typing, tell
-from ..widgets.form_dialog import whose
-from ..widgets.theme import apply_theme
+from ..preferences import remember
+from ..widgets.controls import commit_typing, scroll_area, show_message
+from ..widgets.form_dialog import patient_line
 from ..workspace import Workspace
-from .commands import Commands
-from .layout import lay_out
-from .menus import build_menus
+from . import menus
+from .help_pages import add_help_commands
+
+_LEFT_PX, _RIGHT_PX = 236, 404
 
 
 class Window(QMainWindow):
-    TABS = ("Prognosis", "Features", "Why", "Grades")
-
     def __init__(self, archive: Archive) -> None:
         super().__init__()
         self.setWindowTitle("Xcyt")  # Never the patient: titles reach task bars and their logs.
         self.resize(1366, 740)
         self.setAcceptDrops(True)
         self.workspace = workspace = Workspace(archive, self)
-        self.outlining = Outlining(workspace)
-        self.detection = Detection(workspace)
-        self.detection.automatic = archive.setting("detect") != "off"
-        self.intake = Intake(workspace, self)
-        self.output = Output(workspace, self)
-        self.casework = Casework(workspace, self)
-        self.calibration = Calibration(workspace, self)
-        self.canvas = Canvas(workspace, self.outlining, self.detection)
+        self.commands = commands = Commands(self)
+        self.canvas = Canvas(workspace)
+        self.outlining = OutliningController(workspace, self.canvas, commands)
+        self.detection = DetectionController(workspace, self.canvas, commands)
+        self.files = FileController(workspace, self, commands)
+        self.output = OutputController(workspace, self, commands)
+        self.cases = CaseController(workspace, self, commands)
+        self.laboratory = LaboratoryController(workspace, self, commands)
+
         self.worklist = Worklist(archive)
-        self.inbox = Inbox()
+        self.camera_folder = CameraFolderPanel()
+        self.header = Header(workspace, commands["case.details"], self.laboratory.controls)
+        self.fields = FieldList(
+            workspace, commands["file.add_fields"], commands["case.remove_field"]
+        )
+        self.stage = QStackedWidget()
+        self.stage.addWidget(Welcome(commands["file.open"], commands["sample.malignant"]))
+        self.stage.addWidget(self.canvas)
         self.gallery = Gallery(workspace)
+        self.result = ResultPanel(
+            workspace, [commands["laboratory.scale"], commands["laboratory.set_up"]]
+        )
         self.prognosis = PrognosisPanel(workspace)
         self.why = WhyPanel(workspace)
         self.grades = GradesPanel(workspace)
-
-        self.commands = commands = Commands(self)
-        build_menus(self)
-        self.header = Header(workspace, commands["Patient and specimen"], self.calibration.controls)
-        self.fields = FieldList(
-            workspace, commands["Add fields to this case"], commands["Remove this field"]
-        )
-        self.result = ResultPanel(
-            workspace, [commands["Set the scale of this field"], commands["Set up a microscope"]]
-        )
-        self.stage = QStackedWidget()
-        self.stage.addWidget(Welcome(commands["Open pictures"], commands["Malignant"]))
-        self.stage.addWidget(self.canvas)
         self.tabs = QTabWidget()
-        panels = (self.prognosis, FeaturesPanel(workspace), self.why, self.grades)
-        for name, panel in zip(self.TABS, panels, strict=True):
-            self.tabs.addTab(scrolling(panel), name)
+        for key, name, panel in (
+            ("prognosis", "Prognosis", self.prognosis),
+            ("features", "Features", FeaturesPanel(workspace)),
+            ("why", "Why", self.why),
+            ("grades", "Grades", self.grades),
+        ):
+            page = scroll_area(panel)
+            page.setObjectName(key)
+            self.tabs.addTab(page, name)
         self.status = StatusBar(workspace)
-        self.setStatusBar(self.status)
-        lay_out(self)
+        self._add_commands()
+        self._lay_out()
         self._connect()
         workspace.changed.emit()
         self._focus_stage()
@@ -90,36 +100,13 @@ class Window(QMainWindow):
         """Open the case that was last open, or a sample at the very first start."""
         archive = self.workspace.archive
         if folder := archive.setting("camera_folder"):
-            self.inbox.watch(Path(folder))
+            self.camera_folder.watch(Path(folder))
         last = archive.setting("last_case")
         if archive.setting("started") is None and not archive.database.read_only:
             remember(archive, "started", "yes")
-            self.intake.open_sample("malignant")
+            self.files.open_sample("malignant")
         elif last and any(entry.status is not Status.BINNED for entry in archive.entries([last])):
             QTimer.singleShot(0, self, partial(self.workspace.open, last))
-
-    def can_outline(self) -> bool:
-        return self.workspace.editable and self.workspace.shown is not None
-
-    def use(self, tool: Tool) -> None:
-        self.canvas.use(tool)
-        self.status.use(tool)
-
-    def use_theme(self, name: str) -> None:
-        remember(self.workspace.archive, "theme", name)
-        if isinstance(application := QApplication.instance(), QApplication):
-            apply_theme(application, THEMES[name])
-
-    def detect_automatically(self, automatic: bool) -> None:
-        self.detection.automatic = automatic
-        remember(self.workspace.archive, "detect", None if automatic else "off")
-
-    def show_tab(self, place: int) -> None:
-        self.tabs.setCurrentIndex(place)
-        self.tabs.currentWidget().setFocus()  # The arrows scroll it, and Tab goes to its first box.
-
-    def save_probability_chart(self) -> None:
-        self.result.chart.save()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         commit_typing()
@@ -130,7 +117,7 @@ class Window(QMainWindow):
             self.worklist.refresh()  # Another window or the command line may have added cases.
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if self.intake.accepts(event.mimeData()):
+        if self.files.accepts(event.mimeData()):
             event.setDropAction(Qt.DropAction.CopyAction)
             event.accept()
 
@@ -139,7 +126,78 @@ class Window(QMainWindow):
         # so that the sender is not kept waiting.
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
-        QTimer.singleShot(0, self, self.intake.receive(event.mimeData()))
+        QTimer.singleShot(0, self, self.files.receive(event.mimeData()))
+
+    def _add_commands(self) -> None:
+        """Add the commands that act on the window's own parts, and so have no controller."""
+        workspace, commands, worklist = self.workspace, self.commands, self.worklist
+        add, camera = commands.add, self.camera_folder
+        add_view_commands(commands, workspace, self.canvas, self.gallery, self.tabs)
+        add_help_commands(commands, workspace, self)
+        add("file.quit", "&Quit", self.close, "Ctrl+Q")
+        add(
+            "edit.undo",
+            "&Undo",
+            workspace.undo,
+            "Ctrl+Z",
+            when=lambda: workspace.undo_steps,
+            icon="undo",
+        )
+        add(
+            "edit.redo",
+            "&Redo",
+            workspace.redo,
+            "Ctrl+Shift+Z Ctrl+Y",
+            when=lambda: workspace.redo_steps,
+            icon="redo",
+        )
+        add("case.next", "Ne&xt case", worklist.next_case, "Ctrl+Down")
+        add("case.previous", "Pre&vious case", worklist.previous_case, "Ctrl+Up")
+        add("case.search", "Searc&h the cases", worklist.focus_search, "Ctrl+F")
+        add(
+            "export.probability_chart",
+            "The &probability chart…",
+            self.result.chart.save,
+            when=lambda: workspace.shown,
+        )
+        add(
+            "export.survival_chart",
+            "The s&urvival chart…",
+            self.prognosis.save_chart,
+            when=lambda: workspace.assessment.prognosis,
+        )
+        commands.actions |= {
+            "camera.watch": camera.choose_action,
+            "camera.add": camera.add_action,
+            "camera.stop": camera.stop_action,
+        }
+
+    def _lay_out(self) -> None:
+        """The worklist and fields on the left, the field in the middle, the result on the right."""
+        left = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
+        left.addWidget(_column(self.worklist, self.camera_folder, stretching=self.worklist))
+        left.addWidget(self.fields)
+        left.setStretchFactor(0, 1)
+        left.setSizes([420, 200])
+        middle = _column(
+            self.header, self.laboratory.offer, self.stage, self.gallery, stretching=self.stage
+        )
+        right = _column(self.result, self.tabs, stretching=self.tabs)
+        right.setMinimumWidth(_RIGHT_PX - 20)
+        columns = QSplitter(handleWidth=1)
+        for place, column in enumerate((left, middle, right)):
+            columns.addWidget(column)
+            columns.setCollapsible(place, column is left)
+            columns.setStretchFactor(place, column is middle)
+        columns.setSizes([_LEFT_PX, self.width() - _LEFT_PX - _RIGHT_PX, _RIGHT_PX])
+        self.setCentralWidget(columns)
+        self.setStatusBar(self.status)
+        self.addToolBar(menus.toolbar(self.commands))
+        for menu in menus.fill_menu_bar(self.menuBar(), self.commands):
+            menu.aboutToShow.connect(self._name_undo_steps)
+        for widget in (self.canvas, self.gallery):
+            widget.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+            widget.addActions([self.commands[each] for each in menus.NUCLEUS_MENU.split()])
 
     def _connect(self) -> None:
         workspace, commands = self.workspace, self.commands
@@ -150,24 +208,22 @@ class Window(QMainWindow):
         workspace.jobs.busy_changed.connect(commands.refresh)
         workspace.leaving.connect(commit_typing)
         commands.starting.connect(commit_typing)
-        workspace.refused.connect(partial(tell, self, "The change was not made"))
-        workspace.landed_elsewhere.connect(self.worklist.refresh)
-        self.casework.archive_changed.connect(self.worklist.refresh)
-        self.casework.archive_changed.connect(self.calibration.reread)
-        self.calibration.archive_changed.connect(self.worklist.refresh)
+        workspace.refused.connect(partial(show_message, self, "The change was not made"))
+        workspace.archive_changed.connect(self.worklist.refresh)
+        self.canvas.tool_changed.connect(self.status.use)
         self.worklist.chosen.connect(workspace.open)
         self.detection.progressed.connect(self.status.show_progress)
-        for source in (self.outlining, self.detection, self.intake, self.casework):
-            source.hinted.connect(self.status.hint)
-        self.inbox.add_requested.connect(partial(self.intake.open, join=True))
-        self.inbox.folder_changed.connect(
+        self.camera_folder.add_requested.connect(partial(self.files.open, join=True))
+        self.camera_folder.folder_changed.connect(
             lambda folder: remember(workspace.archive, "camera_folder", folder and str(folder))
         )
-        self.canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        self.gallery.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        names = ("Leave out or bring in", "Delete", "Merge", "Fit to the edge", "Keep as drawn")
-        for widget in (self.canvas, self.gallery):
-            widget.addActions([commands[name] for name in names])
+
+    def _name_undo_steps(self) -> None:
+        for command_id, verb, steps in (
+            ("edit.undo", "&Undo", self.workspace.undo_steps),
+            ("edit.redo", "&Redo", self.workspace.redo_steps),
+        ):
+            self.commands[command_id].setText(f"{verb}: {steps[-1].name}" if steps else verb)
 
     def _focus_stage(self) -> None:
         """Take the keys from any text box, though not from someone going down the worklist."""
@@ -177,12 +233,24 @@ class Window(QMainWindow):
     def _follow(self) -> None:
         workspace, case = self.workspace, self.workspace.case
         self.stage.setCurrentIndex(bool(case.fields))
-        self.gallery.setVisible(bool(case.fields) and self.commands["Show the gallery"].isChecked())
+        self.gallery.setVisible(bool(case.fields) and self.commands["view.gallery"].isChecked())
         self.commands.refresh()
-        self.commands["Amend"].setVisible(workspace.status is Status.SIGNED)
-        self.commands["Sign"].setVisible(workspace.status is not Status.SIGNED)
+        self.commands["case.amend"].setVisible(workspace.status is Status.SIGNED)
+        self.commands["case.sign"].setVisible(workspace.status is not Status.SIGNED)
         self.worklist.show_case(case.id if workspace.stored else None)
         joinable = workspace.editable and not case.synthetic
-        self.inbox.set_case(whose(case.details) if joinable else None, case.profile)
+        self.camera_folder.set_case(patient_line(case.details) if joinable else None, case.profile)
         if workspace.stored:
             remember(workspace.archive, "last_case", case.id)
+
+
+def _column(*widgets: QWidget, stretching: QWidget) -> QWidget:
+    """The widgets one above another; `stretching` takes the spare height."""
+    column = QWidget()
+    column.setProperty("role", "panel")
+    layout = QVBoxLayout(column)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(0)
+    for widget in widgets:
+        layout.addWidget(widget, widget is stretching)
+    return column

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QMessageBox,
     QPushButton,
+    QScrollArea,
     QWidget,
 )
 
@@ -32,7 +33,7 @@ def label(text: str = "", role: Role = "") -> QLabel:
     return made
 
 
-def say(label: QLabel, text: str | None) -> None:
+def set_text_or_hide(label: QLabel, text: str | None) -> None:
     """Show the label with this text, or hide it if there is none."""
     label.setText(text or "")
     label.setVisible(bool(text))
@@ -54,8 +55,17 @@ def button(text: str, on_click: Callable[[], object], primary: bool = False) -> 
     return made
 
 
-def tell(parent: QWidget | None, title: str, text: str) -> None:
-    """Show a message, without waiting for it to be read."""
+def scroll_area(widget: QWidget) -> QScrollArea:
+    """The widget in an area that scrolls up and down."""
+    area = QScrollArea()
+    area.setWidgetResizable(True)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setWidget(widget)
+    return area
+
+
+def show_message(parent: QWidget | None, title: str, text: str) -> None:
+    """Show a message box and return at once."""
     open_dialog(message_box(parent, title, text))
 
 
@@ -147,7 +157,7 @@ def commit_typing() -> None:
         edit.editingFinished.emit()
 
 
-class SteadyBox(QComboBox):
+class NoWheelComboBox(QComboBox):
     """The wheel passes over it, on its way to scrolling a panel or zooming the field."""
 
     def __init__(self) -> None:

@@ -6,7 +6,7 @@ from xcyt.case import Details
 from xcyt.errors import XcytError
 
 from ...report.wording import day
-from .controls import button, label, say
+from .controls import button, label, set_text_or_hide
 
 
 class FormDialog(QDialog):
@@ -66,7 +66,7 @@ class FormDialog(QDialog):
 
     def show_text(self, note: QLabel, text: str) -> None:
         """Fill a label that takes no room while it is empty."""
-        say(note, text)
+        set_text_or_hide(note, text)
         self.fit()
 
     def fit(self) -> None:
@@ -75,7 +75,7 @@ class FormDialog(QDialog):
         self.resize(self.width(), self._layout.totalHeightForWidth(self.width()))
 
 
-def whose(details: Details) -> str:
+def patient_line(details: Details) -> str:
     """The patient and the specimen on one line, so that nobody acts on the wrong case."""
     born = f"born {day(details.birth_date)}" if details.birth_date else ""
     parts = (details.patient_name, details.patient_id, born, details.accession)

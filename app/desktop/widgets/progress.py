@@ -9,20 +9,12 @@ from xcyt.errors import XcytError
 from xcyt.progress import Progress
 
 from ..jobs import Jobs
-from .controls import button, label, message_box, run_dialog, tell
+from .controls import button, label, message_box, open_dialog, run_dialog
 
 T = TypeVar("T")
 
 
-def announce(parent: QWidget | None, title: str, text: str) -> None:
-    """Tell of an outcome. Before there is a window to own the message, wait until it is read."""
-    if parent is None:
-        run_dialog(message_box(None, title, text))
-    else:
-        tell(parent, title, text)
-
-
-class Waiting(QDialog):
+class ProgressDialog(QDialog):
     """Work that only reads can be cancelled, and leaves the window free meanwhile.
 
     Work that changes the archive holds the window until its outcome is known.
@@ -55,7 +47,7 @@ class Waiting(QDialog):
         work: Callable[[Progress], T],
         done: Callable[[T], object],
         *,
-        after_fault: Callable[[], object] | None = None,
+        after_error: Callable[[], object] | None = None,
     ) -> None:
         def succeeded(result: T) -> None:
             self._close()
@@ -63,14 +55,19 @@ class Waiting(QDialog):
 
         def failed(error: Exception) -> None:
             self._close()
-            if after_fault:
-                after_fault()
+            if after_error:
+                after_error()
             if not isinstance(error, XcytError):
                 raise error
-            announce(self.parentWidget(), f"{self.windowTitle()} failed", str(error))
+            self.show_outcome(f"{self.windowTitle()} failed", str(error))
 
         self._jobs.start(work, succeeded, failed=failed, progress=self._advance)
         self.show()
+
+    def show_outcome(self, title: str, text: str) -> None:
+        """Show a message. Before there is a window to own it, wait until it is closed."""
+        parent = self.parentWidget()
+        (open_dialog if parent else run_dialog)(message_box(parent, title, text))
 
     def reject(self) -> None:
         if self._reads_only:

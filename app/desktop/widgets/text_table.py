@@ -11,7 +11,7 @@ from ...report.wording import day
 CASE_COLUMNS = ("Patient", "ID", "Accession", "Date", "Status")
 
 
-class Listing(QTreeWidget):
+class TextTable(QTreeWidget):
     def __init__(self, name: str, columns: Sequence[str], *, height: int) -> None:
         super().__init__()
         self.setAccessibleName(name)

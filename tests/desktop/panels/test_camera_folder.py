@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMainWindow
 
-from xcyt.app.desktop.panels.camera_folder import Inbox
+from xcyt.app.desktop.panels.camera_folder import CameraFolderPanel
 
 SAMPLE = files("xcyt.sample_images") / "benign.png"
 
@@ -18,7 +18,7 @@ def inbox(qtbot, tmp_path, monkeypatch):
     shutil.copy(SAMPLE, tmp_path / "camera/last patient.png")
     window = QMainWindow()
     qtbot.addWidget(window)
-    inbox = Inbox()
+    inbox = CameraFolderPanel()
     window.setCentralWidget(inbox)
     window.addAction(inbox.add_action)
     with qtbot.waitActive(window):

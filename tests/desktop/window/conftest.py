@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 
 import xcyt
 from tools.testing.clinician import at_the_window
-from xcyt.app.desktop.shell.errors import FaultDialog
+from xcyt.app.desktop.shell.errors import ErrorDialog
 
 SAMPLES = Path(__file__).parents[3] / "sample_images"
 
@@ -50,7 +50,7 @@ def outlined(bare):
 @pytest.fixture
 def message(user, monkeypatch):
     """Returns and closes the message box that is showing. Errors reach it as they do in use."""
-    monkeypatch.setattr("sys.excepthook", FaultDialog())
+    monkeypatch.setattr("sys.excepthook", ErrorDialog())
 
     def read():
         user.wait()

@@ -87,7 +87,7 @@ def test_a_signed_case_changes_only_by_amendment(outlined, truth):
         dialog.proceed.click()
 
     with outlined.answering(FormDialog, give_reason):
-        outlined.window.commands["Amend"].trigger()
+        outlined.window.commands["case.amend"].trigger()
     outlined.click(truth[0].mean(axis=0))
     outlined.press("Del")
     sign(outlined, Category.MALIGNANT)
@@ -113,7 +113,7 @@ def test_a_likely_profile_is_offered_and_never_assumed(user, samples, tmp_path):
     user.workspace.archive.set_setting("last_profile", "Bench 40×")
     Image.open(samples / "malignant.png").save(tmp_path / "field.bmp")
     user.open(tmp_path / "field.bmp")
-    offer = user.window.calibration.offer
+    offer = user.window.laboratory.offer
     assert offer.isVisible()
     assert user.workspace.case.profile is None
     offer.use.click()
@@ -140,7 +140,7 @@ def test_the_original_images_outlined_by_mouse(user, reference_data, tmp_path, n
 
 
 def test_grades_alone_are_signed_and_printed_from_one_dialog(user, tmp_path):
-    user.workspace.note("Grade", grades=(1,) * 9)
+    user.workspace.set_findings("Grade", grades=(1,) * 9)
 
     def fill(dialog):
         assert not dialog.reviewed.isVisible()

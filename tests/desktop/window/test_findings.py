@@ -68,7 +68,7 @@ def test_a_benign_call_has_no_curve_until_a_cancer_is_confirmed(user, samples):
 def test_the_why_tab_leads_to_the_nuclei_that_drive_the_score(outlined):
     outlined.press("Ctrl+3")
     outlined.window.why.drivers[0].click()
-    assert len(outlined.workspace.chosen) == 1
+    assert len(outlined.workspace.selected_nuclei) == 1
 
 
 def test_no_two_commands_share_a_key_or_a_mnemonic(user):

@@ -33,7 +33,7 @@ def test_a_name_is_shown_whole_or_is_seen_to_be_cut(bare, repeats, whole):
 
 def test_neither_the_wheel_nor_a_pan_changes_the_profile(user, pictures):
     user.open(pictures[0])
-    box = user.window.calibration.controls.box
+    box = user.window.laboratory.controls.box
     user.press("Ctrl+Shift+L")
     for key in (Qt.Key.Key_Down, Qt.Key.Key_Return):
         QTest.keyClick(box.view(), key)
@@ -50,9 +50,9 @@ def test_neither_the_wheel_nor_a_pan_changes_the_profile(user, pictures):
 
 def test_a_profile_is_not_offered_if_another_field_contradicts_it(user, pictures):
     user.open(*pictures)
-    assert user.window.calibration.offer.isVisible()
+    assert user.window.laboratory.offer.isVisible()
     first, second = user.workspace.case.fields
     scaled = replace(second, field=replace(second.field, um_per_px=1.0, scale_source="the file"))
     user.workspace.apply("Set scale", user.workspace.case.with_outlined(scaled))
     user.workspace.show_field(first.id)
-    assert not user.window.calibration.offer.isVisible()
+    assert not user.window.laboratory.offer.isVisible()

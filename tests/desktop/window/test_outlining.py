@@ -98,7 +98,7 @@ def test_every_edit_is_undone_and_redone(outlined, truth):
         outlined.click(outline.mean(axis=0))
         outlined.press(key)
         cases.append(workspace.case)
-    for edit in (lambda: outlined.press("Ctrl+R"), outlined.window.casework.remove_field):
+    for edit in (lambda: outlined.press("Ctrl+R"), outlined.window.cases.remove_field):
         edit()
         cases.append(workspace.case)
     assert len(set(cases)) == 6
@@ -139,9 +139,9 @@ def test_the_gallery_is_sorted_and_shares_the_selection(outlined, truth):
     assert textures == sorted(textures, reverse=True)
     third = gallery.strip.visualRect(gallery.strip.model().index(2)).center()
     QTest.mouseClick(gallery.strip.viewport(), Qt.MouseButton.LeftButton, pos=third)
-    assert outlined.workspace.chosen == [gallery.nuclei[2]]
+    assert outlined.workspace.selected_nuclei == [gallery.nuclei[2]]
     outlined.press("N")
-    assert outlined.workspace.chosen == [gallery.nuclei[3]]
+    assert outlined.workspace.selected_nuclei == [gallery.nuclei[3]]
     outlined.click(truth[0].mean(axis=0))
     (row,) = gallery.strip.selectedIndexes()
     assert iou(gallery.nuclei[row.row()].outline, truth[0]) > 0.99

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from xcyt.archive.store import Archive, archive_exists
+from xcyt.archive.store import Archive, Status, archive_exists
 from xcyt.assessment.model import Model, shipped_model
 from xcyt.case import Case
 from xcyt.diagnosis.profile import (
@@ -150,6 +150,26 @@ def likely_profile(field: Field, profiles: Iterable[Profile], *, last: str = "")
     best = max(map(evidence, possible), default=())
     likeliest = [each for each in possible if evidence(each) == best]
     return likeliest[0] if any(best) and len(likeliest) == 1 and not field.synthetic else None
+
+
+def profile_to_offer(
+    case: Case, field: Field, profiles: Iterable[Profile], *, last: str = ""
+) -> Profile | None:
+    """The `likely_profile` of a field, among those that no field of its case contradicts."""
+    fields = [outlined.field for outlined in case.fields]
+    fitting = [each for each in profiles if not any(contradiction(f, each) for f in fields)]
+    return likely_profile(field, fitting, last=last)
+
+
+def unnamed_references(archive: Archive) -> set[str]:
+    """The ids of the profiles' cases that are drafts naming nobody, and so are not for signing."""
+    ids = (case_id for profile in archive.profiles.all() for case_id in profile.case_ids)
+    return {
+        entry.case_id
+        for entry in archive.entries(ids)
+        if entry.status is Status.DRAFT
+        and not (entry.patient_id or entry.patient_name or entry.accession)
+    }
 
 
 def _check(um_per_px: float | None, bit_depth: int | None) -> None:

@@ -13,24 +13,24 @@ from xcyt.case import Case
 from xcyt.workflows.export import write_cases_csv
 
 from ....report.wording import counted
-from ...widgets.controls import confirm, label, tell
+from ...widgets.controls import confirm, label, show_message
 from ...widgets.file_dialogs import ask_open_path, ask_save_path
-from ...widgets.form_dialog import FormDialog, whose
-from ...widgets.progress import Waiting, announce
+from ...widgets.form_dialog import FormDialog, patient_line
+from ...widgets.progress import ProgressDialog
 
 
 def back_up_archive(archive: Archive, parent: QWidget) -> None:
     kinds = {"Xcyt backup": backup.SUFFIX[1:]}
     if path := ask_save_path(parent, "Back up the archive", f"xcyt-{date.today()}", kinds):
-        Waiting("Backing up", parent, reads_only=True).run(
+        ProgressDialog("Backing up", parent, reads_only=True).run(
             lambda progress: backup.back_up(archive, path, progress=progress),
-            lambda result: tell(parent, "Backed up", f"{result.summary}\n{path}"),
+            lambda result: show_message(parent, "Backed up", f"{result.summary}\n{path}"),
         )
 
 
 def restore_archive(
     archive: Archive | None, parent: QWidget | None, restored: Callable[[], object]
-) -> Waiting | None:
+) -> ProgressDialog | None:
     """`archive` is None if it would not open. Returns the progress dialog, unless declined."""
     home = archive.home if archive else Home(home_folder())
     kinds = {"Xcyt backup": [backup.SUFFIX], "A copy kept by the archive": [".sqlite"]}
@@ -47,9 +47,9 @@ def restore_archive(
 
     def done(result: backup.Restored) -> None:
         restored()
-        announce(parent, "Restored", result.summary)
+        waiting.show_outcome("Restored", result.summary)
 
-    waiting = Waiting("Restoring", parent, reads_only=False)
+    waiting = ProgressDialog("Restoring", parent, reads_only=False)
     waiting.run(lambda progress: backup.restore(path, home.folder, progress=progress), done)
     return waiting
 
@@ -59,7 +59,7 @@ class ExportDialog(FormDialog):
 
     def __init__(self, archive: Archive, case: Case, parent: QWidget) -> None:
         super().__init__(
-            "Export for a second opinion", "&Export…", parent, about=whose(case.details)
+            "Export for a second opinion", "&Export…", parent, about=patient_line(case.details)
         )
         self._archive, self._case_id, self._window = archive, case.id, parent
         self.identifiers = QCheckBox("&Include the patient’s identifiers")
@@ -76,9 +76,9 @@ class ExportDialog(FormDialog):
         archive, case_id, identifiers = self._archive, self._case_id, self.identifiers.isChecked()
         window, kinds = self._window, {"Xcyt case": case_file.SUFFIX[1:]}
         if path := ask_save_path(self, "Export the case", "case", kinds):
-            Waiting("Exporting", window, reads_only=False).run(
+            ProgressDialog("Exporting", window, reads_only=False).run(
                 lambda _: case_file.export_case(archive, case_id, path, identifiers=identifiers),
-                lambda _: tell(window, "Exported", f"The case is in {path}"),
+                lambda _: show_message(window, "Exported", f"The case is in {path}"),
             )
 
 
@@ -92,18 +92,18 @@ def import_case_file(
 
     def done(result: case_file.Imported) -> None:
         imported(result.case_id)
-        tell(parent, "Imported", result.summary)
+        show_message(parent, "Imported", result.summary)
 
-    Waiting("Importing", parent, reads_only=False).run(
+    ProgressDialog("Importing", parent, reads_only=False).run(
         lambda _: case_file.import_case(archive, source), done
     )
 
 
 def export_table(archive: Archive, parent: QWidget) -> None:
     if path := ask_save_path(parent, "Export all cases as a table", "cases", {"CSV": "csv"}):
-        Waiting("Writing the table", parent, reads_only=True).run(
+        ProgressDialog("Writing the table", parent, reads_only=True).run(
             lambda progress: write_cases_csv(archive, path, progress=progress),
-            lambda count: tell(
+            lambda count: show_message(
                 parent, "Exported", f"{path} holds {counted(count, 'case')}, with identifiers."
             ),
         )

@@ -12,9 +12,9 @@ from xcyt.errors import InputError
 
 from ....report.wording import counted
 from ...widgets.controls import button, confirm, label
-from ...widgets.form_dialog import FormDialog, whose
-from ...widgets.progress import Waiting
-from ...widgets.text_table import CASE_COLUMNS, Listing, case_cells
+from ...widgets.form_dialog import FormDialog, patient_line
+from ...widgets.progress import ProgressDialog
+from ...widgets.text_table import CASE_COLUMNS, TextTable, case_cells
 
 
 class BinDialog(FormDialog):
@@ -25,7 +25,7 @@ class BinDialog(FormDialog):
         super().__init__("Bin", "&Recover", parent, about=about, width=640)
         self._archive = archive
         self.recovered: list[str] = []
-        self.cases = Listing("Cases in the bin", CASE_COLUMNS[:-1], height=240)
+        self.cases = TextTable("Cases in the bin", CASE_COLUMNS[:-1], height=240)
         self.cases.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.cases.itemDoubleClicked.connect(self.proceed.click)
         self.empty = button("&Empty the bin…", self._empty)
@@ -55,10 +55,10 @@ class BinDialog(FormDialog):
         ids = self._ids
         question = f"Delete {counted(len(ids), 'case')} for good, with their images and outlines?"
         if confirm(self, "Empty the bin", question, "Delete"):
-            Waiting("Emptying the bin", self, reads_only=False).run(
+            ProgressDialog("Emptying the bin", self, reads_only=False).run(
                 lambda _: empty_bin(self._archive, ids),
                 lambda _: self._list(),
-                after_fault=self._list,
+                after_error=self._list,
             )
 
 
@@ -71,14 +71,16 @@ class EraseDialog(FormDialog):
 
     def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
         details = case.details
-        super().__init__("Erase the patient", "Erase", parent, about=whose(details), width=640)
+        super().__init__(
+            "Erase the patient", "Erase", parent, about=patient_line(details), width=640
+        )
         self._archive, self._patient_id = archive, details.patient_id
         self._word = details.patient_id or "erase"
         own = cases_of(archive, details.patient_id) or archive.entries([case.id])
         self._own = [entry.case_id for entry in own]
         others = unidentified_namesakes(archive, details.patient_name)
         namesakes = [entry for entry in others if entry.case_id not in self._own]
-        self.cases = Listing("Cases to erase", CASE_COLUMNS, height=150)
+        self.cases = TextTable("Cases to erase", CASE_COLUMNS, height=150)
         items = self.cases.show_rows(map(case_cells, own + namesakes))
         self.namesakes = {
             entry.case_id: item for entry, item in zip(namesakes, items[len(own) :], strict=True)
@@ -109,12 +111,12 @@ class EraseDialog(FormDialog):
             raise InputError(f"Nothing is erased until you type {self._word}")
         checked = Qt.CheckState.Checked
         ids = self._own + [i for i, item in self.namesakes.items() if item.checkState(0) == checked]
-        Waiting("Erasing", self, reads_only=False).run(
+        ProgressDialog("Erasing", self, reads_only=False).run(
             lambda progress: erase_patient(
                 self._archive, self._patient_id, case_ids=ids, progress=progress
             ),
             self._erased,
-            after_fault=self.changed.emit,
+            after_error=self.changed.emit,
         )
 
     def _erased(self, _: None) -> None:

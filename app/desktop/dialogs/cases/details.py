@@ -70,8 +70,7 @@ class DetailsDialog(FormDialog):
             fixation=self.fixation.currentText().strip(),
             notes=self.notes.toPlainText().strip(),
         )
-        if details.birth_date and details.taken_on and details.taken_on < details.birth_date:
-            raise InputError("The specimen cannot have been taken before the patient was born")
+        details.check()
         if _identity(details) != _identity(self.details):
             self._check_identity(details)
         self.details = details

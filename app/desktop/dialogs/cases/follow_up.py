@@ -8,14 +8,14 @@ from xcyt.case import Case
 
 from ...widgets.controls import label
 from ...widgets.date_edit import DateEdit
-from ...widgets.form_dialog import FormDialog, whose
+from ...widgets.form_dialog import FormDialog, patient_line
 
 _DIAGNOSES = (None, *Confirmed)
 
 
 class FollowUpDialog(FormDialog):
     def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
-        super().__init__("Follow-up", "OK", parent, about=whose(case.details), width=500)
+        super().__init__("Follow-up", "OK", parent, about=patient_line(case.details), width=500)
         self._archive, self._case_id = archive, case.id
         self._known = known = archive.follow_up(case.id)
         self.diagnosis = QComboBox()

@@ -10,8 +10,8 @@ from xcyt.case import Case
 from ....report.clinical_report import clinical_report
 from ....report.wording import moment
 from ...widgets.controls import label, open_dialog
-from ...widgets.form_dialog import FormDialog, whose
-from ...widgets.text_table import Listing
+from ...widgets.form_dialog import FormDialog, patient_line
+from ...widgets.text_table import TextTable
 from ..printing import PrintDialog
 
 
@@ -19,10 +19,12 @@ class HistoryDialog(FormDialog):
     closes_on_commit = False
 
     def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
-        super().__init__("History", "&Reprint…", parent, about=whose(case.details), width=760)
+        super().__init__(
+            "History", "&Reprint…", parent, about=patient_line(case.details), width=760
+        )
         self._archive, self._case_id = archive, case.id
         self._events = archive.history(case.id)[::-1]
-        self.events = Listing("History", ("When", "Account", "What", "Note"), height=300)
+        self.events = TextTable("History", ("When", "Account", "What", "Note"), height=300)
         items = self.events.show_rows(map(_cells, self._events))
         self.note = label("", "muted")
         self.form.addRow(self.events)

@@ -1,7 +1,5 @@
 """Signing a report, and the two ways to go back on one."""
 
-from collections.abc import Callable
-
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QLineEdit, QRadioButton, QWidget
 
 from xcyt.archive.history import account
@@ -10,10 +8,11 @@ from xcyt.archive.store import Archive
 from xcyt.assessment.result import Assessment
 from xcyt.case import Case, Category
 from xcyt.errors import InputError
+from xcyt.workflows.sign_off import Missing, missing_step
 
 from ....report import wording
 from ...widgets.controls import button, label
-from ...widgets.form_dialog import FormDialog, whose
+from ...widgets.form_dialog import FormDialog, patient_line
 
 _CATEGORIES = {
     Category.INSUFFICIENT: "&Insufficient",
@@ -21,6 +20,11 @@ _CATEGORIES = {
     Category.ATYPICAL: "&Atypical",
     Category.SUSPICIOUS: "S&uspicious of malignancy",
     Category.MALIGNANT: "&Malignant",
+}
+_MISSING = {
+    Missing.CATEGORY: "Choose a category",
+    Missing.DISAGREEMENT_SEEN: "Tick that you have seen the disagreement, or change the category",
+    Missing.REVIEW: "Review the outlines, and tick that you have",
 }
 
 
@@ -33,7 +37,9 @@ class SignOffDialog(FormDialog):
     def __init__(
         self, archive: Archive, case: Case, assessment: Assessment, parent: QWidget | None = None
     ) -> None:
-        super().__init__("Sign the report", "&Sign", parent, about=whose(case.details), width=500)
+        super().__init__(
+            "Sign the report", "&Sign", parent, about=patient_line(case.details), width=500
+        )
         self._archive, self._case, self._assessment = archive, case, assessment
         self._signer_key = f"signer.{account()}"
         self.disagreement = label("", "warning")
@@ -72,14 +78,17 @@ class SignOffDialog(FormDialog):
         return next((each for each, choice in self.categories.items() if choice.isChecked()), None)
 
     def commit(self) -> None:
-        if self.category is None:
-            raise InputError("Choose a category")
-        if self.disagreement.text() and not self.seen.isChecked():
-            self.seen.setFocus()
-            raise InputError("Tick that you have seen the disagreement, or change the category")
-        if not self.reviewed.isChecked():
-            self.reviewed.setFocus()
-            raise InputError("Review the outlines, and tick that you have")
+        missing = missing_step(
+            self._assessment,
+            self.category,
+            disagreement_seen=self.seen.isChecked(),
+            reviewed=self.reviewed.isChecked(),
+        )
+        if missing or self.category is None:
+            ticks = {Missing.DISAGREEMENT_SEEN: self.seen, Missing.REVIEW: self.reviewed}
+            if missing in ticks:
+                ticks[missing].setFocus()
+            raise InputError(_MISSING[missing or Missing.CATEGORY])
         self.signer.setFocus()
         signer = self.signer.text().strip()
         # First, so that no fault can be reported once the report is signed.
@@ -103,42 +112,42 @@ class SignOffDialog(FormDialog):
 
 
 class ReasonDialog(FormDialog):
-    """Asks why, and hands the reason to `act`."""
+    """Asks why a signed report is to be changed. `effect` says what will follow."""
 
-    def __init__(
-        self,
-        title: str,
-        verb: str,
-        case: Case,
-        effect: str,
-        act: Callable[[str, str], None],
-        parent: QWidget | None,
-    ) -> None:
-        super().__init__(title, verb, parent, about=whose(case.details))
-        self._case_id, self._act = case.id, act
+    verb: str
+    effect: str
+
+    def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
+        super().__init__(
+            f"{self.verb} the report", self.verb, parent, about=patient_line(case.details)
+        )
+        self._archive, self._case_id = archive, case.id
         self.reason = QLineEdit()
-        self.form.addRow(label(effect))
+        self.form.addRow(label(self.effect))
         self.form.addRow("&Reason", self.reason)
         self.finish(self.reason)
 
-    def commit(self) -> None:
-        self._act(self._case_id, self.reason.text())
 
-
-def amend_dialog(archive: Archive, case: Case, parent: QWidget | None = None) -> ReasonDialog:
+class AmendDialog(ReasonDialog):
+    verb = "Amend"
     effect = (
         "The case is unlocked for editing. The signed report stands until you sign the amended "
         "one, which prints this reason. Every version stays in the history."
     )
-    return ReasonDialog("Amend the report", "Amend", case, effect, archive.amend, parent)
+
+    def commit(self) -> None:
+        self._archive.amend(self._case_id, self.reason.text())
 
 
-def void_dialog(archive: Archive, case: Case, parent: QWidget | None = None) -> ReasonDialog:
+class VoidDialog(ReasonDialog):
+    verb = "Void"
     effect = (
         "The report is withdrawn and will print as void. The case stays in the archive, but can "
         "never be changed or signed again. To correct a report, amend it instead."
     )
-    return ReasonDialog("Void the report", "Void", case, effect, archive.void, parent)
+
+    def commit(self) -> None:
+        self._archive.void(self._case_id, self.reason.text())
 
 
 def _results(case: Case, assessment: Assessment) -> str:

@@ -13,7 +13,7 @@ from xcyt.workflows.laboratory import profiles
 from ...widgets.controls import NumberEdit, button, label, open_dialog
 from ...widgets.file_dialogs import ask_open_path
 from ...widgets.form_dialog import FormDialog
-from ...widgets.progress import Waiting
+from ...widgets.progress import ProgressDialog
 from .scale import ScaleDialog
 
 _DEPTHS = (None, *profiles.BIT_DEPTHS)
@@ -87,7 +87,7 @@ class MicroscopeDialog(FormDialog):
 
     def measure_micrometer(self, path: Path) -> None:
         """Open a picture of a stage micrometer, for a line to be drawn on it."""
-        waiting = Waiting("Opening the picture", self, reads_only=True)
+        waiting = ProgressDialog("Opening the picture", self, reads_only=True)
         waiting.run(lambda _: read_field(path), self._measure)
 
     def _ask_micrometer(self) -> None:

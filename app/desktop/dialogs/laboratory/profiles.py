@@ -11,7 +11,7 @@ from xcyt.workflows.laboratory.status import profile_status
 from ....report.laboratory_wording import profile_facts
 from ...widgets.controls import button, confirm, label, open_dialog
 from .microscope import MicroscopeDialog
-from .references import Members
+from .references import ReferenceList
 from .setup import set_up
 from .validation import show_validation
 
@@ -35,7 +35,7 @@ class ProfilesDialog(QDialog):
         self.names.setAccessibleName("Profiles")
         self.names.setFixedWidth(210)
         self.title, self.facts = label("", "title"), label("", "muted")
-        self.members = members = Members(archive, Profile(name=""))
+        self.members = members = ReferenceList(archive, Profile(name=""))
         self.new = button("&Set up a microscope…", self._set_up)
         self.edit = button("&Edit…", self._edit)
         self.delete = button("&Delete…", self._delete)

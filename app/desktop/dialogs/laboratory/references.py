@@ -35,10 +35,10 @@ from ....report.field_figure import field_svg
 from ....report.wording import counted
 from ...jobs import Jobs
 from ...widgets.chart_view import ChartView
-from ...widgets.controls import button, label, say, tell
+from ...widgets.controls import button, label, set_text_or_hide, show_message
 from ...widgets.file_dialogs import ask_folder
-from ...widgets.form_dialog import FormDialog, whose
-from ...widgets.progress import Waiting
+from ...widgets.form_dialog import FormDialog, patient_line
+from ...widgets.progress import ProgressDialog
 from ...widgets.theme import colours
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ _USES = {
 }
 
 
-class Members(QWidget):
+class ReferenceList(QWidget):
     """Lists one profile's references and cancers, and changes them in the background."""
 
     changed = Signal(object)
@@ -138,7 +138,7 @@ class Members(QWidget):
             if member.troubled and not member.cancer
         ]
         troubles = [found.advice if found.barred else "", note, *_first_few(doubts)]
-        say(self.trouble, "\n".join(filter(None, troubles)))
+        set_text_or_hide(self.trouble, "\n".join(filter(None, troubles)))
         self.advice.setText("" if found.barred else found.advice)
         self.gains.set_chart(_gains, found)
         if first := self.table.topLevelItem(0):
@@ -247,7 +247,7 @@ class ReferenceDialog(FormDialog):
     closes_on_commit = False
 
     def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
-        super().__init__("Use as a reference", "Add", parent, about=whose(case.details))
+        super().__init__("Use as a reference", "Add", parent, about=patient_line(case.details))
         self._archive, self._case_id = archive, case.id
         diagnosis = archive.follow_up(case.id).diagnosis
         names = [profile.name for profile in archive.profiles.all()]
@@ -266,7 +266,7 @@ class ReferenceDialog(FormDialog):
             raise InputError("That profile has been deleted")
         if self._case_id in profile.case_ids:
             raise InputError(f"{profile.name} has this case already")
-        Waiting("Adding the case", self, reads_only=False).run(
+        ProgressDialog("Adding the case", self, reads_only=False).run(
             lambda progress: add_cases(self._archive, profile, [self._case_id], progress=progress),
             self._added,
         )
@@ -277,4 +277,4 @@ class ReferenceDialog(FormDialog):
         verdict = verdicts.get(self._case_id, "Not used, having too few nuclei at this scale")
         self.accept()
         self.changed.emit(profile)
-        tell(self.parentWidget(), profile.title, f"This case: {verdict}.\n\n{found.advice}")
+        show_message(self.parentWidget(), profile.title, f"This case: {verdict}.\n\n{found.advice}")

@@ -22,8 +22,7 @@ from xcyt.workflows.laboratory.training_cases import Training, training_from_arc
 
 from ....report.model_tables import refit_tables
 from ...jobs import Jobs
-from ...panels.panel import scrolling
-from ...widgets.controls import button, confirm, label, say
+from ...widgets.controls import button, confirm, label, scroll_area, set_text_or_hide
 
 _METHODS = {
     Method.PLANE: "One plane, as in Xcyt",
@@ -60,7 +59,7 @@ class RefitDialog(QDialog):
         self.bar = QProgressBar(textVisible=False)
         self.bar.setFixedHeight(6)
         self.caution = label(role="warning")
-        self.results = scrolling(QWidget())
+        self.results = scroll_area(QWidget())
         self.restore = button("&Go back to the shipped model", self._restore)
         self.adopt = button("&Adopt the refitted model", self._adopt_candidate)
         self._lay_out()
@@ -115,7 +114,9 @@ class RefitDialog(QDialog):
         lacking = shortfalls(self._training.diagnosed, self._training.followed, self._choices())
         self.compare.setEnabled(not all(lacking))
         if all(lacking):
-            say(self.caution, "\n".join([*lacking, "Record each case’s outcome under Follow-up."]))
+            set_text_or_hide(
+                self.caution, "\n".join([*lacking, "Record each case’s outcome under Follow-up."])
+            )
 
     def _compare(self) -> None:
         training, current, choices = self._training, self._current, self._choices()
@@ -142,7 +143,7 @@ class RefitDialog(QDialog):
         self._show(None)
         if not isinstance(error, XcytError):
             raise error
-        say(self.caution, str(error))
+        set_text_or_hide(self.caution, str(error))
 
     def _show(self, outcome: Refit | None) -> None:
         self._candidate = outcome.model if outcome else None
@@ -184,7 +185,7 @@ class RefitDialog(QDialog):
         try:
             self._archive.models.adopt(model)
         except XcytError as error:
-            say(self.caution, str(error))
+            set_text_or_hide(self.caution, str(error))
             return
         self._current = model
         self._show(None)

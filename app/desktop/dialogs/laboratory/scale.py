@@ -10,8 +10,9 @@ from PySide6.QtWidgets import QHBoxLayout, QWidget
 from xcyt.diagnosis.profile import TYPED, Profile, calibrated, own_scale
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
+from xcyt.imaging.scale import check_line_length
+from xcyt.nuclei.index import Point
 
-from ...canvas.camera import Point
 from ...canvas.picture import Picture
 from ...canvas.viewport import Viewport
 from ...widgets.controls import NumberEdit, label
@@ -19,9 +20,6 @@ from ...widgets.form_dialog import FormDialog
 from ...widgets.theme import colours
 
 _GRIP_PX = 9
-
-_SHORTEST_LINE_PX = 50
-"""A pixel's slip at each end is then 4% of the scale, and 8% of every area."""
 
 
 class Ruler(Viewport):
@@ -86,7 +84,7 @@ class Ruler(Viewport):
 
 
 class ScaleDialog(FormDialog):
-    """Once accepted, `um_per_px` (None for unknown) and `source` are for `analysis.with_scale`."""
+    """Once accepted, `um_per_px` (None for unknown) and `source` are for `analyze.with_scale`."""
 
     def __init__(
         self, field: Field, profile: Profile | None = None, parent: QWidget | None = None
@@ -132,8 +130,8 @@ class ScaleDialog(FormDialog):
             self.um_per_px = self.scale.value()
         if self.source != TYPED and self.ruler.ends and self.length.value() is None:
             raise InputError("Say how long the line is, in microns")
-        if self.source != TYPED and 0 < (self.ruler.length_px or 0) < _SHORTEST_LINE_PX:
-            raise InputError(f"Draw a line at least {_SHORTEST_LINE_PX} pixels long")
+        if self.source != TYPED and self.ruler.length_px:
+            check_line_length(self.ruler.length_px)
         bare = replace(self._field, um_per_px=None, scale_source="")
         calibrated(bare, self._profile, um_per_px=self.um_per_px)
 

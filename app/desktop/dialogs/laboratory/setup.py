@@ -10,7 +10,7 @@ from xcyt.workflows.laboratory.status import ENOUGH_CANCERS, ENOUGH_REFERENCES, 
 
 from ...widgets.controls import button, label, restyle, run_dialog
 from .microscope import MicroscopeDialog
-from .references import Members
+from .references import ReferenceList
 
 _STEPS = {
     Confirmed.BENIGN: (
@@ -50,7 +50,7 @@ class SetUpDialog(QDialog):
         self.resize(860, 640)
         self.diagnosis = Confirmed.BENIGN
         self.title, self.about = label("", "title"), label("", "muted")
-        self.members = Members(archive, profile)
+        self.members = ReferenceList(archive, profile)
         self.add = button("Choose a &folder…", lambda: self.members.ask_folder(self.diagnosis))
         self.remove = button("&Remove", self.members.remove_chosen)
         self.back = button("&Back", lambda: self._go(Confirmed.BENIGN))

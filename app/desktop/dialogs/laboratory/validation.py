@@ -7,8 +7,8 @@ from xcyt.workflows.laboratory.validation import Validation, validate
 
 from ....report.laboratory_wording import NONE_CONFIRMED
 from ....report.validation import validation_page
-from ...widgets.controls import open_dialog, tell
-from ...widgets.progress import Waiting
+from ...widgets.controls import open_dialog, show_message
+from ...widgets.progress import ProgressDialog
 from ..printing import PrintDialog
 
 
@@ -17,9 +17,9 @@ def show_validation(archive: Archive, parent: QWidget, profile_name: str | None 
 
     def show(validation: Validation) -> None:
         if not validation.outcomes:
-            tell(parent, "Validation", NONE_CONFIRMED)
+            show_message(parent, "Validation", NONE_CONFIRMED)
             return
         open_dialog(PrintDialog(validation_page(validation, archive.letterhead()), parent))
 
-    waiting = Waiting("Gathering the confirmed cases", parent, reads_only=True)
+    waiting = ProgressDialog("Gathering the confirmed cases", parent, reads_only=True)
     waiting.run(lambda progress: validate(archive, profile_name, progress), show)

@@ -18,7 +18,7 @@ from xcyt.workflows.slide_fields import Suggestion, overlap, suggest_fields
 
 from ...canvas.viewport import ZOOM_STEP
 from ...jobs import Job, Jobs
-from ...widgets.controls import button, label, say
+from ...widgets.controls import button, label, set_text_or_hide
 from .region_list import RegionList
 from .view import Mark, SlideView, size_in_words
 
@@ -63,7 +63,7 @@ class SlideBrowser(QDialog):
         self._lay_out()
 
         self.view.framed.connect(self._frame)
-        self.view.tiles.failed.connect(self._say)
+        self.view.tiles.failed.connect(self._show_warning)
         self.regions.changed.connect(self._refresh)
         self.regions.pointed_at.connect(self.view.show_region)
         for key, action in (
@@ -75,14 +75,14 @@ class SlideBrowser(QDialog):
             ("Delete", self.regions.remove_current),
         ):
             QShortcut(QKeySequence(key), self).activated.connect(action)
-        self._say("")
+        self._show_warning("")
         self._refresh()
         self.view.setFocus()
 
     def suggest(self) -> None:
         """Scan the slide in the background; it can be browsed meanwhile."""
         slide, profile = self._slide, self._profile
-        self._say("")
+        self._show_warning("")
         self._job = self._jobs.start(
             lambda progress: suggest_fields(slide, profile=profile, progress=progress),
             self._list_suggestions,
@@ -136,11 +136,15 @@ class SlideBrowser(QDialog):
 
     def _frame(self, region: SlideRegion) -> None:
         if not fits_a_field(region.width, region.height):
-            self._say("That is too large for one field. Zoom in, and frame a group of cells.")
+            self._show_warning(
+                "That is too large for one field. Zoom in, and frame a group of cells."
+            )
         elif self._is_taken(region):
-            self._say("That overlaps a field of the case, so its nuclei would count twice.")
+            self._show_warning(
+                "That overlaps a field of the case, so its nuclei would count twice."
+            )
         else:
-            self._say("")
+            self._show_warning("")
             self.regions.add(region, f"Framed\n{size_in_words(region, self._um_per_px)}")
 
     def _frame_middle(self) -> None:
@@ -167,7 +171,7 @@ class SlideBrowser(QDialog):
             self.regions.point_at(new[0][1])
             self.regions.setFocus()
         else:
-            self._say("Each field that would be suggested is chosen already.")
+            self._show_warning("Each field that would be suggested is chosen already.")
 
     def _read_fields(self) -> None:
         slide, regions = self._slide, self.regions.ticked()
@@ -202,10 +206,10 @@ class SlideBrowser(QDialog):
         self._stop()
         if not isinstance(error, XcytError):
             raise error
-        self._say(str(error))
+        self._show_warning(str(error))
 
-    def _say(self, text: str) -> None:
-        say(self.message, text)
+    def _show_warning(self, text: str) -> None:
+        set_text_or_hide(self.message, text)
 
     def _show_work(self) -> None:
         working = self._job is not None

@@ -3,27 +3,18 @@
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from xcyt.arrays import Pixels
-from xcyt.imaging.field import Field, SlideRegion
+from xcyt.imaging.field import SlideRegion
 from xcyt.imaging.slide import Slide
 from xcyt.workflows.slide_fields import overlap
 
-from ....report.overlay import picture
+from ...canvas.thumbnail import thumbnail_icon
 from ...jobs import Jobs
 from .view import Mark
 
 _ICON_PX = 60
-
-
-def thumbnail_icon(pixels: Pixels) -> QIcon:
-    """An icon whose stain keeps its colour when its row is selected."""
-    pixmap = QPixmap.fromImage(picture(Field(pixels=pixels)))
-    icon = QIcon(pixmap)
-    icon.addPixmap(pixmap, QIcon.Mode.Selected)
-    return icon
 
 
 class RegionList(QListWidget):

@@ -10,9 +10,9 @@ from PySide6.QtGui import QImage
 
 from xcyt.imaging.field import Field, SlideRegion
 from xcyt.imaging.slide import Slide
+from xcyt.nuclei.index import Box
 
 from ....report.overlay import picture
-from ...canvas.camera import Box
 from ...jobs import Jobs
 
 TILE_PX = 512

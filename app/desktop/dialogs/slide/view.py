@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QWidget
 
 from xcyt.imaging.field import SlideRegion
 from xcyt.imaging.slide import Slide
+from xcyt.nuclei.index import Point
 
 from ....report.overlay import draw_scale_bar
-from ...canvas.camera import Point
 from ...canvas.viewport import Viewport, transform
 from ...widgets.theme import colours
 from .tiles import Tile, Tiles

@@ -13,14 +13,14 @@ from xcyt.app.desktop.dialogs.cases.details import DetailsDialog
 from xcyt.app.desktop.dialogs.cases.follow_up import FollowUpDialog
 from xcyt.app.desktop.dialogs.cases.history import HistoryDialog
 from xcyt.app.desktop.dialogs.cases.letterhead import LetterheadDialog
-from xcyt.app.desktop.dialogs.cases.sign_off import SignOffDialog, amend_dialog, void_dialog
+from xcyt.app.desktop.dialogs.cases.sign_off import AmendDialog, SignOffDialog, VoidDialog
 from xcyt.app.desktop.dialogs.printing import PrintDialog
-from xcyt.app.desktop.widgets.date_edit import parse_date
 from xcyt.app.report.wording import day
 from xcyt.archive.follow_up import Confirmed
 from xcyt.archive.store import Status
 from xcyt.case import Category, Details
 from xcyt.errors import InputError
+from xcyt.tables.dates import parse_date
 
 
 @given(st.dates(date(1900, 1, 1), date(2025, 1, 1)))
@@ -105,7 +105,7 @@ def test_signing_needs_a_category_the_disagreement_seen_a_review_and_a_name(
 
 
 @pytest.mark.parametrize(
-    ("make", "status"), [(amend_dialog, Status.AMENDING), (void_dialog, Status.VOIDED)]
+    ("make", "status"), [(AmendDialog, Status.AMENDING), (VoidDialog, Status.VOIDED)]
 )
 def test_amending_and_voiding_need_a_reason(qtbot, archive, signed, shown, make, status):
     dialog = shown(make(archive, signed))

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from xcyt.app.desktop.dialogs.cases import backup_and_export, bin_and_erase
-from xcyt.app.desktop.widgets.progress import Waiting
+from xcyt.app.desktop.widgets.progress import ProgressDialog
 from xcyt.archive.backup import back_up
 from xcyt.archive.store import Status
 from xcyt.case import Case, Details
@@ -103,7 +103,7 @@ def test_the_table_is_written(archive, window, chosen_file, message):
 
 def test_work_that_changes_the_archive_cannot_be_walked_away_from(qtbot, window):
     release, results = Event(), []
-    waiting = Waiting("Working", window, reads_only=False)
+    waiting = ProgressDialog("Working", window, reads_only=False)
     waiting.run(lambda _: release.wait(30), results.append)
     qtbot.keyClick(waiting, Qt.Key.Key_Escape)
     waiting.close()

@@ -10,7 +10,9 @@ import numpy as np
 from xcyt.arrays import Bools
 from xcyt.nuclei.nucleus import Nucleus, Outline
 
-from .camera import Box, Point
+Point = tuple[float, float]
+Box = tuple[float, float, float, float]
+"""Left, top, right, bottom."""
 
 
 def box_of(outline: Outline) -> Box:

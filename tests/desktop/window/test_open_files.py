@@ -77,7 +77,7 @@ def test_a_dropped_picture_joins_a_case_only_when_asked(user, picture, another, 
 
 def test_a_pasted_picture_has_the_pixels_of_its_file(user, samples):
     QApplication.clipboard().setImage(QImage(samples / "benign.png"))
-    user.window.commands["Paste a picture"].trigger()
+    user.window.commands["file.paste"].trigger()
     user.wait()
     QApplication.clipboard().clear()
     pixels = user.workspace.shown.field.pixels
@@ -115,7 +115,7 @@ def test_a_field_still_being_read_goes_to_its_own_case(user, picture, another):
     other = workspace.case.id
     user.open(picture)
     own = workspace.case.id
-    user.window.intake.open([another], join=True)
+    user.window.files.open([another], join=True)
     workspace.open(other)
     user.wait()
     assert (workspace.case.id, len(workspace.case.fields)) == (other, 1)

@@ -1,0 +1,81 @@
+"""The window's commands. Each is a `QAction` with a stable id, such as "case.sign"."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QAction, QKeySequence
+
+from .widgets import theme
+
+Condition = Callable[[], object]
+
+
+class Commands(QObject):
+    """The controllers add commands, and `shell.menus` places them by id."""
+
+    starting = Signal()
+    """A command is about to run."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.actions: dict[str, QAction] = {}
+        self._conditions: list[tuple[QAction, Condition]] = []
+
+    def __getitem__(self, command_id: str) -> QAction:
+        return self.actions[command_id]
+
+    def add(
+        self,
+        command_id: str,
+        text: str,
+        run: Callable[[], object],
+        keys: str = "",
+        *,
+        when: Condition | None = None,
+        icon: str = "",
+        short: str = "",
+    ) -> QAction:
+        """Add a command, and return its action.
+
+        Args:
+            keys: Its shortcuts, with spaces between them.
+            when: True while the command is enabled.
+            icon: A name in `resources/icons`.
+            short: A button's text, if not the menu's.
+        """
+        action = self.actions[command_id] = QAction(text, self)
+        name = action.iconText().removesuffix("…")
+        action.setIconText(short or name)
+        action.setShortcuts([QKeySequence(key) for key in keys.split()])
+        key = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        action.setToolTip(f"{name} ({key})" if key else name)
+        if icon:
+            action.setIcon(theme.icon(icon))
+            action.setIconVisibleInMenu(False)
+        action.triggered.connect(self.starting)
+        action.triggered.connect(lambda: run())
+        if when is not None:
+            self._conditions.append((action, when))
+        return action
+
+    def add_checkable(
+        self,
+        command_id: str,
+        text: str,
+        run: Callable[[bool], object],
+        keys: str = "",
+        *,
+        on: bool = False,
+        **options: Any,
+    ) -> QAction:
+        """Add a command that is on or off; `run` is given its new state."""
+        action = self.add(command_id, text, lambda: run(action.isChecked()), keys, **options)
+        action.setCheckable(True)
+        action.setChecked(on)
+        return action
+
+    def refresh(self) -> None:
+        """Enable each command whose condition holds, and disable the others."""
+        for action, when in self._conditions:
+            action.setEnabled(bool(when()))

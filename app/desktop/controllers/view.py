@@ -1,0 +1,56 @@
+"""The commands that change what is in view, and never the case."""
+
+from functools import partial
+
+from PySide6.QtGui import QActionGroup
+from PySide6.QtWidgets import QApplication, QTabWidget
+
+from ..canvas.view import Canvas
+from ..canvas.viewport import ZOOM_STEP
+from ..commands import Commands
+from ..panels.gallery import Gallery
+from ..preferences import THEMES, chosen_theme, remember
+from ..widgets.theme import apply_theme
+from ..workspace import Workspace
+
+
+def add_view_commands(
+    commands: Commands, workspace: Workspace, canvas: Canvas, gallery: Gallery, tabs: QTabWidget
+) -> None:
+    def select_none() -> None:
+        canvas.abandon()
+        workspace.select(())
+
+    def show_tab(place: int) -> None:
+        tabs.setCurrentIndex(place)
+        tabs.currentWidget().setFocus()  # The arrows scroll it, and Tab goes to its first box.
+
+    def use_theme(name: str, _: bool) -> None:
+        remember(workspace.archive, "theme", name)
+        if isinstance(application := QApplication.instance(), QApplication):
+            apply_theme(application, THEMES[name])
+
+    add = partial(commands.add, when=lambda: workspace.shown)
+    check = partial(commands.add_checkable, when=lambda: workspace.shown)
+    add("select.all", "Select &all", lambda: workspace.select(workspace.index.by_id), "Ctrl+A")
+    add("select.none", "Select n&one", select_none, "Esc")
+    add("select.next", "Select the &next nucleus", partial(gallery.step, 1), "N")
+    add("select.previous", "Select the pre&vious nucleus", partial(gallery.step, -1), "P")
+    check("view.outlines", "Show &outlines", canvas.show_outlines, "A", on=True, icon="eye")
+    check("view.fill", "&Fill outlines", canvas.show_fill, "F")
+    check("view.gallery", "Show the &gallery", gallery.setVisible, "G", on=True)
+    add("view.zoom_in", "Zoom &in", partial(canvas.zoom_by, ZOOM_STEP), "+ = Ctrl++")
+    add("view.zoom_out", "Zoom o&ut", partial(canvas.zoom_by, 1 / ZOOM_STEP), "- Ctrl+-")
+    add("view.fit", "&Whole field", canvas.fit, "0", icon="fit")
+    add("view.actual_pixels", "&Actual pixels", lambda: canvas.zoom_by(1 / canvas.camera.zoom), "1")
+    add("view.next_field", "&Next field", partial(workspace.step_field, 1), "]")
+    add("view.previous_field", "&Previous field", partial(workspace.step_field, -1), "[")
+    for place in range(tabs.count()):
+        name, show = tabs.tabText(place), partial(show_tab, place)
+        commands.add(
+            f"tab.{tabs.widget(place).objectName()}", f"{name} tab", show, f"Ctrl+{place + 1}"
+        )
+    themes, chosen = QActionGroup(commands), chosen_theme(workspace.archive)
+    for key, name in zip(("desktop", "light", "dark"), THEMES, strict=True):
+        use = partial(use_theme, name)
+        themes.addAction(commands.add_checkable(f"theme.{key}", name, use, on=name == chosen))
