@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
@@ -14,10 +14,9 @@ import typer
 from xcyt.progress import Progress
 
 if TYPE_CHECKING:
-    from xcyt.tables.summary import SummaryTable
-if TYPE_CHECKING:
     from xcyt.assessment.result import Assessment
     from xcyt.case import Case
+    from xcyt.tables.summary import SummaryTable
 
 
 _WIDTH = 96
@@ -25,13 +24,27 @@ _WIDTH = 96
 _drawing = Lock()
 
 
+def print_columns(rows: Sequence[Sequence[str]], justify: str, *, indent: int = 2) -> None:
+    """Print rows in columns, each justified by its letter in `justify`, "l" or "r".
+
+    No cell is wrapped, cut or read as markup, so a row is one line in a pipe too.
+    """
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    columns = (Column(justify="right" if side == "r" else "left") for side in justify)
+    table = Table.grid(*columns, padding=(0, 2))
+    for row in rows:
+        table.add_row(*row)
+    console = Console(width=10_000, markup=False, emoji=False)
+    for line in console.render_lines(table, pad=False):
+        typer.echo((" " * indent + "".join(segment.text for segment in line)).rstrip())
+
+
 def print_table(summary: SummaryTable) -> None:
-    lines = [summary.header, *summary.rows]
-    first, *others = (max(map(len, column)) for column in zip(*lines, strict=True))
+    """Print the title, the labelled figures and the note."""
     typer.secho(summary.title, bold=True)
-    for label, *cells in lines:
-        figures = (cell.rjust(width) for cell, width in zip(cells, others, strict=True))
-        typer.echo("  ".join(["", label.ljust(first), *figures]).rstrip())
+    print_columns([summary.header, *summary.rows], "l" + "r" * (len(summary.header) - 1))
     for line in textwrap.wrap(summary.note, _WIDTH):
         typer.echo(f"  {line}")
     typer.echo()

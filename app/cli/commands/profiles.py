@@ -13,7 +13,7 @@ import typer
 from xcyt.errors import InputError
 
 from ..options import ReportOption, ScaleOption, named_profile, whole_number
-from ..output import progress_bar
+from ..output import print_columns, progress_bar
 from .cases import find_case
 
 if TYPE_CHECKING:
@@ -178,8 +178,7 @@ def validate(
 
         save_pdf(validation_page(result, letterhead), report)
     typer.echo(fill(basis(result), 88))
-    for figure, share, cases, interval in share_rows(result):
-        typer.echo(f"{figure:52}{share:>7}  {cases:>12}  {interval}")
+    print_columns(share_rows(result), "lrrl", indent=0)
     typer.echo(fill(drift_words(result), 88))
 
 
@@ -219,10 +218,15 @@ def _show(profile: Profile, *, members: bool = False) -> None:
     typer.echo(f"{profile.title}: {found.state.lower()}")
     for fact, value in profile_facts(profile):
         typer.echo(f"  {fact}: {value}")
-    for member in found.members:
-        if members or member.troubled:
-            kind = "cancer" if member.cancer else "benign"
-            typer.echo(
-                f"  {member.case_id[:8]}  {kind}  {member.nuclei:4} nuclei  {member.verdict}"
-            )
+    rows = [
+        (
+            each.case_id[:8],
+            "cancer" if each.cancer else "benign",
+            f"{each.nuclei} nuclei",
+            each.verdict,
+        )
+        for each in found.members
+        if members or each.troubled
+    ]
+    print_columns(rows, "llrl")
     typer.echo(fill(found.advice, 88))
