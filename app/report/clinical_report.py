@@ -9,6 +9,7 @@ from xcyt.assessment import Assessment, Diagnosis
 from xcyt.case import Case, Category, Findings
 from xcyt.statistics.columns import in_words
 from xcyt.statistics.grades import GRADES
+from xcyt.tables.dates import day
 
 from . import wording
 from .blocks import (
@@ -44,7 +45,7 @@ def _blocks(report: Report) -> Iterator[str]:
     details = case.details
     specimen = {
         "Specimen": "Breast fine-needle aspirate",
-        "Taken": wording.day(details.taken_on),
+        "Taken": day(details.taken_on),
         "Side": details.side,
         "Site": details.site,
         "Stain": details.stain,

@@ -1,10 +1,11 @@
 """How a laboratory's profiles and its validation are put in words. It needs no Qt."""
 
 from xcyt.diagnosis.profile import Profile
+from xcyt.tables.dates import day
 from xcyt.tables.numbers import score
 from xcyt.workflows.laboratory.validation import RECENT, Validation
 
-from .wording import counted, day
+from .wording import counted
 
 NONE_CONFIRMED = (
     "No case has a confirmed diagnosis yet. Record one in a case’s follow-up, or add folders of "

@@ -7,10 +7,11 @@ from PySide6.QtGui import QImage
 
 from xcyt.archive.report import Report, Stamp
 from xcyt.archive.signature import Letterhead
+from xcyt.tables.dates import day
 
 from .blocks import cell, columns, data_url, drawing, grid, notice, text
 from .document import Document
-from .wording import SYNTHETIC, day
+from .wording import SYNTHETIC
 
 _LOGO = QSizeF(140, 52)
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 from xcyt import charts
 from xcyt.archive.report import Report
 from xcyt.charts.style import LIGHT, Palette
+from xcyt.tables.dates import day
 
 from .blocks import cell, chart, columns, grid, heading, notice, panel, paragraph, text
 from .document import Document
 from .page_header import case_document
 from .patient_wording import Chance, PatientText, patient_text
-from .wording import day
 
 _CHART_KEY = (
     "The solid line shows how many out of 100 had no return of cancer as the years went by. "

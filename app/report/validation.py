@@ -11,6 +11,7 @@ from xcyt.charts.canvas import UNIT_SQUARE, guide, line_chart
 from xcyt.charts.style import LIGHT
 from xcyt.diagnosis.classifier import with_prior
 from xcyt.statistics.intervals import wilson_interval
+from xcyt.tables.dates import day
 from xcyt.training import metrics
 from xcyt.workflows.laboratory.validation import RECENT, Validation
 
@@ -18,7 +19,6 @@ from .blocks import HALF, WIDTH, chart, columns, heading, notice, paragraph, tab
 from .document import Document
 from .laboratory_wording import basis, drift_words, share_rows
 from .page_header import letterhead_block
-from .wording import day
 
 
 def validation_page(validation: Validation, letterhead: Letterhead) -> Document:

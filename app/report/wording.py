@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from datetime import date, datetime
+from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
+
+from xcyt.tables.dates import day
 
 if TYPE_CHECKING:
     from xcyt.assessment import Adjusted, Diagnosis
@@ -15,8 +17,6 @@ SYNTHETIC = "Synthetic image, made by a computer. It is not from a patient."
 NO_PICTURE = "No picture was analysed."
 COHORT_YEARS = "1984 to 1995"
 """When the Wisconsin prognostic cohort was treated."""
-
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
 class Point(NamedTuple):
@@ -84,11 +84,6 @@ def treated(prognosis: Prognosis) -> str:
 def counted(count: int, one: str, many: str = "") -> str:
     """Such as "1 field", "2 fields" and "1,200 nuclei"."""
     return f"{count:,} {one if count == 1 else many or one + 's'}"
-
-
-def day(when: date | None) -> str:
-    """Such as "3 Apr 2026", which no country reads as the fourth of March."""
-    return f"{when.day} {_MONTHS[when.month - 1]} {when.year}" if when else ""
 
 
 def moment(when: datetime) -> str:

@@ -13,6 +13,8 @@ from ..preferences import THEMES, chosen_theme, remember
 from ..widgets.theme import apply_theme
 from ..workspace import Workspace
 
+TABS = {"prognosis": "Prognosis", "features": "Features", "why": "Why", "grades": "Grades"}
+
 
 def add_view_commands(
     commands: Commands, workspace: Workspace, canvas: Canvas, gallery: Gallery, tabs: QTabWidget
@@ -45,11 +47,9 @@ def add_view_commands(
     add("view.actual_pixels", "&Actual pixels", lambda: canvas.zoom_by(1 / canvas.camera.zoom), "1")
     add("view.next_field", "&Next field", partial(workspace.step_field, 1), "]")
     add("view.previous_field", "&Previous field", partial(workspace.step_field, -1), "[")
-    for place in range(tabs.count()):
-        name, show = tabs.tabText(place), partial(show_tab, place)
-        commands.add(
-            f"tab.{tabs.widget(place).objectName()}", f"{name} tab", show, f"Ctrl+{place + 1}"
-        )
+    for place, tab_id in enumerate(TABS):
+        name, show = TABS[tab_id], partial(show_tab, place)
+        commands.add(f"tab.{tab_id}", f"{name} tab", show, f"Ctrl+{place + 1}")
     themes, chosen = QActionGroup(commands), chosen_theme(workspace.archive)
     for key, name in zip(("desktop", "light", "dark"), THEMES, strict=True):
         use = partial(use_theme, name)

@@ -5,8 +5,8 @@ from PySide6.QtGui import QAction, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QToolButton, QWidget
 
 from xcyt.archive.store import Status
+from xcyt.tables.dates import day
 
-from ...report import wording
 from ..widgets.controls import Role, label
 from ..workspace import Workspace
 from .panel import Panel
@@ -43,10 +43,10 @@ class Header(Panel):
         self.name.setText(details.patient_name or details.patient_id or unnamed)
         parts = (
             details.patient_id if details.patient_name else "",
-            f"born {wording.day(details.birth_date)}" if details.birth_date else "",
+            f"born {day(details.birth_date)}" if details.birth_date else "",
             details.accession,
             " ".join(filter(None, (details.side, details.site))),
-            wording.day(details.taken_on),
+            day(details.taken_on),
         )
         if workspace.case.synthetic:
             hint = "Try anything on it, then open a picture of your own (Ctrl+O)"

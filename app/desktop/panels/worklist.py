@@ -25,9 +25,9 @@ from PySide6.QtWidgets import (
 
 from xcyt.archive.store import Archive, Status
 from xcyt.archive.worklist import OUTSIDE_BIN, Entry, Order
+from xcyt.tables.dates import day
 from xcyt.workflows.laboratory.profiles import unnamed_references
 
-from ...report.wording import day
 from ..widgets.controls import label
 from ..widgets.theme import colours
 

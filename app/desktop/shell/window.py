@@ -24,7 +24,7 @@ from ..controllers.laboratory import LaboratoryController
 from ..controllers.open_files import FileController
 from ..controllers.outlining import OutliningController
 from ..controllers.output import OutputController
-from ..controllers.view import add_view_commands
+from ..controllers.view import TABS, add_view_commands
 from ..panels.camera_folder import CameraFolderPanel
 from ..panels.explanation import WhyPanel
 from ..panels.features import FeaturesPanel
@@ -80,15 +80,9 @@ class Window(QMainWindow):
         self.why = WhyPanel(workspace)
         self.grades = GradesPanel(workspace)
         self.tabs = QTabWidget()
-        for key, name, panel in (
-            ("prognosis", "Prognosis", self.prognosis),
-            ("features", "Features", FeaturesPanel(workspace)),
-            ("why", "Why", self.why),
-            ("grades", "Grades", self.grades),
-        ):
-            page = scroll_area(panel)
-            page.setObjectName(key)
-            self.tabs.addTab(page, name)
+        panels = (self.prognosis, FeaturesPanel(workspace), self.why, self.grades)
+        for name, panel in zip(TABS.values(), panels, strict=True):
+            self.tabs.addTab(scroll_area(panel), name)
         self.status = StatusBar(workspace)
         self._add_commands()
         self._lay_out()

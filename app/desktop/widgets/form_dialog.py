@@ -4,8 +4,8 @@ from PySide6.QtWidgets import QDialog, QFormLayout, QHBoxLayout, QLabel, QVBoxLa
 
 from xcyt.case import Details
 from xcyt.errors import XcytError
+from xcyt.tables.dates import day
 
-from ...report.wording import day
 from .controls import button, label, set_text_or_hide
 
 

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
 from xcyt.archive.worklist import Entry
-
-from ...report.wording import day
+from xcyt.tables.dates import day
 
 CASE_COLUMNS = ("Patient", "ID", "Accession", "Date", "Status")
 

@@ -9,8 +9,8 @@ from xcyt.archive.patients import clash, known_patient
 from xcyt.archive.store import Archive
 from xcyt.case import Case, Details
 from xcyt.errors import InputError
+from xcyt.tables.dates import day
 
-from ....report.wording import day
 from ...widgets.controls import label
 from ...widgets.date_edit import DateEdit
 from ...widgets.form_dialog import FormDialog

@@ -15,12 +15,11 @@ from xcyt.app.desktop.dialogs.cases.history import HistoryDialog
 from xcyt.app.desktop.dialogs.cases.letterhead import LetterheadDialog
 from xcyt.app.desktop.dialogs.cases.sign_off import AmendDialog, SignOffDialog, VoidDialog
 from xcyt.app.desktop.dialogs.printing import PrintDialog
-from xcyt.app.report.wording import day
 from xcyt.archive.follow_up import Confirmed
 from xcyt.archive.store import Status
 from xcyt.case import Category, Details
 from xcyt.errors import InputError
-from xcyt.tables.dates import parse_date
+from xcyt.tables.dates import day, parse_date
 
 
 @given(st.dates(date(1900, 1, 1), date(2025, 1, 1)))

@@ -1,0 +1,16 @@
+from collections import Counter
+
+from PySide6.QtWidgets import QMenu
+
+
+def test_every_command_is_in_a_menu(user):
+    menus = user.window.menuBar().findChildren(QMenu)
+    placed = {action for menu in menus for action in menu.actions()}
+    actions = user.window.commands.actions
+    assert [command_id for command_id, action in actions.items() if action not in placed] == []
+
+
+def test_no_key_serves_two_commands(user):
+    actions = user.window.commands.actions.values()
+    keys = Counter(key.toString() for action in actions for key in action.shortcuts())
+    assert [key for key, count in keys.items() if count > 1 or not key] == []
