@@ -8,13 +8,14 @@ import cv2
 import matplotlib
 import numpy as np
 import pytest
+from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from PIL import Image
 from pypdf import PdfReader
 
-from tests.report.examples import assessment, diagnosis
+from tests.report.examples import assessment, diagnosis, with_few_cases
 from xcyt import charts
 from xcyt.assessment import assess
 from xcyt.case import Case
@@ -79,6 +80,20 @@ def test_the_marker_stands_at_the_score_on_the_axis():
     figure = charts.densities(assessment(diagnosis=diagnosis(0.9, score=5, score_interval=(3, 7))))
     column = where(pixels(figure), LIGHT.text).sum(axis=0).argmax()
     assert column == pytest.approx(figure.axes[0].transData.transform((5, 0))[0], abs=2)
+
+
+@pytest.mark.parametrize("scale", [0.01, 1, 300])
+def test_few_cases_are_each_marked_under_whole_curves_at_any_scale(scale):
+    result = with_few_cases(assessment(), scale)
+    classifier, figure = result.classifier, charts.densities(result)
+    (axes,) = figure.axes
+    marks = [
+        [start[0] for start, _ in each.get_segments()] for each in axes.findobj(LineCollection)
+    ]
+    assert marks[:2] == [list(classifier.benign_scores), list(classifier.malignant_scores)]
+    for curve in axes.lines[:2]:
+        assert curve.get_ydata()[[0, -1]].max() < 0.02 * curve.get_ydata().max()
+    assert {"10 benign cases", "10 malignant cases"} <= set(words(figure))
 
 
 def test_a_score_beyond_the_axis_is_still_given():

@@ -24,6 +24,12 @@ def test_the_latest_chart_is_drawn_off_the_window_s_thread_and_saved(qtbot, monk
     assert pictures[0] != pictures[1]
     assert [score for score, _ in drawn] == [1, 4]
     assert threading.get_ident() not in dict(drawn).values()
+    view.set_chart(chart, 4)
+    qtbot.waitUntil(lambda: len(drawn) == 3)
+    view.hide()  # amid the drawing
+    view.show()
+    qtbot.waitUntil(lambda: view.current, timeout=30_000)
+    assert view.grab().toImage() == pictures[1]
     monkeypatch.setattr(chart_view, "ask_save_path", lambda *_: tmp_path / "chart.svg")
     view.actions()[0].trigger()
     assert "This case: +4.0" in (tmp_path / "chart.svg").read_text("utf-8")

@@ -14,6 +14,7 @@ from xcyt.assessment import Diagnosis, assess
 from xcyt.assessment.model import shipped_model
 from xcyt.case import Case, Details, OutlinedField
 from xcyt.diagnosis.classifier import call_for
+from xcyt.diagnosis.densities import fit_parzen
 from xcyt.imaging.field import Field
 from xcyt.nuclei.nucleus import Exclusion, Nucleus
 from xcyt.statistics.cohorts import diagnostic_cohort
@@ -72,6 +73,14 @@ def _cancer():
 
 def assessment(probability=0.93, **changes):
     return replace(_cancer(), **{"diagnosis": diagnosis(probability), **changes})
+
+
+def with_few_cases(result, scale=1):
+    """The assessment by a classifier of ten cases a class."""
+    malignant = np.arange(20) >= 10
+    scores = scale * np.random.default_rng(0).normal(np.where(malignant, 4, -3), 1.5 + malignant)
+    small = replace(result.classifier, parzen=fit_parzen(scores, malignant))
+    return replace(result, model=replace(result.model, diagnosis=small))
 
 
 def signature(category, signed=None, **changes):

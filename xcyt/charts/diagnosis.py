@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from xcyt.arrays import Floats
 from xcyt.assessment import Assessment, Diagnosis
 from xcyt.charts.canvas import canvas
 from xcyt.charts.style import DASHED, LIGHT, Palette, Size
-from xcyt.diagnosis.classifier import BENIGN_BELOW, MALIGNANT_ABOVE, Call
+from xcyt.diagnosis.classifier import BENIGN_BELOW, MALIGNANT_ABOVE, Call, Classifier
 from xcyt.errors import XcytError
 from xcyt.tables.numbers import score
 
@@ -17,11 +18,15 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+_FEW_CASES = 60
+"""Up to this many in a class, a smooth curve alone would claim too much, so each case is marked."""
+
 
 def densities(
     assessment: Assessment,
     *,
     visual: bool = False,
+    plain: bool = False,
     require_case: bool = True,
     size: Size = (560, 280),
     palette: Palette = LIGHT,
@@ -32,6 +37,7 @@ def densities(
 
     Args:
         visual: Draws the visual grades' scores in place of the picture's.
+        plain: Words it for a patient, with no scores.
         require_case: With False, a case with no score gives the densities alone, not an XcytError.
     """
     classifier = assessment.model.visual if visual else assessment.classifier
@@ -39,39 +45,53 @@ def densities(
     if diagnosis is None and require_case:
         why = "Not all nine grades are given." if visual else assessment.withheld
         raise XcytError(f"This case has no score to draw. {why}")
-    earlier = {"benign": classifier.benign_scores, "malignant": classifier.malignant_scores}
-    low = min(earlier["benign"])
-    high = max(float(np.quantile(earlier["malignant"], 0.97)), *earlier["benign"])
-    air = 0.06 * (high - low) or 1
-    x = np.linspace(low - air, high + air, 240)
+    few = has_few_cases(classifier)
+    x = _score_axis(classifier)
     benign, malignant = classifier.densities(x)
-    top = 1.1 * max(benign.max(), malignant.max())
+    top, height = 1.1 * max(benign.max(), malignant.max()), size[1] - (45 if plain else 57)
+    point = top / (height - 16 * few)  # on the y axis, which has room below zero for the cases
 
-    with canvas(size, palette, (8, 21, 8, 36), xlim=x[[0, -1]], ylim=(0, top)) as (figure, axes):
-        for call, y, strength, dashes, corner in (
-            ("benign", benign, 0.16, DASHED, 3),  # matplotlib's lower left
-            ("malignant", malignant, 0.26, "-", 4),
+    margins, limits = (8, 21, 8, size[1] - height - 21), (-16 * point * few, top)
+    with canvas(size, palette, margins, xlim=x[[0, -1]], ylim=limits) as (figure, axes):
+        for call, scores, y, dashes, corner in (  # 3 and 4 are the lower left and right corners
+            ("benign", classifier.benign_scores, benign, DASHED, 3),
+            ("malignant", classifier.malignant_scores, malignant, "-", 4),
         ):
+            strength = 0.16 if call == "benign" else 0.42 if plain else 0.26
             axes.fill_between(x, y, color=palette.tint(call, strength), lw=0)
             line = axes.plot(x, y, color=palette[call], ls=dashes)
-            words = [f"{len(earlier[call]):,} {call} cases"]
-            figure.legend(line, words, loc=corner, labelcolor=palette[call])
+            kind = f"{call} samples".replace("malignant", "cancer") if plain else f"{call} cases"
+            figure.legend(line, [f"{len(scores):,} {kind}"], loc=corner, labelcolor=palette[call])
+            if few:
+                row = point * (-8 if call == "benign" else -15)
+                axes.vlines(
+                    np.clip(scores, x[0], x[-1]), row, row + 6 * point, palette[call], lw=1.2
+                )
         axes.fill_between(x, np.minimum(benign, malignant), color=palette.tint("muted", 0.4), lw=0)
         axes.set_yticks([])
         axes.locator_params("x", nbins=max(2, (size[0] - 16) // 40), steps=(1, 2, 5, 10))
-        if size[0] > 315:
-            figure.text(0.5 - 10 / size[0], 0, " Score ", ha="center", va="bottom")
+        if plain:
+            axes.set_xticks([])
+        elif size[0] > 315:
+            figure.text(0.5 - 10 / size[0], 0, "Score", ha="center", va="bottom")
         if diagnosis:
             at = float(np.clip(diagnosis.score, x[0], x[-1]))
-            words_at = f"This case: {score(diagnosis.score)}"
+            words = "Your sample" if plain else f"This case: {score(diagnosis.score)}"
             if at != diagnosis.score:
-                words_at = f"← {words_at}" if diagnosis.score < at else f"{words_at} →"
-            axes.axvline(at, color=palette.text)
-            _estimate(axes, at, np.clip(diagnosis.score_interval, x[0], x[-1]), top, palette)
-            room = 3.5 * len(words_at) * np.ptp(x) / (size[0] - 16)
-            place = float(np.clip(at, x[0] + room, x[-1] - room)), top * (1 + 10 / (size[1] - 57))
-            axes.text(*place, words_at, ha="center", color=palette.text, weight="bold")
+                words = f"← {words}" if diagnosis.score < at else f"{words} →"
+            axes.vlines(at, 0, top, palette.text)
+            interval = np.clip(diagnosis.score_interval, x[0], x[-1])
+            # On a patient's page a dot is a person.
+            _estimate(axes, at, interval, top, palette, marker="v" if plain else "o")
+            room = 3.5 * len(words) * np.ptp(x) / (size[0] - 16)
+            place = float(np.clip(at, x[0] + room, x[-1] - room)), top + 11 * point
+            axes.text(*place, words, ha="center", color=palette.text, weight="bold")
     return figure
+
+
+def has_few_cases(classifier: Classifier) -> bool:
+    """Whether `densities` marks each of the classifier's cases under its curves."""
+    return min(len(classifier.benign_scores), len(classifier.malignant_scores)) <= _FEW_CASES
 
 
 def probability_bar(
@@ -112,8 +132,24 @@ def dots(
     return figure
 
 
-def _estimate(axes: Axes, at: float, interval: np.ndarray, y: float, palette: Palette) -> None:
+def _score_axis(classifier: Classifier) -> Floats:
+    """Scores across both whole curves if the cases are few; if many, less the longest tail."""
+    benign, malignant = classifier.benign_scores, classifier.malignant_scores
+    low, high = min(*benign, *malignant), max(*benign, *malignant)
+    if has_few_cases(classifier):
+        wide = np.linspace(2 * low - high - 1e-6, 2 * high - low + 1e-6, 720)
+        curves = np.array(classifier.densities(wide))
+        seen = wide[(curves > 0.01 * curves.max(axis=1, keepdims=True)).any(axis=0)]
+        return np.linspace(min(seen[0], low), max(seen[-1], high), 240)
+    high = max(float(np.quantile(malignant, 0.97)), *benign)
+    air = 0.06 * (high - low) or 1
+    return np.linspace(low - air, high + air, 240)
+
+
+def _estimate(
+    axes: Axes, at: float, interval: Floats, y: float, palette: Palette, marker: str = "o"
+) -> None:
     """Draw a point on a whisker."""
     colour = palette.text
     axes.plot(interval, (y, y), "|-", color=colour, ms=7, mec=colour, mew=1.5, clip_on=False)
-    axes.plot(at, y, "o", color=colour, ms=10.5, mew=1.3, clip_on=False)
+    axes.plot(at, y, marker, color=colour, ms=10.5 if marker == "o" else 13, mew=1.3, clip_on=False)

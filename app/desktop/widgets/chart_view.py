@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtSvg import QSvgRenderer
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from xcyt.charts.canvas import save, svg
 
@@ -67,7 +67,10 @@ class ChartView(QWidget):
             self._timer.start()
 
     def _draw(self) -> None:
-        if (chart := self.chart) and not self._jobs.busy:
+        # The drawing thread would make a drag elsewhere in the window stutter.
+        if self._jobs.busy or (QApplication.mouseButtons() and not self.hasFocus()):
+            self._timer.start()
+        elif (chart := self.chart) and self.isVisible() and not self.current:
             size, palette = (self.width(), self.height()), chart_palette()
             self._drawn = (chart, self.size(), palette)
             self._jobs.start(lambda _: svg(chart(size=size, palette=palette)), self._show)
