@@ -1,15 +1,15 @@
-"""The figures of an evaluation or a refit as tables, for the terminal, pages and manual."""
+"""The metrics of an evaluation or a refit as tables, for the terminal, pages and manual."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from math import isnan
 
 from xcyt.tables.summary import SummaryTable
-from xcyt.training.cross_validation import DiagnosisFigures, PrognosisFigures
-from xcyt.training.evaluation import Comparisons, Evaluation, SearchFigures
-from xcyt.training.fit import SURGICAL_INPUTS
+from xcyt.training.cross_validation import DiagnosisMetrics
+from xcyt.training.evaluation import Comparisons, Evaluation, SearchResults
 from xcyt.training.planes import XCYT_PLANE, listed
-from xcyt.training.refit import Refit, Verdict
+from xcyt.training.refit import Change, Refit
+from xcyt.training.rsa import SURGICAL_INPUTS, PrognosisMetrics
 
 DIAGNOSIS_MEASURES = (
     ("Accuracy", "accuracy", ".1%"),
@@ -28,20 +28,20 @@ _FINDINGS = dict(
 
 
 def diagnosis_table(
-    title: str, columns: dict[str, DiagnosisFigures], note: str = ""
+    title: str, columns: dict[str, DiagnosisMetrics], note: str = ""
 ) -> SummaryTable:
     rows = (
-        (label, *(format(getattr(figures, name), style) for figures in columns.values()))
+        (label, *(format(getattr(metrics, name), style) for metrics in columns.values()))
         for label, name, style in DIAGNOSIS_MEASURES
     )
     return SummaryTable(title=title, header=("", *columns), rows=tuple(rows), note=note)
 
 
 def prognosis_table(
-    title: str, rows: Iterable[tuple[str, PrognosisFigures]], note: str
+    title: str, rows: Iterable[tuple[str, PrognosisMetrics]], note: str
 ) -> SummaryTable:
-    def brier(figures: PrognosisFigures) -> Iterator[str]:
-        for own, cohort in zip(figures.brier, figures.cohort_brier, strict=True):
+    def brier(metrics: PrognosisMetrics) -> Iterator[str]:
+        for own, cohort in zip(metrics.brier, metrics.cohort_brier, strict=True):
             yield "–" if isnan(own) else f"{own:.3f} ({cohort:.3f})"
 
     key = "In brackets, the Brier score of one curve for everyone; less is better."
@@ -77,7 +77,7 @@ def headline_tables(evaluation: Evaluation) -> list[SummaryTable]:
 
 
 def published_table(evaluation: Evaluation, comparisons: Comparisons) -> SummaryTable:
-    """Each published figure, with ours."""
+    """Each published result beside ours."""
     fits, search = evaluation.fits, comparisons.search
     ours, published, rounded = (_share_right(errors, 682) for errors in fits.visual_errors)
     cytology, staging = (
@@ -119,7 +119,7 @@ def published_table(evaluation: Evaluation, comparisons: Comparisons) -> Summary
 
 def comparison_tables(comparisons: Comparisons) -> list[SummaryTable]:
     names = ("MSM, three", "MSM-T, three", "MSM, nine", "MSM-T, nine")
-    methods = (figures for _, figures in comparisons.methods)
+    methods = (metrics for _, metrics in comparisons.methods)
     return [
         _search_table(comparisons.search),
         diagnosis_table(
@@ -158,7 +158,7 @@ def comparison_tables(comparisons: Comparisons) -> list[SummaryTable]:
     ]
 
 
-def _search_table(search: SearchFigures) -> SummaryTable:
+def _search_table(search: SearchResults) -> SummaryTable:
     return SummaryTable(
         title="The search: the best design of each size",
         header=("Inputs", "Planes", "Errors in 569", "Accuracy"),
@@ -188,22 +188,22 @@ def _tally(choices: Iterable[str]) -> str:
 
 def refit_tables(outcome: Refit) -> Iterator[SummaryTable]:
     """The current model beside the refitted one."""
-    if trial := outcome.diagnosis:
-        kept = ", so the current one stays" if trial.verdict is Verdict.WORSE else ""
+    if diagnosis := outcome.diagnosis:
+        kept = ", so the current one stays" if diagnosis.change is Change.WORSE else ""
         yield diagnosis_table(
             "Diagnosis on your cases",
-            {"Current": trial.current, "Refitted": trial.refitted},
-            f"By its Brier score the refit, {trial.design}, is {trial.verdict}{kept}. Each patient "
-            "was held out of the refit in turn; a current model that was fitted on these same "
-            "cases looks better than it is. Accuracy, sensitivity and specificity count every case "
-            "by its side of the plane, indeterminate ones too.",
+            {"Current": diagnosis.current, "Refitted": diagnosis.refitted},
+            f"By its Brier score the refit, {diagnosis.design}, is {diagnosis.change}{kept}. "
+            "Each patient was held out of the refit in turn; a current model that was fitted on "
+            "these same cases looks better than it is. Accuracy, sensitivity and specificity count "
+            "every case by its side of the plane, indeterminate ones too.",
         )
     if curves := outcome.prognosis:
         rows = (
-            (f"{_FINDINGS[surgical]}, {which}", figures)
-            for surgical, pair in curves.figures.items()
-            for which, figures in zip(("current", "refitted"), pair, strict=True)
+            (f"{_FINDINGS[surgical]}, {which}", metrics)
+            for surgical, pair in curves.metrics.items()
+            for which, metrics in zip(("current", "refitted"), pair, strict=True)
         )
-        verdict = "worse, so the current ones stay" if curves.worse else "not materially worse"
-        note = f"By their Brier score the refitted curves are {verdict}."
+        change = "worse, so the current ones stay" if curves.worse else "not materially worse"
+        note = f"By their Brier score the refitted curves are {change}."
         yield prognosis_table("Prognosis on your cases", rows, note)

@@ -5,6 +5,7 @@ from datetime import date
 from typing import Any
 
 import numpy as np
+from sklearn.metrics import brier_score_loss, roc_auc_score, roc_curve
 
 from xcyt.archive.signature import Letterhead
 from xcyt.charts.canvas import UNIT_SQUARE, guide, line_chart
@@ -52,16 +53,15 @@ def _probabilities(validation: Validation) -> str:
         return paragraph(words, tone="muted")
 
     square: dict[str, Any] = {**UNIT_SQUARE, "size": (HALF, 250)}
-    title = f"ROC, area {metrics.roc_area(probability, cancer):.3f}"
+    title = f"ROC, area {roc_auc_score(cancer, probability):.3f}"
     with line_chart("1 − specificity", "Sensitivity", title, **square) as (roc, axes):
         guide(axes)
-        curve = metrics.roc_curve(probability, cancer)
-        axes.plot(curve.false_positive_rate, curve.sensitivity)
+        axes.plot(*roc_curve(cancer, probability)[:2])
     # The probabilities assume equal priors, so they are first moved to this laboratory's own.
     expected = with_prior(probability, cancer.mean())
     bands = metrics.calibration(expected, cancer)
     across = f"Probability, adjusted to the {cancer.mean():.0%} malignant here"
-    title = f"Calibration, Brier score {metrics.brier(expected, cancer):.3f}"
+    title = f"Calibration, Brier score {brier_score_loss(cancer, expected):.3f}"
     with line_chart(across, "Share that were malignant", title, **square) as (calibration, axes):
         guide(axes)
         low, high = wilson_interval(bands.observed * bands.cases, bands.cases)

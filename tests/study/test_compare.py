@@ -13,7 +13,7 @@ from xcyt.study.compare.learners import LEARNERS, Split
 from xcyt.study.inputs.column_roles import Columns
 from xcyt.study.inputs.features import Features
 from xcyt.study.inputs.labelled_rows import read_cases
-from xcyt.training.metrics import roc_area
+from xcyt.study.performance import roc_area
 
 
 def test_the_difference_is_the_source_s_and_sees_only_the_rows_given(generator):

@@ -6,11 +6,11 @@ import pytest
 
 from xcyt.errors import InputError
 from xcyt.study.inputs.column_roles import Columns
+from xcyt.study.performance import roc_area
 from xcyt.study.screen import screen, threshold
 from xcyt.study.screen.candidate_classifier import context, learn_scores
 from xcyt.study.screen.candidates import read_candidates
 from xcyt.study.screen.froc import area, froc
-from xcyt.training.metrics import roc_area
 
 SCORED = Columns(image=["image"], lesion=["lesion"], score="score", ignored="skip")
 

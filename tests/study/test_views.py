@@ -9,10 +9,10 @@ from xcyt.errors import InputError
 from xcyt.study.bayesian_network import LABEL, Network
 from xcyt.study.inputs.column_roles import Columns
 from xcyt.study.inputs.labelled_rows import patient_folds, read_cases
+from xcyt.study.performance import roc_area
 from xcyt.study.views import learn_views, rules, sayu
 from xcyt.study.views.network_file import read_network
 from xcyt.study.views.relations import Relation, relate, with_aggregates
-from xcyt.training.metrics import roc_area
 
 
 @pytest.fixture

@@ -7,24 +7,17 @@ from scipy.stats import binomtest
 from sklearn import metrics as oracle
 
 from xcyt.statistics.intervals import wilson_interval
+from xcyt.study.performance import roc_area
 from xcyt.training import metrics
+from xcyt.training.folds import folds
 
 
 @given(seed=st.integers(0, 1000))
-def test_the_measures_agree_with_scikit_learn_where_scores_tie(seed):
+def test_the_studies_roc_area_agrees_with_scikit_learn_where_scores_tie(seed):
     generator = np.random.default_rng(seed)
     positive = np.arange(50) < 18
     scores = (generator.random(50) * 0.8 + 0.2 * positive).round(1)
-    assert metrics.roc_area(scores, positive) == pytest.approx(
-        oracle.roc_auc_score(positive, scores)
-    )
-    assert metrics.brier(scores, positive) == pytest.approx(
-        oracle.brier_score_loss(positive, scores)
-    )
-    curve = metrics.precision_recall(scores, positive)
-    assert np.diff(curve.recall, prepend=0) @ curve.precision == pytest.approx(
-        oracle.average_precision_score(positive, scores)
-    )
+    assert roc_area(scores, positive) == pytest.approx(oracle.roc_auc_score(positive, scores))
 
 
 @given(seed=st.integers(0, 1000))
@@ -55,7 +48,7 @@ def test_calibration_gives_each_occupied_band():
 @given(patients=st.lists(st.sampled_from("abcdefghijklmnop"), min_size=2, max_size=60))
 def test_folds_test_each_row_once_and_never_part_a_patient(patients):
     patients = np.array(patients)
-    splits = list(metrics.folds(np.arange(len(patients)) % 2, groups=patients, count=5))
+    splits = folds(np.arange(len(patients)) % 2, groups=patients, count=5)
     assert sorted(np.concatenate([test for _, test in splits])) == list(range(len(patients)))
     for training, test in splits:
         assert not set(patients[training]) & set(patients[test])
@@ -64,4 +57,4 @@ def test_folds_test_each_row_once_and_never_part_a_patient(patients):
 
 def test_folds_share_a_rare_class_evenly():
     rare = np.arange(100) < 10
-    assert {rare[test].sum() for _, test in metrics.folds(rare, repeats=3)} == {1}
+    assert {rare[test].sum() for _, test in folds(rare, repeats=3)} == {1}

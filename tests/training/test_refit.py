@@ -9,7 +9,7 @@ from xcyt.prognosis.recurrence import Origin
 from xcyt.statistics.cohorts import diagnostic_cohort, prognostic_cohort
 from xcyt.statistics.columns import STATISTICS
 from xcyt.training.fit import fit_diagnosis
-from xcyt.training.refit import LabelledCases, Verdict, refit
+from xcyt.training.refit import Change, LabelledCases, refit
 from xcyt.training.refit_options import Choices, Method
 from xcyt.training.rsa import SurvivalData
 
@@ -24,7 +24,7 @@ ALONE = Choices(with_cohort=False)
 def test_a_laboratory_with_smaller_nuclei_gets_a_better_plane_on_the_same_scale():
     current, cases = shipped_model(), replace(SOME, values=SOME.values * 0.8)
     outcome = refit(cases, NO_FOLLOW_UP, current, ALONE)
-    assert outcome.diagnosis.verdict is Verdict.BETTER
+    assert outcome.diagnosis.change is Change.BETTER
     assert (
         outcome.diagnosis.current.sensitivity < 0.7 < 0.85 < outcome.diagnosis.refitted.sensitivity
     )
@@ -41,7 +41,7 @@ def test_a_refit_that_does_worse_is_not_offered():
     fitted = fit_diagnosis(SOME.values * 0.5, SOME.malignant, resamples=0)
     current = replace(shipped_model(), diagnosis=fitted)
     outcome = refit(replace(SOME, values=SOME.values * 0.5), NO_FOLLOW_UP, current, Choices())
-    assert outcome.diagnosis.verdict is Verdict.WORSE
+    assert outcome.diagnosis.change is Change.WORSE
     assert outcome.model is None
 
 
@@ -66,7 +66,7 @@ def test_the_prognosis_is_refitted_on_what_the_laboratory_knows():
     factors = np.c_[FOLLOWED.factors[:, :-2], np.full((198, 2), np.nan)]
     reversed_course = replace(FOLLOWED, factors=factors, months=np.round(30 * (area - 6)))
     outcome = refit(NO_CASES, reversed_course, shipped_model(), ALONE)
-    current, refitted = outcome.prognosis.figures[()]
+    current, refitted = outcome.prognosis.metrics[()]
     assert current.concordance < 0.1 < 0.9 < refitted.concordance
     prognosis = outcome.model.prognosis.predict(COHORT.statistics[0], tumour_size_cm=2)
     assert (prognosis.inputs, prognosis.origin) == (("worst_area",), Origin.LABORATORY)

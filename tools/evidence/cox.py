@@ -21,8 +21,9 @@ from xcyt.arrays import Bools, Floats
 from xcyt.prognosis.recurrence import columns
 from xcyt.statistics.cohorts import prognostic_cohort
 from xcyt.tables.reading import read_table
+from xcyt.training.folds import folds
 from xcyt.training.linear_programs import recurrence_surface, solve
-from xcyt.training.metrics import concordance, folds
+from xcyt.training.metrics import concordance
 from xcyt.training.rsa import SurvivalData
 
 

@@ -31,7 +31,7 @@ from xcyt.statistics.columns import FEATURES, STATISTICS
 from xcyt.statistics.from_table import Rows
 from xcyt.tables.reading import Table
 from xcyt.training.fit import fit_diagnosis
-from xcyt.training.metrics import folds
+from xcyt.training.folds import folds
 from xcyt.workflows.predict import Prediction, predict
 
 REFERENCE_COUNTS = (3, 5, 10, 20, 40)

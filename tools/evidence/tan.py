@@ -18,7 +18,7 @@ from xcyt.arrays import Floats
 from xcyt.study.bayesian_network import BACK_OFF, Network
 from xcyt.study.inputs.column_roles import Columns
 from xcyt.study.inputs.labelled_rows import Cases, patient_folds, read_cases
-from xcyt.training.metrics import roc_area
+from xcyt.study.performance import roc_area
 
 _LABEL = "label"
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.metrics import precision_recall_curve, roc_curve
 
 from xcyt.arrays import Bools, Floats, Ints
-from xcyt.training.metrics import precision_recall, roc_area, roc_curve
 
 _DRAWS = 400
 _MOST_POINTS = 300
@@ -46,6 +46,7 @@ def performance(title: str, scores: Floats, positive: Bools, patients: Ints) -> 
         # Resampling cannot show a fault that no patient had; 3 in n of them still might have it.
         return min(low, best * (1 - 3 / (int(patients.max()) + 1))), high
 
+    precision, recall, _ = precision_recall_curve(positive, scores)
     return Performance(
         title=title,
         accuracy=accuracy(scores, positive),
@@ -56,13 +57,22 @@ def performance(title: str, scores: Floats, positive: Bools, patients: Ints) -> 
         auc_interval=spread(roc_area),
         pr_area=pr_area(scores, positive),
         pr_area_interval=spread(pr_area, best=0.5),
-        roc=curve_points(*roc_curve(scores, positive)[:2]),
-        precision_recall=curve_points(*precision_recall(scores, positive)[:2]),
+        roc=curve_points(*roc_curve(positive, scores, drop_intermediate=False)[:2]),
+        precision_recall=curve_points(recall[-2::-1], precision[-2::-1]),
     )
 
 
 def accuracy(scores: Floats, positive: Bools) -> float:
     return float(np.mean((scores > 0) == positive))
+
+
+def roc_area(scores: Floats, positive: Bools) -> float:
+    """The area under the ROC curve, without the 2 ms of checks that scikit-learn makes in a call.
+
+    A study takes it in thousands of resamples.
+    """
+    hits, false = _counts_from_the_top(scores, positive)
+    return float(np.trapezoid(hits / hits[-1], false / false[-1]))
 
 
 def pr_area(scores: Floats, positive: Bools) -> float:
@@ -71,13 +81,18 @@ def pr_area(scores: Floats, positive: Bools) -> float:
     Within a tie, false positives accrue in step with true ones (Davis and Goadrich 2006), so
     that breaking ties at random gains nothing.
     """
-    curve, total = roc_curve(scores, positive), int(positive.sum())
-    hits, false = np.rint(curve.sensitivity * total), curve.false_positive_rate * (~positive).sum()
+    (hits, false), total = _counts_from_the_top(scores, positive), int(positive.sum())
     found = np.arange(total // 2 + 1, total + 1)
     end = np.searchsorted(hits, found)
     along = (found - hits[end - 1]) / (hits[end] - hits[end - 1])
     false_by_then = false[end - 1] + along * (false[end] - false[end - 1])
     return float(np.mean(found / (found + false_by_then)) / 2)
+
+
+def _counts_from_the_top(scores: Floats, positive: Bools) -> tuple[Floats, Floats]:
+    """The positives and the negatives at or above each distinct score, from none to all."""
+    rank = np.unique(-scores, return_inverse=True)[1] + 1
+    return np.bincount(rank, positive).cumsum(), np.bincount(rank, ~positive).cumsum()
 
 
 def patient_draws(count: int) -> Iterator[Ints]:

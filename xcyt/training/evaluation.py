@@ -1,4 +1,7 @@
-"""Cross-validates the shipped model on the Wisconsin cohorts, for `xcyt evaluate`."""
+"""Repeats the published experiments on the Wisconsin cohorts, for `xcyt evaluate`.
+
+`evaluate` cross-validates the shipped designs in seconds. `compare` tries the others in minutes.
+"""
 
 from dataclasses import dataclass
 from functools import cache, partial
@@ -13,18 +16,19 @@ from xcyt.prognosis.recurrence import NODES, TUMOUR_SIZE, RecurrenceSurface
 from xcyt.progress import Progress, part_of
 from xcyt.statistics.cohorts import diagnostic_cohort, prognostic_cohort, visual_cohort
 from xcyt.statistics.columns import STATISTICS
-from xcyt.training.cross_validation import (
-    DiagnosisFigures,
-    HeldOut,
-    PrognosisFigures,
-    cross_validate,
-    cross_validate_prognosis,
-    joined,
-)
-from xcyt.training.fit import PROGNOSTIC_INPUTS, fit_diagnosis
-from xcyt.training.metrics import folds
+from xcyt.training.cross_validation import DiagnosisMetrics, HeldOut, cross_validate, joined
+from xcyt.training.fit import fit_diagnosis
+from xcyt.training.folds import folds
 from xcyt.training.planes import VISUAL_PLANE, XCYT_PLANE, Design, Growth, Labelled, single_planes
-from xcyt.training.rsa import SurvivalData, fit_surface, select_inputs, tuned_surface
+from xcyt.training.rsa import (
+    PROGNOSTIC_INPUTS,
+    PrognosisMetrics,
+    SurvivalData,
+    cross_validate_prognosis,
+    fit_surface,
+    select_inputs,
+    tuned_surface,
+)
 from xcyt.training.search import search
 
 PUBLISHED_VISUAL_PLANE = Surface(
@@ -50,7 +54,7 @@ TWO_YEAR_TREE = Design(
 
 @dataclass(frozen=True, kw_only=True)
 class PublishedFits:
-    """What can be checked without holding cases out.
+    """Planes fitted on whole cohorts, to set beside the published ones.
 
     Attributes:
         visual_weights: Ours for the nine grades, then the offset, as the source lists them.
@@ -71,8 +75,8 @@ class Finalist:
 
 
 @dataclass(frozen=True, kw_only=True)
-class SearchFigures:
-    """Of the search over 1 to 4 statistics and 1 to 3 planes.
+class SearchResults:
+    """The results of the search over 1 to 4 statistics and 1 to 3 planes.
 
     Attributes:
         rank_among_triples: Of Xcyt's three with one plane, by errors; ties share the best rank.
@@ -86,23 +90,23 @@ class SearchFigures:
     rank_among_all: int
     best_of_each_size: tuple[Finalist, ...]
     chosen: Design
-    inside_folds: DiagnosisFigures
+    inside_folds: DiagnosisMetrics
     chosen_inside_folds: tuple[Design, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
-class FactorFigures:
+class FactorMetrics:
     """One set of prognostic factors: in each form, and with the form chosen inside the folds."""
 
     name: str
-    plain: PrognosisFigures
-    pooled: PrognosisFigures
-    nested: PrognosisFigures
+    plain: PrognosisMetrics
+    pooled: PrognosisMetrics
+    nested: PrognosisMetrics
 
 
 @dataclass(frozen=True, kw_only=True)
 class Comparisons:
-    """The figures that take minutes.
+    """The metrics of other inputs and methods than the shipped ones.
 
     Attributes:
         factors: On the patients whose nodes are known, so that all are judged on the same ones.
@@ -111,12 +115,12 @@ class Comparisons:
         selected: The same with its statistics also chosen in the folds.
     """
 
-    search: SearchFigures
-    methods: tuple[tuple[Design, DiagnosisFigures], ...]
-    factors: tuple[FactorFigures, ...]
+    search: SearchResults
+    methods: tuple[tuple[Design, DiagnosisMetrics], ...]
+    factors: tuple[FactorMetrics, ...]
     cytology_advantage: tuple[float, float, float]
-    nested: PrognosisFigures
-    selected: PrognosisFigures
+    nested: PrognosisMetrics
+    selected: PrognosisMetrics
     two_year_accuracy: float
     two_year_disease_free: float
 
@@ -127,14 +131,14 @@ class Evaluation:
 
     Attributes:
         prognosis: From cytology alone. Its inputs were fixed with the data in view, as were the
-            plane's, so these figures are optimistic; `comparisons` has those that are not.
+            plane's, so these metrics are optimistic; `comparisons` has those that are not.
     """
 
     model: str
-    diagnosis: DiagnosisFigures
-    visual: DiagnosisFigures
-    prognosis: PrognosisFigures
-    prognosis_with_size_and_nodes: PrognosisFigures
+    diagnosis: DiagnosisMetrics
+    visual: DiagnosisMetrics
+    prognosis: PrognosisMetrics
+    prognosis_with_size_and_nodes: PrognosisMetrics
     fits: PublishedFits
     comparisons: Comparisons | None
 
@@ -171,7 +175,7 @@ def evaluate(comparisons: Comparisons | None = None) -> Evaluation:
     )
 
 
-def _refitted_like(surface: RecurrenceSurface) -> PrognosisFigures:
+def _refitted_like(surface: RecurrenceSurface) -> PrognosisMetrics:
     share = surface.neighbours / len(surface.months)
     return cross_validate_prognosis(
         SurvivalData.of(prognostic_cohort()).knowing(surface.inputs),
@@ -198,15 +202,15 @@ def _published_fits() -> PublishedFits:
 
 
 def compare(progress: Progress | None = None) -> Comparisons:
-    """Run them all, which takes some minutes."""
-    searched = _search_figures(part_of(progress, 0, 0.8))
+    """Cross-validate the search, MSM, MSM-T and each set of prognostic factors."""
+    searched = _search_results(part_of(progress, 0, 0.8))
     everyone = SurvivalData.of(prognostic_cohort())
     staged = everyone.knowing([NODES])
     step = part_of(progress, 0.8, 1)
-    factors: list[FactorFigures] = []
+    factors: list[FactorMetrics] = []
     for name in FACTORS:
         step(len(factors), len(FACTORS) + 4)
-        factors.append(factor_figures(staged, name))
+        factors.append(factor_metrics(staged, name))
     two_year_accuracy, two_year_disease_free = _two_year_recurrence()
     return Comparisons(
         search=searched,
@@ -222,7 +226,7 @@ def compare(progress: Progress | None = None) -> Comparisons:
     )
 
 
-def factor_figures(cases: SurvivalData, name: str, *, repeats: int = 10) -> FactorFigures:
+def factor_metrics(cases: SurvivalData, name: str, *, repeats: int = 10) -> FactorMetrics:
     inputs = FACTORS[name]
     plain, pooled, nested = (
         cross_validate_prognosis(cases, fit, repeats=repeats)
@@ -232,7 +236,7 @@ def factor_figures(cases: SurvivalData, name: str, *, repeats: int = 10) -> Fact
             partial(tuned_surface, inputs=inputs),
         )
     )
-    return FactorFigures(name=name, plain=plain, pooled=pooled, nested=nested)
+    return FactorMetrics(name=name, plain=plain, pooled=pooled, nested=nested)
 
 
 def cytology_advantage(cases: SurvivalData) -> tuple[float, float, float]:
@@ -251,7 +255,7 @@ def cytology_advantage(cases: SurvivalData) -> tuple[float, float, float]:
     return observed, low, high
 
 
-def _search_figures(progress: Progress) -> SearchFigures:
+def _search_results(progress: Progress) -> SearchResults:
     cohort = diagnostic_cohort()
     statistics, malignant = cohort.statistics, cohort.malignant
     found = search(statistics, malignant, progress=part_of(progress, 0, 0.55))
@@ -266,7 +270,7 @@ def _search_figures(progress: Progress) -> SearchFigures:
 
     chosen: list[Design] = []
     tests = []
-    splits = list(folds(malignant))
+    splits = folds(malignant)
     for training, test in splits:
         part_of(progress, 0.55, 1)(len(chosen), len(splits))
         known = statistics[training], malignant[training]
@@ -274,18 +278,18 @@ def _search_figures(progress: Progress) -> SearchFigures:
         classifier = fit_diagnosis(*known, chosen[-1], resamples=0)
         tests.append(HeldOut.of(classifier, statistics[test], malignant[test]))
 
-    return SearchFigures(
+    return SearchResults(
         designs=len(found.errors),
         rank_among_triples=1 + sum(len(d.inputs) == 3 and d.planes == 1 for d in better),
         rank_among_all=1 + len(better),
         best_of_each_size=tuple(best[size] for size in sorted(best)),
         chosen=found.chosen,
-        inside_folds=joined(tests).figures(),
+        inside_folds=joined(tests).metrics(),
         chosen_inside_folds=tuple(chosen),
     )
 
 
-def _methods() -> tuple[tuple[Design, DiagnosisFigures], ...]:
+def _methods() -> tuple[tuple[Design, DiagnosisMetrics], ...]:
     diagnostic, visual = diagnostic_cohort(), visual_cohort().training_cases()
     runs = (
         (XCYT_PLANE, diagnostic.statistics, diagnostic.malignant, None),
@@ -303,5 +307,5 @@ def _two_year_recurrence() -> tuple[float, float]:
     cohort = prognostic_cohort()
     early = cohort.recurred & (cohort.months < 24)
     known = early | (cohort.months >= 24)
-    figures = cross_validate(TWO_YEAR_TREE, cohort.statistics[known], early[known])
-    return figures.accuracy, float(np.mean(~early[known]))
+    metrics = cross_validate(TWO_YEAR_TREE, cohort.statistics[known], early[known])
+    return metrics.accuracy, float(np.mean(~early[known]))

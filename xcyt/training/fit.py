@@ -1,4 +1,4 @@
-"""Fits the models. Nothing on the way from an image to its result imports this."""
+"""Fits a diagnosis classifier, and the whole model that is shipped."""
 
 from collections.abc import Sequence
 
@@ -9,14 +9,10 @@ from xcyt.assessment.model import Model
 from xcyt.diagnosis.classifier import Classifier
 from xcyt.diagnosis.densities import fit_parzen
 from xcyt.diagnosis.surface import Surface
-from xcyt.prognosis.recurrence import NODES, TUMOUR_SIZE, Origin, PrognosisModel
 from xcyt.statistics.cohorts import diagnostic_cohort, prognostic_cohort, visual_cohort
-from xcyt.training.metrics import folds
+from xcyt.training.folds import folds
 from xcyt.training.planes import VISUAL_PLANE, XCYT_PLANE, Design, on_scale_of
-from xcyt.training.rsa import SurvivalData, tuned_surface
-
-PROGNOSTIC_INPUTS = ("worst_area",)
-SURGICAL_INPUTS: tuple[tuple[str, ...], ...] = ((), (TUMOUR_SIZE,), (NODES,), (TUMOUR_SIZE, NODES))
+from xcyt.training.rsa import SurvivalData, fit_prognosis
 
 _RESAMPLES = 64
 
@@ -67,21 +63,6 @@ def fit_diagnosis(
 
 def median_gap(scores: Floats, malignant: Bools) -> float:
     return float(np.median(scores[malignant]) - np.median(scores[~malignant]))
-
-
-def fit_prognosis(
-    everyone: SurvivalData,
-    inputs: Sequence[str] = PROGNOSTIC_INPUTS,
-    *,
-    origin: Origin = Origin.WISCONSIN,
-) -> PrognosisModel:
-    """A surface on those statistics alone, and with each surgical finding that enough have."""
-    surfaces = (
-        tuned_surface(cases, (*inputs, *surgical))
-        for surgical in SURGICAL_INPUTS
-        if (cases := everyone.knowing(surgical)).enough
-    )
-    return PrognosisModel(surfaces=tuple(surfaces), origin=origin)
 
 
 def fit_wisconsin() -> Model:

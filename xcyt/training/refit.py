@@ -1,6 +1,5 @@
 """Refits the model on a laboratory's cases, and cross-validates it against the model in use."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -10,34 +9,26 @@ from xcyt.arrays import Bools, Floats, Ints
 from xcyt.assessment.model import Model, shipped_model
 from xcyt.diagnosis.classifier import Classifier
 from xcyt.errors import InputError
-from xcyt.prognosis.recurrence import Origin, PrognosisModel, RecurrenceSurface
 from xcyt.progress import Progress, part_of
-from xcyt.statistics.cohorts import diagnostic_cohort, prognostic_cohort, visual_cohort
+from xcyt.statistics.cohorts import diagnostic_cohort, visual_cohort
 from xcyt.statistics.grades import GRADES
 from xcyt.statistics.intervals import Z_95
 from xcyt.training.cross_validation import (
-    DiagnosisFigures,
+    DiagnosisMetrics,
     HeldOut,
-    PrognosisFigures,
-    cross_validate_prognosis,
     joined,
 )
-from xcyt.training.fit import PROGNOSTIC_INPUTS, SURGICAL_INPUTS, fit_diagnosis, fit_prognosis
-from xcyt.training.metrics import folds
+from xcyt.training.fit import fit_diagnosis
+from xcyt.training.folds import PatientRows, folds, not_among
 from xcyt.training.planes import VISUAL_PLANE, XCYT_PLANE, Design, Growth
 from xcyt.training.refit_options import Choices, Method
-from xcyt.training.rsa import (
-    FEWEST_PATIENTS,
-    FEWEST_RECURRENCES,
-    SurvivalData,
-    select_inputs,
-    tuned_surface,
-)
+from xcyt.training.refit_prognosis import PrognosisRefit, follow_up_shortfall, refit_prognosis
+from xcyt.training.rsa import SurvivalData
 from xcyt.training.search import search
 
 # Differences in Brier score no larger than a model gains from having been fitted on the cases. Were
 # they to count, a model adopted from the archive would bar every later refit on it.
-_TRIVIAL_IN_DIAGNOSIS, _TRIVIAL_IN_PROGNOSIS = 0.005, 0.01
+_TRIVIAL_BRIER = 0.005
 
 MOST_CASES = 10_000
 FEWEST_OF_EACH = {True: 10, False: 30}
@@ -45,12 +36,11 @@ FEWEST_OF_EACH = {True: 10, False: 30}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class LabelledCases:
+class LabelledCases(PatientRows):
     """Cases with a confirmed diagnosis: (n, 30) statistics in cohort units, or (n, 9) grades."""
 
     values: Floats
     malignant: Bools
-    patients: Ints
 
     @property
     def visual(self) -> bool:
@@ -62,180 +52,36 @@ class LabelledCases:
         benign, malignant = (set(self.patients[side]) for side in (~self.malignant, self.malignant))
         return len(benign), len(malignant)
 
-    def take(self, rows: Bools | Ints) -> "LabelledCases":
-        return LabelledCases(**{name: column[rows] for name, column in vars(self).items()})
 
-    def beside(self, others: "LabelledCases") -> "LabelledCases":
-        """Both sets as one. No patient is in both."""
-        return LabelledCases(
-            values=np.r_[self.values, others.values],
-            malignant=np.r_[self.malignant, others.malignant],
-            patients=np.r_[self.patients, others.patients + self.patients.max() + 1],
-        )
+class Change(StrEnum):
+    """How a refitted classifier compares with the one in use."""
 
-
-class Verdict(StrEnum):
     BETTER = "better"
     ALIKE = "not clearly different"
     WORSE = "worse"
 
 
 @dataclass(frozen=True, kw_only=True)
-class DiagnosisTrial:
+class DiagnosisRefit:
     """Both classifiers on the laboratory's cases, the refitted one with their patients held out."""
 
     classifier: Classifier
     design: Design
-    current: DiagnosisFigures
-    refitted: DiagnosisFigures
-    verdict: Verdict
-
-
-@dataclass(frozen=True, kw_only=True)
-class PrognosisTrial:
-    """The same for prognosis: for each set of surgical findings, the current then the refitted."""
-
-    model: PrognosisModel
-    figures: dict[tuple[str, ...], tuple[PrognosisFigures, PrognosisFigures]]
-
-    @property
-    def worse(self) -> bool:
-        """Whether the refitted curves have a materially higher Brier score, taken together."""
-        briers = [[each.brier for each in pair] for pair in self.figures.values()]
-        current, refitted = np.nanmean(briers, axis=(0, 2))
-        return bool(refitted > current + _TRIVIAL_IN_PROGNOSIS)
-
-
-def try_diagnosis(
-    cases: LabelledCases, current: Classifier, choices: Choices, progress: Progress
-) -> DiagnosisTrial:
-    cohort = _cohort_beside(cases)
-    # Scores keep the shipped scale, on which the measuring protocol's error is stated.
-    shipped = shipped_model().visual if cases.visual else shipped_model().diagnosis
-    class_gap = float(np.median(shipped.malignant_scores) - np.median(shipped.benign_scores))
-    count = 5 if choices.method is Method.SEARCH else 10
-    splits = list(folds(cases.malignant, groups=cases.patients, count=count))
-
-    def fit(training: LabelledCases, turn: int, **options: int) -> tuple[Classifier, Design]:
-        stage = part_of(progress, turn / (len(splits) + 1), (turn + 1) / (len(splits) + 1))
-        stage(0, 1)
-        known = training.beside(cohort) if choices.with_cohort else training
-        design = _design(known, choices, stage)
-        classifier = fit_diagnosis(
-            known.values,
-            known.malignant,
-            design,
-            patients=known.patients,
-            class_gap=class_gap,
-            **options,
-        )
-        return classifier, design
-
-    tests = []
-    for turn, (training, test) in enumerate(splits):
-        held_out, _ = fit(cases.take(training), turn, resamples=0)
-        tests.append(HeldOut.of(held_out, cases.values[test], cases.malignant[test]))
-    refitted = joined(tests)
-    tested = cases.take(np.concatenate([test for _, test in splits]))
-    in_use = HeldOut.of(current, tested.values, tested.malignant)
-    classifier, design = fit(cases, len(splits))
-    return DiagnosisTrial(
-        classifier=classifier,
-        design=design,
-        current=in_use.figures(),
-        refitted=refitted.figures(),
-        verdict=_verdict(in_use, refitted, tested.patients),
-    )
-
-
-def _cohort_beside(cases: LabelledCases) -> LabelledCases:
-    """The Wisconsin cases, less any that are among the laboratory's and must be held out."""
-    if cases.visual:
-        visual = visual_cohort().training_cases()
-        return LabelledCases(
-            values=visual.grades, malignant=visual.malignant, patients=visual.samples
-        )
-    cohort = diagnostic_cohort()
-    rows = _not_among(cohort.statistics, cases.values)
-    return LabelledCases(
-        values=cohort.statistics[rows], malignant=cohort.malignant[rows], patients=rows
-    )
-
-
-def _not_among(rows: Floats, others: Floats) -> Ints:
-    seen = {row.tobytes() for row in others}
-    return np.flatnonzero([row.tobytes() not in seen for row in rows])
-
-
-def _design(cases: LabelledCases, choices: Choices, progress: Progress) -> Design:
-    plane = VISUAL_PLANE if cases.visual else XCYT_PLANE
-    match choices.method:
-        case Method.PLANE:
-            return plane
-        case Method.MSM:
-            return plane.grown(Growth.PARALLEL)
-        case Method.MSM_T:
-            return plane.grown(Growth.TREE)
-        case Method.SEARCH:
-            return search(
-                cases.values,
-                cases.malignant,
-                most_inputs=choices.most_inputs,
-                patients=cases.patients,
-                progress=progress,
-            ).chosen
-
-
-def _verdict(current: HeldOut, refitted: HeldOut, patients: Ints) -> Verdict:
-    """By the gain in Brier score, unless it is trivial or its 95% interval takes in zero."""
-    before, after = ((test.probability - test.malignant) ** 2 for test in (current, refitted))
-    gains = np.bincount(np.unique(patients, return_inverse=True)[1], before - after)
-    trivial = abs(np.mean(before - after)) <= _TRIVIAL_IN_DIAGNOSIS
-    if trivial or abs(gains.mean()) <= Z_95 * gains.std(ddof=1) / np.sqrt(len(gains)):
-        return Verdict.ALIKE
-    return Verdict.BETTER if gains.mean() > 0 else Verdict.WORSE
-
-
-def try_prognosis(
-    cases: SurvivalData, current: PrognosisModel, choices: Choices, progress: Progress
-) -> PrognosisTrial:
-    cohort = SurvivalData.of(prognostic_cohort())
-    cohort = cohort.take(_not_among(cohort.factors[:, :-2], cases.factors[:, :-2]))
-
-    def known(training: SurvivalData) -> SurvivalData:
-        return training.beside(cohort) if choices.with_cohort else training
-
-    def statistics_for(training: SurvivalData) -> Sequence[str]:
-        return select_inputs(training) if choices.method is Method.SEARCH else PROGNOSTIC_INPUTS
-
-    def compared(surgical: tuple[str, ...]) -> tuple[PrognosisFigures, PrognosisFigures]:
-        def fit(training: SurvivalData) -> RecurrenceSurface:
-            progress(SURGICAL_INPUTS.index(surgical), len(SURGICAL_INPUTS))
-            everyone = known(training)
-            return tuned_surface(everyone.knowing(surgical), (*statistics_for(everyone), *surgical))
-
-        tested, in_use = cases.knowing(surgical), current.surface_for(surgical)
-        return (
-            cross_validate_prognosis(tested, lambda _: in_use, repeats=2),
-            cross_validate_prognosis(tested, fit, repeats=2),
-        )
-
-    figures = {s: compared(s) for s in SURGICAL_INPUTS if cases.knowing(s).enough}
-    origin = Origin.BOTH if choices.with_cohort else Origin.LABORATORY
-    model = fit_prognosis(known(cases), statistics_for(known(cases)), origin=origin)
-    return PrognosisTrial(model=model, figures=figures)
+    current: DiagnosisMetrics
+    refitted: DiagnosisMetrics
+    change: Change
 
 
 @dataclass(frozen=True, kw_only=True)
 class Refit:
-    """The outcome. A part that the cases are too few for has no trial, and a note that says so.
+    """The outcome. A part that the cases are too few for is None, and a note says so.
 
     Attributes:
         model: The current one, with each refitted part that did no worse; None if none did.
     """
 
-    diagnosis: DiagnosisTrial | None
-    prognosis: PrognosisTrial | None
+    diagnosis: DiagnosisRefit | None
+    prognosis: PrognosisRefit | None
     model: Model | None
     notes: tuple[str, ...]
 
@@ -262,8 +108,8 @@ def refit(
     diagnosis = prognosis = None
     if not too_few_diagnosed:
         in_use = current.visual if diagnosed.visual else current.diagnosis
-        diagnosis = try_diagnosis(diagnosed, in_use, choices, part_of(progress, 0, 0.8))
-        if diagnosis.verdict is not Verdict.WORSE:
+        diagnosis = refit_diagnosis(diagnosed, in_use, choices, part_of(progress, 0, 0.8))
+        if diagnosis.change is not Change.WORSE:
             fitted = diagnosis.classifier
             model = (
                 replace(model, visual=fitted)
@@ -272,7 +118,7 @@ def refit(
             )
             refitted_parts.append(f"{diagnosis.design}, from {len(diagnosed.values):,} cases")
     if not too_few_followed:
-        prognosis = try_prognosis(followed, current.prognosis, choices, part_of(progress, 0.8, 1))
+        prognosis = refit_prognosis(followed, current.prognosis, choices, part_of(progress, 0.8, 1))
         if not prognosis.worse:
             model = replace(model, prognosis=prognosis.model)
             refitted_parts.append(f"the prognosis, from {len(followed.months):,} cases")
@@ -297,18 +143,95 @@ def shortfalls(
 ) -> tuple[str, str]:
     """Why the diagnosis, and why the prognosis, cannot be refitted; empty where it can."""
     benign, malignant = diagnosed.patient_counts
-    recurred = len(set(followed.patients[followed.recurred]))
     fewest = FEWEST_OF_EACH[choices.with_cohort]
     of_diagnosis = (
         f"Refitting the diagnosis needs {fewest} benign and {fewest} malignant patients with a "
         f"confirmed diagnosis, and there are {benign} and {malignant}."
     )
-    of_prognosis = (
-        f"Refitting the prognosis needs {FEWEST_PATIENTS} patients with follow-up, of whom "
-        f"{FEWEST_RECURRENCES} recurred and as many were followed beyond two years; there are "
-        f"{len(set(followed.patients))}, and {recurred} recurred."
+    return "" if min(benign, malignant) >= fewest else of_diagnosis, follow_up_shortfall(followed)
+
+
+def refit_diagnosis(
+    cases: LabelledCases, current: Classifier, choices: Choices, progress: Progress
+) -> DiagnosisRefit:
+    """Fit a classifier on the cases, and measure it and the current one on the same folds."""
+    cohort = _cohort_beside(cases)
+    # Scores keep the shipped scale, on which the measuring protocol's error is stated.
+    shipped = shipped_model().visual if cases.visual else shipped_model().diagnosis
+    class_gap = float(np.median(shipped.malignant_scores) - np.median(shipped.benign_scores))
+    count = 5 if choices.method is Method.SEARCH else 10
+    splits = folds(cases.malignant, groups=cases.patients, count=count)
+
+    def fit(training: LabelledCases, turn: int, **options: int) -> tuple[Classifier, Design]:
+        stage = part_of(progress, turn / (len(splits) + 1), (turn + 1) / (len(splits) + 1))
+        stage(0, 1)
+        known = training.beside(cohort) if choices.with_cohort else training
+        design = _design(known, choices, stage)
+        classifier = fit_diagnosis(
+            known.values,
+            known.malignant,
+            design,
+            patients=known.patients,
+            class_gap=class_gap,
+            **options,
+        )
+        return classifier, design
+
+    tests = []
+    for turn, (training, test) in enumerate(splits):
+        held_out, _ = fit(cases.take(training), turn, resamples=0)
+        tests.append(HeldOut.of(held_out, cases.values[test], cases.malignant[test]))
+    refitted = joined(tests)
+    tested = cases.take(np.concatenate([test for _, test in splits]))
+    in_use = HeldOut.of(current, tested.values, tested.malignant)
+    classifier, design = fit(cases, len(splits))
+    return DiagnosisRefit(
+        classifier=classifier,
+        design=design,
+        current=in_use.metrics(),
+        refitted=refitted.metrics(),
+        change=_change(in_use, refitted, tested.patients),
     )
-    return (
-        "" if min(benign, malignant) >= fewest else of_diagnosis,
-        "" if followed.enough else of_prognosis,
+
+
+def _cohort_beside(cases: LabelledCases) -> LabelledCases:
+    """The Wisconsin cases, less any that are among the laboratory's and must be held out."""
+    if cases.visual:
+        visual = visual_cohort().training_cases()
+        return LabelledCases(
+            values=visual.grades, malignant=visual.malignant, patients=visual.samples
+        )
+    cohort = diagnostic_cohort()
+    rows = not_among(cohort.statistics, cases.values)
+    return LabelledCases(
+        values=cohort.statistics[rows], malignant=cohort.malignant[rows], patients=rows
     )
+
+
+def _design(cases: LabelledCases, choices: Choices, progress: Progress) -> Design:
+    plane = VISUAL_PLANE if cases.visual else XCYT_PLANE
+    match choices.method:
+        case Method.PLANE:
+            return plane
+        case Method.MSM:
+            return plane.grown(Growth.PARALLEL)
+        case Method.MSM_T:
+            return plane.grown(Growth.TREE)
+        case Method.SEARCH:
+            return search(
+                cases.values,
+                cases.malignant,
+                most_inputs=choices.most_inputs,
+                patients=cases.patients,
+                progress=progress,
+            ).chosen
+
+
+def _change(current: HeldOut, refitted: HeldOut, patients: Ints) -> Change:
+    """By the gain in Brier score, unless it is trivial or its 95% interval takes in zero."""
+    before, after = ((test.probability - test.malignant) ** 2 for test in (current, refitted))
+    gains = np.bincount(np.unique(patients, return_inverse=True)[1], before - after)
+    trivial = abs(np.mean(before - after)) <= _TRIVIAL_BRIER
+    if trivial or abs(gains.mean()) <= Z_95 * gains.std(ddof=1) / np.sqrt(len(gains)):
+        return Change.ALIKE
+    return Change.BETTER if gains.mean() > 0 else Change.WORSE

@@ -1,6 +1,6 @@
 """Fits recurrence surfaces, and chooses their form, inputs and neighbours by cross-validation."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -9,12 +9,24 @@ from numpy.typing import ArrayLike
 
 from xcyt.arrays import Bools, Floats, Ints
 from xcyt.prognosis.kaplan_meier import FEWEST_AT_RISK, life_table, survival_brier
-from xcyt.prognosis.recurrence import RecurrenceSurface, columns, nearest, prognostic_factors
+from xcyt.prognosis.recurrence import (
+    NODES,
+    TUMOUR_SIZE,
+    Origin,
+    PrognosisModel,
+    RecurrenceSurface,
+    columns,
+    nearest,
+    prognostic_factors,
+)
 from xcyt.statistics.cohorts import PrognosticCohort
 from xcyt.statistics.columns import STATISTICS
+from xcyt.training.folds import PatientRows, folds
 from xcyt.training.linear_programs import Program, recurrence_surface, solve
-from xcyt.training.metrics import concordance, folds
+from xcyt.training.metrics import concordance
 
+PROGNOSTIC_INPUTS = ("worst_area",)
+SURGICAL_INPUTS: tuple[tuple[str, ...], ...] = ((), (TUMOUR_SIZE,), (NODES,), (TUMOUR_SIZE, NODES))
 HORIZONS = (24, 60)
 """The months at which curves are judged."""
 FEWEST_PATIENTS, FEWEST_RECURRENCES = 40, 10
@@ -27,13 +39,12 @@ _WORTHWHILE_GAIN = 0.01  # In concordance, for one more input.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class SurvivalData:
+class SurvivalData(PatientRows):
     """Patients' prognostic factors, (n, 32), and what became of them."""
 
     factors: Floats
     months: Floats
     recurred: Bools
-    patients: Ints
 
     @classmethod
     def of(cls, cohort: PrognosticCohort, patients: Ints | None = None) -> Self:
@@ -45,14 +56,6 @@ class SurvivalData:
             recurred=cohort.recurred,
             patients=np.arange(len(cohort.months)) if patients is None else patients,
         )
-
-    def take(self, rows: Bools | Ints) -> Self:
-        return type(self)(**{name: column[rows] for name, column in vars(self).items()})
-
-    def beside(self, others: Self) -> Self:
-        """Both sets as one. No patient is in both."""
-        theirs = vars(others) | {"patients": others.patients + self.patients.max() + 1}
-        return type(self)(**{name: np.r_[own, theirs[name]] for name, own in vars(self).items()})
 
     def knowing(self, inputs: Sequence[str]) -> Self:
         """Those for whom none of these inputs is missing."""
@@ -68,7 +71,7 @@ class SurvivalData:
         )
 
     def folds(self, repeats: int) -> list[tuple[Ints, Ints]]:
-        return list(folds(self.recurred, groups=self.patients, count=5, repeats=repeats))
+        return folds(self.recurred, groups=self.patients, count=5, repeats=repeats)
 
     def program(self, inputs: Sequence[str], *, pooled: bool) -> Program:
         points = columns(self.factors, inputs)
@@ -98,6 +101,22 @@ class SurvivalData:
 
     def _count(self, rows: Bools) -> int:
         return len(np.unique(self.patients[rows]))
+
+
+@dataclass(frozen=True, kw_only=True)
+class PrognosisMetrics:
+    """Of recurrence surfaces and the curves that they give.
+
+    Attributes:
+        concordance: The mean within folds; pooling would compare different surfaces' times.
+        brier: Of the patients' curves at two and five years.
+        cohort_brier: The same, had everyone been given the whole cohort's curve.
+    """
+
+    concordance: float
+    mean_error_months: float
+    brier: tuple[float, ...]
+    cohort_brier: tuple[float, ...]
 
 
 def chances_at_horizons(months: ArrayLike, recurred: ArrayLike, groups: Bools) -> Floats:
@@ -142,6 +161,44 @@ def tuned_surface(cases: SurvivalData, inputs: Sequence[str]) -> RecurrenceSurfa
     no_worse = [share for share, brier in briers.items() if not (brier > briers[1.0]).any()]
     share = min(no_worse, key=lambda share: np.nansum(briers[share]))
     return fit_surface(cases, inputs, pooled=pooled, share=share)
+
+
+def fit_prognosis(
+    everyone: SurvivalData,
+    inputs: Sequence[str] = PROGNOSTIC_INPUTS,
+    *,
+    origin: Origin = Origin.WISCONSIN,
+) -> PrognosisModel:
+    """A surface on those statistics alone, and with each surgical finding that enough have."""
+    surfaces = (
+        tuned_surface(cases, (*inputs, *surgical))
+        for surgical in SURGICAL_INPUTS
+        if (cases := everyone.knowing(surgical)).enough
+    )
+    return PrognosisModel(surfaces=tuple(surfaces), origin=origin)
+
+
+def cross_validate_prognosis(
+    cases: SurvivalData, fit: Callable[[SurvivalData], RecurrenceSurface], *, repeats: int = 10
+) -> PrognosisMetrics:
+    """The metrics of the surfaces that `fit` returns, by repeated five-fold cross-validation."""
+    concordances, predicted, chances, cohort_chances, tested = [], [], [], [], []
+    for training, test in cases.folds(repeats):
+        surface, held_out = fit(cases.take(training)), cases.take(test)
+        predicted.append(surface.predict(held_out.factors))
+        concordances.append(held_out.concordance(predicted[-1]))
+        similar = surface.similar(held_out.factors)
+        chances.append(chances_at_horizons(surface.months, surface.recurred, similar))
+        everyone = np.ones_like(similar)
+        cohort_chances.append(chances_at_horizons(surface.months, surface.recurred, everyone))
+        tested.append(test)
+    held_out = cases.take(np.concatenate(tested))
+    return PrognosisMetrics(
+        concordance=float(np.nanmean(concordances)),
+        mean_error_months=held_out.mean_error_months(np.concatenate(predicted)),
+        brier=tuple(held_out.brier(np.concatenate(chances)).tolist()),
+        cohort_brier=tuple(held_out.brier(np.concatenate(cohort_chances)).tolist()),
+    )
 
 
 def select_inputs(cases: SurvivalData, given: Sequence[str] = ()) -> tuple[str, ...]:

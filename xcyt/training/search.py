@@ -12,7 +12,7 @@ from xcyt.arrays import Bools, Floats, Ints
 from xcyt.progress import Progress
 from xcyt.statistics.columns import STATISTICS
 from xcyt.statistics.grades import GRADE_NAMES
-from xcyt.training.metrics import folds
+from xcyt.training.folds import folds
 from xcyt.training.planes import Design, growing_trees
 from xcyt.training.refit_options import MOST_INPUTS, MOST_PLANES
 
@@ -54,7 +54,7 @@ def search(
     by_size = defaultdict(list)
     for design in sorted(errors, key=errors.__getitem__):
         by_size[len(design.inputs), design.planes].append(design)
-    splits = list(folds(malignant, groups=patients, repeats=_REPEATS))
+    splits = folds(malignant, groups=patients, repeats=_REPEATS)
     finalists = {
         design: _accuracy(design, values, malignant, splits)
         for designs in by_size.values()

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import textwrap
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from xcyt.errors import InputError, XcytError
+from xcyt.errors import InputError
 
 from ..output import print_table, progress_bar
 
@@ -201,8 +200,6 @@ def views(
 
 def _prepare(out: Path | None) -> None:
     """Meet any fault that would otherwise come at the end of a long run."""
-    if find_spec("sklearn") is None:
-        raise XcytError("studies need the `study` extra: install scikit-learn")
     if out:
         out.mkdir(parents=True, exist_ok=True)
 

@@ -15,8 +15,7 @@ from xcyt.progress import Progress
 from xcyt.study.compare.feature_selection import Ranking, select
 from xcyt.study.compare.learners import LEARNERS, Split
 from xcyt.study.inputs.labelled_rows import Cases, Source, patient_folds
-from xcyt.study.performance import Performance, accuracy, performance
-from xcyt.training.metrics import roc_area
+from xcyt.study.performance import Performance, accuracy, performance, roc_area
 
 MOST_SELECTED = 256
 FEW_FEATURES, USUAL_COUNT = 64, 32

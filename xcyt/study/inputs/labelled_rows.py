@@ -13,7 +13,7 @@ from xcyt.arrays import Bools, Ints
 from xcyt.study.inputs.column_roles import Columns
 from xcyt.study.inputs.features import Features, is_export, read_features
 from xcyt.study.inputs.joined_tables import Sheet, group_numbers, normalised, quoted, read_sheet
-from xcyt.training.metrics import folds
+from xcyt.training.folds import folds
 
 FOLDS = 10
 FEWEST_PATIENTS = 5
@@ -194,7 +194,7 @@ def patient_folds(
 ) -> list[tuple[Ints, Ints]]:
     """Training and test rows, with the patients of each class, and of both, spread evenly."""
     share = np.bincount(patients, positive)[patients] / np.bincount(patients)[patients]
-    return list(folds(np.floor(share) + np.ceil(share), groups=patients, count=count, seed=seed))
+    return folds(np.floor(share) + np.ceil(share), groups=patients, count=count, seed=seed)
 
 
 def _plainly_positive(counts: Counter[str]) -> set[str]:

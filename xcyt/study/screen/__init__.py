@@ -13,12 +13,11 @@ from xcyt.progress import Progress
 from xcyt.statistics.intervals import wilson_interval
 from xcyt.study.inputs.features import Features
 from xcyt.study.inputs.labelled_rows import Source, patient_folds
-from xcyt.study.performance import Interval
+from xcyt.study.performance import Interval, roc_area
 from xcyt.study.screen.candidate_classifier import Scores, learn_scores
 from xcyt.study.screen.candidates import Candidates, Population
 from xcyt.study.screen.froc import Froc, froc
 from xcyt.tables.writing import save_table
-from xcyt.training.metrics import roc_area
 
 _MARGIN_RANK = 10
 

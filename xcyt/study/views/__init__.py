@@ -19,11 +19,11 @@ from xcyt.study.performance import (
     performance,
     pr_area,
     resampled,
+    roc_area,
 )
 from xcyt.study.views.relations import Related, relate, with_aggregates
 from xcyt.study.views.rules import Rule
 from xcyt.study.views.sayu import learn_rules
-from xcyt.training.metrics import roc_area
 
 MOST_FEATURES = 100
 LEVELS = {
