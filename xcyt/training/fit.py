@@ -9,10 +9,10 @@ from xcyt.assessment.model import Model
 from xcyt.diagnosis.classifier import Classifier
 from xcyt.diagnosis.densities import fit_parzen
 from xcyt.diagnosis.surface import Surface
-from xcyt.statistics.cohorts import diagnostic_cohort, prognostic_cohort, visual_cohort
+from xcyt.statistics.cohorts import diagnostic_cohort, visual_cohort
 from xcyt.training.folds import folds
 from xcyt.training.planes import VISUAL_PLANE, XCYT_PLANE, Design, on_scale_of
-from xcyt.training.rsa import SurvivalData, fit_prognosis
+from xcyt.training.rsa import wisconsin_prognosis
 
 _RESAMPLES = 64
 
@@ -72,7 +72,7 @@ def fit_wisconsin() -> Model:
         version="",
         description="One plane and the recurrence surfaces, fitted on the Wisconsin cohorts.",
         diagnosis=fit_diagnosis(diagnostic.statistics, diagnostic.malignant),
-        prognosis=fit_prognosis(SurvivalData.of(prognostic_cohort())),
+        prognosis=wisconsin_prognosis(),
         visual=fit_diagnosis(visual.grades, visual.malignant, VISUAL_PLANE),
     ).named("wisconsin")
 

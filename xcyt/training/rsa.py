@@ -19,7 +19,7 @@ from xcyt.prognosis.recurrence import (
     nearest,
     prognostic_factors,
 )
-from xcyt.statistics.cohorts import PrognosticCohort
+from xcyt.statistics.cohorts import PrognosticCohort, prognostic_cohort
 from xcyt.statistics.columns import STATISTICS
 from xcyt.training.folds import PatientRows, folds
 from xcyt.training.linear_programs import Program, recurrence_surface, solve
@@ -164,10 +164,7 @@ def tuned_surface(cases: SurvivalData, inputs: Sequence[str]) -> RecurrenceSurfa
 
 
 def fit_prognosis(
-    everyone: SurvivalData,
-    inputs: Sequence[str] = PROGNOSTIC_INPUTS,
-    *,
-    origin: Origin = Origin.WISCONSIN,
+    everyone: SurvivalData, inputs: Sequence[str], *, origin: Origin
 ) -> PrognosisModel:
     """A surface on those statistics alone, and with each surgical finding that enough have."""
     surfaces = (
@@ -176,6 +173,21 @@ def fit_prognosis(
         if (cases := everyone.knowing(surgical)).enough
     )
     return PrognosisModel(surfaces=tuple(surfaces), origin=origin)
+
+
+def wisconsin_prognosis() -> PrognosisModel:
+    """The shipped surfaces, with the forms and shares that cross-validation chose for them."""
+    cases = SurvivalData.of(prognostic_cohort())
+    surfaces = (
+        fit_surface(
+            cases.knowing(s),
+            (*PROGNOSTIC_INPUTS, *s),
+            pooled=NODES not in s,
+            share=0.3 if s else 0.4,
+        )
+        for s in SURGICAL_INPUTS
+    )
+    return PrognosisModel(surfaces=tuple(surfaces))
 
 
 def cross_validate_prognosis(
