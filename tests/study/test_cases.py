@@ -131,6 +131,7 @@ def test_the_headerless_wisconsin_table(reference_data):
 
 @given(st.lists(st.tuples(st.integers(0, 30), st.booleans()), min_size=2))
 def test_folds_test_each_row_once_and_never_part_a_patient(rows):
+    rows = [(31, True), (32, True), *rows]
     patients, positive = map(np.array, zip(*rows, strict=True))
     folds = patient_folds(positive, patients)
     assert sorted(np.concatenate([test for _, test in folds])) == list(range(len(rows)))

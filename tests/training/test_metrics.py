@@ -45,9 +45,9 @@ def test_calibration_gives_each_occupied_band():
     assert np.array(bands) == pytest.approx(np.array([[0.03, 0.975], [0.5, 1], [2, 2]]))
 
 
-@given(patients=st.lists(st.sampled_from("abcdefghijklmnop"), min_size=2, max_size=60))
+@given(patients=st.lists(st.sampled_from("abcdefghijklmnop"), max_size=60))
 def test_folds_test_each_row_once_and_never_part_a_patient(patients):
-    patients = np.array(patients)
+    patients = np.array([*"abc", *patients])
     splits = folds(np.arange(len(patients)) % 2, groups=patients, count=5)
     assert sorted(np.concatenate([test for _, test in splits])) == list(range(len(patients)))
     for training, test in splits:
