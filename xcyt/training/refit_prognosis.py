@@ -8,20 +8,10 @@ import numpy as np
 from xcyt.prognosis.recurrence import Origin, PrognosisModel, RecurrenceSurface
 from xcyt.progress import Progress
 from xcyt.statistics.cohorts import prognostic_cohort
+from xcyt.training import rsa
 from xcyt.training.folds import not_among
 from xcyt.training.refit_options import Choices, Method
-from xcyt.training.rsa import (
-    FEWEST_PATIENTS,
-    FEWEST_RECURRENCES,
-    PROGNOSTIC_INPUTS,
-    SURGICAL_INPUTS,
-    PrognosisMetrics,
-    SurvivalData,
-    cross_validate_prognosis,
-    fit_prognosis,
-    select_inputs,
-    tuned_surface,
-)
+from xcyt.training.rsa import SURGICAL_INPUTS, PrognosisMetrics, SurvivalData
 
 _TRIVIAL_BRIER = 0.01  # What a model gains from having been fitted on the cases.
 
@@ -50,24 +40,25 @@ def refit_prognosis(
     def known(training: SurvivalData) -> SurvivalData:
         return training.beside(cohort) if choices.with_cohort else training
 
-    def statistics_for(training: SurvivalData) -> Sequence[str]:
-        return select_inputs(training) if choices.method is Method.SEARCH else PROGNOSTIC_INPUTS
+    def inputs_for(training: SurvivalData) -> Sequence[str]:
+        search = choices.method is Method.SEARCH
+        return rsa.select_inputs(training) if search else rsa.PROGNOSTIC_INPUTS
 
     def compared(surgical: tuple[str, ...]) -> tuple[PrognosisMetrics, PrognosisMetrics]:
         def fit(training: SurvivalData) -> RecurrenceSurface:
             progress(SURGICAL_INPUTS.index(surgical), len(SURGICAL_INPUTS))
             everyone = known(training)
-            return tuned_surface(everyone.knowing(surgical), (*statistics_for(everyone), *surgical))
+            return rsa.tuned_surface(everyone.knowing(surgical), (*inputs_for(everyone), *surgical))
 
         tested, in_use = cases.knowing(surgical), current.surface_for(surgical)
         return (
-            cross_validate_prognosis(tested, lambda _: in_use, repeats=2),
-            cross_validate_prognosis(tested, fit, repeats=2),
+            rsa.cross_validate_prognosis(tested, lambda _: in_use, repeats=2),
+            rsa.cross_validate_prognosis(tested, fit, repeats=2),
         )
 
     metrics = {s: compared(s) for s in SURGICAL_INPUTS if cases.knowing(s).enough}
     origin = Origin.BOTH if choices.with_cohort else Origin.LABORATORY
-    model = fit_prognosis(known(cases), statistics_for(known(cases)), origin=origin)
+    model = rsa.fit_prognosis(known(cases), inputs_for(known(cases)), origin=origin)
     return PrognosisRefit(model=model, metrics=metrics)
 
 
@@ -76,7 +67,7 @@ def follow_up_shortfall(cases: SurvivalData) -> str:
     if cases.enough:
         return ""
     return (
-        f"Refitting the prognosis needs {FEWEST_PATIENTS} patients with follow-up, of whom "
-        f"{FEWEST_RECURRENCES} recurred and as many were followed beyond two years; there are "
-        f"{len(set(cases.patients))}, and {len(set(cases.patients[cases.recurred]))} recurred."
+        f"Refitting the prognosis needs {rsa.FEWEST_PATIENTS} patients with follow-up, of whom "
+        f"{rsa.FEWEST_RECURRENCES} recurred and as many were followed beyond two years; there "
+        f"are {len(set(cases.patients))}, and {len(set(cases.patients[cases.recurred]))} recurred."
     )

@@ -177,16 +177,11 @@ def fit_prognosis(
 
 def wisconsin_prognosis() -> PrognosisModel:
     """The shipped surfaces, with the forms and shares that cross-validation chose for them."""
-    cases = SurvivalData.of(prognostic_cohort())
-    surfaces = (
-        fit_surface(
-            cases.knowing(s),
-            (*PROGNOSTIC_INPUTS, *s),
-            pooled=NODES not in s,
-            share=0.3 if s else 0.4,
-        )
-        for s in SURGICAL_INPUTS
-    )
+    cases, surfaces = SurvivalData.of(prognostic_cohort()), []
+    for surgical in SURGICAL_INPUTS:
+        inputs, share = (*PROGNOSTIC_INPUTS, *surgical), 0.3 if surgical else 0.4
+        known = cases.knowing(inputs)
+        surfaces.append(fit_surface(known, inputs, pooled=NODES not in inputs, share=share))
     return PrognosisModel(surfaces=tuple(surfaces))
 
 

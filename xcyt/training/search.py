@@ -6,19 +6,16 @@ from dataclasses import dataclass
 from itertools import combinations
 from math import sqrt
 
-import numpy as np
-
 from xcyt.arrays import Bools, Floats, Ints
 from xcyt.progress import Progress
 from xcyt.statistics.columns import STATISTICS
 from xcyt.statistics.grades import GRADE_NAMES
-from xcyt.training.folds import folds
+from xcyt.training.cross_validation import cross_validate
 from xcyt.training.planes import Design, growing_trees
 from xcyt.training.refit_options import MOST_INPUTS, MOST_PLANES
 
 _AT_ONCE = 64
 _FINALISTS = 5  # Of each size.
-_REPEATS = 3
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -54,9 +51,8 @@ def search(
     by_size = defaultdict(list)
     for design in sorted(errors, key=errors.__getitem__):
         by_size[len(design.inputs), design.planes].append(design)
-    splits = folds(malignant, groups=patients, repeats=_REPEATS)
     finalists = {
-        design: _accuracy(design, values, malignant, splits)
+        design: cross_validate(design, values, malignant, patients=patients, repeats=3).accuracy
         for designs in by_size.values()
         for design in designs[:_FINALISTS]
     }
@@ -89,12 +85,3 @@ def training_errors(
             for inputs, labelled, surface in zip(batch, sets, surfaces, strict=True):
                 errors[Design(inputs=inputs, planes=planes)] = labelled.errors(surface)
     return errors
-
-
-def _accuracy(
-    design: Design, values: Floats, malignant: Bools, splits: list[tuple[Ints, Ints]]
-) -> float:
-    cases = design.labelled(values, malignant)
-    surfaces = design.separate([cases.take(training) for training, _ in splits])
-    wrong = [cases.take(test).errors(fit) for (_, test), fit in zip(splits, surfaces, strict=True)]
-    return 1 - float(np.sum(wrong)) / (_REPEATS * len(values))
