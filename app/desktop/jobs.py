@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from typing import Any, TypeVar
+from functools import cache, partial
+from typing import TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 from shiboken6 import isValid
@@ -31,13 +31,12 @@ class Jobs(QObject):
     """Runs work in threads. Its callbacks run on the window's thread, while the parent lives."""
 
     busy_changed = Signal(bool)
-    _report = Signal(object)
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self._running: set[Job] = set()
         self._threads = ThreadPoolExecutor(max_workers=2, thread_name_prefix="xcyt")
-        self._report.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        self._relay = _relay()
         self.destroyed.connect(partial(_cancel, self._running))
 
     @property
@@ -84,19 +83,33 @@ class Jobs(QObject):
         self._threads.shutdown(cancel_futures=True)
 
     def _post(self, job: Job, callback: Callable[[], object], *, last: bool) -> None:
-        if isValid(self):
-            self._report.emit((job, callback, last))
+        self._relay.posted.emit(partial(self._deliver, job, callback, last))
 
-    def _deliver(self, report: tuple[Job, Callable[[], Any], bool]) -> None:
-        job, callback, last = report
+    def _deliver(self, job: Job, callback: Callable[[], object], last: bool) -> None:
         try:
             if last:
                 self._running.discard(job)
-            if not job.cancelled:
+            if isValid(self) and not job.cancelled:
                 callback()
         finally:
             if last and isValid(self):
                 self.busy_changed.emit(self.busy)
+
+
+class _Relay(QObject):
+    """Carries calls to the window's thread. A `Jobs` cannot: it may be deleted in mid-signal."""
+
+    posted = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
+
+    def _call(self, call: Callable[[], object]) -> None:
+        call()
+
+
+_relay = cache(_Relay)
 
 
 def _cancel(jobs: set[Job], *_: object) -> None:

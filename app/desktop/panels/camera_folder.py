@@ -6,11 +6,9 @@ from pathlib import Path
 from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
-    QHBoxLayout,
     QListWidget,
     QListWidgetItem,
     QToolButton,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -21,6 +19,7 @@ from ..canvas.thumbnail import thumbnail_icon
 from ..jobs import Jobs
 from ..widgets.controls import button, label, set_text_or_hide
 from ..widgets.file_dialogs import ask_folder
+from ..widgets.layouts import column, row
 from ..widgets.theme import icon
 
 POLL_MS = 400
@@ -94,9 +93,7 @@ class CameraFolderPanel(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         stop = QToolButton()
         stop.setDefaultAction(self.stop_action)
-        heading = QHBoxLayout()
-        heading.addWidget(label("From the camera", "heading"), 1)
-        heading.addWidget(stop)
+        title = label("From the camera", "heading")
         self.pictures.setProperty("role", "bare")
         self.pictures.setAccessibleName("New pictures")
         self.pictures.setIconSize(QSize(48, _ROW_PX - 4))
@@ -107,11 +104,8 @@ class CameraFolderPanel(QWidget):
         dismiss.triggered.connect(self._dismiss)
         self.pictures.addAction(dismiss)
         self.pictures.installEventFilter(self)
-        column = QVBoxLayout(self)
-        column.setSpacing(4)
-        column.addLayout(heading)
-        for part in (self.pictures, self.trouble, self.status, self.add_button):
-            column.addWidget(part)
+        parts = (self.pictures, self.trouble, self.status, self.add_button)
+        self.setLayout(column(row(title, stop, grow=title), *parts, spacing=4))
 
     def _choose(self) -> None:
         if folder := ask_folder(self.window(), "The folder in which the camera saves its pictures"):

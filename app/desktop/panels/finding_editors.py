@@ -1,9 +1,10 @@
 """Editors that each keep one of the clinician's findings in step with the open case."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from ..widgets.controls import NumberEdit, label, set_text_or_hide
+from ..widgets.layouts import NO_MARGINS, column, row
 from ..workspace import Workspace
 
 
@@ -21,13 +22,8 @@ class NumberFinding(QWidget):
         edit.setAccessibleName(words)
         edit.setFixedWidth(104)
         edit.setAlignment(Qt.AlignmentFlag.AlignRight)
-        row = QHBoxLayout()
-        row.addWidget(label(words), 1)
-        row.addWidget(edit)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.addLayout(row)
-        column.addWidget(self.fault)
+        name = label(words)
+        self.setLayout(column(row(name, edit, grow=name), self.fault, margins=NO_MARGINS))
         edit.committed.connect(self._commit)
         edit.refused.connect(lambda cause: set_text_or_hide(self.fault, f"Not used: {cause}."))
         workspace.changed.connect(self._follow)

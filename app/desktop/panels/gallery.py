@@ -19,7 +19,6 @@ from PySide6.QtGui import QColor, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
-    QHBoxLayout,
     QListView,
     QStyle,
     QStyledItemDelegate,
@@ -34,6 +33,7 @@ from xcyt.tables.numbers import number
 
 from ...report.overlay import font
 from ..canvas.thumbnail import nucleus_thumbnail
+from ..widgets import layouts
 from ..widgets.controls import label
 from ..widgets.theme import colours
 from ..workspace import Workspace
@@ -68,12 +68,7 @@ class Gallery(Panel):
         self._rows = QStringListModel(self)
         self.strip = self._build_strip()
 
-        bar = QHBoxLayout()
-        bar.setSpacing(12)
-        bar.addWidget(self.tally)
-        bar.addWidget(self.order)
-        bar.addStretch()
-        bar.addWidget(self.reviewed)
+        bar = layouts.row(self.tally, self.order, None, self.reviewed, spacing=12)
         self.column.setContentsMargins(10, 6, 10, 5)
         self.column.setSpacing(2)
         self.column.addLayout(bar)

@@ -1,13 +1,14 @@
-"""Whose case is open, and how it stands."""
+"""The open case's patient, specimen and status."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QPainter, QPaintEvent
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QToolButton, QWidget
+from PySide6.QtWidgets import QLabel, QToolButton, QWidget
 
 from xcyt.archive.store import Status
 from xcyt.tables.dates import day
 
 from ..widgets.controls import Role, label
+from ..widgets.layouts import row
 from ..workspace import Workspace
 from .panel import Panel
 
@@ -22,19 +23,10 @@ class Header(Panel):
         edit = QToolButton()
         edit.setDefaultAction(details)
 
-        top = QHBoxLayout()
-        top.addWidget(self.name)
-        top.addWidget(edit)
-        top.addStretch()
-        top.addWidget(calibration)
-        below = QHBoxLayout()
-        below.addWidget(self.status)
-        below.addWidget(self.particulars, 1)
         self.column.setContentsMargins(12, 3, 10, 4)
         self.column.setSpacing(0)
-        for row in (top, below):
-            row.setSpacing(8)
-            self.column.addLayout(row)
+        self.column.addLayout(row(self.name, edit, None, calibration, spacing=8))
+        self.column.addLayout(row(self.status, self.particulars, grow=self.particulars, spacing=8))
 
     def refresh(self) -> None:
         workspace = self.workspace

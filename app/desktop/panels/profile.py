@@ -1,13 +1,14 @@
 """The open case's profile and scale, and the offer of a likely profile for a new picture."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QHBoxLayout, QToolButton, QWidget
+from PySide6.QtWidgets import QToolButton, QWidget
 
 from xcyt.case import Case
 from xcyt.diagnosis.profile import SYNTHETIC, WISCONSIN, Profile
 from xcyt.imaging.field import Field
 
 from ..widgets.controls import NoWheelComboBox, button, label
+from ..widgets.layouts import NO_MARGINS, row
 
 
 def _in_words(profile: Profile | None) -> str:
@@ -34,10 +35,7 @@ class ProfilePicker(QWidget):
         self.scale = QToolButton()
         self.scale.setAccessibleName("Scale")
         self.scale.clicked.connect(self.scale_wanted)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.addWidget(self.scale)
-        row.addWidget(self.box)
+        self.setLayout(row(self.scale, self.box, margins=NO_MARGINS))
 
     def show_case(self, case: Case, field: Field | None, profiles: list[Profile]) -> None:
         choices = [None, *profiles, WISCONSIN]
@@ -68,10 +66,7 @@ class ProfileOffer(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.words = label()
         self.use = button("&Use this profile", lambda: self.accepted.emit(self._offered), True)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(12, 5, 10, 5)
-        row.addWidget(self.words, 1)
-        row.addWidget(self.use)
+        self.setLayout(row(self.words, self.use, grow=self.words, margins=(12, 5, 10, 5)))
 
     def show_offer(self, profile: Profile | None) -> None:
         self._offered = profile

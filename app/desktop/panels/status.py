@@ -1,12 +1,12 @@
 """The status bar: what the mouse does now, what has just happened, and any work in hand."""
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
+from PySide6.QtWidgets import QSizePolicy, QStatusBar
 
 from xcyt.archive.store import Status
 
 from ..canvas.view import Tool
-from ..widgets.controls import label
+from ..widgets.controls import ProgressBar, label
 from ..workspace import Workspace
 
 _TOOLS = {
@@ -31,14 +31,14 @@ class StatusBar(QStatusBar):
         self.words = label(role="muted")
         self.words.setWordWrap(False)
         self.words.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self._progress = QProgressBar(textVisible=False)
-        self._progress.setFixedSize(140, 8)
+        self.progress = ProgressBar()
+        self.progress.setFixedWidth(140)
         self._hinting = QTimer(self, singleShot=True, interval=_HINT_MS)
         self._hinting.timeout.connect(self._guide)
         self.setContentsMargins(8, 0, 8, 0)
         self.addWidget(self.words, 1)
-        self.addPermanentWidget(self._progress)
-        self._progress.hide()
+        self.addPermanentWidget(self.progress)
+        self.progress.hide()
         workspace.status_message.connect(self.hint)
         workspace.opened.connect(self._guide)
         workspace.changed.connect(self._follow)
@@ -52,13 +52,9 @@ class StatusBar(QStatusBar):
         self.words.setText(words)
         self._hinting.start()
 
-    def show_progress(self, finished: int, total: int) -> None:
-        self._progress.setRange(0, total)
-        self._progress.setValue(finished)
-
     def _show_busy(self, busy: bool) -> None:
-        self._progress.setRange(0, 0)
-        self._progress.setVisible(busy)
+        self.progress.setRange(0, 0)
+        self.progress.setVisible(busy)
 
     def _follow(self) -> None:
         if not self._hinting.isActive():

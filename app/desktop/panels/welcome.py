@@ -2,9 +2,10 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QIcon
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QLabel, QWidget
 
 from ..widgets.controls import button, label
+from ..widgets.layouts import column, row
 from ..widgets.theme import ICONS
 
 
@@ -18,16 +19,13 @@ class Welcome(QWidget):
             "drop one here, or paste one. The nuclei are outlined for you to review.",
             "muted",
         )
-        row = QHBoxLayout()
-        row.addStretch()
-        row.addWidget(button("Open pictures…", choose.trigger, primary=True))
-        row.addWidget(button("Try a synthetic sample", sample.trigger))
-        row.addStretch()
-        column = QVBoxLayout(self)
-        column.setSpacing(12)
-        column.addStretch()
-        for widget in (mark, label("Start with a field of the smear", "title"), words):
+        buttons = row(
+            None,
+            button("Open pictures…", choose.trigger, primary=True),
+            button("Try a synthetic sample", sample.trigger),
+            None,
+        )
+        title = label("Start with a field of the smear", "title")
+        for widget in (mark, title, words):
             widget.setAlignment(Qt.AlignmentFlag.AlignCenter)
-            column.addWidget(widget)
-        column.addLayout(row)
-        column.addStretch()
+        self.setLayout(column(None, mark, title, words, buttons, None, spacing=12))

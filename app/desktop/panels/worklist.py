@@ -13,13 +13,11 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QColor, QFont, QPainter
 from PySide6.QtWidgets import (
     QComboBox,
-    QHBoxLayout,
     QLineEdit,
     QListView,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -29,6 +27,7 @@ from xcyt.tables.dates import day
 from xcyt.workflows.laboratory.profiles import unnamed_references
 
 from ..widgets.controls import label
+from ..widgets.layouts import NO_MARGINS, column, row
 from ..widgets.theme import colours
 
 Index = QModelIndex | QPersistentModelIndex
@@ -67,12 +66,12 @@ class CaseList(QStringListModel):
         self.ids, self._entries = ids, {entry.case_id: entry for entry in entries}
         self.setStringList(ids)
 
-    def entry(self, row: int) -> Entry | None:
+    def entry(self, place: int) -> Entry | None:
         """None for a case that another window has erased since the search."""
-        if self.ids[row] not in self._entries:
-            page = self._archive.entries(self.ids[row : row + _PAGE])
+        if self.ids[place] not in self._entries:
+            page = self._archive.entries(self.ids[place : place + _PAGE])
             self._entries |= {entry.case_id: entry for entry in page}
-        return self._entries.get(self.ids[row])
+        return self._entries.get(self.ids[place])
 
     def is_stale(self, case_id: str) -> bool:
         """Whether a case's line has changed since it was last fetched, or never was."""
@@ -179,19 +178,9 @@ class Worklist(QWidget):
         self.nothing = label("", "muted")
         self.nothing.setContentsMargins(11, 6, 11, 0)
 
-        choices = QHBoxLayout()
-        choices.addWidget(self.filter)
-        choices.addWidget(self.order)
-        controls = QVBoxLayout()
-        controls.setContentsMargins(8, 8, 8, 0)
-        controls.addWidget(self.search)
-        controls.addLayout(choices)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(6)
-        layout.addLayout(controls)
-        layout.addWidget(self.nothing)
-        layout.addWidget(self.view, 1)
+        controls = column(self.search, row(self.filter, self.order), margins=(8, 8, 8, 0))
+        parts = (controls, self.nothing, self.view)
+        self.setLayout(column(*parts, grow=self.view, spacing=6, margins=NO_MARGINS))
 
         self.search.textChanged.connect(self._ask_anew)
         self.search.returnPressed.connect(lambda: self._choose(0))
@@ -249,10 +238,10 @@ class Worklist(QWidget):
             rows = self.view.selectionModel().selectedRows()
             self._choose(rows[0].row() if rows else -1)
 
-    def _choose(self, row: int) -> None:
+    def _choose(self, place: int) -> None:
         try:
-            if 0 <= row < len(self.cases.ids) and self.cases.ids[row] != self._open:
-                self.chosen.emit(self.cases.ids[row])
+            if 0 <= place < len(self.cases.ids) and self.cases.ids[place] != self._open:
+                self.chosen.emit(self.cases.ids[place])
         finally:
             # If the case would not open, the mark must not be left on it.
             self._mark()

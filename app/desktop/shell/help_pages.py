@@ -11,7 +11,6 @@ from PySide6.QtWidgets import (
     QMenu,
     QTreeWidget,
     QTreeWidgetItem,
-    QVBoxLayout,
 )
 
 from xcyt.assessment.model import Model
@@ -20,6 +19,7 @@ from ...report.wording import NOTICE
 from ..commands import Commands
 from ..dialogs.printing import PrintDialog
 from ..widgets.controls import message_box, run_dialog
+from ..widgets.layouts import column
 from ..widgets.theme import ICONS
 from ..workspace import Workspace
 
@@ -69,9 +69,7 @@ def show_keys(window: QMainWindow) -> None:
     dialog.resize(630, 600)
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
     buttons.rejected.connect(dialog.reject)
-    column = QVBoxLayout(dialog)
-    column.addWidget(table)
-    column.addWidget(buttons)
+    dialog.setLayout(column(table, buttons))
     run_dialog(dialog)
 
 

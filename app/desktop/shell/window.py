@@ -10,7 +10,6 @@ from PySide6.QtWidgets import (
     QSplitter,
     QStackedWidget,
     QTabWidget,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -40,6 +39,7 @@ from ..panels.worklist import Worklist
 from ..preferences import remember
 from ..widgets.controls import commit_typing, scroll_area, show_message
 from ..widgets.form_dialog import patient_line
+from ..widgets.layouts import NO_MARGINS, column, container
 from ..workspace import Workspace
 from . import menus
 from .help_pages import add_help_commands
@@ -169,20 +169,20 @@ class Window(QMainWindow):
     def _lay_out(self) -> None:
         """The worklist and fields on the left, the field in the middle, the result on the right."""
         left = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
-        left.addWidget(_column(self.worklist, self.camera_folder, stretching=self.worklist))
+        left.addWidget(_column(self.worklist, self.camera_folder, grow=self.worklist))
         left.addWidget(self.fields)
         left.setStretchFactor(0, 1)
         left.setSizes([420, 200])
         middle = _column(
-            self.header, self.laboratory.offer, self.stage, self.gallery, stretching=self.stage
+            self.header, self.laboratory.offer, self.stage, self.gallery, grow=self.stage
         )
-        right = _column(self.result, self.tabs, stretching=self.tabs)
+        right = _column(self.result, self.tabs, grow=self.tabs)
         right.setMinimumWidth(_RIGHT_PX - 20)
         columns = QSplitter(handleWidth=1)
-        for place, column in enumerate((left, middle, right)):
-            columns.addWidget(column)
-            columns.setCollapsible(place, column is left)
-            columns.setStretchFactor(place, column is middle)
+        for place, part in enumerate((left, middle, right)):
+            columns.addWidget(part)
+            columns.setCollapsible(place, part is left)
+            columns.setStretchFactor(place, part is middle)
         columns.setSizes([_LEFT_PX, self.width() - _LEFT_PX - _RIGHT_PX, _RIGHT_PX])
         self.setCentralWidget(columns)
         self.setStatusBar(self.status)
@@ -206,7 +206,7 @@ class Window(QMainWindow):
         workspace.archive_changed.connect(self.worklist.refresh)
         self.canvas.tool_changed.connect(self.status.use)
         self.worklist.chosen.connect(workspace.open)
-        self.detection.progressed.connect(self.status.show_progress)
+        self.detection.progressed.connect(self.status.progress.advance)
         self.camera_folder.add_requested.connect(partial(self.files.open, join=True))
         self.camera_folder.folder_changed.connect(
             lambda folder: remember(workspace.archive, "camera_folder", folder and str(folder))
@@ -238,13 +238,5 @@ class Window(QMainWindow):
             remember(workspace.archive, "last_case", case.id)
 
 
-def _column(*widgets: QWidget, stretching: QWidget) -> QWidget:
-    """The widgets one above another; `stretching` takes the spare height."""
-    column = QWidget()
-    column.setProperty("role", "panel")
-    layout = QVBoxLayout(column)
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(0)
-    for widget in widgets:
-        layout.addWidget(widget, widget is stretching)
-    return column
+def _column(*widgets: QWidget, grow: QWidget) -> QWidget:
+    return container(column(*widgets, grow=grow, spacing=0, margins=NO_MARGINS), "panel")

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QLabel,
     QLineEdit,
     QMessageBox,
+    QProgressBar,
     QPushButton,
     QScrollArea,
     QWidget,
@@ -157,8 +158,20 @@ def commit_typing() -> None:
         edit.editingFinished.emit()
 
 
+class ProgressBar(QProgressBar):
+    """A thin bar with no text. It shows only that work goes on, until `advance` is called."""
+
+    def __init__(self) -> None:
+        super().__init__(textVisible=False, maximum=0)
+        self.setFixedHeight(8)
+
+    def advance(self, done: int, total: int) -> None:
+        self.setRange(0, total)
+        self.setValue(done)
+
+
 class NoWheelComboBox(QComboBox):
-    """The wheel passes over it, on its way to scrolling a panel or zooming the field."""
+    """A combo box that the mouse wheel does not change, so that a panel scrolls past it."""
 
     def __init__(self) -> None:
         super().__init__()

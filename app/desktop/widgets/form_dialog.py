@@ -1,12 +1,13 @@
 """The frame that the dialogs about a case share."""
 
-from PySide6.QtWidgets import QDialog, QFormLayout, QHBoxLayout, QLabel, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QFormLayout, QLabel, QWidget
 
 from xcyt.case import Details
 from xcyt.errors import XcytError
 from xcyt.tables.dates import day
 
 from .controls import button, label, set_text_or_hide
+from .layouts import DIALOG_MARGINS, column, row
 
 
 class FormDialog(QDialog):
@@ -27,21 +28,13 @@ class FormDialog(QDialog):
         self.fault = label("", "warning")
         self.cancel = button("Cancel", self.reject)
         self.proceed = button(verb, self.submit, primary=True)
-        self.buttons = QHBoxLayout()
-        self.buttons.addStretch()
-        self.buttons.addWidget(self.cancel)
-        self.buttons.addWidget(self.proceed)
-
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(18, 16, 18, 16)
-        layout.setSpacing(10)
-        layout.addWidget(label(title, "title"))
-        if about:
-            layout.addWidget(label(about, "muted"))
-        layout.addLayout(self.form, 1)
-        layout.addWidget(self.fault)
-        layout.addSpacing(2)
-        self._layout = layout
+        self.buttons = row(None, self.cancel, self.proceed)
+        heading = [label(title, "title"), *([label(about, "muted")] if about else [])]
+        self._layout = column(
+            *heading, self.form, self.fault, grow=self.form, spacing=10, margins=DIALOG_MARGINS
+        )
+        self._layout.addSpacing(2)
+        self.setLayout(self._layout)
         self.fault.hide()
 
     def finish(self, first: QWidget) -> None:

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QProgressBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QWidget
 
 from xcyt.errors import XcytError
 from xcyt.progress import Progress
 
 from ..jobs import Jobs
-from .controls import button, label, message_box, open_dialog, run_dialog
+from .controls import ProgressBar, button, label, message_box, open_dialog, run_dialog
+from .layouts import DIALOG_MARGINS, column, row
 
 T = TypeVar("T")
 
@@ -27,20 +28,10 @@ class ProgressDialog(QDialog):
         self.setFixedWidth(360)
         self._reads_only = reads_only
         self._jobs = Jobs(self)
-        self._bar = QProgressBar()
-        self._bar.setRange(0, 0)
-        self._bar.setTextVisible(False)
-        self._bar.setFixedHeight(8)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(18, 16, 18, 16)
-        layout.setSpacing(12)
-        layout.addWidget(label(f"{title}…", "heading"))
-        layout.addWidget(self._bar)
-        if reads_only:
-            row = QHBoxLayout()
-            row.addStretch()
-            row.addWidget(button("Cancel", self.reject))
-            layout.addLayout(row)
+        self._bar = ProgressBar()
+        cancel = [row(None, button("Cancel", self.reject))] if reads_only else []
+        heading = label(f"{title}…", "heading")
+        self.setLayout(column(heading, self._bar, *cancel, spacing=12, margins=DIALOG_MARGINS))
 
     def run(
         self,
@@ -61,7 +52,7 @@ class ProgressDialog(QDialog):
                 raise error
             self.show_outcome(f"{self.windowTitle()} failed", str(error))
 
-        self._jobs.start(work, succeeded, failed=failed, progress=self._advance)
+        self._jobs.start(work, succeeded, failed=failed, progress=self._bar.advance)
         self.show()
 
     def show_outcome(self, title: str, text: str) -> None:
@@ -73,10 +64,6 @@ class ProgressDialog(QDialog):
         if self._reads_only:
             self._jobs.cancel_all()
             self._close()
-
-    def _advance(self, done: int, total: int) -> None:
-        self._bar.setRange(0, total)
-        self._bar.setValue(done)
 
     def _close(self) -> None:
         self.accept()

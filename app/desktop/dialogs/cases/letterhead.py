@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QByteArray, QIODevice, Qt
 from PySide6.QtGui import QImageReader, QImageWriter, QPixmap
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QLabel, QLineEdit, QPlainTextEdit, QWidget
 
 from xcyt.archive.signature import Letterhead
 from xcyt.archive.store import Archive
@@ -13,6 +13,7 @@ from xcyt.errors import InputError
 from ...widgets.controls import button
 from ...widgets.file_dialogs import ask_open_path
 from ...widgets.form_dialog import FormDialog
+from ...widgets.layouts import row
 
 LOGO_PX = 900
 """The longest side kept: 600 dots an inch at the width at which it prints."""
@@ -33,12 +34,7 @@ class LetterheadDialog(FormDialog):
         self.preview = QLabel()
         self.preview.setFixedSize(150, 52)
         self.remove = button("&Remove", lambda: self._set_logo(None))
-        logo = QHBoxLayout()
-        logo.setSpacing(10)
-        logo.addWidget(self.preview)
-        logo.addStretch()
-        logo.addWidget(button("C&hoose…", self._ask_logo))
-        logo.addWidget(self.remove)
+        logo = row(self.preview, None, button("C&hoose…", self._ask_logo), self.remove, spacing=10)
 
         self.form.addRow("&Laboratory", self.laboratory)
         self.form.addRow("&Address", self.address)

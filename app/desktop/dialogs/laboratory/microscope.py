@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from xcyt.archive.store import Archive
 from xcyt.diagnosis.profile import Profile
@@ -13,6 +13,7 @@ from xcyt.workflows.laboratory import profiles
 from ...widgets.controls import NumberEdit, button, label, open_dialog
 from ...widgets.file_dialogs import ask_open_path
 from ...widgets.form_dialog import FormDialog
+from ...widgets.layouts import row
 from ...widgets.progress import ProgressDialog
 from .scale import ScaleDialog
 
@@ -56,10 +57,8 @@ class MicroscopeDialog(FormDialog):
         )
         self.one_size.setChecked(True)
 
-        scale = QHBoxLayout()
-        scale.setSpacing(8)
-        scale.addWidget(self.scale, 1)
-        scale.addWidget(button("Measure a stage &micrometer…", self._ask_micrometer))
+        measure = button("Measure a stage &micrometer…", self._ask_micrometer)
+        scale = row(self.scale, measure, grow=self.scale, spacing=8)
         scale_name = label("Microns a &pixel")
         scale_name.setWordWrap(False)
         scale_name.setBuddy(self.scale)

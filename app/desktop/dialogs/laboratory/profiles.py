@@ -1,7 +1,7 @@
 """The laboratory's profiles, each with the cases that it rests on."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QListWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QListWidget, QWidget
 
 from xcyt.archive.follow_up import Confirmed
 from xcyt.archive.store import Archive
@@ -10,6 +10,7 @@ from xcyt.workflows.laboratory.status import profile_status
 
 from ....report.laboratory_wording import profile_facts
 from ...widgets.controls import button, confirm, label, open_dialog
+from ...widgets.layouts import DIALOG_MARGINS, column, row
 from .microscope import MicroscopeDialog
 from .references import ReferenceList
 from .setup import set_up
@@ -59,30 +60,12 @@ class ProfilesDialog(QDialog):
         self._list(name)
 
     def _lay_out(self) -> None:
-        left = QVBoxLayout()
-        left.addWidget(self.names, 1)
-        left.addWidget(self.new)
-        top = QHBoxLayout()
-        top.addWidget(self.title, 1)
-        for each in (self.validation, self.edit, self.delete):
-            top.addWidget(each)
-        bottom = QHBoxLayout()
-        for each in (self.add_benign, self.add_cancers, self.review, self.again, self.remove):
-            bottom.addWidget(each)
-        bottom.addStretch()
-        bottom.addWidget(button("Close", self.reject))
-        right = QVBoxLayout()
-        right.setSpacing(10)
-        right.addLayout(top)
-        right.addWidget(self.facts)
-        right.addWidget(self.members, 1)
-        right.addStretch()
-        right.addLayout(bottom)
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(18, 16, 18, 16)
-        layout.setSpacing(16)
-        layout.addLayout(left)
-        layout.addLayout(right, 1)
+        left = column(self.names, self.new, grow=self.names)
+        top = row(self.title, self.validation, self.edit, self.delete, grow=self.title)
+        changes = (self.add_benign, self.add_cancers, self.review, self.again, self.remove)
+        bottom = row(*changes, None, button("Close", self.reject))
+        right = column(top, self.facts, self.members, None, bottom, grow=self.members, spacing=10)
+        self.setLayout(row(left, right, grow=right, spacing=16, margins=DIALOG_MARGINS))
 
     def _list(self, chosen: str = "") -> None:
         names = [profile.name for profile in self._archive.profiles.all()]

@@ -11,9 +11,7 @@ from PySide6.QtWidgets import (
     QAbstractItemView,
     QComboBox,
     QGridLayout,
-    QHBoxLayout,
     QHeaderView,
-    QProgressBar,
     QTreeWidget,
     QTreeWidgetItem,
     QWidget,
@@ -35,9 +33,10 @@ from ....report.field_figure import field_svg
 from ....report.wording import counted
 from ...jobs import Jobs
 from ...widgets.chart_view import ChartView
-from ...widgets.controls import button, label, set_text_or_hide, show_message
+from ...widgets.controls import ProgressBar, button, label, set_text_or_hide, show_message
 from ...widgets.file_dialogs import ask_folder
 from ...widgets.form_dialog import FormDialog, patient_line
+from ...widgets.layouts import NO_MARGINS, container, row
 from ...widgets.progress import ProgressDialog
 from ...widgets.theme import colours
 
@@ -84,15 +83,10 @@ class ReferenceList(QWidget):
         self.gains = ChartView(height=170, name="Definite calls by number of references")
         self.advice = label()
         self.trouble = label("", "warning")
-        self.bar = QProgressBar()
-        self.bar.setTextVisible(False)
-        self.bar.setFixedHeight(8)
-        self._working = QWidget()
-        row = QHBoxLayout(self._working)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.addWidget(label("Finding and measuring nuclei…", "muted"), 1)
-        row.addWidget(self.bar, 2)
-        row.addWidget(button("Stop", self.stop))
+        self.bar = ProgressBar()
+        doing, stop = label("Finding and measuring nuclei…", "muted"), button("Stop", self.stop)
+        doing.setWordWrap(False)
+        self._working = container(row(doing, self.bar, stop, grow=self.bar, margins=NO_MARGINS))
 
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
@@ -129,8 +123,8 @@ class ReferenceList(QWidget):
             item = QTreeWidgetItem([titles.get(member.case_id, ""), kind, str(member.nuclei), use])
             item.setData(0, _ID, member.case_id)
             if member.troubled:
-                for column in range(item.columnCount()):
-                    item.setBackground(column, QColor(colours().warning_ground))
+                for place in range(item.columnCount()):
+                    item.setBackground(place, QColor(colours().warning_ground))
             self.table.addTopLevelItem(item)
         doubts = [
             f"{titles.get(member.case_id, '')}: {member.verdict}."
@@ -176,7 +170,7 @@ class ReferenceList(QWidget):
             lambda progress: work(profile, progress),
             self._done,
             failed=self._failed,
-            progress=self._advance,
+            progress=self.bar.advance,
         )
 
     def _done(self, result: Profile | Enrolment) -> None:
@@ -201,10 +195,6 @@ class ReferenceList(QWidget):
 
     def _stored(self) -> Profile:
         return self._archive.profiles.get(self.profile.name) or self.profile
-
-    def _advance(self, done: int, total: int) -> None:
-        self.bar.setRange(0, total)
-        self.bar.setValue(done)
 
     def _preview(self) -> None:
         self._previews.cancel_all()

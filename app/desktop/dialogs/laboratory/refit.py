@@ -6,9 +6,6 @@ from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
     QGridLayout,
-    QHBoxLayout,
-    QProgressBar,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -22,7 +19,8 @@ from xcyt.workflows.laboratory.training_cases import Training, training_from_arc
 
 from ....report.model_tables import refit_tables
 from ...jobs import Jobs
-from ...widgets.controls import button, confirm, label, scroll_area, set_text_or_hide
+from ...widgets.controls import ProgressBar, button, confirm, label, scroll_area, set_text_or_hide
+from ...widgets.layouts import DIALOG_MARGINS, column, container, row
 
 _METHODS = {
     Method.PLANE: "One plane, as in Xcyt",
@@ -56,8 +54,7 @@ class RefitDialog(QDialog):
         self.with_cohort = QCheckBox("Together with the Wisconsin cases")
         self.with_cohort.setChecked(True)
         self.compare = button("&Compare", self._compare, primary=True)
-        self.bar = QProgressBar(textVisible=False)
-        self.bar.setFixedHeight(6)
+        self.bar = ProgressBar()
         self.caution = label(role="warning")
         self.results = scroll_area(QWidget())
         self.restore = button("&Go back to the shipped model", self._restore)
@@ -76,25 +73,11 @@ class RefitDialog(QDialog):
         )
 
     def _lay_out(self) -> None:
-        choices = QHBoxLayout()
-        choices.addWidget(self.method, 1)
-        choices.addWidget(self.with_cohort)
-        choices.addWidget(self.compare)
-        actions = QHBoxLayout()
-        actions.addWidget(self.restore)
-        actions.addStretch()
-        actions.addWidget(self.adopt)
-        actions.addWidget(button("Close", self.reject))
-        column = QVBoxLayout(self)
-        column.setContentsMargins(18, 16, 18, 16)
-        column.setSpacing(8)
-        for widget in (label("Refit on your own cases", "title"), self.in_use, self.cases):
-            column.addWidget(widget)
-        column.addLayout(choices)
-        column.addWidget(self.bar)
-        column.addWidget(self.caution)
-        column.addWidget(self.results, 1)
-        column.addLayout(actions)
+        title = label("Refit on your own cases", "title")
+        choices = row(self.method, self.with_cohort, self.compare, grow=self.method)
+        actions = row(self.restore, None, self.adopt, button("Close", self.reject))
+        parts = (self.in_use, self.cases, choices, self.bar, self.caution, self.results, actions)
+        self.setLayout(column(title, *parts, grow=self.results, spacing=8, margins=DIALOG_MARGINS))
 
     def _choices(self) -> Choices:
         method = list(_METHODS)[self.method.currentIndex()]
@@ -135,8 +118,7 @@ class RefitDialog(QDialog):
 
     def _advance(self, done: int, total: int) -> None:
         self.compare.setEnabled(False)
-        self.bar.setRange(0, total)
-        self.bar.setValue(done)
+        self.bar.advance(done, total)
         self.bar.show()
 
     def _fail(self, error: Exception) -> None:
@@ -154,19 +136,17 @@ class RefitDialog(QDialog):
         self.adopt.setEnabled(self._candidate is not None)
         self.restore.setVisible(self._current.version != shipped_model().version)
 
-        sheet = QWidget()
-        column = QVBoxLayout(sheet)
-        column.setContentsMargins(0, 4, 8, 0)
+        sheet = column(margins=(0, 4, 8, 0))
         if outcome:
             for summary in refit_tables(outcome):
-                column.addLayout(_grid(summary))
-                column.addWidget(label(summary.note))
-                column.addSpacing(10)
+                sheet.addLayout(_grid(summary))
+                sheet.addWidget(label(summary.note))
+                sheet.addSpacing(10)
         hint = "Compare tests a refit on patients that it has not seen. It changes nothing."
         for note in outcome.notes if outcome else (hint,):
-            column.addWidget(label(note, "muted"))
-        column.addStretch()
-        self.results.setWidget(sheet)
+            sheet.addWidget(label(note, "muted"))
+        sheet.addStretch()
+        self.results.setWidget(container(sheet))
 
     def _adopt_candidate(self) -> None:
         if self._candidate:
@@ -198,11 +178,11 @@ def _grid(summary: SummaryTable) -> QGridLayout:
     grid.setHorizontalSpacing(22)
     grid.setVerticalSpacing(3)
     grid.setColumnStretch(0, 1)
-    for row, cells in enumerate([(summary.title, *summary.header[1:]), *summary.rows]):
-        for column, cell in enumerate(cells):
-            shown = label(cell, "" if row else "heading")
-            shown.setWordWrap(not column)
-            if column:
+    for line, cells in enumerate([(summary.title, *summary.header[1:]), *summary.rows]):
+        for place, cell in enumerate(cells):
+            shown = label(cell, "" if line else "heading")
+            shown.setWordWrap(not place)
+            if place:
                 shown.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-            grid.addWidget(shown, row, column)
+            grid.addWidget(shown, line, place)
     return grid

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QLineF, QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QHBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from xcyt.diagnosis.profile import TYPED, Profile, calibrated, own_scale
 from xcyt.errors import InputError
@@ -17,6 +17,7 @@ from ...canvas.picture import Picture
 from ...canvas.viewport import Viewport
 from ...widgets.controls import NumberEdit, label
 from ...widgets.form_dialog import FormDialog
+from ...widgets.layouts import row
 from ...widgets.theme import colours
 
 _GRIP_PX = 9
@@ -109,14 +110,10 @@ class ScaleDialog(FormDialog):
             ("&Line’s length, µm", self.length, self.drawn),
         ):
             edit.setFixedWidth(130)
-            row = QHBoxLayout()
-            row.setSpacing(10)
-            row.addWidget(edit)
-            row.addWidget(note, 1)
             name = label(words)
             name.setWordWrap(False)
             name.setBuddy(edit)
-            self.form.addRow(name, row)
+            self.form.addRow(name, row(edit, note, grow=note, spacing=10))
 
         self.ruler.measured.connect(self._line_drawn)
         self.length.textEdited.connect(self._measure)

@@ -1,7 +1,7 @@
 """The guided set-up: from a folder of old benign pictures to a working, checked profile."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QWidget
 
 from xcyt.archive.follow_up import Confirmed
 from xcyt.archive.store import Archive
@@ -9,6 +9,7 @@ from xcyt.diagnosis.profile import Profile
 from xcyt.workflows.laboratory.status import ENOUGH_CANCERS, ENOUGH_REFERENCES, profile_status
 
 from ...widgets.controls import button, label, restyle, run_dialog
+from ...widgets.layouts import DIALOG_MARGINS, column, row
 from .microscope import MicroscopeDialog
 from .references import ReferenceList
 
@@ -56,19 +57,9 @@ class SetUpDialog(QDialog):
         self.back = button("&Back", lambda: self._go(Confirmed.BENIGN))
         self.onward = button("", self._next)
 
-        buttons = QHBoxLayout()
-        buttons.addWidget(self.add)
-        buttons.addWidget(self.remove)
-        buttons.addStretch()
-        buttons.addWidget(self.back)
-        buttons.addWidget(self.onward)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(18, 16, 18, 16)
-        layout.setSpacing(10)
-        layout.addWidget(self.title)
-        layout.addWidget(self.about)
-        layout.addWidget(self.members, 1)
-        layout.addLayout(buttons)
+        buttons = row(self.add, self.remove, None, self.back, self.onward)
+        parts = (self.title, self.about, self.members, buttons)
+        self.setLayout(column(*parts, grow=self.members, spacing=10, margins=DIALOG_MARGINS))
 
         self.members.busy_changed.connect(self._enable)
         self.members.table.itemSelectionChanged.connect(self._enable)

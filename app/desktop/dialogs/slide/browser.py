@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QProgressBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QWidget
 
 from xcyt.diagnosis.profile import Profile
 from xcyt.errors import XcytError
@@ -18,7 +18,8 @@ from xcyt.workflows.slide_fields import Suggestion, overlap, suggest_fields
 
 from ...canvas.viewport import ZOOM_STEP
 from ...jobs import Job, Jobs
-from ...widgets.controls import button, label, set_text_or_hide
+from ...widgets.controls import ProgressBar, button, label, set_text_or_hide
+from ...widgets.layouts import NO_MARGINS, column, container, row
 from .region_list import RegionList
 from .view import Mark, SlideView, size_in_words
 
@@ -58,7 +59,7 @@ class SlideBrowser(QDialog):
         self.suggest_button = button("&Suggest fields", self.suggest)
         self.stop_button = button("Cancel", self._stop)
         self.add_button = button("", self._read_fields, primary=True)
-        self.progress = QProgressBar(textVisible=False)
+        self.progress = ProgressBar()
         self.message = label(role="warning")
         self._lay_out()
 
@@ -102,37 +103,24 @@ class SlideBrowser(QDialog):
         self.setWindowTitle(f"Choose fields from {slide.path.name}")
         self.setWindowFlag(Qt.WindowType.WindowMaximizeButtonHint)
         self.resize(1240, 680)
-        self.progress.setFixedHeight(8)
         scale = (
             f"{slide.um_per_px:.3g} µm a pixel, from {slide.scale_source}"
             if slide.um_per_px
             else "The file gives no scale"
         )
-        working = QHBoxLayout()
-        working.addWidget(self.suggest_button, 1)
-        working.addWidget(self.progress, 1)
-        working.addWidget(self.stop_button)
-        ending = QHBoxLayout()
-        ending.addWidget(button("Close", self.reject))
-        ending.addWidget(self.add_button, 1)
-
-        panel = QWidget()
-        panel.setProperty("role", "panel")
+        side = column(
+            label(slide.path.name, "heading"),
+            label(f"{slide.width:,} × {slide.height:,} pixels\n{scale}", "muted"),
+            row(self.suggest_button, self.progress, self.stop_button, grow=self.progress),
+            self.message,
+            self.regions,
+            label(_HINT, "muted"),
+            row(button("Close", self.reject), self.add_button, grow=self.add_button),
+            grow=self.regions,
+        )
+        panel = container(side, "panel")
         panel.setFixedWidth(290)
-        column = QVBoxLayout(panel)
-        column.addWidget(label(slide.path.name, "heading"))
-        column.addWidget(label(f"{slide.width:,} × {slide.height:,} pixels\n{scale}", "muted"))
-        column.addLayout(working)
-        column.addWidget(self.message)
-        column.addWidget(self.regions, 1)
-        column.addWidget(label(_HINT, "muted"))
-        column.addLayout(ending)
-
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.setSpacing(0)
-        row.addWidget(self.view, 1)
-        row.addWidget(panel)
+        self.setLayout(row(self.view, panel, grow=self.view, spacing=0, margins=NO_MARGINS))
 
     def _frame(self, region: SlideRegion) -> None:
         if not fits_a_field(region.width, region.height):
@@ -192,8 +180,7 @@ class SlideBrowser(QDialog):
         self.chosen.emit(fields)
 
     def _advance(self, done: int, total: int) -> None:
-        self.progress.setRange(0, total)
-        self.progress.setValue(done)
+        self.progress.advance(done, total)
         self._show_work()
 
     def _stop(self) -> None:
