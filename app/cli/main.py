@@ -2,7 +2,10 @@
 
 import pkgutil
 import sys
+from glob import glob
 from importlib import import_module
+from io import TextIOWrapper
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -46,8 +49,33 @@ def workstation(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run one command. Bad input exits 2 with one line that names the file and the cause."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            # Windows would give a pipe or a file its old code page, which lacks most letters.
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+    if arguments is None and sys.platform == "win32":
+        arguments = expand_wildcards(sys.argv[1:])
     try:
         app(arguments, prog_name="xcyt")
     except (XcytError, OSError) as error:
         typer.echo(f"xcyt: {one_line(error)}", err=True)
         sys.exit(2)
+
+
+def open_window() -> None:
+    """The `xcyt-gui` launcher, which has no console on Windows."""
+    main([])
+
+
+def expand_wildcards(arguments: list[str]) -> list[str]:
+    """Expand `~`, `*` and `?`, which Windows' shells leave to the program.
+
+    Typer would also read brackets and `$` as patterns, but files' names may hold those.
+    """
+    expanded = []
+    for argument in arguments:
+        if argument.startswith(("~/", "~\\")):
+            argument = str(Path(argument).expanduser())
+        expanded += sorted(glob(argument.replace("[", "[[]"))) or [argument]  # noqa: PTH207
+    return expanded

@@ -7,6 +7,7 @@ only a few are under way at a time, so that memory does not grow with their numb
 import multiprocessing
 import os
 import signal
+import sys
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import (
@@ -28,6 +29,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 Results = Generator[tuple[Item, Result | Exception], None, None]
 
+_MOST_ON_WINDOWS = 61
+"""The most processes that a pool can wait for there."""
 _CONNECT_S = 5
 _FIRST_WORKER_S = 30
 
@@ -106,6 +109,8 @@ def _results(
 
 
 def _processes(count: int) -> ProcessPoolExecutor:
+    if sys.platform == "win32":
+        count = min(count, _MOST_ON_WINDOWS)
     return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _begin_working)
 
 

@@ -65,7 +65,7 @@ class CaseController(Controller):
             when=partial(status_is, Status.AMENDING),
         )
         stored("case.follow_up", "&Follow-up…", self.follow_up, "Ctrl+U")
-        stored("case.history", "Histor&y…", opens(HistoryDialog), "Ctrl+H")
+        stored("case.history", "Histor&y…", opens(HistoryDialog), "Ctrl+Shift+H")
         stored("case.export", "&Export for a second opinion…", self.export_case)
         add("case.bin", "Move to the &bin", self.move_to_bin, when=partial(status_is, Status.DRAFT))
         add("case.erase", "Erase the pa&tient…", self.erase_patient, when=lambda: workspace.ready)

@@ -22,7 +22,7 @@ from ...report.wording import counted
 from ..commands import Commands
 from ..dialogs.cases.backup_and_export import import_case_file
 from ..widgets.controls import message_box, open_dialog, run_dialog, show_message
-from ..widgets.file_dialogs import ask_open_paths, keep_no_history
+from ..widgets.file_dialogs import ask_open_paths
 from ..widgets.form_dialog import patient_line
 from ..workspace import Workspace
 from . import Controller
@@ -37,7 +37,6 @@ class FileController(Controller):
     def __init__(self, workspace: Workspace, window: QWidget, commands: Commands) -> None:
         super().__init__(workspace, window)
         self._folder = ""
-        keep_no_history()
         add, new, join = (
             commands.add,
             partial(self.choose, join=False),

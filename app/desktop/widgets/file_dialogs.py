@@ -1,10 +1,9 @@
 """Asks which files or folder to read, and where to save."""
 
-import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QDir
 from PySide6.QtWidgets import (
     QFileDialog,
     QWidget,
@@ -15,41 +14,60 @@ from .controls import run_dialog
 Kinds = Mapping[str, Iterable[str]]
 """The suffixes, such as ".png", of each kind of file that is offered."""
 
-_NAMES_ONLY = QFileDialog.Option.HideNameFilterDetails
+_Mode = QFileDialog.FileMode
+_last_folder = ""
 
 
 def ask_save_path(parent: QWidget, title: str, stem: str, kinds: dict[str, str]) -> Path | None:
     """Ask where to write a file. `kinds` gives the suffix of each kind that is offered."""
     suffixes = {f"{kind} (*.{suffix})": suffix for kind, suffix in kinds.items()}
-    dialog = QFileDialog(parent, title, stem, ";;".join(suffixes))
+    dialog = QFileDialog(parent, title, _last_folder, ";;".join(suffixes))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.selectFile(stem)
     # The dialog adds the suffix itself, so that it asks before replacing the file that is written.
     dialog.setDefaultSuffix(next(iter(suffixes.values())))
     dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(suffixes[chosen]))
-    return Path(dialog.selectedFiles()[0]) if run_dialog(dialog) else None
-
-
-def keep_no_history() -> None:
-    """Qt's own file dialog would note each folder, which may name a patient, in its settings."""
-    QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, os.devnull)
+    return next(iter(_run(dialog)), None)
 
 
 def ask_open_path(parent: QWidget | None, title: str, kinds: Kinds) -> Path | None:
-    name, _ = QFileDialog.getOpenFileName(parent, title, "", _filters(kinds), options=_NAMES_ONLY)
-    return Path(name) if name else None
+    return next(iter(_run(_to_open(parent, title, kinds, _Mode.ExistingFile))), None)
 
 
 def ask_open_paths(parent: QWidget, title: str, kinds: Kinds, *, start: str) -> list[Path]:
     """`start` is the folder to show first."""
-    names, _ = QFileDialog.getOpenFileNames(
-        parent, title, start, _filters(kinds), options=_NAMES_ONLY
-    )
-    return [Path(name) for name in names]
+    dialog = _to_open(parent, title, kinds, _Mode.ExistingFiles)
+    if start:
+        dialog.setDirectory(start)
+    return _run(dialog)
 
 
 def ask_folder(parent: QWidget, title: str) -> Path | None:
-    name = QFileDialog.getExistingDirectory(parent, title)
-    return Path(name) if name else None
+    dialog = QFileDialog(parent, title, _last_folder)
+    dialog.setFileMode(_Mode.Directory)
+    dialog.setOption(QFileDialog.Option.ShowDirsOnly)
+    return next(iter(_run(dialog)), None)
+
+
+def _to_open(parent: QWidget | None, title: str, kinds: Kinds, mode: _Mode) -> QFileDialog:
+    dialog = QFileDialog(parent, title, _last_folder, _filters(kinds))
+    dialog.setFileMode(mode)
+    dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
+    return dialog
+
+
+def _run(dialog: QFileDialog) -> list[Path]:
+    """Show the dialog, and return what was chosen.
+
+    Qt stores a dialog's folders as it is freed, on Windows in the registry. They may be named
+    after patients, so the last is remembered here and the dialog is sent home first.
+    """
+    global _last_folder
+    chosen = dialog.selectedFiles() if run_dialog(dialog) else []
+    _last_folder = dialog.directory().absolutePath()
+    dialog.setDirectory(QDir.home())
+    dialog.setHistory([])
+    return [Path(name) for name in chosen]
 
 
 def _filters(kinds: Kinds) -> str:

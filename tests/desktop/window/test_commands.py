@@ -14,3 +14,10 @@ def test_no_key_serves_two_commands(user):
     actions = user.window.commands.actions.values()
     keys = Counter(key.toString() for action in actions for key in action.shortcuts())
     assert [key for key, count in keys.items() if count > 1 or not key] == []
+
+
+def test_no_key_is_one_that_macos_keeps_for_itself(user):
+    """Qt's Ctrl is the Command key there."""
+    actions = user.window.commands.actions.values()
+    keys = {key.toString() for action in actions for key in action.shortcuts()}
+    assert not keys & {"Ctrl+H", "Ctrl+Alt+H", "Ctrl+M", "Ctrl+Space", "Ctrl+Tab", "Ctrl+`"}

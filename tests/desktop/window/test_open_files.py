@@ -122,19 +122,28 @@ def test_a_field_still_being_read_goes_to_its_own_case(user, picture, another):
     assert len(workspace.archive.load(own).case.fields) == 2
 
 
-def test_no_folder_is_noted_in_qts_settings(user, tmp_path):
-    folder = tmp_path / "Patient Zoe"
-    folder.mkdir()
+@pytest.mark.parametrize("command", ["file.open", "archive.back_up", "camera.watch"])
+def test_no_folder_is_noted_in_qts_settings(user, tmp_path, command):
+    """On Windows these settings are the registry."""
+    folder = tmp_path / "Patient Zoe" / "left"
+    folder.mkdir(parents=True)
+    QSettings(QSettings.Scope.UserScope, "QtProject").remove("FileDialog/lastVisited")
 
     def visit(dialog):
-        dialog.setDirectory(str(folder))
-        dialog.reject()
+        for each in (folder.parent, folder):
+            dialog.setDirectory(str(each))
 
     with user.answering(QFileDialog, visit):
-        user.press("Ctrl+O")
+        user.window.commands[command].trigger()
     settings = QSettings(QSettings.Scope.UserScope, "QtProject")
-    settings.sync()
-    assert not Path(settings.fileName()).exists()
+    assert settings.contains("FileDialog/lastVisited")
+    assert not [key for key in settings.allKeys() if "Zoe" in str(settings.value(key))]
+
+    def reopened(dialog):
+        assert Path(dialog.directory().absolutePath()) == folder
+
+    with user.answering(QFileDialog, reopened):
+        user.window.commands[command].trigger()
 
 
 def test_one_picture_cannot_be_two_fields_of_a_case(user, picture, message):

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QFileDialog
 
 from tests.workflows.laboratory.photographs import folder_of, picture
 from xcyt.app.desktop.dialogs.laboratory.microscope import MicroscopeDialog
@@ -120,7 +119,9 @@ def test_the_set_up_goes_from_a_micrometer_to_a_checked_profile(
     for kind, numbers in (("benign", range(4)), ("malignant", [0])):
         folder = folder_of(tmp_path / kind, kind, numbers)
         (folder / "broken.png").write_text("not a picture")
-        monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_, at=folder: str(at))
+        monkeypatch.setattr(
+            "xcyt.app.desktop.dialogs.laboratory.references.ask_folder", lambda *_, at=folder: at
+        )
         qtbot.keyClick(dialog.members.table, Qt.Key.Key_Return)  # It must not skip the step.
         assert not dialog.onward.isEnabled()
         settle(qtbot, dialog.members)
