@@ -6,6 +6,7 @@ from xcyt.statistics.cohorts import diagnostic_cohort, prognostic_cohort, visual
 from xcyt.statistics.columns import FEATURES, STATISTICS
 from xcyt.statistics.from_table import read_rows
 from xcyt.statistics.grades import GRADES
+from xcyt.statistics.labels import refuse_reversed
 
 VALUES = diagnostic_cohort().statistics[:4]
 PARTS = [(summary, f.replace("_", " ")) for summary in ("mean", "se", "worst") for f in FEATURES]
@@ -123,3 +124,76 @@ def test_a_class_of_0_or_1_is_not_guessed_at(read):
 def test_a_row_of_units_keeps_its_place_and_is_named_as_one(read):
     rows = read(STATISTICS, ["-"] * 30, *VALUES)
     assert rows.reasons == ["line 2 has no numbers: is it a row of units or a note?", *[None] * 4]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        [f"x.{name}" for name in STATISTICS],
+        [f"x.{feature}_{summary}".replace(" ", ".") for summary, feature in PARTS],
+        [f"V{number}" for number in range(1, 31)],
+        range(30),
+        range(1, 31),
+    ],
+)
+def test_the_headers_that_r_and_pandas_make_up_are_understood(read, header):
+    rows = read(header, *VALUES)
+    assert np.array_equal(rows.values, VALUES)
+    assert rows.table.lines == [2, 3, 4, 5]
+
+
+def test_a_header_of_numbers_is_not_a_case_of_grades(read):
+    assert read(range(1, 10), [1] * 9).values.tolist() == [[1] * 9]
+    biopsy = read(["ID", *(f"V{n}" for n in range(1, 10)), "class"], [7, *[2] * 9, "benign"])
+    assert (biopsy.values.tolist(), biopsy.malignant().tolist()) == ([[2] * 9], [0])
+
+
+def labelled(read, heading, words, values, malignant):
+    names = STATISTICS if values.shape[1] == 30 else [grade.name for grade in GRADES]
+    body = ([*row, words[int(m)]] for row, m in zip(values, malignant, strict=True))
+    return read([*names, heading], *body)
+
+
+@pytest.mark.parametrize(
+    ("heading", "words"),
+    [
+        ("diagnosis", ("Benign", "MALIGNANT")),
+        ("class", ("2.0", "4.0")),
+        ("label", ("normal", "cancer")),
+        ("target", ("B", "M")),
+        ("malignant", ("FALSE", "TRUE")),
+        ("malignant", ("benign", "malignant")),
+        ("is_benign", ("yes", "no")),
+    ],
+)
+@pytest.mark.parametrize("graded", [False, True])
+def test_labels_in_any_words_are_read_and_refused_if_reversed(read, heading, words, graded):
+    cohort = visual_cohort() if graded else diagnostic_cohort()
+    values = cohort.grades[:20] if graded else cohort.statistics[::20] * 0.3
+    truth = cohort.malignant[:20] if graded else cohort.malignant[::20]
+    assert labelled(read, heading, words, values, truth).malignant().tolist() == truth.tolist()
+    with pytest.raises(InputError, match=r"^cases\.csv: the labels look reversed"):
+        labelled(read, heading, words, values, ~truth).malignant()
+
+
+def test_labels_that_say_nothing_are_seldom_called_reversed():
+    cohort, generator = diagnostic_cohort(), np.random.default_rng(0)
+    refused = 0
+    for _ in range(200):
+        try:
+            refuse_reversed(cohort.statistics[:20], generator.permutation(20) % 2, "a")
+        except InputError:
+            refused += 1
+    assert refused <= 12
+
+
+def test_two_columns_of_labels_must_agree(read):
+    with pytest.raises(InputError, match="line 2: one column says benign"):
+        read([*STATISTICS, "malignant", "diagnosis"], [*VALUES[0], 0, "M"]).malignant()
+
+
+def test_follow_up_that_looks_reversed_is_refused(read):
+    cohort = prognostic_cohort()
+    body = np.column_stack([cohort.statistics, cohort.months, ~cohort.recurred])
+    with pytest.raises(InputError, match="labels look reversed"):
+        read([*STATISTICS, "months", "recurred"], *body).recurred()

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from xcyt.errors import InputError
+from xcyt.statistics.cohorts import diagnostic_cohort
 from xcyt.statistics.columns import STATISTICS
 from xcyt.study.inputs.column_roles import Columns
 from xcyt.study.inputs.labelled_rows import patient_folds, read_cases
@@ -53,6 +54,34 @@ def test_an_identifier_is_never_a_feature(name, values, table):
     source = (cases := read_cases([table({**BASE, name: values})], LABEL)).source
     assert cases.features.names == ("size",)
     assert name in [*source.not_features, *source.split_by]
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("Entnahme", [45000, 45310, 44120, 45002] * 5),
+        ("received", [45000.5, 45310.25, 44120.75, 45002.1] * 5),
+        ("born", [18000, 25310, 31120, 12002] * 5),
+        ("visit", ["2024-03-01", "2024-04-01"] * 10),
+        ("visit", ["1/3/2024", "25.04.24"] * 10),
+    ],
+)
+def test_a_date_is_no_feature_unless_it_is_asked_for(name, values, table):
+    path = table({**BASE, name: values, "area": [900, 21000, 33000, 450] * 5})
+    cases = read_cases([path], LABEL)
+    assert (cases.features.names, cases.source.not_features) == (("size", "area"), {name: "a date"})
+    assert read_cases([path], Columns(label="label", features=[name])).features.names == (name,)
+
+
+@pytest.mark.parametrize(
+    ("label", "words"), [("histology", "malignant benign"), ("malignant", "1 0")]
+)
+def test_diagnoses_that_look_reversed_are_refused(label, words, table):
+    cohort = diagnostic_cohort()
+    measured = dict(zip(STATISTICS, cohort.statistics[::10].T, strict=True))
+    path = table(measured | {label: np.array(words.split())[cohort.malignant[::10] * 1]})
+    with pytest.raises(InputError, match="labels look reversed"):
+        read_cases([path], Columns(label=label))
 
 
 def test_a_measurement_that_looks_like_an_identifier_can_be_asked_for(table):

@@ -1,14 +1,17 @@
 import gzip
 import io
+from datetime import date
 
 import numpy as np
 import pytest
+import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
 from xcyt.errors import InputError
 from xcyt.tables import reading
 from xcyt.tables.reading import parse_number, read_table
+from xcyt.tables.results import with_source_rows
 from xcyt.tables.writing import write_csv
 
 
@@ -43,6 +46,110 @@ def test_however_it_is_saved_a_table_reads_the_same(read, text):
     assert table.header == ("id", "area", "se")
     assert table.texts("id") == ["a", "b"]
     assert table.matrix(["area", "se"]).tolist() == [[1001, 0.25], [386.1, 1.095]]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("delimiter", ";\t")
+def test_excels_ways_of_saving_text_keep_names_and_numbers(read, encoding, delimiter):
+    text = "name;area\r\nMuñoz;1001,5\r\nprélèvement µ;386,1\r\n".replace(";", delimiter)
+    table = read(text.encode(encoding))
+    assert table.texts("name") == ["Muñoz", "prélèvement µ"]
+    assert table.numbers("area").tolist() == [1001.5, 386.1]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [("mac_roman", "Zoë"), ("cp850", "Müller"), ("cp1251", "Иванова"), ("cp932", "佐藤さん")],
+)
+def test_other_code_pages_keep_the_numbers(read, encoding, name):
+    table = read(f"name,area,se\r{name},1001,0.25\rAnn,386.1,1.5\r".encode(encoding))
+    assert table.matrix(["area", "se"]).tolist() == [[1001, 0.25], [386.1, 1.5]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"","id","area","se"\n"1","a b",1001,0.25\n"2","c",386.1,NA\n',
+        '"";"id";"area";"se"\n"1";"a b";1001;0,25\n"2";"c";386,1;NA\n',
+        '"id" "area" "se"\n"1" "a b" 1001 0.25\n"2" "c" 386.1 NA\n',
+        '"id" "area" "se"\n"a b" 1001 0,25\n"c" 386,1 NA\n',
+        "id\tarea\tse\n7\ta b\t1001\t0.25\n12\tc\t386.1\tNA\n",
+        '"id","area","se"\n"x1","a b",1001,0.25\n"x2","c",386.1,NA\n',
+    ],
+)
+def test_rs_exports_read_the_same(read, text):
+    table = read(text)
+    assert table.texts("id") == ["a b", "c"]
+    np.testing.assert_array_equal(table.matrix(["area", "se"]), [[1001, 0.25], [386.1, np.nan]])
+
+
+def workbook(**sheets):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"default_date_format": "dd/mm/yyyy"}) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for place, row in rows.items():
+                sheet.write_row(place, row)
+    return file.getvalue()
+
+
+CASES = {"B3": ["id", "area", "taken"], "B4": [7, 1.25, date(2024, 3, 1)], "B6": ["x", 1001, None]}
+
+
+def test_a_workbook_is_read_with_its_own_row_numbers(read):
+    table = read(workbook(About={"A1": ["Cases of 2024"]}, Cases=CASES, Sheet3={}), "a.xlsx")
+    assert (table.texts("id"), table.numbers("area").tolist()) == (["7", "x"], [1.25, 1001])
+    assert (table.texts("taken"), table.lines) == (["2024-03-01", ""], [4, 6])
+
+
+@pytest.mark.parametrize(
+    ("sheets", "cause"),
+    [
+        ({"May": CASES, "June": CASES}, 'several sheets \\("May", "June"'),
+        ({"Far": CASES | {"CV900000": [1]}}, "at most 20,000,000 cells"),
+    ],
+)
+def test_a_workbook_is_never_read_in_part_or_past_the_limit(read, sheets, cause):
+    with pytest.raises(InputError, match=cause):
+        read(workbook(**sheets), "a.xlsx")
+
+
+@pytest.mark.parametrize("cell", [b"1\n", b"1\r", b"1,", b"1 "])
+def test_too_many_lines_or_cells_are_refused_before_any_is_parsed(read, cell, monkeypatch):
+    monkeypatch.setattr(reading, "_MOST_CELLS", 2_000_000)
+    monkeypatch.setattr(reading, "from_bytes", pytest.fail)
+    with pytest.raises(InputError, match="at most 2,000,000"):
+        read(cell * 2_000_001)
+
+
+def results_of(table):
+    header, rows = with_source_rows(table, ["x", "reason"], [[x, None] for x in table.texts("x")])
+    return header, list(rows)
+
+
+def test_results_line_up_with_the_sheet_and_carry_its_identifiers(read):
+    table = read("Title\nPatient,x,Case No.\n\nAnn,1,7\n,,\nPatient,x,Case No.\n# a\nBea,2,8\n\n")
+    assert results_of(table) == (
+        ["x", "reason", "Patient", "Case No.", "line"],
+        [
+            [None, "blank row", None, None, 3],
+            ["1", None, "Ann", "7", 4],
+            [None, "blank row", None, None, 5],
+            [None, "repeats the header", None, None, 6],
+            [None, "comment", None, None, 7],
+            ["2", None, "Bea", "8", 8],
+        ],
+    )
+
+
+@pytest.mark.parametrize("heading", ["", "Proben-Nr", "sampleID"])
+def test_an_identifier_is_carried_whatever_it_is_called(read, heading):
+    header, rows = results_of(read(f"{heading},x\nS1,5\nS2,6\n"))
+    assert (header[2], [row[2] for row in rows]) == (heading or "row", ["S1", "S2"])
+
+
+def test_a_row_too_wide_for_excels_column_is_no_comment(read):
+    assert read("a,b,c\n#####,2,3\n1,2,3\n").lines == [2, 3]
 
 
 def test_a_line_may_be_very_long(read):
@@ -100,8 +207,8 @@ def test_a_row_with_a_cell_too_many_is_not_read_askew(read):
     ("content", "cause"),
     [
         (b"", "empty"),
-        ("a,b\n1,2\n".encode("utf-16"), "not UTF-8"),
-        (b"\x89PNG\r\n\x1a\n", "not UTF-8"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\3", "neither a table of text"),
+        (b"PK\3\4 cut short", "not a workbook"),
         pytest.param(b"a," * 10_000 + b"\n1" * 10_000, "at most 50,000,000 cells", id="vast"),
         (b'a,b,c,d\n1,"2,3,4\n5,6,7,8\n', "line 2 is never closed"),
     ],

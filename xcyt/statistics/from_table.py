@@ -1,8 +1,8 @@
 """Reads cases from a table: the 30 statistics or the nine visual grades of each row."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 
@@ -12,6 +12,14 @@ from xcyt.arrays import Bools, Floats
 from xcyt.errors import InputError
 from xcyt.statistics.columns import FEATURES, STATISTICS
 from xcyt.statistics.grades import GRADE_NAMES, GRADES, HIGHEST_GRADE, LOWEST_GRADE
+from xcyt.statistics.labels import (
+    DIAGNOSES,
+    RECURRENCES,
+    label_word,
+    refuse_reversed,
+    refuse_reversed_follow_up,
+    yes_or_no,
+)
 from xcyt.tables.reading import Table, is_missing, read_table
 
 _SUMMARY_SPELLINGS = {
@@ -19,7 +27,10 @@ _SUMMARY_SPELLINGS = {
     "se": ("se", "error", "standard error", "stderr", "sem", "2"),
     "worst": ("worst", "extreme", "largest", "3"),
 }
-_FEATURE_SPELLINGS = {"fractal_dimension": ("fractal dim",), "concave_points": ("concave pts",)}
+_FEATURE_SPELLINGS = {
+    "fractal_dimension": ("fractal dim",),
+    "concave_points": ("concave pts", "nconcave"),
+}
 _OTHER_SPELLINGS = {
     "clump_thickness": ("cl thickness",),
     "cell_size_uniformity": ("uniformity cell size", "cell size", "size uniformity"),
@@ -30,7 +41,8 @@ _OTHER_SPELLINGS = {
     "mitoses": ("mitosis",),
     "units": (),
     "synthetic": (),
-    "malignant": (),
+    "malignant": ("is malignant", "malignancy"),
+    "benign": ("is benign",),
     "diagnosis": ("class", "target", "label", "confirmed diagnosis"),
     "patient": ("patient id", "mrn"),
     "id": ("case", "case id", "id number", "sample", "sample code number", "accession"),
@@ -45,10 +57,9 @@ _PROGNOSTIC = ("id", "recurred", "months", *STATISTICS, "tumour_size_cm", "posit
 _UCI_GRADES = ("id", *GRADE_NAMES, "diagnosis")
 _GROUPED_GRADES = ("id", "diagnosis", *GRADE_NAMES)
 
-_YES_NO = {"1": 1, "0": 0, "yes": 1, "no": 0, "true": 1, "false": 0}
-# Not 0 and 1: in a column called "target" or "class", either can mean malignant.
-_DIAGNOSES = {"malignant": 1, "benign": 0, "m": 1, "b": 0, "4": 1, "2": 0}
-_RECURRENCES = {**_YES_NO, "r": 1, "n": 0}
+_PREFIX = re.compile(r"^\w+[.$]")
+"""What R puts before the columns of a matrix inside a data frame: `x.radius_mean`."""
+_PLACEHOLDER = re.compile(r"(v|x|var|col|column)[ ._]?(\d+)", re.IGNORECASE)
 _MAY_BE_ZERO = np.array([name.startswith("se_") or "concav" in name for name in STATISTICS])
 
 
@@ -60,13 +71,18 @@ def find_columns(table: Table) -> dict[str, int]:
     if not table.header:
         return {name: position for position, name in enumerate(_headerless(table))}
     columns: dict[str, int] = {}
+    unnamed = _by_placeholders(table)
     for position, heading in enumerate(table.header):
-        name = _NAMES.get(_key(heading))
-        if name in columns and name in (*STATISTICS, *GRADE_NAMES):
+        name = unnamed.get(position) or _NAMES.get(_key(heading))
+        if name is None and (bare := _NAMES.get(_key(_PREFIX.sub("", heading)))) in _MEASURED:
+            name = bare
+        if heading == "y" and any(other.startswith("x.") for other in table.header):
+            name = "diagnosis"
+        if name in columns and name in _MEASURED:
             first = table.header[columns[name]]
             raise InputError(f'{table.name}: "{first}" and "{heading}" are both {name}; remove one')
-        if name:
-            columns.setdefault(name, position)
+        if name and (name not in columns or _key(heading) == _key(name)):
+            columns[name] = position
     _require_whole_set(table, columns)
     return columns
 
@@ -88,6 +104,18 @@ def _known_names() -> dict[str, str]:
 
 
 _NAMES = _known_names()
+_MEASURED = frozenset((*STATISTICS, *GRADE_NAMES))
+
+
+def _by_placeholders(table: Table) -> dict[int, str]:
+    """Names for the columns `V1, V2, ...`, where they make one of the headerless layouts."""
+    found = {at: int(m[2]) for at, m in enumerate(map(_PLACEHOLDER.fullmatch, table.header)) if m}
+    in_order = list(found.values()) == list(range(1, len(found) + 1))
+    if len(found) < len(GRADE_NAMES) or not in_order:
+        return {}
+    rows = [[row[at] for at in found] for row in table.rows[:1000]]
+    unnamed = replace(table, header=(), rows=rows)
+    return dict(zip(found, _headerless(unnamed), strict=True)) if rows else {}
 
 
 def _require_whole_set(table: Table, columns: Mapping[str, int]) -> None:
@@ -110,7 +138,9 @@ def _headerless(table: Table) -> tuple[str, ...]:
     """The names that the columns have in the layout of this width."""
     if table.width in (len(STATISTICS), len(GRADE_NAMES)):
         return STATISTICS if table.width == len(STATISTICS) else GRADE_NAMES
-    if table.width == len(_DIAGNOSTIC) and _holds(table, 1, {"m", "b", "malignant", "benign"}):
+    if table.width == len(_DIAGNOSTIC) and _holds(
+        table, 1, {word for word in DIAGNOSES if word.isalpha()}
+    ):
         return _DIAGNOSTIC
     if table.width == len(_PROGNOSTIC) and _holds(table, 1, {"r", "n"}):
         return _PROGNOSTIC
@@ -177,14 +207,43 @@ class Rows:
         return ["" if is_missing(cell) else cell for cell in self.table.texts(self.columns[name])]
 
     def malignant(self) -> Floats:
-        """Each row's confirmed diagnosis: 1, 0, or NaN where the table gives none."""
-        if "malignant" in self.columns:
-            return self._coded("malignant", _YES_NO, "1 or 0")
-        return self._coded("diagnosis", _DIAGNOSES, '"benign" or "malignant"')
+        """Each row's confirmed diagnosis: 1, 0, or NaN where the table gives none.
+
+        Raises:
+            InputError: A label is no known word, two columns disagree, or they look reversed.
+        """
+
+        def stated(cell: str, *, yes_means: bool) -> bool | None:
+            said = yes_or_no(cell)
+            return DIAGNOSES.get(label_word(cell)) if said is None else said == yes_means
+
+        codings: dict[str, tuple[Callable[[str], bool | None], str]] = {
+            "malignant": (lambda cell: stated(cell, yes_means=True), "1 or 0"),
+            "benign": (lambda cell: stated(cell, yes_means=False), "1 or 0"),
+            "diagnosis": (lambda cell: DIAGNOSES.get(label_word(cell)), '"benign" or "malignant"'),
+        }
+        # Beside a column of yes and no, one called "class" or "target" may hold anything.
+        lenient = "malignant" in self.columns or "benign" in self.columns
+        coded = [
+            self._coded(name, *coding, lenient=lenient and name == "diagnosis")
+            for name, coding in codings.items()
+        ]
+        labels: Floats = np.fmax.reduce(coded)
+        for row in np.flatnonzero(labels > np.fmin.reduce(coded))[:1].tolist():
+            raise self._error(row, "one column says benign and another says malignant")
+        refuse_reversed(self.values, labels, self.name)
+        return labels
 
     def recurred(self) -> Floats:
-        """1, 0, or NaN where the table does not say."""
-        return self._coded("recurred", _RECURRENCES, '"yes" or "no"')
+        """1, 0, or NaN where the table does not say. Raises `InputError` as `malignant` does."""
+        recurred = self._coded(
+            "recurred", lambda cell: RECURRENCES.get(label_word(cell)), '"yes" or "no"'
+        )
+        risks = [self.amounts("tumour_size_cm"), self.amounts("positive_nodes")]
+        if not self.visual:
+            risks.append(self.values[:, STATISTICS.index("worst_area")])
+        refuse_reversed_follow_up(risks, self.amounts("months"), recurred, self.name)
+        return recurred
 
     def amounts(self, name: str) -> Floats:
         """A column such as `months`, which the table may lack: NaN where it is missing."""
@@ -197,11 +256,14 @@ class Rows:
             raise self._error(row, f"{name} {fault}")
         return amounts
 
-    def _coded(self, name: str, codes: Mapping[str, int], wanted: str) -> Floats:
+    def _coded(
+        self, name: str, meaning: Callable[[str], bool | None], wanted: str, lenient: bool = False
+    ) -> Floats:
         cells = self.texts(name)
-        coded = np.array([codes.get(cell.lower(), np.nan) for cell in cells], float)
+        meanings = {cell: meaning(cell) for cell in set(cells)}
+        coded = np.array([meanings[cell] for cell in cells], float)
         for row in np.flatnonzero(np.isnan(coded) & self.usable).tolist():
-            if cells[row]:
+            if cells[row] and not lenient:
                 raise self._error(row, f'{name} is "{cells[row][:40]}"; write {wanted}')
         return coded
 
@@ -215,6 +277,7 @@ def read_rows(path: Path | str) -> Rows:
     columns = find_columns(table)
     if not table.rows:
         raise InputError(f"{table.name}: there are no rows below the header")
+    table = replace(table, header=table.header or tuple(columns))
     visual = not all(name in columns for name in STATISTICS)
     names = GRADE_NAMES if visual else STATISTICS
     values = table.matrix([columns[name] for name in names])

@@ -1,21 +1,23 @@
-"""Reads tables of text as people and spreadsheets save them."""
+"""Reads tables as people, spreadsheets and R save them."""
 
 import csv
 import gzip
 import io
+import locale
 import math
 import re
 import zlib
 from array import array
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
+from charset_normalizer import from_bytes
 
 from xcyt.arrays import Floats
 from xcyt.errors import InputError
@@ -23,8 +25,12 @@ from xcyt.errors import InputError
 MAX_TABLE_MB = 128
 """Of text, unpacked: about half a million rows of the 30 statistics."""
 
+_MOST_LINES = 2_000_000
 _MOST_CELLS = 50_000_000  # Short rows are padded, so a small file can hold a vast table.
 _DELIMITERS = "\t;|,"  # The comma is last because it may also be the decimal mark.
+_WORKBOOK_SIGNATURES = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
+_USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", locale.getencoding(), "cp1252"]
+"""Preferred, since a few accents among numbers are too little to tell code pages apart."""
 _OPENING_ROWS, _OPENING_CHARACTERS = 200, 2**20  # The layout is judged on these.
 _MISSING = frozenset({"", "?", "-", "–", "—", ".", "na", "n/a", "#n/a", "nan", "null", "none"})
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -44,6 +50,7 @@ class Table:
         rows: All of one length.
         lines: Each row's line in the file.
         overlong: The rows that had more cells than there are columns, so may be misaligned.
+        skipped: By line, why each blank row, comment or repeated header among them is no row.
     """
 
     name: str
@@ -51,6 +58,7 @@ class Table:
     rows: Sequence[Sequence[str]]
     lines: Sequence[int]
     overlong: frozenset[int] = frozenset()
+    skipped: Mapping[int, str] = field(default_factory=dict)
 
     @property
     def width(self) -> int:
@@ -120,92 +128,152 @@ def is_missing(cell: str) -> bool:
 
 
 def read_table(path: Path | str) -> Table:
-    """Read UTF-8 text, or a `.gz` of it, separated by commas, semicolons, tabs or bars."""
+    """Read a workbook, or text separated by commas, semicolons, tabs, bars or spaces.
+
+    The text may be in any encoding, and packed as `.gz`.
+
+    Raises:
+        InputError: One line naming the file and the cause.
+    """
     path = Path(path)
-    data = _bytes_of(path)
-    rows: list[tuple[str, ...]] = []
-    lines, line = [], 1
     try:
-        source = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig")
-        delimiter = _delimiter(source.read(_OPENING_CHARACTERS))
-        source.seek(0)
-        reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
-        for cells in reader:
-            if reader.line_num > line and _swallows_rows(cells, delimiter, rows):
-                raise InputError(f"{path.name}: a quotation mark on line {line} is never closed")
-            if any(map(str.strip, cells)) and not _is_comment(cells):
-                rows.append(tuple(cells))
-                lines.append(line)
-            line = reader.line_num + 1
-    except UnicodeDecodeError as error:
-        raise InputError(f'{path.name}: not UTF-8 text; save it as "CSV UTF-8"') from error
-    except csv.Error as error:
-        raise InputError(f"{path.name}, line {line}: not a table of text ({error})") from error
-    return _laid_out(path.name, rows, lines)
+        data = _bytes_of(path)
+        if data.startswith(_WORKBOOK_SIGNATURES):
+            from xcyt.tables.workbook import sheet_rows
+
+            return _laid_out(path.name, enumerate(sheet_rows(data), start=1))
+        return _laid_out(path.name, _records(data))
+    except (InputError, OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path.name}: {getattr(error, 'strerror', None) or error}") from error
 
 
 def _bytes_of(path: Path) -> bytes:
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+        data = file.read(MAX_TABLE_MB * 2**20 + 1)
+    if len(data) > MAX_TABLE_MB * 2**20:
+        raise InputError(f"a table may be at most {MAX_TABLE_MB} MB; split it")
+    return data
+
+
+def _records(data: bytes) -> Iterator[tuple[int, Sequence[str]]]:
+    """The line and the cells of each row of text, blank ones too."""
+    if max(data.count(b"\n"), data.count(b"\r")) > _MOST_LINES:
+        raise InputError(f"a table may have at most {_MOST_LINES:,} lines; split it")
+    _check_cells(max(map(data.count, f"{_DELIMITERS} ".encode())))
+    text = from_bytes(data, cp_isolation=_USUAL_ENCODINGS).best() or from_bytes(data).best()
+    if text is None or "\0" in (opening := str(text)[:_OPENING_CHARACTERS]):
+        raise InputError("it is neither a table of text nor a workbook")
+    delimiter = _delimiter(opening)
+    source = io.TextIOWrapper(io.BytesIO(str(text).encode(errors="replace")), "utf-8-sig")
+    reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
+    line, width = 1, 0
     try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            data = file.read(MAX_TABLE_MB * 2**20 + 1)
-        if len(data) > MAX_TABLE_MB * 2**20:
-            raise InputError(f"{path.name}: a table may be at most {MAX_TABLE_MB} MB; split it")
-        return data
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{path.name}: {getattr(error, 'strerror', None) or error}") from error
+        for cells in reader:
+            if reader.line_num > line and _swallows_rows(cells, delimiter, width or len(cells)):
+                raise InputError(f"a quotation mark on line {line} is never closed")
+            yield line, cells
+            line, width = reader.line_num + 1, len(cells) or width
+    except csv.Error as error:
+        raise InputError(f"line {line} is not a row of a table ({error})") from error
+
+
+def _check_cells(count: int) -> None:
+    if count > _MOST_CELLS:
+        raise InputError(f"a table may have at most {_MOST_CELLS:,} cells; split it")
 
 
 def _delimiter(opening: str) -> str:
     """The delimiter that splits most of the opening lines into one number of cells."""
-    lines = _QUOTED.sub("", opening).splitlines()[:_OPENING_ROWS]
+    lines = list(islice(filter(str.strip, _QUOTED.sub("_", opening).splitlines()), _OPENING_ROWS))
 
     def agreeing_lines(delimiter: str) -> int:
         lines_with = Counter(line.count(delimiter) for line in lines if delimiter in line)
         return max(lines_with.values(), default=0)
 
-    return max(_DELIMITERS, key=agreeing_lines)
+    best = max(_DELIMITERS, key=agreeing_lines)
+    return " " if 2 * sum(_is_spaced(line, best) for line in lines) > len(lines) else best
 
 
-def _swallows_rows(cells: Sequence[str], delimiter: str, above: Sequence[Sequence[str]]) -> bool:
+def _is_spaced(line: str, rival: str) -> bool:
+    """Whether spaces part a line's numbers, as in R, and `rival` is at most a decimal mark."""
+    cells = list(filter(None, line.split(" ")))
+    words = [cell for cell in cells if not _NUMBER.fullmatch(cell)]
+    return len(cells) > max(2, len(words)) and not any(rival in word for word in words)
+
+
+def _swallows_rows(cells: Sequence[str], delimiter: str, width: int) -> bool:
     """Whether a cell of several lines has, after its first, one as wide as a row of the table."""
-    gaps = len(above[-1] if above else cells) - 1
     later_lines = (line for cell in cells for line in cell.split("\n")[1:])
-    return any(line.count(delimiter) >= max(gaps, 3) for line in later_lines)
+    return any(line.count(delimiter) >= max(width - 1, 3) for line in later_lines)
 
 
 def _is_comment(cells: Sequence[str]) -> bool:
+    """A row that begins with `#####` and no words is data that was too wide for Excel's column."""
     first = cells[0]
-    return first.startswith(("###", "```")) or (first.startswith(("# ", "## ")) and len(cells) < 3)
+    if first.startswith("###"):
+        return bool(first.strip("# ")) or len(cells) < 3
+    return first.startswith("```") or (first.startswith(("# ", "## ")) and len(cells) < 3)
 
 
-def _laid_out(name: str, rows: list[tuple[str, ...]], lines: list[int]) -> Table:
+def _laid_out(name: str, records: Iterable[tuple[int, Sequence[str]]]) -> Table:
     """Drop the titles, take the header if there is one, and bring the rows to one length."""
+    rows, lines, skipped = [], [], {}
+    for line, cells in records:
+        if not any(map(str.strip, cells)):
+            skipped[line] = "blank row"
+        elif _is_comment(cells):
+            skipped[line] = "comment"
+        else:
+            rows.append(tuple(cells))
+            lines.append(line)
     if not rows:
-        raise InputError(f"{name}: the table is empty")
+        raise InputError("the table is empty")
     start = _past_titles(rows[:_OPENING_ROWS])
     first, opening = rows[start], rows[start : start + _OPENING_ROWS]
-    has_header = _is_header(first, opening[1:])
+    has_header = _is_header(first, opening[1:]) or _only_numbers_columns(first)
+    names = ("", *first) if has_header and _has_row_names(first, opening[1:]) else first
     usual = Counter(map(_used_width, opening)).most_common(1)[0][0]
-    width = _used_width(first) if has_header else usual
-    if width * len(rows) > _MOST_CELLS:
-        raise InputError(f"{name}: a table may have at most {_MOST_CELLS:,} cells; split it")
-    header = tuple(cell.strip() for cell in first[:width]) if has_header else ()
+    width = _used_width(names) if has_header else usual
+    _check_cells(width * len(rows))
 
-    kept = [i for i in range(start, len(rows)) if not (has_header and rows[i] == first)]
-    body = [rows[index] for index in kept]
-    overlong = set()
-    for index, row in enumerate(body):
+    body: list[tuple[str, ...]] = []
+    body_lines, overlong = [], set[int]()
+    for row, line in zip(rows[start:], lines[start:], strict=True):
+        if has_header and row == first:
+            skipped[line] = "repeats the header"
+            continue
         if len(row) != width:
             if _used_width(row) > width:
-                overlong.add(index)
-            body[index] = row[:width] + ("",) * (width - len(row))
+                overlong.add(len(body))
+            row = row[:width] + ("",) * (width - len(row))
+        body.append(row)
+        body_lines.append(line)
+    named = has_header and not _only_numbers_columns(first)
     return Table(
         name=name,
-        header=header,
+        header=tuple(cell.strip() for cell in names[:width]) if named else (),
         rows=body,
-        lines=[lines[index] for index in kept],
+        lines=body_lines,
         overlong=frozenset(overlong),
+        skipped={at: why for at, why in sorted(skipped.items()) if lines[start] < at < lines[-1]},
     )
+
+
+def _only_numbers_columns(row: Sequence[str]) -> bool:
+    """Whether a row is `1, 2, 3, ...` or `0, 1, 2, ...`, which names no column."""
+    cells = [cell.strip() for cell in row[: _used_width(row)]]
+    runs = ([str(first + step) for step in range(len(cells))] for first in (0, 1))
+    return len(cells) >= 9 and cells in runs
+
+
+def _has_row_names(header: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether each row starts with a name of its own that has no heading, as R writes tables."""
+    if len(below) < 2 or any(len(row) != len(header) + 1 or not row[-1].strip() for row in below):
+        return False
+    names = [row[0] for row in below]
+    if all(map(str.isdecimal, names)):
+        return names == sorted(set(names), key=int)
+    return len(set(names)) == len(names) and not any(map(is_number, names))
 
 
 def _past_titles(opening: Sequence[Sequence[str]]) -> int:
@@ -215,7 +283,9 @@ def _past_titles(opening: Sequence[Sequence[str]]) -> int:
     return next(
         index
         for index, cells in enumerate(filled)
-        if len(cells) > max(most / 2, min(most - 1, 2)) or _is_number(cells[0])
+        if len(cells) > max(most / 2, min(most - 1, 2))
+        or is_number(cells[0])
+        or len(cells) + 1 == most == _used_width(opening[index])
     )
 
 
@@ -227,18 +297,19 @@ def _used_width(row: Sequence[str]) -> int:
 def _is_header(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """Whether a row has words where the rows below have numbers, and more than a slip of them."""
     headings = sum(
-        any(_is_number(row[column]) for row in below[:5] if column < len(row))
+        any(is_number(row[column]) for row in below[:5] if column < len(row))
         for column, cell in enumerate(first)
-        if not is_missing(cell) and not _is_number(cell)
+        if not is_missing(cell) and not is_number(cell)
     )
-    return 4 * headings >= sum(map(_is_number, first))
+    return 4 * headings >= sum(map(is_number, first))
 
 
 def _tidy(cell: str) -> str:
     return cell.strip().translate(_WIDE_SIGNS)
 
 
-def _is_number(cell: str) -> bool:
+def is_number(cell: str) -> bool:
+    """Whether a cell is written as a number, with any decimal or grouping mark."""
     return bool(_NUMBER.fullmatch(cell := _tidy(cell)) or _GROUPED.fullmatch(cell))
 
 

@@ -11,18 +11,19 @@ from xcyt.arrays import Bools, Floats, Ints
 from xcyt.statistics.columns import FEATURES, STATISTICS
 from xcyt.study.inputs.column_roles import Columns
 from xcyt.study.inputs.joined_tables import Sheet, group_numbers, normalised
-from xcyt.tables.reading import is_missing
+from xcyt.tables.reading import is_missing, is_number
+from xcyt.tables.results import names_an_identifier
 from xcyt.workflows.export import COLUMNS as ARCHIVE_COLUMNS
 from xcyt.workflows.export import NUCLEUS_COLUMNS
 
 MOST_CATEGORIES = 100
 BLANK = "blank"
 
-_IDENTIFIER = re.compile(
-    r"\b(id|ids|pid|uid|uuid|mrn|accession|name|path|file|filename|date|dob|unnamed)\b|^$"
-    r"|^(patient|subject|case|sample|specimen|slide|scan|study|exam|examination|image|lesion|row"
-    r"|record|index)( ?(id|uid|no\.?|number|code( number)?|#))?$"
-)
+_DATE_NAME = re.compile(r"\b(date|dob|datum|fecha)\b")
+_TIME_NAME = re.compile(r"\b(born|birth\w*|taken|collected|received|day|time|when|on|at)\b")
+_WRITTEN_DATE = re.compile(r"\d{4}-\d\d-\d\d\b.*|\d{1,4}([/.-])\w{1,9}\1\d{2,4}")
+_EXCEL_DAYS = (7306, 54789)
+"""Excel's numbers for the first days of 1920 and 2050."""
 _BOOKKEEPING = {
     normalised(name) for name in {*ARCHIVE_COLUMNS, *NUCLEUS_COLUMNS} - {*STATISTICS, *FEATURES}
 }
@@ -83,8 +84,10 @@ def read_features(sheet: Sheet, columns: Columns) -> tuple[Features, dict[str, s
     for column, position in enumerate(positions):
         name = header[position]
         guess = normalised(name) not in insisted
-        if guess and _IDENTIFIER.search(normalised(re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", " ", name))):
+        if guess and names_an_identifier(name):
             passed_over[name] = "an identifier"
+        elif guess and _holds_dates(sheet, position, values[:, column]):
+            passed_over[name] = "a date"
         elif normalised(name) in bookkeeping:
             passed_over[name] = "not a measurement"
         else:
@@ -134,6 +137,22 @@ def _categorise(sheet: Sheet, position: int, values: Floats) -> tuple[str, ...]:
     places = group_numbers([normalised(cell) for cell in cells])
     values[:] = places
     return tuple(cells[row] for row in np.unique(places, return_index=True)[1])
+
+
+def _holds_dates(sheet: Sheet, position: int, values: Floats) -> bool:
+    """Whether a column is named as a date, or holds written dates or Excel's numbers for them."""
+    words = normalised(re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", " ", sheet.table.header[position]))
+    if _DATE_NAME.search(words):
+        return True
+    days = values[~np.isnan(values)]
+    if not len(days):
+        cells = [cell for cell in sheet.table.texts(position) if not is_missing(cell)]
+        return bool(cells) and all(map(_WRITTEN_DATE.fullmatch, cells))
+    in_range = _EXCEL_DAYS[0] <= days.min() and days.max() < _EXCEL_DAYS[1]
+    # A column headed by a number is a point of a spectrum.
+    if not in_range or is_number(sheet.table.header[position]):
+        return False
+    return bool(_TIME_NAME.search(words) or (days == days.round()).all())
 
 
 def _unusable(values: Floats, categories: tuple[str, ...]) -> str | None:

@@ -10,6 +10,11 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from xcyt.arrays import Bools, Ints
+from xcyt.errors import InputError
+from xcyt.statistics.columns import STATISTICS
+from xcyt.statistics.from_table import find_columns
+from xcyt.statistics.grades import GRADE_NAMES
+from xcyt.statistics.labels import DIAGNOSES, RECURRENCES, refuse_reversed, yes_or_no
 from xcyt.study.inputs.column_roles import Columns
 from xcyt.study.inputs.features import Features, is_export, read_features
 from xcyt.study.inputs.joined_tables import Sheet, group_numbers, normalised, quoted, read_sheet
@@ -28,8 +33,9 @@ _PATIENT_NAMES = (
     "subject",
     "subject id",
 )
-_POSITIVE_WORDS = {"malignant", "cancer", "m", "positive", "yes", "true", "recurred", "r"}
-_NEGATIVE_WORDS = {"benign", "control", "healthy", "normal", "b", "negative", "no", "false", "n"}
+_WORDS = {word: means for word, means in (RECURRENCES | DIAGNOSES).items() if not word.isdecimal()}
+_POSITIVE_WORDS = {word for word, means in _WORDS.items() if means}
+_NEGATIVE_WORDS = _WORDS.keys() - _POSITIVE_WORDS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -157,12 +163,30 @@ def read_labels(sheet: Sheet, columns: Columns) -> Labels:
             f'the column "{columns.label}" has {quoted(seen)}; '
             "say with --positive which of them, short of all, are the positive class"
         )
+    _check_direction(sheet, sheet.find(columns.label), values)
     rest = [value for value in seen if value not in chosen]
     return Labels(
         positive=np.array([value in chosen for value in values]),
         known=np.array([bool(value) for value in values]),
         classes=f"{columns.label} {quoted(sorted(chosen))} against {quoted(rest)}",
     )
+
+
+def _check_direction(sheet: Sheet, label: int, values: Sequence[str]) -> None:
+    """Refuse diagnoses that look reversed, in a table of the 30 statistics or the nine grades."""
+    try:
+        known = find_columns(sheet.table)
+    except InputError:
+        return
+    names = STATISTICS if set(STATISTICS) <= known.keys() else GRADE_NAMES
+    if label == known.get("malignant"):
+        malignant = [DIAGNOSES.get(value, yes_or_no(value)) for value in values]
+    elif label == known.get("diagnosis") or "benign" in values:
+        malignant = [DIAGNOSES.get(value) for value in values]
+    else:
+        return
+    measured = sheet.table.matrix([known[name] for name in names])
+    refuse_reversed(measured, np.array(malignant, float), sheet.table.name)
 
 
 def members(sheet: Sheet, name: str | None) -> Ints:
