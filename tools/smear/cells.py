@@ -11,23 +11,34 @@ _CYTOPLASM_OVER_NUCLEUS = 0.2
 """A nucleus fills most of the cell's thickness, leaving this share of its cytoplasm."""
 
 
-def paint_cell(
-    slide: Patch, cell: Cell, specimen: Specimen, stain: Stain, rng: np.random.Generator
-) -> None:
+def paint_cell(slide: Patch, cell: Cell, stain: Stain, rng: np.random.Generator) -> None:
+    specimen = cell.population
     outer = cell.nucleus if cell.cytoplasm is None else cell.cytoplasm
     patch = slide.around(cell.centre, outer.max() + 2 + 3 * cell.defocus_um)
-    depth = patch.depth(cell.nucleus)
+    depth = patch.depth(cell.nucleus) if cell.lobes is None else _in_lobes(patch, cell.lobes, rng)
     inside = patch.cover(depth)
     nucleoli = _nucleoli(patch, cell, specimen, rng) * inside
     chromatin = _chromatin(patch, depth, specimen, rng) * inside * (1 - 0.3 * nucleoli)
+    chromatin *= specimen.nucleus_depth
     tint = rng.lognormal(0, 0.025, 3).astype(np.float32)
     layers = [(chromatin, density(stain.nucleus) * tint), (nucleoli, density(stain.nucleolus))]
     if cell.cytoplasm is not None:
         body = _cytoplasm(patch, cell.cytoplasm, specimen, rng)
-        body *= 1 - (1 - _CYTOPLASM_OVER_NUCLEUS) * inside
+        body *= specimen.cytoplasm_depth * (1 - (1 - _CYTOPLASM_OVER_NUCLEUS) * inside)
         first, second = map(density, stain.cytoplasm)
+        if specimen.lobe_spacing:
+            pink_granules = (density(stain.red_cell) + density(stain.nucleus) / 2) / 2
+            second = np.asarray(pink_granules, np.float32)
         layers.append((body, first + rng.beta(0.7, 0.7) * (second - first)))
     patch.add(*layers, defocus_um=cell.defocus_um)
+
+
+def _in_lobes(patch: Patch, lobes: Floats, rng: np.random.Generator) -> Floats32:
+    """How far each pixel lies inside the lobes, or the threads of chromatin that join them."""
+    beads = np.linspace(lobes[:-1], lobes[1:], 7).reshape(-1, 3)
+    beads[:, 2] = rng.uniform(-0.2, 0.6) * lobes[:, 2].min()
+    x, y, radii = np.concatenate([lobes, beads]).T[..., None, None]
+    return np.asarray((radii - np.hypot(patch.x - x, patch.y - y)).max(axis=0), np.float32)
 
 
 def _chromatin(

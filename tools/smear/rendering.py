@@ -35,6 +35,6 @@ def render(specimen: Specimen, microscope: Microscope, seed: int) -> Smear:
     for_debris, for_cells, for_camera = np.random.default_rng([seed, 1]).spawn(3)
     paint_debris(slide, specimen, cells, microscope.stain, for_debris)
     for cell in cells:
-        paint_cell(slide, cell, specimen, microscope.stain, for_cells)
+        paint_cell(slide, cell, microscope.stain, for_cells)
     pixels = photograph(slide.densities, microscope, oversampling=oversampling, rng=for_camera)
     return Smear(pixels, [cell.outline_um / microscope.um_per_px for cell in cells])

@@ -57,6 +57,12 @@ class Specimen:
         single: The share of cells that lie alone.
         bare: The share of those which have lost their cytoplasm.
         defocused: The share of cells that lie out of the plane of focus.
+        cell_type: What the cells are, in the words of `xcyt.CellType`.
+        lobe_spacing: For segmented nuclei such as neutrophils', the distance between two lobes
+            over the sum of their radii. Below 1 they clump. 0 for nuclei with no lobes.
+        nucleus_depth: Multiplies the optical density of the chromatin.
+        cytoplasm_depth: Multiplies that of the cytoplasm.
+        admixed: Other populations on the same slide. Their extent and debris are not used.
     """
 
     width_um: float = 248.0
@@ -80,17 +86,29 @@ class Specimen:
     single: float = 0.2
     bare: float = 0.5
     defocused: float = 0.0
+    cell_type: str = "epithelial"
+    lobe_spacing: float = 0.0
+    nucleus_depth: float = 1.0
+    cytoplasm_depth: float = 1.0
+    admixed: tuple["Specimen", ...] = ()
     debris: Debris = Debris()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Cell:
-    """A nucleus and its cytoplasm, as radii along `ANGLES` from the nucleus's centre."""
+    """A nucleus and its cytoplasm, as radii along `ANGLES` from the nucleus's centre.
 
+    Attributes:
+        lobes: (n, 3) x, y and radius of each lobe of a segmented nucleus, whose `nucleus` is
+            then their convex hull.
+    """
+
+    population: Specimen
     centre: Floats
     nucleus: Floats
     cytoplasm: Floats | None
     defocus_um: float
+    lobes: Floats | None = None
 
     @property
     def outline_um(self) -> Floats:
@@ -101,12 +119,14 @@ def lay_out(specimen: Specimen, seed: int) -> list[Cell]:
     """The cells that `render` draws with this seed, in the order of its outlines."""
     rng = np.random.default_rng([seed, 0])
     cells: list[Cell] = []
-    alone = round(specimen.nuclei * specimen.single)
-    clusters = max(1, round((specimen.nuclei - alone) / specimen.cluster_size))
-    sizes = rng.multinomial(specimen.nuclei - alone, rng.dirichlet(np.full(clusters, 4.0)))
-    for size in [*sizes, *[1] * alone]:
-        _add_cluster(cells, size, specimen, rng)
-    return [_moulded(cell, cells, specimen.gap_um) for cell in cells]
+    extent = np.array([specimen.width_um, specimen.height_um])
+    for population in (specimen, *specimen.admixed):
+        alone = round(population.nuclei * population.single)
+        clusters = max(1, round((population.nuclei - alone) / population.cluster_size))
+        sizes = rng.multinomial(population.nuclei - alone, rng.dirichlet(np.full(clusters, 4.0)))
+        for size in [*sizes, *[1] * alone]:
+            _add_cluster(cells, size, population, extent, rng)
+    return [_moulded(cell, cells) for cell in cells]
 
 
 def wavy(rng: np.random.Generator, amount: float, *, harmonics: int = 9) -> Floats:
@@ -127,10 +147,9 @@ def oval(radius: float, log_ratio: float, heading: float) -> Floats:
 
 
 def _add_cluster(
-    cells: list[Cell], size: int, specimen: Specimen, rng: np.random.Generator
+    cells: list[Cell], size: int, specimen: Specimen, extent: Floats, rng: np.random.Generator
 ) -> None:
     """Grow a cluster outward from a free spot, each cell as near to the spot as it will fit."""
-    extent = np.array([specimen.width_um, specimen.height_um])
     margin = 0.2 if size > 1 else 0.0
     spots = rng.uniform(margin, 1 - margin, (8 if size > 1 else 2, 2)) * extent
     centres = np.array([cell.centre for cell in cells]).reshape(-1, 2)
@@ -154,6 +173,9 @@ def _cell(specimen: Specimen, rng: np.random.Generator, *, heading: float, alone
     radius = specimen.radius_um * np.exp(specimen.size_spread * rng.normal())
     log_ratio = min(rng.gamma(3, specimen.elongation / 3), 1.5)
     nucleus = oval(radius, log_ratio, heading) * wavy(rng, specimen.irregularity)
+    lobes = _lobes(radius, specimen.lobe_spacing, rng) if specimen.lobe_spacing else None
+    if lobes is not None:
+        nucleus = _hull(lobes)
     # Cytoplasm gathers on one side of the nucleus and has a frayed edge.
     lopsided = 1 + rng.uniform(0.1, 0.7) * np.cos(ANGLES - rng.uniform(0, 2 * np.pi))
     rim = specimen.radius_um * (specimen.cytoplasm - 1) * rng.lognormal(0, 0.2) * lopsided
@@ -161,11 +183,34 @@ def _cell(specimen: Specimen, rng: np.random.Generator, *, heading: float, alone
     bare = alone and rng.random() < specimen.bare
     defocused = rng.random() < specimen.defocused
     return Cell(
+        population=specimen,
+        lobes=lobes,
         centre=np.zeros(2),
         nucleus=nucleus,
         cytoplasm=None if bare else cytoplasm,
         defocus_um=rng.uniform(0.8, 1.5) if defocused else rng.uniform(0, 0.16),
     )
+
+
+def _lobes(radius: float, spacing: float, rng: np.random.Generator) -> Floats:
+    """Two to five lobes, or a band of many, along a bent line about as wide as the nucleus."""
+    band = rng.random() < 0.15
+    count = 8 if band else int(rng.integers(2, 6))
+    sizes = radius * (0.36 if band else 0.78 / np.sqrt(count)) * rng.lognormal(0, 0.14, count)
+    sizes /= spacing**0.45
+    steps = (sizes + np.roll(sizes, 1)) * (
+        0.55 if band else spacing * rng.uniform(0.75, 1.25, count)
+    )
+    bends = rng.normal(rng.uniform(3.5, 5.5) / count, 0.2 if band else 0.45, count)
+    places = (steps * np.exp(1j * (rng.uniform(0, 2 * np.pi) + bends.cumsum()))).cumsum()
+    places -= places.mean()
+    return np.column_stack([places.real, places.imag, sizes])
+
+
+def _hull(lobes: Floats) -> Floats:
+    """The radii of the convex hull of circles."""
+    support = (DIRECTIONS @ lobes[:, :2].T + lobes[:, 2]).max(axis=1)
+    return np.asarray((support / np.maximum(DIRECTIONS @ DIRECTIONS.T, 1e-3)).min(axis=1))
 
 
 def _separation(places: Floats, cell: Cell, others: list[Cell]) -> Floats:
@@ -181,15 +226,16 @@ def _separation(places: Floats, cell: Cell, others: list[Cell]) -> Floats:
     return np.asarray(ratios.min(axis=1))
 
 
-def _moulded(cell: Cell, cells: list[Cell], gap_um: float) -> Cell:
-    """The cell with its cytoplasm flattened against each neighbour's."""
-    others = [other for other in cells if other is not cell and other.cytoplasm is not None]
+def _moulded(cell: Cell, cells: list[Cell]) -> Cell:
+    """The cell with its cytoplasm flattened against each neighbour's of its population."""
+    alike = [other for other in cells if other.population is cell.population]
+    others = [other for other in alike if other is not cell and other.cytoplasm is not None]
     if cell.cytoplasm is None or not others:
         return cell
     toward = np.array([other.centre for other in others]) - cell.centre
     distances = np.linalg.norm(toward, axis=1)
     larger_by = cell.nucleus.mean() - np.array([other.nucleus.mean() for other in others])
-    walls = np.maximum((distances + larger_by - gap_um) / 2, 0.1)
+    walls = np.maximum((distances + larger_by - cell.population.gap_um) / 2, 0.1)
     facing = np.maximum(DIRECTIONS @ toward.T / distances, 1e-3)
     # A soft minimum rounds the corners.
     limits = np.column_stack([cell.cytoplasm, walls / facing])
