@@ -1,9 +1,11 @@
+from dataclasses import replace
 from importlib.resources import files
 
 import numpy as np
 import pytest
 import skimage.data
 
+from tools.smear import PAPANICOLAOU, Debris, Microscope, Specimen, render
 from xcyt.diagnosis.profile import WISCONSIN
 from xcyt.imaging.field import Field
 from xcyt.imaging.reader import read_field
@@ -37,6 +39,14 @@ def through_an_eyepiece(pixels):
 )
 def test_a_smear_is_suitable_however_it_was_lit(change):
     assert judged(change(read_field(SAMPLES / "malignant.png").pixels)) is None
+
+
+@pytest.mark.parametrize("depth", [1, 2.5])
+def test_orange_keratin_and_red_cells_are_no_sign_of_a_photograph(depth):
+    orange = (245, 160, 70)
+    stain = replace(PAPANICOLAOU, cytoplasm=(orange, orange), red_cell=orange)
+    squames = Specimen(nuclei=25, cytoplasm=5, spacing=2.5, debris=Debris(red_cells=80))
+    assert judged(render(squames, Microscope(stain=stain, stain_depth=depth), 1).pixels) is None
 
 
 def test_a_low_power_picture_is_too_coarse():
@@ -77,9 +87,11 @@ def test_real_stained_fields_are_suitable(reference_data):
     paths = [
         *reference_data.glob("wisconsin/images/*.gif"),
         *sorted(reference_data.glob("cytology/images/*.png"))[::2],
+        *reference_data.glob("laboratories/cric/*/*.jpg"),
+        *reference_data.glob("aspirates/*/*.jpg"),
         *sorted(reference_data.glob("nuclei/*/images/*.png"))[::10],
     ]
-    assert len(paths) > 35
+    assert len(paths) > 108
     assert [reason for path in paths if (reason := unsuitable(read_field(path)))] == []
 
 

@@ -1,8 +1,9 @@
 """Tells a stained smear in bright field from pictures that must get no diagnosis.
 
 A smear is seen by light that passes through it. So the light is even and shows between the cells,
-nothing casts a shadow, and the darkest things are nuclei, which every routine stain makes blue or
-purple. A photograph breaks several of these at once; an odd smear may break one.
+nothing casts a shadow, and the small dark spots are nuclei, which every routine stain makes bluer
+than whatever surrounds them, orange keratin included. A photograph breaks several of these at
+once; an odd smear may break one.
 """
 
 from weakref import WeakKeyDictionary
@@ -19,6 +20,8 @@ _MOST_GLOW = 1.6
 _LEAST_CONTRAST = 20
 _FEWEST_MARKED_PIXELS = 12
 _COARSEST_UM_PER_PX = 2.0
+_STAINED = 0.8
+"""Spots with less `_warmth_of_spots` than this are stained nuclei."""
 
 _judged: WeakKeyDictionary[Field, str | None] = WeakKeyDictionary()
 
@@ -50,7 +53,7 @@ def _fault(pixels: Pixels) -> str | None:
         )
     if _is_blank(small):
         return "is blank. Use a field with cells in focus."
-    if _signs_of_a_photograph(middle) >= 2:
+    if _is_photograph(middle):
         return (
             "does not look like a stained smear under a microscope. "
             "Use a bright-field picture of thinly spread cells."
@@ -96,20 +99,33 @@ def _is_blank(pixels: Pixels) -> bool:
     return bool(np.count_nonzero(darker_than_nearby > _LEAST_CONTRAST) < _FEWEST_MARKED_PIXELS)
 
 
-def _signs_of_a_photograph(pixels: Floats32) -> int:
+def _is_photograph(pixels: Floats32) -> bool:
+    """Whether it shows two signs of a scene in reflected light, and no stained nuclei."""
     white = np.percentile(pixels.reshape(-1, 3), 98, axis=0)
     transmitted = ((pixels + 4) / (white + 4)).astype(np.float32)
-    red, green, blue = np.moveaxis(-np.log(transmitted), 2, 0)
-    absorbed = red + green + blue
-    darkest = absorbed >= np.percentile(absorbed, 95)
+    absorbed = -np.log(transmitted)
+    warmth = _warmth_of_spots(absorbed)
+    if warmth < _STAINED:
+        return False
+    red, green, blue = np.moveaxis(absorbed, 2, 0)
     light = _value(transmitted)
     nearby_light = cv2.dilate(light, np.ones((25, 25), np.uint8))
+    # Keratin and red cells are orange too, but like glass they let nearly all the red through.
+    opaque = np.median(light) < 0.88
 
-    yellows_and_browns = np.mean(blue - np.maximum(red, green) > 0.15) > 0.02
-    darkest_are_brown = np.median((blue - green)[darkest]) > 0.06
+    browns = opaque and np.mean(blue - np.maximum(red, green) > 0.15) > 0.02
+    brown_spots = opaque and warmth > 1.05
     shadows = np.mean(light < 0.2) > 0.05
-    uneven_light = np.percentile(nearby_light, 10) < 0.7
-    little_background = np.median(light) < 0.6
-    # A thick sheet of cells gives the last two together, so they count as one.
-    dim = uneven_light or little_background
-    return sum(map(bool, (yellows_and_browns, darkest_are_brown, shadows, dim)))
+    dim = np.percentile(nearby_light, 10) < 0.7 or np.mean(light > 0.8) < 0.08
+    return sum(map(bool, (browns, brown_spots, shadows, dim))) >= 2
+
+
+def _warmth_of_spots(absorbed: Floats32) -> float:
+    """The blue light that the darkest small spots absorb, over the red or green.
+
+    Only what they add to their surroundings is counted. It is about 1 for shadows.
+    """
+    added = cv2.morphologyEx(absorbed, cv2.MORPH_TOPHAT, np.ones((11, 11), np.uint8))
+    strength = added.sum(axis=2)
+    red, green, blue = added[strength >= np.percentile(strength, 97)].mean(axis=0)
+    return float(blue / max(red, green, 1e-6))
