@@ -12,9 +12,11 @@ if TYPE_CHECKING:
     from xcyt.errors import InputError, XcytError
     from xcyt.nuclei.detection.detector import detect
     from xcyt.nuclei.measurement.measure import measure
+    from xcyt.nuclei.nucleus import CellType
     from xcyt.nuclei.snake import refine
 
 __all__ = [
+    "CellType",
     "InputError",
     "XcytError",
     "analyze",
@@ -27,6 +29,7 @@ __all__ = [
 ]
 
 _MODULES = {
+    "CellType": "nuclei.nucleus",
     "InputError": "errors",
     "XcytError": "errors",
     "analyze": "api",

@@ -13,7 +13,7 @@ from xcyt.errors import InputError
 from xcyt.imaging.field import Field
 from xcyt.nuclei import geometry, snake
 from xcyt.nuclei.measurement.measure import measured
-from xcyt.nuclei.nucleus import Exclusion, Nucleus, Outline, Outlined, Source
+from xcyt.nuclei.nucleus import CellType, Exclusion, Nucleus, Outline, Outlined, Source
 from xcyt.nuclei.overlap import polygons, same_nucleus
 
 F = TypeVar("F", bound=Outlined)
@@ -51,14 +51,28 @@ def without(outlined: F, nuclei: Sequence[Nucleus]) -> F:
 
 
 def set_counted(outlined: F, nuclei: Sequence[Nucleus], *, count: bool) -> F:
-    """The field with `nuclei` counted or left out. Any that cannot be measured stay as they are."""
-    excluded = None if count else Exclusion.LEFT_OUT
+    """The field with `nuclei` counted or left out. Any that cannot be measured stay as they are.
+
+    So do those of another cell type, unless all are: to count them is to call them epithelial.
+    """
     free = [nucleus for nucleus in nuclei if not (nucleus.excluded and nucleus.excluded.final)]
-    return put(outlined, [replace(nucleus, excluded=excluded, edited=True) for nucleus in free])
+    if count and not any(nucleus.cell_type.may_count for nucleus in free):
+        free = [replace(nucleus, cell_type=CellType.EPITHELIAL) for nucleus in free]
+    excluded = None if count else Exclusion.LEFT_OUT
+    ruled = [replace(n, excluded=excluded, edited=True) for n in free if n.cell_type.may_count]
+    return put(outlined, ruled)
+
+
+def set_type(outlined: F, nuclei: Sequence[Nucleus], cell_type: CellType) -> F:
+    """The field with a person's type for `nuclei`, which detection will not change.
+
+    One that was left out only for its type counts if the new type may.
+    """
+    return put(outlined, [replace(each, cell_type=cell_type, edited=True) for each in nuclei])
 
 
 def reshaped(nucleus: Nucleus, outline: Outline) -> Nucleus:
-    """The nucleus with a person's outline. It counts, unless that person had left it out."""
+    """The nucleus with a person's outline. It counts, unless a person or its type left it out."""
     excluded = Exclusion.LEFT_OUT if nucleus.excluded is Exclusion.LEFT_OUT else None
     return replace(nucleus, outline=outline, features=None, edited=True, excluded=excluded)
 
@@ -70,6 +84,27 @@ def outline_from_stroke(stroke: ArrayLike) -> Outline | None:
     except InputError:
         return None
     return outline if geometry.area(outline) >= _SMALLEST_DRAWN_AREA_PX else None
+
+
+def comes_in_on_click(nucleus: Nucleus) -> bool:
+    """Whether a click should count it: it could count, and no person gave it its type."""
+    if nucleus.excluded is None or nucleus.excluded.final:
+        return False
+    return nucleus.cell_type.may_count or not nucleus.edited
+
+
+def redrawn(nucleus: Nucleus, outline: Outline) -> Nucleus:
+    """`reshaped`, for a line drawn right round it, which overrules the detector's type too."""
+    if not nucleus.edited and not nucleus.cell_type.may_count:
+        nucleus = replace(nucleus, cell_type=CellType.UNKNOWN)
+    return reshaped(nucleus, outline)
+
+
+def made_from(nuclei: Sequence[Nucleus], outline: Outline) -> Nucleus:
+    """A person's new nucleus, split from or merged of `nuclei`, with their type if they agree."""
+    types = {nucleus.cell_type for nucleus in nuclei}
+    cell_type = types.pop() if len(types) == 1 else CellType.UNKNOWN
+    return Nucleus(outline=outline, edited=True, cell_type=cell_type)
 
 
 def redrawn_by(outline: Outline, near: Sequence[Nucleus]) -> Nucleus | None:
@@ -138,6 +173,11 @@ def reconcile(
     standing = [*(nucleus.outline for nucleus in kept), *deleted]
     taken = set(same_nucleus([nucleus.outline for nucleus in found], standing)[0].tolist())
     return (*kept, *(nucleus for index, nucleus in enumerate(found) if index not in taken))
+
+
+def awaits_detection(nuclei: Sequence[Nucleus], deleted: Sequence[Outline]) -> bool:
+    """Whether a field with these nuclei and deletions has never been outlined."""
+    return not nuclei and not deleted
 
 
 def _gives_way(nucleus: Nucleus, region: tuple[int, int, int, int] | None) -> bool:

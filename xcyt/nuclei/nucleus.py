@@ -25,6 +25,41 @@ class Source(StrEnum):
     IMPORTED = "imported"
 
 
+class CellType(StrEnum):
+    """The kind of cell that a nucleus belongs to.
+
+    The detector gives the first five. `EPITHELIAL` is benign or tumour. Only a person gives the
+    last three; a myoepithelial nucleus is also called bare bipolar.
+    """
+
+    EPITHELIAL = "epithelial"
+    INFLAMMATORY = "inflammatory"
+    STROMAL = "stromal"
+    OTHER = "other"
+    UNKNOWN = "unknown"
+    MYOEPITHELIAL = "myoepithelial"
+    APOCRINE = "apocrine"
+    HISTIOCYTE = "histiocyte"
+
+    @property
+    def may_count(self) -> bool:
+        """Whether a nucleus of this type may go into the statistics."""
+        return self in (CellType.EPITHELIAL, CellType.UNKNOWN)
+
+
+TYPE_COLOURS = {
+    CellType.EPITHELIAL: "#e69f00",
+    CellType.INFLAMMATORY: "#009e73",
+    CellType.STROMAL: "#56b4e9",
+    CellType.OTHER: "#d55e00",
+    CellType.UNKNOWN: "#404040",
+    CellType.MYOEPITHELIAL: "#f0e442",
+    CellType.APOCRINE: "#cc79a7",
+    CellType.HISTIOCYTE: "#0072b2",
+}
+"""Okabe and Ito's palette for the colour-blind, for the window and for QuPath."""
+
+
 class Exclusion(StrEnum):
     """Why a nucleus does not count toward the statistics, in the words shown beside it."""
 
@@ -35,6 +70,8 @@ class Exclusion(StrEnum):
     BLURRED = "out of focus"
     DISTORTED = "crushed or a fragment"
     UNSURE = "may not be a nucleus"
+    CELL_TYPE = "another cell type"
+    MARKED = "under text or a mark"
 
     @property
     def final(self) -> bool:
@@ -54,6 +91,8 @@ class Nucleus:
         excluded: Why it does not count; None when it does.
         features: Values by name, once measured; in the cohort's pixels if the field has a scale.
             A nucleus that was stored before a feature existed lacks that name.
+        cell_type: One that may not count excludes the nucleus, if nothing else does.
+        selection_version: For a detected one, `composition.SELECTION_VERSION` as it then was.
     """
 
     outline: Outline
@@ -63,6 +102,13 @@ class Nucleus:
     confidence: float | None = None
     excluded: Exclusion | None = None
     features: dict[str, float] | None = None
+    cell_type: CellType = CellType.UNKNOWN
+    selection_version: int = 1
+
+    def __post_init__(self) -> None:
+        if self.excluded in (None, Exclusion.CELL_TYPE):
+            excluded = None if self.cell_type.may_count else Exclusion.CELL_TYPE
+            object.__setattr__(self, "excluded", excluded)
 
     @property
     def counts(self) -> bool:

@@ -10,8 +10,10 @@ from xcyt.archive.stored import Status, StoredCase
 from xcyt.archive.worklist import Order, patient_key
 from xcyt.assessment.result import Assessment
 from xcyt.case import Case, OutlinedField
+from xcyt.nuclei.composition import type_counts
 from xcyt.nuclei.geometry import area, centroid
 from xcyt.nuclei.measurement.features import FEATURES
+from xcyt.nuclei.nucleus import CellType
 from xcyt.progress import Progress
 from xcyt.statistics.columns import STATISTICS
 from xcyt.statistics.grades import GRADE_NAMES
@@ -19,12 +21,13 @@ from xcyt.tables.writing import save_table
 
 NUCLEUS_COLUMNS = (
     *("field", "nucleus", "x", "y", "source", "edited", "confidence", "counted", "excluded"),
-    *("outline_area_um2", "synthetic", "units"),
+    *("outline_area_um2", "synthetic", "units", "cell_type"),
 )
 """A column for each feature follows them."""
 CASE_COLUMNS = (
     *("fields", "nuclei", "probability", "low", "high", "call", "reason", "score"),
     *("profile", "model", "synthetic", "units", *STATISTICS, "cause"),
+    *(f"{cell_type}_nuclei" for cell_type in CellType),
 )
 
 COLUMNS = (
@@ -56,6 +59,9 @@ def case_row(case: Case, assessment: Assessment) -> list[object]:
         "model": assessment.model.version,
         "synthetic": _yes_or_no(case.synthetic),
     }
+    seen = type_counts(nucleus for outlined in case.fields for nucleus in outlined.nuclei)
+    if case.fields:
+        row.update({f"{cell_type}_nuclei": seen.get(cell_type, 0) for cell_type in CellType})
     if why := assessment.diagnosis.why if assessment.diagnosis else assessment.why:
         row["cause"] = why.cause.value
     if assessment.statistics is not None:
@@ -89,6 +95,7 @@ def _nucleus_rows(outlined: OutlinedField) -> Iterator[list[object]]:
             field.um_per_px and area(nucleus.outline) * field.um_per_px**2,
             _yes_or_no(field.synthetic),
             "cohort pixels" if field.cohort_px_per_px else "pixels",
+            nucleus.cell_type.value,
             *map((nucleus.features or {}).get, FEATURES),
         ]
 

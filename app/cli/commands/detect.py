@@ -26,7 +26,8 @@ def detect(
     profile: ProfileOption = None,
     um_per_px: ScaleOption = None,
 ) -> None:
-    """Outline every nucleus in a picture, marking those that should not be measured."""
+    """Outline and type every nucleus in a picture, marking those that should not be measured."""
+    from xcyt.nuclei.composition import type_counts
     from xcyt.nuclei.detection import detector
     from xcyt.nuclei.formats import write_outlines
     from xcyt.workflows.analyze import open_field
@@ -38,3 +39,5 @@ def detect(
     tally = Counter(nucleus.excluded or "fit to measure" for nucleus in nuclei)
     details = "".join(f"; {count:,} {state}" for state, count in tally.most_common())
     typer.echo(f"{output}: {len(nuclei):,} found{details}")
+    if nuclei:
+        typer.echo(", ".join(f"{count:,} {kind}" for kind, count in type_counts(nuclei).items()))

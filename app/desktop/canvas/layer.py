@@ -10,10 +10,11 @@ from PySide6.QtCore import QMargins, QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QPolygonF
 
 from xcyt.nuclei.index import NucleusIndex
-from xcyt.nuclei.nucleus import Nucleus
+from xcyt.nuclei.nucleus import CellType, Nucleus, Source
 
 from ...report.overlay import polygon
 from .camera import Camera
+from .type_marks import draw_type_mark
 from .viewport import transform
 
 # Far from the blues and purples of every stain, and apart in lightness as well as hue.
@@ -25,6 +26,8 @@ HALO = QColor(10, 14, 20, 170)
 _CROWD = 200
 """With more in view, outlines are hairlines."""
 _REDRAWN_IN_A_FRAME = 40
+_MARK_SHARE = 0.45
+"""The width of a type's mark, over that of its nucleus."""
 _FRAME_S = 0.005
 _MARGINS = QMargins(4, 4, 4, 4)
 _POLYGONS: WeakKeyDictionary[Nucleus, QPolygonF] = WeakKeyDictionary()
@@ -83,6 +86,19 @@ def draw_outlines(
             painter.setBrush(QBrush(wash) if filled else QBrush())
             for each in shapes:
                 painter.drawPolygon(each)
+    for nucleus in filter(_shows_type, nuclei):
+        box = shape(nucleus).boundingRect()
+        side = _MARK_SHARE * min(box.width(), box.height())
+        draw_type_mark(
+            painter, nucleus.cell_type, QRectF(box.right() - side, box.top(), side, side)
+        )
+
+
+def _shows_type(nucleus: Nucleus) -> bool:
+    """Epithelial nuclei, and those that nobody has tried to type, are left plain."""
+    if nucleus.cell_type is CellType.UNKNOWN:
+        return nucleus.source is Source.DETECTED
+    return nucleus.cell_type is not CellType.EPITHELIAL
 
 
 class OutlineLayer:

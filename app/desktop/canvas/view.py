@@ -7,9 +7,10 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 
 from xcyt.imaging.field import Field
+from xcyt.nuclei.editing import comes_in_on_click
 from xcyt.nuclei.geometry import area
 from xcyt.nuclei.index import Box, Point, box_of
-from xcyt.nuclei.nucleus import Nucleus
+from xcyt.nuclei.nucleus import CellType, Exclusion, Nucleus
 
 from ...report.overlay import draw_scale_bar, polygon
 from ...report.wording import SYNTHETIC
@@ -175,12 +176,14 @@ class Canvas(Viewport):
         self._workspace.select(nucleus.id for nucleus in self._workspace.index.centred_in(box))
 
     def _caption(self, field: Field, nucleus: Nucleus) -> str:
-        """A nucleus's area, or why it does not count."""
+        """A nucleus's type if known, and its area or why it does not count."""
+        kind = f"{nucleus.cell_type.capitalize()}. " * (nucleus.cell_type is not CellType.UNKNOWN)
         if nucleus.excluded is not None:
-            can_return = self._workspace.editable and not nucleus.excluded.final
-            return f"Not counted: {nucleus.excluded}" + ". Click to bring it in" * can_return
+            why = "" if nucleus.excluded is Exclusion.CELL_TYPE else f": {nucleus.excluded}"
+            can_return = self._workspace.editable and comes_in_on_click(nucleus)
+            return f"{kind}Not counted{why}" + ". Click to bring it in" * can_return
         um_per_px, pixels = field.um_per_px, area(nucleus.outline)
-        return f"{pixels * um_per_px**2:.0f} µm²" if um_per_px else f"{pixels:.0f} px²"
+        return kind + (f"{pixels * um_per_px**2:.0f} µm²" if um_per_px else f"{pixels:.0f} px²")
 
     def _grabbed(self, point: Point) -> tuple[Nucleus, int] | None:
         """The one selected nucleus and its nearest point, if the cursor is on its boundary."""

@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from xcyt.case import OutlinedField
 from xcyt.imaging.field import Field
 from xcyt.nuclei.detection.detector import detect
-from xcyt.nuclei.editing import reconcile
+from xcyt.nuclei.editing import awaits_detection, reconcile
 from xcyt.nuclei.index import Box
 from xcyt.nuclei.measurement.measure import measured
 from xcyt.nuclei.nucleus import Nucleus
@@ -77,7 +77,7 @@ class DetectionController(Controller):
         for outlined in self._workspace.case.fields:
             if outlined.id not in self._seen:
                 self._seen.add(outlined.id)
-                untouched = not outlined.nuclei and not outlined.deleted
+                untouched = awaits_detection(outlined.nuclei, outlined.deleted)
                 if self.automatic and untouched and self._workspace.editable:
                     self._start(outlined, None)
 

@@ -12,12 +12,24 @@ from xcyt.nuclei import editing, snake
 from xcyt.nuclei.detection.detector import nucleus_at
 from xcyt.nuclei.geometry import as_outline
 from xcyt.nuclei.index import Point, box_of
-from xcyt.nuclei.nucleus import Nucleus, Outline
+from xcyt.nuclei.nucleus import CellType, Nucleus, Outline
 
+from ..canvas.type_marks import type_icon
 from ..canvas.view import Canvas, Tool
 from ..commands import Commands
 from ..workspace import Workspace
 from . import Controller
+
+_TYPE_COMMANDS = {
+    CellType.EPITHELIAL: ("Epithelial (&duct or tumour)", "D"),
+    CellType.INFLAMMATORY: ("&Inflammatory", "I"),
+    CellType.STROMAL: ("S&tromal", "T"),
+    CellType.MYOEPITHELIAL: ("Myoepithelial (&bare bipolar)", "B"),
+    CellType.APOCRINE: ("Apo&crine", "C"),
+    CellType.HISTIOCYTE: ("&Histiocyte", "H"),
+    CellType.OTHER: ("An&y other", "Y"),
+    CellType.UNKNOWN: ("&Unknown", "U"),
+}
 
 
 class OutliningController(Controller):
@@ -53,6 +65,11 @@ class OutliningController(Controller):
         add, check = commands.add, commands.add_checkable
         check("nuclei.snap", "Fit new outlines to the &edge", self.set_snap, "Shift+K", on=True)
         add("nuclei.leave_out", "&Leave out or bring in", self.leave_out, "X", when=selected)
+        for cell_type, (text, key) in _TYPE_COMMANDS.items():
+            action = add(
+                f"type.{cell_type}", text, partial(self.set_type, cell_type), key, when=selected
+            )
+            action.setIcon(type_icon(cell_type))
         add("nuclei.delete", "&Delete", self.delete, "Del Backspace", when=selected)
         add("nuclei.merge", "&Merge", self.merge, "M", when=partial(selected, 2), icon="merge")
         add("nuclei.fit", "Fi&t to the edge", self.settle, "E", when=selected)
@@ -82,7 +99,7 @@ class OutliningController(Controller):
             return
         outline = snake.refine(self._shown.field, [drawn])[0] if self.snap else drawn
         old = editing.redrawn_by(outline, self._workspace.index.touching(box_of(outline)))
-        nucleus = editing.reshaped(old, outline) if old else Nucleus(outline=outline, edited=True)
+        nucleus = editing.redrawn(old, outline) if old else Nucleus(outline=outline, edited=True)
         if self._put("Redraw outline" if old else "Outline nucleus", [nucleus]):
             self._as_drawn.pop(nucleus.id, None)
             self._as_drawn[nucleus.id] = drawn
@@ -100,7 +117,7 @@ class OutliningController(Controller):
         if nucleus is None:
             self._outline_at(point)
             return
-        if nucleus.excluded is not None and not nucleus.excluded.final:
+        if editing.comes_in_on_click(nucleus):
             self._edit("Bring in nucleus", editing.set_counted(self._shown, [nucleus], count=True))
         self._workspace.select([nucleus.id])
 
@@ -116,6 +133,11 @@ class OutliningController(Controller):
             return
         ruled = editing.set_counted(self._shown, chosen, count=count)
         self._edit("Bring in" if count else "Leave out", ruled)
+
+    def set_type(self, cell_type: CellType) -> None:
+        """Give the selected nuclei a cell type."""
+        typed = editing.set_type(self._shown, self._workspace.selected_nuclei, cell_type)
+        self._edit(f"Mark as {cell_type}", typed)
 
     def keep_as_drawn(self) -> None:
         """Take back the snake's work on the selected outlines, or else on the last one drawn."""
@@ -149,7 +171,7 @@ class OutliningController(Controller):
         except InputError as error:
             self._workspace.status_message.emit(str(error))
             return
-        self._put("Split", [Nucleus(outline=part, edited=True) for part in parts], [crossed])
+        self._put("Split", [editing.made_from([crossed], part) for part in parts], [crossed])
 
     def merge(self) -> None:
         chosen = self._workspace.selected_nuclei
@@ -158,7 +180,7 @@ class OutliningController(Controller):
         except InputError as error:
             self._workspace.status_message.emit(str(error))
             return
-        merged = Nucleus(outline=outline, edited=True)
+        merged = editing.made_from(chosen, outline)
         if self._put("Merge", [merged], chosen):
             self._workspace.select([merged.id])
 

@@ -41,6 +41,7 @@ def add_view_commands(
     check("view.outlines", "Show &outlines", canvas.show_outlines, "A", on=True, icon="eye")
     check("view.fill", "&Fill outlines", canvas.show_fill, "F")
     check("view.gallery", "Show the &gallery", gallery.setVisible, "G", on=True)
+    add("view.next_type", "Show the next &cell type in it", gallery.types.choose_next, "Shift+G")
     add("view.zoom_in", "Zoom &in", partial(canvas.zoom_by, ZOOM_STEP), "+ = Ctrl++")
     add("view.zoom_out", "Zoom o&ut", partial(canvas.zoom_by, 1 / ZOOM_STEP), "- Ctrl+-")
     add("view.fit", "&Whole field", canvas.fit, "0", icon="fit")

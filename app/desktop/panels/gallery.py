@@ -1,4 +1,4 @@
-"""The field's nuclei side by side, sorted by any feature, for review."""
+"""The field's nuclei side by side, sorted by any feature and filtered by cell type, for review."""
 
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
@@ -26,6 +26,7 @@ from PySide6.QtWidgets import (
 )
 
 from xcyt.imaging.field import Field
+from xcyt.nuclei.composition import type_counts
 from xcyt.nuclei.measurement.features import FEATURES
 from xcyt.nuclei.nucleus import Exclusion, Nucleus
 from xcyt.statistics.columns import in_words
@@ -38,6 +39,7 @@ from ..widgets.controls import label
 from ..widgets.theme import colours
 from ..workspace import Workspace
 from .panel import Panel
+from .type_filter import TypeFilter
 
 _SIDE_PX = 62
 _CELL = QSize(_SIDE_PX + 8, _SIDE_PX + 23)
@@ -49,6 +51,7 @@ _SHORT_REASON = {
     Exclusion.BLURRED: "blurred",
     Exclusion.DISTORTED: "distorted",
     Exclusion.UNSURE: "doubtful",
+    Exclusion.MARKED: "under ink",
 }
 
 
@@ -65,6 +68,7 @@ class Gallery(Panel):
         self.order.addItems([f"By {in_words(name).lower()}" for name in FEATURES])
         self.order.setCurrentIndex(list(FEATURES).index("area"))
         self.reviewed = QCheckBox("Outlines reviewed")
+        self.types = TypeFilter()
         self._rows = QStringListModel(self)
         self.strip = self._build_strip()
 
@@ -72,10 +76,10 @@ class Gallery(Panel):
         self.column.setContentsMargins(10, 6, 10, 5)
         self.column.setSpacing(2)
         self.column.addLayout(bar)
-        advice = "Leave out (X) lymphocytes, histiocytes, apocrine cells and bare bipolar nuclei."
-        self.add(self.strip, label(advice, "muted"))
+        self.add(self.strip, self.types)
 
         self.order.currentIndexChanged.connect(self.refresh)
+        self.types.changed.connect(self.refresh)
         self.reviewed.clicked.connect(workspace.review)
         self.strip.selectionModel().selectionChanged.connect(self._pass_selection)
         workspace.selected.connect(self._take_selection)
@@ -85,12 +89,15 @@ class Gallery(Panel):
         self.refresh()  # It may be hidden, and so behind the times.
         if self.nuclei:
             row = self.strip.currentIndex().row()
-            row = row + step if self.workspace.selection else max(row, 0)
+            row = row + step if self._selected() else max(row, 0)
             self.workspace.select([self.nuclei[row % len(self.nuclei)].id])
 
     def refresh(self) -> None:
         workspace, feature = self.workspace, self.order.currentIndex()
-        self.nuclei = _largest_first(workspace.index.nuclei, list(FEATURES)[feature])
+        every = workspace.index.nuclei
+        self.types.show_counts(type_counts(every))
+        wanted = [each for each in every if self.types.chosen in (None, each.cell_type)]
+        self.nuclei = _largest_first(wanted, list(FEATURES)[feature])
         with QSignalBlocker(self.strip.selectionModel()):
             extra = len(self.nuclei) - self._rows.rowCount()
             if extra > 0:
@@ -103,7 +110,7 @@ class Gallery(Panel):
             if each.field_id == workspace.field_id
         )
         counted = next(counts, 0)
-        others = len(self.nuclei) - counted
+        others = len(every) - counted
         self.tally.setText(f"{counted:,} counted" + (f", {others:,} not" if others else ""))
         self.reviewed.setChecked(workspace.case.reviewed)
         self.reviewed.setEnabled(workspace.editable and bool(workspace.case.fields))
@@ -196,17 +203,17 @@ class Cell(QStyledItemDelegate):
 
 def _largest_first(nuclei: Sequence[Nucleus], feature: str) -> list[Nucleus]:
     """Greyed nuclei come last. One that a person leaves out keeps its place, beside the next."""
-    in_place = (None, Exclusion.LEFT_OUT)
-    greyed = [nucleus.excluded not in in_place for nucleus in nuclei]
+    ruled = (Exclusion.LEFT_OUT, Exclusion.CELL_TYPE)
+    greyed = [n.excluded is not None and not (n.edited and n.excluded in ruled) for n in nuclei]
     values = [0 if each.features is None else -each.features.get(feature, 0) for each in nuclei]
     return [nuclei[row] for row in np.lexsort((values, greyed)).tolist()]
 
 
 def _caption(field: Field, nucleus: Nucleus, feature: str) -> str:
     value = (nucleus.features or {}).get(feature)
+    if nucleus.excluded is Exclusion.CELL_TYPE:
+        return nucleus.cell_type
     if nucleus.excluded is not None or value is None:
         return _SHORT_REASON[nucleus.excluded or Exclusion.UNMEASURABLE]
-    # Features are in the cohort's pixels where the field has a scale.
-    side = (field.um_per_px or 1) / (field.cohort_px_per_px or 1)
-    unit = FEATURES[feature].unit("µm" if field.um_per_px else "px")
-    return f"{number(value * side ** FEATURES[feature].length_power)} {unit}".strip()
+    shown, unit = FEATURES[feature].in_field_units(value, field)
+    return f"{number(shown)} {unit}".strip()

@@ -13,11 +13,11 @@ MENUS = {
     "&Edit": """edit.undo edit.redo | file.paste |
         select.all select.none select.next select.previous""",
     "&Nuclei": """tool.outline tool.split tool.region | nuclei.find nuclei.find_automatically
-        nuclei.snap | nuclei.leave_out nuclei.delete nuclei.merge nuclei.fit nuclei.keep_as_drawn |
-        nuclei.mark_reviewed""",
-    "&View": """view.outlines view.fill view.gallery | view.zoom_in view.zoom_out view.fit
-        view.actual_pixels | view.next_field view.previous_field |
-        tab.prognosis tab.features tab.why tab.grades | themes""",
+        nuclei.snap | types nuclei.leave_out nuclei.delete nuclei.merge nuclei.fit
+        nuclei.keep_as_drawn | nuclei.mark_reviewed""",
+    "&View": """view.outlines view.fill view.gallery view.next_type |
+        view.zoom_in view.zoom_out view.fit view.actual_pixels | view.next_field
+        view.previous_field | tab.prognosis tab.features tab.why tab.grades | themes""",
     "&Case": """case.new case.details case.remove_field | case.next case.previous case.search |
         case.sign case.amend case.discard_amendment case.follow_up case.history case.export |
         case.bin case.void case.erase""",
@@ -35,9 +35,16 @@ SUBMENUS = {
         """export.outlines export.nuclei export.statistics export.probability_chart
         export.survival_chart""",
     ),
+    "types": (
+        "&Cell type",
+        """type.epithelial type.unknown | type.inflammatory type.stromal type.myoepithelial
+        type.apocrine type.histiocyte type.other""",
+    ),
     "themes": ("&Theme", "theme.desktop theme.light theme.dark"),
 }
-NUCLEUS_MENU = "nuclei.leave_out nuclei.delete nuclei.merge nuclei.fit nuclei.keep_as_drawn"
+NUCLEUS_MENU = """nuclei.leave_out nuclei.delete nuclei.merge nuclei.fit nuclei.keep_as_drawn
+    type.epithelial type.inflammatory type.stromal type.myoepithelial type.apocrine
+    type.histiocyte"""
 # What follows ">" is at the right-hand end.
 _TOOLBAR = """file.open | edit.undo edit.redo | tool.outline tool.split tool.region |
     nuclei.find nuclei.merge | view.outlines view.fit >

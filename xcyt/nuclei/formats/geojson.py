@@ -15,14 +15,14 @@ import shapely
 from xcyt.arrays import Floats
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
-from xcyt.nuclei.formats.shapes import Shapes, check_count, exclusion_named, imported
-from xcyt.nuclei.nucleus import Exclusion, Nucleus, Source
+from xcyt.nuclei.formats import classes
+from xcyt.nuclei.formats.shapes import Shapes, check_count, imported
+from xcyt.nuclei.nucleus import TYPE_COLOURS, Exclusion, Nucleus, Source
 
 Json = dict[str, Any]
 
 _DECIMALS = 3
-_COUNTED = {"name": "Nucleus", "color": [0, 158, 115]}
-_EXCLUDED_COLOUR = [150, 150, 150]
+_EXCLUDED_COLOUR = "#969696"
 _NEVER_NUCLEI = ("tile", "tmaCore", "root")
 _WITHOUT_AREA = ("Point", "MultiPoint", "LineString", "MultiLineString")
 
@@ -46,7 +46,7 @@ def read_geojson(path: Path, field: Field | None) -> Shapes:
 
 
 def write_geojson(path: Path, nuclei: Sequence[Nucleus], field: Field) -> None:
-    """Write a FeatureCollection in which a nucleus that is left out has the reason as its class."""
+    """Write a FeatureCollection in which a nucleus's class is its type and exclusion."""
     features = [_feature(nucleus, field) for nucleus in nuclei]
     collection = {"type": "FeatureCollection", "features": features}
     path.write_text(json.dumps(collection, allow_nan=False, separators=(",", ":")), "utf-8")
@@ -85,7 +85,7 @@ def _shapes(feature: Json, origin: tuple[int, int]) -> Shapes:
     geometry = feature.get("nucleusGeometry") if is_cell else feature["geometry"]
     return imported(
         [_points(ring) - origin for ring in _outer_rings(geometry)],
-        excluded=Exclusion.LEFT_OUT if class_name == "Ignore*" else exclusion_named(class_name),
+        class_name=class_name,
         confidence=_confidence(properties),
     )
 
@@ -111,7 +111,13 @@ def _points(ring: list[list[float]]) -> Floats:
 
 def _class_name(properties: Json) -> str:
     classification = properties.get("classification")
-    return str(classification.get("name") if isinstance(classification, dict) else classification)
+    if isinstance(classification, dict):
+        classification = classification.get("name") or classification.get("names")
+    return (
+        ": ".join(map(str, classification))
+        if isinstance(classification, list)
+        else str(classification)
+    )
 
 
 def _confidence(properties: Json) -> float | None:
@@ -121,7 +127,6 @@ def _confidence(properties: Json) -> float | None:
 
 
 def _feature(nucleus: Nucleus, field: Field) -> Json:
-    excluded = {"name": nucleus.excluded, "color": _EXCLUDED_COLOUR}
     return {
         "type": "Feature",
         "geometry": {
@@ -130,10 +135,17 @@ def _feature(nucleus: Nucleus, field: Field) -> Json:
         },
         "properties": {
             "objectType": "detection" if nucleus.source is Source.DETECTED else "annotation",
-            "classification": excluded if nucleus.excluded else _COUNTED,
+            "classification": {"name": classes.class_name(nucleus), "color": _colour(nucleus)},
             "measurements": _measurements(nucleus),
         },
     }
+
+
+def _colour(nucleus: Nucleus) -> list[int]:
+    colour = TYPE_COLOURS[nucleus.cell_type]
+    if nucleus.excluded not in (None, Exclusion.CELL_TYPE):
+        colour = _EXCLUDED_COLOUR
+    return list(bytes.fromhex(colour[1:]))
 
 
 def _closed_ring(outline: Floats) -> Any:

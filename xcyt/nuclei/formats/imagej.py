@@ -12,7 +12,8 @@ from roifile import ROI_TYPE, ImagejRoi, roiwrite
 from xcyt.arrays import Floats
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
-from xcyt.nuclei.formats.shapes import MOST_BYTES, Shapes, check_count, exclusion_named, imported
+from xcyt.nuclei.formats import classes
+from xcyt.nuclei.formats.shapes import MOST_BYTES, Shapes, check_count, imported
 from xcyt.nuclei.nucleus import Nucleus
 
 logging.getLogger("roifile").addHandler(logging.NullHandler())
@@ -35,9 +36,9 @@ def read_rois(path: Path, field: Field | None) -> Shapes:
 
 
 def write_rois(path: Path, nuclei: Sequence[Nucleus], field: Field) -> None:
-    """Write sub-pixel ROIs, each named by its number and by why it is left out, if it is."""
+    """Write sub-pixel ROIs, each named by its number and, if it does not count, its class."""
     rois = [
-        ImagejRoi.frompoints(nucleus.outline, name=f"{number:04} {nucleus.excluded or ''}".strip())
+        ImagejRoi.frompoints(nucleus.outline, name=_name(number, nucleus))
         for number, nucleus in enumerate(nuclei, start=1)
     ]
     if path.suffix.lower() == ".zip":
@@ -46,6 +47,10 @@ def write_rois(path: Path, nuclei: Sequence[Nucleus], field: Field) -> None:
         rois[0].tofile(path)
     else:
         raise InputError(f"a .roi file holds one outline; save these {len(rois)} as a .zip")
+
+
+def _name(number: int, nucleus: Nucleus) -> str:
+    return f"{number:04} {classes.class_name(nucleus)}" if nucleus.excluded else f"{number:04}"
 
 
 def _unzipped(path: Path) -> list[bytes]:
@@ -67,8 +72,8 @@ def _shapes(roi: ImagejRoi) -> Shapes:
     if roi.roitype not in _AREAS or roi.text:
         return [None]
     rings = [np.asarray(ring, dtype=float) for ring in roi.coordinates(multi=True)]
-    reason = exclusion_named(roi.name.partition(" ")[2])
-    return imported(_without_holes(rings) if roi.composite else rings, excluded=reason)
+    class_name = roi.name.lstrip("0123456789-")
+    return imported(_without_holes(rings) if roi.composite else rings, class_name=class_name)
 
 
 def _without_holes(rings: list[Floats]) -> list[Floats]:

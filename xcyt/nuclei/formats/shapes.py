@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from xcyt.errors import InputError
-from xcyt.nuclei.nucleus import Exclusion, Nucleus, Source
+from xcyt.nuclei.formats.classes import read_class
+from xcyt.nuclei.nucleus import Nucleus, Source
 
 MOST_OUTLINES = 100_000
 MOST_BYTES = 250_000_000
@@ -25,12 +26,10 @@ def check_count(count: int) -> None:
 
 
 def imported(
-    rings: Sequence[ArrayLike],
-    *,
-    excluded: Exclusion | None = None,
-    confidence: float | None = None,
+    rings: Sequence[ArrayLike], *, class_name: str = "", confidence: float | None = None
 ) -> Shapes:
-    """One nucleus for each outer ring of an object."""
+    """One nucleus for each outer ring of an object, typed and excluded as its class says."""
+    cell_type, excluded = read_class(class_name)
     outlines = [np.asarray(ring, dtype=float) for ring in rings]
     if not all(np.isfinite(outline).all() for outline in outlines):
         raise InputError("an outline has a coordinate that is not a number")
@@ -38,12 +37,13 @@ def imported(
         areas = np.array([cv2.contourArea(outline.astype(np.float32)) for outline in outlines])
         outlines = [outlines[part] for part in np.flatnonzero(areas >= _SLIVER * areas.max())]
     shapes: Shapes = [
-        Nucleus(outline=outline, source=Source.IMPORTED, excluded=excluded, confidence=confidence)
+        Nucleus(
+            outline=outline,
+            source=Source.IMPORTED,
+            cell_type=cell_type,
+            excluded=excluded,
+            confidence=confidence,
+        )
         for outline in outlines
     ]
     return shapes or [None]
-
-
-def exclusion_named(name: str) -> Exclusion | None:
-    """The reason that an exported nucleus was given for not counting, if `name` is one."""
-    return next((reason for reason in Exclusion if reason == name.strip().lower()), None)

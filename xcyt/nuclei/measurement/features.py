@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from xcyt.arrays import Floats, Floats32, Pixels
+from xcyt.imaging.field import Field
 from xcyt.nuclei import geometry
 from xcyt.nuclei.geometry import Rings
 
@@ -52,6 +53,11 @@ class Feature:
     def unit(self, length: str) -> str:
         """The feature's unit where lengths are in `length`, such as "µm²"; empty if it has none."""
         return ("", length, f"{length}²")[self.length_power]
+
+    def in_field_units(self, value: float, field: Field) -> tuple[float, str]:
+        """A measured value and its unit: in microns if the field's scale is known, else pixels."""
+        side = (field.um_per_px or 1) / (field.cohort_px_per_px or 1)
+        return value * side**self.length_power, self.unit("µm" if field.um_per_px else "px")
 
 
 def as_grey(pixels: Pixels) -> Floats32:
