@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import textwrap
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from xcyt.errors import InputError
+from xcyt.study.inputs.column_roles import Columns
 
 from ..output import print_table, progress_bar
 
@@ -34,7 +36,9 @@ Positive = Annotated[
 ]
 Patient = Annotated[str | None, _column("By default, a column called patient or patient_id.")]
 Group = Annotated[str | None, _column("Rows that share a value here stay in one fold.")]
-Feature = Annotated[list[str] | None, _column("Use only these features; 'worst_*' is a pattern.")]
+Features = Annotated[
+    list[str] | None, _column("Use only these features; 'worst_*' is a pattern.", "--feature")
+]
 Exclude = Annotated[list[str] | None, _column("Not to be a feature; may be a pattern.")]
 Seed = Annotated[int, typer.Option(min=0, help="Deals other folds.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the results as JSON.")]
@@ -46,6 +50,7 @@ Out = Annotated[
 
 @app.command()
 def compare(
+    context: typer.Context,
     tables: Tables,
     label: Label,
     positive: Positive = None,
@@ -57,7 +62,7 @@ def compare(
     window: Annotated[
         str, typer.Option(metavar="W", help="How many columns apart, at least; 1,8,64 sweeps.")
     ] = "1",
-    feature: Feature = None,
+    features: Features = None,
     exclude: Exclude = None,
     shuffle: Annotated[
         bool, typer.Option("--shuffle", help="Shuffle the labels, as a control.")
@@ -69,20 +74,11 @@ def compare(
     """Compare seven learners by cross-validation."""
     _prepare(out)
     from xcyt.study import compare as study
-    from xcyt.study.inputs.column_roles import Columns
     from xcyt.study.inputs.labelled_rows import read_cases, shuffled
 
-    columns = Columns(
-        label=label,
-        positive=positive or (),
-        patient=patient,
-        group=group,
-        features=feature or (),
-        exclude=exclude or (),
-    )
     counts, windows = _whole_numbers(select, "--select"), _whole_numbers(window, "--window") or [1]
     with progress_bar("Comparing") as progress:
-        cases = read_cases(tables, columns)
+        cases = read_cases(tables, _columns(context))
         cases = shuffled(cases, seed) if shuffle else cases
         result = study.compare(cases, counts=counts, windows=windows, seed=seed, progress=progress)
     _deliver(result, as_json, out)
@@ -90,6 +86,7 @@ def compare(
 
 @app.command()
 def screen(
+    context: typer.Context,
     tables: Tables,
     label: Annotated[
         str | None, _column("True or false; by default, whether it has a lesion.")
@@ -113,7 +110,7 @@ def screen(
         typer.Option(metavar="TABLE", help="Other patients' unlabelled candidates, to answer."),
     ] = None,
     group: Group = None,
-    feature: Feature = None,
+    features: Features = None,
     exclude: Exclude = None,
     seed: Seed = 0,
     as_json: Json = False,
@@ -122,25 +119,12 @@ def screen(
     """Score candidates; give the FROC curve, and who could skip review. -o writes the answers."""
     _prepare(out)
     from xcyt.study import screen as study
-    from xcyt.study.inputs.column_roles import Columns
     from xcyt.study.screen.candidates import read_candidates
 
     if new and not out:
         raise InputError("--new needs -o FOLDER, for the answers")
-    columns = Columns(
-        label=label,
-        positive=positive or (),
-        patient=patient,
-        group=group,
-        image=image or (),
-        lesion=lesion or (),
-        score=score,
-        ignored=ignored,
-        features=feature or (),
-        exclude=exclude or (),
-    )
     with progress_bar("Screening") as progress:
-        candidates = read_candidates(tables, columns, listed=listed or (), new=new or ())
+        candidates = read_candidates(tables, _columns(context), listed=listed or (), new=new or ())
         result, answers = study.screen(candidates, seed=seed, progress=progress)
     if out:
         study.save_answers(candidates, answers, out)
@@ -149,6 +133,7 @@ def screen(
 
 @app.command()
 def views(
+    context: typer.Context,
     tables: Tables,
     label: Label,
     positive: Positive = None,
@@ -167,7 +152,7 @@ def views(
         ),
     ] = None,
     group: Group = None,
-    feature: Feature = None,
+    features: Features = None,
     exclude: Exclude = None,
     seed: Seed = 0,
     as_json: Json = False,
@@ -175,27 +160,21 @@ def views(
 ) -> None:
     """Learn from related findings, at four levels, and print the rules that help."""
     _prepare(out)
-    from xcyt.study.inputs.column_roles import Columns
     from xcyt.study.inputs.labelled_rows import read_cases
     from xcyt.study.views import learn_views
     from xcyt.study.views.network_file import read_network
 
-    columns = Columns(
-        label=label,
-        positive=positive or (),
-        patient=patient,
-        group=group,
-        examination=examination or (),
-        date=date,
-        score=score,
-        features=feature or (),
-        exclude=exclude or (),
-    )
     with progress_bar("Learning") as progress:
-        cases = read_cases(tables, columns)
+        cases = read_cases(tables, _columns(context))
         given = read_network(network, cases) if network else None
         result = learn_views(cases, given=given, seed=seed, progress=progress)
     _deliver(result, as_json, out)
+
+
+def _columns(context: typer.Context) -> Columns:
+    """The columns' roles, each from the command's option of the same name."""
+    given = {role.name: context.params.get(role.name) for role in fields(Columns)}
+    return Columns(**{role: names for role, names in given.items() if names is not None})
 
 
 def _prepare(out: Path | None) -> None:

@@ -14,7 +14,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from xcyt.arrays import Bools, Floats, Ints
-from xcyt.study import bayesian_network
+from xcyt.study.bayesian_network import Network, naive
 from xcyt.study.inputs.features import Features
 from xcyt.training.planes import Labelled, trees
 
@@ -49,10 +49,8 @@ class Split:
         return points[:count], points[count:]
 
     @cached_property
-    def network(self) -> bayesian_network.Network:
-        return bayesian_network.Network.of(
-            self.features, self.positive, np.arange(len(self.positive))
-        )
+    def network(self) -> Network:
+        return Network.of(self.features, self.positive, np.arange(len(self.positive)))
 
     @property
     def test(self) -> Ints:
@@ -101,7 +99,7 @@ def _neural_net(split: Split, decay: float) -> Floats:
 
 
 def _naive_bayes(split: Split, _: float) -> Floats:
-    return split.network.log_odds(split.test, bayesian_network.naive(len(split.features.names)))
+    return split.network.log_odds(split.test, naive(len(split.features.names)))
 
 
 def _tan(split: Split, _: float) -> Floats:

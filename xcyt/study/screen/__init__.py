@@ -123,35 +123,21 @@ def threshold(cancers: Floats) -> float:
 
 def save_answers(candidates: Candidates, answers: Answers, folder: Path) -> None:
     """Write the two answer files: of the new patients if there are any, else of all."""
-    sheet, population = candidates.sheet, candidates.population
-    rows = np.flatnonzero(candidates.new if candidates.new.any() else ~candidates.new).tolist()
-    save_table(
-        folder / "candidate_scores.csv",
-        ("file", "line", "patient", "score"),
-        (
-            (
-                sheet.files[sheet.origins[row]],
-                sheet.table.lines[row],
-                population.names[candidates.patient[row]],
-                float(answers.scores[row]),
-            )
-            for row in rows
-        ),
-    )
-    patients = (
-        np.unique(candidates.patient[rows])
-        if candidates.new.any()
-        else range(len(population.names))
+    sheet, names = candidates.sheet, candidates.population.names
+    if candidates.new.any():
+        rows = np.flatnonzero(candidates.new)
+        patients = np.unique(candidates.patient[rows])
+    else:
+        rows, patients = np.arange(len(sheet)), np.arange(len(names))
+    files, lines, patient = sheet.files, sheet.table.lines, candidates.patient
+    scored = (
+        (files[sheet.origins[row]], lines[row], names[patient[row]], float(answers.scores[row]))
+        for row in rows.tolist()
     )
     best = np.where(np.isfinite(answers.patient_scores), answers.patient_scores, np.nan)
-    save_table(
-        folder / "patient_review.csv",
-        ("patient", "score", "review"),
-        (
-            (population.names[each], float(best[each]), int(answers.review[each]))
-            for each in patients
-        ),
-    )
+    decided = [(names[each], float(best[each]), int(answers.review[each])) for each in patients]
+    save_table(folder / "candidate_scores.csv", ("file", "line", "patient", "score"), scored)
+    save_table(folder / "patient_review.csv", ("patient", "score", "review"), decided)
 
 
 def _folds(population: Population, seed: int) -> list[tuple[Bools, Bools]]:
@@ -163,11 +149,9 @@ def _folds(population: Population, seed: int) -> list[tuple[Bools, Bools]]:
             population.lesions[known] > 0, population.groups[known], seed=seed
         )
     ]
-    return (
-        folds
-        if population.labelled.all()
-        else [*folds, (population.labelled, ~population.labelled)]
-    )
+    if not population.labelled.all():
+        folds.append((population.labelled, ~population.labelled))
+    return folds
 
 
 def _scores(candidates: Candidates, training: Bools, seed: int) -> Scores:

@@ -53,7 +53,6 @@ class Candidates:
     """
 
     sheet: Sheet
-    columns: Columns
     evidence: Floats | Features
     patient: Ints
     image: Ints
@@ -140,7 +139,6 @@ def read_candidates(
     lesion[positive] = group_numbers(lesions)[: positive.sum()]
     return Candidates(
         sheet=sheet,
-        columns=columns,
         evidence=evidence,
         patient=patient,
         image=group_numbers(images)[: len(sheet)],

@@ -7,8 +7,7 @@ import numpy as np
 
 from xcyt.arrays import Bools, Floats, Ints
 from xcyt.progress import Progress
-from xcyt.study import bayesian_network
-from xcyt.study.bayesian_network import Network
+from xcyt.study.bayesian_network import Network, Structure, naive
 from xcyt.study.inputs.features import Features
 from xcyt.study.inputs.labelled_rows import Cases, Source, patient_folds
 from xcyt.study.performance import (
@@ -84,7 +83,7 @@ class Views:
 def learn_views(
     cases: Cases,
     *,
-    given: bayesian_network.Structure | None = None,
+    given: Structure | None = None,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Views:
@@ -104,7 +103,7 @@ def learn_views(
         if progress:
             progress(done, len(folds) + 1)
         plain = Network.of(features, positive, training)
-        scores["parameters"][test] = plain.log_odds(test, given or bayesian_network.naive(count))
+        scores["parameters"][test] = plain.log_odds(test, given or naive(count))
         scores["structure"][test] = plain.log_odds(test)
         network = Network.of(extended, positive, training)
         scores["aggregates"][test] = network.log_odds(test)

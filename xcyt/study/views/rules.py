@@ -13,22 +13,13 @@ from xcyt.study.views.relations import Pairs, Related, Relation
 
 
 class Test(Enum):
-    """A comparison, in the words for a constant and for the finding's own value."""
+    """A comparison, with its words for a constant and for the finding's own value."""
 
-    SAME = ("is", "is the same")
-    DIFFERENT = ("", "is different")
-    AT_LEAST = ("is at least", "")
-    SMALLER = ("is below", "is smaller")
-    LARGER = ("", "is larger")
-
-
-_OPERATORS = {
-    Test.SAME: operator.eq,
-    Test.DIFFERENT: operator.ne,
-    Test.AT_LEAST: operator.ge,
-    Test.SMALLER: operator.lt,
-    Test.LARGER: operator.gt,
-}
+    SAME = (operator.eq, "is", "is the same")
+    DIFFERENT = (operator.ne, "", "is different")
+    AT_LEAST = (operator.ge, "is at least", "")
+    SMALLER = (operator.lt, "is below", "is smaller")
+    LARGER = (operator.gt, "", "is larger")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,11 +38,12 @@ class Condition:
     def holds(self, features: Features, row: Ints, other: Ints) -> Bools:
         column = features.values[:, self.feature]
         against = column[row] if self.value is None else self.value
-        return np.asarray(_OPERATORS[self.test](column[other if self.of_other else row], against))
+        compare, _, _ = self.test.value
+        return np.asarray(compare(column[other if self.of_other else row], against))
 
     def words(self, features: Features) -> str:
         name, categories = features.names[self.feature], features.categories[self.feature]
-        with_constant, with_own = self.test.value
+        _, with_constant, with_own = self.test.value
         if self.value is None:
             return f"{name} {with_own}"
         constant = categories[int(self.value)] if categories else f"{self.value:g}"

@@ -7,7 +7,7 @@ in it, which saves time and leaves chance fewer tries at the tuning set.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -41,7 +41,7 @@ def learn_rules(
 
     cuts = [cut_points(column[network.training]) for column in features.values.T]
     examples = np.random.default_rng(seed).permutation(network.training[network.positive])
-    area, errors = area_of(network), _Errors.of(network)
+    area, errors = area_of(network), _Errors(network)
     kept: dict[Rule, float] = {}
     areas: dict[Rule, float] = {}
     for example in examples[:SEEDS].tolist():
@@ -57,34 +57,24 @@ def learn_rules(
         if best:
             kept[best] = bar / area - 1
             network = network.with_rule(best.covers(features, related))
-            area, errors, areas = bar, _Errors.of(network), {}
+            area, errors, areas = bar, _Errors(network), {}
     return kept
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class _Errors:
     """Each training row's label less the rate among rows that score alike, and its variance."""
 
-    in_training: Bools
-    errors: Floats
-    variances: Floats
-    total_variance: float
-
-    @classmethod
-    def of(cls, network: Network) -> "_Errors":
+    def __init__(self, network: Network) -> None:
         scores, labels = network.log_odds(network.training), network.positive
         deciles = np.linspace(0.1, 0.9, 9)
         edges = np.sort(np.r_[np.quantile(scores, deciles), np.quantile(scores[labels], deciles)])
         band = np.searchsorted(edges, scores)
         rate = np.bincount(band, labels)[band] / np.bincount(band)[band]
-        columns = np.zeros((3, len(network.states.codes)))
-        columns[:, network.training] = np.ones(len(rate)), labels - rate, rate * (1 - rate)
-        return cls(
-            in_training=columns[0] > 0,
-            errors=columns[1],
-            variances=columns[2],
-            total_variance=float(columns[2].sum()),
-        )
+        self.in_training = np.isin(np.arange(len(network.states.codes)), network.training)
+        self.errors, self.variances = np.zeros((2, len(self.in_training)))
+        self.errors[network.training] = labels - rate
+        self.variances[network.training] = rate * (1 - rate)
+        self.total_variance = float(self.variances.sum())
 
     def evidence(self, rows: Ints) -> float:
         """How many more positives the rows hold than the network expects, in standard errors."""
