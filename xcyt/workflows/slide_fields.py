@@ -89,7 +89,7 @@ def _shortlist(candidates: list[Candidate]) -> Iterator[SlideRegion]:
 
 def _apart(candidates: Iterable[Candidate], taken: list[SlideRegion]) -> Iterator[SlideRegion]:
     for candidate in candidates:
-        if not any(overlap(candidate.region, region) for region in taken):
+        if not overlaps_any(candidate.region, taken):
             taken.append(candidate.region)
             yield candidate.region
 
@@ -99,6 +99,10 @@ def overlap(one: SlideRegion, other: SlideRegion) -> bool:
     across = one.x < other.x + other.width and other.x < one.x + one.width
     down = one.y < other.y + other.height and other.y < one.y + one.height
     return one.slide == other.slide and across and down
+
+
+def overlaps_any(region: SlideRegion, others: Iterable[SlideRegion]) -> bool:
+    return any(overlap(region, other) for other in others)
 
 
 def _look_closely(

@@ -1,17 +1,9 @@
 """A widget that pans and zooms over a picture. Subclasses draw, and take the left button."""
 
 from dataclasses import replace
-from typing import ClassVar
 
 from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtGui import (
-    QFocusEvent,
-    QKeyEvent,
-    QMouseEvent,
-    QResizeEvent,
-    QTransform,
-    QWheelEvent,
-)
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QResizeEvent, QTransform, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from xcyt.nuclei.index import Point
@@ -20,6 +12,12 @@ from .camera import Camera, Size
 
 ZOOM_STEP = 1.25
 _KEY_STEP_PX = 80
+ARROWS: dict[int, Point] = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, -1),
+    Qt.Key.Key_Down: (0, 1),
+}
 
 
 def transform(camera: Camera) -> QTransform:
@@ -31,13 +29,6 @@ class Viewport(QWidget):
     """The wheel zooms at the cursor; the middle button, Space with a drag, or an arrow key pans."""
 
     moved = Signal()
-
-    _ARROWS: ClassVar[dict[int, tuple[int, int]]] = {
-        Qt.Key.Key_Left: (1, 0),
-        Qt.Key.Key_Right: (-1, 0),
-        Qt.Key.Key_Up: (0, 1),
-        Qt.Key.Key_Down: (0, -1),
-    }
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -110,8 +101,8 @@ class Viewport(QWidget):
         if event.key() == Qt.Key.Key_Space:
             if not event.isAutoRepeat():
                 self._hold_space(True)
-        elif step := self._ARROWS.get(event.key()):
-            self.look(self.camera.panned(_KEY_STEP_PX * step[0], _KEY_STEP_PX * step[1]))
+        elif step := ARROWS.get(event.key()):
+            self.look(self.camera.panned(-_KEY_STEP_PX * step[0], -_KEY_STEP_PX * step[1]))
         else:
             super().keyPressEvent(event)
 

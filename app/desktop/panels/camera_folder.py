@@ -5,19 +5,14 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import (
-    QListWidget,
-    QListWidgetItem,
-    QToolButton,
-    QWidget,
-)
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from xcyt.diagnosis.profile import Profile
 from xcyt.imaging.camera_folder import Arrival, FolderWatch
 
 from ..canvas.thumbnail import thumbnail_icon
 from ..jobs import Jobs
-from ..widgets.controls import button, label, set_text_or_hide
+from ..widgets.controls import button, label, set_text_or_hide, tool_button
 from ..widgets.file_dialogs import ask_folder
 from ..widgets.layouts import column, row
 from ..widgets.theme import icon
@@ -91,18 +86,14 @@ class CameraFolderPanel(QWidget):
     def _lay_out(self) -> None:
         self.setProperty("role", "section")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-        stop = QToolButton()
-        stop.setDefaultAction(self.stop_action)
-        title = label("From the camera", "heading")
+        title, stop = label("From the camera", "heading"), tool_button(self.stop_action)
         self.pictures.setProperty("role", "bare")
         self.pictures.setAccessibleName("New pictures")
         self.pictures.setIconSize(QSize(48, _ROW_PX - 4))
         self.pictures.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.pictures.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.pictures.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        dismiss = QAction("Pass over this picture", self.pictures)
-        dismiss.triggered.connect(self._dismiss)
-        self.pictures.addAction(dismiss)
+        self.pictures.addAction("Pass over this picture", self._dismiss)
         self.pictures.installEventFilter(self)
         parts = (self.pictures, self.trouble, self.status, self.add_button)
         self.setLayout(column(row(title, stop, grow=title), *parts, spacing=4))

@@ -4,21 +4,24 @@ from heapq import nlargest
 
 from PySide6.QtCore import QPointF, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QToolButton
 
 from xcyt import charts
 from xcyt.assessment import Assessment, nucleus_scores
 
 from ...report import wording
 from ..canvas.thumbnail import nucleus_thumbnail
+from ..canvas.viewport import ARROWS
 from ..widgets.chart_view import ChartView
 from ..widgets.controls import NumberEdit, label, set_text_or_hide
+from ..widgets.layouts import NO_MARGINS, column, container, row
 from ..workspace import Workspace
 from .finding_editors import NumberFinding
 from .panel import Panel
 
 _DRIVERS = 5
 _DRIVER_PX = 54
+_KEY_DEGREES = 8
 
 
 class PlaneView(ChartView):
@@ -44,15 +47,8 @@ class PlaneView(ChartView):
         self._turn(step.x() / 2, step.y() / 2)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key = Qt.Key
-        turns = {
-            key.Key_Left: (-8, 0),
-            key.Key_Right: (8, 0),
-            key.Key_Up: (0, -8),
-            key.Key_Down: (0, 8),
-        }
-        if turn := turns.get(key(event.key())):
-            self._turn(*turn)
+        if step := ARROWS.get(event.key()):
+            self._turn(_KEY_DEGREES * step[0], _KEY_DEGREES * step[1])
         else:
             super().keyPressEvent(event)
 
@@ -78,25 +74,19 @@ class WhyPanel(Panel):
             workspace, "pretest_probability", "Pre-test probability, %", prior, scale=100
         )
 
-        row = QHBoxLayout()
-        row.setSpacing(0)
-        for driver in self.drivers:
-            row.addWidget(driver)
-        row.addStretch()
-        self._explanation = QWidget()
-        column = QVBoxLayout(self._explanation)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.addWidget(label("What moves the score", "heading"))
-        column.addWidget(self.shares)
-        column.addWidget(self.by_field)
-        column.addWidget(label("The nuclei that raise it most", "heading"))
-        column.addLayout(row)
-        column.addWidget(label("The plane (drag to turn)", "heading"))
-        column.addWidget(self.plane)
-        self.add(self.empty, self._explanation, self.pretest)
-        self.add(
-            label("Gives a second figure for this case only. It never moves the call.", "muted")
+        parts = column(
+            label("What moves the score", "heading"),
+            self.shares,
+            self.by_field,
+            label("The nuclei that raise it most", "heading"),
+            row(*self.drivers, None, spacing=0),
+            label("The plane (drag to turn)", "heading"),
+            self.plane,
+            margins=NO_MARGINS,
         )
+        self._explanation = container(parts)
+        note = label("Gives a second figure for this case only. It never moves the call.", "muted")
+        self.add(self.empty, self._explanation, self.pretest, note)
         self.column.addStretch()
 
     def refresh(self) -> None:

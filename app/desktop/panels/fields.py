@@ -2,13 +2,14 @@
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QAction, QIcon
-from PySide6.QtWidgets import QHBoxLayout, QListWidget, QListWidgetItem, QToolButton
+from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from xcyt.imaging.field import Field
 
 from ...report import wording
 from ..canvas.thumbnail import field_thumbnail
-from ..widgets.controls import label
+from ..widgets.controls import label, tool_button
+from ..widgets.layouts import row
 from ..workspace import Workspace
 from .panel import Panel
 
@@ -29,15 +30,10 @@ class FieldList(Panel):
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.list.addActions([add, remove])
         self.list.currentRowChanged.connect(self._choose)
-        bar = QHBoxLayout()
-        bar.addWidget(label("Fields", "heading"), 1)
-        for action in (add, remove):
-            tool = QToolButton()
-            tool.setDefaultAction(action)
-            bar.addWidget(tool)
+        title = label("Fields", "heading")
         self.column.setContentsMargins(10, 4, 6, 4)
         self.column.setSpacing(2)
-        self.column.addLayout(bar)
+        self.column.addLayout(row(title, tool_button(add), tool_button(remove), grow=title))
         self.add(self.list)
 
     def refresh(self) -> None:
@@ -46,18 +42,20 @@ class FieldList(Panel):
         with QSignalBlocker(self.list):
             if fields != self._listed:
                 self._relist(fields)
-            for row, score in enumerate(workspace.assessment.fields):
+            for place, score in enumerate(workspace.assessment.fields):
                 words = wording.counted(score.nuclei, "nucleus", "nuclei")
-                if fields[row].synthetic:
+                if fields[place].synthetic:
                     words += ", synthetic"
                 elif score.call and len(fields) > 1:
                     words += f"\n{wording.headline(score.call)}"
-                self.list.item(row).setText(f"{fields[row].name or f'Field {row + 1}'}\n{words}")
+                self.list.item(place).setText(
+                    f"{fields[place].name or f'Field {place + 1}'}\n{words}"
+                )
                 if score.field_id == workspace.field_id:
-                    self.list.setCurrentRow(row)
+                    self.list.setCurrentRow(place)
 
     def _relist(self, fields: list[Field]) -> None:
-        icons = {field: self.list.item(row).icon() for row, field in enumerate(self._listed)}
+        icons = {field: self.list.item(place).icon() for place, field in enumerate(self._listed)}
         self.list.clear()
         for field in fields:
             if field not in icons:
@@ -67,6 +65,6 @@ class FieldList(Panel):
             self.list.addItem(QListWidgetItem(icons[field], ""))
         self._listed = fields
 
-    def _choose(self, row: int) -> None:
-        if row >= 0:
-            self.workspace.show_field(self.workspace.case.fields[row].id)
+    def _choose(self, place: int) -> None:
+        if place >= 0:
+            self.workspace.show_field(self.workspace.case.fields[place].id)

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QWidget
 
 from xcyt import charts
 from xcyt.assessment import Assessment
@@ -12,6 +12,7 @@ from xcyt.statistics.grades import GRADES, HIGHEST_GRADE, LOWEST_GRADE, Grade
 from ...report import wording
 from ..widgets.chart_view import ChartView
 from ..widgets.controls import NoWheelComboBox, label, set_text_or_hide
+from ..widgets.layouts import NO_MARGINS, column
 from ..workspace import Workspace
 from .panel import Panel
 
@@ -22,10 +23,8 @@ class VisualForm(QWidget):
     grades_changed = Signal(tuple)
     """All nine, with None for each that is not graded."""
 
-    def __init__(self, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
-        self.setProperty("role", "panel")
-        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+    def __init__(self) -> None:
+        super().__init__()
         self.boxes = [_GradeBox(grade) for grade in GRADES]
         self.result = label(role="heading")
         self.caution = label(role="warning")
@@ -44,12 +43,8 @@ class VisualForm(QWidget):
             box.activated.connect(self._emit_grades)
 
         # The result comes last, so that the boxes hold still when it appears or grows.
-        column = QVBoxLayout(self)
-        column.setContentsMargins(14, 10, 14, 10)
-        column.addLayout(grid)
-        for widget in (self.result, self.caution, self.adjusted, self.chart):
-            column.addWidget(widget)
-        column.addStretch()
+        outcome = (self.result, self.caution, self.adjusted, self.chart)
+        self.setLayout(column(grid, *outcome, None, margins=NO_MARGINS))
 
     def show_case(self, case: Case, assessment: Assessment) -> None:
         grades, visual = case.findings.grades, assessment.visual
@@ -119,7 +114,6 @@ class GradesPanel(Panel):
         self.form.grades_changed.connect(
             lambda grades: workspace.set_findings("Grade", grades=grades)
         )
-        self.column.setContentsMargins(0, 0, 0, 0)
         self.add(self.form)
 
     def refresh(self) -> None:

@@ -2,12 +2,12 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QPainter, QPaintEvent
-from PySide6.QtWidgets import QLabel, QToolButton, QWidget
+from PySide6.QtWidgets import QLabel, QWidget
 
 from xcyt.archive.store import Status
 from xcyt.tables.dates import day
 
-from ..widgets.controls import Role, label
+from ..widgets.controls import Role, label, tool_button
 from ..widgets.layouts import row
 from ..workspace import Workspace
 from .panel import Panel
@@ -20,12 +20,9 @@ class Header(Panel):
         super().__init__(workspace)
         self.name, self.particulars = _Line("title"), _Line("muted")
         self.status = label(role="chip")
-        edit = QToolButton()
-        edit.setDefaultAction(details)
-
         self.column.setContentsMargins(12, 3, 10, 4)
         self.column.setSpacing(0)
-        self.column.addLayout(row(self.name, edit, None, calibration, spacing=8))
+        self.column.addLayout(row(self.name, tool_button(details), None, calibration, spacing=8))
         self.column.addLayout(row(self.status, self.particulars, grow=self.particulars, spacing=8))
 
     def refresh(self) -> None:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QHBoxLayout
 
 from xcyt import charts
 
 from ...report import wording
 from ..widgets.chart_view import ChartView
 from ..widgets.controls import button, label, restyle, set_text_or_hide
+from ..widgets.layouts import row
 from ..workspace import Workspace
 from .panel import Panel
 
@@ -28,16 +28,12 @@ class ResultPanel(Panel):
         self.chart = ChartView(height=150, name="This case among the benign and malignant cases")
         self._remedies = [button(action.iconText() + "…", action.trigger) for action in calibrate]
 
-        headline = QHBoxLayout()
-        headline.addWidget(self.call, 1, Qt.AlignmentFlag.AlignVCenter)
-        headline.addWidget(self.probability)
-        remedies = QHBoxLayout()
-        for remedy in self._remedies:
-            remedies.addWidget(remedy)
+        headline = row(self.call, self.probability, grow=self.call)
+        headline.setAlignment(self.call, Qt.AlignmentFlag.AlignVCenter)
         self.column.setSpacing(4)
         self.column.addLayout(headline)
         self.add(self.basis, self.reason)
-        self.column.addLayout(remedies)
+        self.column.addLayout(row(*self._remedies))
         self.add(self.adjusted, self.chart)
 
     def refresh(self) -> None:

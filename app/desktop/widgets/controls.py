@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Literal
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtGui import QAction, QWheelEvent
 from PySide6.QtWidgets import (
     QApplication,
     QComboBox,
@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QProgressBar,
     QPushButton,
     QScrollArea,
+    QToolButton,
     QWidget,
 )
 
@@ -53,6 +54,12 @@ def button(text: str, on_click: Callable[[], object], primary: bool = False) -> 
     made.setAutoDefault(False)
     made.setDefault(primary)
     made.clicked.connect(lambda: on_click())
+    return made
+
+
+def tool_button(action: QAction) -> QToolButton:
+    made = QToolButton()
+    made.setDefaultAction(action)
     return made
 
 

@@ -1,7 +1,8 @@
 """The window in which fields are chosen from a whole slide."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
@@ -14,10 +15,10 @@ from xcyt.imaging.field import Field, SlideRegion
 from xcyt.imaging.slide import Slide
 from xcyt.imaging.survey import FIELD_UM, USUAL_UM_PER_PX
 from xcyt.progress import Progress
-from xcyt.workflows.slide_fields import Suggestion, overlap, suggest_fields
+from xcyt.workflows.slide_fields import Suggestion, overlaps_any, suggest_fields
 
 from ...canvas.viewport import ZOOM_STEP
-from ...jobs import Job, Jobs
+from ...jobs import Jobs
 from ...widgets.controls import ProgressBar, button, label, set_text_or_hide
 from ...widgets.layouts import NO_MARGINS, column, container, row
 from .region_list import RegionList
@@ -52,7 +53,6 @@ class SlideBrowser(QDialog):
         self._taken = [region for region in taken if region and region.slide == slide.path.name]
         self._um_per_px = slide.um_per_px or (profile.um_per_px if profile else None)
         self._jobs = Jobs(self)
-        self._job: Job | None = None
 
         self.view = SlideView(slide, self._um_per_px)
         self.regions = RegionList(slide)
@@ -75,8 +75,9 @@ class SlideBrowser(QDialog):
             ("-", partial(self.view.zoom_by, 1 / ZOOM_STEP)),
             ("Delete", self.regions.remove_current),
         ):
-            QShortcut(QKeySequence(key), self).activated.connect(action)
+            QShortcut(QKeySequence(key), self, action)
         self._show_warning("")
+        self._show_work(False)
         self._refresh()
         self.view.setFocus()
 
@@ -84,18 +85,14 @@ class SlideBrowser(QDialog):
         """Scan the slide in the background; it can be browsed meanwhile."""
         slide, profile = self._slide, self._profile
         self._show_warning("")
-        self._job = self._jobs.start(
+        self._start(
             lambda progress: suggest_fields(slide, profile=profile, progress=progress),
             self._list_suggestions,
-            failed=self._fail,
-            progress=self._advance,
         )
-        self._advance(0, 1)
 
     def done(self, result: int) -> None:
-        self._jobs.cancel_all()
-        self.regions.stop()
-        self.view.tiles.stop()
+        for jobs in self.findChildren(Jobs):
+            jobs.cancel_all()
         super().done(result)
 
     def _lay_out(self) -> None:
@@ -127,7 +124,7 @@ class SlideBrowser(QDialog):
             self._show_warning(
                 "That is too large for one field. Zoom in, and frame a group of cells."
             )
-        elif self._is_taken(region):
+        elif overlaps_any(region, self._taken):
             self._show_warning(
                 "That overlaps a field of the case, so its nuclei would count twice."
             )
@@ -140,17 +137,13 @@ class SlideBrowser(QDialog):
         x, y = self.view.camera.centre
         self._frame(self._slide.region(x - side / 2, y - side / 2, side, side))
 
-    def _is_taken(self, region: SlideRegion) -> bool:
-        return any(overlap(region, other) for other in self._taken)
-
     def _list_suggestions(self, suggestions: list[Suggestion]) -> None:
         self._stop()
-        mine = self.regions.ticked()
+        used = [*self._taken, *self.regions.ticked()]
         new = [
             (rank, region, suggestion.nuclei)
             for rank, suggestion in enumerate(suggestions, start=1)
-            if (region := suggestion.field.region)
-            and not (self._is_taken(region) or any(overlap(region, other) for other in mine))
+            if (region := suggestion.field.region) and not overlaps_any(region, used)
         ]
         for rank, region, nuclei in new:
             name = "Most atypical" if rank == 1 else "Suggested"
@@ -171,23 +164,21 @@ class SlideBrowser(QDialog):
                 fields.append(slide.field(region))
             return fields
 
-        self._stop()
-        self._job = self._jobs.start(read, self._finish, failed=self._fail, progress=self._advance)
-        self._advance(0, 1)
+        self._start(read, self._finish)
 
     def _finish(self, fields: list[Field]) -> None:
         self.accept()
         self.chosen.emit(fields)
 
-    def _advance(self, done: int, total: int) -> None:
-        self.progress.advance(done, total)
-        self._show_work()
+    def _start(self, work: Callable[[Progress], Any], done: Callable[[Any], None]) -> None:
+        self._jobs.cancel_all()
+        self._jobs.start(work, done, failed=self._fail, progress=self.progress.advance)
+        self.progress.advance(0, 1)
+        self._show_work(True)
 
     def _stop(self) -> None:
-        if self._job is not None:
-            self._job.cancel()
-        self._job = None
-        self._show_work()
+        self._jobs.cancel_all()
+        self._show_work(False)
 
     def _fail(self, error: Exception) -> None:
         self._stop()
@@ -198,8 +189,7 @@ class SlideBrowser(QDialog):
     def _show_warning(self, text: str) -> None:
         set_text_or_hide(self.message, text)
 
-    def _show_work(self) -> None:
-        working = self._job is not None
+    def _show_work(self, working: bool) -> None:
         self.progress.setVisible(working)
         self.stop_button.setVisible(working)
         self.suggest_button.setVisible(not working)
@@ -208,8 +198,5 @@ class SlideBrowser(QDialog):
         count = len(self.regions.ticked())
         self.add_button.setText(f"&Add {count} fields" if count > 1 else "&Add field")
         self.add_button.setEnabled(count > 0)
-        in_case = [
-            Mark(region=region, caption="In the case", chosen=False) for region in self._taken
-        ]
+        in_case = [Mark(region, "In the case", chosen=False) for region in self._taken]
         self.view.set_marks(in_case + self.regions.marks())
-        self._show_work()

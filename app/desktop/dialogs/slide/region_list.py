@@ -61,10 +61,7 @@ class RegionList(QListWidget):
 
     def marks(self) -> list[Mark]:
         ticked = self.ticked()
-        return [
-            Mark(region=region, caption=self._captions[region], chosen=region in ticked)
-            for region in self._regions
-        ]
+        return [Mark(region, self._captions[region], region in ticked) for region in self._regions]
 
     def point_at(self, region: SlideRegion) -> None:
         self.setCurrentItem(self._item(region))
@@ -77,9 +74,6 @@ class RegionList(QListWidget):
             del self._regions[row]
             self.takeItem(row)
             self.changed.emit()
-
-    def stop(self) -> None:
-        self._jobs.cancel_all()
 
     def _item(self, region: SlideRegion) -> QListWidgetItem:
         return self.item(self._regions.index(region))

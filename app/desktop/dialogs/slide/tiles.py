@@ -11,6 +11,7 @@ from PySide6.QtGui import QImage
 from xcyt.imaging.field import Field, SlideRegion
 from xcyt.imaging.slide import Slide
 from xcyt.nuclei.index import Box
+from xcyt.progress import Progress
 
 from ....report.overlay import picture
 from ...jobs import Jobs
@@ -85,9 +86,6 @@ class Tiles(QObject):
             tile = tile.parent
         return None
 
-    def stop(self) -> None:
-        self._jobs.cancel_all()
-
     def _read_more(self) -> None:
         while self._wanted and len(self._reading) < _READS_AT_ONCE:
             tile = self._wanted.pop()
@@ -95,13 +93,14 @@ class Tiles(QObject):
                 self._start(tile)
 
     def _start(self, tile: Tile) -> None:
-        read = partial(_read, self._slide, self.region(tile), 2**tile.level)
+        slide, region = self._slide, self.region(tile)
+
+        def read(_: Progress) -> QImage:
+            field = Field(pixels=slide.read(region, 2**tile.level))
+            return picture(field).convertToFormat(QImage.Format.Format_RGB32)  # Paints fastest.
+
         self._reading.add(tile)
-        self._jobs.start(
-            lambda _: read(),
-            partial(self._keep, tile),
-            failed=partial(self._give_up, tile),
-        )
+        self._jobs.start(read, partial(self._keep, tile), failed=partial(self._give_up, tile))
 
     def _keep(self, tile: Tile, image: QImage) -> None:
         self._reading.discard(tile)
@@ -117,9 +116,3 @@ class Tiles(QObject):
         self._unreadable.add(tile)
         self._read_more()
         self.failed.emit(str(error))
-
-
-def _read(slide: Slide, region: SlideRegion, downsample: int) -> QImage:
-    """In the format that Qt paints fastest."""
-    field = Field(pixels=slide.read(region, downsample))
-    return picture(field).convertToFormat(QImage.Format.Format_RGB32)

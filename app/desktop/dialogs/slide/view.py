@@ -1,9 +1,10 @@
 """Shows a whole slide, with an overview, and lets a region be framed on it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
-from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent, QTransform
 from PySide6.QtWidgets import QWidget
 
 from xcyt.imaging.field import SlideRegion
@@ -24,8 +25,7 @@ _NOT_CHOSEN = QColor("#6b7280")
 _IN_VIEW = QColor("#d55e00")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Mark:
+class Mark(NamedTuple):
     """A region to outline on the slide, with its caption."""
 
     region: SlideRegion
@@ -104,7 +104,7 @@ class SlideView(Viewport):
                 self._draw_mark(painter, mark)
             if region := self._dragged():
                 caption = size_in_words(region, self._um_per_px)
-                self._draw_mark(painter, Mark(region=region, caption=caption, chosen=True))
+                self._draw_mark(painter, Mark(region, caption, chosen=True))
             corner = QPointF(_MARGIN_PX, self.height() - _MARGIN_PX)
             draw_scale_bar(painter, corner, self._um_per_px, self.camera.zoom)
 
@@ -121,11 +121,8 @@ class SlideView(Viewport):
             return
         found, image = best
         wanted, held = as_rect(self.tiles.region(tile)), self.tiles.region(found)
-        part = wanted.translated(-held.x, -held.y)
-        across, down = image.width() / held.width, image.height() / held.height
-        source = QRectF(
-            part.x() * across, part.y() * down, part.width() * across, part.height() * down
-        )
+        to_image = QTransform.fromScale(image.width() / held.width, image.height() / held.height)
+        source = to_image.mapRect(wanted.translated(-held.x, -held.y))
         painter.drawImage(transform(self.camera).mapRect(wanted), image, source)
 
     def _draw_mark(self, painter: QPainter, mark: Mark) -> None:
@@ -136,8 +133,7 @@ class SlideView(Viewport):
         painter.setPen(QPen(colour, 2))
         painter.drawRect(box)
         words = painter.fontMetrics().size(0, mark.caption) + QSize(10, 2)
-        plate = QRect(round(box.left()) - 1, round(box.top()) - words.height(), 0, 0)
-        plate.setSize(words)
+        plate = QRect(QPoint(round(box.left()) - 1, round(box.top()) - words.height()), words)
         painter.fillRect(plate, colour)
         painter.setPen(Qt.GlobalColor.white)
         painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, mark.caption)
