@@ -45,10 +45,8 @@ def _froc(screening: Screening) -> Figure:
 
 
 def _curves(results: Sequence[Performance]) -> dict[str, Figure]:
-    with line_chart("False positive rate", "Sensitivity", "ROC curves", **UNIT_SQUARE) as (
-        roc,
-        axes,
-    ):
+    labels = "False positive rate", "Sensitivity", "ROC curves"
+    with line_chart(*labels, **UNIT_SQUARE) as (roc, axes):
         guide(axes)
         for each in results:
             axes.plot(*np.transpose(each.roc), label=f"{each.title} ({each.auc:.3f})")

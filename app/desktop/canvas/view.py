@@ -155,14 +155,14 @@ class Canvas(Viewport):
         adding = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
         if modifiers & adding or not self._workspace.editable:
             on_click = self._toggle_at if modifiers & adding else select
-            return Frame(point, slop=slop, on_click=on_click, on_frame=self._select_within)
+            return Frame([point], slop=slop, on_click=on_click, on_frame=self._select_within)
         if self.tool is Tool.REGION:
-            return Frame(point, slop=slop, on_click=select, on_frame=self.region_framed.emit)
+            return Frame([point], slop=slop, on_click=select, on_frame=self.region_framed.emit)
         if self.tool is Tool.SPLIT:
-            return Stroke(point, slop=slop, on_click=select, on_stroke=self.cut.emit)
+            return Stroke([point], slop=slop, on_click=select, on_stroke=self.cut.emit)
         if grabbed := self._grabbed(point):
-            return Pull(*grabbed, point, on_pull=self.pulled.emit)
-        return Stroke(point, slop=slop, on_click=self.clicked.emit, on_stroke=self.drawn.emit)
+            return Pull([point], *grabbed, on_pull=self.pulled.emit)
+        return Stroke([point], slop=slop, on_click=self.clicked.emit, on_stroke=self.drawn.emit)
 
     def _select_at(self, point: Point) -> None:
         nucleus = self._workspace.index.at(point)
@@ -217,19 +217,19 @@ class Canvas(Viewport):
     def _draw_live(self, painter: QPainter) -> None:
         """The gesture's trace, or the nucleus under the cursor."""
         if self._gesture is not None:
-            line, closed, colour = polygon(self._gesture.trace()), self._gesture.closed, SELECTED
+            line, colour = polygon(self._gesture.trace()), SELECTED
         elif self._hovered is not None and self._hovered.id not in self._workspace.selection:
-            line, closed, colour = shape(self._hovered), True, QColor("white")
+            line, colour = shape(self._hovered), QColor("white")
         else:
             return
         painter.save()
         painter.setTransform(transform(self.camera))
         for stroke, width in ((HALO, 3.2), (colour, 1.8)):
             painter.setPen(pen(stroke, width * self.devicePixelRatioF()))
-            if closed:
-                painter.drawPolygon(line)
-            else:
+            if isinstance(self._gesture, Stroke):
                 painter.drawPolyline(line)
+            else:
+                painter.drawPolygon(line)
         painter.restore()
 
     def _draw_tag(self, painter: QPainter, corner: QPointF, text: str) -> None:
