@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from xcyt.assessment import Assessment
-from xcyt.case import Findings
 from xcyt.imaging.field import Field
 from xcyt.nuclei import formats
 from xcyt.nuclei.nucleus import Nucleus
@@ -36,6 +35,11 @@ def analyze(
     as_drawn: bool = False,
     tumour_size_cm: float | None = None,
     positive_nodes: int | None = None,
+    grade: int | None = None,
+    er: bool | str | None = None,
+    pr: bool | str | None = None,
+    age_years: float | None = None,
+    confirmed: str | None = None,
     cancer_confirmed: bool = False,
 ) -> Assessment:
     """Assess the pictures, or the slide, of one case, as `xcyt analyze` does.
@@ -43,14 +47,22 @@ def analyze(
     Args:
         outlines: For each picture, its rough outlines; where there are none, nuclei are detected.
         as_drawn: Leaves the given outlines as they are, instead of refining them.
+        er: True or "positive", False or "negative"; as is `pr`. None is "not known".
+        confirmed: "in-situ", "invasive" or "spread". An invasive cancer needs no picture.
+        cancer_confirmed: Gives a prognosis whatever the call, without saying which kind it is.
 
     Raises:
         InputError: A file cannot be read, or a value cannot be used.
     """
     chosen = find_profile(profile)
-    findings = Findings(
+    findings = analysis.stated_findings(
         tumour_size_cm=tumour_size_cm,
         positive_nodes=positive_nodes,
+        grade=grade,
+        er=er,
+        pr=pr,
+        age_years=age_years,
+        confirmed=confirmed,
         cancer_confirmed=cancer_confirmed,
     )
     _, assessment = analysis.analyze(

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 LARGEST_TUMOUR_CM = 20
 """Above real sizes, and low enough to catch most that were typed in millimetres."""
 MOST_NODES = 100
+OLDEST_YEARS = 120
 
 
 class Category(StrEnum):
@@ -53,27 +54,42 @@ class Details:
             raise InputError("The specimen cannot have been taken before the patient was born")
 
 
+class Confirmation(StrEnum):
+    """What histology or staging has confirmed. `SPREAD` is to distant organs, not to nodes."""
+
+    NOTHING = "nothing"
+    IN_SITU = "in-situ"
+    INVASIVE = "invasive"
+    SPREAD = "spread"
+    CANCER = "cancer"
+    """Of a kind that was not stated."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Findings:
     """What the clinician knows beyond the image. None is "not known", never zero.
 
     Attributes:
-        cancer_confirmed: Offers a prognosis whatever the call.
-        invasive_non_metastatic: Lets the patient be shown that prognosis.
+        grade: Histological, 1 to 3.
+        er: Whether oestrogen receptors are positive; `pr` is the same for progesterone.
+        age_years: At diagnosis.
         pretest_probability: For a separate, adjusted figure; it never moves the call.
         grades: The nine visual features, each 1 to 10.
     """
 
+    confirmed: Confirmation = Confirmation.NOTHING
     tumour_size_cm: float | None = None
     positive_nodes: int | None = None
-    cancer_confirmed: bool = False
-    invasive_non_metastatic: bool = False
+    grade: int | None = None
+    er: bool | None = None
+    pr: bool | None = None
+    age_years: float | None = None
     pretest_probability: float | None = None
     grades: tuple[int | None, ...] = (None,) * 9
 
     @property
     def cancer_known(self) -> bool:
-        return self.cancer_confirmed or self.invasive_non_metastatic
+        return self.confirmed != Confirmation.NOTHING
 
     def __post_init__(self) -> None:
         size, nodes = self.tumour_size_cm, self.positive_nodes
@@ -86,6 +102,15 @@ class Findings:
             raise InputError(
                 f"the positive nodes must be a whole number from 0 to {MOST_NODES}; "
                 "leave them out if they are not known"
+            )
+        if self.grade not in (None, 1, 2, 3):
+            raise InputError("the grade must be 1, 2 or 3; leave it out if it is not known")
+        if not {self.er, self.pr} <= {None, True, False}:
+            raise InputError("a receptor must be positive or negative; leave it out if not known")
+        if self.age_years is not None and not 0 < self.age_years <= OLDEST_YEARS:
+            raise InputError(
+                f"the age must be above 0 and at most {OLDEST_YEARS} years; "
+                "leave it out if it is not known"
             )
 
 

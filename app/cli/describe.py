@@ -4,12 +4,13 @@ from textwrap import fill
 
 from xcyt.assessment import Assessment
 from xcyt.assessment.result import Units
-from xcyt.case import Case
+from xcyt.case import Case, Findings
+from xcyt.prognosis.predict import Reason
 from xcyt.prognosis.recurrence import Prognosis
 from xcyt.statistics.columns import FEATURES, SUMMARIES, in_words
 from xcyt.tables.numbers import number, score
 
-from ..report import wording
+from ..report import prognosis_wording, wording
 
 _WIDTH = 88
 _UNITS = {
@@ -24,6 +25,7 @@ def describe(case: Case, assessment: Assessment) -> str:
         [wording.SYNTHETIC] if case.synthetic else [],
         _diagnosis(assessment),
         _prognosis(assessment.prognosis) if assessment.prognosis else [],
+        _no_prognosis(case, assessment),
         _fields(case, assessment),
         _statistics(assessment),
         [f"Profile: {assessment.profile}", f"Model: {assessment.model.version}"],
@@ -43,19 +45,27 @@ def _diagnosis(assessment: Assessment) -> list[str]:
 
 
 def _prognosis(prognosis: Prognosis) -> list[str]:
-    treated = wording.treated(prognosis)
-    lines = [f"Disease-free, of {prognosis.neighbours} similar patients treated {treated}"]
-    for years in (1, 2, 5):
+    lines = ["Disease-free"]
+    for years in prognosis_wording.years_quoted(prognosis):
         own, everyone = (
             wording.point_at(each, years) for each in (prognosis.patient, prognosis.cohort)
         )
         if own and everyone:
             lines.append(
-                f"  after {wording.counted(years, 'year'):8}{wording.percent(own.probability):>5}"
+                f"  after {wording.counted(years, 'year'):9}{wording.percent(own.probability):>5}"
                 f" ({wording.percent_range(own.interval)});"
                 f" whole cohort {wording.percent(everyone.probability)}"
             )
-    return lines
+    notes = (prognosis_wording.stage_caution, prognosis_wording.basis, prognosis_wording.limits)
+    return [*lines, fill(" ".join(note(prognosis) for note in notes).strip(), _WIDTH)]
+
+
+def _no_prognosis(case: Case, assessment: Assessment) -> list[str]:
+    """The reason, where one was to be expected."""
+    why = assessment.no_prognosis
+    if why is None or (why.reason is Reason.NO_CANCER and case.findings == Findings()):
+        return []
+    return ["No prognosis", fill(str(why), _WIDTH)]
 
 
 def _fields(case: Case, assessment: Assessment) -> list[str]:

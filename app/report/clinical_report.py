@@ -7,11 +7,10 @@ from xcyt.archive.report import Report, Stamp
 from xcyt.archive.signature import Signature, agrees
 from xcyt.assessment import Assessment, Diagnosis
 from xcyt.case import Case, Category, Findings
-from xcyt.statistics.columns import in_words
 from xcyt.statistics.grades import GRADES
 from xcyt.tables.dates import day
 
-from . import wording
+from . import prognosis_wording, wording
 from .blocks import (
     HALF,
     chart,
@@ -28,6 +27,7 @@ from .blocks import (
 from .document import Document
 from .field_figure import fields_section
 from .page_header import case_document
+from .prognosis_wording import finding_rows
 from .wording import counted, headline, percent, percent_range
 
 _WITHDRAWN = {
@@ -74,8 +74,10 @@ def _blocks(report: Report) -> Iterator[str]:
         yield _statistics(assessment)
     if report.shows_prognosis:
         yield _prognosis(case.findings, assessment)
-    elif (surgical := _surgical(case.findings)) != _surgical(Findings()):
+    elif (surgical := finding_rows(case.findings)) != finding_rows(Findings()):
         yield heading("Surgical findings") + facts(surgical)
+        if assessment.no_prognosis and case.findings.cancer_known:
+            yield fine_print(f"There is no disease-free curve. {assessment.no_prognosis}")
     yield _method(assessment)
 
 
@@ -159,35 +161,19 @@ def _prognosis(findings: Findings, assessment: Assessment) -> str:
     prognosis = assessment.prognosis
     assert prognosis is not None
     rows = []
-    for years in (1, 2, 5):
+    for years in prognosis_wording.years_quoted(prognosis):
         if similar := wording.point_at(prognosis.patient, years):
             cohort = wording.point_at(prognosis.cohort, years)
             banded = f"{percent(similar.probability)} ({percent_range(similar.interval)})"
             rows.append((counted(years, "year"), banded, percent(cohort[0]) if cohort else "–"))
-    inputs = ", ".join(in_words(name.removesuffix("_cm")).lower() for name in prognosis.inputs)
-    basis = (
-        f"The Kaplan–Meier curve, with its 95% band, of the {prognosis.neighbours} cases nearest "
-        f"in predicted time to recurrence, from {inputs}. It stops where fewer than ten remain."
-    )
-    limits = (
-        "It applies only to invasive cancer without distant metastases, which an aspirate cannot "
-        "establish, and does not replace node staging. The cohort was treated "
-        f"{wording.treated(prognosis)}."
-    )
-    figures = table(("Disease-free", "Similar cases", "Cohort"), rows) + facts(_surgical(findings))
+    figures = table(("Disease-free", "Similar cases", "Cohort"), rows)
+    figures += facts(finding_rows(findings))
+    # A curve that release 0.1.0 signed has no version, and reprints as it was.
+    if prognosis.version and (caution := prognosis_wording.stage_caution(prognosis)):
+        figures += paragraph(caution, bold=True)
     curve = chart(charts.survival(assessment, size=(371, 236)))
-    both = columns(curve, figures + fine_print(basis), widths=[371], below=4)
-    return heading("Prognosis") + both + fine_print(limits)
-
-
-def _surgical(findings: Findings) -> list[tuple[str, str]]:
-    size, nodes = findings.tumour_size_cm, findings.positive_nodes
-    cancer = "Confirmed" if findings.cancer_known else "Not confirmed"
-    return [
-        ("Cancer", "Invasive, non-metastatic" if findings.invasive_non_metastatic else cancer),
-        ("Tumour size", "Not known" if size is None else f"{size:g} cm"),
-        ("Positive nodes", "Not known" if nodes is None else str(nodes)),
-    ]
+    notes = f"{prognosis_wording.basis(prognosis)} {prognosis_wording.limits(prognosis)}"
+    return heading("Prognosis") + columns(curve, figures, widths=[371], below=4) + fine_print(notes)
 
 
 def _method(assessment: Assessment) -> str:

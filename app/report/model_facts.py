@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from xcyt import charts
 from xcyt.assessment import assess
@@ -16,6 +18,7 @@ from xcyt.case import Case
 from xcyt.charts.canvas import UNIT_SQUARE, guide, line_chart
 from xcyt.charts.style import Size
 from xcyt.prognosis.kaplan_meier import kaplan_meier
+from xcyt.prognosis.stage import stage_model
 from xcyt.statistics.cohorts import prognostic_cohort
 from xcyt.tables.summary import SummaryTable
 from xcyt.training.evaluation import Comparisons, Evaluation, recorded_evaluation
@@ -38,13 +41,15 @@ class Facts:
     discrimination: SummaryTable
     calibration: SummaryTable
     prognosis: SummaryTable
+    stage: SummaryTable
     limits: tuple[str, ...]
 
 
 def model_facts(evaluation: Evaluation, comparisons: Comparisons) -> Facts:
     diagnosis = evaluation.diagnosis
     _, low, high = comparisons.cytology_advantage
-    everything = next(f for f in comparisons.factors if f.name == "Cytology, size and nodes")
+    staged = stage_model().cohorts
+    first, last = min(each.first_year for each in staged), max(each.last_year for each in staged)
     return Facts(
         version=evaluation.model,
         intended_use="For a cytopathologist reading a breast fine-needle aspirate together with "
@@ -68,14 +73,21 @@ def model_facts(evaluation: Evaluation, comparisons: Comparisons) -> Facts:
                     "nine grades by eye",
                 ),
                 (
-                    "Prognosis",
+                    "Prognosis from cytology",
                     "198 cancers, 47 recurred",
-                    "treated 1984 to 1995",
-                    "worst area; tumour size and nodes if known",
+                    "1984 to 1995",
+                    "worst area",
+                ),
+                (
+                    "Prognosis from findings",
+                    f"{sum(each.patients for each in staged):,} cancers",
+                    f"{first} to {last}",
+                    "size, nodes, grade, ER, PR, age",
                 ),
             ),
-            note="All are patients of one surgeon, Dr. William H. Wolberg, at the University of "
-            "Wisconsin. The tables do not record age, ethnicity or tumour type.",
+            note="The first three are patients of one surgeon, Dr. William H. Wolberg, at the "
+            "University of Wisconsin; their tables do not record age, ethnicity or tumour type. "
+            f"The last is {', '.join(f'{each.name} ({each.place})' for each in staged)}.",
         ),
         discrimination=diagnosis_table(
             "Discrimination",
@@ -93,17 +105,19 @@ def model_facts(evaluation: Evaluation, comparisons: Comparisons) -> Facts:
             note="Probabilities assume even odds beforehand; 37% of the cohort had cancer.",
         ),
         prognosis=prognosis_table(
-            "Prognosis",
+            "Prognosis from cytology",
             [
                 ("Cytology alone", comparisons.nested),
                 ("  inputs chosen in the folds", comparisons.selected),
-                ("With size and nodes", everything.nested),
             ],
-            "By nested cross-validation. The rows with fixed inputs are optimistic.",
+            "By nested cross-validation. The row with a fixed input is optimistic.",
+        ),
+        stage=TypeAdapter(SummaryTable).validate_json(
+            (files("xcyt.resources") / "stage_facts.json").read_bytes()
         ),
         limits=(
-            "These figures are for Dr. Wolberg’s own measurements. They do not measure the path "
-            "from your image, which has not been validated clinically: check it on your "
+            "The diagnosis figures are for Dr. Wolberg’s measurements. They do not measure the "
+            "path from your image, which has not been validated clinically: check it on your "
             "laboratory’s confirmed cases.",
             f"Even on his measurements, {diagnosis.cancers_called_benign:.1%} of cancers are "
             "called benign. Size leads the score, so small-celled cancers (lobular, tubular, low "
@@ -111,11 +125,10 @@ def model_facts(evaluation: Evaluation, comparisons: Comparisons) -> Facts:
             "raise it.",
             "An aspirate cannot tell in situ from invasive cancer, and one field cannot show that "
             "a smear is adequate.",
-            "The curves rank patients only modestly, predate today’s treatment, and stop where "
-            "fewer than ten patients remain. The cohort has no recurrence after 78 months, which "
-            "does not mean that there are none.",
-            "Cytology does not replace node staging. It ranks patients about as well as size and "
-            f"nodes do, but the difference in concordance could be from {low:+.2f} to {high:+.2f}.",
+            "The curves rank patients only modestly, predate today’s treatment and predict the "
+            "benefit of none. A curve from cytology alone knows nothing of stage, and does not "
+            f"replace node staging: its concordance less that of size and nodes is {low:+.2f} to "
+            f"{high:+.2f}.",
         ),
     )
 
@@ -152,7 +165,7 @@ def _page(evaluation: Evaluation, comparisons: Comparisons, in_use: Model) -> Do
         yield paragraph(facts.intended_use) + _table(facts.cohorts)
         curve = heading("Calibration") + chart(_calibration(evaluation, (295, 205)))
         yield columns(_table(facts.discrimination), curve + _note(facts.calibration), widths=[355])
-        yield _table(facts.prognosis) + heading("Limits and known misses")
+        yield _table(facts.stage) + _table(facts.prognosis) + heading("Limits and known misses")
         yield "".join(map(paragraph, facts.limits))
 
     return Document(title="Xcyt model facts", compose=blocks, one_page=True)

@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from math import isnan
+from math import exp, isnan
 
 from xcyt.tables.summary import SummaryTable
 from xcyt.training.cross_validation import DiagnosisMetrics
 from xcyt.training.evaluation import Comparisons, Evaluation, SearchResults
 from xcyt.training.planes import XCYT_PLANE, listed
 from xcyt.training.refit import Change, Refit
-from xcyt.training.rsa import SURGICAL_INPUTS, PrognosisMetrics
+from xcyt.training.rsa import PrognosisMetrics
 
 DIAGNOSIS_MEASURES = (
     ("Accuracy", "accuracy", ".1%"),
@@ -20,10 +20,6 @@ DIAGNOSIS_MEASURES = (
     ("Wrong definite calls", "wrong_definite", ".1%"),
     ("Indeterminate", "indeterminate", ".1%"),
     ("Cancers called benign", "cancers_called_benign", ".1%"),
-)
-
-_FINDINGS = dict(
-    zip(SURGICAL_INPUTS, ("Cytology", "With size", "With nodes", "With both"), strict=True)
 )
 
 
@@ -49,7 +45,12 @@ def prognosis_table(
         title=title,
         header=("", "Concordance", "Error, months", "Brier, 2 years", "Brier, 5 years"),
         rows=tuple(
-            (label, f"{each.concordance:.3f}", f"{each.mean_error_months:.1f}", *brier(each))
+            (
+                label,
+                f"{each.concordance:.3f}",
+                f"{each.mean_error_months:.1f}".replace("nan", "–"),
+                *brier(each),
+            )
             for label, each in rows
         ),
         note=f"{note} {key}",
@@ -65,13 +66,14 @@ def headline_tables(evaluation: Evaluation) -> list[SummaryTable]:
             "Dr. Wolberg’s tables, not for the path from an image.",
         ),
         prognosis_table(
-            "Prognosis",
+            "Prognosis in the Wisconsin cohort",
             [
                 ("Cytology alone", evaluation.prognosis),
                 ("With size and nodes", evaluation.prognosis_with_size_and_nodes),
             ],
             "Ten repeats of five-fold cross-validation on 198 and 194 patients. Optimistic: the "
-            "inputs, the form and the neighbours were fixed with these patients in view.",
+            "inputs, the form and the neighbours were fixed with these patients in view. The "
+            "curves for patients with findings come from larger cohorts; see Model facts.",
         ),
     ]
 
@@ -198,12 +200,18 @@ def refit_tables(outcome: Refit) -> Iterator[SummaryTable]:
             "these same cases looks better than it is. Accuracy, sensitivity and specificity count "
             "every case by its side of the plane, indeterminate ones too.",
         )
-    if curves := outcome.prognosis:
-        rows = (
-            (f"{_FINDINGS[surgical]}, {which}", metrics)
-            for surgical, pair in curves.metrics.items()
-            for which, metrics in zip(("current", "refitted"), pair, strict=True)
-        )
-        change = "worse, so the current ones stay" if curves.worse else "not materially worse"
-        note = f"By their Brier score the refitted curves are {change}."
-        yield prognosis_table("Prognosis on your cases", rows, note)
+    if prognosis := outcome.prognosis:
+        rows, notes = [], []
+        for basis, curves in (("Cytology", prognosis.cytology), ("Findings", prognosis.findings)):
+            if curves:
+                rows += [(f"{basis}, {which}", metrics) for which, metrics in vars(curves).items()]
+                change = (
+                    "worse, so the current ones stay" if curves.worse else "not materially worse"
+                )
+                notes.append(
+                    f"By Brier score the refitted curves from {basis.lower()} are {change}."
+                )
+        if prognosis.model.local_patients:
+            ratio = exp(prognosis.model.local_log_ratio)
+            notes.append(f"Your patients’ hazard is put at {ratio:.2f} times the cohorts’.")
+        yield prognosis_table("Prognosis on your cases", rows, " ".join(notes))

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 from xcyt.archive.signature import agrees
 from xcyt.assessment import Assessment, Diagnosis
-from xcyt.case import Case, Category
+from xcyt.case import Case, Category, Confirmation
 from xcyt.diagnosis.classifier import Call, call_for
 from xcyt.errors import XcytError
 from xcyt.prognosis.recurrence import Origin, Prognosis
 
-from .wording import counted, point_at, treated
+from .prognosis_wording import treated
+from .wording import counted, point_at
 
 _FINDINGS = {
     Category.INSUFFICIENT: (
@@ -115,7 +116,9 @@ def patient_text(case: Case, assessment: Assessment) -> PatientText:
     diagnosis, prognosis = assessment.diagnosis, assessment.prognosis
     no_chance = _why_no_chance(diagnosis)
     disease_free = (
-        _disease_free(prognosis) if prognosis and case.findings.invasive_non_metastatic else None
+        _disease_free(prognosis)
+        if prognosis and case.findings.confirmed is Confirmation.INVASIVE
+        else None
     )
     return PatientText(
         headline=headline,

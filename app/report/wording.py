@@ -10,13 +10,10 @@ from xcyt.tables.dates import day
 if TYPE_CHECKING:
     from xcyt.assessment import Adjusted, Diagnosis
     from xcyt.prognosis.kaplan_meier import Curve
-    from xcyt.prognosis.recurrence import Prognosis
 
 NOTICE = "Xcyt supports a clinician’s judgement. It is not a certified medical device."
 SYNTHETIC = "Synthetic image, made by a computer. It is not from a patient."
 NO_PICTURE = "No picture was analysed."
-COHORT_YEARS = "1984 to 1995"
-"""When the Wisconsin prognostic cohort was treated."""
 
 
 class Point(NamedTuple):
@@ -70,15 +67,6 @@ def adjusted(figure: Adjusted) -> str:
     """The figure for a pre-test probability, which is never shown without it."""
     prior = f"{100 * figure.prior:.4g}%"
     return f"Adjusted to a pre-test probability of {prior}: {estimate(figure)}."
-
-
-def treated(prognosis: Prognosis) -> str:
-    """When or where a curve's patients were treated, to follow "were treated"."""
-    return {
-        "wisconsin": f"from {COHORT_YEARS}",
-        "laboratory": "locally",
-        "both": f"partly from {COHORT_YEARS}, and partly locally",
-    }[prognosis.origin]
 
 
 def counted(count: int, one: str, many: str = "") -> str:

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from tools.evidence.laboratory_simulation import called_benign, case_of, nuclei_like
 from xcyt.assessment import FEWEST_NUCLEI, Assessment, assess, nucleus_scores
-from xcyt.case import Case, Findings
+from xcyt.case import Case, Confirmation, Findings
 from xcyt.diagnosis.classifier import Call
 from xcyt.diagnosis.link import LENGTH_POWERS
 from xcyt.diagnosis.profile import Profile, Reference, fingerprint
@@ -68,7 +68,9 @@ def test_typical_cases_get_their_calls_and_only_the_cancer_a_prognosis():
 
 
 def test_a_confirmed_cancer_gets_a_prognosis_that_uses_what_surgery_found():
-    result = found(nuclei(BENIGN), cancer_confirmed=True, tumour_size_cm=2.0, positive_nodes=0)
+    result = found(
+        nuclei(BENIGN), confirmed=Confirmation.CANCER, tumour_size_cm=2.0, positive_nodes=0
+    )
     assert result.diagnosis.call is Call.BENIGN
     assert {"tumour_size_cm", "positive_nodes"} <= set(result.prognosis.inputs)
 
@@ -88,8 +90,8 @@ def test_a_pretest_probability_gives_a_separate_figure_and_moves_nothing_else():
 
 @pytest.mark.parametrize("count", [0, 1, 3, FEWEST_NUCLEI - 1])
 def test_too_few_nuclei_get_a_reason(count):
-    result = found(nuclei(MALIGNANT, count), cancer_confirmed=True)
-    assert (result.diagnosis, result.prognosis, result.nuclei) == (None, None, count)
+    result = found(nuclei(MALIGNANT, count), confirmed=Confirmation.CANCER)
+    assert (result.diagnosis, result.prognosis.inputs, result.nuclei) == (None, (), count)
     assert f"at least {FEWEST_NUCLEI}" in result.withheld
     assert (result.statistics is not None) == (count > 1)
 
@@ -128,8 +130,8 @@ def test_one_field_of_unknown_scale_withholds_the_case_unless_it_is_empty():
     ],
 )
 def test_cases_far_from_the_cohort_get_a_reason_that_says_what_to_do(features, words):
-    result = found(features, cancer_confirmed=True)
-    assert (result.diagnosis, result.prognosis) == (None, None)
+    result = found(features, confirmed=Confirmation.CANCER)
+    assert (result.diagnosis, result.prognosis.inputs) == (None, ())
     assert words in result.withheld
     assert result.statistics is not None
 
@@ -210,7 +212,7 @@ def test_references_narrow_the_interval_and_the_survival_band():
         curve = result.prognosis.patient
         return curve.high[36] - curve.low[36]
 
-    features, confirmed = nuclei(MALIGNANT, 300, size=0.9), Findings(cancer_confirmed=True)
+    features, confirmed = nuclei(MALIGNANT, 300, size=0.9), Findings(confirmed=Confirmation.CANCER)
     microns, few, many = (
         assess(replace(under(profile, features, um_per_px=0.31), findings=confirmed))
         for profile in (None, laboratory(4), laboratory(200))

@@ -9,7 +9,6 @@ from scipy.optimize import minimize
 
 from tools.evidence.cox import concordances, wisconsin
 from xcyt.assessment.model import shipped_model
-from xcyt.errors import InputError
 from xcyt.prognosis.kaplan_meier import kaplan_meier, survival_brier
 from xcyt.statistics.cohorts import prognostic_cohort
 from xcyt.statistics.columns import STATISTICS
@@ -17,8 +16,7 @@ from xcyt.training.linear_programs import recurrence_surface, solve
 from xcyt.training.rsa import SurvivalData, select_inputs, tuned_surface
 
 COHORT = prognostic_cohort()
-BY_AREA = COHORT.statistics[COHORT.statistics[:, STATISTICS.index("worst_area")].argsort()]
-predict = shipped_model().prognosis.predict
+MODEL = shipped_model().prognosis
 
 
 @given(st.lists(st.tuples(st.integers(0, 140), st.booleans()), min_size=12, max_size=60))
@@ -34,7 +32,7 @@ def test_kaplan_meier_agrees_with_lifelines(patients):
 
 
 def test_the_cohorts_curve_has_its_known_course_and_stops_with_its_data():
-    curve = predict(BY_AREA[0]).cohort
+    curve = MODEL.from_cytology(1000).cohort
     assert (round(curve.disease_free[60], 2), curve.at_risk[60]) == (0.74, 71)
     assert curve.years[-1] < 10
 
@@ -77,36 +75,35 @@ def test_the_recurrence_surface_minimises_its_stated_error(pooled):
     assert searched.fun - 0.01 < error([weights[0], offset]) <= searched.fun + 1e-9
 
 
-def test_larger_nuclei_tumours_and_node_counts_each_give_a_worse_curve():
-    def at_two_years(statistics=BY_AREA[100], **findings):
-        return predict(statistics, **findings).patient.disease_free[24]
-
-    assert at_two_years(BY_AREA[-1]) < at_two_years(BY_AREA[0]) - 0.1
-    assert at_two_years(tumour_size_cm=8) < at_two_years(tumour_size_cm=0.8) - 0.1
-    assert at_two_years(positive_nodes=20) < at_two_years(positive_nodes=0) - 0.05
-
-
-def test_each_surgical_finding_is_used_only_when_given():
-    assert predict(BY_AREA[9]).inputs == ("worst_area",)
-    assert predict(BY_AREA[9], positive_nodes=0).inputs == ("worst_area", "positive_nodes")
-    assert predict(BY_AREA[9], tumour_size_cm=2).inputs == ("worst_area", "tumour_size_cm")
-    assert len(predict(BY_AREA[9], tumour_size_cm=2, positive_nodes=0).inputs) == 3
+def test_a_weight_that_may_not_be_positive_is_the_best_of_those_that_are_not():
+    # Time grows with the first input, whose weight is held at zero, and falls with the second.
+    points = np.random.default_rng(0).normal(size=(200, 2))
+    months, recurred = 60 + points @ (10, -15), np.arange(200) % 2 == 0
+    program = recurrence_surface(points, months, recurred, pooled=False)
+    alone = recurrence_surface(points[:, 1:], months, recurred, pooled=False)
+    (free, _), (held, _), (second, _) = solve([program, replace(program, never_positive=2), alone])
+    assert free == pytest.approx([10, -15], abs=1e-4)
+    assert held == pytest.approx([0, *second], abs=1e-4)
 
 
-@pytest.mark.parametrize(
-    "finding", [{"tumour_size_cm": 0}, {"tumour_size_cm": np.nan}, {"positive_nodes": -1}]
-)
-def test_an_impossible_finding_is_refused(finding):
-    with pytest.raises(InputError, match="leave it blank"):
-        predict(BY_AREA[9], **finding)
+def test_larger_nuclei_give_a_worse_curve():
+    small, large = (MODEL.from_cytology(area).patient.disease_free[24] for area in (510, 3900))
+    assert large < small - 0.1
 
 
-def test_uncertain_statistics_widen_the_band_and_leave_the_curve():
-    statistics = BY_AREA[100]
-    draws = statistics * np.exp(np.random.default_rng(0).normal(0, 0.4, (200, 1)))
-    sure, unsure = predict(statistics).patient, predict(statistics, draws=draws).patient
+def test_an_uncertain_area_widens_the_band_and_leaves_the_curve():
+    sure, unsure = (MODEL.from_cytology(1300, area_sd).patient for area_sd in (0, 0.4))
     assert unsure.disease_free == sure.disease_free
     assert unsure.high[48] - unsure.low[48] > 1.15 * (sure.high[48] - sure.low[48])
+
+
+def test_many_areas_at_once_get_the_curves_that_each_gets_alone():
+    areas = np.random.default_rng(0).lognormal(7.2, 0.5, 600)
+    together = MODEL.chances_from_cytology(areas, np.array([36, 120]))
+    for area, chances in zip(areas, together.transpose(1, 2, 0), strict=True):
+        curve = MODEL.from_cytology(area).patient
+        assert tuple(chances[0]) == (curve.disease_free[36], curve.low[36], curve.high[36])
+        assert np.isnan(chances[1]).all()
 
 
 def test_inputs_that_say_nothing_leave_curves_near_the_cohorts():
@@ -123,6 +120,6 @@ def test_selection_finds_the_statistic_that_sets_the_time():
 
 
 def test_rsa_ranks_patients_as_well_as_cox():
-    surface = shipped_model().prognosis.surfaces[-1]
-    plain, pooled, cox = concordances(wisconsin("all", surface.inputs))
-    assert (pooled if surface.pooled else plain) > cox - 0.01
+    inputs = ("worst_area", "tumour_size_cm", "positive_nodes")
+    plain, _, cox = concordances(wisconsin("all", inputs))
+    assert plain > cox - 0.01

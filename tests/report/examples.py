@@ -17,6 +17,7 @@ from xcyt.diagnosis.classifier import call_for
 from xcyt.diagnosis.densities import fit_parzen
 from xcyt.imaging.field import Field
 from xcyt.nuclei.nucleus import Exclusion, Nucleus
+from xcyt.prognosis.predict import prognosis
 from xcyt.statistics.cohorts import diagnostic_cohort
 from xcyt.statistics.columns import FEATURES, STATISTICS
 
@@ -66,7 +67,9 @@ def _cancer():
         raw_worst=dict(zip(FEATURES, (1.5 * values[20:]).tolist(), strict=True)),
         cohort_units=True,
         withheld=None,
-        prognosis=shipped_model().prognosis.predict(values),
+        prognosis=prognosis(
+            {"worst_area": values[STATISTICS.index("worst_area")]}, shipped_model().prognosis
+        ),
         profile="Bench 2, version 3",
     )
 

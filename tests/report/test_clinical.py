@@ -23,7 +23,7 @@ from xcyt.app.report.document import Paper
 from xcyt.archive.report import report_of
 from xcyt.archive.signature import Letterhead
 from xcyt.assessment import Adjusted, FieldScore, assess
-from xcyt.case import Case, Category, Findings
+from xcyt.case import Case, Category, Confirmation, Findings
 from xcyt.diagnosis.classifier import Call
 from xcyt.tables.numbers import number
 
@@ -161,7 +161,7 @@ def test_a_page_long_name_leaves_room_for_the_report(tmp_path):
 def test_a_survival_curve_needs_a_grave_category_or_a_confirmed_cancer(report, category):
     grave = category in (Category.SUSPICIOUS, Category.MALIGNANT)
     assert ("Disease-free" in report(case(), assessment(), signature=signature(category))) == grave
-    confirmed = case(findings=Findings(cancer_confirmed=True))
+    confirmed = case(findings=Findings(confirmed=Confirmation.CANCER))
     assert "Disease-free" in report(confirmed, assessment(), signature=signature(category))
 
 

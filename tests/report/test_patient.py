@@ -8,13 +8,13 @@ from xcyt.app.report.patient_sheet import patient_sheet
 from xcyt.app.report.patient_wording import patient_text
 from xcyt.archive.report import report_of
 from xcyt.assessment import Adjusted
-from xcyt.case import Category, Findings
+from xcyt.case import Category, Confirmation, Findings
 from xcyt.diagnosis.classifier import Call
 from xcyt.errors import XcytError
 from xcyt.prognosis.kaplan_meier import Curve
 from xcyt.prognosis.recurrence import Origin
 
-INVASIVE = Findings(cancer_confirmed=True, invasive_non_metastatic=True)
+INVASIVE = Findings(confirmed=Confirmation.INVASIVE)
 
 
 def sheet_of(*given, **options):
@@ -54,7 +54,9 @@ def test_a_signature_s_category_rules_the_sheet(tmp_path):
     assert "out of 100" not in printed(sheet, tmp_path)[0]
 
 
-@pytest.mark.parametrize("findings", [Findings(), Findings(cancer_confirmed=True), INVASIVE])
+@pytest.mark.parametrize(
+    "findings", [Findings(), Findings(confirmed=Confirmation.CANCER), INVASIVE]
+)
 def test_prognosis_needs_confirmed_invasive_cancer_and_gives_the_cohort_s_years(findings, tmp_path):
     (page,) = printed(sheet_of(case(findings=findings), assessment()), tmp_path)
     shown = {words in page for words in ("Looking ahead", "1984 to 1995", "Years after surgery")}

@@ -5,9 +5,7 @@ import pytest
 
 from xcyt.assessment.model import shipped_model
 from xcyt.errors import InputError
-from xcyt.prognosis.recurrence import Origin
 from xcyt.statistics.cohorts import diagnostic_cohort, prognostic_cohort
-from xcyt.statistics.columns import STATISTICS
 from xcyt.training.fit import fit_diagnosis
 from xcyt.training.refit import Change, LabelledCases, refit
 from xcyt.training.refit_options import Choices, Method
@@ -59,17 +57,6 @@ def test_a_patients_repeated_cases_cannot_flatter_the_comparison():
 def test_cases_that_are_also_in_the_cohort_count_once():
     classifier = refit(SOME, NO_FOLLOW_UP, shipped_model(), Choices()).diagnosis.classifier
     assert len(classifier.benign_scores) + len(classifier.malignant_scores) == 569
-
-
-def test_the_prognosis_is_refitted_on_what_the_laboratory_knows():
-    area = FOLLOWED.factors[:, STATISTICS.index("worst_area")]
-    factors = np.c_[FOLLOWED.factors[:, :-2], np.full((198, 2), np.nan)]
-    reversed_course = replace(FOLLOWED, factors=factors, months=np.round(30 * (area - 6)))
-    outcome = refit(NO_CASES, reversed_course, shipped_model(), ALONE)
-    current, refitted = outcome.prognosis.metrics[()]
-    assert current.concordance < 0.1 < 0.9 < refitted.concordance
-    prognosis = outcome.model.prognosis.predict(COHORT.statistics[0], tumour_size_cm=2)
-    assert (prognosis.inputs, prognosis.origin) == (("worst_area",), Origin.LABORATORY)
 
 
 def test_too_few_cases_are_refused_with_what_is_needed():

@@ -38,8 +38,9 @@ def test_the_version_follows_the_contents():
 def test_using_the_model_loads_no_solver():
     script = (
         "import sys; from xcyt.assessment.model import shipped_model; m = shipped_model();"
-        "m.diagnosis.probability(m.diagnosis.score([1.0] * 30)); m.prognosis.predict([1.0] * 30);"
-        "sys.exit(bool({'cvxpy', 'scipy'} & set(sys.modules)))"
+        "m.diagnosis.probability(m.diagnosis.score([1.0] * 30));"
+        "from xcyt.prognosis.predict import prognosis; prognosis({'grade': 2}, m.prognosis);"
+        "sys.exit(bool({'cvxpy', 'scipy', 'sklearn'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 

@@ -14,6 +14,7 @@ PARTS = {
     "measure": "Outlining and measuring",
     "detect": "Finding nuclei",
     "assessment": "Assessing, `analyze` and `predict`",
+    "prognosis": "Prognosis",
     "report": "Charts and pages",
     "archive": "The archive",
     "files": "Files, slides and batches",

@@ -12,7 +12,6 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 from tools.benchmarks.timing import Timing, milliseconds, show
-from xcyt.assessment.model import shipped_model
 from xcyt.statistics.cohorts import diagnostic_cohort
 from xcyt.statistics.columns import STATISTICS
 from xcyt.statistics.from_table import read_rows
@@ -37,13 +36,8 @@ def primal_minimum(cases: Labelled) -> float:
 
 
 def timings() -> Iterator[Timing]:
-    model, cohort = shipped_model(), diagnostic_cohort()
+    cohort = diagnostic_cohort()
     statistics, malignant = cohort.statistics, cohort.malignant
-    yield Timing(
-        work="A patient's curve and band, with 200 draws",
-        value=milliseconds(lambda: model.prognosis.predict(statistics[0], draws=statistics[:200])),
-    )
-
     triples = list(combinations(STATISTICS, 3))
     sets = [Design(inputs=inputs).labelled(statistics, malignant) for inputs in triples[::64]]
     yield Timing(

@@ -17,7 +17,7 @@ from xcyt.app.report.clinical_report import clinical_report
 from xcyt.app.report.document import Document, save_pdf
 from xcyt.app.report.patient_sheet import patient_sheet
 from xcyt.archive.report import Report, report_of
-from xcyt.case import Findings, OutlinedField
+from xcyt.case import Confirmation, Findings, OutlinedField
 from xcyt.charts.canvas import svg
 from xcyt.imaging.reader import read_field
 from xcyt.nuclei.formats import read_outlines
@@ -29,7 +29,7 @@ def timings() -> Iterator[Timing]:
     sample = Path(str(files("xcyt.sample_images") / "malignant.png"))
     field = read_field(sample)
     nuclei = read_outlines(sample.with_suffix(".geojson"), field).nuclei
-    findings = Findings(cancer_confirmed=True, invasive_non_metastatic=True)
+    findings = Findings(confirmed=Confirmation.INVASIVE)
     case, result = analyze([field], [nuclei], as_drawn=True, findings=findings)
     case = replace(case, reviewed=True)
 

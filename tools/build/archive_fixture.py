@@ -22,7 +22,7 @@ from xcyt.archive.follow_up import Confirmed, FollowUp
 from xcyt.archive.schema import latest_format
 from xcyt.archive.signature import Letterhead
 from xcyt.archive.store import Archive, Status
-from xcyt.case import Case, Category, Details, Findings, OutlinedField
+from xcyt.case import Case, Category, Confirmation, Details, Findings, OutlinedField
 from xcyt.diagnosis.profile import Profile, Reference
 from xcyt.imaging.field import SlideRegion
 from xcyt.nuclei.nucleus import Exclusion, Nucleus
@@ -81,6 +81,12 @@ def contents(archive: Archive) -> object:
 def _plain(value: object) -> object:
     if isinstance(value, Nucleus) and value.features:
         value = vars(value) | {"features": np.array(list(value.features.values()))}
+    if isinstance(value, Findings):  # With format 1's two ticks, for its fixture to be held to.
+        invasive = value.confirmed is Confirmation.INVASIVE
+        value = vars(value) | {
+            "cancer_confirmed": value.cancer_known,
+            "invasive_non_metastatic": invasive,
+        }
     if is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in fields(value)}
     if isinstance(value, dict):
@@ -137,7 +143,7 @@ def _case(profile: Profile) -> Case:
         findings=Findings(
             tumour_size_cm=2.5,
             positive_nodes=0,
-            cancer_confirmed=True,
+            confirmed=Confirmation.CANCER,
             pretest_probability=0.3,
             grades=(8, 7, 7, 5, 6, 9, 7, 6, 2),
         ),

@@ -21,8 +21,8 @@ _GENERATED = "<!-- Written by `python -m tools.build.models`. -->"
 
 
 def main() -> None:
-    _write_json("model.json", model_json().dump_json(fit_wisconsin(), indent=1))
-    _write_json("facts.json", evaluation_json().dump_json(evaluate(compare()), indent=1))
+    write_json("model.json", model_json().dump_json(fit_wisconsin(), indent=1))
+    write_json("facts.json", evaluation_json().dump_json(evaluate(compare()), indent=1))
     for path, text in pages().items():
         path.write_text(text, encoding="utf-8")
 
@@ -31,7 +31,7 @@ def pages() -> dict[Path, str]:
     """The generated pages of docs/evidence, from the recorded evaluation."""
     evaluation, comparisons = recorded_evaluation()
     facts = model_facts(evaluation, comparisons)
-    tables = (facts.cohorts, facts.discrimination, facts.calibration, facts.prognosis)
+    tables = (facts.cohorts, facts.discrimination, facts.calibration, facts.stage, facts.prognosis)
     model_facts_page = (
         f"# Model facts: {facts.version}",
         _GENERATED,
@@ -67,7 +67,7 @@ def _wrapped(text: str, indent: str = "") -> str:
     return textwrap.fill(text, 100, subsequent_indent=indent, break_on_hyphens=False)
 
 
-def _write_json(name: str, indented: bytes) -> None:
+def write_json(name: str, indented: bytes) -> None:
     """Write each innermost list on one line, so that a change is easy to read."""
     text = re.sub(r"\[[^][{}]*\]", lambda part: re.sub(r"\n *", "", part[0]), indented.decode())
     (ROOT / "resources" / name).write_text(text + "\n", encoding="utf-8")

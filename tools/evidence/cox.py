@@ -1,14 +1,11 @@
 """Holds RSA's concordance against a Cox model's (lifelines), on the same inputs and folds.
 
-XCYT_REFERENCE_DATA=FOLDER python -m tools.evidence.cox
+python -m tools.evidence.cox
 
-The folder's studies/survival has rotterdam.csv and gbsg2.csv, from the R packages survival and
-TH.data. Without it, only the Wisconsin cohort is compared.
+This is for the Wisconsin cohort; `tools.evidence.prognosis` has the larger ones.
 """
 
-import os
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -16,11 +13,9 @@ import pandas
 from lifelines import CoxPHFitter
 
 from tools.evidence.markdown import print_table
-from xcyt.archive.follow_up import DAYS_A_MONTH
 from xcyt.arrays import Bools, Floats
 from xcyt.prognosis.recurrence import columns
 from xcyt.statistics.cohorts import prognostic_cohort
-from xcyt.tables.reading import read_table
 from xcyt.training.folds import folds
 from xcyt.training.linear_programs import recurrence_surface, solve
 from xcyt.training.metrics import concordance
@@ -63,32 +58,6 @@ def _studies() -> Iterator[Study]:
     yield wisconsin(
         "WPBC: worst area, size, nodes", ["worst_area", "tumour_size_cm", "positive_nodes"]
     )
-    if folder := os.environ.get("XCYT_REFERENCE_DATA"):
-        yield _rotterdam(Path(folder, "studies", "survival", "rotterdam.csv"))
-        yield _gbsg2(Path(folder, "studies", "survival", "gbsg2.csv"))
-
-
-def _rotterdam(path: Path) -> Study:
-    table = read_table(path)
-    points = np.c_[
-        table.matrix(["age", "grade", "hormon"]),
-        [("<=20", "20-50", ">50").index(size) for size in table.texts("size")],
-        np.log1p(table.matrix(["nodes", "pgr", "er"])),
-    ]
-    months = table.numbers("rtime") / DAYS_A_MONTH
-    return Study("Rotterdam: seven factors", points, months, table.numbers("recur") == 1)
-
-
-def _gbsg2(path: Path) -> Study:
-    table = read_table(path)
-    points = np.c_[
-        table.numbers("age"),
-        [("I", "II", "III").index(grade) for grade in table.texts("tgrade")],
-        [treated == "yes" for treated in table.texts("horTh")],
-        np.log1p(table.matrix(["tsize", "pnodes", "progrec", "estrec"])),
-    ]
-    months = table.numbers("time") / DAYS_A_MONTH
-    return Study("GBSG2: seven factors", points, months, table.numbers("cens") == 1)
 
 
 def main() -> None:

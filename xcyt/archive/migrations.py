@@ -22,6 +22,8 @@ Json = dict[str, Any]
 
 def _findings(old: Json) -> None:
     """`xcyt.case.Findings`."""
+    cancer, invasive = old.pop("cancer_confirmed"), old.pop("invasive_non_metastatic")
+    old["confirmed"] = "invasive" if invasive else "cancer" if cancer else "nothing"
 
 
 def _profile(old: Json) -> None:

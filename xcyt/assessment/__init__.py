@@ -8,8 +8,9 @@ import numpy as np
 from xcyt.arrays import Floats
 from xcyt.assessment import calling
 from xcyt.assessment.model import Model, shipped_model
+from xcyt.assessment.prognosis import with_prognosis
 from xcyt.assessment.references import CaseLink, link_for
-from xcyt.assessment.result import Adjusted, Assessment, Diagnosis, FieldScore
+from xcyt.assessment.result import Adjusted, Assessment, Diagnosis, FieldScore, Units
 from xcyt.assessment.subgroups import Part, scored, suspect_groups
 from xcyt.assessment.wording import SETTLE_BY_PICTURE, explain
 from xcyt.case import Case, OutlinedField
@@ -50,9 +51,14 @@ def assess(case: Case, model: Model | None = None) -> Assessment:
     linked = link_for(replace(case, fields=tuple(counted)) if counted else case)
     result = _measurements(case, counted, linked, model)
     if why := _why_withheld(result, case, counted, linked):
-        return _withheld(result, why)
+        return with_prognosis(_withheld(result, why), case)
     assert linked.link is not None
-    return _diagnosed(result, case, counted, linked.link, linked.distrust)
+    result = _diagnosed(result, case, counted, linked.link, linked.distrust)
+    if result.statistics is None or result.units is not Units.COHORT:
+        return with_prognosis(result, case)
+    draws = resample(np.concatenate(list(counted.values())), _DRAWS) * linked.link.errors(_DRAWS)
+    area_sd = float(np.log(draws[:, STATISTICS.index("worst_area")]).std())
+    return with_prognosis(result, case, result.statistics["worst_area"], area_sd)
 
 
 def nucleus_scores(case: Case, assessment: Assessment) -> dict[str, float]:
@@ -169,14 +175,6 @@ def _diagnosed(
         return _withheld(result, why)
     diagnosis = calling.barred(calling.diagnosis_of(found, settle=SETTLE_BY_PICTURE), suspects)
 
-    prognosis = None
-    if diagnosis.call is Call.MALIGNANT or findings.cancer_known:
-        prognosis = result.model.prognosis.predict(
-            statistics,
-            tumour_size_cm=findings.tumour_size_cm,
-            positive_nodes=findings.positive_nodes,
-            draws=draws * link.errors(_DRAWS),
-        )
     fields = []
     for field in result.fields:
         if part := alone.get(field.field_id):
@@ -186,7 +184,6 @@ def _diagnosed(
     return replace(
         result,
         diagnosis=calling.adjusted(diagnosis, findings.pretest_probability),
-        prognosis=prognosis,
         disagreement=calling.disagreement(diagnosis, result.visual),
         fields=tuple(fields),
     )

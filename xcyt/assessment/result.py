@@ -11,6 +11,7 @@ from xcyt.assessment.model import Model
 from xcyt.diagnosis.classifier import Call, Classifier
 from xcyt.diagnosis.reasons import Reason
 from xcyt.imaging.field import SlideRegion
+from xcyt.prognosis.predict import NoPrognosis
 from xcyt.prognosis.recurrence import Prognosis
 from xcyt.statistics.columns import STATISTICS
 
@@ -83,6 +84,7 @@ class Assessment:
         cohort_units: Whether those two are in the cohort's units, or in the picture's pixels.
         why: Why there is no diagnosis.
         withheld: That in words, with what to do about it. A signature keeps these words.
+        no_prognosis: Why there is none.
         visual: From the nine visual grades, once all are given.
         disagreement: Set when the picture and the grades get opposite calls.
         profile: Its name and version, or what stands in for one, in words.
@@ -102,6 +104,7 @@ class Assessment:
     model: Model
     profile: str
     nominal: bool = False
+    no_prognosis: NoPrognosis | None = None
     why: Reason | None = None
     synthetic: bool = False
 
@@ -132,6 +135,7 @@ class Assessment:
             "diagnosis": self.diagnosis and _plain(self.diagnosis, "why"),
             "withheld": self.withheld,
             "prognosis": self.prognosis and _curves(self.prognosis),
+            "no_prognosis": self.no_prognosis and str(self.no_prognosis),
             "visual": self.visual and _plain(self.visual, "why"),
             "disagreement": self.disagreement,
             "fields": [_plain(each, "field_id") for each in self.fields],
@@ -151,4 +155,9 @@ def _curves(prognosis: Prognosis) -> dict[str, Any]:
         "cohort": prognosis.cohort.disease_free[: len(prognosis.patient.years)],
         "inputs": prognosis.inputs,
         "neighbours": prognosis.neighbours,
+        "origin": prognosis.origin,
+        "knows_stage": prognosis.knows_stage,
+        "cohorts": [asdict(cohort) for cohort in prognosis.cohorts],
+        "local_patients": prognosis.local_patients,
+        "version": prognosis.version,
     }

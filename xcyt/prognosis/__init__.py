@@ -1,1 +1,1 @@
-"""From statistics and surgical findings to a disease-free survival curve."""
+"""From findings and nuclear size to a disease-free survival curve."""

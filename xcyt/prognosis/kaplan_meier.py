@@ -15,7 +15,7 @@ FEWEST_AT_RISK = 10
 
 @dataclass(frozen=True, kw_only=True)
 class Curve:
-    """A step function with one entry for each month from 0, so every curve shares its `years`.
+    """The chance of no recurrence for each month from 0, so that every curve shares its `years`.
 
     Attributes:
         low: With `high`, the 95% band.

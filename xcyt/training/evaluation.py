@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 
 from xcyt.assessment.model import shipped_model
 from xcyt.diagnosis.surface import Surface
-from xcyt.prognosis.recurrence import NODES, TUMOUR_SIZE, RecurrenceSurface
+from xcyt.prognosis.stage import NODES, TUMOUR_SIZE
 from xcyt.progress import Progress, part_of
 from xcyt.statistics.cohorts import diagnostic_cohort, prognostic_cohort, visual_cohort
 from xcyt.statistics.columns import STATISTICS
@@ -132,6 +132,8 @@ class Evaluation:
     Attributes:
         prognosis: From cytology alone. Its inputs were fixed with the data in view, as were the
             plane's, so these metrics are optimistic; `comparisons` has those that are not.
+        prognosis_with_size_and_nodes: The published experiment, on this cohort alone. Patients'
+            curves from those findings are the stage model's.
     """
 
     model: str
@@ -161,25 +163,25 @@ def evaluate(comparisons: Comparisons | None = None) -> Evaluation:
     """Refit in ten repeats of cross-validation: ten-fold, and five-fold for prognosis."""
     model = shipped_model()
     diagnostic, visual = diagnostic_cohort(), visual_cohort().training_cases()
-    cytology, *_, everything = model.prognosis.surfaces
     return Evaluation(
         model=model.version,
         diagnosis=cross_validate(XCYT_PLANE, diagnostic.statistics, diagnostic.malignant),
         visual=cross_validate(
             VISUAL_PLANE, visual.grades, visual.malignant, patients=visual.samples
         ),
-        prognosis=_refitted_like(cytology),
-        prognosis_with_size_and_nodes=_refitted_like(everything),
+        prognosis=_prognosis_from("Cytology", pooled=True, share=0.4),
+        prognosis_with_size_and_nodes=_prognosis_from(
+            "Cytology, size and nodes", pooled=False, share=0.3
+        ),
         fits=_published_fits(),
         comparisons=comparisons,
     )
 
 
-def _refitted_like(surface: RecurrenceSurface) -> PrognosisMetrics:
-    share = surface.neighbours / len(surface.months)
+def _prognosis_from(factors: str, *, pooled: bool, share: float) -> PrognosisMetrics:
     return cross_validate_prognosis(
-        SurvivalData.of(prognostic_cohort()).knowing(surface.inputs),
-        lambda cases: fit_surface(cases, surface.inputs, pooled=surface.pooled, share=share),
+        SurvivalData.of(prognostic_cohort()).knowing(FACTORS[factors]),
+        partial(fit_surface, inputs=FACTORS[factors], pooled=pooled, share=share),
     )
 
 

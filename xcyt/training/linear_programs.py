@@ -9,8 +9,9 @@ and both are solved through the dual,
     maximise  target . u   subject to  rows.T @ u = 0,  0 <= u <= cost
 
 which has one constraint for each coefficient instead of one for each case. The multipliers of those
-constraints are the coefficients. Programs are solved several at a time, side by side, because one
-alone takes less time to solve than to hand to the solver.
+constraints are the coefficients, and where one may not be positive its "= 0" becomes ">= 0".
+Programs are solved several at a time, side by side, because one alone takes less time to solve than
+to hand to the solver.
 """
 
 from collections.abc import Iterable, Iterator
@@ -35,12 +36,14 @@ class Program:
 
     Attributes:
         cost: (n,), of missing the target by one unit.
+        never_positive: How many weights, from the first, must be zero or less.
     """
 
     points: Floats
     sign: Floats
     target: Floats
     cost: Floats
+    never_positive: int = 0
 
 
 def robust_plane(points: Floats, malignant: Bools) -> Program:
@@ -101,7 +104,9 @@ def _solve_together(programs: list[Program]) -> Iterator[tuple[Floats, float]]:
 
     u = cp.Variable(len(cost), bounds=[0, cost])
     give = _TIE_BREAK * np.concatenate([np.r_[np.ones(len(block) - 1), 0] for block in rows])
-    balance = block_diag(rows, format="csc") @ u == cp.Variable(len(give), bounds=[-give, give])
+    signed = np.concatenate([np.arange(p.points.shape[1] + 1) < p.never_positive for p in programs])
+    slack = cp.Variable(len(give), bounds=[-give, np.where(signed, np.inf, give)])
+    balance = block_diag(rows, format="csc") @ u == slack
     dual = cp.Problem(cp.Maximize(target @ u), [balance])
     dual.solve(solver=cp.HIGHS, presolve="off")
     if dual.status != cp.OPTIMAL:

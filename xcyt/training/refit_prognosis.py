@@ -1,65 +1,137 @@
-"""Refits the prognosis on a laboratory's follow-up, and compares it with the one in use."""
+"""Refits the prognosis on a laboratory's follow-up, and compares it with the one in use.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+The curve from cytology is fitted afresh. The stage model keeps its surfaces, which rest on more
+patients than a laboratory has, and gets one hazard ratio for the laboratory.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from xcyt.assessment.model import shipped_model
+from xcyt.prognosis.kaplan_meier import LAST_MONTH
 from xcyt.prognosis.recurrence import Origin, PrognosisModel, RecurrenceSurface
+from xcyt.prognosis.stage import chances, hazards, stage_model, surface_numbers
 from xcyt.progress import Progress
 from xcyt.statistics.cohorts import prognostic_cohort
-from xcyt.training import rsa
 from xcyt.training.folds import not_among
-from xcyt.training.refit_options import Choices, Method
-from xcyt.training.rsa import SURGICAL_INPUTS, PrognosisMetrics, SurvivalData
+from xcyt.training.refit_options import Choices
+from xcyt.training.rsa import (
+    FEWEST_PATIENTS,
+    FEWEST_RECURRENCES,
+    HORIZONS,
+    PROGNOSTIC_INPUTS,
+    PrognosisMetrics,
+    SurvivalData,
+    chances_at_horizons,
+    cross_validate_prognosis,
+    tuned_surface,
+)
+from xcyt.training.stage import expected_recurrences
 
 _TRIVIAL_BRIER = 0.01  # What a model gains from having been fitted on the cases.
+_REPEATS = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class CurvesCompared:
+    """The metrics of one kind of curve on the laboratory's patients, each held out of the refit."""
+
+    current: PrognosisMetrics
+    refitted: PrognosisMetrics
+
+    @property
+    def worse(self) -> bool:
+        """Whether the refitted curves have a materially higher Brier score."""
+        rise = np.nanmean(self.refitted.brier) - np.nanmean(self.current.brier)
+        return bool(rise > _TRIVIAL_BRIER)
 
 
 @dataclass(frozen=True, kw_only=True)
 class PrognosisRefit:
-    """The refitted model and, for each set of findings, the current metrics and then its own."""
+    """The current model with each refitted part that did no worse, and the comparisons.
+
+    Attributes:
+        findings: None where too few of the patients have any.
+    """
 
     model: PrognosisModel
-    metrics: dict[tuple[str, ...], tuple[PrognosisMetrics, PrognosisMetrics]]
+    cytology: CurvesCompared
+    findings: CurvesCompared | None
 
     @property
     def worse(self) -> bool:
-        """Whether the refitted curves have a materially higher Brier score, taken together."""
-        briers = [[each.brier for each in pair] for pair in self.metrics.values()]
-        current, refitted = np.nanmean(briers, axis=(0, 2))
-        return bool(refitted > current + _TRIVIAL_BRIER)
+        return self.cytology.worse and (self.findings is None or self.findings.worse)
 
 
 def refit_prognosis(
     cases: SurvivalData, current: PrognosisModel, choices: Choices, progress: Progress
 ) -> PrognosisRefit:
+    """Refit both parts on cases that are `enough`, and compare by cross-validation."""
     cohort = SurvivalData.of(prognostic_cohort())
     cohort = cohort.take(not_among(cohort.factors[:, :-2], cases.factors[:, :-2]))
 
-    def known(training: SurvivalData) -> SurvivalData:
-        return training.beside(cohort) if choices.with_cohort else training
+    def fit(training: SurvivalData) -> RecurrenceSurface:
+        progress(0, 1)
+        known = training.beside(cohort) if choices.with_cohort else training
+        return tuned_surface(known, PROGNOSTIC_INPUTS)
 
-    def inputs_for(training: SurvivalData) -> Sequence[str]:
-        search = choices.method is Method.SEARCH
-        return rsa.select_inputs(training) if search else rsa.PROGNOSTIC_INPUTS
+    in_use = (current if current.has_cytology_curve else shipped_model().prognosis).surfaces[0]
+    cytology = CurvesCompared(
+        current=cross_validate_prognosis(cases, lambda _: in_use, repeats=_REPEATS),
+        refitted=cross_validate_prognosis(cases, fit, repeats=_REPEATS),
+    )
+    model, findings = current, None
+    if not cytology.worse:
+        origin = Origin.BOTH if choices.with_cohort else Origin.LABORATORY
+        model = replace(model, surfaces=(fit(cases),), origin=origin)
 
-    def compared(surgical: tuple[str, ...]) -> tuple[PrognosisMetrics, PrognosisMetrics]:
-        def fit(training: SurvivalData) -> RecurrenceSurface:
-            progress(SURGICAL_INPUTS.index(surgical), len(SURGICAL_INPUTS))
-            everyone = known(training)
-            return rsa.tuned_surface(everyone.knowing(surgical), (*inputs_for(everyone), *surgical))
-
-        tested, in_use = cases.knowing(surgical), current.surface_for(surgical)
-        return (
-            rsa.cross_validate_prognosis(tested, lambda _: in_use, repeats=2),
-            rsa.cross_validate_prognosis(tested, fit, repeats=2),
+    staged = cases.take(surface_numbers(cases.findings) > 0)
+    if staged.enough:
+        findings = CurvesCompared(
+            current=_stage_metrics(staged, lambda _: current.local_log_ratio),
+            refitted=_stage_metrics(staged, local_log_ratio),
         )
+        if not findings.worse:
+            patients = len(set(staged.patients))
+            model = replace(model, local_log_ratio=local_log_ratio(staged), local_patients=patients)
+    return PrognosisRefit(model=model, cytology=cytology, findings=findings)
 
-    metrics = {s: compared(s) for s in SURGICAL_INPUTS if cases.knowing(s).enough}
-    origin = Origin.BOTH if choices.with_cohort else Origin.LABORATORY
-    model = rsa.fit_prognosis(known(cases), inputs_for(known(cases)), origin=origin)
-    return PrognosisRefit(model=model, metrics=metrics)
+
+def local_log_ratio(cases: SurvivalData) -> float:
+    """The log hazard ratio of these patients against the stage model.
+
+    It is the most probable one if laboratories differ as the cohorts do, so few recurrences move it
+    little. A patient with several cases counts once.
+    """
+    from scipy.optimize import brentq
+
+    cases = cases.take(np.unique(cases.patients, return_index=True)[1])
+    surfaces = stage_model().surfaces
+    expected = expected_recurrences(surfaces, cases.findings, cases.months).sum()
+    observed = (cases.recurred & (cases.months <= LAST_MONTH)).sum()
+    variance = hazards(surfaces, cases.findings)[1].mean()
+    most_probable = brentq(lambda b: observed - expected * np.exp(b) - b / variance, -20, 20)
+    return round(float(most_probable), 4)
+
+
+def _stage_metrics(cases: SurvivalData, fit: Callable[[SurvivalData], float]) -> PrognosisMetrics:
+    """The stage model's, with the log hazard ratio that `fit` gives in each fold."""
+    monthly, variance = hazards(stage_model().surfaces, cases.findings)
+    horizons, splits = np.array(HORIZONS), cases.folds(_REPEATS)
+    tested = cases.take(np.concatenate([test for _, test in splits]))
+    free = [
+        chances(monthly[test] * np.exp(fit(cases.take(training))), variance[test], horizons)[0]
+        for training, test in splits
+    ]
+    everyone = chances_at_horizons(cases.months, cases.recurred, np.ones(len(monthly), bool))
+    return PrognosisMetrics(
+        concordance=cases.concordance(chances(monthly, variance, horizons)[0, :, -1]),
+        mean_error_months=np.nan,
+        brier=tuple(tested.brier(np.concatenate(free)).tolist()),
+        cohort_brier=tuple(cases.brier(np.tile(everyone, (len(monthly), 1))).tolist()),
+    )
 
 
 def follow_up_shortfall(cases: SurvivalData) -> str:
@@ -67,7 +139,7 @@ def follow_up_shortfall(cases: SurvivalData) -> str:
     if cases.enough:
         return ""
     return (
-        f"Refitting the prognosis needs {rsa.FEWEST_PATIENTS} patients with follow-up, of whom "
-        f"{rsa.FEWEST_RECURRENCES} recurred and as many were followed beyond two years; there "
+        f"Refitting the prognosis needs {FEWEST_PATIENTS} patients with follow-up, of whom "
+        f"{FEWEST_RECURRENCES} recurred and as many were followed beyond two years; there "
         f"are {len(set(cases.patients))}, and {len(set(cases.patients[cases.recurred]))} recurred."
     )

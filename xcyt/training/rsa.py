@@ -1,4 +1,4 @@
-"""Fits recurrence surfaces, and chooses their form, inputs and neighbours by cross-validation."""
+"""Fits recurrence surfaces on cytology, choosing form and neighbours by cross-validation."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,9 +10,6 @@ from numpy.typing import ArrayLike
 from xcyt.arrays import Bools, Floats, Ints
 from xcyt.prognosis.kaplan_meier import FEWEST_AT_RISK, life_table, survival_brier
 from xcyt.prognosis.recurrence import (
-    NODES,
-    TUMOUR_SIZE,
-    Origin,
     PrognosisModel,
     RecurrenceSurface,
     columns,
@@ -26,7 +23,6 @@ from xcyt.training.linear_programs import Program, recurrence_surface, solve
 from xcyt.training.metrics import concordance
 
 PROGNOSTIC_INPUTS = ("worst_area",)
-SURGICAL_INPUTS: tuple[tuple[str, ...], ...] = ((), (TUMOUR_SIZE,), (NODES,), (TUMOUR_SIZE, NODES))
 HORIZONS = (24, 60)
 """The months at which curves are judged."""
 FEWEST_PATIENTS, FEWEST_RECURRENCES = 40, 10
@@ -40,15 +36,21 @@ _WORTHWHILE_GAIN = 0.01  # In concordance, for one more input.
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class SurvivalData(PatientRows):
-    """Patients' prognostic factors, (n, 32), and what became of them."""
+    """Patients' (n, 32) `FACTORS`, their (n, 6) `FINDINGS`, and what became of them."""
 
     factors: Floats
+    findings: Floats
     months: Floats
     recurred: Bools
 
     @classmethod
-    def of(cls, cohort: PrognosticCohort, patients: Ints | None = None) -> Self:
+    def of(
+        cls, cohort: PrognosticCohort, patients: Ints | None = None, others: Floats | None = None
+    ) -> Self:
+        """`others` is (n, 4): grade, ER, PR and age, if any is known."""
+        others = np.full((len(cohort.months), 4), np.nan) if others is None else others
         return cls(
+            findings=np.c_[cohort.tumour_size_cm, cohort.positive_nodes, others],
             factors=prognostic_factors(
                 cohort.statistics, cohort.tumour_size_cm, cohort.positive_nodes
             ),
@@ -163,26 +165,10 @@ def tuned_surface(cases: SurvivalData, inputs: Sequence[str]) -> RecurrenceSurfa
     return fit_surface(cases, inputs, pooled=pooled, share=share)
 
 
-def fit_prognosis(
-    everyone: SurvivalData, inputs: Sequence[str], *, origin: Origin
-) -> PrognosisModel:
-    """A surface on those statistics alone, and with each surgical finding that enough have."""
-    surfaces = (
-        tuned_surface(cases, (*inputs, *surgical))
-        for surgical in SURGICAL_INPUTS
-        if (cases := everyone.knowing(surgical)).enough
-    )
-    return PrognosisModel(surfaces=tuple(surfaces), origin=origin)
-
-
 def wisconsin_prognosis() -> PrognosisModel:
-    """The shipped surfaces, with the forms and shares that cross-validation chose for them."""
-    cases, surfaces = SurvivalData.of(prognostic_cohort()), []
-    for surgical in SURGICAL_INPUTS:
-        inputs, share = (*PROGNOSTIC_INPUTS, *surgical), 0.3 if surgical else 0.4
-        known = cases.knowing(inputs)
-        surfaces.append(fit_surface(known, inputs, pooled=NODES not in inputs, share=share))
-    return PrognosisModel(surfaces=tuple(surfaces))
+    """The shipped surface, with the form and the share that cross-validation chose for it."""
+    cases = SurvivalData.of(prognostic_cohort())
+    return PrognosisModel(surfaces=(fit_surface(cases, PROGNOSTIC_INPUTS, pooled=True, share=0.4),))
 
 
 def cross_validate_prognosis(

@@ -1,15 +1,17 @@
 """From picture files to an assessed case, and the edits that change a case's scale."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from xcyt.assessment import Assessment, assess
 from xcyt.assessment.model import Model
-from xcyt.case import Case, Findings, OutlinedField
+from xcyt.case import Case, Confirmation, Findings, OutlinedField
 from xcyt.diagnosis.profile import SYNTHETIC, Profile, calibrated
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
@@ -23,10 +25,39 @@ from xcyt.nuclei.nucleus import Nucleus
 from xcyt.nuclei.placement import counted_once
 from xcyt.nuclei.snake import refine
 from xcyt.progress import Progress
+from xcyt.statistics.labels import yes_or_no
 from xcyt.workflows.slide_fields import suggest_fields
 
 Outlines = Sequence[Nucleus | ArrayLike]
 _NO_FINDINGS = Findings()
+
+
+def stated_findings(
+    *,
+    confirmed: str | None,
+    cancer_confirmed: bool,
+    er: bool | str | None,
+    pr: bool | str | None,
+    **numbers: Any,
+) -> Findings:
+    """`Findings` from a command's options, where receptors and what is confirmed may be words.
+
+    Raises:
+        InputError: A word is not known, or a number is impossible.
+    """
+
+    def positive(name: str, given: bool | str | None) -> bool | None:
+        said = None if given is None else yes_or_no(str(given))
+        if said is None and given is not None:
+            raise InputError(f'{name} is "{given}", and must be positive or negative')
+        return said
+
+    kind = re.sub("[ _]", "-", (confirmed or ("cancer" if cancer_confirmed else "nothing")).lower())
+    if kind not in list(Confirmation):
+        raise InputError(f'"{confirmed}" cannot be confirmed: say in-situ, invasive or spread')
+    return Findings(
+        confirmed=Confirmation(kind), er=positive("ER", er), pr=positive("PR", pr), **numbers
+    )
 
 
 def analyze(

@@ -35,6 +35,7 @@ COLUMNS = (
     *("stain", "fixation", "notes", "status", "category", "signer", "signed_at", "version"),
     *("diagnosis", "confirmed_by", "disease_free_on", "recurred_on", "recurred", "months"),
     *("tumour_size_cm", "positive_nodes", *CASE_COLUMNS, *GRADE_NAMES),
+    *("confirmed", "grade", "er", "pr", "age_years"),
 )
 
 

@@ -30,13 +30,18 @@ if TYPE_CHECKING:
     from xcyt.nuclei.nucleus import Nucleus
 
 app = typer.Typer()
+_RECEPTOR = "positive|negative"
 
 
 @app.command()
 def analyze(
     images: Annotated[
-        list[Path], typer.Argument(metavar="IMAGE...", help="The fields of one case, or its slide.")
-    ],
+        list[Path] | None,
+        typer.Argument(
+            metavar="IMAGE...",
+            help="The fields of one case, or its slide. A confirmed cancer needs none.",
+        ),
+    ] = None,
     outlines: Annotated[
         list[Path] | None,
         typer.Option(metavar="FILE", help="Once for each image, in order. Without it, detects."),
@@ -54,6 +59,23 @@ def analyze(
         int | None,
         typer.Option(metavar="N", parser=whole_number("--positive-nodes"), help="From surgery."),
     ] = None,
+    grade: Annotated[
+        int | None,
+        typer.Option(metavar="1|2|3", parser=whole_number("--grade"), help="Histological."),
+    ] = None,
+    er: Annotated[str | None, typer.Option(metavar=_RECEPTOR, help="Oestrogen receptors.")] = None,
+    pr: Annotated[
+        str | None, typer.Option(metavar=_RECEPTOR, help="Progesterone receptors.")
+    ] = None,
+    age_years: Annotated[
+        float | None, typer.Option(metavar="N", parser=number("--age-years"), help="At diagnosis.")
+    ] = None,
+    confirmed: Annotated[
+        str | None,
+        typer.Option(
+            metavar="in-situ|invasive|spread", help="Only invasive cancer gets a prognosis."
+        ),
+    ] = None,
     cancer_confirmed: Annotated[
         bool, typer.Option("--cancer-confirmed", help="Give a prognosis whatever the call.")
     ] = False,
@@ -65,22 +87,29 @@ def analyze(
     ] = None,
 ) -> None:
     """Measure the nuclei of one case, and give its diagnosis and prognosis."""
-    from xcyt.case import Findings
     from xcyt.nuclei.formats import write_outlines
     from xcyt.workflows import analyze as analysis
 
     from ..describe import describe
 
+    images = images or []
     if outlines and len(outlines) != len(images):
         raise InputError(
             f"--outlines is needed once for each image or not at all: {len(outlines)} given "
             f"for {len(images)}"
         )
-    findings = Findings(
+    findings = analysis.stated_findings(
         tumour_size_cm=tumour_size_cm,
         positive_nodes=positive_nodes,
+        grade=grade,
+        er=er,
+        pr=pr,
+        age_years=age_years,
+        confirmed=confirmed,
         cancer_confirmed=cancer_confirmed,
     )
+    if not images and not findings.cancer_known:
+        raise InputError("name at least one image, or give --confirmed for a prognosis alone")
     chosen = named_profile(profile)
     opened = [
         each

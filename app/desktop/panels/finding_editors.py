@@ -1,9 +1,12 @@
 """Editors that each keep one of the clinician's findings in step with the open case."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QWidget
+from collections.abc import Mapping
+from typing import Any
 
-from ..widgets.controls import NumberEdit, label, set_text_or_hide
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from ..widgets.controls import NoWheelComboBox, NumberEdit, label, set_text_or_hide
 from ..widgets.layouts import NO_MARGINS, column, row
 from ..workspace import Workspace
 
@@ -49,13 +52,22 @@ class NumberFinding(QWidget):
         self.fault.hide()
 
 
-class TickFinding(QCheckBox):
-    def __init__(self, workspace: Workspace, finding: str, words: str) -> None:
-        super().__init__(words)
-        self._workspace, self._finding = workspace, finding
-        self.clicked.connect(lambda ticked: workspace.set_findings(words, **{finding: ticked}))
+class ChoiceFinding(NoWheelComboBox):
+    """A list of a finding's values, each under its own words."""
+
+    def __init__(
+        self, workspace: Workspace, finding: str, words: str, choices: Mapping[Any, str]
+    ) -> None:
+        super().__init__()
+        self._workspace, self._finding, self._values = workspace, finding, list(choices)
+        self.setAccessibleName(words)
+        self.addItems(list(choices.values()))
+        self.activated.connect(
+            lambda index: workspace.set_findings(words, **{finding: self._values[index]})
+        )
         workspace.changed.connect(self._follow)
 
     def _follow(self) -> None:
-        self.setChecked(getattr(self._workspace.case.findings, self._finding))
+        value = getattr(self._workspace.case.findings, self._finding)
+        self.setCurrentIndex(self._values.index(value))
         self.setEnabled(self._workspace.editable)

@@ -6,11 +6,11 @@ from PySide6.QtWidgets import QHBoxLayout
 from xcyt import charts
 from xcyt.case import LARGEST_TUMOUR_CM, MOST_NODES
 
-from ...report import wording
+from ...report.prognosis_wording import CONFIRMATIONS, stage_caution, treated
 from ..widgets.chart_view import ChartView
 from ..widgets.controls import NumberEdit, label
 from ..workspace import Workspace
-from .finding_editors import NumberFinding, TickFinding
+from .finding_editors import ChoiceFinding, NumberFinding
 from .panel import Panel
 
 
@@ -23,10 +23,7 @@ class PrognosisPanel(Panel):
         nodes = NumberEdit(low=0, high=MOST_NODES, whole=True, placeholder="unknown")
         self.size_cm = NumberFinding(workspace, "tumour_size_cm", "Tumour, cm", size)
         self.nodes = NumberFinding(workspace, "positive_nodes", "Positive nodes", nodes)
-        self.confirmed = TickFinding(workspace, "cancer_confirmed", "Cancer is confirmed")
-        self.invasive = TickFinding(
-            workspace, "invasive_non_metastatic", "Confirmed invasive, with no distant spread"
-        )
+        self.confirmed = ChoiceFinding(workspace, "confirmed", "Cancer", CONFIRMATIONS)
         surgery = QHBoxLayout()
         surgery.setSpacing(12)
         for finding, share in ((self.size_cm, 10), (self.nodes, 11)):
@@ -34,8 +31,9 @@ class PrognosisPanel(Panel):
             surgery.addWidget(finding, share, Qt.AlignmentFlag.AlignTop)
         self.add(self.chart, self.words)
         self.column.addLayout(surgery)
-        self.add(self.confirmed, self.invasive)
-        self.add(label("The patient sees the curve only with this last tick.", "muted"))
+        self.add(
+            self.confirmed, label("The patient sees the curve only for invasive cancer.", "muted")
+        )
         self.column.addStretch()
 
     def save_chart(self) -> None:
@@ -48,9 +46,7 @@ class PrognosisPanel(Panel):
         self.chart.setVisible(prognosis is not None)
         self.chart.set_chart(charts.survival, assessment)
         if prognosis is not None:
-            words = f"These patients were treated {wording.treated(prognosis)}."
-        elif assessment.withheld and self.workspace.case.findings.cancer_known:
-            words = "There is no curve until the nuclei can be assessed; the reason is above."
+            words = f"These patients were treated {treated(prognosis)}. {stage_caution(prognosis)}"
         else:
-            words = "A disease-free curve is given for a malignant call or a confirmed cancer."
+            words = str(assessment.no_prognosis or "")
         self.words.setText(words)

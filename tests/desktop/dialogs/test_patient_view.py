@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QLabel
 from tests.report.examples import NAME, assessment, case
 from xcyt.app.desktop.dialogs.patient_view import PatientView
 from xcyt.archive.report import report_of
-from xcyt.case import Category, Findings
+from xcyt.case import Category, Confirmation, Findings
 from xcyt.errors import XcytError
 
 
@@ -23,7 +23,7 @@ def test_it_opens_only_once_reviewed(qtbot):
 
 
 def test_the_outlook_waits_until_it_is_asked_for(qtbot):
-    invasive = Findings(invasive_non_metastatic=True)
+    invasive = Findings(confirmed=Confirmation.INVASIVE)
     view = shown(qtbot, case(category=Category.MALIGNANT, findings=invasive))
     assert view.isFullScreen()
     assert view.spoken().startswith("Cancer cells were found")

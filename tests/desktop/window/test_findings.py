@@ -61,7 +61,7 @@ def test_a_benign_call_has_no_curve_until_a_cancer_is_confirmed(user, samples):
     user.drop(samples / "benign.geojson")
     prognosis = user.window.prognosis
     assert (user.window.result.call.text(), prognosis.chart.isVisible()) == ("Benign", False)
-    prognosis.confirmed.click()
+    QTest.keyClick(prognosis.confirmed, Qt.Key.Key_End)
     assert prognosis.chart.isVisible()
 
 

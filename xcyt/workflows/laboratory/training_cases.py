@@ -14,7 +14,8 @@ from xcyt.assessment.references import check_references
 from xcyt.assessment.result import Units
 from xcyt.diagnosis.checks import far_from_cohort, foreign_units, impossible
 from xcyt.errors import InputError
-from xcyt.prognosis.recurrence import NODES, TUMOUR_SIZE
+from xcyt.prognosis.from_table import read_inputs
+from xcyt.prognosis.stage import FINDINGS, NODES, TUMOUR_SIZE
 from xcyt.progress import Progress
 from xcyt.statistics.cohorts import PrognosticCohort
 from xcyt.statistics.columns import STATISTICS
@@ -80,7 +81,12 @@ def training_from_rows(rows: Rows) -> Training:
         for index, (patient, row) in enumerate(zip(rows.patients, rows.values, strict=True))
     ]
     outcomes = np.column_stack(
-        [rows.malignant(), rows.recurred(), *map(rows.amounts, ("months", TUMOUR_SIZE, NODES))]
+        [
+            rows.malignant(),
+            rows.recurred(),
+            *map(rows.amounts, ("months", TUMOUR_SIZE, NODES)),
+            read_inputs(rows.table).values[:, 2:-1],
+        ]
     )
     training = _training(values[usable], outcomes[usable], _numbered(owners)[usable], left_out)
     return replace(training, references=references)
@@ -101,12 +107,12 @@ def training_from_archive(archive: Archive, progress: Progress | None = None) ->
             malignant = stored.follow_up.diagnosis is Confirmed.MALIGNANT
             statistics.append(assessment.row)
             outcomes.append(
-                [malignant, recurred, months, findings.tumour_size_cm, findings.positive_nodes]
+                [malignant, recurred, months, *(getattr(findings, name) for name in FINDINGS)]
             )
             owners.append(patient_key(details.patient_id or details.patient_name) or stored.case.id)
     return _training(
         np.array(statistics, float).reshape(-1, len(STATISTICS)),
-        np.array(outcomes, float).reshape(-1, 5),
+        np.array(outcomes, float).reshape(-1, 3 + len(FINDINGS)),
         _numbered(owners),
         left_out,
     )
@@ -142,8 +148,8 @@ def _numbered(owners: Sequence[Hashable]) -> Ints:
 
 
 def _training(values: Floats, outcomes: Floats, patients: Ints, left_out: Counter[str]) -> Training:
-    """`outcomes` has malignant, recurred, months, tumour size and nodes, with NaN for not known."""
-    malignant, recurred, months, size_cm, nodes = outcomes.T
+    """`outcomes` has malignant, recurred, months and the `FINDINGS`, with NaN for not known."""
+    malignant, recurred, months, size_cm, nodes = outcomes.T[:5]
     diagnosed = np.isfinite(malignant)
     measured = values.shape[1] == len(STATISTICS)
     followed = np.isfinite(recurred) & np.isfinite(months) & (malignant != 0) & measured
@@ -159,6 +165,6 @@ def _training(values: Floats, outcomes: Floats, patients: Ints, left_out: Counte
         diagnosed=LabelledCases(values=values, malignant=malignant == 1, patients=patients).take(
             diagnosed
         ),
-        followed=SurvivalData.of(cancers, patients[followed]),
+        followed=SurvivalData.of(cancers, patients[followed], outcomes[followed, 5:]),
         left_out=left_out,
     )

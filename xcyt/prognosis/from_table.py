@@ -1,0 +1,173 @@
+"""Reads the inputs of a prognosis from a table's columns."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from xcyt.arrays import Bools, Floats
+from xcyt.errors import InputError
+from xcyt.prognosis.predict import INPUTS
+from xcyt.prognosis.recurrence import WORST_AREA
+from xcyt.prognosis.stage import GRADE, NODES, TUMOUR_SIZE
+from xcyt.statistics.from_table import find_columns
+from xcyt.statistics.labels import label_word, yes_or_no
+from xcyt.tables.reading import Table, is_missing, is_number, parse_number
+
+_SIZE_MM, _BARE_SIZE = "tumour_size_mm", "tumour_size"
+_SIZES = ("tumour size", "tumor size", "size", "tsize", "tumour diameter", "tumor diameter")
+_SPELLINGS = {
+    TUMOUR_SIZE: [size + unit for size, unit in product(_SIZES, ("cm", "in cm"))],
+    _SIZE_MM: [size + unit for size, unit in product(_SIZES, ("mm", "in mm"))],
+    _BARE_SIZE: _SIZES,
+    NODES: (
+        *("positive nodes", "nodes", "nodes positive", "pnodes", "lymph nodes"),
+        *("positive lymph nodes", "lymph node status", "lymph nodes examined positive"),
+    ),
+    GRADE: (
+        "grade",
+        "tgrade",
+        "tumour grade",
+        "tumor grade",
+        "neoplasm histologic grade",
+        "histological grade",
+        "histologic grade",
+    ),
+    "er": ("er", "er status", "oestrogen receptor", "estrogen receptor"),
+    "pr": ("pr", "pgr", "pr status", "pgr status", "progesterone receptor"),
+    "age_years": ("age years", "age", "age at diagnosis", "age in years"),
+    WORST_AREA: ("worst area", "area worst", "area 3"),
+    **{name: (name,) for name in ("confirmed", "diagnosis", "units")},
+}
+_UNKNOWN = frozenset({"unknown", "not known", "nk", "gx", "nx", "not done", "pending"})
+_GRADES = {
+    prefix + word: grade
+    for grade in (1, 2, 3)
+    for prefix, word in product(("", "g", "grade "), (str(grade), "i" * grade))
+}
+_UNITS: dict[str, dict[str, float]] = {
+    TUMOUR_SIZE: {"cm": 1, "mm": 0.1},
+    _SIZE_MM: {"cm": 10, "mm": 1},
+    "age_years": dict.fromkeys(("y", "yrs", "years"), 1.0),
+}
+_WITH_UNIT = re.compile(r"(\d{1,3}(?:[.,]\d{1,2})?)\s*([a-z]+)")
+_CM_AT_MOST = 20
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class InputRows:
+    """A table's patients, in its order.
+
+    Attributes:
+        values: (n, 7) `INPUTS`, with NaN for what is not known or cannot be read.
+        faults: By row, the first cell that cannot be read.
+        columns: Where the table has each input, and `confirmed`, `diagnosis` and `units`.
+    """
+
+    values: Floats
+    faults: dict[int, str]
+    columns: dict[str, int]
+
+
+def read_inputs(table: Table) -> InputRows:
+    """Whichever of the `INPUTS` the table has. A blank is "not known", never zero.
+
+    Raises:
+        InputError: Two columns give one input, or a column's unit or coding is in doubt.
+    """
+    columns = _columns(table)
+    values, faults = np.full((len(table.rows), len(INPUTS)), np.nan), dict[int, str]()
+    for name, position in columns.items():
+        if name == GRADE:
+            found = _coded(table.texts(position), _GRADES.get)
+        elif name in ("er", "pr"):
+            found = _receptors(table, name, columns)
+        elif name in (*INPUTS, _SIZE_MM):
+            found = _amounts(table, name, position)
+        else:
+            continue
+        values[:, INPUTS.index(TUMOUR_SIZE if name == _SIZE_MM else name)] = found
+        cells = table.texts(position)
+        blank = {cell for cell in set(cells) if is_missing(cell) or cell.casefold() in _UNKNOWN}
+        for row in np.flatnonzero(np.isnan(found)).tolist():
+            if cells[row] not in blank:
+                faults.setdefault(row, f"{name} {_fault(table, name, row, position)}")
+    faults |= {row: f"the findings {table.fault(row, 0)}" for row in table.overlong}
+    return InputRows(values=values, faults=faults, columns=columns)
+
+
+def _columns(table: Table) -> dict[str, int]:
+    if not table.header:
+        return {name: at for name, at in find_columns(table).items() if name in _SPELLINGS}
+    names = {_key(each): name for name, spellings in _SPELLINGS.items() for each in spellings}
+    columns: dict[str, int] = {}
+    for position, heading in enumerate(table.header):
+        if (name := names.get(_key(heading))) in columns:
+            first = table.header[columns[name]]
+            raise InputError(f'{table.name}: "{first}" and "{heading}" are both {name}; remove one')
+        if name:
+            columns[name] = position
+    if TUMOUR_SIZE in columns:
+        columns.pop(_SIZE_MM, None)
+    elif _BARE_SIZE in columns and _SIZE_MM not in columns:
+        if WORST_AREA not in columns:  # The Wisconsin table is in centimetres, and does not say so.
+            raise InputError(
+                f'{table.name}: "{table.header[columns[_BARE_SIZE]]}" has no unit; '
+                f"call it {TUMOUR_SIZE} or {_SIZE_MM}"
+            )
+        columns[TUMOUR_SIZE] = columns[_BARE_SIZE]
+    columns.pop(_BARE_SIZE, None)
+    return columns
+
+
+def _key(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading.casefold())
+
+
+def _coded(cells: list[str], meaning: Callable[[str], float | None]) -> Floats:
+    meanings = {cell: meaning(label_word(cell)) for cell in set(cells)}
+    return np.array([meanings[cell] for cell in cells], float)
+
+
+def _receptors(table: Table, name: str, columns: dict[str, int]) -> Floats:
+    cells = table.texts(columns[name])
+    levels = _coded(cells, lambda word: is_number(word) and word not in ("0", "1"))
+    _refuse_many(
+        levels == 1, table, f"{name} has other numbers than 1 and 0; write positive or negative"
+    )
+    # A dash is the usual blank, except beside plus signs.
+    signed = any("+" in table.texts(columns[each]) for each in ("er", "pr") if each in columns)
+    signs = dict.fromkeys("-–−", False) if signed else {}
+    return _coded(cells, lambda word: signs.get(word, yes_or_no(word)))
+
+
+def _amounts(table: Table, name: str, position: int) -> Floats:
+    amounts = table.numbers(position)
+    if units := _UNITS.get(name):
+        for row in np.flatnonzero(np.isnan(amounts)).tolist():
+            typed = _WITH_UNIT.fullmatch(table.rows[row][position].strip().casefold())
+            if typed and typed[2] in units:
+                amounts[row] = parse_number(typed[1]) * units[typed[2]]
+    if name == TUMOUR_SIZE:
+        cause = f"many sizes are over {_CM_AT_MOST} cm; for millimetres, call the column {_SIZE_MM}"
+        _refuse_many(amounts > _CM_AT_MOST, table, cause)
+    if name == NODES:
+        amounts[amounts % 1 > 0] = np.nan
+    return amounts / 10 if name == _SIZE_MM else amounts
+
+
+def _refuse_many(odd: Bools, table: Table, cause: str) -> None:
+    """So many odd cells mean another scale, on which the cells that look right are wrong too."""
+    if odd.sum() >= max(5, len(odd) / 5):
+        raise InputError(f"{table.name}: {cause}")
+
+
+def _fault(table: Table, name: str, row: int, position: int) -> str:
+    wanted = {GRADE: "1, 2 or 3", NODES: "a whole number"} | dict.fromkeys(
+        ("er", "pr"), "positive or negative"
+    )
+    if name not in wanted:
+        return table.fault(row, position)
+    return f'is "{table.rows[row][position].strip()[:40]}", which is not {wanted[name]}'

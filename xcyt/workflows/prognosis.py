@@ -1,0 +1,92 @@
+"""Five- and ten-year figures for the rows of a table, for `xcyt prognosis`."""
+
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from xcyt.assessment.prognosis import UNSUITED
+from xcyt.assessment.result import Units
+from xcyt.errors import InputError
+from xcyt.prognosis.from_table import InputRows, read_inputs
+from xcyt.prognosis.predict import (
+    INPUTS,
+    NoPrognosis,
+    Reason,
+    disease_free,
+    inputs_used,
+    out_of_range,
+)
+from xcyt.prognosis.recurrence import WORST_AREA, PrognosisModel
+from xcyt.statistics.labels import DIAGNOSES, label_word
+from xcyt.tables.reading import Table
+from xcyt.tables.results import identifier_columns
+
+COLUMNS = (
+    *(f"{figure}_{years}y" for years in (5, 10) for figure in ("disease_free", "low", "high")),
+    *("reason", "rests_on"),
+)
+_NOTHING_KNOWN = "No finding is given."
+_CYTOLOGY_ALONE = "From cytology alone: it knows nothing of stage, and may stop before ten years."
+
+
+@dataclass(frozen=True, kw_only=True)
+class TablePrognosis:
+    """The `COLUMNS` of each row, and the headings of the table's columns that played no part."""
+
+    rows: list[list[object]]
+    passed_over: list[str]
+
+
+def table_prognosis(table: Table, model: PrognosisModel) -> TablePrognosis:
+    """Each row is taken as an invasive cancer without distant spread, unless it says otherwise.
+
+    Raises:
+        InputError: No column is one of the `INPUTS`, or `read_inputs` refuses the table.
+    """
+    read = read_inputs(table)
+    if not read.faults and np.isnan(read.values).all():
+        raise InputError(f"{table.name}: it gives none of {', '.join(INPUTS)}")
+    inputs = read.values
+    if "units" in read.columns:
+        units = [unit.casefold() for unit in table.texts(read.columns["units"])]
+        inputs[~np.isin(units, ("", Units.COHORT)), INPUTS.index(WORST_AREA)] = np.nan
+
+    used = inputs_used(inputs)
+    refused = (
+        dict.fromkeys(np.flatnonzero(~used.any(axis=1)).tolist(), _NOTHING_KNOWN)
+        | {row: str(why) for row, why in enumerate(out_of_range(inputs)) if why}
+        | read.faults
+        | _unsuited(table, read)
+    )
+    given = np.ones(len(inputs), bool)
+    given[list(refused)] = False
+    figures = np.full((len(inputs), 6), np.nan)
+    chances = disease_free(inputs[given], model, np.array([60, 120]))
+    figures[given] = chances.transpose(1, 2, 0).reshape(-1, 6).round(4)
+
+    sets = list(map(tuple, used.tolist()))
+    words = {each: " ".join(compress(INPUTS, each)) for each in set(sets)}
+    rows: list[list[object]] = figures.tolist()
+    for row, (cells, each) in enumerate(zip(rows, sets, strict=True)):
+        caution = _CYTOLOGY_ALONE if words[each] == WORST_AREA else None
+        cells += (refused[row], None) if row in refused else (caution, words[each])
+    taken = {*read.columns.values(), *identifier_columns(table)}
+    return TablePrognosis(
+        rows=rows, passed_over=[name for at, name in enumerate(table.header) if at not in taken]
+    )
+
+
+def _unsuited(table: Table, read: InputRows) -> dict[int, str]:
+    """By row, the reason for those said to be benign, in situ or spread."""
+    reasons = dict.fromkeys(
+        (word for word, cancer in DIAGNOSES.items() if not cancer), Reason.NO_CANCER
+    )
+    reasons |= {str(kind): reason for kind, reason in UNSUITED.items()}
+    words = {word: str(NoPrognosis(reason=reason)) for word, reason in reasons.items()}
+    found: dict[int, str] = {}
+    for name in filter(read.columns.__contains__, ("diagnosis", "confirmed")):
+        cells = table.texts(read.columns[name])
+        why = {cell: words.get(label_word(cell).replace(" ", "-")) for cell in set(cells)}
+        found |= {row: reason for row, cell in enumerate(cells) if (reason := why[cell])}
+    return found
