@@ -18,7 +18,7 @@ from pypdf import PdfReader
 from tests.report.examples import assessment, diagnosis, with_few_cases
 from xcyt import charts
 from xcyt.assessment import assess
-from xcyt.case import Case
+from xcyt.case import Case, Confirmation, Findings
 from xcyt.charts import DARK, LIGHT
 from xcyt.charts.canvas import line_chart, svg
 from xcyt.diagnosis.surface import Surface
@@ -72,8 +72,9 @@ def test_charts_stay_within_their_rectangle(size):
 
 @pytest.mark.parametrize("count", [1, 37, 99])
 def test_dots_fill_as_many_as_they_say(count):
-    filled = where(pixels(charts.dots(count, ("yes", "no"))), LIGHT.accent)
-    assert cv2.connectedComponents(filled.astype(np.uint8))[0] - 1 == count + 1  # one in the key
+    filled = where(pixels(charts.dots(count)), LIGHT.accent)
+    filled = cv2.erode(filled.astype(np.uint8), np.ones((5, 5)))  # leaves no empty dot's rim
+    assert cv2.connectedComponents(filled)[0] - 1 == count
 
 
 def test_the_marker_stands_at_the_score_on_the_axis():
@@ -102,7 +103,7 @@ def test_a_score_beyond_the_axis_is_still_given():
 
 
 def test_the_curve_stops_with_its_data_on_a_ten_year_axis():
-    prognosis, figure = assessment().prognosis, charts.survival(assessment())
+    prognosis, figure = assessment().prognosis, charts.survival(assessment(), captioned=False)
     (axes,) = figure.axes
     assert list(axes.get_xticks()) == [0, 2, 4, 6, 8, 10]
     end = np.flatnonzero(where(pixels(figure)[52:-152], LIGHT.accent).any(axis=0)).max()
@@ -110,6 +111,18 @@ def test_the_curve_stops_with_its_data_on_a_ten_year_axis():
     assert years == pytest.approx(prognosis.patient.years[-1], abs=0.1)
     for curve in (prognosis.patient, prognosis.cohort):
         assert {str(curve.at_risk[month]) for month in (0, 24, 48)} <= set(words(figure))
+
+
+@pytest.mark.parametrize("nodes", [None, 0, 20])
+def test_a_curve_gives_its_figures_and_says_whose_patients_it_rests_on(nodes):
+    findings = Findings(confirmed=Confirmation.INVASIVE, grade=2, positive_nodes=nodes)
+    result = assess(Case(findings=findings))
+    shown, prognosis = " ".join(" ".join(words(charts.survival(result))).split()), result.prognosis
+    for month in (60, 120):
+        assert f"{prognosis.patient.disease_free[month]:.0%}" in shown
+    assert all(cohort.name in shown for cohort in prognosis.cohorts)
+    assert f"treated {min(cohort.first_year for cohort in prognosis.cohorts)} to" in shown
+    assert ("nothing of stage" in shown) == (nodes is None)
 
 
 @pytest.mark.parametrize("size", [(380, 814), (678, 257)])
@@ -176,7 +189,7 @@ def test_charts_need_no_qt_or_pyplot_and_load_matplotlib_only_to_draw():
     script = """if True:
         import sys, xcyt
         from xcyt.assessment import assess
-        from xcyt.case import Case
+        from xcyt.case import Case, Confirmation, Findings
         draw = xcyt.charts.densities
         assert "matplotlib" not in sys.modules
         draw(assess(Case()), require_case=False)._repr_png_()

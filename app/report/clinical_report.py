@@ -171,7 +171,7 @@ def _prognosis(findings: Findings, assessment: Assessment) -> str:
     # A curve that release 0.1.0 signed has no version, and reprints as it was.
     if prognosis.version and (caution := prognosis_wording.stage_caution(prognosis)):
         figures += paragraph(caution, bold=True)
-    curve = chart(charts.survival(assessment, size=(371, 236)))
+    curve = chart(charts.survival(assessment, captioned=False, size=(371, 236)))
     notes = f"{prognosis_wording.basis(prognosis)} {prognosis_wording.limits(prognosis)}"
     return heading("Prognosis") + columns(curve, figures, widths=[371], below=4) + fine_print(notes)
 

@@ -65,6 +65,24 @@ def test_a_voided_case_prints_as_void_and_leaves_the_table(qapp, cases, tmp_path
     assert len((tmp_path / "cases.csv").read_text(encoding="utf-8").splitlines()) == 2
 
 
+def test_the_patient_s_sheet_is_of_a_signed_case_as_it_now_stands(qapp, cases, tmp_path):
+    path = tmp_path / "sheet.pdf"
+    for options, chart in (([], True), (["--no-density-chart"], False)):
+        assert cases("report", "C24-1", "-o", path, "--patient", *options).code == 0
+        (page,) = PdfReader(path).pages
+        assert "The cancer has come back" in page.extract_text()
+        assert ("Your sample" in page.extract_text()) == chart
+    path.unlink()
+    (draft,) = listed(cases, "=1+1")
+    for arguments, cause in (
+        ((draft["case_id"], "--patient"), "Sign the case"),
+        (("C24-1", "--patient", "--version", 1), "replaced"),
+        (("C24-1", "--no-curve"), "--patient"),
+    ):
+        run = cases("report", *arguments, "-o", path)
+        assert (run.code, cause in run.err, path.exists()) == (2, True, False)
+
+
 def test_erasing_asks_first(cases, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO("\ny\n"))
     assert (cases("erase", "TEST-1").code, len(listed(cases))) == (1, 2)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
@@ -17,11 +18,13 @@ from xcyt.app.report.clinical_report import clinical_report
 from xcyt.app.report.document import Document, save_pdf
 from xcyt.app.report.patient_sheet import patient_sheet
 from xcyt.archive.report import Report, report_of
-from xcyt.case import Confirmation, Findings, OutlinedField
+from xcyt.archive.signature import Signature
+from xcyt.case import Category, Confirmation, Findings, OutlinedField
 from xcyt.charts.canvas import svg
 from xcyt.imaging.reader import read_field
 from xcyt.nuclei.formats import read_outlines
 from xcyt.workflows.analyze import analyze
+from xcyt.workflows.patient_result import patient_result
 
 
 def timings() -> Iterator[Timing]:
@@ -31,7 +34,6 @@ def timings() -> Iterator[Timing]:
     nuclei = read_outlines(sample.with_suffix(".geojson"), field).nuclei
     findings = Findings(confirmed=Confirmation.INVASIVE)
     case, result = analyze([field], [nuclei], as_drawn=True, findings=findings)
-    case = replace(case, reviewed=True)
 
     drawn: list[tuple[str, Callable[..., Figure], int]] = [
         ("densities", charts.densities, 170),
@@ -44,15 +46,27 @@ def timings() -> Iterator[Timing]:
         yield Timing(work=f"Draw the {name}, off the window's thread", value=value, target=100)
 
     (one,) = case.fields
+    signed = Signature(
+        signer="(signer)",
+        account="",
+        time=datetime.now(),
+        category=Category.MALIGNANT,
+        assessment=result,
+    )
     with TemporaryDirectory() as folder:
         path = Path(folder) / "report.pdf"
         for name, compose, fields in (
-            ("Patient's sheet to PDF", patient_sheet, (one,)),
+            ("Patient's sheet to PDF", lambda each: patient_sheet(patient_result(each)), (one,)),
             ("Report to PDF, one field", clinical_report, (one,)),
             ("Report to PDF, 12 fields", clinical_report, (one,) * 12),
             ("Report to PDF, 20 megapixels and 5,000 nuclei", clinical_report, (_tiled(one),)),
         ):
-            work = partial(_print, compose, report_of(replace(case, fields=fields), result), path)
+            work = partial(
+                _print,
+                compose,
+                report_of(replace(case, fields=fields), result, signature=signed),
+                path,
+            )
             yield Timing(work=name, value=milliseconds(work, repeats=3), target=1000)
 
 

@@ -19,6 +19,7 @@ from xcyt.app.report.clinical_report import clinical_report
 from xcyt.app.report.document import save_pdf
 from xcyt.archive.report import archived_report
 from xcyt.case import Category, Details
+from xcyt.workflows.patient_result import patient_result
 
 ROOT = Path(__file__).parents[2]
 PICTURES = ROOT / "docs" / "pictures"
@@ -43,7 +44,7 @@ def main() -> None:
         workspace.archive.sign(case, category=Category.MALIGNANT, signer="(signer)", model=model)
         workspace.reload()
         signed = archived_report(workspace.archive, case.id)
-        view = PatientView(signed, window)
+        view = PatientView(patient_result(signed), window)
         view.show()
         view.resize(1366, 768)
         _save("patient", _picture(view))

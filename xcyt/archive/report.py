@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from xcyt.archive.follow_up import FollowUp
 from xcyt.archive.signature import Letterhead, Signature
 from xcyt.archive.store import Archive, Status
 from xcyt.assessment import Assessment
@@ -26,6 +27,7 @@ class Report:
     signature: Signature | None
     letterhead: Letterhead
     stamp: Stamp
+    follow_up: FollowUp
 
     @property
     def withdrawn(self) -> bool:
@@ -44,6 +46,7 @@ def report_of(
     *,
     signature: Signature | None = None,
     letterhead: Letterhead | None = None,
+    follow_up: FollowUp | None = None,
     voided: bool = False,
     superseded: bool = False,
 ) -> Report:
@@ -58,6 +61,7 @@ def report_of(
         assessment=assessment,
         signature=signature,
         letterhead=letterhead or Letterhead(),
+        follow_up=follow_up or FollowUp(),
         stamp=Stamp.VOID if voided else Stamp.SUPERSEDED if superseded else stamp,
     )
 
@@ -73,6 +77,7 @@ def archived_report(archive: Archive, case_id: str, version: int | None = None) 
         signature.assessment if signature else stored.assessment(),
         signature=signature,
         letterhead=archive.letterhead(),
+        follow_up=stored.follow_up,
         voided=stored.status is Status.VOIDED,
         superseded=bool(version and stored.signature and version < stored.signature.version),
     )

@@ -114,21 +114,13 @@ def probability_bar(
     return figure
 
 
-def dots(
-    count: int, key: tuple[str, str], *, size: Size = (156, 178), palette: Palette = LIGHT
-) -> Figure:
-    """A square of 100 dots, the first `count` filled. `key` names the filled and the empty."""
+def dots(count: int, *, size: Size = (120, 120), palette: Palette = LIGHT) -> Figure:
+    """A square of 100 dots, the first `count` filled."""
     row, column = np.divmod(np.arange(100), 10)
-    pitch = min(size[0], size[1] - 22) / 10
-    with canvas(size, palette, (0, 0, 0, 22), xlim=(-0.5, 9.5), ylim=(9.5, -0.5)) as (figure, axes):
-        axes.set_aspect("equal")
+    with canvas(size, palette, xlim=(-0.5, 9.5), ylim=(9.5, -0.5), aspect=1) as (figure, axes):
         axes.set_axis_off()
-        for part, label, fill, rim in (
-            (slice(count), key[0], palette.accent, palette.accent),
-            (slice(count, 100), key[1], "none", palette.tint("muted", 0.6)),
-        ):
-            axes.plot(column[part], row[part], "o", ms=0.7 * pitch, mfc=fill, mec=rim, label=label)
-        figure.legend(loc="lower left", ncols=2, markerscale=0.75, handlelength=1)
+        for part, fill in ((slice(count), palette.accent), (slice(count, 100), palette.paper)):
+            axes.plot(column[part], row[part], "o", ms=min(size) / 14, mfc=fill, mec=palette.accent)
     return figure
 
 

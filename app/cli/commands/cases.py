@@ -64,18 +64,30 @@ def report(
     case: CaseName,
     output: Output,
     version: Annotated[int | None, typer.Option(help="A signed version; 1 is the first.")] = None,
+    patient: Annotated[
+        bool, typer.Option("--patient", help="Write the patient's sheet of a signed case.")
+    ] = False,
+    density_chart: Annotated[bool, typer.Option(help="On the patient's sheet.")] = True,
+    curve: Annotated[bool, typer.Option(help="The disease-free curve, likewise.")] = True,
 ) -> None:
     """Write a case's report as a PDF: as it was signed, or as a draft."""
     from ...qt import headless_qt
 
+    if not (patient or (density_chart and curve)):
+        raise InputError("--no-density-chart and --no-curve apply only with --patient")
     headless_qt()
     from xcyt.archive.report import archived_report
+    from xcyt.workflows.patient_result import patient_result
 
     from ...report.clinical_report import clinical_report
     from ...report.document import save_pdf
+    from ...report.patient_sheet import patient_sheet
 
     with _archive() as archive:
-        document = clinical_report(archived_report(archive, find_case(archive, case), version))
+        found = archived_report(archive, find_case(archive, case), version)
+        document = clinical_report(found)
+        if patient:
+            document = patient_sheet(patient_result(found, densities=density_chart, curve=curve))
         with archive.home.exporting(output) as temporary:
             save_pdf(document, temporary)
 

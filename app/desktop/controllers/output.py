@@ -3,20 +3,19 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QDialog, QWidget
 
-from xcyt.archive.report import Report, report_of
-from xcyt.archive.store import Status
+from xcyt.archive.report import archived_report
+from xcyt.errors import XcytError
 from xcyt.nuclei.formats import write_outlines
 from xcyt.workflows.export import write_case_csv, write_nuclei_csv
+from xcyt.workflows.patient_result import PatientResult, patient_result
 
 from ...report.clinical_report import clinical_report
-from ...report.patient_sheet import patient_sheet
-from ...report.patient_wording import refusal
 from ..commands import Commands
-from ..dialogs.patient_view import PatientView
+from ..dialogs.patient_view import PatientView, SheetDialog
 from ..dialogs.printing import PrintDialog
-from ..widgets.controls import confirm, run_dialog
+from ..widgets.controls import run_dialog, show_message
 from ..widgets.file_dialogs import ask_save_path
 from ..workspace import Workspace
 from . import Controller
@@ -49,17 +48,26 @@ class OutputController(Controller):
             "print.patient_sheet", "Print the patient’s s&heet…", self.print_sheet, "Ctrl+Shift+P"
         )
         patient("print.patient_view", "Patient &view", self.show_patient, "F11", icon="screen")
+        self._densities, self._curve = (
+            commands.add_checkable(f"patient.{name}", text, lambda _: None, on=True, short=short)
+            for name, text, short in (
+                ("densities", "Patient sees the &density chart", "Density chart"),
+                ("curve", "Patient sees the disease-free c&urve", "Disease-free curve"),
+            )
+        )
+        self._chosen_for = ""
+        workspace.opened.connect(self._reset_choices)
 
     def print_report(self) -> None:
-        run_dialog(PrintDialog(clinical_report(self._report()), self._window))
+        report = archived_report(self._archive, self._workspace.case.id)
+        run_dialog(PrintDialog(clinical_report(report), self._window))
 
     def print_sheet(self) -> None:
-        if self._reviewed():
-            run_dialog(PrintDialog(patient_sheet(self._report()), self._window))
+        choices = [self._densities, self._curve]
+        self._show(lambda: SheetDialog(self._for_patient, choices, self._window))
 
     def show_patient(self) -> None:
-        if self._reviewed():
-            run_dialog(PatientView(self._report(), self._window))
+        self._show(lambda: PatientView(self._for_patient(), self._window))
 
     def export_outlines(self) -> None:
         shown = self._workspace.shown
@@ -81,20 +89,24 @@ class OutputController(Controller):
     def _write(self, write: Callable[[], None]) -> None:
         self._workspace.jobs.start(lambda _: write(), lambda _: None)
 
-    def _reviewed(self) -> bool:
-        """Whether the patient may be shown the result, asking for the review if it is due."""
-        workspace = self._workspace
-        why = refusal(workspace.case)
-        if why and confirm(self._window, "Review the outlines", why, "I have reviewed them"):
-            workspace.review(True)
-        return refusal(workspace.case) is None
+    def _show(self, make: Callable[[], QDialog]) -> None:
+        try:
+            dialog = make()
+        except XcytError as error:
+            show_message(self._window, "Not for the patient yet", str(error))
+        else:
+            run_dialog(dialog)
 
-    def _report(self) -> Report:
-        workspace = self._workspace
-        return report_of(
-            workspace.case,
-            workspace.assessment,
-            signature=workspace.signature,
-            letterhead=workspace.archive.letterhead(),
-            voided=workspace.status is Status.VOIDED,
+    def _for_patient(self) -> PatientResult:
+        return patient_result(
+            archived_report(self._archive, self._workspace.case.id),
+            densities=self._densities.isChecked(),
+            curve=self._curve.isChecked(),
         )
+
+    def _reset_choices(self) -> None:
+        """Leaving a chart out is a choice for one patient."""
+        if self._chosen_for != self._workspace.case.id:
+            self._chosen_for = self._workspace.case.id
+            self._densities.setChecked(True)
+            self._curve.setChecked(True)

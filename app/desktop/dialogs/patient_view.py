@@ -1,32 +1,28 @@
-"""The result on the whole screen, in large type and plain words, with nothing else in sight."""
+"""The patient's result on the whole screen, and the preview of her sheet."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QMarginsF, QRectF, Qt
-from PySide6.QtGui import QKeySequence, QPainter, QPaintEvent, QShortcut
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent, QShortcut
+from PySide6.QtWidgets import QCheckBox, QDialog, QHBoxLayout, QVBoxLayout, QWidget
 
-from xcyt.archive.report import Report
+from xcyt.workflows.patient_result import PatientResult
 
 from ...report.blocks import WIDTH, notice
 from ...report.document import Flow
-from ...report.patient_sheet import prognosis_block, result_block
-from ...report.patient_wording import Chance, patient_text
+from ...report.patient_sheet import patient_sheet, prognosis_block, result_block
 from ...report.wording import SYNTHETIC
 from ..jobs import Jobs
 from ..widgets.controls import button, label
 from ..widgets.theme import chart_palette
+from .printing import PrintDialog
 
 
 class PatientView(QDialog):
-    """Opens on the result. Any prognosis is a step further, for when the patient wants to know.
+    """Opens on the result. Any curve is a step further, for when the patient wants to know."""
 
-    Raises XcytError until the outlines are reviewed; `refusal` says so beforehand.
-    """
-
-    def __init__(self, report: Report, parent: QWidget | None = None) -> None:
-        case, palette = report.case, chart_palette()
-        told = patient_text(case, report.assessment)
+    def __init__(self, result: PatientResult, parent: QWidget | None = None) -> None:
         super().__init__(parent, Qt.WindowType.Window)
         self.setWindowTitle("Your test result")
         self.setWindowState(Qt.WindowState.WindowFullScreen)
@@ -35,15 +31,11 @@ class PatientView(QDialog):
             # With no window manager to grant the full screen, it still hides the worklist.
             self.setGeometry(parent.screen().geometry())
 
+        case, palette = result.report.case, chart_palette()
         labelled = notice(SYNTHETIC) if case.synthetic else ""
-        self._result = _Slide(
-            lambda: labelled + result_block(report, told, palette),
-            [told.headline, told.explanation, told.no_chance, *_spoken(told.chance)],
-        )
-        self._prognosis = _Slide(
-            lambda: labelled + prognosis_block(report, told, palette), _spoken(told.disease_free)
-        )
-        self._has_prognosis = told.disease_free is not None
+        self._result = _Slide(lambda: labelled + result_block(result, palette))
+        self._prognosis = _Slide(lambda: labelled + prognosis_block(result, palette))
+        self._has_prognosis = result.prognosis is not None
         self.turn = button("", lambda: self._show(prognosis=self._prognosis.isHidden()))
         self.turn.setVisible(self._has_prognosis)
 
@@ -76,17 +68,42 @@ class PatientView(QDialog):
         self.turn.setText("← Back to the result" if prognosis else "Looking ahead →")
 
 
-class _Slide(QWidget):
-    """Blocks, as large as the screen allows."""
+class SheetDialog(PrintDialog):
+    """The sheet's preview, with a tick for each of `choices`, which `result` takes account of."""
 
-    def __init__(self, compose: Callable[[], str], words: list[str]) -> None:
+    def __init__(
+        self,
+        result: Callable[[], PatientResult],
+        choices: list[QAction],
+        parent: QWidget | None = None,
+    ) -> None:
+        super().__init__(patient_sheet(result()), parent)
+        self._result = result
+        self.options.setContentsMargins(12, 10, 12, 0)
+        self.options.setSpacing(18)
+        for choice in choices:
+            tick = QCheckBox(choice.iconText())
+            tick.setChecked(choice.isChecked())
+            tick.toggled.connect(partial(self._choose, choice))
+            self.options.addWidget(tick)
+        self.options.addStretch()
+
+    def _choose(self, choice: QAction, ticked: bool) -> None:
+        choice.setChecked(ticked)
+        self.show_document(patient_sheet(self._result()))
+
+
+class _Slide(QWidget):
+    """A block, composed in the background and shown as large as the screen allows."""
+
+    def __init__(self, compose: Callable[[], str]) -> None:
         super().__init__()
         self._flow = Flow([])
-        self.setAccessibleName(" ".join(filter(None, words)))
         Jobs(self).start(lambda _: compose(), self._set)
 
     def _set(self, block: str) -> None:
         self._flow = Flow([block], chart_palette())
+        self.setAccessibleName(" ".join(self._flow.toPlainText().replace("\ufffc", "").split()))
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -97,7 +114,3 @@ class _Slide(QWidget):
         room.setTop(room.center().y() - zoom * height / 2)
         with QPainter(self) as painter:
             self._flow.draw(painter, room, zoom)
-
-
-def _spoken(chance: Chance | None) -> list[str]:
-    return [chance.amount, chance.meaning, chance.caution, *chance.remarks] if chance else []

@@ -33,7 +33,7 @@ class PrintDialog(QDialog):
 
     def __init__(self, document: Document, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self._document = document
+        self._jobs = Jobs(self)
         self.setWindowTitle(document.title)
         self.resize(860, min(980, self.screen().availableGeometry().height() - 70))
 
@@ -45,7 +45,7 @@ class PrintDialog(QDialog):
         self.zoom = QComboBox()
         self.zoom.setAccessibleName("Zoom")
         self.zoom.addItems(_ZOOMS)
-        self.count = label("Preparing the pages…", "muted")
+        self.count = label("", "muted")
         self.preview = _Preview()
 
         bar = QHBoxLayout()
@@ -61,15 +61,24 @@ class PrintDialog(QDialog):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
         layout.addWidget(self.preview, 1)
+        self.options = QHBoxLayout()
+        layout.addLayout(self.options)
         layout.addLayout(bar)
 
         self.paper.currentIndexChanged.connect(self._lay_out)
         self.zoom.currentIndexChanged.connect(self.preview.fit)
         QShortcut(QKeySequence.StandardKey.Print, self, self._ask_printer)
         QShortcut(QKeySequence.StandardKey.Save, self, self._ask_path)
-        self.paper.setEnabled(False)
-        Jobs(self).start(lambda _: document.blocks, lambda _: self._lay_out())
+        self.show_document(document)
         self.preview.setFocus()
+
+    def show_document(self, document: Document) -> None:
+        """Make it the one that is printed, and preview it once its charts are drawn."""
+        self._document = document
+        self.paper.setEnabled(False)
+        self.count.setText("Preparing the pages…")
+        self._jobs.cancel_all()
+        self._jobs.start(lambda _: document.blocks, lambda _: self._lay_out())
 
     def save(self, path: Path) -> None:
         """Write the PDF and close; on a fault, say so and stay open."""

@@ -1,7 +1,6 @@
 """Editors that each keep one of the clinician's findings in step with the open case."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
@@ -52,22 +51,38 @@ class NumberFinding(QWidget):
         self.fault.hide()
 
 
-class ChoiceFinding(NoWheelComboBox):
-    """A list of a finding's values, each under its own words."""
+class ChoiceFinding(QWidget):
+    """A list of values by their names. `other` is for a stored one not offered."""
 
     def __init__(
-        self, workspace: Workspace, finding: str, words: str, choices: Mapping[Any, str]
+        self,
+        workspace: Workspace,
+        finding: str,
+        words: str,
+        choices: Mapping[str, object],
+        *,
+        other: str = "",
     ) -> None:
         super().__init__()
-        self._workspace, self._finding, self._values = workspace, finding, list(choices)
-        self.setAccessibleName(words)
-        self.addItems(list(choices.values()))
-        self.activated.connect(
-            lambda index: workspace.set_findings(words, **{finding: self._values[index]})
-        )
+        self._workspace, self._finding, self._other = workspace, finding, other
+        self._values = list(choices.values())
+        self.edit = NoWheelComboBox()
+        self.edit.addItems(list(choices))
+        self.edit.setAccessibleName(words)
+        name = label(words)
+        self.setLayout(row(name, self.edit, grow=name, margins=NO_MARGINS))
+        self.edit.activated.connect(self._commit)
         workspace.changed.connect(self._follow)
 
+    def _commit(self, index: int) -> None:
+        if index < len(self._values):
+            findings = {self._finding: self._values[index]}
+            self._workspace.set_findings(self.edit.accessibleName(), **findings)
+
     def _follow(self) -> None:
-        value = getattr(self._workspace.case.findings, self._finding)
-        self.setCurrentIndex(self._values.index(value))
-        self.setEnabled(self._workspace.editable)
+        value, offered = getattr(self._workspace.case.findings, self._finding), len(self._values)
+        self.edit.removeItem(offered)
+        if value not in self._values:
+            self.edit.addItem(self._other)
+        self.edit.setCurrentIndex([*self._values, value].index(value))
+        self.edit.setEnabled(self._workspace.editable)

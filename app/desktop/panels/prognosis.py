@@ -1,39 +1,67 @@
-"""The Prognosis tab: the disease-free curve, and the surgical findings that sharpen it."""
+"""The Prognosis tab: what is confirmed, the findings at surgery, and the disease-free curve."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHBoxLayout
+from PySide6.QtWidgets import QGridLayout
 
 from xcyt import charts
-from xcyt.case import LARGEST_TUMOUR_CM, MOST_NODES
+from xcyt.case import LARGEST_TUMOUR_CM, MOST_NODES, OLDEST_YEARS, Confirmation
+from xcyt.prognosis.recurrence import Origin
+from xcyt.workflows.patient_result import outdated_curve
 
-from ...report.prognosis_wording import CONFIRMATIONS, stage_caution, treated
+from ...report.prognosis_wording import limits, stage_caution
+from ...report.wording import estimate, point_at
 from ..widgets.chart_view import ChartView
-from ..widgets.controls import NumberEdit, label
+from ..widgets.controls import NumberEdit, label, set_text_or_hide
 from ..workspace import Workspace
 from .finding_editors import ChoiceFinding, NumberFinding
 from .panel import Panel
+
+_CONFIRMED = {
+    "Nothing": Confirmation.NOTHING,
+    "Cancer in situ": Confirmation.IN_SITU,
+    "Invasive, no distant spread": Confirmation.INVASIVE,
+    "Spread to other organs": Confirmation.SPREAD,
+}
+_RECEPTOR = {"unknown": None, "positive": True, "negative": False}
+_OUTDATED = (
+    "This curve was signed with an earlier model, which can be far too hopeful, so the patient "
+    "does not see it. Amend the case and enter the findings to get today’s."
+)
 
 
 class PrognosisPanel(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.chart = ChartView(height=222, name="Disease-free survival")
+        self.chart = ChartView(height=200, name="Disease-free survival")
+        self.figures, self.caution = label(), label(role="warning")
         self.words = label(role="muted")
+        self.confirmed = ChoiceFinding(
+            workspace, "confirmed", "Confirmed", _CONFIRMED, other="Cancer, kind not stated"
+        )
         size = NumberEdit(low=0.1, high=LARGEST_TUMOUR_CM, placeholder="unknown")
         nodes = NumberEdit(low=0, high=MOST_NODES, whole=True, placeholder="unknown")
+        age = NumberEdit(low=1, high=OLDEST_YEARS, placeholder="unknown")
+        grades = {"unknown": None, "1": 1, "2": 2, "3": 3}
         self.size_cm = NumberFinding(workspace, "tumour_size_cm", "Tumour, cm", size)
         self.nodes = NumberFinding(workspace, "positive_nodes", "Positive nodes", nodes)
-        self.confirmed = ChoiceFinding(workspace, "confirmed", "Cancer", CONFIRMATIONS)
-        surgery = QHBoxLayout()
-        surgery.setSpacing(12)
-        for finding, share in ((self.size_cm, 10), (self.nodes, 11)):
-            finding.edit.setFixedWidth(86)
-            surgery.addWidget(finding, share, Qt.AlignmentFlag.AlignTop)
-        self.add(self.chart, self.words)
-        self.column.addLayout(surgery)
-        self.add(
-            self.confirmed, label("The patient sees the curve only for invasive cancer.", "muted")
-        )
+        self.age = NumberFinding(workspace, "age_years", "Age, years", age)
+        self.grade = ChoiceFinding(workspace, "grade", "Grade", grades)
+        self.er = ChoiceFinding(workspace, "er", "ER", _RECEPTOR)
+        self.pr = ChoiceFinding(workspace, "pr", "PR", _RECEPTOR)
+        grid = QGridLayout()
+        grid.setHorizontalSpacing(14)
+        grid.setVerticalSpacing(4)
+        pairs = ((self.size_cm, self.grade), (self.nodes, self.er), (self.age, self.pr))
+        for row, (number, choice) in enumerate(pairs):
+            number.edit.setFixedWidth(86)
+            choice.edit.setFixedWidth(100)
+            grid.addWidget(number, row, 0, Qt.AlignmentFlag.AlignTop)
+            grid.addWidget(choice, row, 1, Qt.AlignmentFlag.AlignTop)
+        grid.setColumnStretch(0, 1)
+        # The result comes last, so that the findings hold still when it appears.
+        self.add(self.confirmed)
+        self.column.addLayout(grid)
+        self.add(self.caution, self.chart, self.figures, self.words)
         self.column.addStretch()
 
     def save_chart(self) -> None:
@@ -41,12 +69,20 @@ class PrognosisPanel(Panel):
         self.chart.save()
 
     def refresh(self) -> None:
-        assessment = self.workspace.assessment
+        assessment, findings = self.workspace.assessment, self.workspace.case.findings
         prognosis = assessment.prognosis
         self.chart.setVisible(prognosis is not None)
         self.chart.set_chart(charts.survival, assessment)
+        figures, caution, words = [], "", str(assessment.no_prognosis or "There is no curve.")
         if prognosis is not None:
-            words = f"These patients were treated {treated(prognosis)}. {stage_caution(prognosis)}"
-        else:
-            words = str(assessment.no_prognosis or "")
+            for years in (5, 10):
+                if point := point_at(prognosis.patient, years):
+                    figures.append(f"Disease-free at {years} years: {estimate(point)}")
+            self.chart.setMinimumHeight(200 if prognosis.origin is Origin.COHORTS else 256)
+            old = outdated_curve(self.workspace.case, assessment)
+            caution, words = _OUTDATED if old else stage_caution(prognosis), limits(prognosis)
+            if findings.confirmed is not Confirmation.INVASIVE:
+                words += " The patient sees it only once such a cancer is confirmed."
+        set_text_or_hide(self.figures, "\n".join(figures))
+        set_text_or_hide(self.caution, caution)
         self.words.setText(words)

@@ -8,7 +8,8 @@ from ..commands import Commands
 # Commands' ids. "|" is a separator, and a name in `SUBMENUS` is that submenu.
 MENUS = {
     "&File": """file.open file.add_fields samples | camera.watch camera.add camera.stop |
-        file.import_outlines exports | print.report print.patient_sheet print.patient_view |
+        file.import_outlines exports | print.report print.patient_sheet print.patient_view
+        patient.densities patient.curve |
         file.quit""",
     "&Edit": """edit.undo edit.redo | file.paste |
         select.all select.none select.next select.previous""",

@@ -1,45 +1,40 @@
-import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
-from tests.report.examples import NAME, assessment, case
+from tests.report.examples import NAME, assessment, case, signature
 from xcyt.app.desktop.dialogs.patient_view import PatientView
 from xcyt.archive.report import report_of
 from xcyt.case import Category, Confirmation, Findings
-from xcyt.errors import XcytError
+from xcyt.workflows.patient_result import patient_result
 
 
 def shown(qtbot, of):
-    view = PatientView(report_of(of, assessment()))
+    report = report_of(of, assessment(), signature=signature(Category.MALIGNANT))
+    view = PatientView(patient_result(report))
     qtbot.addWidget(view)
     with qtbot.waitActive(view):
         view.show()
+    qtbot.waitUntil(lambda: bool(view.spoken()), timeout=30_000)
     return view
 
 
-def test_it_opens_only_once_reviewed(qtbot):
-    with pytest.raises(XcytError, match="Review"):
-        PatientView(report_of(case(reviewed=False), assessment()))
-
-
-def test_the_outlook_waits_until_it_is_asked_for(qtbot):
-    invasive = Findings(confirmed=Confirmation.INVASIVE)
-    view = shown(qtbot, case(category=Category.MALIGNANT, findings=invasive))
+def test_the_curve_waits_until_it_is_asked_for(qtbot):
+    view = shown(qtbot, case(findings=Findings(confirmed=Confirmation.INVASIVE)))
     assert view.isFullScreen()
-    assert view.spoken().startswith("Cancer cells were found")
+    assert view.spoken().startswith("What is known now Invasive breast cancer")
     assert "1984" not in view.spoken()
     first = view.grab().toImage()
     qtbot.mouseClick(view.turn, Qt.MouseButton.LeftButton)
-    assert "1984 to 1995" in view.spoken()
-    qtbot.waitUntil(lambda: view.grab().toImage() != first)
+    qtbot.waitUntil(lambda: "1984 to 1995" in view.spoken(), timeout=30_000)
+    assert view.grab().toImage() != first
     qtbot.keyClick(view, Qt.Key.Key_Left)
     assert "About 93 out of 100" in view.spoken()
     qtbot.keyClick(view, Qt.Key.Key_Escape)
     assert not view.isVisible()
 
 
-def test_no_key_reaches_an_outlook_that_may_not_be_shown(qtbot):
-    view = shown(qtbot, case(category=Category.MALIGNANT))
+def test_no_key_reaches_a_curve_that_may_not_be_shown(qtbot):
+    view = shown(qtbot, case())
     before = view.spoken()
     qtbot.keyClick(view, Qt.Key.Key_Right)
     assert view.spoken() == before

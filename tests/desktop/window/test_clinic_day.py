@@ -3,7 +3,7 @@ from PIL import Image
 from pypdf import PdfReader
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QLabel, QLineEdit, QMessageBox, QPlainTextEdit
+from PySide6.QtWidgets import QCheckBox, QLabel, QLineEdit, QMessageBox, QPlainTextEdit
 
 import xcyt
 from xcyt.app.desktop.dialogs.cases.details import DetailsDialog
@@ -99,13 +99,37 @@ def test_a_signed_case_changes_only_by_amendment(outlined, truth):
     assert first.assessment.nuclei == workspace.assessment.nuclei + 1
 
 
-def test_the_patient_sees_nothing_until_the_outlines_are_reviewed(outlined):
-    with outlined.answering(QMessageBox, QMessageBox.reject):
-        outlined.press("F11")
-    assert outlined.window.findChild(PatientView) is None
+def test_the_patient_sees_nothing_until_the_case_is_signed(outlined):
     outlined.press("Ctrl+R")
+    for keys in ("F11", "Ctrl+Shift+P"):
+        outlined.press(keys)
+        message = outlined.window.findChildren(QMessageBox)[-1]
+        assert "Sign the case" in message.text()
+        message.accept()
+        outlined.window.activateWindow()
+        QTest.qWaitForWindowActive(outlined.window)
+    assert outlined.window.findChild(PatientView) is None
+    register(outlined, "Name", 1)
+    sign(outlined, Category.MALIGNANT)
     with outlined.answering(PatientView, PatientView.accept):
         outlined.press("F11")
+
+
+def test_a_chart_is_left_out_for_one_patient_only(outlined, samples, tmp_path):
+    register(outlined, "Name", 1)
+    sign(outlined, Category.MALIGNANT)
+    assert "Your sample" in printed(outlined, tmp_path / "both.pdf", "Ctrl+Shift+P")[0]
+
+    def untick(dialog):
+        dialog.findChild(QCheckBox).click()
+        dialog.save(tmp_path / "less.pdf")
+
+    with outlined.answering(PrintDialog, untick):
+        outlined.press("Ctrl+Shift+P")
+    assert "Your sample" not in PdfReader(tmp_path / "less.pdf").pages[0].extract_text()
+    assert not outlined.window.commands["patient.densities"].isChecked()
+    outlined.open(samples / "benign.png")
+    assert outlined.window.commands["patient.densities"].isChecked()
 
 
 def test_a_likely_profile_is_offered_and_never_assumed(user, samples, tmp_path):

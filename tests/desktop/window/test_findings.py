@@ -3,6 +3,8 @@ from PySide6.QtCore import QLocale, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMenu
 
+from xcyt.case import Confirmation
+
 
 def typing(finding, text, *, enter=True):
     finding.edit.setFocus()
@@ -61,8 +63,36 @@ def test_a_benign_call_has_no_curve_until_a_cancer_is_confirmed(user, samples):
     user.drop(samples / "benign.geojson")
     prognosis = user.window.prognosis
     assert (user.window.result.call.text(), prognosis.chart.isVisible()) == ("Benign", False)
-    QTest.keyClick(prognosis.confirmed, Qt.Key.Key_End)
-    assert prognosis.chart.isVisible()
+    shown = []
+    for _ in range(4):
+        QTest.keyClick(prognosis.confirmed.edit, Qt.Key.Key_Down)
+        shown.append((user.workspace.case.findings.confirmed, prognosis.chart.isVisible()))
+    assert shown == [("in-situ", False), ("invasive", True), ("spread", False), ("spread", False)]
+    assert "spread to other organs" in prognosis.words.text()
+
+
+def test_grade_receptors_and_age_reach_the_curve_and_unknown_is_not_negative(outlined):
+    panel, workspace = outlined.window.prognosis, outlined.workspace
+    for finding in (panel.grade, panel.er, panel.pr):
+        QTest.keyClick(finding.edit, Qt.Key.Key_End)
+    typing(panel.age, "47")
+    found = workspace.case.findings
+    assert (found.grade, found.er, found.pr, found.age_years) == (3, False, False, 47)
+    assert set(workspace.assessment.prognosis.inputs) == {"grade", "er", "pr", "age_years"}
+    assert "10 years" in panel.figures.text()
+    assert "nothing of stage" in panel.caution.text()
+    QTest.keyClick(panel.er.edit, Qt.Key.Key_Home)
+    assert "er" not in workspace.assessment.prognosis.inputs
+    workspace.undo()
+    assert panel.er.edit.currentText() == "negative"
+
+
+def test_a_cancer_of_no_stated_kind_is_listed_only_while_a_case_has_it(outlined):
+    box = outlined.window.prognosis.confirmed.edit
+    outlined.workspace.set_findings("Confirmed", confirmed=Confirmation.CANCER)
+    assert (box.count(), box.currentText()) == (5, "Cancer, kind not stated")
+    QTest.keyClick(box, Qt.Key.Key_Home)
+    assert (box.count(), box.currentText()) == (4, "Nothing")
 
 
 def test_the_why_tab_leads_to_the_nuclei_that_drive_the_score(outlined):
