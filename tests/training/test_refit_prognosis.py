@@ -10,10 +10,12 @@ from xcyt.prognosis.recurrence import Origin
 from xcyt.prognosis.stage import PERIODS, hazards, stage_model
 from xcyt.statistics.cohorts import prognostic_cohort
 from xcyt.statistics.columns import STATISTICS
+from xcyt.statistics.from_table import read_rows
 from xcyt.training.refit import LabelledCases, refit
 from xcyt.training.refit_options import Choices
 from xcyt.training.refit_prognosis import local_log_ratio
 from xcyt.training.rsa import SurvivalData
+from xcyt.workflows.laboratory.training_cases import training_from_rows
 
 FOLLOWED = SurvivalData.of(prognostic_cohort())
 NO_CASES = LabelledCases(
@@ -67,3 +69,14 @@ def test_the_wisconsin_follow_up_lifts_the_stage_curves_but_leaves_them_true_to_
     assert local.local_patients == 198
     (table,) = refit_tables(outcome)
     assert [row[0] for row in table.rows][2:] == ["Findings, current", "Findings, refitted"]
+
+
+def test_a_tables_grade_and_receptors_are_read_only_beside_follow_up(tmp_path):
+    def followed(header, cells):
+        rows = (",".join([*map(str, row), cells]) for row in prognostic_cohort().statistics[:40])
+        (tmp_path / "cases.csv").write_text("\n".join([",".join([*STATISTICS, header]), *rows]))
+        return training_from_rows(read_rows(tmp_path / "cases.csv")).followed
+
+    found = followed("recurred,months,nodes,grade,er", "no,30,2,III,negative").findings[0]
+    assert found == pytest.approx([np.nan, 2, 3, 0, np.nan, np.nan], nan_ok=True)
+    assert len(followed("diagnosis,er", "malignant,85").findings) == 0

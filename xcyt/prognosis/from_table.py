@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -39,7 +39,7 @@ _SPELLINGS = {
     "pr": ("pr", "pgr", "pr status", "pgr status", "progesterone receptor"),
     "age_years": ("age years", "age", "age at diagnosis", "age in years"),
     WORST_AREA: ("worst area", "area worst", "area 3"),
-    **{name: (name,) for name in ("confirmed", "diagnosis", "units")},
+    **{name: (name,) for name in ("confirmed", "diagnosis", "call", "category", "units")},
 }
 _UNKNOWN = frozenset({"unknown", "not known", "nk", "gx", "nx", "not done", "pending"})
 _GRADES = {
@@ -63,7 +63,7 @@ class InputRows:
     Attributes:
         values: (n, 7) `INPUTS`, with NaN for what is not known or cannot be read.
         faults: By row, the first cell that cannot be read.
-        columns: Where the table has each input, and `confirmed`, `diagnosis` and `units`.
+        columns: Where the table has each input, and those that say what kind of case a row is.
     """
 
     values: Floats
@@ -95,6 +95,7 @@ def read_inputs(table: Table) -> InputRows:
             if cells[row] not in blank:
                 faults.setdefault(row, f"{name} {_fault(table, name, row, position)}")
     faults |= {row: f"the findings {table.fault(row, 0)}" for row in table.overlong}
+    values[list(table.overlong)] = np.nan
     return InputRows(values=values, faults=faults, columns=columns)
 
 
@@ -144,12 +145,14 @@ def _receptors(table: Table, name: str, columns: dict[str, int]) -> Floats:
 
 
 def _amounts(table: Table, name: str, position: int) -> Floats:
-    amounts = table.numbers(position)
-    if units := _UNITS.get(name):
-        for row in np.flatnonzero(np.isnan(amounts)).tolist():
-            typed = _WITH_UNIT.fullmatch(table.rows[row][position].strip().casefold())
-            if typed and typed[2] in units:
-                amounts[row] = parse_number(typed[1]) * units[typed[2]]
+    # Findings repeat, so one row is read for each distinct cell.
+    distinct = {row[position]: row for row in table.rows}
+    numbers = replace(table, rows=list(distinct.values()), overlong=frozenset()).numbers(position)
+    read, units = dict(zip(distinct, numbers.tolist(), strict=True)), _UNITS.get(name, {})
+    for cell in distinct:
+        if (typed := _WITH_UNIT.fullmatch(cell.strip().casefold())) and typed[2] in units:
+            read[cell] = parse_number(typed[1]) * units[typed[2]]
+    amounts = np.array([read[row[position]] for row in table.rows], float)
     if name == TUMOUR_SIZE:
         cause = f"many sizes are over {_CM_AT_MOST} cm; for millimetres, call the column {_SIZE_MM}"
         _refuse_many(amounts > _CM_AT_MOST, table, cause)

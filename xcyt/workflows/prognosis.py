@@ -1,12 +1,17 @@
 """Five- and ten-year figures for the rows of a table, for `xcyt prognosis`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import compress
 
 import numpy as np
 
+from xcyt.arrays import Bools
 from xcyt.assessment.prognosis import UNSUITED
 from xcyt.assessment.result import Units
+from xcyt.case import Category, Confirmation
+from xcyt.diagnosis.classifier import Call
 from xcyt.errors import InputError
 from xcyt.prognosis.from_table import InputRows, read_inputs
 from xcyt.prognosis.predict import (
@@ -47,17 +52,19 @@ def table_prognosis(table: Table, model: PrognosisModel) -> TablePrognosis:
     read = read_inputs(table)
     if not read.faults and np.isnan(read.values).all():
         raise InputError(f"{table.name}: it gives none of {', '.join(INPUTS)}")
-    inputs = read.values
+    inputs, said = read.values, partial(_said, table, read)
+    # As for a case: not in other units, nor where the needle may have missed the cancer.
+    no_area = said("call", Call.BENIGN) | said("category", Category.BENIGN, Category.INSUFFICIENT)
     if "units" in read.columns:
-        units = [unit.casefold() for unit in table.texts(read.columns["units"])]
-        inputs[~np.isin(units, ("", Units.COHORT)), INPUTS.index(WORST_AREA)] = np.nan
+        no_area |= ~said("units", "", Units.COHORT)
+    inputs[no_area, INPUTS.index(WORST_AREA)] = np.nan
 
     used = inputs_used(inputs)
     refused = (
         dict.fromkeys(np.flatnonzero(~used.any(axis=1)).tolist(), _NOTHING_KNOWN)
         | {row: str(why) for row, why in enumerate(out_of_range(inputs)) if why}
         | read.faults
-        | _unsuited(table, read)
+        | _unsuited(said)
     )
     given = np.ones(len(inputs), bool)
     given[list(refused)] = False
@@ -77,16 +84,30 @@ def table_prognosis(table: Table, model: PrognosisModel) -> TablePrognosis:
     )
 
 
-def _unsuited(table: Table, read: InputRows) -> dict[int, str]:
-    """By row, the reason for those said to be benign, in situ or spread."""
-    reasons = dict.fromkeys(
-        (word for word, cancer in DIAGNOSES.items() if not cancer), Reason.NO_CANCER
+def _said(table: Table, read: InputRows, name: str, *words: str) -> Bools:
+    """(n,): the rows that have one of the words in a column that the table may lack."""
+    if name not in read.columns:
+        return np.zeros(len(table.rows), bool)
+    cells = table.texts(read.columns[name])
+    said = {cell: label_word(cell).replace(" ", "-") in words for cell in set(cells)}
+    return np.array([said[cell] for cell in cells], bool)
+
+
+def _unsuited(said: Callable[..., Bools]) -> dict[int, str]:
+    """By row, the reason for those that are said to be no cancer, in situ or spread."""
+    benign, cancer = (
+        [w for w, kind in DIAGNOSES.items() if kind is each] for each in (False, True)
     )
-    reasons |= {str(kind): reason for kind, reason in UNSUITED.items()}
-    words = {word: str(NoPrognosis(reason=reason)) for word, reason in reasons.items()}
-    found: dict[int, str] = {}
-    for name in filter(read.columns.__contains__, ("diagnosis", "confirmed")):
-        cells = table.texts(read.columns[name])
-        why = {cell: words.get(label_word(cell).replace(" ", "-")) for cell in set(cells)}
-        found |= {row: reason for row, cell in enumerate(cells) if (reason := why[cell])}
-    return found
+    malignant = (
+        said("diagnosis", *cancer) | said("call", "malignant") | said("category", "malignant")
+    )
+    unconfirmed = said("confirmed", Confirmation.NOTHING) & ~malignant
+    rows = {Reason.NO_CANCER: said("diagnosis", *benign) | unconfirmed} | {
+        reason: said("confirmed", kind) | said("diagnosis", kind)
+        for kind, reason in UNSUITED.items()
+    }
+    return {
+        row: str(NoPrognosis(reason=reason))
+        for reason, which in rows.items()
+        for row in np.flatnonzero(which).tolist()
+    }

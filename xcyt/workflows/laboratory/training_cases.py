@@ -85,7 +85,7 @@ def training_from_rows(rows: Rows) -> Training:
             rows.malignant(),
             rows.recurred(),
             *map(rows.amounts, ("months", TUMOUR_SIZE, NODES)),
-            read_inputs(rows.table).values[:, 2:-1],
+            _other_findings(rows),
         ]
     )
     training = _training(values[usable], outcomes[usable], _numbered(owners)[usable], left_out)
@@ -140,6 +140,13 @@ def _in_cohort_units(rows: Rows, usable: Bools) -> tuple[Floats, Bools, int]:
             f"{FEWEST_OF_EACH[True]} confirmed-benign rows in the same units, to link it"
         )
     return rows.values, stated | unstated, 0
+
+
+def _other_findings(rows: Rows) -> Floats:
+    """(n, 4): grade, ER, PR and age, which matter only in a table with follow-up."""
+    if rows.visual or "recurred" not in rows.columns:
+        return np.full((len(rows.values), 4), np.nan)
+    return read_inputs(rows.table).values[:, 2:-1]
 
 
 def _numbered(owners: Sequence[Hashable]) -> Ints:
