@@ -163,6 +163,15 @@ def test_a_line_chart_takes_thin_data_and_keeps_a_label_as_typed(y):
     assert r">$\thin$ &lt;b&gt;<" in svg(figure)
 
 
+def test_a_line_chart_s_legend_is_clear_of_its_axis():
+    with line_chart("Across", "Up", size=(295, 205)) as (figure, axes):
+        axes.plot([0, 1], label="A line with a long name")
+    svg(figure)
+    with figure.styled():
+        figure.draw_without_rendering()
+        assert figure.legends[0].get_window_extent().y1 < axes.xaxis.label.get_window_extent().y0
+
+
 def test_a_chart_is_saved_by_its_suffix(tmp_path):
     figure = charts.survival(assessment())
     charts.save(figure, tmp_path / "é.PNG")

@@ -21,6 +21,8 @@ LARGEST_TUMOUR_CM = 20
 """Above real sizes, and low enough to catch most that were typed in millimetres."""
 MOST_NODES = 100
 OLDEST_YEARS = 120
+PRETEST_PERCENT = (0.1, 99.9)
+"""Short of certainty, which no test could move."""
 
 
 class Category(StrEnum):

@@ -7,6 +7,7 @@ from xcyt.archive.report import Report, Stamp
 from xcyt.archive.signature import Signature, agrees
 from xcyt.assessment import Assessment, Diagnosis
 from xcyt.case import Case, Category, Findings
+from xcyt.charts.prognosis import curve_name
 from xcyt.statistics.grades import GRADES
 from xcyt.tables.dates import day
 
@@ -166,7 +167,7 @@ def _prognosis(findings: Findings, assessment: Assessment) -> str:
             cohort = wording.point_at(prognosis.cohort, years)
             banded = f"{percent(similar.probability)} ({percent_range(similar.interval)})"
             rows.append((counted(years, "year"), banded, percent(cohort[0]) if cohort else "–"))
-    figures = table(("Disease-free", "Similar cases", "Cohort"), rows)
+    figures = table(("Disease-free", curve_name(prognosis), "Cohort"), rows)
     figures += facts(finding_rows(findings))
     # A curve that release 0.1.0 signed has no version, and reprints as it was.
     if prognosis.version and (caution := prognosis_wording.stage_caution(prognosis)):

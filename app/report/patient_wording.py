@@ -9,6 +9,8 @@ from xcyt.workflows.patient_result import Estimate, PatientResult
 
 from .prognosis_wording import treated
 
+_WISCONSIN = 357, 212
+"""Its benign and malignant cases. A classifier with other counts is a laboratory's."""
 _NEXT = "Your care team will explain the next steps, and there will be time for your questions."
 _CATEGORIES = {
     Category.INSUFFICIENT: (
@@ -90,8 +92,14 @@ def finding(result: PatientResult) -> tuple[str, str]:
 def densities_key(assessment: Assessment) -> str:
     """How to read the density chart, and whose samples it shows."""
     strokes = " Each small stroke below is one of them." * has_few_cases(assessment.classifier)
+    counts = len(assessment.classifier.benign_scores), len(assessment.classifier.malignant_scores)
+    whose = (
+        "from Wisconsin in the United States"
+        if counts == _WISCONSIN
+        else "chosen by this laboratory"
+    )
     return (
-        "Each hill is earlier samples, from Wisconsin in the United States: on the left those "
+        f"Each hill is earlier samples, {whose}: on the left those "
         f"that proved benign, and on the right those that proved to be cancer.{strokes} The "
         "pointer shows where your sample falls, and the bar through it how far that could be out."
     )

@@ -75,7 +75,11 @@ def test_the_category_comes_before_the_chart_and_its_figure(category, probabilit
     page = sheet(signed(Category(category), assessment(probability)))
     figure = f"About {round(100 * probability)} out of 100"
     assert page.index(category) < page.index("Your sample") < page.index(figure)
-    for words in ("Each hill is earlier samples", "357 benign samples", "is the one that counts"):
+    for words in (
+        "earlier samples, from Wisconsin",
+        "357 benign samples",
+        "is the one that counts",
+    ):
         assert words in page
     assert "%" not in page
     assert not PdfReader(tmp_path / "out.pdf").pages[0].images
@@ -200,7 +204,13 @@ def test_the_fullest_sheet_is_one_page(paper, sheet):
     page = sheet(
         signed(result=result, fields=(outlined(synthetic=True),), findings=findings), paper
     )
-    for words in ("Synthetic", "about 10 out of 100", "small stroke", "Signed by Dr Example"):
+    for words in (
+        "Synthetic",
+        "about 10 out of 100",
+        "small stroke",
+        "by this laboratory",
+        "Signed by Dr Example",
+    ):
         assert words in page
 
 

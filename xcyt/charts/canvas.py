@@ -38,8 +38,9 @@ def canvas(
         axes = figure.add_subplot(**options)
         axes.patch.set_visible(False)
         yield figure, axes
-        for legend in figure.legends:  # Or saving with a margin would move it.
-            legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
+        if figure.get_layout_engine() is None:
+            for legend in figure.legends:  # Or saving with a margin would move it.
+                legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
 
 
 @contextmanager

@@ -42,9 +42,10 @@ def survival(
     foot = 12 * len(caption.splitlines()) + 4 * captioned
     foot += 76 if stepped and not plain else 34
     unit = "" if plain else "%"
-    curves = [(patient, "Similar cases" if prognosis.inputs else "Any case", "accent", 2.2, "-")]
-    if not plain:
-        curves.append((prognosis.cohort, "Whole cohort", "muted", 1.2, DASHED))
+    curves = [
+        (patient, curve_name(prognosis), "accent", 2.2, "-"),
+        (prognosis.cohort, "Whole cohort", "muted", 1.2, DASHED),
+    ][: 1 if plain else 2]
 
     with canvas(size, palette, (40, 26, 10, foot), xlim=(0, 10), ylim=(0, 1)) as (figure, axes):
         axes.set_xticks(_YEARS if stepped and not plain else range(11))
@@ -90,6 +91,13 @@ def survival(
             axes.vlines(end, 0, patient.low[-1], palette.grid, lw=1)
             write("Too few followed", (end, 0), (5, 6), size=10)
     return figure
+
+
+def curve_name(prognosis: Prognosis) -> str:
+    """What a clinician's chart and table call the patient's curve."""
+    if prognosis.origin is not Origin.COHORTS:
+        return "Similar cases"
+    return "These findings" if prognosis.inputs else "No findings"
 
 
 def _source(prognosis: Prognosis) -> str:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QToolButton
 
 from xcyt import charts
 from xcyt.assessment import Assessment, nucleus_scores
+from xcyt.case import PRETEST_PERCENT
 
 from ...report import wording
 from ..canvas.thumbnail import nucleus_thumbnail
@@ -69,7 +70,7 @@ class WhyPanel(Panel):
         self.plane = PlaneView()
         self.drivers = [self._driver_button(place) for place in range(_DRIVERS)]
         self._driving: list[tuple[str, str]] = []
-        prior = NumberEdit(low=0.1, high=99.9, placeholder="none")
+        prior = NumberEdit(low=PRETEST_PERCENT[0], high=PRETEST_PERCENT[1], placeholder="none")
         self.pretest = NumberFinding(
             workspace, "pretest_probability", "Pre-test probability, %", prior, scale=100
         )
