@@ -63,11 +63,14 @@ def test_threads_may_read_at_once(slide):
 def test_outlines_drawn_on_a_slide_choose_its_fields(slide, tmp_path, monkeypatch):
     monkeypatch.setattr("xcyt.nuclei.formats.slide._FIELD_PX", 400)
     corners = [(10, 20), (300, 300), (395, 100), (850, 600), (5000, 5000)]
-    rings = [[[x, y], [x + 20, y], [x + 20, y + 20], [x, y + 20]] for x, y in corners]
+    rings = [[[x, y], [x + 20, y], [x + 20, y + 20], [x, y + 10]] for x, y in corners]
     shapes = [{"type": "Polygon", "coordinates": [ring]} for ring in rings]
     (tmp_path / "a.geojson").write_text(json.dumps(shapes))
     imported = read_slide_outlines(tmp_path / "a.geojson", slide)
-    assert ([len(nuclei) for nuclei in imported.nuclei], imported.passed_over) == ([2, 1, 1], 1)
+    assert ([len(nuclei) for nuclei in imported.nuclei], imported.whole.passed_over) == (
+        [2, 1, 1],
+        1,
+    )
     under = [
         field.pixels[int(nucleus.outline[0, 1]), int(nucleus.outline[0, 0])]
         for field, nuclei in zip(imported.fields, imported.nuclei, strict=True)

@@ -35,7 +35,20 @@ def feature(geometry, **properties):
 
 
 def square(x, y, side=10):
-    return polygon([(x, y), (x + side, y), (x + side, y + side), (x, y + side)])
+    """With a notch in one side and a bump on the other of the same area, so that it is no box."""
+    corners = [
+        (0, 0),
+        (3, 0),
+        (5, 2),
+        (7, 0),
+        (10, 0),
+        (10, 10),
+        (7, 10),
+        (5, 12),
+        (3, 10),
+        (0, 10),
+    ]
+    return polygon((np.array(corners) - (0, 0.4)) * side / 10 + (x, y))
 
 
 @pytest.fixture
@@ -103,7 +116,7 @@ def test_a_field_of_a_slide_is_exchanged_in_the_slides_coordinates(tmp_path, rea
     assert centroid(on_slide.outline) == pytest.approx((9050, 560))
 
     imported = read([square(9020, 520), square(100, 100), square(200, 100)], cut)
-    assert [centroid(nucleus.outline) for nucleus in imported.nuclei] == [(25, 25)]
+    assert [centroid(nucleus.outline) for nucleus in imported.nuclei] == [pytest.approx((25, 25))]
     assert imported.passed_over == 2
 
 
@@ -141,7 +154,7 @@ MULTI = {"type": "MultiPolygon", "coordinates": [each["geometry"]["coordinates"]
 def test_each_layout_of_geojson_gives_its_nuclei(document, passed_over, read):
     imported = read(document)
     found = [(*centroid(nucleus.outline), area(nucleus.outline)) for nucleus in imported.nuclei]
-    assert found == [(15, 15, 100), (55, 15, 100)]
+    assert found == [pytest.approx((15, 15, 100)), pytest.approx((55, 15, 100))]
     assert imported.passed_over == passed_over
 
 
@@ -163,7 +176,7 @@ def test_a_crossed_or_unclosed_outline_is_repaired_and_a_cut_one_is_not_measured
 @pytest.mark.parametrize(
     ("document", "cause"),
     [
-        ({"shapes": []}, "not GeoJSON"),
+        ({"outlines": []}, "not GeoJSON"),
         ([1, 2], "not GeoJSON"),
         ({"type": "Topology"}, "not one of its types"),
         ({"type": "Polygon", "coordinates": [[1, 2], [3, 4]]}, "rings of x, y"),
@@ -189,7 +202,9 @@ def test_geojson_that_cannot_be_used_is_refused_by_name(document, cause, read, m
         ("a.roi", b"some text", "not an ImageJ ROI"),
         ("a.zip", b"PK\3\4 cut", "not an ImageJ ROI"),
         ("a.png", b"some text", "not a PNG"),
-        ("a.xml", b"<a/>", "ends in one of"),
+        ("a.xml", b"<a/>", "not ImageScope"),
+        ("a.xml", b"<Annotations><", "not valid XML"),
+        ("a.npy", b"1", "ends in one of"),
     ],
 )
 def test_a_file_that_is_not_what_its_suffix_says_is_refused(name, content, cause, tmp_path):
@@ -253,10 +268,8 @@ def test_a_picture_or_another_fields_labels_are_refused(shape, cause, tmp_path):
 @pytest.mark.parametrize(
     ("name", "areas"),
     [
-        ("rectangle", [43 * 36]),
         ("oval", [np.pi * 17 * 18.5]),
-        ("composite-rect-in-rect", [61 * 42]),
-        ("composite-oval-in-rect", [47 * 26]),
+        *((name, []) for name in ("rectangle", "composite-rect-in-rect", "composite-oval-in-rect")),
         *((name, []) for name in ("line1", "polyline", "freeline", "point", "multipoint")),
     ],
 )

@@ -30,7 +30,7 @@ _UNITS: dict[int, str] = {
 def read_tiff(file: BinaryIO, *, bit_depth: int | None) -> tuple[Image.Image, Scale]:
     """The picture in eight bits, with its orientation tag not yet applied, and its scale."""
     with TiffFile(file) as tiff:
-        page = only_plane(tiff).keyframe
+        page = _only_plane(tiff).keyframe
         scale = tiff_scale(tiff)
         if not _is_plain(page):
             file.seek(0)
@@ -43,7 +43,12 @@ def read_tiff(file: BinaryIO, *, bit_depth: int | None) -> tuple[Image.Image, Sc
         return image, scale
 
 
-def only_plane(tiff: TiffFile) -> TiffPageSeries:
+def only_plane(file: BinaryIO) -> NDArray[Any]:
+    with TiffFile(file) as tiff:
+        return samples_of(_only_plane(tiff))
+
+
+def _only_plane(tiff: TiffFile) -> TiffPageSeries:
     """The file's one picture. Refuses, from the header, what is too large, stacked or cut short."""
     if not tiff.series:
         raise InputError("it is damaged or cut short (it holds no picture)")

@@ -6,12 +6,30 @@ import numpy as np
 import shapely
 
 from xcyt.arrays import Floats, Ints
+from xcyt.errors import InputError
 from xcyt.nuclei.nucleus import Outline
 
 _LEAST_SHARED = 0.4
 """Of the smaller outline's area."""
 _MOST_AREA_RATIO = 8
 """An outline that is so much larger than another is a region round it, not the same nucleus."""
+MOST_DEEP = 30
+"""How many other outlines each may meet, on average. In a tight cluster a nucleus meets ten."""
+TOO_DEEP = f"the outlines lie on top of one another: each meets over {MOST_DEEP} others"
+
+
+def check_depth(outlines: Sequence[Outline]) -> None:
+    """Raise `InputError` if so many boxes overlap that comparing the pairs would take too long."""
+    if len(outlines) <= MOST_DEEP:
+        return
+    points, starts = np.concatenate(outlines), np.cumsum([0, *map(len, outlines[:-1])])
+    low, high = np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)
+    boxes = shapely.box(*low.T, *high.T)
+    tree, pairs = shapely.STRtree(boxes), 0
+    for start in range(0, len(boxes), 32):
+        pairs += tree.query(boxes[start : start + 32]).shape[1]
+        if pairs > (MOST_DEEP + 1) * len(boxes):
+            raise InputError(TOO_DEEP)
 
 
 def same_nucleus(ours: Sequence[Outline], theirs: Sequence[Outline]) -> tuple[Ints, Ints, Floats]:

@@ -6,10 +6,12 @@ from itertools import islice
 
 import numpy as np
 
+from xcyt.arrays import Bools, Floats
+from xcyt.errors import InputError
 from xcyt.imaging.field import Field
 from xcyt.nuclei import geometry
 from xcyt.nuclei.nucleus import Exclusion, Nucleus, Source
-from xcyt.nuclei.overlap import same_nucleus
+from xcyt.nuclei.overlap import check_depth, same_nucleus
 from xcyt.nuclei.snake import profiles
 
 _FEWEST_JUDGED, _MOST_JUDGED = 7, 32
@@ -18,6 +20,70 @@ _PROBES = np.array([-0.7, -0.5, -0.3, 0.25, 0.35, 0.45], np.float32)
 """In radii from an outline: three inside it, and three outside."""
 _LEAST_EVENNESS = 0.7
 """Of the brightening across an outline, its mean over its standard deviation along the way."""
+_DEPTHS = np.array([-0.9, -0.8, -0.7, -0.45, -0.38, 0.2, 0.3], np.float32)
+"""From an outline toward its centre at -1: three in its core, two in its body and two outside."""
+_LEAST_STEP = 15
+"""In grey levels. Where the usual outline's core is no darker than its outside, none is judged."""
+_GLASS, _PALE = 0.12, 0.5
+"""Of the darkness in the usual outline."""
+_CELL_BODY = 0.55
+"""Of its core's darkness. A nucleus is dark throughout, and a cell only in the middle."""
+_LARGE, _VAST = 2.5, 30
+"""Of the usual outline's area."""
+
+
+def on_glass(field: Field, nuclei: Sequence[Nucleus]) -> Bools:
+    """Whether each outline has next to no stain in it, among others that lie on nuclei."""
+    darkness = _darkness(field, nuclei)
+    if darkness is None:
+        return np.zeros(len(nuclei), bool)
+    return np.asarray(darkness[:, :2].max(axis=1) < _GLASS * np.median(darkness[:, 0]))
+
+
+def with_doubts(field: Field | None, nuclei: Sequence[Nucleus]) -> list[Nucleus]:
+    """The nuclei, with each marked unsure that is vast, or is large and mostly pale inside.
+
+    Size alone is no ground short of that, since a large nucleus is what shows a cancer.
+
+    Raises:
+        InputError: Most of the outlines are of whole cells.
+    """
+    if len(nuclei) < _FEWEST_JUDGED:
+        return list(nuclei)
+    areas = np.array([geometry.area(nucleus.outline) for nucleus in nuclei])
+    doubted = areas > _VAST * np.median(areas)
+    if field is not None and (darkness := _darkness(field, nuclei)) is not None:
+        core, body, outside = darkness.T
+        if np.median(body / core.clip(1)) < _CELL_BODY:
+            raise InputError(
+                "most of its outlines are dark only in the middle, as whole cells are; "
+                "export the outlines of the nuclei"
+            )
+        edgeless = body - outside < _GLASS * np.median(body - outside)
+        pale = (body < _CELL_BODY * core) | (body < _PALE * np.median(body)) | edgeless
+        doubted |= pale & (areas > _LARGE * np.median(areas))
+    return [
+        replace(nucleus, excluded=Exclusion.UNSURE) if doubt and not nucleus.excluded else nucleus
+        for nucleus, doubt in zip(nuclei, doubted, strict=True)
+    ]
+
+
+def _darkness(field: Field, nuclei: Sequence[Nucleus]) -> Floats | None:
+    """(n, 3): how much darker than glass each outline's core, body and outside are.
+
+    None if they are too few to compare, or do not lie on dark things.
+    """
+    if len(nuclei) < _FEWEST_JUDGED:
+        return None
+    rings = geometry.as_rings([nucleus.outline for nucleus in nuclei], _POINTS)
+    spokes = rings - geometry.centres(rings)[:, None]
+    parts = (slice(at, at + 10_000) for at in range(0, len(rings), 10_000))
+    grey = np.concatenate([profiles(field, rings[at], spokes[at], _DEPTHS) for at in parts])
+    step = max(4, max(field.width, field.height) // 500)
+    glass = np.percentile(field.pixels[::step, ::step].mean(axis=2), 95)
+    zones = [np.median(zone, axis=(1, 2)) for zone in np.split(grey, [3, 5], axis=2)]
+    darkness: Floats = glass - np.column_stack(zones)
+    return darkness if np.median(darkness[:, 0] - darkness[:, 2]) > _LEAST_STEP else None
 
 
 def misplaced(field: Field, nuclei: Sequence[Nucleus]) -> bool:
@@ -41,6 +107,7 @@ def counted_once(nuclei: Sequence[Nucleus], earlier: Sequence[Nucleus] = ()) -> 
     """The nuclei, with each excluded that outlines the same one as another before it."""
     live = [nucleus for nucleus in (*earlier, *nuclei) if nucleus.excluded is None]
     outlines = [nucleus.outline for nucleus in live]
+    check_depth(outlines)
     repeats = {live[later] for later in same_nucleus(outlines, outlines)[0]}
     return [
         replace(nucleus, excluded=Exclusion.CROWDED) if nucleus in repeats else nucleus

@@ -1,25 +1,25 @@
-"""Outlines to and from other programs: QuPath GeoJSON, ImageJ ROIs and label images."""
+"""Outlines to and from other programs: QuPath, ImageJ, labelme, COCO, ImageScope and masks."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-
-import numpy as np
-import shapely
 
 from xcyt.atomic import replacing
 from xcyt.errors import InputError
 from xcyt.imaging.decoding import reading
 from xcyt.imaging.field import Field
-from xcyt.nuclei.formats.shapes import MOST_BYTES, Shapes, check_count
-from xcyt.nuclei.geometry import as_outline
+from xcyt.nuclei.formats.filtering import nuclei_among
+from xcyt.nuclei.formats.shapes import NotNucleus, Shapes, check_bytes, load_json
 from xcyt.nuclei.nucleus import Nucleus
-from xcyt.nuclei.placement import counted_once
+from xcyt.nuclei.placement import counted_once, on_glass, with_doubts
 
 GEOJSON = (".geojson", ".json")
 IMAGEJ = (".zip", ".roi")
 LABELS = (".png", ".tif", ".tiff")
-SUFFIXES = GEOJSON + IMAGEJ + LABELS
+VECTORS = (*GEOJSON, *IMAGEJ, ".xml", ".gz")
+SUFFIXES = (*VECTORS, *LABELS, ".bmp", ".gif")
+"""Of the files that are read."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,28 +27,61 @@ class Imported:
     """The nuclei in a file.
 
     Attributes:
-        passed_over: How many of its objects were not nuclei of the field: points, lines, regions
-            drawn round nuclei, repeats, and shapes that lie elsewhere.
+        reasons: How many of its objects were passed over as not nuclei of the field, and why.
+        doubted: How many of `nuclei` do not count, because they look like a cell or a region.
     """
 
     nuclei: tuple[Nucleus, ...]
-    passed_over: int
+    reasons: Counter[NotNucleus]
+    doubted: int = 0
+
+    @property
+    def passed_over(self) -> int:
+        return self.reasons.total()
+
+    @property
+    def note(self) -> str:
+        """What was passed over or does not count, as a person is told it; empty if nothing."""
+        why = "; ".join(f"{count:,} {reason}" for reason, count in self.reasons.most_common())
+        notes = (
+            self.passed_over and f"{self.passed_over:,} passed over as not nuclei ({why})",
+            self.doubted and f"{self.doubted:,} not counted, as like a whole cell or a region",
+        )
+        return ", and ".join(filter(None, notes))
 
 
 def read_outlines(path: str | Path, field: Field | None = None) -> Imported:
-    """Read outlines in the format that the suffix names, checked against `field` if it is given.
+    """Read the nuclei in a file of outlines, checked against `field`'s picture if it is given.
 
     Raises:
         InputError: One line naming the file and the cause.
     """
-    path = Path(path)
+    nuclei, reasons = read_unchecked(Path(path), field)
     with reading(path):
-        shapes = _read_shapes(path, field)
-        check_count(len(shapes))
-        nuclei = _without_regions(_repaired(shapes))
-        if field is not None:
-            nuclei = _within(field, nuclei)
-    return Imported(nuclei=tuple(counted_once(nuclei)), passed_over=len(shapes) - len(nuclei))
+        return checked_on(field, nuclei, reasons)
+
+
+def read_unchecked(path: Path, field: Field | None) -> tuple[list[Nucleus], Counter[NotNucleus]]:
+    """A file's nuclei, and a tally of its other objects. The field's pixels are not looked at."""
+    with reading(path):
+        return nuclei_among(_read_shapes(path, field), field)
+
+
+def checked_on(
+    field: Field | None, nuclei: Sequence[Nucleus], reasons: Counter[NotNucleus]
+) -> Imported:
+    """The nuclei without those on bare glass, and with doubtful and doubled ones not counted."""
+    kept = list(nuclei)
+    if field is not None:
+        kept = [
+            each for each, bare in zip(nuclei, on_glass(field, nuclei), strict=True) if not bare
+        ]
+    judged = with_doubts(field, kept)
+    return Imported(
+        nuclei=tuple(counted_once(judged)),
+        reasons=reasons + Counter({NotNucleus.GLASS: len(nuclei) - len(kept)}),
+        doubted=sum(new is not old for new, old in zip(judged, kept, strict=True)),
+    )
 
 
 def write_outlines(path: str | Path, nuclei: Sequence[Nucleus], field: Field) -> None:
@@ -58,7 +91,7 @@ def write_outlines(path: str | Path, nuclei: Sequence[Nucleus], field: Field) ->
     only those that count.
     """
     try:
-        suffix = _known_suffix(Path(path))
+        suffix = _known_suffix(Path(path), GEOJSON + IMAGEJ + LABELS)
         if suffix in LABELS and Path(path).is_file():
             _spare_picture(Path(path))
         with replacing(path) as temporary:
@@ -81,21 +114,22 @@ def _spare_picture(path: Path) -> None:
         raise InputError("it exists and is not a label image; choose another name") from None
 
 
-def _known_suffix(path: Path) -> str:
-    if path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"a file of outlines ends in one of {', '.join(SUFFIXES)}")
+def _known_suffix(path: Path, known: Sequence[str]) -> str:
+    if path.suffix.lower() not in known:
+        raise InputError(f"a file of outlines ends in one of {', '.join(known)}")
     return path.suffix.lower()
 
 
 def _read_shapes(path: Path, field: Field | None) -> Shapes:
     size = path.stat().st_size
-    suffix = _known_suffix(path)
+    suffix = _known_suffix(path, SUFFIXES)
     if size == 0:
         raise InputError("it is empty")
-    if size > MOST_BYTES:
-        raise InputError(f"a file of outlines may be at most {MOST_BYTES // 10**6} MB")
-    if suffix in GEOJSON:
-        from xcyt.nuclei.formats.geojson import read_geojson as read
+    check_bytes(size)
+    if path.name.lower().endswith((".xml", ".xml.gz")):
+        from xcyt.nuclei.formats.imagescope import read_xml as read
+    elif suffix in (*GEOJSON, ".gz"):
+        return _json_shapes(path, field)
     elif suffix in IMAGEJ:
         from xcyt.nuclei.formats.imagej import read_rois as read
     else:
@@ -103,37 +137,18 @@ def _read_shapes(path: Path, field: Field | None) -> Shapes:
     return read(path, field)
 
 
-def _repaired(shapes: Shapes) -> list[Nucleus]:
-    """Those that enclose something, each once."""
-    nuclei: dict[bytes, Nucleus] = {}
-    for shape in filter(None, shapes):
-        try:
-            outline = as_outline(shape.outline)
-        except InputError:
-            continue
-        nuclei.setdefault(outline.tobytes(), replace(shape, outline=outline))
-    return list(nuclei.values())
+def _json_shapes(path: Path, field: Field | None) -> Shapes:
+    """Three programs share the suffix, and are told apart by their keys."""
+    document = load_json(path)
+    match document:
+        case {"shapes": list()}:
+            from xcyt.nuclei.formats.labelme import labelme_shapes
 
+            return labelme_shapes(document, field)
+        case {"annotations": list() as found} | ([{"segmentation": _}, *_] as found):
+            from xcyt.nuclei.formats.coco import coco_shapes
 
-def _without_regions(nuclei: list[Nucleus]) -> list[Nucleus]:
-    """An outline round two or more others marks an area that was searched, not a nucleus."""
-    if not nuclei:
-        return nuclei
-    polygons = [shapely.Polygon(nucleus.outline) for nucleus in nuclei]
-    around, _ = shapely.STRtree(polygons).query(polygons, predicate="contains_properly")
-    held = np.bincount(around, minlength=len(nuclei))
-    return [nucleus for nucleus, count in zip(nuclei, held, strict=True) if count < 2]
+            return coco_shapes({"annotations": found} if found is document else document, field)
+    from xcyt.nuclei.formats.geojson import geojson_shapes
 
-
-def _within(field: Field, nuclei: list[Nucleus]) -> list[Nucleus]:
-    size = (field.width, field.height)
-    inside = [n for n in nuclei if ((n.outline > 0) & (n.outline < size)).all(axis=1).any()]
-    # A slide's file rightly holds outlines beyond any one field of it.
-    needed = min(len(nuclei), 1) if field.region else len(nuclei) / 2
-    if len(inside) < needed:
-        raise InputError(
-            f"{len(nuclei) - len(inside):,} of its {len(nuclei):,} outlines lie outside "
-            f"{field.name or 'the field'} ({field.width} × {field.height} pixels); "
-            "they belong to another image, or are not in its pixels"
-        )
-    return inside
+    return geojson_shapes(document, field)

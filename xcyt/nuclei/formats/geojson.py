@@ -5,6 +5,7 @@ Coordinates are full-resolution pixels, so those of a field cut from a slide are
 
 import json
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,29 +17,39 @@ from xcyt.arrays import Floats
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
 from xcyt.nuclei.formats import classes
-from xcyt.nuclei.formats.shapes import Shapes, check_count, imported
+from xcyt.nuclei.formats.shapes import (
+    NotNucleus,
+    Shapes,
+    as_points,
+    check_count,
+    imported,
+    slide_origin,
+)
 from xcyt.nuclei.nucleus import TYPE_COLOURS, Exclusion, Nucleus, Source
 
 Json = dict[str, Any]
 
 _DECIMALS = 3
 _EXCLUDED_COLOUR = "#969696"
-_NEVER_NUCLEI = ("tile", "tmaCore", "root")
+_NEVER_NUCLEI = ("tile", "tmacore", "root")
 _WITHOUT_AREA = ("Point", "MultiPoint", "LineString", "MultiLineString")
 
 
-def read_geojson(path: Path, field: Field | None) -> Shapes:
-    """Read a FeatureCollection, an array of features, one feature or a bare geometry."""
-    try:
-        document = json.loads(path.read_bytes())
-    except json.JSONDecodeError as error:
-        raise InputError(f"it is not valid JSON: {error.msg} (line {error.lineno})") from error
-    except UnicodeDecodeError as error:
-        raise InputError("it is not UTF-8 text, as GeoJSON must be") from error
+def geojson_shapes(document: Any, field: Field | None) -> Shapes:
+    """The objects of a FeatureCollection, an array of features, one feature or a bare geometry.
+
+    As QuPath shows one plane at a time, those of the first are taken, or else of the fullest.
+    """
     try:
         features = list(_features(document))
         check_count(len(features))
-        return [shape for feature in features for shape in _shapes(feature, _origin(field))]
+        planes = Counter(map(_plane, features))
+        shown = (0, 0) if (0, 0) in planes else max(planes, key=planes.__getitem__, default=None)
+        shapes: Shapes = []
+        for feature in features:
+            here = _plane(feature) == shown
+            shapes += _shapes(feature, slide_origin(field)) if here else [NotNucleus.PLANE]
+        return shapes
     except KeyError as error:
         raise InputError(f"it is not GeoJSON: an object has no {error}") from error
     except (TypeError, AttributeError, IndexError) as error:
@@ -50,10 +61,6 @@ def write_geojson(path: Path, nuclei: Sequence[Nucleus], field: Field) -> None:
     features = [_feature(nucleus, field) for nucleus in nuclei]
     collection = {"type": "FeatureCollection", "features": features}
     path.write_text(json.dumps(collection, allow_nan=False, separators=(",", ":")), "utf-8")
-
-
-def _origin(field: Field | None) -> tuple[int, int]:
-    return (field.region.x, field.region.y) if field and field.region else (0, 0)
 
 
 def _features(node: Json | list[Json]) -> Iterator[Json]:
@@ -73,19 +80,31 @@ def _properties(feature: Json) -> Json:
     return feature.get("properties") or {}
 
 
+def _plane(feature: Json) -> tuple[int, int]:
+    plane = (feature["geometry"] or {}).get("plane") or {}
+    return plane.get("z", 0), plane.get("t", 0)
+
+
+def _object_type(feature: Json) -> str:
+    """QuPath's kind of object, under the key of any version: 0.2 wrote it as the `id`."""
+    properties, oldest = _properties(feature), str(feature.get("id"))
+    stated = properties.get("objectType") or properties.get("object_type")
+    if not stated and oldest.endswith("Object"):
+        stated = oldest.removeprefix("Path").removesuffix("Object")
+    return str(stated or "").replace("_", "").lower()
+
+
 def _shapes(feature: Json, origin: tuple[int, int]) -> Shapes:
-    properties = _properties(feature)
-    kind = properties.get("objectType")
-    class_name = _class_name(properties)
-    holds_others = kind == "annotation" and properties.get("childObjects")
-    if kind in _NEVER_NUCLEI or holds_others or class_name == "Region*":
-        return [None]
+    properties, kind = _properties(feature), _object_type(feature)
+    if kind in _NEVER_NUCLEI or (kind == "annotation" and properties.get("childObjects")):
+        return [NotNucleus.REGION]
     # A cell's own geometry is the edge of its cytoplasm.
-    is_cell = kind == "cell" or feature.get("nucleusGeometry")
-    geometry = feature.get("nucleusGeometry") if is_cell else feature["geometry"]
+    geometry = feature.get("nucleusGeometry")
+    if kind == "cell" and not geometry:
+        return [NotNucleus.CELL]
     return imported(
-        [_points(ring) - origin for ring in _outer_rings(geometry)],
-        class_name=class_name,
+        [as_points(ring) - origin for ring in _outer_rings(geometry or feature["geometry"])],
+        kind=_class_name(properties),
         confidence=_confidence(properties),
     )
 
@@ -102,22 +121,12 @@ def _outer_rings(geometry: Json | None) -> list[Any]:
     raise InputError(f"it is not GeoJSON: {str(geometry['type'])[:40]!r} is not one of its types")
 
 
-def _points(ring: list[list[float]]) -> Floats:
-    try:
-        return np.array([(x, y) for x, y, *_ in ring], dtype=float).reshape(-1, 2)
-    except (TypeError, ValueError) as error:
-        raise InputError("a polygon's coordinates are not rings of x, y numbers") from error
-
-
 def _class_name(properties: Json) -> str:
-    classification = properties.get("classification")
-    if isinstance(classification, dict):
-        classification = classification.get("name") or classification.get("names")
-    return (
-        ": ".join(map(str, classification))
-        if isinstance(classification, list)
-        else str(classification)
-    )
+    """A class of several parts is written as QuPath shows it: `Tumor: Positive`."""
+    named = properties.get("classification") or properties.get("class") or properties.get("label")
+    if isinstance(named, dict):
+        named = named.get("name") or named.get("names")
+    return ": ".join(map(str, named)) if isinstance(named, list) else str(named or "")
 
 
 def _confidence(properties: Json) -> float | None:
@@ -131,7 +140,7 @@ def _feature(nucleus: Nucleus, field: Field) -> Json:
         "type": "Feature",
         "geometry": {
             "type": "Polygon",
-            "coordinates": [_closed_ring(nucleus.outline + _origin(field))],
+            "coordinates": [_closed_ring(nucleus.outline + slide_origin(field))],
         },
         "properties": {
             "objectType": "detection" if nucleus.source is Source.DETECTED else "annotation",

@@ -13,8 +13,15 @@ from xcyt.arrays import Floats
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
 from xcyt.nuclei.formats import classes
-from xcyt.nuclei.formats.shapes import MOST_BYTES, Shapes, check_count, imported
+from xcyt.nuclei.formats.shapes import (
+    NotNucleus,
+    Shapes,
+    check_bytes,
+    check_count,
+    imported,
+)
 from xcyt.nuclei.nucleus import Nucleus
+from xcyt.nuclei.overlap import check_depth
 
 logging.getLogger("roifile").addHandler(logging.NullHandler())
 
@@ -63,24 +70,23 @@ def _unzipped(path: Path) -> list[bytes]:
         if archive.infolist() and not entries:
             raise InputError("it holds no ImageJ ROI")
         check_count(len(entries))
-        if sum(entry.file_size for entry in entries) > MOST_BYTES:
-            raise InputError(f"it unpacks to more than {MOST_BYTES // 10**6} MB")
+        check_bytes(sum(entry.file_size for entry in entries))
         return [archive.read(entry) for entry in entries]
 
 
 def _shapes(roi: ImagejRoi) -> Shapes:
     if roi.roitype not in _AREAS or roi.text:
-        return [None]
+        return [NotNucleus.NO_AREA]
     rings = [np.asarray(ring, dtype=float) for ring in roi.coordinates(multi=True)]
-    class_name = roi.name.lstrip("0123456789-")
-    return imported(_without_holes(rings) if roi.composite else rings, class_name=class_name)
+    kind = roi.name.lstrip("0123456789- ")
+    return imported(_without_holes(rings) if roi.composite else rings, kind=kind)
 
 
 def _without_holes(rings: list[Floats]) -> list[Floats]:
     rings = [ring for ring in rings if len(ring) > 3]
+    if not rings:
+        return []
     parts = shapely.make_valid([shapely.Polygon(ring) for ring in rings])
-    return [
-        ring
-        for ring, part in zip(rings, parts, strict=True)
-        if shapely.contains(parts, part).sum() == 1
-    ]
+    check_depth(rings)
+    inner, _ = shapely.STRtree(parts).query(parts, "within")
+    return [rings[at] for at in np.flatnonzero(np.bincount(inner) == 1)]

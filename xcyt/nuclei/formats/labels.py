@@ -1,43 +1,56 @@
-"""Label images: one whole number for each nucleus, and 0 between them."""
+"""Label images and masks: one number or colour for each nucleus, on a plain background."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import tifffile
-from numpy.typing import NDArray
 from PIL import Image
+from scipy.ndimage import binary_fill_holes
 from skimage.draw import polygon
 from skimage.measure import find_contours, label, regionprops
 
+from xcyt.arrays import Bools, Floats
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
-from xcyt.imaging.reader import is_tiff, open_picture
-from xcyt.imaging.tiff import only_plane, samples_of
-from xcyt.nuclei.formats.shapes import Shapes, check_count, imported
+from xcyt.imaging.masks import NOT_LABELS, read_label_image
+from xcyt.nuclei.formats.shapes import NotNucleus, Shapes, check_count, check_picture_size, imported
 from xcyt.nuclei.nucleus import Nucleus
+from xcyt.nuclei.overlap import MOST_DEEP, TOO_DEEP
 
 _SPECK_PX = 4
-_NOT_LABELS = "it is a picture, not a label image with a number for each nucleus and 0 between them"
 
 
 def read_labels(path: Path, field: Field | None) -> Shapes:
     """Outline each connected patch of one number, so that a plain mask is read as well."""
-    labels = _numbers(path)
-    height, width = labels.shape
-    if field is not None and (width, height) != (field.width, field.height):
-        raise InputError(
-            f"it is {width} × {height} pixels, but {field.name or 'the field'} is "
-            f"{field.width} × {field.height}"
-        )
+    labels = read_label_image(path)
+    check_picture_size(labels.shape[1], labels.shape[0], field)
     patches, count = label(labels, connectivity=1, return_num=True)
-    areas = np.bincount(patches.ravel())
-    background_is_zero = areas[0] > 0 and areas[0] >= areas.max() / 10
-    if not background_is_zero or (count and np.median(areas[1:]) <= _SPECK_PX / 2):
-        raise InputError(_NOT_LABELS)
+    if count and np.median(np.bincount(patches.ravel())[1:]) <= _SPECK_PX / 2:
+        raise InputError(NOT_LABELS)
     check_count(count)
-    return [shape for patch in regionprops(patches) for shape in _outlined(patch)]
+    regions = regionprops(patches)
+    if sum(patches[region.slice].size for region in regions) > MOST_DEEP * patches.size:
+        raise InputError(TOO_DEEP)
+    shapes: Shapes = []
+    for region in regions:
+        (top, left, *_), mask = region.bbox, patches[region.slice] == region.label
+        if mask.sum() <= _SPECK_PX:
+            shapes.append(NotNucleus.SPECK)
+        else:
+            kind = str(labels[region.slice][mask][0])
+            shapes += imported([_outline(mask, left, top)], kind=kind, traced=True)
+    return shapes
+
+
+def mask_outlines(mask: Bools, left: int, top: int) -> list[Floats]:
+    """The outer outline of each patch of a mask whose corner is at `left`, `top`."""
+    patches, count = label(mask, connectivity=1, return_num=True)
+    check_count(count)
+    return [
+        _outline(patch.image, left + patch.bbox[1], top + patch.bbox[0])
+        for patch in regionprops(patches)
+    ]
 
 
 def write_labels(path: Path, nuclei: Sequence[Nucleus], field: Field) -> None:
@@ -57,24 +70,7 @@ def write_labels(path: Path, nuclei: Sequence[Nucleus], field: Field) -> None:
         tifffile.imwrite(path, labels, compression="zlib")
 
 
-def _numbers(path: Path) -> NDArray[Any]:
-    with path.open("rb") as file:
-        if is_tiff(file):
-            with tifffile.TiffFile(file) as tiff:
-                samples = samples_of(only_plane(tiff))
-        else:
-            samples = np.atleast_3d(np.asarray(open_picture(file)))
-    labels = samples[..., 0]
-    coloured = samples.shape[2] > 2 and (samples[..., 1:3] != samples[..., :1]).any()
-    if coloured or (labels.dtype.kind == "f" and (labels != labels.round()).any()):
-        raise InputError(_NOT_LABELS)
-    return labels.astype(np.int32)
-
-
-def _outlined(patch: Any) -> Shapes:
-    if patch.area <= _SPECK_PX:
-        return [None]
-    top, left, *_ = patch.bbox
-    rows_columns = max(find_contours(np.pad(patch.image_filled, 1), 0.5), key=len)
+def _outline(patch: Bools, left: int, top: int) -> Floats:
+    rows_columns = max(find_contours(np.pad(binary_fill_holes(patch), 1), 0.5), key=len)
     # The padding adds a pixel, and a pixel's centre is half a pixel in from its corner.
-    return imported([rows_columns[:, ::-1] + (left - 0.5, top - 0.5)])
+    return np.asarray(rows_columns[:, ::-1] + (left - 0.5, top - 0.5))

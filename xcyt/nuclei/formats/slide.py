@@ -1,16 +1,16 @@
 """Outlines drawn on a whole slide, as in QuPath, and the fields that hold them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from xcyt.errors import InputError
-from xcyt.imaging.decoding import MOST_PIXELS
+from xcyt.imaging.decoding import MOST_PIXELS, reading
 from xcyt.imaging.field import Field, SlideRegion
 from xcyt.imaging.slide import Slide
-from xcyt.nuclei.formats import read_outlines
+from xcyt.nuclei.formats import Imported, checked_on, read_unchecked
 from xcyt.nuclei.geometry import centroid
 from xcyt.nuclei.nucleus import Nucleus
 
@@ -20,11 +20,15 @@ _MARGIN_PX = 200
 
 @dataclass(frozen=True, kw_only=True)
 class ImportedFields:
-    """Fields of a slide, and for each its nuclei in its own pixels. None is in two fields."""
+    """Fields of a slide, and for each its nuclei in its own pixels. None is in two fields.
+
+    Attributes:
+        whole: All of them together, with what was passed over.
+    """
 
     fields: list[Field]
     nuclei: list[tuple[Nucleus, ...]]
-    passed_over: int
+    whole: Imported
 
 
 def read_slide_outlines(path: str | Path, slide: Slide) -> ImportedFields:
@@ -35,9 +39,9 @@ def read_slide_outlines(path: str | Path, slide: Slide) -> ImportedFields:
     """
     # Outlines are checked against a field's size only, so this one needs no memory.
     extent = np.broadcast_to(np.uint8(0), (slide.height, slide.width, 3))
-    imported = read_outlines(path, Field(pixels=extent, name=slide.path.name))
+    nuclei, reasons = read_unchecked(Path(path), Field(pixels=extent, name=slide.path.name))
     groups: defaultdict[tuple[float, float], list[Nucleus]] = defaultdict(list)
-    for nucleus in imported.nuclei:
+    for nucleus in nuclei:
         x, y = centroid(nucleus.outline)
         groups[y // _FIELD_PX, x // _FIELD_PX].append(nucleus)
     if not groups:
@@ -48,14 +52,22 @@ def read_slide_outlines(path: str | Path, slide: Slide) -> ImportedFields:
             f"{path}: its outlines cover more than {MOST_PIXELS // 10**6} megapixels of "
             f"{slide.path.name}; export those of the regions that matter"
         )
-    return ImportedFields(
-        fields=[slide.field(region) for region, _ in placed],
-        nuclei=[
-            tuple(replace(each, outline=each.outline - (region.x, region.y)) for each in group)
-            for region, group in placed
-        ],
-        passed_over=imported.passed_over,
+    fields = [slide.field(region) for region, _ in placed]
+    with reading(path):
+        parts = [
+            checked_on(
+                field,
+                [replace(each, outline=each.outline - (region.x, region.y)) for each in group],
+                Counter(),
+            )
+            for field, (region, group) in zip(fields, placed, strict=True)
+        ]
+    whole = Imported(
+        nuclei=tuple(nucleus for part in parts for nucleus in part.nuclei),
+        reasons=sum((part.reasons for part in parts), reasons),
+        doubted=sum(part.doubted for part in parts),
     )
+    return ImportedFields(fields=fields, nuclei=[part.nuclei for part in parts], whole=whole)
 
 
 def _around(slide: Slide, nuclei: list[Nucleus]) -> SlideRegion:
