@@ -229,12 +229,11 @@ REFUSED = {
     "strip.png": (lambda path, _: path.write_bytes(png_header(40_000, 60)), "32,000 on a side"),
     "vast.tif": (huge_tiff, "120 megapixels"),
     "oblong.tif": (lambda path, p: tifffile.imwrite(path, p, **ome(0.25, 0.3)), "not square"),
-    "oblong.png": (lambda path, p: Image.fromarray(p).save(path, dpi=(72, 96)), "not square"),
-    "z.ome.tif": (
-        lambda path, p: tifffile.imwrite(path, np.stack([p] * 5), metadata={"axes": "ZYXS"}),
-        "z-stack of 5 planes",
+    "oblong.png": (lambda path, p: Image.fromarray(p).save(path, dpi=(72e3, 96e3)), "not square"),
+    "t.ome.tif": (
+        lambda path, p: tifffile.imwrite(path, np.stack([p] * 5), metadata={"axes": "TYXS"}),
+        "time series of 5 frames",
     ),
-    "pages.tif": (animation, "stack of 2"),
     "film.gif": (animation, "animation"),
     "float.tif": (lambda path, p: tifffile.imwrite(path, p[..., 0].astype("f4")), "float32"),
 }

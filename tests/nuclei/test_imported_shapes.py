@@ -23,7 +23,7 @@ SAMPLES = files("xcyt.sample_images")
 FIELD = read_field(SAMPLES / "benign.png")
 NUCLEI = [nucleus.outline for nucleus in read_outlines(SAMPLES / "benign.geojson").nuclei]
 GLASS = np.array([515.0, 477.0])
-BOX = GLASS + [(-50, -50), (50, -50), (50, 50), (-50, 50)]
+BOX = np.add(GLASS, [(-50, -50), (50, -50), (50, 50), (-50, 50)])
 BLOB = ellipse(GLASS, (30, 22))
 
 
@@ -70,7 +70,7 @@ def on_a_nucleus(name=None, **options):
 OTHERS = {
     "a classed box": ([feature(BOX, "Stroma")], NotNucleus.CLASS),
     "a plain box": ([feature(BOX)], NotNucleus.BOX),
-    "a turned box": ([feature(GLASS + [(0, -20), (20, 0), (0, 20), (-20, 0)])], NotNucleus.BOX),
+    "a turned box": ([feature(np.add(GLASS, [(0, -20), (20, 0), (0, 20), (-20, 0)]))], NotNucleus.BOX),
     "a box round a nucleus": ([feature((BOX - GLASS) / 4 + centroid(NUCLEI[0]))], NotNucleus.BOX),
     "a blob on glass": ([feature(BLOB, "Nucleus")], NotNucleus.GLASS),
     "a region": ([feature(ellipse(np.array([400, 300]), 290), "Tumor")], NotNucleus.REGION),

@@ -12,45 +12,59 @@ from xcyt.errors import InputError
 _CAMERA_DEPTHS = (8, 10, 12, 14, 16)
 _DIMMEST_BACKGROUND = 0.4
 """As a share of the full range. Below it a picture is too dark to show how deep it is."""
+_OVERLAY_WHITE = 255 << 8
+"""Software draws its scale bars and captions at the top of all 16 bits, whatever the camera's."""
 
 
 def eight_bit_image(
-    samples: NDArray[Any], *, bit_depth: int | None, orientation: int
+    samples: NDArray[Any], *, bit_depth: int | None, orientation: int = 1, premultiplied: bool = False
 ) -> Image.Image:
-    """The samples as Pillow would hold them, with their EXIF orientation not yet applied."""
-    pixels = _to_eight_bits(samples, bit_depth=bit_depth)
+    """(height, width, channels) as Pillow would hold them, their orientation not yet applied.
+
+    Two or four channels end in opacity, which has its own range.
+    """
+    colours = 1 if samples.shape[2] < 3 else 3
+    colour, opacity = samples[..., :colours], samples[..., colours:]
+    pixels = to_eight_bits(colour, true_depth(colour, bit_depth))
+    if opacity.size:
+        opacity = to_eight_bits(opacity, _least_depth(opacity.max()))
+        on_white = np.minimum(pixels, opacity) + (255 - opacity)
+        pixels = on_white if premultiplied else np.dstack([pixels, opacity])
     image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
     image.getexif()[ExifTags.Base.Orientation] = orientation
     return image
 
 
-def _to_eight_bits(samples: NDArray[Any], *, bit_depth: int | None) -> Pixels:
-    """Drop the low bits of (height, width, channels) samples, and stretch nothing.
-
-    Two or four channels end in opacity, which has its own range. `bit_depth` is how many of the
-    16 bits the camera fills; where it is None, or the samples exceed it, they decide.
-    """
+def to_eight_bits(samples: NDArray[Any], bit_depth: int) -> Pixels:
+    """Drop the low bits, and stretch nothing. What exceeds the depth is white."""
     if samples.dtype == np.uint8:
         return samples
-    if samples.dtype != np.uint16:
+    return np.asarray(np.minimum(samples >> (bit_depth - 8), 255), np.uint8)
+
+
+def true_depth(colour: NDArray[Any], stated: int | None) -> int:
+    """How many bits the camera fills: those stated, unless the samples exceed them.
+
+    Raises:
+        InputError: The samples are not whole numbers of 8 or 16 bits, or are too dark to tell.
+    """
+    if colour.dtype == np.uint8:
+        return 8
+    if colour.dtype != np.uint16:
         raise InputError(
-            f"its samples are {samples.dtype.name}, which has no set white level; "
+            f"its samples are {colour.dtype.name}, which has no set white level; "
             "save it with 8 or 16 bits"
         )
-    colours = 1 if samples.shape[2] < 3 else 3
-    colour, opacity = samples[..., :colours], samples[..., colours:]
-    if bit_depth is None or bit_depth < max(8, int(colour.max()).bit_length()):
-        bit_depth = _depth_from_background(colour)
-    pixels = np.empty(samples.shape, np.uint8)
-    pixels[..., :colours] = colour >> (bit_depth - 8)
-    if opacity.size:
-        pixels[..., colours:] = opacity >> (_least_depth(opacity) - 8)
-    return pixels
-
-
-def _depth_from_background(colour: NDArray[np.uint16]) -> int:
-    depth = _least_depth(colour)
-    background = float(np.percentile(colour[::4, ::4], 99))
+    brightest, some = colour.max(), colour[::4, ::4]
+    if brightest >= _OVERLAY_WHITE:
+        # White around a scan, or drawn on a picture, is far above all but its own soft edges.
+        rest = some[some < _OVERLAY_WHITE]
+        if rest.size and 0 < (level := np.percentile(rest, 98)) < 2**14:
+            brightest, some = level, rest
+    depth = _least_depth(brightest)
+    if stated and stated >= depth:
+        return stated
+    background = float(np.percentile(some, 99))
     if depth < 16 and background < _DIMMEST_BACKGROUND * 2**depth:
         raise InputError(
             f"it is stored in 16 bits but has no bright background (level {background:.0f}), so "
@@ -59,6 +73,5 @@ def _depth_from_background(colour: NDArray[np.uint16]) -> int:
     return depth
 
 
-def _least_depth(samples: NDArray[np.uint16]) -> int:
-    used = int(samples.max()).bit_length()
-    return next(depth for depth in _CAMERA_DEPTHS if depth >= used)
+def _least_depth(brightest: float) -> int:
+    return next(depth for depth in _CAMERA_DEPTHS if depth >= int(brightest).bit_length())

@@ -9,12 +9,14 @@ from time import monotonic
 from xcyt.arrays import Pixels
 from xcyt.errors import InputError
 from xcyt.imaging.decoding import reading
-from xcyt.imaging.reader import SUFFIXES, read_field
+from xcyt.imaging.folder import may_be_picture
+from xcyt.imaging.reader import read_fields
 from xcyt.imaging.suitability import shrunk
 
 State = tuple[int, int]
 """A file's size, and when it was last written."""
 
+_UNFINISHED = (".tmp", ".part", ".partial", ".crdownload")
 _STILL_S = 1.0
 _PATIENCE_S = 10.0
 _THUMBNAIL_PX = 160
@@ -79,16 +81,16 @@ def _pictures(folder: Path, *, depth: int) -> Iterator[tuple[Path, State]]:
         if path.name.startswith("."):
             continue
         with suppress(OSError):  # Renamed or removed since it was listed.
-            if path.suffix.lower() in SUFFIXES:
+            if path.is_dir():
+                yield from _pictures(path, depth=depth - 1) if depth else ()
+            elif path.suffix.lower() not in _UNFINISHED and may_be_picture(path):
                 status = path.stat()
                 yield path, (status.st_size, status.st_mtime_ns)
-            elif depth and path.is_dir():
-                yield from _pictures(path, depth=depth - 1)
 
 
 def _read(path: Path, bit_depth: int | None) -> Arrival:
     try:
-        field = read_field(path, bit_depth=bit_depth)
+        field, *_ = read_fields(path, bit_depth=bit_depth)
     except InputError as error:
         return Arrival(path=path, fault=str(error).replace(str(path), path.name))
     return Arrival(path=path, thumbnail=shrunk(field.pixels, _THUMBNAIL_PX))

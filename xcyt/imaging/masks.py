@@ -1,5 +1,6 @@
 """Reads a mask or label image as whole numbers, and tells one from a picture of a smear."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +14,13 @@ _MOST_CHANGES = 0.15
 NOT_LABELS = "it is a picture, not a label image with one number or colour for each nucleus"
 
 
-def read_label_image(path: Path) -> NDArray[np.int32]:
+def read_label_image(path: Path, check: Callable[[int, int], None] | None = None) -> NDArray[np.int32]:
     """(height, width) numbers, one for each grey level or colour, with 0 for the background.
 
     The background is the lowest or the highest of them, whichever has more of the border.
+
+    Args:
+        check: Given the width and height, before any work on the pixels.
 
     Raises:
         InputError: It is a picture, not a mask.
@@ -28,6 +32,8 @@ def read_label_image(path: Path) -> NDArray[np.int32]:
             samples = only_plane(file)
         else:
             samples = np.atleast_3d(np.asarray(open_picture(file)))
+    if check:
+        check(samples.shape[1], samples.shape[0])
     if samples.dtype.kind == "f" and (samples != samples.round()).any():
         raise InputError(NOT_LABELS)
     labels = samples[..., 0].astype(np.int32)

@@ -1,130 +1,309 @@
-"""The stored levels of a whole slide, and the pixels in a rectangle of one of them."""
+"""Opens a whole slide's stored levels: every scene of it, each at its sharpest focal plane."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import accumulate
 from pathlib import Path
 from threading import Lock
-from typing import Protocol
+from typing import Any, Protocol
 
+import cv2
 import numpy as np
 import openslide
-from tifffile import PHOTOMETRIC, TiffFile
+from numpy.typing import NDArray
+from tifffile import PLANARCONFIG, TiffFile
 
 from xcyt.arrays import Pixels
 from xcyt.errors import InputError
-from xcyt.imaging.decoding import on_white
+from xcyt.imaging.bit_depth import to_eight_bits, true_depth
+from xcyt.imaging.decoding import MOST_PIXELS, on_white
+from xcyt.imaging.microscope_formats import Czi, CziPyramid
 from xcyt.imaging.scale import Scale, stated_scale
-from xcyt.imaging.tiff import tiff_scale
+from xcyt.imaging.scenes import (
+    MOST_SCENE_PIXELS,
+    Index,
+    check_axes,
+    joined_channels,
+    plane_words,
+    scene_words,
+    sharpness,
+)
+from xcyt.imaging.tiff import TiffPicture, pictures_in
 
 _GENERIC_TIFF = "generic-tiff"
+_CAMERA_PIXELS = 25_000_000
+"""Where a file's scenes are no larger, each is a field, whether or not it has reduced levels."""
+_FOCUS_PATCHES, _FOCUS_PATCH_PX = 8, 384
+_GAP_PX = 256
 
 
 class Pyramid(Protocol):
-    """A slide's levels, finest first.
+    """The levels of one plane of one scene, finest first.
 
     Attributes:
         size: The width and height of the scanned part, from whose corner all positions count.
         downsamples: How many full-resolution pixels one pixel of each level spans.
-        series: The same for each of the files that one slide is spread over.
     """
 
     size: tuple[int, int]
     downsamples: Sequence[float]
     scale: Scale
-    series: str
 
     def read(self, level: int, x: int, y: int, width: int, height: int) -> Pixels:
         """`width` by `height` of the level's pixels, from the full-resolution point x, y."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Scene:
+    """A scanned area. A slide's scenes lie side by side, in the file's order.
+
+    Attributes:
+        left: Where it starts, in the slide's pixels.
+        words: Which scene and plane it is, to follow a field's name; empty if there is but one.
+    """
+
+    pyramid: Pyramid
+    left: int
+    words: str
+
+
 def is_pyramid(path: Path) -> bool:
-    """Whether a TIFF is a scanner's, or holds reduced copies of a tiled picture."""
+    """Whether a TIFF or CZI is a slide: a scanner's, or a scan with reduced copies."""
+    if path.suffix.lower() == ".czi":
+        areas = [width * height for _, _, width, height in Czi(path).scenes.values()]
+        return not _are_fields(areas)
     vendor = openslide.OpenSlide.detect_format(path)
-    if vendor != _GENERIC_TIFF:
-        return vendor is not None
+    if vendor not in (None, _GENERIC_TIFF):
+        return True
     with TiffFile(path) as tiff:
-        pages = (page.aspage() for page in tiff.pages[1:])
-        reduced = (page.is_tiled and page.is_reduced for page in pages)
-        return any(reduced) or tiff.series[0].is_pyramidal
+        pictures = pictures_in(tiff)
+        areas = [each.page.imagewidth * each.page.imagelength for each in pictures]
+        if len(pictures) > 1 and _are_fields(areas):
+            return False
+        reduced = (each.keyframe.is_tiled and each.keyframe.is_reduced for each in tiff.series[1:])
+        return any(reduced) or any(p.series.is_pyramidal and p.page.is_tiled for p in pictures)
 
 
-def open_pyramid(path: Path) -> Pyramid:
-    try:
-        slide = openslide.OpenSlide(path)
-    except openslide.OpenSlideUnsupportedFormatError:
-        raise InputError("it is not a whole slide that OpenSlide knows, or is cut short") from None
-    except openslide.OpenSlideError as error:
-        raise InputError(f"OpenSlide cannot read it: {error}") from error
-    if slide.properties[openslide.PROPERTY_NAME_VENDOR] != _GENERIC_TIFF:
-        x_um, y_um = (float(slide.properties.get(f"openslide.mpp-{axis}", 0)) for axis in "xy")
-        return _ThroughOpenSlide(slide, stated_scale(x_um, y_um, "the slide scanner"))
-    # For a plain TIFF, OpenSlide takes any dpi for a calibration and knows nothing of OME.
-    with TiffFile(path) as tiff:
-        if len(tiff.series[0].levels) > slide.level_count:
-            return _OmePyramid(path)
-        return _ThroughOpenSlide(slide, tiff_scale(tiff))
+def _are_fields(areas: Sequence[int]) -> bool:
+    return max(areas) <= _CAMERA_PIXELS and sum(areas) <= MOST_SCENE_PIXELS
+
+
+def open_scenes(path: Path) -> tuple[list[Scene], str]:
+    """A slide's scenes, and the name of its DICOM series, which is empty for other formats."""
+    series, unread = "", ""
+    stacks: Sequence[Sequence[Pyramid]]
+    if path.suffix.lower() == ".czi":
+        file = Czi(path)
+        planes = range(file.sizes.get("Z", 1))
+        stacks = [[CziPyramid(file, scene, plane) for plane in planes] for scene in file.scenes]
+    elif openslide.OpenSlide.detect_format(path) in (None, _GENERIC_TIFF) and _is_tiff(path):
+        stacks = _tiff_stacks(path)
+    else:
+        scan = _ThroughOpenSlide(path)
+        stacks, series = [[scan]], scan.series
+        if scan.planes > 1 and scan.vendor == "aperio":
+            stacks = _tiff_stacks(path, scan.scale)
+        elif scan.planes > 1:
+            unread = f", the scanner's own plane of {scan.planes}"
+    if not stacks:
+        raise InputError("it is damaged or cut short (it holds no picture)")
+    for pyramid, *_ in stacks:
+        if math.prod(pyramid.size) > MOST_PIXELS * pyramid.downsamples[-1] ** 2:
+            raise InputError("it has no reduced levels to browse by; export it as a pyramid")
+        scales = (each.scale.um_per_px or 0 for each in (pyramid, stacks[0][0]))
+        if not math.isclose(*scales, rel_tol=0.02):
+            raise InputError("its scenes are at different scales; export each to its own file")
+    lefts = accumulate((stack[0].size[0] + _GAP_PX for stack in stacks), initial=0)
+    return [
+        Scene(
+            pyramid=stack[plane],
+            left=left,
+            words=scene_words(at, len(stacks)) + plane_words(plane, len(stack)) + unread,
+        )
+        for at, (stack, left) in enumerate(zip(stacks, lefts, strict=False))
+        for plane in [_sharpest_plane(stack)]
+    ], series
+
+
+def _is_tiff(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(2) in (b"II", b"MM")
+
+
+def _sharpest_plane(planes: Sequence[Pyramid]) -> int:
+    """Judged at full resolution, on a few of the patches that have the most contrast."""
+    if len(planes) == 1:
+        return 0
+    middle = planes[len(planes) // 2]
+    (width, height), coarsest = middle.size, middle.downsamples[-1]
+    sides = (max(1, int(side / coarsest)) for side in middle.size)
+    overview = middle.read(len(middle.downsamples) - 1, 0, 0, *sides)
+    detail = np.abs(cv2.Laplacian(cv2.cvtColor(overview, cv2.COLOR_RGB2GRAY), cv2.CV_32F))
+    grid = [max(1, side // _FOCUS_PATCH_PX) for side in middle.size]
+    busiest = np.argsort(cv2.resize(detail, grid, interpolation=cv2.INTER_AREA), axis=None)
+    patch = min(width, _FOCUS_PATCH_PX), min(height, _FOCUS_PATCH_PX)
+    corners = [
+        (column * width // grid[0], row * height // grid[1])
+        for row, column in (divmod(at, grid[0]) for at in busiest[-_FOCUS_PATCHES:].tolist())
+    ]
+    totals = [sum(sharpness(each.read(0, *at, *patch)) for at in corners) for each in planes]
+    return int(np.argmax(totals))
+
+
+def _tiff_stacks(path: Path, scale: Scale | None = None) -> list[list[Pyramid]]:
+    """The planes of each scene. A plain series of the largest one's shape is one of its levels."""
+    tiff = _SharedTiff(path)
+    pictures = pictures_in(tiff)
+    if not pictures:
+        return []
+    main = max(pictures, key=lambda each: each.page.imagewidth * each.page.imagelength)
+
+    def is_scene(each: TiffPicture) -> bool:
+        shapes = (p.page.imagewidth / p.page.imagelength for p in (each, main))
+        calibrated_alike = tiff.is_ome and each.scale.source and each.scale == main.scale
+        if each is main or each.series.is_pyramidal or calibrated_alike:
+            return True
+        is_label = not each.page.is_tiled or (main.scale.source and not each.scale.source)
+        return not (is_label or math.isclose(*shapes, rel_tol=0.02))
+
+    stacks: list[list[Pyramid]] = []
+    for picture in filter(is_scene, pictures):
+        check_axes(picture.sizes)
+        levels = picture.series.levels
+        if picture is main and len(levels) == 1:  # Reduced by steps that tifffile does not know.
+            tiled = (each for each in tiff.series if each.keyframe.is_tiled)
+            levels = levels + [each for each in tiled if each.keyframe.is_reduced]
+        axes = {axis: size for axis, size in picture.page_sizes.items() if axis != "C"}
+        stacks.append(
+            [
+                _TiffPyramid(tiff, picture, levels, dict(zip(axes, place, strict=True)), scale)
+                for place in np.ndindex(*axes.values())
+            ]
+        )
+    return stacks
 
 
 class _ThroughOpenSlide:
-    def __init__(self, slide: openslide.OpenSlide, scale: Scale) -> None:
+    """A scanner's own format.
+
+    Attributes:
+        planes: How many focal planes the file has, of which OpenSlide reads one.
+    """
+
+    def __init__(self, path: Path) -> None:
+        try:
+            self._slide = slide = openslide.OpenSlide(path)
+        except openslide.OpenSlideUnsupportedFormatError:
+            cause = "it is not a whole slide that OpenSlide knows, or is cut short"
+            raise InputError(cause) from None
+        except openslide.OpenSlideError as error:
+            raise InputError(f"OpenSlide cannot read it: {error}") from error
+        stated = slide.properties
         whole = dict(zip(("x", "y", "width", "height"), (0, 0, *slide.dimensions), strict=True))
         self._x, self._y, width, height = (
-            int(slide.properties.get(f"openslide.bounds-{side}", otherwise))
+            int(stated.get(f"openslide.bounds-{side}", otherwise))
             for side, otherwise in whole.items()
         )
-        self._slide = slide
         self.size = (width, height)
         self.downsamples: Sequence[float] = slide.level_downsamples
-        self.scale = scale
-        is_dicom = slide.properties[openslide.PROPERTY_NAME_VENDOR] == "dicom"
-        self.series: str = slide.properties["dicom.SeriesInstanceUID"] if is_dicom else ""
+        x_um, y_um = (float(stated.get(f"openslide.mpp-{axis}", 0)) for axis in "xy")
+        self.scale = stated_scale(x_um, y_um, "the slide scanner")
+        self.vendor: str = stated[openslide.PROPERTY_NAME_VENDOR]
+        self.series: str = stated.get("dicom.SeriesInstanceUID", "")
+        self.planes = int(stated.get("dicom.TotalPixelMatrixFocalPlanes", 1))
+        if self.vendor in ("aperio", "hamamatsu") and _is_tiff(path):
+            with TiffFile(path) as tiff:
+                self.planes = tiff.series[0].sizes.get("depth", 1)
 
     def read(self, level: int, x: int, y: int, width: int, height: int) -> Pixels:
         corner = (self._x + x, self._y + y)
         return on_white(self._slide.read_region(corner, level, (width, height)))
 
 
-class _OmePyramid:
-    """Levels kept in sub-directories, as QuPath and Bio-Formats write them: OpenSlide sees none."""
+class _SharedTiff(TiffFile):
+    """Closed when the last of its pyramids goes."""
 
     def __init__(self, path: Path) -> None:
-        self._file = TiffFile(path)
-        self._seeking = Lock()
-        series = self._file.series[0]
-        colour = series.keyframe.photometric in (PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR)
-        if series.axes != "YXS" or series.dtype != np.uint8 or not colour:
-            raise InputError("it is not one plane of 8-bit interleaved RGB; export it as that")
-        self._levels = [level.keyframe for level in series.levels]
-        full = series.keyframe
-        self.size = (full.imagewidth, full.imagelength)
-        self.downsamples: Sequence[float] = [
-            full.imagewidth / level.imagewidth for level in self._levels
-        ]
-        self.scale = tiff_scale(self._file)
-        self.series = ""
+        self.seeking = Lock()
+        super().__init__(path)
 
     def __del__(self) -> None:
-        self._file.close()
+        if hasattr(self, "_fh"):
+            self.close()
+
+
+class _TiffPyramid:
+    """A TIFF's levels in any layout: colours interleaved, planar or on pages, in 8 or 16 bits."""
+
+    def __init__(
+        self,
+        tiff: _SharedTiff,
+        picture: TiffPicture,
+        levels: Sequence[Any],
+        plane: Index,
+        scale: Scale | None,
+    ) -> None:
+        if not picture.is_plain:
+            raise InputError("it is neither RGB nor plain grey; export it as RGB")
+        self._tiff, self._picture = tiff, picture
+        levels = sorted(levels, key=lambda level: -level.keyframe.imagewidth)
+        numbers = {at: picture.page_number({**plane, "C": at}) for at in picture.channels or [0]}
+        self._pages = [
+            {channel: picture.stored_page(level, number) for channel, number in numbers.items()}
+            for level in levels
+        ]
+        self.size = (picture.page.imagewidth, picture.page.imagelength)
+        self.downsamples: Sequence[float] = [
+            self.size[0] / level.keyframe.imagewidth for level in levels
+        ]
+        self.scale = scale or picture.scale
+        self._bit_depth = 8
+        if picture.page.dtype != np.uint8:
+            coarsest = levels[-1].keyframe
+            sides = (min(side, 4096) for side in (coarsest.imagewidth, coarsest.imagelength))
+            overview = self._samples(len(levels) - 1, 0, 0, *sides)
+            self._bit_depth = true_depth(overview, picture.bit_depth)
 
     def read(self, level: int, x: int, y: int, width: int, height: int) -> Pixels:
-        page = self._levels[level]
+        pixels = to_eight_bits(self._samples(level, x, y, width, height), self._bit_depth)
+        return np.repeat(pixels, 3, axis=2) if pixels.shape[2] == 1 else pixels
+
+    def _samples(self, level: int, x: int, y: int, width: int, height: int) -> NDArray[Any]:
         left, top = (round(position / self.downsamples[level]) for position in (x, y))
-        right, bottom = min(left + width, page.imagewidth), min(top + height, page.imagelength)
-        tall, wide = page.chunks[:2]
-        pixels = np.full((height, width, 3), 255, np.uint8)
+        read = partial(self._rectangle, level, left, top, width, height)
+        return joined_channels(read, {}, self._picture.channels)
+
+    def _rectangle(
+        self, level: int, left: int, top: int, width: int, height: int, index: Index
+    ) -> NDArray[Any]:
+        """The colours of one page, put together from its tiles or strips; white beyond them."""
+        page = self._pages[level][index.get("C", 0)]
+        layout = page.keyframe
+        colours = 3 if layout.samplesperpixel > 2 else 1
+        tall = layout.tilelength or layout.rowsperstrip
+        wide = layout.tilewidth or layout.imagewidth
+        down, across = -(-layout.imagelength // tall), -(-layout.imagewidth // wide)
+        planar = layout.planarconfig == PLANARCONFIG.SEPARATE
+        white = np.iinfo(layout.dtype).max if layout.dtype.kind == "u" else 0
+        samples = np.full((height, width, colours), white, layout.dtype)
+        right, bottom = min(left + width, layout.imagewidth), min(top + height, layout.imagelength)
         for row in range(top // tall, -(-bottom // tall)):
             for column in range(left // wide, -(-right // wide)):
-                tile = self._tile(level, row * page.chunked[1] + column)
-                if tile is not None:
-                    down, across = row * tall - top, column * wide - left
-                    part = tile[max(-down, 0) : height - down, max(-across, 0) : width - across]
-                    into = pixels[max(down, 0) :, max(across, 0) :]
-                    into[: part.shape[0], : part.shape[1]] = part
-        return pixels
+                y, x = row * tall - top, column * wide - left
+                for colour in range(colours if planar else 1):
+                    tile = self._tile(page, (colour * down + row) * across + column)
+                    if tile is not None:
+                        part = tile[max(-y, 0) : bottom - top - y, max(-x, 0) : right - left - x]
+                        into = samples[max(y, 0) :, max(x, 0) :, colour:]
+                        rows, columns, count = *part.shape[:2], min(part.shape[2], colours)
+                        into[:rows, :columns, :count] = part[..., :count]
+        return samples
 
-    def _tile(self, level: int, index: int) -> Pixels | None:
-        page = self._levels[level]
-        with self._seeking:
-            self._file.filehandle.seek(page.dataoffsets[index])
-            encoded = self._file.filehandle.read(page.databytecounts[index])
-        tile, *_ = page.decode(encoded or None, index, jpegtables=page.jpegtables)
-        return None if tile is None else tile[0, ..., :3]
+    def _tile(self, page: Any, index: int) -> NDArray[Any] | None:
+        with self._tiff.seeking:
+            page.parent.filehandle.seek(page.dataoffsets[index])
+            encoded = page.parent.filehandle.read(page.databytecounts[index])
+        tile, *_ = page.keyframe.decode(encoded or None, index, jpegtables=page.jpegtables)
+        return None if tile is None else tile[0]

@@ -45,15 +45,15 @@ def stated_scale(x_um: float, y_um: float, source: str, *, coarsest: float = _CO
     """The scale that a microscopy format states, if an objective could give it."""
     if not (0 < x_um < math.inf and 0 < y_um < math.inf):
         return UNKNOWN
+    um_per_px = math.sqrt(x_um * y_um)
+    placeholder = math.isclose(um_per_px, 1.0, rel_tol=1e-6)  # What uncalibrated software writes.
+    if placeholder or not _FINEST_UM <= um_per_px <= coarsest:
+        return UNKNOWN
     if not math.isclose(x_um, y_um, rel_tol=_SQUARE_WITHIN):
         raise InputError(
             f"its pixels are not square (width to height {x_um / y_um:.3g}), which would distort "
             "every nucleus; export it with square pixels"
         )
-    um_per_px = math.sqrt(x_um * y_um)
-    placeholder = math.isclose(um_per_px, 1.0, rel_tol=1e-6)  # What uncalibrated software writes.
-    if placeholder or not _FINEST_UM <= um_per_px <= coarsest:
-        return UNKNOWN
     return Scale(um_per_px=um_per_px, source=source)
 
 

@@ -3,17 +3,21 @@
 import math
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
 from xcyt.arrays import Pixels
 from xcyt.errors import InputError
-from xcyt.imaging.decoding import MOST_PIXELS, TOO_LARGE, fits_a_field, reading
+from xcyt.imaging.decoding import TOO_LARGE, fits_a_field, reading
 from xcyt.imaging.field import Field, SlideRegion
 
+if TYPE_CHECKING:
+    from xcyt.imaging.pyramid import Pyramid
+
 SLIDE_SUFFIXES = (".svs", ".ndpi", ".mrxs", ".dcm", ".scn", ".bif", ".vms", ".svslide")
-"""Beside these, a .tif or .tiff is a slide when it is a pyramid."""
+"""Beside these, a TIFF or CZI is a slide when it is a scan with reduced levels."""
 
 _PIXELS_AT_ONCE = 4_000_000
 
@@ -21,8 +25,8 @@ _PIXELS_AT_ONCE = 4_000_000
 def is_slide(path: str | Path) -> bool:
     """Whether a file is to be browsed as a whole slide, rather than taken as one field."""
     path = Path(path)
-    if path.suffix.lower() not in (".tif", ".tiff"):
-        return path.suffix.lower() in SLIDE_SUFFIXES
+    if path.suffix.lower() not in (".tif", ".tiff", ".btf", ".tf8", ".czi"):
+        return path.suffix.lower() in SLIDE_SUFFIXES or is_dicom(path)
     from xcyt.imaging.pyramid import is_pyramid
 
     with suppress(InputError), reading(path):
@@ -30,8 +34,17 @@ def is_slide(path: str | Path) -> bool:
     return False  # Reading it as a field will say what is wrong with it.
 
 
+def is_dicom(path: Path) -> bool:
+    """Whether a file is DICOM, which often has no suffix."""
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(132)[128:] == b"DICM"
+    return False
+
+
 class Slide:
     """Safe to read from several threads. Positions count from the corner of the scanned part.
+
+    Where a file has several scenes they lie side by side, each at its sharpest focal plane.
 
     Attributes:
         series: Shared by the files of one DICOM slide; empty for other formats.
@@ -41,18 +54,17 @@ class Slide:
     """
 
     def __init__(self, path: str | Path) -> None:
-        from xcyt.imaging.pyramid import open_pyramid
+        from xcyt.imaging.pyramid import open_scenes
 
         self.path = Path(path)
         with reading(path):
             self.path.open("rb").close()  # OpenSlide does not say why a file would not open.
-            self._pyramid = open_pyramid(self.path)
-            self.width, self.height = self._pyramid.size
-            if self.width * self.height > MOST_PIXELS * self._pyramid.downsamples[-1] ** 2:
-                raise InputError("it has no reduced levels to browse by; export it as a pyramid")
-        self.um_per_px = self._pyramid.scale.um_per_px
-        self.scale_source = self._pyramid.scale.source
-        self.series = self._pyramid.series
+            self._scenes, self.series = open_scenes(self.path)
+        last = self._scenes[-1]
+        self.width = last.left + last.pyramid.size[0]
+        self.height = max(scene.pyramid.size[1] for scene in self._scenes)
+        self.um_per_px = last.pyramid.scale.um_per_px
+        self.scale_source = last.pyramid.scale.source
 
     def region(self, x: float, y: float, width: float, height: float) -> SlideRegion:
         """The whole pixels of a rectangle that lie on the slide, which may be none."""
@@ -69,9 +81,10 @@ class Slide:
                 f"{self.path}: {region.width:,} × {region.height:,} pixels cannot be one field "
                 f"({TOO_LARGE}); frame a region of the slide"
             )
+        scene = [each for each in self._scenes if each.left <= region.x + region.width / 2][-1]
         return Field(
             pixels=self.read(region),
-            name=f"{region.slide} at {region.x}, {region.y}",
+            name=f"{region.slide}{scene.words} at {region.x}, {region.y}",
             um_per_px=self.um_per_px,
             scale_source=self.scale_source,
             region=region,
@@ -88,19 +101,27 @@ class Slide:
 
     def read(self, region: SlideRegion, downsample: float = 1) -> Pixels:
         """A region made `downsample` times smaller, from the coarsest level that is fine enough."""
-        # Scanners' levels are a hair over their nominal 4 or 16.
-        level = sum(each <= downsample * 1.02 for each in self._pyramid.downsamples[1:])
-        stored = self._pyramid.downsamples[level]
         width = max(1, round(region.width / downsample))
         height = max(1, round(region.height / downsample))
-        stored_width = max(1, round(region.width / stored))
-        rows_at_once = math.ceil(_PIXELS_AT_ONCE / (stored_width * downsample / stored))
-        pixels = np.empty((height, width, 3), np.uint8)
-        for row in range(0, height, rows_at_once):
-            band = pixels[row : row + rows_at_once]
-            top = region.y + round(row * downsample)
-            stored_height = max(1, round(len(band) * downsample / stored))
-            with reading(self.path):
-                read = self._pyramid.read(level, region.x, top, stored_width, stored_height)
-            band[:] = cv2.resize(read, (width, len(band)), interpolation=cv2.INTER_AREA)
+        pixels = np.full((height, width, 3), 255, np.uint8)
+        for scene in self._scenes:
+            start, end = scene.left - region.x, scene.left + scene.pyramid.size[0] - region.x
+            first = round(max(start, 0) / downsample)
+            part = pixels[:, first : width if end >= region.width else max(0, round(end / downsample))]
+            if part.size:
+                with reading(self.path):
+                    _fill(part, scene.pyramid, max(-start, 0), region.y, downsample)
         return pixels
+
+
+def _fill(pixels: Pixels, pyramid: "Pyramid", x: int, y: int, downsample: float) -> None:
+    """Read into `pixels` from the full-resolution point x, y, a band of rows at a time."""
+    # Scanners' levels are a hair over their nominal 4 or 16.
+    level = sum(each <= downsample * 1.02 for each in pyramid.downsamples[1:])
+    ratio, width = downsample / pyramid.downsamples[level], pixels.shape[1]
+    stored_width = max(1, round(width * ratio))
+    rows_at_once = math.ceil(_PIXELS_AT_ONCE / (stored_width * ratio))
+    for row in range(0, len(pixels), rows_at_once):
+        band, top = pixels[row : row + rows_at_once], y + round(row * downsample)
+        read = pyramid.read(level, x, top, stored_width, max(1, round(len(band) * ratio)))
+        band[:] = cv2.resize(read, (width, len(band)), interpolation=cv2.INTER_AREA)

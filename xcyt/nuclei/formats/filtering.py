@@ -31,7 +31,7 @@ _LEAST_INSIDE, _MOST_OF_HOLDER = 0.9, 0.75
 _TISSUE = 4
 """Of the usual outline's area. "Stroma" names a type of cell, and past this size a region."""
 _SPECK = 0.25
-"""Of the usual outline's area. One so small inside another is a nucleolus, not that one's nucleus."""
+"""Of the usual outline's area. One so small inside another is taken for a nucleolus."""
 
 
 def nuclei_among(shapes: Shapes, field: Field | None) -> tuple[list[Nucleus], Counter[NotNucleus]]:
@@ -136,6 +136,8 @@ def _by_form(shapes: Sequence[Shape]) -> list[NotNucleus | None]:
     if 2 * alone.sum() > len(shapes):
         usual = np.median(areas[alone])
         specks[inner[(areas[inner] < _SPECK * usual) & (areas[outer] < usual / _SPECK**2)]] = True
+    called = np.array([bool(_NUCLEUS.search(each.kind.casefold())) for each in shapes])
+    specks[inner[called[outer] & ~called[inner]]] = True
     held = np.bincount(outer[~specks[inner]], minlength=len(shapes))
     kinds = [each.kind for each in shapes]
     members, holders = Counter(kinds), Counter(kinds[at] for at in np.flatnonzero(held == 1))

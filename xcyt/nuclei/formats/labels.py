@@ -23,8 +23,7 @@ _SPECK_PX = 4
 
 def read_labels(path: Path, field: Field | None) -> Shapes:
     """Outline each connected patch of one number, so that a plain mask is read as well."""
-    labels = read_label_image(path)
-    check_picture_size(labels.shape[1], labels.shape[0], field)
+    labels = read_label_image(path, lambda width, height: check_picture_size(width, height, field))
     patches, count = label(labels, connectivity=1, return_num=True)
     if count and np.median(np.bincount(patches.ravel())[1:]) <= _SPECK_PX / 2:
         raise InputError(NOT_LABELS)
