@@ -25,7 +25,7 @@ from xcyt.batch import Reports, Settings, run_batch
 from xcyt.batch.workers import on_this_machine
 from xcyt.diagnosis.profile import WISCONSIN
 from xcyt.errors import InputError, XcytError
-from xcyt.imaging.folder import cases_in, each_slide_once
+from xcyt.imaging.folder import cases_in
 from xcyt.imaging.reader import read_field
 from xcyt.workflows.analyze import analyze
 
@@ -88,7 +88,7 @@ def test_each_case_gets_a_row_and_a_bad_file_only_a_reason(tmp_path, cli):
     run = cli(*arguments, "--reports", folder / "reports")
     assert (run.code, run.err) == (0, "")
     assert "1 could not be analysed" in run.out
-    assert "1 passed over as holding no picture: notes.txt" in run.out
+    assert "Passed over: notes.txt (not a picture)" in run.out
     formula, both, failed = rows_of(folder / "out.csv")
     assert (formula["case"], both["case"], both["fields"]) == ("'=1+1.PNG", "Müller 细胞", "2")
     _, expected = analyze([read_field(path) for path in two], profile=WISCONSIN)
@@ -176,7 +176,7 @@ def test_the_files_of_one_dicom_slide_count_once(reference_data, tmp_path):
     for name in ("a.dcm", "b.dcm"):
         shutil.copy(reference_data / "formats/dicom/sm_image.dcm", tmp_path / "case" / name)
     [entry], _ = cases_in(tmp_path)
-    assert (len(entry.paths), len(each_slide_once(entry.paths))) == (2, 1)
+    assert (len(entry.paths), "part of the slide" in entry.passed_over[0]) == (1, True)
 
 
 def test_killing_a_worker_loses_and_repeats_no_row(many, tmp_path):

@@ -1,10 +1,13 @@
 """The Python interface: files and profile names in, the library's own values out."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
 from xcyt.assessment import Assessment
+from xcyt.errors import PassedOverWarning
 from xcyt.imaging.field import Field
+from xcyt.imaging.folder import case_files
 from xcyt.nuclei import formats
 from xcyt.nuclei.nucleus import Nucleus
 from xcyt.workflows import analyze as analysis
@@ -23,8 +26,14 @@ def open_field(
 
 
 def read_outlines(path: str | Path, field: Field | None = None) -> list[Nucleus]:
-    """Read QuPath GeoJSON, ImageJ ROIs or a label image, checked against `field` if it is given."""
-    return list(formats.read_outlines(path, field).nuclei)
+    """Read the nuclei in a file of outlines or a mask, checked against `field` if it is given.
+
+    A `PassedOverWarning` counts the shapes that are not nuclei.
+    """
+    imported = formats.read_outlines(path, field)
+    if imported.note:
+        warnings.warn(f"{path}: {imported.note}", PassedOverWarning, stacklevel=2)
+    return list(imported.nuclei)
 
 
 def analyze(
@@ -42,7 +51,9 @@ def analyze(
     confirmed: str | None = None,
     cancer_confirmed: bool = False,
 ) -> Assessment:
-    """Assess the pictures, or the slide, of one case, as `xcyt analyze` does.
+    """Assess the pictures, the slide or the folder of one case, as `xcyt analyze` does.
+
+    A `PassedOverWarning` names each file that is not a picture of the smear.
 
     Args:
         outlines: For each picture, its rough outlines; where there are none, nuclei are detected.
@@ -65,8 +76,11 @@ def analyze(
         confirmed=confirmed,
         cancer_confirmed=cancer_confirmed,
     )
+    files = case_files(images)
+    for name in files.passed_over:
+        warnings.warn(f"passed over {name}", PassedOverWarning, stacklevel=2)
     _, assessment = analysis.analyze(
-        analysis.open_fields(images, profile=chosen, um_per_px=um_per_px),
+        analysis.open_fields(files.paths, profile=chosen, um_per_px=um_per_px),
         outlines,
         profile=chosen,
         as_drawn=as_drawn,

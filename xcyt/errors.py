@@ -9,6 +9,10 @@ class InputError(XcytError, ValueError):
     """A file or a typed value cannot be used."""
 
 
+class PassedOverWarning(UserWarning):
+    """Part of what was given to a Python function was not used. The message names it."""
+
+
 def one_line(error: XcytError | OSError) -> str:
     """What to tell a person: the file, if there is one, and the cause."""
     if isinstance(error, OSError) and error.strerror:

@@ -89,6 +89,7 @@ def test_a_sparse_slide_is_fitted_to_what_was_scanned(tmp_path, monkeypatch):
     monkeypatch.setattr(
         openslide.OpenSlide, "properties", properties | {"openslide.vendor": "mirax"}
     )
+    monkeypatch.setattr(openslide.OpenSlide, "detect_format", lambda _: "mirax")
     slide = Slide(write_pyramid(tmp_path / "a.tif"))
     np.testing.assert_array_equal(slide.overview(), PIXELS[200:250, 300:400])
 

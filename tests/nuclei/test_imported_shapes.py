@@ -70,7 +70,10 @@ def on_a_nucleus(name=None, **options):
 OTHERS = {
     "a classed box": ([feature(BOX, "Stroma")], NotNucleus.CLASS),
     "a plain box": ([feature(BOX)], NotNucleus.BOX),
-    "a turned box": ([feature(np.add(GLASS, [(0, -20), (20, 0), (0, 20), (-20, 0)]))], NotNucleus.BOX),
+    "a turned box": (
+        [feature(np.add(GLASS, [(0, -20), (20, 0), (0, 20), (-20, 0)]))],
+        NotNucleus.BOX,
+    ),
     "a box round a nucleus": ([feature((BOX - GLASS) / 4 + centroid(NUCLEI[0]))], NotNucleus.BOX),
     "a blob on glass": ([feature(BLOB, "Nucleus")], NotNucleus.GLASS),
     "a region": ([feature(ellipse(np.array([400, 300]), 290), "Tumor")], NotNucleus.REGION),

@@ -14,7 +14,7 @@ from xcyt.batch.workers import on_cluster, on_this_machine
 from xcyt.case import Case, Details
 from xcyt.diagnosis.profile import Profile, check_um_per_px
 from xcyt.errors import XcytError
-from xcyt.imaging.folder import Entry, cases_in
+from xcyt.imaging.folder import CaseFiles, cases_in
 from xcyt.progress import Progress
 from xcyt.workflows.analyze import analyze, open_fields
 from xcyt.workflows.export import CASE_COLUMNS, case_row
@@ -51,7 +51,7 @@ class Summary:
     Attributes:
         kept: How many of the cases an earlier run had already done.
         failed: How many have only a reason, because they could not be read or analysed.
-        passed_over: Files that are not pictures, and folders that hold none.
+        passed_over: Each file or folder that is no picture of a smear, with why.
         previous: A copy of the earlier table, if some of its results were replaced or dropped.
     """
 
@@ -88,7 +88,10 @@ def run_batch(
     entries, passed_over = cases_in(folder, ours=[output, *([reports.folder] if reports else [])])
     model = settings.model or shipped_model()
     recipe = digest(metadata.version("xcyt"), settings.profile, settings.um_per_px, model)
-    keys = {entry.name: digest(recipe, entry.name, *_states(entry)) for entry in entries}
+    keys = {
+        entry.name: digest(recipe, entry.name, entry.passed_over, *_states(entry))
+        for entry in entries
+    }
     if reports:
         reports.folder.mkdir(parents=True, exist_ok=True)
 
@@ -112,18 +115,21 @@ def run_batch(
         cases=len(entries),
         kept=len(entries) - len(to_do),
         failed=failed,
-        passed_over=passed_over,
+        passed_over=(
+            *passed_over,
+            *(f"{entry.name}/{name}" for entry in entries for name in entry.passed_over),
+        ),
         previous=table.previous,
     )
 
 
-def _states(entry: Entry) -> Iterator[tuple[str, int, int]]:
+def _states(entry: CaseFiles) -> Iterator[tuple[str, int, int]]:
     for path in filter(Path.exists, entry.paths):
         status = path.stat()
         yield path.name, status.st_size, status.st_mtime_ns
 
 
-def _analyse(entry: Entry, *, settings: Settings) -> list[object] | _Failure:
+def _analyse(entry: CaseFiles, *, settings: Settings) -> list[object] | _Failure:
     """One case's row. One bad picture fails its case: the cancer may have been in it."""
     reports = settings.reports
     try:
@@ -136,13 +142,16 @@ def _analyse(entry: Entry, *, settings: Settings) -> list[object] | _Failure:
             reports.write(named, assessment, reports.path(entry.name))
     except (XcytError, OSError) as error:
         return _Failure(reason=entry.cause(error))
-    return case_row(case, assessment)
+    pictures = "; ".join(field.name for field in fields)
+    return [*case_row(case, assessment), pictures, "; ".join(entry.passed_over)]
 
 
-def _reason(entry: Entry, fault: _Failure | Exception) -> list[object]:
+def _reason(entry: CaseFiles, fault: _Failure | Exception) -> list[object]:
     reason = (
         fault.reason
         if isinstance(fault, _Failure)
         else f"{entry.name}: the analysis stopped ({type(fault).__name__}: {fault})"
     )
-    return [reason if column == "reason" else None for column in CASE_COLUMNS]
+    unused = [*(f"{path.name} (the case failed)" for path in entry.paths), *entry.passed_over]
+    row: list[object] = [reason if column == "reason" else None for column in CASE_COLUMNS]
+    return [*row, None, "; ".join(unused)]

@@ -17,7 +17,7 @@ from xcyt.errors import InputError
 from xcyt.tables.writing import save_table, write_csv
 from xcyt.workflows.export import CASE_COLUMNS
 
-COLUMNS = ["case", *CASE_COLUMNS, "check"]
+COLUMNS = ["case", *CASE_COLUMNS, "pictures", "passed_over", "check"]
 
 
 def digest(*parts: object) -> str:
@@ -100,12 +100,14 @@ class BatchTable:
             except csv.Error:
                 header, rows = [], []
         names = {_as_written([name])[0]: name for name in self._keys}
+        # Another version's table has other columns between these two, and is all done again.
+        ours = header[:1] + header[-1:] == [COLUMNS[0], COLUMNS[-1]]
         results = [
             (names.get(row[0]), row)
-            for row in rows
-            if len(row) >= len(COLUMNS) and len(row[len(COLUMNS) - 1]) == len(digest())
+            for row in (rows if ours else ())
+            if len(row) >= len(header) and len(row[len(header) - 1]) == len(digest())
         ]
-        if header != COLUMNS or (results and not any(name for name, _ in results)):
+        if not ours or (results and not any(name for name, _ in results)):
             raise InputError(
                 f"{self._path}: it exists, and is not this folder's table as a batch wrote it; "
                 "choose another name, or delete it"

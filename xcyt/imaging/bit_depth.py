@@ -17,7 +17,11 @@ _OVERLAY_WHITE = 255 << 8
 
 
 def eight_bit_image(
-    samples: NDArray[Any], *, bit_depth: int | None, orientation: int = 1, premultiplied: bool = False
+    samples: NDArray[Any],
+    *,
+    bit_depth: int | None,
+    orientation: int = 1,
+    premultiplied: bool = False,
 ) -> Image.Image:
     """(height, width, channels) as Pillow would hold them, their orientation not yet applied.
 

@@ -16,8 +16,31 @@ from xcyt.imaging.reader import SUFFIXES, has_picture_signature
 from xcyt.imaging.slide import SLIDE_SUFFIXES, Slide, is_dicom
 
 _DOCUMENTS = frozenset(
-    ".csv .db .doc .docx .geojson .gz .json .lnk .md .npy .ods .odt .pdf .qpdata .roi .rtf .tsv "
-    ".txt .xcytbackup .xcytcase .xls .xlsx .xml".split()
+    [
+        ".csv",
+        ".db",
+        ".doc",
+        ".docx",
+        ".geojson",
+        ".gz",
+        ".json",
+        ".lnk",
+        ".md",
+        ".npy",
+        ".ods",
+        ".odt",
+        ".pdf",
+        ".qpdata",
+        ".roi",
+        ".rtf",
+        ".tsv",
+        ".txt",
+        ".xcytbackup",
+        ".xcytcase",
+        ".xls",
+        ".xlsx",
+        ".xml",
+    ]
 )
 _MADE_FROM_A_PICTURE = re.compile(r"_(cp_masks|cp_outlines|cp_output|outlines|flows|dP)$")
 """What Cellpose adds to a picture's name for each file that it saves beside it."""
@@ -74,7 +97,9 @@ def cases_in(folder: Path, ours: Iterable[Path] = ()) -> tuple[list[CaseFiles], 
     if not folder.is_dir():
         raise InputError(f"{folder}: there is no such folder")
     folder, skipped = folder.resolve(), {path.resolve() for path in ours}
-    contents = {path: list(_files(path)) for path in sorted(folder.iterdir()) if path not in skipped}
+    contents = {
+        path: list(_files(path)) for path in sorted(folder.iterdir()) if path not in skipped
+    }
     loose = [path for path in contents if not path.is_dir()]
     reasons = _not_fields([file for path in loose for file in contents[path]])
     cases, passed_over = [], []

@@ -14,7 +14,9 @@ _MOST_CHANGES = 0.15
 NOT_LABELS = "it is a picture, not a label image with one number or colour for each nucleus"
 
 
-def read_label_image(path: Path, check: Callable[[int, int], None] | None = None) -> NDArray[np.int32]:
+def read_label_image(
+    path: Path, check: Callable[[int, int], None] | None = None
+) -> NDArray[np.int32]:
     """(height, width) numbers, one for each grey level or colour, with 0 for the background.
 
     The background is the lowest or the highest of them, whichever has more of the border.

@@ -170,7 +170,9 @@ class CziPyramid:
     def read(self, level: int, x: int, y: int, width: int, height: int) -> Pixels:
         pixels = to_eight_bits(self._samples(level, x, y, width, height), self._bit_depth)
         pixels = np.repeat(pixels, 3 // pixels.shape[2], axis=2)
-        return np.asarray(cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
+        return np.asarray(
+            cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA), np.uint8
+        )
 
     def _samples(self, level: int, x: int, y: int, width: int, height: int) -> NDArray[Any]:
         roi = (self._x + x, self._y + y, width << level, height << level)

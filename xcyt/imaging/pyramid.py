@@ -1,10 +1,11 @@
 """Opens a whole slide's stored levels: every scene of it, each at its sharpest focal plane."""
 
 import math
+import weakref
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import accumulate
 from pathlib import Path
 from threading import Lock
 from typing import Any, Protocol
@@ -115,16 +116,13 @@ def open_scenes(path: Path) -> tuple[list[Scene], str]:
         scales = (each.scale.um_per_px or 0 for each in (pyramid, stacks[0][0]))
         if not math.isclose(*scales, rel_tol=0.02):
             raise InputError("its scenes are at different scales; export each to its own file")
-    lefts = accumulate((stack[0].size[0] + _GAP_PX for stack in stacks), initial=0)
-    return [
-        Scene(
-            pyramid=stack[plane],
-            left=left,
-            words=scene_words(at, len(stacks)) + plane_words(plane, len(stack)) + unread,
-        )
-        for at, (stack, left) in enumerate(zip(stacks, lefts, strict=False))
-        for plane in [_sharpest_plane(stack)]
-    ], series
+    scenes, left = [], 0
+    for at, stack in enumerate(stacks):
+        plane = _sharpest_plane(stack)
+        words = scene_words(at, len(stacks)) + plane_words(plane, len(stack)) + unread
+        scenes.append(Scene(pyramid=stack[plane], left=left, words=words))
+        left += stack[plane].size[0] + _GAP_PX
+    return scenes, series
 
 
 def _is_tiff(path: Path) -> bool:
@@ -154,10 +152,17 @@ def _sharpest_plane(planes: Sequence[Pyramid]) -> int:
 
 def _tiff_stacks(path: Path, scale: Scale | None = None) -> list[list[Pyramid]]:
     """The planes of each scene. A plain series of the largest one's shape is one of its levels."""
-    tiff = _SharedTiff(path)
+    shared = _SharedTiff(path)
+    tiff = shared.file
     pictures = pictures_in(tiff)
     if not pictures:
         return []
+    if len(pictures) == 1 and (not pictures[0].is_plain or pictures[0].has_opacity):
+        with suppress(InputError):  # OpenSlide knows inks, palettes and opacity.
+            scan = _ThroughOpenSlide(path)
+            scan.scale = pictures[0].scale
+            if not pictures[0].page_sizes and len(scan.downsamples) > 1:
+                return [[scan]]
     main = max(pictures, key=lambda each: each.page.imagewidth * each.page.imagelength)
 
     def is_scene(each: TiffPicture) -> bool:
@@ -178,7 +183,7 @@ def _tiff_stacks(path: Path, scale: Scale | None = None) -> list[list[Pyramid]]:
         axes = {axis: size for axis, size in picture.page_sizes.items() if axis != "C"}
         stacks.append(
             [
-                _TiffPyramid(tiff, picture, levels, dict(zip(axes, place, strict=True)), scale)
+                _TiffPyramid(shared, picture, levels, dict(zip(axes, place, strict=True)), scale)
                 for place in np.ndindex(*axes.values())
             ]
         )
@@ -222,16 +227,12 @@ class _ThroughOpenSlide:
         return on_white(self._slide.read_region(corner, level, (width, height)))
 
 
-class _SharedTiff(TiffFile):
-    """Closed when the last of its pyramids goes."""
+class _SharedTiff:
+    """An open file, closed when the last of its pyramids goes."""
 
     def __init__(self, path: Path) -> None:
-        self.seeking = Lock()
-        super().__init__(path)
-
-    def __del__(self) -> None:
-        if hasattr(self, "_fh"):
-            self.close()
+        self.file, self.seeking = TiffFile(path), Lock()
+        weakref.finalize(self, self.file.close)
 
 
 class _TiffPyramid:

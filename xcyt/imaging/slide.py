@@ -107,7 +107,9 @@ class Slide:
         for scene in self._scenes:
             start, end = scene.left - region.x, scene.left + scene.pyramid.size[0] - region.x
             first = round(max(start, 0) / downsample)
-            part = pixels[:, first : width if end >= region.width else max(0, round(end / downsample))]
+            part = pixels[
+                :, first : width if end >= region.width else max(0, round(end / downsample))
+            ]
             if part.size:
                 with reading(self.path):
                     _fill(part, scene.pyramid, max(-start, 0), region.y, downsample)

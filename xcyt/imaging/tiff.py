@@ -80,7 +80,9 @@ class TiffPicture:
         axes = next(at for at in range(series.ndim + 1) if math.prod(series.shape[:at]) >= count)
         self.page_sizes: dict[str, int] = {}
         for axis, size in zip(series.axes[:axes], series.shape, strict=False):
-            self.page_sizes[axis.lower() if axis in self.page_sizes else axis.replace("S", "C")] = size
+            self.page_sizes[axis.lower() if axis in self.page_sizes else axis.replace("S", "C")] = (
+                size
+            )
 
     @property
     def sizes(self) -> Index:
@@ -111,6 +113,10 @@ class TiffPicture:
             return bool(self.channels)  # ImageJ gives each channel its display colours.
         plain = page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)
         return plain and page.bitspersample >= 8
+
+    @property
+    def has_opacity(self) -> bool:
+        return any(kind != EXTRASAMPLE.UNSPECIFIED for kind in self.page.extrasamples)
 
     @property
     def bit_depth(self) -> int | None:
@@ -183,7 +189,7 @@ class TiffPicture:
             stored = self.stored_page(self.series, number).asarray()
         axes = [self.page.axes.index(axis) for axis in "YX"]
         samples = np.moveaxis(stored.reshape(self.page.shape), axes, [0, 1])
-        return samples.reshape(*samples.shape[:2], -1)
+        return np.asarray(samples.reshape(*samples.shape[:2], -1))
 
     def stored_page(self, level: TiffPageSeries, number: int) -> Any:
         """A page of the series or of one of its levels, if all of it is in the file."""

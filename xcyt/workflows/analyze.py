@@ -15,8 +15,7 @@ from xcyt.case import Case, Confirmation, Findings, OutlinedField
 from xcyt.diagnosis.profile import SYNTHETIC, Profile, calibrated
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
-from xcyt.imaging.folder import each_slide_once
-from xcyt.imaging.reader import read_field
+from xcyt.imaging.reader import read_field, read_fields
 from xcyt.imaging.slide import Slide, is_slide
 from xcyt.nuclei.detection.detector import detect
 from xcyt.nuclei.geometry import as_outline
@@ -30,6 +29,8 @@ from xcyt.workflows.slide_fields import suggest_fields
 
 Outlines = Sequence[Nucleus | ArrayLike]
 _NO_FINDINGS = Findings()
+_ONE_FIELD_PX = 1024
+"""A slide with no longer side is taken whole."""
 
 
 def stated_findings(
@@ -205,14 +206,17 @@ def open_fields(
     um_per_px: float | None = None,
     progress: Progress | None = None,
 ) -> list[Field]:
-    """The fields in the files of one case. `progress` follows the scan of each slide."""
+    """Every scene of each file as a field, and a slide's suggested fields.
+
+    `imaging.folder.case_files` says which of a case's files to give. `progress` follows the scan
+    of each slide.
+    """
     fields: list[Field] = []
-    for path in each_slide_once(map(Path, paths)):
-        if is_slide(path):
-            found = suggest_fields(
-                Slide(path), profile=profile, um_per_px=um_per_px, progress=progress
-            )
-            fields += (calibrated(each.field, profile, um_per_px=um_per_px) for each in found)
+    for path in paths:
+        slide = Slide(path) if is_slide(path) else None
+        if slide and max(slide.width, slide.height) > _ONE_FIELD_PX:
+            found = suggest_fields(slide, profile=profile, um_per_px=um_per_px, progress=progress)
+            fields += (each.field for each in found)
         else:
-            fields.append(open_field(path, profile=profile, um_per_px=um_per_px))
-    return fields
+            fields += read_fields(path, bit_depth=profile.bit_depth if profile else None)
+    return [calibrated(field, profile, um_per_px=um_per_px) for field in fields]

@@ -39,7 +39,7 @@ def analyze(
         list[Path] | None,
         typer.Argument(
             metavar="IMAGE...",
-            help="The fields of one case, or its slide. A confirmed cancer needs none.",
+            help="The fields, slide or folder of one case. A confirmed cancer needs none.",
         ),
     ] = None,
     outlines: Annotated[
@@ -87,12 +87,16 @@ def analyze(
     ] = None,
 ) -> None:
     """Measure the nuclei of one case, and give its diagnosis and prognosis."""
+    from xcyt.imaging.folder import case_files
     from xcyt.nuclei.formats import write_outlines
     from xcyt.workflows import analyze as analysis
 
     from ..describe import describe
 
-    images = images or []
+    files = case_files(images or ())
+    images = list(files.paths)
+    for name in files.passed_over:
+        typer.echo(f"xcyt: passed over {name}", err=True)
     if outlines and len(outlines) != len(images):
         raise InputError(
             f"--outlines is needed once for each image or not at all: {len(outlines)} given "
@@ -155,13 +159,12 @@ def _open(
     if is_slide(image):
         found = read_slide_outlines(outlines, Slide(image))
         fields = [calibrated(field, profile, um_per_px=um_per_px) for field in found.fields]
-        nuclei, passed_over = found.nuclei, found.passed_over
+        nuclei, note = found.nuclei, found.whole.note
     else:
         fields = [open_field(image, profile=profile, um_per_px=um_per_px)]
         imported = read_outlines(outlines, fields[0])
-        nuclei, passed_over = [imported.nuclei], imported.passed_over
-    if passed_over:
-        note = f"{passed_over:,} passed over as not outlines of nuclei in {image.name}"
+        nuclei, note = [imported.nuclei], imported.note
+    if note:
         typer.echo(f"xcyt: {outlines.name}: {note}", err=True)
     return list(zip(fields, nuclei, strict=True))
 

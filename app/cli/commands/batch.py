@@ -12,8 +12,6 @@ from ..output import progress_bar, write_report
 
 app = typer.Typer()
 
-_NAMES_SHOWN = 5
-
 
 @app.command()
 def batch(
@@ -68,7 +66,5 @@ def batch(
         typer.echo(f"Some earlier results no longer held; that table is now {done.previous}")
     if done.failed:
         typer.echo(f"{done.failed:,} could not be analysed: see the reason column")
-    if done.passed_over:
-        names = ", ".join(done.passed_over[:_NAMES_SHOWN])
-        more = ", …" if len(done.passed_over) > _NAMES_SHOWN else ""
-        typer.echo(f"{len(done.passed_over):,} passed over as holding no picture: {names}{more}")
+    for name in done.passed_over:
+        typer.echo(f"Passed over: {name}")

@@ -38,6 +38,8 @@ def detect(
     write_outlines(output, nuclei, field)
     tally = Counter(nucleus.excluded or "fit to measure" for nucleus in nuclei)
     details = "".join(f"; {count:,} {state}" for state, count in tally.most_common())
+    if field.name != image.name:
+        typer.echo(f"xcyt: read {field.name}", err=True)
     typer.echo(f"{output}: {len(nuclei):,} found{details}")
     if nuclei:
         typer.echo(", ".join(f"{count:,} {kind}" for kind, count in type_counts(nuclei).items()))

@@ -1,7 +1,6 @@
 """Brings files into a case, whether they are chosen, dropped, pasted or sent by the camera."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cache, partial, reduce
 from importlib.resources import files
 from pathlib import Path
@@ -13,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 from xcyt.archive import case_file
 from xcyt.case import Case
 from xcyt.errors import XcytError, one_line
-from xcyt.imaging import reader, slide
+from xcyt.imaging import folder, reader, slide
 from xcyt.imaging.field import Field
 from xcyt.nuclei import editing, formats
 from xcyt.workflows.analyze import with_new_field
@@ -28,7 +27,7 @@ from ..workspace import Workspace
 from . import Controller
 
 SAMPLES = ("benign", "borderline", "malignant")
-Read = Callable[[], Field]
+Read = Callable[[], list[Field]]
 
 
 class FileController(Controller):
@@ -82,16 +81,18 @@ class FileController(Controller):
     def open(self, paths: Sequence[Path], *, join: bool) -> None:
         profile = self._workspace.case.profile if join else None
         bit_depth = profile.bit_depth if profile else None
+        found = folder.case_files(paths)
+        paths = found.paths
         slides = [path for path in paths if slide.is_slide(path)]
         if slides and len(paths) > 1:
             show_message(
                 self._window, "Xcyt", f"{slides[0].name} is a whole slide: open it by itself."
             )
         elif slides:
-            self._browse(slides[0], join=join)
+            self._browse(slides[0], join=join, passed_over=found.passed_over)
         else:
-            reads = [partial(reader.read_field, path, bit_depth=bit_depth) for path in paths]
-            self._read_and_add(reads, join=join)
+            reads = [partial(reader.read_fields, path, bit_depth=bit_depth) for path in paths]
+            self._read_and_add(reads, join=join, passed_over=found.passed_over)
 
     def paste(self) -> None:
         data = QApplication.clipboard().mimeData()
@@ -113,7 +114,7 @@ class FileController(Controller):
         def take() -> None:
             if (join := self._ask_which_case()) is not None:
                 self._read_and_add(
-                    [partial(reader.field_from_bytes, png, "Pasted picture")], join=join
+                    [lambda: [reader.field_from_bytes(png, "Pasted picture")]], join=join
                 )
 
         return take
@@ -144,10 +145,8 @@ class FileController(Controller):
             self._workspace.status_message.emit(
                 f"Imported {counted(len(imported.nuclei), 'outline')}."
             )
-            if imported.passed_over:
-                others = counted(imported.passed_over, "object")
-                words = f"{path.name}: passed over {others}, such as points and lines."
-                show_message(self._window, "Import outlines", words)
+            if imported.note:
+                show_message(self._window, "Import outlines", f"{path.name}: {imported.note}.")
 
         workspace.jobs.start(lambda _: formats.read_outlines(path, shown.field), add)
 
@@ -158,7 +157,7 @@ class FileController(Controller):
         if suffixes == {case_file.SUFFIX}:
             for path in paths:
                 import_case_file(self._workspace.archive, self._window, self._workspace.open, path)
-        elif suffixes.issubset(vectors):
+        elif suffixes.issubset(formats.VECTORS):
             for path in paths:
                 self.import_outlines(path)
         elif suffixes.intersection(vectors):
@@ -189,7 +188,7 @@ class FileController(Controller):
             self._folder = str(paths[0].parent)
         return paths
 
-    def _browse(self, path: Path, *, join: bool) -> None:
+    def _browse(self, path: Path, *, join: bool, passed_over: Sequence[str]) -> None:
         from ..dialogs.slide.browser import SlideBrowser
 
         case = self._workspace.case if join else Case()
@@ -199,21 +198,23 @@ class FileController(Controller):
         )
         browser.chosen.connect(
             lambda fields: self._read_and_add(
-                [partial(replace, each) for each in fields], join=join
+                [lambda: list(fields)], join=join, passed_over=passed_over
             )
         )
         open_dialog(browser)
 
-    def _read_and_add(self, reads: Sequence[Read], *, join: bool) -> None:
+    def _read_and_add(
+        self, reads: Sequence[Read], *, join: bool, passed_over: Sequence[str] = ()
+    ) -> None:
         """Add the fields that can be read, and then name the files that could not."""
-        errors: list[str] = []
+        errors = list(passed_over)
 
         @cache
         def fields() -> list[Field]:
             read = []
             for each in reads:
                 try:
-                    read.append(each())
+                    read += each()
                 except (XcytError, OSError) as error:
                     errors.append(one_line(error))
             if not read:

@@ -2,12 +2,25 @@
 
 from datetime import date
 
+from PySide6.QtCore import QLocale
 from PySide6.QtWidgets import QLineEdit
 
 from xcyt.errors import InputError
 from xcyt.tables.dates import day, parse_date
 
 from .controls import restyle
+
+
+def _month_names() -> list[tuple[str, int]]:
+    """Each month's names in the computer's language, with its number."""
+    forms = (QLocale.FormatType.LongFormat, QLocale.FormatType.ShortFormat)
+    return [
+        (name(month, form), month)
+        for locale in (QLocale(), QLocale.system())
+        for name in (locale.monthName, locale.standaloneMonthName)
+        for form in forms
+        for month in range(1, 13)
+    ]
 
 
 class DateEdit(QLineEdit):
@@ -27,7 +40,7 @@ class DateEdit(QLineEdit):
             raise
 
     def _typed(self) -> date | None:
-        return parse_date(text) if (text := self.text().strip()) else None
+        return parse_date(text, _month_names()) if (text := self.text().strip()) else None
 
     def _tidy(self) -> None:
         wrong = False

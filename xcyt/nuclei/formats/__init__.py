@@ -47,7 +47,7 @@ class Imported:
             self.passed_over and f"{self.passed_over:,} passed over as not nuclei ({why})",
             self.doubted and f"{self.doubted:,} not counted, as like a whole cell or a region",
         )
-        return ", and ".join(filter(None, notes))
+        return ", and ".join(note for note in notes if note)
 
 
 def read_outlines(path: str | Path, field: Field | None = None) -> Imported:

@@ -25,7 +25,9 @@ _WRITTEN_DATE = re.compile(r"\d{4}-\d\d-\d\d\b.*|\d{1,4}([/.-])\w{1,9}\1\d{2,4}"
 _EXCEL_DAYS = (7306, 54789)
 """Excel's numbers for the first days of 1920 and 2050."""
 _BOOKKEEPING = {
-    normalised(name) for name in {*ARCHIVE_COLUMNS, *NUCLEUS_COLUMNS} - {*STATISTICS, *FEATURES}
+    normalised(name)
+    for name in {*ARCHIVE_COLUMNS, *NUCLEUS_COLUMNS, "pictures", "passed_over"}
+    - {*STATISTICS, *FEATURES}
 }
 
 

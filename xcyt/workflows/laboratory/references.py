@@ -17,7 +17,7 @@ from xcyt.case import Case, Details
 from xcyt.diagnosis.link import benign_logs
 from xcyt.diagnosis.profile import Profile, Reference, contradiction, fingerprint, own_scale
 from xcyt.errors import InputError
-from xcyt.imaging.folder import Entry, cases_in
+from xcyt.imaging.folder import CaseFiles, cases_in
 from xcyt.imaging.suitability import unsuitable
 from xcyt.progress import Progress
 from xcyt.statistics.columns import STATISTICS
@@ -150,7 +150,7 @@ def add_folder(
     Each is kept as a draft, so that its outlines can be reviewed and measured again. If the work
     is cancelled or fails, those drafts go to the bin and the profile is unchanged.
     """
-    entries, _ = cases_in(folder)
+    entries, passed_over = cases_in(folder)
     if len(entries) > MOST_CASES:
         raise InputError(f"{folder}: it holds {len(entries):,} cases; choose at most {MOST_CASES}")
     report = progress or (lambda *_: None)
@@ -159,7 +159,8 @@ def add_folder(
     if not profile.references and diagnosis is Confirmed.BENIGN:
         working = _after_first_look(profile, entries)
     pictures = _pictures(profile)
-    kept, refused, sizes = [], [], dict[str, set[tuple[int, int]]]()
+    refused = [*passed_over, *(f"{e.name}/{name}" for e in entries for name in e.passed_over)]
+    kept, sizes = [], dict[str, set[tuple[int, int]]]()
     try:
         for done, entry in enumerate(entries):
             report(done, len(entries) + 1)
@@ -189,7 +190,7 @@ def add_folder(
     return Enrolment(profile=profile, added=len(kept), refused=tuple(refused))
 
 
-def _after_first_look(profile: Profile, entries: Sequence[Entry]) -> Profile:
+def _after_first_look(profile: Profile, entries: Sequence[CaseFiles]) -> Profile:
     """The profile with the scale that a few cases suggest, at which all are then outlined."""
     scale = profile.cohort_px_per_px or 1.0
     seen: list[Reference] = []
@@ -206,7 +207,7 @@ def _after_first_look(profile: Profile, entries: Sequence[Entry]) -> Profile:
     return replace(profile, cohort_px_per_px=rough_scale(seen, scale)) if seen else profile
 
 
-def _read(entry: Entry, profile: Profile) -> Case:
+def _read(entry: CaseFiles, profile: Profile) -> Case:
     return analyze(open_fields(entry.paths, profile=profile), profile=profile)[0]
 
 
@@ -262,6 +263,6 @@ def _one_size(profile: Profile, sizes: dict[str, set[tuple[int, int]]]) -> tuple
     return seen.pop() if len(seen) == 1 and len(sound) >= FEWEST_REFERENCES else None
 
 
-def _refusal(entry: Entry, error: InputError) -> str:
+def _refusal(entry: CaseFiles, error: InputError) -> str:
     cause = entry.cause(error)
     return cause if cause.startswith(entry.name) else f"{entry.name}: {cause}"

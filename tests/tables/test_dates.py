@@ -1,0 +1,49 @@
+from datetime import date
+
+import pytest
+from PySide6.QtCore import QLocale
+
+from xcyt.app.desktop.widgets.date_edit import DateEdit
+from xcyt.errors import InputError
+from xcyt.tables.dates import parse_date
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["25th April 1961", "the 25th of April, 1961", "April 25th 1961", "25APR1961", "1961年4月25日", "25041961", "04251961", "19610425"],
+)
+def test_a_date_with_one_meaning_is_read(text):
+    assert parse_date(text) == date(1961, 4, 25)
+
+
+@pytest.mark.parametrize(("text", "cause"), [("03041961", "could be"), ("250461", "not a date")])
+def test_a_run_of_digits_with_two_meanings_is_refused(text, cause):
+    with pytest.raises(InputError, match=cause):
+        parse_date(text)
+
+
+def test_a_run_of_digits_that_starts_like_a_year_is_read():
+    assert parse_date("20121985") == date(1985, 12, 20)
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "month"),
+    [
+        ("de_DE", "1. März 1961", 3),
+        ("de_DE", "1 May 1961", 5),
+        ("fr_FR", "1er aout 1961", 8),
+        ("fr_FR", "1 juil. 1961", 7),
+        ("es_ES", "1 de enero de 1961", 1),
+        ("pl_PL", "1 października 1961 r.", 10),
+        ("ru_RU", "1 мая 1961", 5),
+    ],
+)
+def test_the_computers_own_month_names_are_read(language, text, month, qtbot):
+    before = QLocale()
+    QLocale.setDefault(QLocale(language))
+    try:
+        qtbot.addWidget(edit := DateEdit())
+        edit.setText(text)
+        assert edit.value() == date(1961, month, 1)
+    finally:
+        QLocale.setDefault(before)
