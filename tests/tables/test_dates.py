@@ -10,7 +10,16 @@ from xcyt.tables.dates import parse_date
 
 @pytest.mark.parametrize(
     "text",
-    ["25th April 1961", "the 25th of April, 1961", "April 25th 1961", "25APR1961", "1961年4月25日", "25041961", "04251961", "19610425"],
+    [
+        "25th April 1961",
+        "the 25th of April, 1961",
+        "April 25th 1961",
+        "25APR1961",
+        "1961年4月25日",
+        "25041961",
+        "04251961",
+        "19610425",
+    ],
 )
 def test_a_date_with_one_meaning_is_read(text):
     assert parse_date(text) == date(1961, 4, 25)

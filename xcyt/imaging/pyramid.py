@@ -94,7 +94,7 @@ def _are_fields(areas: Sequence[int]) -> bool:
 def open_scenes(path: Path) -> tuple[list[Scene], str]:
     """A slide's scenes, and the name of its DICOM series, which is empty for other formats."""
     series, unread = "", ""
-    stacks: Sequence[Sequence[Pyramid]]
+    stacks: list[list[Pyramid]]
     if path.suffix.lower() == ".czi":
         file = Czi(path)
         planes = range(file.sizes.get("Z", 1))
@@ -110,13 +110,14 @@ def open_scenes(path: Path) -> tuple[list[Scene], str]:
             unread = f", the scanner's own plane of {scan.planes}"
     if not stacks:
         raise InputError("it is damaged or cut short (it holds no picture)")
-    for pyramid, *_ in stacks:
+    for pyramid in (stack[0] for stack in stacks):
         if math.prod(pyramid.size) > MOST_PIXELS * pyramid.downsamples[-1] ** 2:
             raise InputError("it has no reduced levels to browse by; export it as a pyramid")
         scales = (each.scale.um_per_px or 0 for each in (pyramid, stacks[0][0]))
         if not math.isclose(*scales, rel_tol=0.02):
             raise InputError("its scenes are at different scales; export each to its own file")
-    scenes, left = [], 0
+    scenes: list[Scene] = []
+    left = 0
     for at, stack in enumerate(stacks):
         plane = _sharpest_plane(stack)
         words = scene_words(at, len(stacks)) + plane_words(plane, len(stack)) + unread
