@@ -63,6 +63,7 @@ def write_nd2(path: Path, planes: Sequence[Pixels], um_per_px: float) -> None:
     attributes = {"uiWidth": width, "uiWidthBytes": 3 * width, "uiHeight": height, "uiComp": 3}
     attributes |= {"uiBpcInMemory": 8, "uiBpcSignificant": 8, "uiSequenceCount": len(planes)}
     plane = {"sDescription": "Brightfield", "uiCompCount": 3, "uiColor": 0xFFFFFF}
+    plane["pFluorescentProbe"] = {"m_sName": ""}
     picture = {"uiCount": 1, "uiCompCount": 3, "sPlaneNew": {"a0": plane}}
     metadata = {"bCalibrated": True, "dCalibration": um_per_px, "sPicturePlanes": picture}
     steps = {"uiCount": len(planes), "dZStep": 1.0, "dZLow": 0.0, "dZHigh": 2.0, "dZHome": 0.0}
