@@ -1,7 +1,8 @@
 """Shared by the image readers: the size limit, transparency, and errors that name a file."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -28,6 +29,15 @@ def check_size(width: int, height: int) -> None:
     """Refuse a picture from its header, before any memory is spent on it."""
     if not fits_a_field(width, height):
         raise InputError(f"it is {width:,} × {height:,} pixels, and {TOO_LARGE}")
+
+
+def first_bytes(path: Path, count: int) -> bytes:
+    """The start of an ordinary file; empty for anything else, or if it cannot be read."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(count)
+    return b""
 
 
 def on_white(image: Image.Image) -> Pixels:

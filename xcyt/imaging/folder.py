@@ -10,7 +10,7 @@ from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
 from xcyt.errors import InputError, XcytError, one_line
-from xcyt.imaging.decoding import reading
+from xcyt.imaging.decoding import first_bytes, reading
 from xcyt.imaging.masks import read_label_image
 from xcyt.imaging.reader import SUFFIXES, has_picture_signature
 from xcyt.imaging.slide import SLIDE_SUFFIXES, Slide, is_dicom
@@ -123,10 +123,8 @@ def may_be_picture(path: Path) -> bool:
     """Whether a file is a picture, or is of no kind that is known not to be one."""
     if path.suffix.lower() in SUFFIXES + SLIDE_SUFFIXES:
         return True
-    try:
-        with path.open("rb") as file:
-            start = file.read(1024)
-    except OSError:
+    start = first_bytes(path, 1024)
+    if not start:  # It is unreadable, or a copy that never arrived.
         return path.suffix.lower() not in _DOCUMENTS
     if has_picture_signature(start):
         return True

@@ -10,7 +10,7 @@ import numpy as np
 
 from xcyt.arrays import Pixels
 from xcyt.errors import InputError
-from xcyt.imaging.decoding import TOO_LARGE, fits_a_field, reading
+from xcyt.imaging.decoding import TOO_LARGE, first_bytes, fits_a_field, reading
 from xcyt.imaging.field import Field, SlideRegion
 
 if TYPE_CHECKING:
@@ -36,9 +36,7 @@ def is_slide(path: str | Path) -> bool:
 
 def is_dicom(path: Path) -> bool:
     """Whether a file is DICOM, which often has no suffix."""
-    with suppress(OSError), path.open("rb") as file:
-        return file.read(132)[128:] == b"DICM"
-    return False
+    return first_bytes(path, 132)[128:] == b"DICM"
 
 
 class Slide:

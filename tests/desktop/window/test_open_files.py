@@ -151,3 +151,16 @@ def test_one_picture_cannot_be_two_fields_of_a_case(user, picture, message):
     user.open(Path(shutil.copy(picture, picture.with_name("copy.jpg"))), join=True)
     assert "copy.jpg is the same picture" in message()
     assert len(user.workspace.case.fields) == 1
+
+
+def test_each_file_of_a_dropped_folder_is_opened_or_named(user, message, samples, tmp_path):
+    (folder := tmp_path / "case").mkdir()
+    one, two = (Image.open(samples / f"{name}.png") for name in ("benign", "borderline"))
+    one.save(folder / "scenes.tif", save_all=True, append_images=[two])
+    (folder / "notes.txt").write_text("left breast")
+    (folder / "IMG_7.DNG").write_bytes(bytes(500))
+    user.drop(folder)
+    said = message()
+    assert ("notes.txt (not a picture)" in said, "IMG_7.DNG: it is not" in said) == (True, True)
+    names = [outlined.field.name for outlined in user.workspace.case.fields]
+    assert names == ["scenes.tif, scene 1 of 2", "scenes.tif, scene 2 of 2"]

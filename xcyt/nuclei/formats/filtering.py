@@ -144,7 +144,8 @@ def _by_form(shapes: Sequence[Shape]) -> list[NotNucleus | None]:
     cells = {kind for kind, count in holders.items() if kind and 2 * count > members[kind]}
     tissues = {kind for kind in members if _OTHER.search(kind.casefold())}
     findings = {
-        NotNucleus.CLASS: (areas > _TISSUE * np.median(areas)) & [kind in tissues for kind in kinds],
+        NotNucleus.CLASS: (areas > _TISSUE * np.median(areas))
+        & [kind in tissues for kind in kinds],
         NotNucleus.BOX: boxes,
         NotNucleus.REGION: held > 1,
         NotNucleus.CELL: (held == 1) | [kind in cells for kind in kinds],

@@ -125,7 +125,11 @@ def ellipse(centre: Floats, radii: ArrayLike) -> Floats:
 
 
 def imported(
-    rings: Sequence[ArrayLike], *, kind: str = "", traced: bool = False, confidence: float | None = None
+    rings: Sequence[ArrayLike],
+    *,
+    kind: str = "",
+    traced: bool = False,
+    confidence: float | None = None,
 ) -> Shapes:
     """One shape for each outer ring of an object, typed and excluded as its class `kind` says."""
     cell_type, excluded = read_class(kind)
@@ -135,6 +139,15 @@ def imported(
     if len(outlines) > 1:
         areas = np.array([cv2.contourArea(outline.astype(np.float32)) for outline in outlines])
         outlines = [outlines[part] for part in np.flatnonzero(areas >= _SLIVER * areas.max())]
-    nuclei = (Nucleus(outline=outline, source=Source.IMPORTED, cell_type=cell_type, excluded=excluded, confidence=confidence) for outline in outlines)
+    nuclei = (
+        Nucleus(
+            outline=outline,
+            source=Source.IMPORTED,
+            cell_type=cell_type,
+            excluded=excluded,
+            confidence=confidence,
+        )
+        for outline in outlines
+    )
     shapes: Shapes = [Shape(nucleus=nucleus, kind=kind, traced=traced) for nucleus in nuclei]
     return shapes or [NotNucleus.NO_AREA]
