@@ -61,7 +61,7 @@ def line_chart(
         yield figure, axes
         if labels := axes.get_legend_handles_labels()[1]:
             columns = max(1, int(size[0] / (40 + 6.5 * max(map(len, labels)))))
-            figure.legend(loc="outside lower left", ncols=columns, labelcolor=palette.text)
+            figure.legend(loc="outside lower left", ncols=columns, borderaxespad=0.5)
 
 
 def guide(axes: Axes, x: Size = (0, 1), y: Size = (0, 1)) -> None:
@@ -82,5 +82,6 @@ def save(figure: Figure, path: Path | str) -> None:
     kind = path.suffix.lower()[1:]
     if kind not in ("png", "svg", "pdf"):
         raise InputError(f"{path.name}: a chart is saved as .png, .svg or .pdf")
+    box = None if figure.get_layout_engine() else figure.bbox_inches.padded(0.2)
     with replacing(path) as temporary:
-        figure.savefig(temporary, format=kind, bbox_inches=figure.bbox_inches.padded(0.2))
+        figure.savefig(temporary, format=kind, bbox_inches=box)

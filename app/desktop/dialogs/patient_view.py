@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QMarginsF, QRectF, Qt
 from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent, QShortcut
-from PySide6.QtWidgets import QCheckBox, QDialog, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QSizePolicy, QWidget
 
 from xcyt.workflows.patient_result import PatientResult
 
@@ -15,6 +15,7 @@ from ...report.patient_sheet import patient_sheet, prognosis_block, result_block
 from ...report.wording import SYNTHETIC
 from ..jobs import Jobs
 from ..widgets.controls import button, label
+from ..widgets.layouts import NO_MARGINS, column, row
 from ..widgets.theme import chart_palette
 from .printing import PrintDialog
 
@@ -39,16 +40,9 @@ class PatientView(QDialog):
         self.turn = button("", lambda: self._show(prognosis=self._prognosis.isHidden()))
         self.turn.setVisible(self._has_prognosis)
 
-        bar = QHBoxLayout()
-        bar.setContentsMargins(32, 8, 32, 20)
-        bar.addWidget(label(case.details.patient_name, "title"), 1)
-        bar.addWidget(self.turn)
-        bar.addWidget(button("Close", self.reject))
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self._result, 1)
-        layout.addWidget(self._prognosis, 1)
-        layout.addLayout(bar)
+        name, close = label(case.details.patient_name, "title"), button("Close", self.reject)
+        bar = row(name, self.turn, close, grow=name, margins=(32, 8, 32, 20))
+        self.setLayout(column(self._result, self._prognosis, bar, margins=NO_MARGINS))
         QShortcut(QKeySequence(Qt.Key.Key_Right), self, lambda: self._show(prognosis=True))
         QShortcut(QKeySequence(Qt.Key.Key_Left), self, lambda: self._show(prognosis=False))
         self._show(prognosis=False)
@@ -79,8 +73,6 @@ class SheetDialog(PrintDialog):
     ) -> None:
         super().__init__(patient_sheet(result()), parent)
         self._result = result
-        self.options.setContentsMargins(12, 10, 12, 0)
-        self.options.setSpacing(18)
         for choice in choices:
             tick = QCheckBox(choice.iconText())
             tick.setChecked(choice.isChecked())
@@ -99,6 +91,7 @@ class _Slide(QWidget):
     def __init__(self, compose: Callable[[], str]) -> None:
         super().__init__()
         self._flow = Flow([])
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         Jobs(self).start(lambda _: compose(), self._set)
 
     def _set(self, block: str) -> None:

@@ -1,19 +1,21 @@
 """Previews a document, and sends it to a printer or a PDF."""
 
+from functools import lru_cache, partial
 from pathlib import Path
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import (
     QKeySequence,
     QPageLayout,
     QPageSize,
     QPainter,
     QPaintEvent,
+    QPixmap,
     QResizeEvent,
     QShortcut,
 )
 from PySide6.QtPrintSupport import QPrintDialog, QPrinter
-from PySide6.QtWidgets import QComboBox, QDialog, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QDialog, QScrollArea, QWidget
 
 from xcyt.errors import XcytError
 
@@ -22,6 +24,7 @@ from ...report.wording import counted
 from ..jobs import Jobs
 from ..widgets.controls import button, label, run_dialog, show_message
 from ..widgets.file_dialogs import ask_save_path
+from ..widgets.layouts import NO_MARGINS, column, row
 from ..widgets.theme import colours
 
 _GAP = 16
@@ -48,22 +51,15 @@ class PrintDialog(QDialog):
         self.count = label("", "muted")
         self.preview = _Preview()
 
-        bar = QHBoxLayout()
-        bar.setContentsMargins(12, 10, 12, 10)
-        bar.setSpacing(8)
-        bar.addWidget(self.paper)
-        bar.addWidget(self.zoom)
-        bar.addWidget(self.count, 1)
-        bar.addWidget(button("Close", self.reject))
-        bar.addWidget(button("&Save as PDF…", self._ask_path))
-        bar.addWidget(button("&Print…", self._ask_printer, primary=True))
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addWidget(self.preview, 1)
-        self.options = QHBoxLayout()
-        layout.addLayout(self.options)
-        layout.addLayout(bar)
+        buttons = (
+            button("Close", self.reject),
+            button("&Save as PDF…", self._ask_path),
+            button("&Print…", self._ask_printer, primary=True),
+        )
+        self.options = row(spacing=18)
+        bar = row(self.paper, self.zoom, self.count, *buttons, grow=self.count, spacing=8)
+        foot = column(self.options, bar, spacing=8, margins=(12, 10, 12, 10))
+        self.setLayout(column(self.preview, foot, grow=self.preview, spacing=0, margins=NO_MARGINS))
 
         self.paper.currentIndexChanged.connect(self._lay_out)
         self.zoom.currentIndexChanged.connect(self.preview.fit)
@@ -151,15 +147,27 @@ class _Sheets(QWidget):
     def __init__(self, pages: Pages) -> None:
         super().__init__()
         self.pages, self.pitch, self.zoom = pages, pages.size.height() + _GAP, 1.0
+        self._picture = lru_cache(maxsize=4)(partial(_picture, pages))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        sheet = QRectF(0, 0, self.pages.size.width(), self.pages.size.height())
+        size = self.pages.size * self.zoom
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), colours().line)
-            painter.scale(self.zoom, self.zoom)
-            painter.translate((self.width() / self.zoom - sheet.width()) / 2, _GAP)
             for index in range(self.pages.count):
-                if painter.transform().mapRect(sheet).intersects(event.rect()):
-                    painter.fillRect(sheet, "white")
-                    self.pages.draw(painter, index)
-                painter.translate(0, self.pitch)
+                corner = QPointF(
+                    (self.width() - size.width()) / 2, self.zoom * (_GAP + index * self.pitch)
+                )
+                if QRectF(corner, size).intersects(event.rect()):
+                    picture = self._picture(index, self.zoom, self.devicePixelRatioF())
+                    painter.drawPixmap(corner.toPoint(), picture)
+
+
+def _picture(pages: Pages, index: int, zoom: float, pixel_ratio: float) -> QPixmap:
+    """One page as a bitmap, which scrolls faster than its drawings."""
+    picture = QPixmap((pages.size * zoom * pixel_ratio).toSize())
+    picture.setDevicePixelRatio(pixel_ratio)
+    picture.fill("white")
+    with QPainter(picture) as painter:
+        painter.scale(zoom, zoom)
+        pages.draw(painter, index)
+    return picture
