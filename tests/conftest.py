@@ -20,7 +20,28 @@ def home(tmp_path_factory, monkeypatch):
     """An archive folder of the test's own, so that none touches the user's."""
     folder = tmp_path_factory.mktemp("home") / "xcyt"
     monkeypatch.setenv("XCYT_HOME", str(folder))
+    monkeypatch.delenv("XCYT_DATABASE", raising=False)
     return folder
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    """A PostgreSQL server that the tests start for themselves, on loopback."""
+    from tools.testing.server import Server, server_programs
+
+    if server_programs() is None:
+        pytest.skip("PostgreSQL's server is not installed")
+    with Server(durable=False) as started:
+        yield started
+
+
+@pytest.fixture
+def server(cluster):
+    """That server, with a new archive in which each role has a login of the role's name."""
+    cluster.new_archive()
+    yield cluster
+    cluster.start()
+    cluster.drop_database()
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
+from xcyt.archive.in_use import current_model
 from xcyt.assessment import Assessment
 from xcyt.errors import PassedOverWarning
 from xcyt.imaging.field import Field
@@ -11,7 +12,7 @@ from xcyt.imaging.folder import case_files
 from xcyt.nuclei import formats
 from xcyt.nuclei.nucleus import Nucleus
 from xcyt.workflows import analyze as analysis
-from xcyt.workflows.laboratory.profiles import current_model, find_profile
+from xcyt.workflows.laboratory.profiles import find_profile
 
 
 def open_field(

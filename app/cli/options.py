@@ -96,6 +96,6 @@ def named_profile(name: str | None) -> Profile | None:
 
 def adopted_model() -> Model:
     """The laboratory's own model if it has adopted one, and otherwise the shipped one."""
-    from xcyt.workflows.laboratory.profiles import current_model
+    from xcyt.archive.in_use import current_model
 
     return current_model()

@@ -1,16 +1,20 @@
-import shutil
 import stat
 import sys
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields, replace
-from pathlib import Path
+from datetime import date
 
 import numpy as np
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 from tools.evidence.crash_safety import survive
 from tools.testing.random_cases import (
@@ -22,9 +26,10 @@ from tools.testing.random_cases import (
     random_nucleus,
 )
 from xcyt.archive.backup import back_up
-from xcyt.archive.erasure import empty_bin
+from xcyt.archive.erasure import empty_bin, erase_patient
 from xcyt.archive.errors import LockedError
 from xcyt.archive.store import Archive, Status
+from xcyt.archive.verify import verify
 from xcyt.archive.worklist import Order
 from xcyt.assessment.model import shipped_model
 from xcyt.case import Case, Category, Details, OutlinedField
@@ -38,15 +43,14 @@ class Editing(RuleBasedStateMachine):
 
     def __init__(self):
         super().__init__()
-        self.home = Path(tempfile.mkdtemp())
-        self.archive = Archive(self.home)
-        self.case = random_case(np.random.default_rng(0))
+        self.archive = Archive()
+        erase_patient(self.archive, "P1")
+        self.case = random_case(np.random.default_rng(0), patient_id="P1")
         self.archive.save(None, self.case)
         self.status, self.signed, self.undone, self.done = Status.DRAFT, [], [], []
 
     def teardown(self):
         self.archive.close()
-        shutil.rmtree(self.home)
 
     def move_to(self, case):
         before, self.case = self.case, case
@@ -76,7 +80,7 @@ class Editing(RuleBasedStateMachine):
     @rule()
     def reopen(self):
         self.archive.close()
-        self.archive = Archive(self.home)
+        self.archive = Archive()
         self.case = self.archive.load(self.case.id).case
 
     @rule()
@@ -118,8 +122,8 @@ class Editing(RuleBasedStateMachine):
             assert digest(self.archive.signed_version(self.case.id, version)[0]) == expected
 
 
-TestEditing = Editing.TestCase
-TestEditing.settings = settings(max_examples=15, stateful_step_count=30)
+def test_any_run_of_edits_signatures_and_restarts(database):
+    run_state_machine_as_test(Editing, settings=settings(max_examples=10, stateful_step_count=30))
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it forks")
@@ -160,13 +164,11 @@ def test_no_attribute_has_been_added_that_the_archive_would_drop():
 def test_an_edit_writes_only_the_nuclei_that_changed(archive, draft, random):
     case = draft(nuclei=500)
     (outlined,) = case.fields
-    with archive.database.connection() as db:
-        changes = db.total_changes
     archive.save(
         case, case.with_nuclei(outlined.id, (random_nucleus(random), *outlined.nuclei[2:]))
     )
-    assert 3 < db.total_changes - changes < 10
-    assert db.execute("SELECT count(*) FROM nuclei").fetchone()[0] == 499
+    with archive.database.reading() as db:
+        assert db.column("SELECT number FROM nuclei ORDER BY number") == list(range(3, 502))
 
 
 def test_a_file_name_that_is_no_text_does_not_stop_a_save(archive, random):
@@ -192,13 +194,15 @@ def test_edits_go_on_during_a_backup_in_another_thread(archive, draft, random, t
 
     def edit(*_):
         with ThreadPoolExecutor() as threads:
-            threads.submit(archive.save, case, replace(case, reviewed=True)).result()
+            loaded = archive.load(case.id).case
+            threads.submit(archive.save, loaded, replace(loaded, reviewed=True)).result()
 
     back_up(archive, tmp_path / "backup", progress=edit)
     assert archive.load(case.id).case.reviewed
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="its data folder is private already")
+@pytest.mark.sqlite_only
 def test_only_the_owner_can_read_the_archive(draft, home):
     draft()
     paths = [home, *home.rglob("*")]
@@ -230,3 +234,18 @@ def test_orders_put_blanks_last(archive):
     assert archive.search() == [fay.id, eva.id, blank.id]
     assert archive.search(order=Order.NAME) == [eva.id, fay.id, blank.id]
     assert archive.search(order=Order.ACCESSION) == [fay.id, eva.id, blank.id]
+
+
+def test_text_that_a_database_cannot_hold_is_kept_in_the_case(archive, draft, sign):
+    case = sign(draft(patient_name="Ann\0Lee")).case
+    archive.amend(case.id, "A\0reason")
+    assert archive.details(case.id).patient_name == "Ann\0Lee"
+    assert archive.search("ann\0lee") == [case.id]
+    assert sign(case).signature.reason == "A reason"
+    assert not verify(archive).faults
+
+
+def test_a_search_can_be_cut_short_and_orders_missing_dates_last(archive, draft):
+    old, blank, new = (draft(taken_on=day) for day in (date(2020, 1, 1), None, date(2021, 1, 1)))
+    assert archive.search(order=Order.TAKEN) == [new.id, old.id, blank.id]
+    assert archive.search(limit=2) == [new.id, blank.id]

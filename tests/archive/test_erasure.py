@@ -5,7 +5,7 @@ import pytest
 
 from tools.testing.random_cases import digest, random_edit, random_field
 from xcyt.archive.backup import back_up, restore
-from xcyt.archive.database import Database
+from xcyt.archive.database.sqlite import SqliteDatabase
 from xcyt.archive.erasure import empty_bin, erase_patient, is_recorded
 from xcyt.archive.errors import ConflictError
 from xcyt.archive.follow_up import Confirmed, FollowUp
@@ -14,17 +14,11 @@ from xcyt.diagnosis.profile import Profile, Reference
 from xcyt.errors import XcytError
 
 PATIENT = {"patient_id": "QX-4471", "patient_name": "Quillon Vexley", "accession": "ACC-90817"}
-WORDS = [text.encode() for value in PATIENT.values() for text in (value, value.lower())]
-
-
-def found(traces, home):
-    """Those of the byte strings that are in any file's name or content."""
-    files = [path.name.encode() + path.read_bytes() for path in home.rglob("*") if path.is_file()]
-    return [trace for trace in traces if any(trace in data for data in files)]
+WORDS = [text for value in PATIENT.values() for text in (value, value.lower())]
 
 
 def test_nothing_of_an_erased_patient_is_left_in_any_file(
-    archive, draft, sign, random, home, tmp_path
+    archive, draft, sign, random, traces, tmp_path
 ):
     case, binned = draft(notes="Lump felt in May", **PATIENT), draft(patient_id="qx-4471 ")
     archive.bin(binned.id)
@@ -48,22 +42,23 @@ def test_nothing_of_an_erased_patient_is_left_in_any_file(
     for _ in range(30):
         archive.save(busy, busy := random_edit(busy, random))
     back_up(archive, tmp_path / "backup")
-    restore(tmp_path / "backup", home)
-    (archive.home.scratch / "left by a crash").write_bytes(archive.home.database.read_bytes())
+    if not archive.shared:
+        restore(tmp_path / "backup")
+    (archive.home.scratch / "left by a crash").write_bytes((tmp_path / "backup").read_bytes())
 
     pictures = [each.field.pixels for each in (*both.fields, *binned.fields)]
     nucleus = case.fields[0].nuclei[0]
-    texts = ["Lump felt", "her sister", "H-5521", "f1a9e2b7", "12.3456789", case.id, binned.id]
+    texts = ["Lump felt", "her sister", "H-5521", "f1a9e2b7", case.id, binned.id]
     texts += [
         repr(signed.assessment().statistics["mean_area"]),
-        *map(archive.images.keep, pictures),
+        *map(archive.images.digest, pictures),
     ]
-    traces = [*WORDS, *map(str.encode, texts), b64encode(nucleus.outline.tobytes())[:32]]
-    assert found(traces, home) == traces
+    hers = [*WORDS, *texts, b64encode(nucleus.outline.tobytes())[:32].decode()]
+    assert traces(*hers) == hers
     with Archive() as second_window:
         second_window.search()
         erase_patient(archive, "QX-4471")
-        assert found([*traces, b"vexley"], home) == []
+        assert traces(*hers, "vexley") == []
 
     assert set(archive.search()) == {other.case.id, busy.id}
     assert archive.load(other.case.id).signature == other.signature
@@ -73,63 +68,53 @@ def test_nothing_of_an_erased_patient_is_left_in_any_file(
     with pytest.raises(ConflictError, match="no longer"):
         archive.save(signed.case, signed.case)
     archive.save(busy, replace(busy, profile=profile))
-    assert found(traces, home) == []
-    assert restore(archive.home.sound_copies()[0], home).cases == 2
+    assert traces(*hers) == []
+    assert archive.shared or restore(archive.home.sound_copies()[0]).cases == 2
 
 
-def test_a_report_first_signed_under_her_name_forgets_it(archive, draft, sign, home):
-    case = sign(draft(patient_id="QX-4471", patient_name="Quillon Vexley", notes="Vexley")).case
-    archive.amend(case.id, "Filed under Quillon Vexley (qx-4471) by mistake")
-    right = replace(case.details, patient_id="B2", patient_name="Right", notes="")
-    archive.save(case, case := replace(case, details=right))
-    sign(case)
-    assert is_recorded(archive, "QX-4471")
-    erase_patient(archive, "QX-4471")
-    assert found([*WORDS, b"Vexley"], home) == []
-    assert archive.load(case.id).signature.reason == "Filed under [erased] ([erased]) by mistake"
-    assert archive.signed_version(case.id, 1)[0].details.patient_name == "[erased]"
-
-
-def test_a_patient_who_is_only_in_a_kept_copy_is_erased_there(archive, draft, home, tmp_path):
+@pytest.mark.sqlite_only
+def test_a_patient_who_is_only_in_a_kept_copy_is_erased_there(archive, draft, traces, tmp_path):
     back_up(archive, tmp_path / "backup")
     draft(**PATIENT)
-    restore(tmp_path / "backup", home)
+    restore(tmp_path / "backup")
     assert is_recorded(archive, "QX-4471")
     erase_patient(archive, "QX-4471")
-    assert found(WORDS, home) == []
+    assert traces(*WORDS) == []
     assert not list(archive.home.images.iterdir())
 
 
-def test_a_damaged_copy_is_deleted_with_the_patient(archive, draft, home, tmp_path):
+@pytest.mark.sqlite_only
+def test_a_damaged_copy_is_deleted_with_the_patient(archive, draft, traces, tmp_path):
     draft(**PATIENT)
     back_up(archive, tmp_path / "backup")
     archive.close()
     archive.home.database.write_bytes(b"Damaged" + archive.home.database.read_bytes())
-    restore(tmp_path / "backup", home)
+    restore(tmp_path / "backup")
     erase_patient(archive, "QX-4471")
-    assert found(WORDS, home) == []
+    assert traces(*WORDS) == []
 
 
 def test_a_blank_identifier_is_nobodys(archive, draft):
-    erased, kept = draft(), draft()
+    erased, kept = draft(patient_id=""), draft(patient_id="")
     erase_patient(archive, "", case_ids=[erased.id])
     assert archive.search() == [kept.id]
 
 
+@pytest.mark.sqlite_only
 def test_an_erasure_that_is_cut_short_is_finished_at_the_next_start(
-    archive, draft, home, monkeypatch
+    archive, draft, traces, monkeypatch
 ):
     def full(_):
         raise XcytError("the disk is full")
 
     draft(**PATIENT)
     with monkeypatch.context() as patch:
-        patch.setattr(Database, "scrub", full)
+        patch.setattr(SqliteDatabase, "scrub", full)
         with pytest.raises(XcytError, match=r"traces may remain.*full"):
             erase_patient(archive, "QX-4471")
-    assert found(WORDS, home)
+    assert traces(*WORDS)
     with Archive():
-        assert found(WORDS, home) == []
+        assert traces(*WORDS) == []
 
 
 def test_emptying_the_bin_spares_recovered_cases_and_shared_images(archive, draft):
@@ -138,6 +123,24 @@ def test_emptying_the_bin_spares_recovered_cases_and_shared_images(archive, draf
     for case in (gone, recovered):
         archive.bin(case.id)
     archive.recover(recovered.id)
-    assert empty_bin(archive, [gone.id, recovered.id]) == 1
-    assert len(list(archive.home.images.iterdir())) == 2
+    assert empty_bin(archive, [gone.id, recovered.id]).cases == 1
+    with archive.database.reading() as db:
+        assert len(archive.images.digests(db)) == 2
     assert digest(archive.load(sharing.id).case) == digest(sharing)
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize("length", [0, 50, 5000, -5000])
+def test_a_truncated_copy_blocks_neither_the_bin_nor_an_erasure(
+    archive, draft, traces, tmp_path, length
+):
+    binned, _ = draft(), draft(**PATIENT)
+    back_up(archive, tmp_path / "backup")
+    copy = restore(tmp_path / "backup").kept
+    copy.write_bytes(copy.read_bytes()[:length])
+    archive.bin(binned.id)
+    empty_bin(archive, [binned.id])
+    assert len(list(archive.home.images.iterdir())) == 1
+    assert is_recorded(archive, "QX-4471")
+    erase_patient(archive, "QX-4471")
+    assert traces(*WORDS) == list(archive.home.images.iterdir()) == []

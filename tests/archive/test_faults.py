@@ -5,13 +5,14 @@ import sys
 import tempfile
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import pytest
 
 from tools.testing.random_cases import digest, random_case, random_field
-from xcyt.archive import database
+from xcyt.archive import location
 from xcyt.archive.backup import back_up
+from xcyt.archive.database.tables import images
 from xcyt.archive.errors import ConflictError, DamagedError, LockedError
 from xcyt.archive.store import Archive
 from xcyt.assessment.model import shipped_model
@@ -51,21 +52,23 @@ def run_sql(path, statement):
         db.execute(statement)
 
 
+@pytest.mark.sqlite_only
 def test_a_full_database_refuses_the_edit_and_takes_it_once_there_is_room(archive, draft, random):
     case = draft()
     larger = case.with_fields((*case.fields, random_field(random, nuclei=300)))
     with archive.database.connection() as db:
-        db.execute("PRAGMA max_page_count = 1")
+        db.run("PRAGMA max_page_count = 1")
     with pytest.raises(XcytError, match="the disk is full"):
         archive.save(case, larger)
     assert digest(archive.load(case.id).case) == digest(case)
-    db.execute("PRAGMA max_page_count = 100000")
+    archive.close()
     archive.save(case, larger)
     assert digest(archive.load(case.id).case) == digest(larger)
 
 
 @posix
 @pytest.mark.parametrize("size", [1000, 300_000], ids=["image", "log"])
+@pytest.mark.sqlite_only
 def test_a_write_that_the_system_cuts_short_changes_nothing(archive, draft, random, home, size):
     case = draft()
     larger = case.with_fields((*case.fields, random_field(random, nuclei=600)))
@@ -89,6 +92,7 @@ def test_a_backup_that_does_not_fit_leaves_the_last_one(archive, draft, tmp_path
 
 
 @posix
+@pytest.mark.sqlite_only
 def test_a_read_only_archive_can_be_read_and_backed_up_but_not_changed(archive, draft, home):
     case = draft()
     archive.load(case.id)
@@ -112,6 +116,7 @@ def test_a_read_only_archive_can_be_read_and_backed_up_but_not_changed(archive, 
     [lambda _: b"", lambda data: data[:5000], lambda data: b"Not a database" + data[14:]],
     ids=["emptied", "truncated", "overwritten"],
 )
+@pytest.mark.sqlite_only
 def test_a_damaged_archive_is_named_and_left_alone(archive, draft, damage):
     draft()
     archive.close()
@@ -122,6 +127,7 @@ def test_a_damaged_archive_is_named_and_left_alone(archive, draft, damage):
     assert path.read_bytes() == damaged
 
 
+@pytest.mark.sqlite_only
 def test_a_flipped_bit_is_never_believed(archive, draft, sign, random):
     signed = sign(draft())
     archive.close()
@@ -145,8 +151,12 @@ def test_a_flipped_bit_is_never_believed(archive, draft, sign, random):
 
 def test_a_damaged_image_is_named_and_mended_by_opening_it_again(archive, draft):
     case, other = draft(), draft()
-    image = archive.images.path(archive.images.keep(case.fields[0].field.pixels))
-    image.write_bytes(image.read_bytes()[:-1] + b"?")
+    key = archive.images.digest(case.fields[0].field.pixels)
+    if archive.shared:
+        with archive.database.writing() as db:
+            db.put(images, digest=key, file=b"?")
+    else:
+        archive.images.path(key).write_bytes(b"II*\0?")
     with pytest.raises(DamagedError, match="does not match its hash"):
         archive.load(case.id)
     assert archive.load(other.id)
@@ -162,6 +172,7 @@ def test_another_programs_database_is_not_taken_over(home):
         Archive()
 
 
+@pytest.mark.sqlite_only
 def test_an_archive_from_a_newer_version_is_left_alone(archive, draft):
     case = draft()
     run_sql(archive.home.database, "PRAGMA user_version = 99")
@@ -193,6 +204,21 @@ def test_a_second_window_never_overwrites_the_first(archive, draft):
 
 
 def test_a_window_that_holds_the_lock_gets_a_message_not_a_hang(archive, random, monkeypatch):
-    monkeypatch.setattr(database, "BUSY_SECONDS", 0.01)
-    with Archive() as second, archive.database.writing(), pytest.raises(XcytError, match="busy"):
+    monkeypatch.setattr(location, "BUSY_SECONDS", 0.01)
+    with (
+        Archive() as second,
+        archive.database.writing(alone=True),
+        pytest.raises(XcytError, match="busy"),
+    ):
         second.save(None, random_case(random))
+
+
+@pytest.mark.parametrize(
+    ("path", "uri"),
+    [
+        (PureWindowsPath(r"\\host\share\a b#?.sqlite"), "file:////host/share/a%20b%23%3F.sqlite"),
+        (PureWindowsPath(r"C:\Users\é.sqlite"), "file:///C:/Users/%C3%A9.sqlite"),
+    ],
+)
+def test_a_windows_path_is_a_uri_with_no_host(path, uri):
+    assert location.file_uri(path, read_only=False) == f"{uri}?mode=rw"

@@ -1,20 +1,27 @@
 import json
 import shutil
+import sqlite3
 from contextlib import closing
+from dataclasses import replace
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
 
 from tools.build.archive_fixture import FIXTURES, contents
-from xcyt.archive import schema
 from xcyt.archive.backup import back_up, restore
 from xcyt.archive.case_file import import_case
-from xcyt.archive.database import Database
+from xcyt.archive.database import format_1
+from xcyt.archive.database.sqlite import SqliteDatabase
 from xcyt.archive.encoding import from_json
 from xcyt.archive.errors import UnreadableError
+from xcyt.archive.location import FORMAT, system_account
+from xcyt.archive.patients import cases_with_picture
 from xcyt.archive.store import Archive
+from xcyt.archive.verify import verify
 from xcyt.case import Details
+from xcyt.errors import XcytError
 
-FORMATS = range(1, schema.latest_format() + 1)
+FORMATS = range(1, FORMAT + 1)
 
 
 def still_held(then, now):
@@ -30,19 +37,12 @@ def assert_opens_whole(number):
     then = json.loads((FIXTURES / str(number) / "contents.json").read_text())
     with Archive() as archive:
         assert still_held(then, contents(archive)) == then
+        assert not verify(archive).faults
 
 
 @pytest.fixture
 def first_format(home):
     shutil.copytree(FIXTURES / "1" / "home", home)
-
-
-@pytest.fixture
-def next_format(monkeypatch):
-    def add(step):
-        monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, step])
-
-    return add
 
 
 @pytest.mark.parametrize("number", FORMATS)
@@ -67,40 +67,58 @@ def test_a_stored_attribute_that_its_class_has_lost_is_never_dropped_in_silence(
 def test_the_tables_change_only_by_a_migration(first_format, tmp_path):
     def tables(archive):
         with archive, archive.database.reading() as db:
-            return sorted(row["sql"] or "" for row in db.execute("SELECT sql FROM sqlite_schema"))
+            return sorted(sql or "" for sql in db.column("SELECT sql FROM sqlite_master"))
 
     assert tables(Archive()) == tables(Archive(tmp_path))
 
 
-def test_a_migration_runs_once_and_keeps_the_earlier_format(first_format, next_format):
-    next_format(lambda db: db.execute("ALTER TABLE cases ADD COLUMN ward TEXT"))
+def test_a_migration_runs_once_and_keeps_the_earlier_format(first_format):
     assert_opens_whole(1)
-    with Archive() as archive, archive.database.reading() as db:
-        assert db.execute("SELECT ward FROM cases").fetchall()
+    with Archive() as archive:
+        case = archive.load(archive.search("TEST-1")[0]).case
+        field = replace(case.fields[0].field, pixels=case.fields[0].field.pixels.copy())
+        assert [entry.case_id for entry in cases_with_picture(archive, field)] == [case.id]
     (copy,) = archive.home.sound_copies()
-    with closing(Database(copy)) as kept:
+    with closing(SqliteDatabase(copy)) as kept:
         assert kept.format == 1
 
 
-def test_a_migration_that_fails_changes_nothing(first_format, next_format, monkeypatch):
-    def fail(db):
-        db.execute("DELETE FROM cases")
+def test_a_migration_carries_over_preferences_and_the_signers_name(first_format, home):
+    rows = [(f"signer.{system_account()}", "Tester"), ("theme", "Dark")]
+    with closing(sqlite3.connect(home / "archive.sqlite")) as db, db:
+        db.executemany("INSERT INTO settings VALUES (?, ?)", rows)
+    with Archive() as archive:
+        assert (archive.people.me().name, archive.setting("theme")) == ("Tester", "Dark")
+
+
+def test_a_migration_that_fails_changes_nothing(first_format, monkeypatch):
+    def fail(db, upgrade=format_1.upgrade):
+        upgrade(db)
+        db.run("DELETE FROM cases")
         raise MemoryError
 
-    steps = schema.MIGRATIONS
-    next_format(fail)
-    with pytest.raises(MemoryError):
-        Archive()
-    monkeypatch.setattr(schema, "MIGRATIONS", steps)
+    with monkeypatch.context() as patch:
+        patch.setattr(format_1, "upgrade", fail)
+        with pytest.raises(MemoryError):
+            Archive()
     assert_opens_whole(1)
 
 
-def test_a_backup_of_an_earlier_format_is_migrated_as_it_is_restored(
-    first_format, next_format, home, tmp_path
-):
-    with Archive() as archive:
-        back_up(archive, tmp_path / "backup")
-    shutil.rmtree(home)
-    next_format(lambda db: db.execute("ALTER TABLE cases ADD COLUMN ward TEXT"))
-    restore(tmp_path / "backup", home)
+def test_a_read_only_archive_of_the_first_format_opens_unchanged(first_format, home, monkeypatch):
+    before = (home / "archive.sqlite").read_bytes()
+    monkeypatch.setattr("xcyt.archive.location.is_read_only", lambda _: True)
     assert_opens_whole(1)
+    with Archive() as archive, pytest.raises(XcytError, match="read-only"):
+        archive.set_setting("theme", "Dark")
+    assert (home / "archive.sqlite").read_bytes() == before
+
+
+def test_a_backup_of_the_first_format_is_migrated_as_it_is_restored(archive, tmp_path):
+    with ZipFile(path := tmp_path / "backup", "w") as bundle:
+        bundle.writestr("xcyt.json", '{"kind": "backup", "format": 1}', ZIP_DEFLATED)
+        bundle.write(FIXTURES / "1" / "home" / "archive.sqlite", "archive.sqlite")
+        for image in (FIXTURES / "1" / "home" / "archive.images").iterdir():
+            bundle.write(image, f"images/{image.name}")
+    restore(path)
+    assert_opens_whole(1)
+    back_up(archive, path)

@@ -7,6 +7,7 @@ from tools.testing.random_cases import digest
 from xcyt.archive import history
 from xcyt.archive.errors import LockedError
 from xcyt.archive.follow_up import Confirmed, FollowUp
+from xcyt.archive.location import system_account
 from xcyt.archive.signature import Letterhead
 from xcyt.archive.store import Status
 from xcyt.assessment import assess
@@ -60,18 +61,32 @@ def test_an_amendment_needs_a_reason_and_keeps_the_first_report(archive, draft, 
         archive.signed_version(case.id, 3)
 
 
-def test_another_account_or_a_pause_starts_a_new_line_of_history(archive, draft, monkeypatch):
+def test_another_account_or_a_pause_starts_a_new_line_of_history(archive, draft):
     case = draft()
-    later = history.now() + timedelta(hours=1)
-    for name, value in (("account", "ann"), ("account", "ann"), ("account", "bo"), ("now", later)):
-        monkeypatch.setattr(history, name, lambda value=value: value)
-        archive.save(case, case := without_a_nucleus(case))
+    for account, hours in (("ann", 0), ("ann", 0), ("ann", 0.1), ("bo", 0.1), ("bo", 1)):
+        with archive.database.writing() as db:
+            db.account, db.now = account, db.now + timedelta(hours=hours)
+            history.record_edit(db, case, without_a_nucleus(case))
     assert [event.account for event in archive.history(case.id)[1:]] == ["ann", "bo", "bo"]
 
 
-def test_a_signature_needs_a_name(archive, draft):
+@pytest.mark.sqlite_only
+def test_a_signature_needs_a_name_and_is_the_real_accounts(archive, draft, sign, monkeypatch):
     with pytest.raises(InputError, match="name"):
         archive.sign(draft(), category=Category.BENIGN, signer=" ", model=shipped_model())
+    for variable in ("USER", "USERNAME", "LOGNAME"):
+        monkeypatch.setenv(variable, "someone else")
+    assert sign(draft()).signature.account == system_account() != "someone else"
+
+
+def test_nobody_signs_under_a_name_that_is_not_their_accounts(archive, draft, sign):
+    first, case = sign(draft()), draft()
+    with pytest.raises(InputError, match="signs as Tester"):
+        archive.sign(case, category=Category.BENIGN, signer="Another", model=shipped_model())
+    archive.people.put(replace(archive.people.me(), name="Renamed"))
+    second = archive.sign(case, category=Category.BENIGN, model=shipped_model())
+    signers = [archive.load(each.case.id).signature.signer for each in (first, second)]
+    assert signers == ["Tester", "Renamed"]
 
 
 def test_a_signed_case_is_voided_and_a_draft_is_binned(archive, draft, sign):

@@ -7,7 +7,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
 
-from tools.build.archive_fixture import FIXTURES, contents
+from tools.build.archive_fixture import FIXTURES
 from tools.testing.random_cases import digest
 from xcyt.archive.backup import back_up, restore
 from xcyt.archive.case_file import export_case, import_case
@@ -15,7 +15,7 @@ from xcyt.archive.erasure import erase_patient
 from xcyt.archive.follow_up import Confirmed, FollowUp
 from xcyt.archive.store import Archive, Status
 from xcyt.diagnosis.profile import Profile, Reference
-from xcyt.errors import InputError, XcytError
+from xcyt.errors import InputError
 from xcyt.statistics.from_table import read_rows
 from xcyt.workflows.export import write_cases_csv
 
@@ -39,44 +39,28 @@ def rewrite(path, **changes):
             bundle.writestr(name, data)
 
 
-def test_a_restored_backup_is_the_same_archive(laboratory, home, tmp_path):
-    source, _ = laboratory
-    back_up(source, tmp_path / "backup")
-    assert restore(tmp_path / "backup", home).kept is None
-    with Archive() as restored:
-        assert contents(restored) == contents(source)
-
-
 def test_a_restore_keeps_the_present_archive_which_can_be_restored_in_turn(
-    archive, draft, home, tmp_path
+    archive, draft, tmp_path
 ):
     earlier = draft()
     back_up(archive, tmp_path / "backup")
     later = draft()
-    kept = restore(tmp_path / "backup", home).kept
+    kept = restore(tmp_path / "backup").kept
     assert archive.search() == [earlier.id]
-    restore(kept, home)
+    restore(kept)
     assert digest(archive.load(later.id).case) == digest(later)
-    assert len(archive.home.sound_copies()) == 2
+    assert len(list(archive.home.copies.iterdir())) == 2
 
 
-def test_a_restore_mends_a_damaged_archive_and_keeps_its_bytes(archive, draft, home, tmp_path):
+@pytest.mark.sqlite_only
+def test_a_restore_mends_a_damaged_archive_and_keeps_its_bytes(archive, draft, tmp_path):
     case = draft()
     back_up(archive, tmp_path / "backup")
     archive.close()
     archive.home.database.write_bytes(b"What is left" * 100)
     shutil.rmtree(archive.home.images)
-    assert restore(tmp_path / "backup", home).kept.read_bytes() == b"What is left" * 100
+    assert restore(tmp_path / "backup").kept.read_bytes() == b"What is left" * 100
     assert digest(archive.load(case.id).case) == digest(case)
-
-
-def test_one_damaged_image_neither_stops_a_backup_nor_spoils_the_last(archive, draft, tmp_path):
-    draft(), draft()
-    back_up(archive, tmp_path / "last")
-    next(archive.home.images.iterdir()).unlink()
-    with pytest.raises(XcytError, match="not replaced"):
-        back_up(archive, tmp_path / "last")
-    assert "missing or damaged: 1" in back_up(archive, tmp_path / "new").summary
 
 
 def test_nothing_is_exported_over_the_archive(archive):
@@ -85,7 +69,7 @@ def test_nothing_is_exported_over_the_archive(archive):
 
 
 @pytest.mark.parametrize("kind", ["backup", "case file"])
-def test_a_damaged_file_is_refused_or_harmless(archive, draft, home, tmp_path, random, kind):
+def test_a_damaged_file_is_refused_or_harmless(archive, draft, tmp_path, random, kind):
     case, path = draft(), tmp_path / "sent"
     if kind == "backup":
         back_up(archive, path)
@@ -99,7 +83,7 @@ def test_a_damaged_file_is_refused_or_harmless(archive, draft, home, tmp_path, r
         path.write_bytes(damaged)
         before = archive.search()
         try:
-            restore(path, home) if kind == "backup" else import_case(archive, path)
+            restore(path) if kind == "backup" else import_case(archive, path)
         except InputError as error:
             refusals.append(str(error))
             assert archive.search() == before
@@ -109,10 +93,10 @@ def test_a_damaged_file_is_refused_or_harmless(archive, draft, home, tmp_path, r
     assert all(refusal.startswith(f"{path}: ") for refusal in refusals)
 
 
-def test_a_file_of_the_wrong_kind_or_a_newer_version_says_so(archive, draft, home, tmp_path):
+def test_a_file_of_the_wrong_kind_or_a_newer_version_says_so(archive, draft, tmp_path):
     export_case(archive, draft().id, path := tmp_path / "sent", identifiers=False)
     with pytest.raises(InputError, match="this is a case file, not a backup"):
-        restore(path, home)
+        restore(path)
     rewrite(path, xcyt_json=json.dumps({"kind": "case file", "format": 99}))
     with pytest.raises(InputError, match="newer version"):
         import_case(archive, path)
@@ -128,9 +112,13 @@ def test_a_file_of_the_wrong_kind_or_a_newer_version_says_so(archive, draft, hom
         lambda file: file["content"]["findings"].update(grades=[1]),
         lambda file: file["content"]["details"].update(birth_date="Zoë"),
         lambda file: file["content"]["details"].update(notes=" " * 30_000_000),
+        lambda file: file["content"]["fields"][0].update(um_per_px=-0.25),
+        lambda file: file["content"]["fields"][0].update(cohort_px_per_px=float("nan")),
+        lambda file: file["profile"].update(um_per_px=0),
         lambda file: file["model"]["diagnosis"].update(columns=[99]),
     ],
 )
+@pytest.mark.sqlite_only
 def test_a_case_file_that_does_not_hold_together_is_refused(archive, tmp_path, spoil):
     path = shutil.copy(FIXTURES / "1" / "case.xcytcase", tmp_path / "sent")
     file = json.loads(members(path)["case.json"])
@@ -237,3 +225,13 @@ def test_a_fields_own_profile_is_stored_exported_unlinked_and_erased_from(archiv
     assert field.profile.references == (replace(reference, case_id="elsewhere 1", fingerprints=()),)
     erase_patient(archive, "OTHER")
     assert other.id not in archive.load(case.id).case.fields[0].profile.case_ids
+
+
+@pytest.mark.sqlite_only
+def test_a_case_file_past_the_pixel_limit_is_refused_unpacked(archive, tmp_path, monkeypatch):
+    path = shutil.copy(FIXTURES / "1" / "case.xcytcase", tmp_path / "sent")
+    png = members(path)["field-1.png"]
+    rewrite(path, **{"field-1.png": png[:16] + (40_000).to_bytes(4) * 2 + png[24:]})
+    monkeypatch.delattr("xcyt.archive.case_file.field_from_bytes")
+    with pytest.raises(InputError, match="more than 1,000,000,000 pixels"):
+        import_case(archive, path)

@@ -1,11 +1,11 @@
 import pytest
 
+from xcyt.archive.in_use import current_model
 from xcyt.assessment.model import shipped_model
 from xcyt.statistics.cohorts import diagnostic_cohort
 from xcyt.statistics.columns import LENGTH_POWER, STATISTICS
 from xcyt.statistics.from_table import read_rows
 from xcyt.tables.writing import write_csv
-from xcyt.workflows.laboratory.profiles import current_model
 from xcyt.workflows.laboratory.training_cases import training_from_rows
 
 POWERS = [LENGTH_POWER.get(name.split("_", 1)[1], 0) for name in STATISTICS]

@@ -19,7 +19,7 @@ from PIL import Image
 from tools.testing.random_cases import named_features, random_field, random_nucleus
 from xcyt.archive.case_file import export_case
 from xcyt.archive.follow_up import Confirmed, FollowUp
-from xcyt.archive.schema import latest_format
+from xcyt.archive.location import FORMAT
 from xcyt.archive.signature import Letterhead
 from xcyt.archive.store import Archive, Status
 from xcyt.case import Case, Category, Confirmation, Details, Findings, OutlinedField
@@ -58,6 +58,8 @@ def build(folder: Path) -> None:
         archive.set_follow_up(
             case.id, FollowUp(diagnosis=Confirmed.MALIGNANT, recurred_on=date(2025, 6, 7))
         )
+        archive.add_opinion(case.id, Category.SUSPICIOUS, "A comment")
+        archive.assign(case.id, archive.people.me().login)
         archive.save(None, Case(details=Details(patient_name="=1+1")))
         export_case(archive, case.id, folder / "case.xcytcase", identifiers=True)
         (folder / "contents.json").write_text(json.dumps(contents(archive)) + "\n")
@@ -72,6 +74,7 @@ def contents(archive: Archive) -> object:
         cases[case_id] = {
             "stored": archive.load(case_id),
             "history": events,
+            "opinions": archive.opinions(case_id),
             "signed": [archive.signed_version(case_id, e.version) for e in events if e.version],
         }
     shelves = (archive.profiles.all(), archive.models.current(), archive.letterhead())
@@ -151,4 +154,4 @@ def _case(profile: Profile) -> Case:
 
 
 if __name__ == "__main__":
-    build(FIXTURES / str(latest_format()))
+    build(FIXTURES / str(FORMAT))

@@ -55,7 +55,7 @@ def survive(home: Path, kills: int, seed: int) -> Counter[str]:
     """Where the kills fell. Raises AssertionError at the first that loses anything."""
     random = np.random.default_rng(seed)
     with Archive(home) as archive:
-        case = random_case(random, nuclei=30)
+        case = random_case(random, nuclei=30, patient_id="P1")
         archive.save(None, case)
         archive.sign(case, category=Category.BENIGN, signer="Tester", model=shipped_model())
     # Children of a server that has made the imports start in milliseconds.

@@ -1,183 +1,268 @@
-"""The whole archive as one file, and back."""
+"""The whole archive as one file, and back, from and to either kind of database."""
 
 import shutil
-import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+import zipfile
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
+from functools import partial
+from hashlib import sha256
 from pathlib import Path
-from secrets import token_hex
 
-from xcyt.archive.database import Database
-from xcyt.archive.errors import DamagedError, explained
+from sqlalchemy import delete, select
+
+from xcyt.archive import encryption, location
+from xcyt.archive.database import tables
+from xcyt.archive.database.sqlite import SqliteDatabase
+from xcyt.archive.database.transactions import Database, Transaction
+from xcyt.archive.encryption import new_key
+from xcyt.archive.errors import DamagedBackupError, DamagedError, UnreadableError, explained
 from xcyt.archive.home import Home
-from xcyt.archive.images import Images
-from xcyt.archive.schema import columns_of
+from xcyt.archive.images import ImageFolder, Images
+from xcyt.archive.people import require_administrator
+from xcyt.archive.settings import ARCHIVES_OWN, set_setting
 from xcyt.archive.store import Archive
-from xcyt.archive.versions import images_in_use
-from xcyt.archive.zip_file import add, reading_bundle, writing_bundle
+from xcyt.archive.verify import Verified, verified_images, verify, verify_records
+from xcyt.archive.zip_file import ZIP_FAULTS, add, reading_bundle, writing_bundle
+from xcyt.atomic import replacing, write_errors
 from xcyt.errors import InputError, XcytError
-from xcyt.progress import Progress
+from xcyt.progress import Progress, part_of
+
+__all__ = ["SUFFIX", "BackedUp", "Restored", "back_up", "new_key", "restore", "verify_backup"]
 
 SUFFIX = ".xcytbackup"
+LAST_GOOD = "archive.last_backup"
 _KIND = "backup"
 _DATABASE = "archive.sqlite"
+_LABORATORY = (tables.cases, tables.profiles, tables.choices)
+_Files = Callable[[str], bytes]
 
 
 @dataclass(frozen=True, kw_only=True)
 class BackedUp:
-    """`lost_images` were missing or damaged in the archive; the backup holds all the rest."""
-
     cases: int
-    lost_images: int
+    path: Path
 
     @property
     def summary(self) -> str:
-        words = f"Cases backed up: {self.cases:,}."
-        if self.lost_images:
-            words += (
-                f" Images left out because they are missing or damaged: {self.lost_images:,}."
-                " Keep your earlier backups, which may hold them."
-            )
-        return words
+        return f"Cases backed up: {self.cases:,}."
 
 
 @dataclass(frozen=True, kw_only=True)
 class Restored:
-    """`kept` is the archive that was replaced, unless that was empty."""
+    """`kept` is the archive that was replaced, unless that was empty. `faults` came with it."""
 
     cases: int
     kept: Path | None
+    faults: tuple[str, ...] = ()
 
     @property
     def summary(self) -> str:
         words = f"Cases restored: {self.cases:,}."
+        if self.faults:
+            words += f" Records or images that are missing or damaged: {len(self.faults):,}."
         return f"{words} The archive as it was is kept as {self.kept}" if self.kept else words
 
 
-def back_up(archive: Archive, path: Path, *, progress: Progress | None = None) -> BackedUp:
-    """Write the archive as it stands at this moment. Work on it can go on meanwhile."""
-    # The snapshot lies beside the backup if the archive's own folder cannot be written to.
-    folder = path.parent if archive.database.read_only else archive.home.scratch
-    with (
-        archive.home.exporting(path) as temporary,
-        writing_bundle(temporary, _KIND) as bundle,
-        _scratch_file(folder) as snapshot,
-    ):
-        archive.database.copy_to(snapshot)
-        with closing(Database(snapshot)) as copy, copy.reading() as db:
-            cases, digests = _count(db), sorted(images_in_use(db))
-        bundle.write(snapshot, _DATABASE)
-        lost = 0
-        for done, digest in enumerate(digests):
-            if progress:
-                progress(done, len(digests))
-            try:
-                add(bundle, f"images/{digest}.tif", archive.images.file(digest))
-            except DamagedError:
-                lost += 1
-        if lost and path.exists():
-            raise XcytError(
-                f"{path}: not replaced, since it may hold images that are now damaged in the "
-                "archive. Back up under another name"
-            )
-    return BackedUp(cases=cases, lost_images=lost)
+def back_up(
+    archive: Archive, path: Path, *, encrypt_to: str = "", progress: Progress | None = None
+) -> BackedUp:
+    """Check and write the archive as it stands at this moment. Work on it can go on meanwhile.
+
+    Args:
+        encrypt_to: A public key from `new_key`.
+
+    Raises:
+        XcytError: Something is damaged. A file that was at `path` is left as it is.
+        DamagedBackupError: The same, but `path` was new, and now holds all that could be read.
+    """
+    if encrypt_to:
+        encryption.recipient(encrypt_to)
+    with archive.home.exporting(path) as temporary, archive.home.working() as folder:
+        plain = folder / "plain" if encrypt_to else temporary
+        found = _write(archive, plain, folder, path, progress)
+        if found.faults and path.exists():
+            raise XcytError(f"{path}: not replaced. {_damage(found)} Back up under another name")
+        if encrypt_to:
+            encryption.encrypt(plain, temporary, encrypt_to)
+    if found.faults:
+        raise DamagedBackupError(
+            f"{path}: it holds only what could be read. {_damage(found)} Keep your earlier backups"
+        )
+    # The backup is good whether or not that can be noted.
+    with suppress(XcytError), archive.database.writing() as db:
+        set_setting(db, ARCHIVES_OWN, LAST_GOOD, db.now.isoformat())
+    return BackedUp(cases=found.cases, path=path)
 
 
-def restore(path: Path, folder: Path, *, progress: Progress | None = None) -> Restored:
-    """Replace the archive in `folder`, sound or damaged, by a backup or one of its kept copies.
+def verify_backup(
+    path: Path, *, key: Path | None = None, progress: Progress | None = None
+) -> Verified:
+    """Check every record and image of a backup, as a restore would, and change nothing."""
+    with ExitStack() as stack:
+        return _opened(stack, path, Home(location.home_folder()), key, progress)[2]
+
+
+def restore(
+    path: Path,
+    folder: Path | None = None,
+    *,
+    key: Path | None = None,
+    progress: Progress | None = None,
+) -> Restored:
+    """Replace an archive, sound or damaged, by a backup or by one of its own kept copies.
 
     The file is checked whole before anything changes, and the present archive is kept in
     `copies`. Close this process's `Archive` first: it opens again by itself when next used.
+
+    Args:
+        folder: That of an SQLite archive; None for the archive that is configured.
+        key: The file with the secret key of an encrypted backup.
     """
-    home = Home(folder)
-    home.prepare()
-    # Looked at before the backup's images arrive, which would make a new archive seem gutted.
-    sound = _is_sound(home)
-    with _scratch_file(home.scratch) as incoming:
-        if path.resolve() in [copy.resolve() for copy in home.sound_copies()]:
-            with closing(Database(path)) as copy:
-                copy.copy_to(incoming)
+    home = Home(folder or location.home_folder())
+    with ExitStack() as stack:
+        archive = None
+        with suppress(DamagedError):
+            opened = stack.enter_context(Archive(folder))
+            opened.database.check()
+            archive = opened
+        if archive:
+            with archive.database.writing() as db:
+                require_administrator(db, "restore a backup")
+        incoming, files, found = _opened(stack, path, home, key, part_of(progress, 0, 0.4))
+        rest = part_of(progress, 0.4, 1)
+        if archive is None:
+            kept: Path | None = _replace_damaged(home, incoming, files, found, rest)
         else:
-            _unpack(path, incoming, Images(home.images), progress)
-        cases = _make_ready(incoming, path)
-        if not sound:
-            return Restored(cases=cases, kept=_replace_damaged(home, incoming))
-        return Restored(cases=cases, kept=_replace_sound(home, incoming))
+            if found.faults and _in_use(archive) and not verify(archive).faults:
+                raise InputError(
+                    f"{path}: this backup is damaged ({found.faults[0]}), and the archive is not. "
+                    "To see what it holds, restore it with XCYT_HOME set to an empty folder"
+                )
+            kept = _replace(archive, incoming, files, found, rest)
+    return Restored(cases=found.cases, kept=kept, faults=tuple(found.faults))
 
 
-def _is_sound(home: Home) -> bool:
+def _damage(found: Verified) -> str:
+    return (
+        f"Records or images that are missing or damaged in the archive: {len(found.faults):,} "
+        f"({found.faults[0]}). `xcyt cases verify` lists them."
+    )
+
+
+def _write(
+    archive: Archive, path: Path, folder: Path, name: Path, progress: Progress | None
+) -> Verified:
+    """Write the ZIP file at `path`, working in `folder`. Messages call it `name`."""
+    archive.database.check()
+    (snapshot := folder / _DATABASE).touch(mode=0o600)
+    with writing_bundle(path, _KIND) as bundle, archive.database.reading() as db:
+        # Any row that this copy refuses is damage in the archive, so it goes by that name.
+        with closing(SqliteDatabase(snapshot, name=Path(archive.name))) as copy:
+            copy.migrate()
+            with copy.writing() as target:
+                found = verify_records(db, copy_to=target, progress=part_of(progress, 0, 0.3))
+        files = verified_images(found, partial(archive.images.file, db), progress)
+        with write_errors(name):
+            bundle.write(snapshot, _DATABASE)
+        for digest, data in files:
+            with write_errors(name):
+                add(bundle, f"images/{digest}.tif", data)
+    return found
+
+
+def _opened(
+    stack: ExitStack, path: Path, home: Home, key: Path | None, progress: Progress | None
+) -> tuple[SqliteDatabase, _Files, Verified]:
+    """A backup's database in today's format, a reader of its images, and the check of both."""
+    folder = stack.enter_context(home.working())
+    incoming = folder / _DATABASE
+    if path.resolve().parent == home.copies.resolve() and path.suffix == ".sqlite":
+        with closing(SqliteDatabase(path)) as copy:
+            copy.copy_to(incoming)
+        images: Path | zipfile.Path = home.images
+    else:
+        if decrypted := folder / "plain" if encryption.is_encrypted(path) else None:
+            encryption.decrypt(path, decrypted, key)
+        incoming.touch(mode=0o600)
+        with (
+            reading_bundle(path, _KIND, decrypted=decrypted) as bundle,
+            bundle.open(_DATABASE) as source,
+            explained(folder),
+            incoming.open("wb") as target,
+        ):
+            shutil.copyfileobj(source, target)
+        images = zipfile.Path(stack.enter_context(zipfile.ZipFile(decrypted or path)), "images/")
+
+    def file(digest: str) -> bytes:
+        try:
+            if sha256(data := (images / f"{digest}.tif").read_bytes()).hexdigest() == digest:
+                return data
+        except ZIP_FAULTS:
+            pass
+        raise UnreadableError("an image is missing or damaged")
+
     try:
-        with closing(home.open()) as database:
-            database.check()
-    except DamagedError:
-        return False
-    return True
-
-
-def _unpack(path: Path, database: Path, images: Images, progress: Progress | None) -> None:
-    """Images go straight in: each is named by its hash, so none can displace another."""
-    with reading_bundle(path, _KIND) as bundle:
-        with bundle.open(_DATABASE) as source, explained(database.parent):
-            database.touch(mode=0o600)
-            with database.open("wb") as target:
-                shutil.copyfileobj(source, target)
-        names = [name for name in bundle.namelist() if name.startswith("images/")]
-        for done, name in enumerate(names):
-            if progress:
-                progress(done, len(names))
-            images.add_file(bundle.read(name))
-
-
-def _make_ready(incoming: Path, source: Path) -> int:
-    """Check the backup's database, bring it to the latest format, and count its cases."""
-    try:
-        with closing(Database(incoming, name=source)) as database:
-            if not database.format:
-                raise DamagedError(source, "it is empty")
-            database.check()
-            database.migrate()
-            with database.reading() as db:
-                return _count(db)
+        database = stack.enter_context(closing(SqliteDatabase(incoming, name=path)))
+        if not database.format:
+            raise DamagedError(path, "it is empty")
+        database.check()
+        database.migrate()
+        with database.reading() as db:
+            found = verify_records(db, progress=part_of(progress, 0, 0.3))
     except DamagedError as error:
-        raise InputError(f"{source}: this backup is damaged: {error.cause}") from error
+        raise InputError(f"{path}: this backup is damaged: {error.cause}") from error
+    found.images = {key: found.images[key] for key, _ in verified_images(found, file, progress)}
+    return database, file, found
 
 
-def _replace_sound(home: Home, incoming: Path) -> Path | None:
+def _in_use(archive: Archive) -> bool:
+    with archive.database.reading() as db:
+        return any(db.first(select(table).limit(1)) for table in _LABORATORY)
+
+
+def _replace(
+    archive: Archive, incoming: Database, files: _Files, found: Verified, progress: Progress
+) -> Path | None:
     """One transaction, so that no edit slips in between the copy and the replacement."""
-    kept = None
-    with closing(home.open()) as database, database.connection() as db:
-        db.execute("PRAGMA foreign_keys = OFF")
-        db.execute("ATTACH ? AS incoming", (str(incoming),))
-        db.execute("BEGIN IMMEDIATE")
-        tables = list(columns_of(db))
-        if any(db.execute(f"SELECT count(*) FROM main.{table}").fetchone()[0] for table in tables):
-            kept = home.new_copy("before-restore")
-            database.copy_to(kept)
-        for table in tables:
-            db.execute(f"DELETE FROM main.{table}")
-            db.execute(f"INSERT INTO main.{table} SELECT * FROM incoming.{table}")
-        db.execute("COMMIT")
+    with archive.database.writing(alone=True) as db, incoming.reading() as source:
+        kept = _keep(archive) if _in_use(archive) else None
+        for table in reversed(tables.metadata.sorted_tables):
+            if not (table is tables.people and archive.shared):
+                db.run(delete(table))
+        verify_records(source, copy_to=db, progress=part_of(progress, 0, 0.3))
+        _add_images(db, archive.images, files, found, progress)
     return kept
 
 
-def _replace_damaged(home: Home, incoming: Path) -> Path:
+def _keep(archive: Archive) -> Path:
+    home = archive.home
+    if isinstance(archive.database, SqliteDatabase):
+        return home.keep_copy(archive.database, "before-restore")
+    with home.working() as folder:
+        home.copies.mkdir(mode=0o700, exist_ok=True)
+        with replacing(kept := home.new_copy("before-restore", SUFFIX)) as temporary:
+            _write(archive, temporary, folder, kept, None)
+    return kept
+
+
+def _replace_damaged(
+    home: Home, incoming: SqliteDatabase, files: _Files, found: Verified, progress: Progress
+) -> Path:
+    home.prepare()
+    with incoming.reading() as db:
+        _add_images(db, ImageFolder(home.images), files, found, progress)
+    incoming.close()
     kept = home.new_copy("damaged")
     with explained(home.folder):
         for path in home.folder.glob(f"{home.database.name}*"):
             path.rename(f"{kept}{path.name.removeprefix(home.database.name)}")
-        incoming.rename(home.database)
+        incoming.path.rename(home.database)
     return kept
 
 
-def _count(db: sqlite3.Connection) -> int:
-    return int(db.execute("SELECT count(*) FROM cases").fetchone()[0])
-
-
-@contextmanager
-def _scratch_file(folder: Path) -> Iterator[Path]:
-    path = folder / f".xcyt-{token_hex(6)}.sqlite"
-    try:
-        yield path
-    finally:
-        path.unlink(missing_ok=True)
+def _add_images(
+    db: Transaction, images: Images, files: _Files, found: Verified, progress: Progress
+) -> None:
+    for _, data in verified_images(found, files, progress):
+        images.add_file(db, data)

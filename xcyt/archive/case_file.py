@@ -9,12 +9,21 @@ from secrets import token_hex
 import numpy as np
 from PIL import Image
 
-from xcyt.archive import history
-from xcyt.archive.case_record import Content, case_from, content_of, outlines_of
+from xcyt.archive import history, opinions
+from xcyt.archive.case_record import (
+    Content,
+    FieldContent,
+    case_from,
+    content_of,
+    outlines_of,
+    with_references,
+)
+from xcyt.archive.case_rows import row_of
 from xcyt.archive.encoding import StoredNucleus, from_json, to_json, upgraded_json
 from xcyt.archive.errors import UnreadableError
 from xcyt.archive.patients import clash
-from xcyt.archive.store import Archive
+from xcyt.archive.signature import Opinion
+from xcyt.archive.store import Archive, StoredCase
 from xcyt.archive.zip_file import add, format_of, reading_bundle, writing_bundle
 from xcyt.arrays import Pixels
 from xcyt.assessment import assess
@@ -33,6 +42,7 @@ FIXATIONS = ("Alcohol-fixed", "Air-dried", "Liquid-based")
 
 SUFFIX = ".xcytcase"
 MOST_PIXELS = 1_000_000_000
+_LEAST_SCALE = 1e-4
 _KIND = "case file"
 _CASE = "case.json"
 _THIS_CASE = "this case"
@@ -57,20 +67,15 @@ def with_unlinked_profiles(case: Case, *, known_as: str) -> Case:
     """
     own = {fingerprint(outlined.field) for outlined in case.fields}
 
-    def references(linked: tuple[Reference, ...]) -> tuple[Reference, ...]:
-        return tuple(
-            replace(
-                each,
-                case_id=known_as if each.case_id == case.id else f"elsewhere {number}",
-                fingerprints=tuple(key for key in each.fingerprints if key in own),
-            )
-            for number, each in enumerate(linked, start=1)
+    def reference(number: int, linked: Reference) -> Reference:
+        return replace(
+            linked,
+            case_id=known_as if linked.case_id == case.id else f"elsewhere {number}",
+            fingerprints=tuple(key for key in linked.fingerprints if key in own),
         )
 
     def unlinked(profile: Profile | None) -> Profile | None:
-        return profile and replace(
-            profile, references=references(profile.references), cancers=references(profile.cancers)
-        )
+        return profile and with_references(profile, reference)
 
     fields = tuple(replace(each, profile=unlinked(each.profile)) for each in case.fields)
     return replace(case, id=known_as, fields=fields, profile=unlinked(case.profile))
@@ -86,7 +91,14 @@ def _nameless(outlined: OutlinedField, number: int) -> OutlinedField:
 
 @dataclass(frozen=True, kw_only=True)
 class CaseFile:
-    """`opinion` is the sender's report in words, if the case was signed."""
+    """The content of `case.json`.
+
+    Attributes:
+        opinion: The sender's report in words, if the case was signed.
+        referral: The key under which an answer finds the sender's case.
+        answers: The `referral` of the file that this case was imported from, if it was.
+        replies: The opinions that were given on it since, for that sender.
+    """
 
     content: Content
     nuclei: tuple[StoredNucleus, ...]
@@ -94,12 +106,18 @@ class CaseFile:
     model: Model
     opinion: str
     field_profiles: dict[str, Profile] = dataclasses.field(default_factory=dict)
+    referral: str = ""
+    answers: str = ""
+    replies: tuple[Opinion, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Imported:
+    """The new draft, or the case that the file's opinions were `attached` to."""
+
     case_id: str
     summary: str
+    attached: bool = False
 
 
 def export_case(archive: Archive, case_id: str, path: Path, *, identifiers: bool) -> None:
@@ -111,6 +129,9 @@ def export_case(archive: Archive, case_id: str, path: Path, *, identifiers: bool
         who = f" by {signature.signer} on {signature.time.date()}" if identifiers else ""
         opinion = f"It was signed as {signature.category}{who}"
         opinion += "." if stored.status.in_force else ", and later voided."
+    with archive.database.reading() as db:
+        answers = row_of(db, case_id).referral
+    replies = _replies(archive, stored, identifiers=identifiers) if answers else ()
     case = with_unlinked_profiles(case, known_as=_THIS_CASE)
     profiles = [each.profile for each in case.fields if each.profile]
     names = [f"field-{n}.png" for n in range(1, len(case.fields) + 1)]
@@ -122,9 +143,12 @@ def export_case(archive: Archive, case_id: str, path: Path, *, identifiers: bool
         field_profiles={str(profiles.index(each)): each for each in profiles},
         model=stored.model,
         opinion=opinion,
+        referral=opinions.referral_key(case_id),
+        answers=answers,
+        replies=replies,
     )
     with archive.home.exporting(path) as temporary, writing_bundle(temporary, _KIND) as bundle:
-        add(bundle, _CASE, to_json(file))
+        add(bundle, _CASE, to_json(file), compress=True)
         for field, outlined in zip(content.fields, case.fields, strict=True):
             png = io.BytesIO()
             Image.fromarray(outlined.field.pixels).save(png, "PNG", compress_level=1)
@@ -132,29 +156,43 @@ def export_case(archive: Archive, case_id: str, path: Path, *, identifiers: bool
     if not archive.database.read_only:
         with archive.database.writing() as db:
             note = "with identifiers" if identifiers else "without identifiers"
+            row_of(db, case_id, lock=True)
             history.record(db, case_id, history.Action.EXPORTED, note)
 
 
+def _replies(archive: Archive, stored: StoredCase, *, identifiers: bool) -> tuple[Opinion, ...]:
+    """This laboratory's opinions on an imported case. Typed text goes only with identifiers."""
+    given = [each for each in archive.opinions(stored.case.id) if not each.from_file]
+    if (signed := stored.signed_as_is) and stored.status.in_force:
+        comment = stored.case.details.notes
+        given.append(
+            Opinion(
+                author=signed.signer,
+                account="",
+                time=signed.time,
+                category=signed.category,
+                comment=comment,
+            )
+        )
+    return tuple(replace(each, account="", comment=each.comment * identifiers) for each in given)
+
+
 def import_case(archive: Archive, path: Path) -> Imported:
-    """Add a case file as a new draft, which is assessed with the sender's profile and model."""
+    """Add a case file as a new draft, which is assessed with the sender's profile and model.
+
+    A file that answers one exported from this archive adds its opinions to that case instead.
+    """
     with reading_bundle(path, _KIND) as bundle:
         data = bundle.read(_CASE)
         file = from_json(CaseFile, data if format_of(bundle) > 1 else upgraded_json(CaseFile, data))
-        fields = file.content.fields
-        counts = [count for field in fields for count in (field.nuclei, field.deleted)]
-        if sum(counts) != len(file.nuclei) or len({field.id for field in fields}) != len(fields):
-            raise UnreadableError("its outlines do not match its fields")
-        if not all(len(n.outline) >= 3 and np.isfinite(n.outline).all() for n in file.nuclei):
-            raise UnreadableError("an outline is not three or more points")
-        if any(n.features is not None and {*FEATURES} - n.features.keys() for n in file.nuclei):
-            raise UnreadableError("a nucleus lacks some of its features")
-        images: dict[str, Pixels] = {}
-        pixels = 0
-        for field in fields:
-            images[field.image] = _pixels(bundle.read(field.image))
-            pixels += images[field.image][..., 0].size
-            if pixels > MOST_PIXELS:
-                raise InputError(f"{path}: its fields hold more than {MOST_PIXELS:,} pixels")
+        if attached := _attach_replies(archive, file):
+            return attached
+        _check_parts(file)
+        pngs = [bundle.read(field.image) for field in file.content.fields]
+        if sum(map(_pixel_count, pngs)) > MOST_PIXELS:
+            raise InputError(f"{path}: its fields hold more than {MOST_PIXELS:,} pixels")
+        named = zip(file.content.fields, pngs, strict=True)
+        images = {field.image: _pixels(png) for field, png in named}
         case = case_from(
             file.content,
             case_id=_THIS_CASE,
@@ -175,8 +213,49 @@ def import_case(archive: Archive, path: Path) -> Imported:
     if file.model != archive.models.current():
         words.append(f"It is assessed with the sender's model, {file.model.version}.")
     summary = " ".join(filter(None, words))
-    archive.add(case, model=file.model, origin=summary)
+    archive.add(case, model=file.model, origin=summary, referral=file.referral)
     return Imported(case_id=case_id, summary=summary)
+
+
+def _attach_replies(archive: Archive, file: CaseFile) -> Imported | None:
+    if not file.replies:
+        return None
+    with archive.database.writing() as db:
+        if (case_id := opinions.referred_case(db, file.answers)) is None:
+            return None
+        replies = [replace(each, from_file=True) for each in file.replies]
+        new = [each for each in replies if opinions.attach(db, case_id, each)]
+    words = "; ".join(f"{each.category}, by {each.author}" for each in new)
+    summary = f"A second opinion is attached to the original case: {words}."
+    summary = summary if new else "The original case has this second opinion already."
+    return Imported(case_id=case_id, summary=summary, attached=True)
+
+
+def _check_parts(file: CaseFile) -> None:
+    fields = file.content.fields
+    counts = [count for field in fields for count in (field.nuclei, field.deleted)]
+    distinct = len({field.id for field in fields}) == len(fields)
+    if sum(counts) != len(file.nuclei) or min(counts, default=0) < 0 or not distinct:
+        raise UnreadableError("its outlines do not match its fields")
+    if not all(len(n.outline) >= 3 and np.isfinite(n.outline).all() for n in file.nuclei):
+        raise UnreadableError("an outline is not three or more points")
+    if any(n.features is not None and {*FEATURES} - n.features.keys() for n in file.nuclei):
+        raise UnreadableError("a nucleus lacks some of its features")
+    scaled: tuple[FieldContent | Profile, ...] = (
+        *fields,
+        *filter(None, [file.profile]),
+        *file.field_profiles.values(),
+    )
+    scales = [scale for each in scaled for scale in (each.um_per_px, each.cohort_px_per_px)]
+    if not all(scale is None or _LEAST_SCALE < scale < 1 / _LEAST_SCALE for scale in scales):
+        raise UnreadableError("a scale is not one that a microscope can have")
+
+
+def _pixel_count(png: bytes) -> int:
+    """From the header alone, so that a picture past the limit is never unpacked."""
+    if not png.startswith(b"\x89PNG") or png[12:16] != b"IHDR":
+        raise UnreadableError("a field is not a PNG picture")
+    return int.from_bytes(png[16:20]) * int.from_bytes(png[20:24])
 
 
 def _check_assessable(case: Case, model: Model) -> None:

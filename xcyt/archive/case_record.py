@@ -1,12 +1,13 @@
 """A case without its pixels, nuclei and profile: the part that is written as JSON."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any
 
 from xcyt.arrays import Pixels
 from xcyt.case import Case, Category, Details, Findings, OutlinedField
-from xcyt.diagnosis.profile import Profile
+from xcyt.diagnosis.profile import Profile, Reference
 from xcyt.imaging.field import Field, SlideRegion
 from xcyt.nuclei.nucleus import Nucleus, Outline
 
@@ -111,3 +112,13 @@ def case_from(
         reviewed=content.reviewed,
         category=content.category,
     )
+
+
+def with_references(profile: Profile, change: Callable[[int, Reference], Reference]) -> Profile:
+    """The profile with each reference changed. `change` also takes its number, from 1."""
+    changed: dict[str, Any] = {
+        name: tuple(change(number, each) for number, each in enumerate(value, start=1))
+        for name, value in vars(profile).items()
+        if isinstance(value, tuple) and value and isinstance(value[0], Reference)
+    }
+    return replace(profile, **changed)

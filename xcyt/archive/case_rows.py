@@ -1,12 +1,15 @@
 """A case's own row: finding it, changing it, and moving it from one status to the next."""
 
-import sqlite3
+from sqlalchemy import select, update
 
 from xcyt.archive import history
+from xcyt.archive.database.tables import cases
+from xcyt.archive.database.transactions import Row, Transaction
 from xcyt.archive.encoding import unpack
 from xcyt.archive.errors import ConflictError, LockedError, parsing
 from xcyt.archive.follow_up import FollowUp
 from xcyt.archive.history import Action
+from xcyt.archive.people import person, require_pathologist
 from xcyt.archive.stored import Status
 from xcyt.errors import InputError
 
@@ -26,53 +29,57 @@ _MOVES = {
 }
 
 
-def add_row(db: sqlite3.Connection, case_id: str) -> None:
-    if db.execute("SELECT 1 FROM cases WHERE id = ?", (case_id,)).fetchone():
-        raise ConflictError("This case is already in the archive")
-    row = (case_id, Status.DRAFT, history.now().isoformat())
-    db.execute("INSERT INTO cases (id, status, created) VALUES (?, ?, ?)", row)
+def find_row(db: Transaction, case_id: str, *, lock: bool = False) -> Row | None:
+    """With `lock`, nobody else changes the case until the transaction ends."""
+    query = select(cases).where(cases.c.id == case_id)
+    return db.first(query.with_for_update(key_share=True) if lock else query)
 
 
-def row_of(db: sqlite3.Connection, case_id: str) -> sqlite3.Row:
-    row: sqlite3.Row | None = db.execute("SELECT * FROM cases WHERE id = ?", (case_id,)).fetchone()
-    if row is None:
+def row_of(db: Transaction, case_id: str, *, lock: bool = False) -> Row:
+    if (row := find_row(db, case_id, lock=lock)) is None:
         raise ConflictError("This case is no longer in the archive")
     return row
 
 
-def update_row(db: sqlite3.Connection, case_id: str, **columns: str | bytes | None) -> None:
-    assignments = ", ".join(f"{column} = ?" for column in columns)
-    db.execute(f"UPDATE cases SET {assignments} WHERE id = ?", (*columns.values(), case_id))
+def update_row(db: Transaction, case_id: str, **columns: str | bytes | None) -> None:
+    db.run(update(cases).where(cases.c.id == case_id), [columns])
 
 
 @parsing()
-def status_of(row: sqlite3.Row) -> Status:
-    return Status(row["status"])
+def status_of(row: Row) -> Status:
+    return Status(row.status)
 
 
-def follow_up_of(row: sqlite3.Row) -> FollowUp:
-    return unpack(FollowUp, row["follow_up"]) if row["follow_up"] else FollowUp()
+def follow_up_of(row: Row) -> FollowUp:
+    return unpack(FollowUp, row.follow_up) if row.follow_up else FollowUp()
 
 
-def check_editable(db: sqlite3.Connection, case_id: str, revision: str) -> None:
+def check_editable(db: Transaction, row: Row, revision: str) -> None:
     """Refuse an edit of a locked case, or of any revision but the stored one."""
-    row = row_of(db, case_id)
-    if row["revision"] != revision:
+    if row.revision != revision:
+        last = history.last_change(db, row.id)
+        who = f", by {person(db, last.account).title} at {last.time.astimezone():%H:%M}"
         raise ConflictError(
-            "This case has been changed in another window, so this change was not made. "
-            "Open the case again to see it as it now stands"
+            f"This case has been changed in another window{who}, so this change was not made"
         )
     if not status_of(row).editable:
         raise LockedError(_STATE[status_of(row)])
 
 
-def move(db: sqlite3.Connection, case_id: str, action: Action, reason: str = "") -> None:
-    """Change the status as `action` does, if the present one allows it, and record it."""
+def check_move(db: Transaction, case_id: str, action: Action) -> None:
+    """Lock the case, and refuse an action that its status or the person's role does not allow."""
     start, end = _MOVES[action]
-    status = status_of(row_of(db, case_id))
-    if status != start:
+    if Status.SIGNED in (start, end):
+        require_pathologist(db, "amend or void a report")
+    if (status := status_of(row_of(db, case_id, lock=True))) != start:
         raise LockedError(_STATE[status])
+
+
+def move(db: Transaction, case_id: str, action: Action, reason: str = "") -> None:
+    """Change the status as `action` does, and record it."""
+    check_move(db, case_id, action)
+    start, end = _MOVES[action]
     if start is Status.SIGNED and not reason.strip():
         raise InputError("A signed report is amended or voided only with a reason")
-    update_row(db, case_id, status=end, reason=reason.strip())
+    update_row(db, case_id, status=end, reason=reason.strip(), proposed_by="")
     history.record(db, case_id, action, reason.strip())

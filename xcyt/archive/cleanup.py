@@ -1,51 +1,60 @@
-"""Clears the archive's folder of what no case needs any more."""
+"""Clears the archive of what no case needs any more."""
 
-import sqlite3
+from collections.abc import Collection
 from contextlib import closing, suppress
 
-from xcyt.archive.database import Database
-from xcyt.archive.errors import explained
+from xcyt.archive.database.sqlite import SqliteDatabase
+from xcyt.archive.database.transactions import Database, Transaction
 from xcyt.archive.home import Home
 from xcyt.archive.images import Images
+from xcyt.archive.settings import ARCHIVES_OWN, set_setting, setting
 from xcyt.archive.versions import images_in_use
 from xcyt.errors import XcytError
 
 _UNFINISHED = "archive.unfinished_erasure"
 
 
-def sweep_images(home: Home, database: Database) -> None:
-    """Delete the images that neither a case nor a kept copy uses."""
-    if home.damaged_copies():
-        # Nobody can tell which images those need.
-        return
-    needed: set[str] = set()
-    for path in home.sound_copies():
-        with closing(Database(path)) as copy, copy.reading() as db:
-            needed |= images_in_use(db)
+def sweep_images(
+    home: Home, database: Database, images: Images, *, deleted: Collection[str] = ()
+) -> int:
+    """Delete the images that neither a case nor a kept copy uses.
+
+    Nobody can tell which images a damaged copy needs, so while there is one only those of cases
+    just `deleted` go. Returns how many of those a sound copy still keeps.
+    """
+    kept: set[str] = set()
+    for path in [] if database.shared else home.sound_copies():
+        with closing(SqliteDatabase(path)) as copy, copy.reading() as db:
+            kept |= images_in_use(db)
+    cautious = not database.shared and home.damaged_copies()
     # With the lock held, no window can bring an image back into use meanwhile.
-    with database.writing() as db:
-        Images(home.images).remove_all_but(needed | images_in_use(db))
+    with database.writing(alone=True) as db:
+        unused = (set(deleted) if cautious else images.digests(db)) - images_in_use(db)
+        images.remove(db, unused - kept)
+    return len(unused.intersection(kept, deleted))
 
 
-def begin_erasure(db: sqlite3.Connection) -> None:
+def begin_erasure(db: Transaction) -> None:
     """Note, in the transaction that deletes a patient, that the files are not clean yet."""
-    db.execute("REPLACE INTO settings VALUES (?, '')", (_UNFINISHED,))
+    set_setting(db, ARCHIVES_OWN, _UNFINISHED, "yes")
 
 
-def finish_erasure(home: Home, database: Database) -> None:
-    with explained(home.folder):
-        for path in home.scratch.iterdir():
-            path.unlink()
-    sweep_images(home, database)
+def finish_erasure(home: Home, database: Database, images: Images) -> None:
+    home.clear_debris()
+    sweep_images(home, database, images)
     database.scrub()
     with database.writing() as db:
-        db.execute("DELETE FROM settings WHERE key = ?", (_UNFINISHED,))
+        set_setting(db, ARCHIVES_OWN, _UNFINISHED, None)
 
 
-def resume_erasure(home: Home, database: Database) -> None:
-    """Finish an erasure that a crash or a full disk cut short, or leave it for next time."""
+def after_crash(home: Home, database: Database, images: Images) -> None:
+    """Finish an erasure and clear up after a killed job, or leave that for next time."""
+    if database.read_only:
+        return
     with database.reading() as db:
-        unfinished = db.execute("SELECT 1 FROM settings WHERE key = ?", (_UNFINISHED,)).fetchone()
-    if unfinished and not database.read_only:
-        with suppress(XcytError):
-            finish_erasure(home, database)
+        unfinished = setting(db, ARCHIVES_OWN, _UNFINISHED) is not None
+    with suppress(XcytError):
+        if unfinished:
+            finish_erasure(home, database, images)
+        elif home.clear_debris() and not database.shared:
+            sweep_images(home, database, images)

@@ -2,11 +2,9 @@
 
 import binascii
 import json
-import sqlite3
 import zlib
 from collections.abc import Iterable
 from functools import cache
-from hashlib import sha256
 from types import GenericAlias
 from typing import Annotated, Any, TypeVar, get_type_hints
 
@@ -132,21 +130,3 @@ def unpack_nuclei(stored: Iterable[object]) -> list[Nucleus]:
         next(parsed) if record.startswith(_FORMAT_2 + b"{") else migrations.nucleus(record)
         for record in records
     ]
-
-
-def keep_document(db: sqlite3.Connection, value: object) -> str:
-    """Store a value that many cases share, once, and return its digest."""
-    record = pack(value)
-    digest = sha256(record).hexdigest()
-    row = (digest, type(value).__name__, record)
-    db.execute("INSERT OR IGNORE INTO documents VALUES (?, ?, ?)", row)
-    return digest
-
-
-def read_document(db: sqlite3.Connection, kind: type[T], digest: str) -> T:
-    return from_json(kind, document_json(db, kind, digest))
-
-
-def document_json(db: sqlite3.Connection, kind: type, digest: str) -> bytes:
-    row = db.execute("SELECT json FROM documents WHERE digest = ?", (digest,)).fetchone()
-    return json_of(kind, row and row["json"])

@@ -1,42 +1,98 @@
 """Removes cases for good: those in the bin, or every trace of a patient."""
 
-import re
-import sqlite3
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from itertools import chain
 
-from xcyt.archive import cleanup, settings, versions
-from xcyt.archive.database import Database
-from xcyt.archive.encoding import pack, unpack
-from xcyt.archive.errors import explained
+from sqlalchemy import bindparam, delete, select
+
+from xcyt.archive import cleanup, redaction, settings
+from xcyt.archive.case_record import with_references
+from xcyt.archive.database import tables
+from xcyt.archive.database.sqlite import SqliteDatabase
+from xcyt.archive.database.tables import cases, documents, versions
+from xcyt.archive.database.transactions import Transaction
+from xcyt.archive.encoding import pack
+from xcyt.archive.errors import DamagedError, explained
+from xcyt.archive.keys import patient_key
+from xcyt.archive.patients import cases_of, unidentified_namesakes
+from xcyt.archive.people import require_administrator
+from xcyt.archive.redaction import Text
 from xcyt.archive.store import Archive
 from xcyt.archive.stored import Status
-from xcyt.archive.worklist import patient_key
-from xcyt.diagnosis.profile import Profile
-from xcyt.errors import XcytError
+from xcyt.archive.worklist import Entry
+from xcyt.diagnosis.profile import Profile, Reference
+from xcyt.errors import InputError, XcytError
 from xcyt.progress import Progress
 
-ERASED = "[erased]"
+
+@dataclass(frozen=True, kw_only=True)
+class Emptied:
+    """`images_kept` belong to deleted cases that a kept copy of the archive still has."""
+
+    cases: int
+    images_kept: int
+
+    @property
+    def summary(self) -> str:
+        words = f"Cases deleted: {self.cases:,}."
+        if self.images_kept:
+            words += (
+                " A copy of the archive in archive.copies still has some of them, with "
+                f"{self.images_kept:,} of their images. Delete that copy, or erase the patient."
+            )
+        return words
 
 
-def empty_bin(archive: Archive, case_ids: Collection[str]) -> int:
-    """Delete those of these cases that are still in the bin, and return how many that was."""
-    with archive.database.writing() as db:
-        rows = db.execute("SELECT id FROM cases WHERE status = ?", (Status.BINNED,))
-        binned = {row["id"] for row in rows}.intersection(case_ids)
-        _delete(db, binned)
-    cleanup.sweep_images(archive.home, archive.database)
-    return len(binned)
+def empty_bin(archive: Archive, case_ids: Collection[str]) -> Emptied:
+    """Delete those of these cases that are still in the bin."""
+    with archive.database.writing(alone=True) as db:
+        require_administrator(db, "empty the bin")
+        rows = db.run(
+            select(cases.c.id, versions.c.images)
+            .join(versions)
+            .where(cases.c.status == Status.BINNED)
+        )
+        wanted = set(case_ids)
+        binned = {row.id: row.images for row in rows if row.id in wanted}
+        _delete(db, set(binned))
+    archive.home.clear_debris()
+    deleted = " ".join(binned.values()).split()
+    kept = cleanup.sweep_images(archive.home, archive.database, archive.images, deleted=deleted)
+    return Emptied(cases=len(binned), images_kept=kept)
 
 
 def is_recorded(archive: Archive, patient_id: str) -> bool:
     """Whether any version of any case has this identifier, in the archive or a kept copy."""
-    for path in (archive.home.database, *archive.home.sound_copies()):
-        with closing(Database(path)) as database, database.reading() as db:
-            if _versions_of(db, patient_key(patient_id)):
+    query = select(versions.c.number).filter_by(patient_key=patient_key(patient_id)).limit(1)
+    for database in chain([archive.database], _copies(archive)):
+        with database.reading() as db:
+            if patient_key(patient_id) and db.first(query):
                 return True
     return False
+
+
+def texts_to_review(archive: Archive, patient_id: str) -> list[Text]:
+    """The free text of other patients' cases that were once filed under this one."""
+    key = patient_key(patient_id)
+    with archive.database.reading() as db:
+        misfiled = redaction.misfiled(db, key)
+        return [text for case_id in misfiled for text in redaction.texts_of(db, case_id, key)]
+
+
+def cases_to_erase(
+    archive: Archive, patient_id: str, case_ids: Collection[str] = ()
+) -> tuple[list[Entry], list[Entry]]:
+    """The cases that `erase_patient` would delete, and others with the name but no identifier."""
+    with archive.database.reading() as db:
+        unidentified = _unidentified(db, patient_key(patient_id), case_ids)
+    own = cases_of(archive, patient_id)
+    doomed = own + [each for each in archive.entries(sorted(unidentified)) if each not in own]
+    names = sorted({each.patient_name for each in doomed})
+    namesakes = [other for name in names for other in unidentified_namesakes(archive, name)]
+    return doomed, [each for each in dict.fromkeys(namesakes) if each not in doomed]
 
 
 def erase_patient(
@@ -44,35 +100,46 @@ def erase_patient(
     patient_id: str,
     *,
     case_ids: Collection[str] = (),
+    texts: Collection[str] | None = None,
     progress: Progress | None = None,
 ) -> None:
-    """Leave nothing of a patient in the archive's folder, signed reports included.
+    """Leave nothing of a patient in the archive and its kept copies, signed reports included.
 
-    The patient's cases are those with the identifier, if there is one, and `case_ids`. Kept
-    copies that are damaged cannot be searched, so they are deleted whole.
+    A signed case is that of the patient it was last signed for. Kept copies that are damaged
+    cannot be searched, so they are deleted whole.
+
+    Args:
+        case_ids: Cases of theirs that lack the identifier.
+        texts: Which of `texts_to_review` to erase; by default, those that are suspect.
     """
     key = patient_key(patient_id)
-    copies = archive.home.sound_copies()
+    reviewed = [] if texts is None else texts_to_review(archive, patient_id)
+    chosen = {each.text: each.text in (texts or ()) for each in reviewed}
     # As a write, so that a read-only archive refuses before any copy is touched.
     with archive.database.writing() as db:
-        doomed = _cases_of(db, key).union(case_ids)
+        require_administrator(db, "erase a patient")
+        doomed = _own_cases(db, key) | _unidentified(db, key, case_ids)
     # The archive itself comes last, so that after a fault the patient is there to erase again.
-    for done, path in enumerate(copies):
+    unsearchable = [] if archive.shared else archive.home.damaged_copies()
+    for done, copy in enumerate(_copies(archive)):
         if progress:
-            progress(done, len(copies) + 1)
-        with closing(Database(path)) as copy:
+            progress(done, done + 2)
+        try:
             copy.migrate()
             with copy.writing() as db:
-                _erase(db, key, doomed)
+                _erase(db, key, doomed, chosen)
             copy.scrub()
+        except DamagedError:
+            unsearchable.append(copy.path)
     with explained(archive.home.copies):
-        for path in archive.home.damaged_copies():
-            path.unlink()
-    with archive.database.writing() as db:
-        _erase(db, key, doomed)
+        for path in unsearchable:
+            path.unlink(missing_ok=True)
+    with archive.database.writing(alone=True) as db:
+        # A case may have been signed for someone else since the lock was last held.
+        _erase(db, key, _unidentified(db, key, case_ids), chosen)
         cleanup.begin_erasure(db)
     try:
-        cleanup.finish_erasure(archive.home, archive.database)
+        cleanup.finish_erasure(archive.home, archive.database, archive.images)
     except XcytError as error:
         raise XcytError(
             "The patient's cases are deleted, but traces may remain in the files until Xcyt "
@@ -80,58 +147,56 @@ def erase_patient(
         ) from error
 
 
-def _cases_of(db: sqlite3.Connection, key: str) -> set[str]:
-    rows = db.execute("SELECT id FROM cases WHERE patient_key = nullif(?, '')", (key,))
-    return {row["id"] for row in rows}
+def _copies(archive: Archive) -> Iterator[SqliteDatabase]:
+    for path in [] if archive.shared else archive.home.sound_copies():
+        with closing(SqliteDatabase(path)) as copy:
+            yield copy
 
 
-def _versions_of(db: sqlite3.Connection, key: str) -> list[sqlite3.Row]:
-    query = "SELECT case_id, number FROM versions WHERE patient_key = nullif(?, '')"
-    return db.execute(query, (key,)).fetchall()
+def _own_cases(db: Transaction, key: str) -> set[str]:
+    return set(db.column(select(cases.c.id).filter_by(patient_key=key))) if key else set()
 
 
-def _erase(db: sqlite3.Connection, key: str, case_ids: set[str]) -> None:
-    _delete(db, _cases_of(db, key) | case_ids)
+def _unidentified(db: Transaction, key: str, case_ids: Collection[str]) -> set[str]:
+    """Those of the cases that are nobody else's."""
+    query = select(cases.c.id).where(cases.c.id.in_(case_ids))
+    others = set(db.column(query.where(cases.c.patient_key.not_in(["", key]))))
+    if others.difference(redaction.misfiled(db, key)):
+        raise InputError(
+            "Only a case with no identifier can be erased with this patient, and one of these "
+            "is another patient's"
+        )
+    return set(case_ids) - others
+
+
+def _erase(db: Transaction, key: str, case_ids: set[str], chosen: dict[str, bool]) -> None:
+    _delete(db, _own_cases(db, key) | case_ids)
     # A remembered folder may have been named for the patient.
-    db.execute("DELETE FROM settings WHERE key GLOB '*_folder'")
-    for case_id, number in _versions_of(db, key):
-        _redact(db, case_id, number)
-
-
-def _delete(db: sqlite3.Connection, case_ids: set[str]) -> None:
-    rows = [(case_id,) for case_id in case_ids]
-    db.executemany("DELETE FROM cases WHERE id = ?", rows)
-    db.executemany("DELETE FROM settings WHERE instr(value, ?)", rows)
-    settings.withdraw_references(db, case_ids)
-    # The earlier versions that other cases use lose the reference too. Each keeps its digest, so
-    # a window that still holds the old value cannot write it back.
-    query = "SELECT digest, json FROM documents WHERE kind = ?"
-    for digest, stored in db.execute(query, (Profile.__name__,)).fetchall():
-        profile = unpack(Profile, stored)
-        if (rest := profile.without(case_ids)) is not profile:
-            cleaned = pack(replace(rest, version=profile.version))
-            db.execute("UPDATE documents SET json = ? WHERE digest = ?", (cleaned, digest))
-
-
-def _redact(db: sqlite3.Connection, case_id: str, number: int) -> None:
-    """Take the patient out of someone else's report that was first signed under their name."""
-    content = versions.read_content(db, case_id, number)
-    details = content.details
-    traces = (details.patient_name, details.patient_id, str(details.birth_date or ""))
-    pattern = "|".join(rf"(?<!\w){re.escape(trace)}(?!\w)" for trace in traces if trace)
-
-    def redacted(text: str) -> str:
-        return re.sub(pattern, ERASED, text, flags=re.IGNORECASE)
-
-    blank = replace(details, patient_id="", patient_name=ERASED, birth_date=None, notes="")
-    db.execute(
-        "UPDATE versions SET patient_key = '', content = ? WHERE case_id = ? AND number = ?",
-        (pack(replace(content, details=blank)), case_id, number),
+    db.run(
+        delete(tables.settings).where(tables.settings.c.key.endswith("_folder", autoescape=True))
     )
-    # The reason for the amendment is likely to name the patient as well.
-    db.create_function("redacted", 1, redacted)
-    db.execute("UPDATE history SET note = redacted(note) WHERE case_id = ?", (case_id,))
-    db.execute("UPDATE cases SET reason = redacted(reason) WHERE id = ?", (case_id,))
-    for version in range(1, versions.latest_signed(db, case_id) + 1):
-        signature = versions.read_signature(db, case_id, version)
-        versions.write_signature(db, case_id, replace(signature, reason=redacted(signature.reason)))
+    for case_id in redaction.misfiled(db, key):
+        found = redaction.texts_of(db, case_id, key)
+        texts = {each.text for each in found if chosen.get(each.text, each.suspect)}
+        redaction.redact(db, case_id, key, texts)
+
+
+def _delete(db: Transaction, case_ids: set[str]) -> None:
+    rows = [{"gone": case_id} for case_id in case_ids]
+    db.run(delete(cases).where(cases.c.id == bindparam("gone")), rows)
+    db.run(delete(tables.settings).where(tables.settings.c.value.contains(bindparam("gone"))), rows)
+    settings.withdraw_references(db, case_ids)
+
+    def nameless(_: int, reference: Reference) -> Reference:
+        gone = reference.case_id in case_ids
+        return replace(reference, case_id="erased", fingerprints=()) if gone else reference
+
+    # In the earlier versions that other cases use, the reference keeps its numbers alone, so that
+    # none of theirs moves. It keeps its digest, and takes the one that it would be saved under
+    # today, so a window that still holds the old value cannot write it back.
+    kind = Profile.__name__
+    for digest in db.column(select(documents.c.digest).filter_by(kind=kind)) if rows else []:
+        profile = settings.read_document(db, Profile, digest)
+        if (cleaned := with_references(profile, nameless)) != profile:
+            for name in {digest, sha256(pack(profile)).hexdigest()}:
+                db.put(documents, digest=name, kind=kind, json=pack(cleaned))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from xcyt.errors import XcytError
+from xcyt.errors import InputError, XcytError
 
 
 class ConflictError(XcytError):
@@ -17,10 +17,48 @@ class LockedError(XcytError):
     """The case's status does not allow the change."""
 
 
+class NotAllowedError(XcytError):
+    """The person's role does not allow it."""
+
+
+class ConnectionLostError(XcytError):
+    """The server does not answer. The next call connects again."""
+
+    def __init__(self, server: str, cause: str) -> None:
+        super().__init__(
+            f"{server}: there is no connection to the server ({cause}). All that was shown as "
+            "saved is safe. Try again when it is back"
+        )
+
+
+class LoginError(XcytError):
+    """The server refused the login. If it `needs_password`, that was missing or wrong."""
+
+    def __init__(self, server: str, cause: str, *, needs_password: bool) -> None:
+        advice = ". The shell takes it from PGPASSWORD or PostgreSQL's own password file"
+        super().__init__(f"{server}: the login was refused: {cause}{advice * needs_password}")
+        self.needs_password = needs_password
+
+
+class NotPreparedError(XcytError):
+    """The server's database holds no archive."""
+
+    def __init__(self, server: str) -> None:
+        super().__init__(f"{server}: there is no archive here. Prepare one with `xcyt cases init`")
+
+
+class KeyNeededError(InputError):
+    """The backup is encrypted, and its key was not given."""
+
+
+class DamagedBackupError(XcytError):
+    """A backup was written under a new name, but lacks what is damaged in the archive."""
+
+
 class DamagedError(XcytError):
     """A file of the archive is not as it was written."""
 
-    def __init__(self, path: Path, cause: str) -> None:
+    def __init__(self, path: Path | str, cause: str) -> None:
         super().__init__(
             f"{path}: the archive is damaged ({cause}) and has been left as it is. "
             "Restore a backup with `xcyt cases restore FILE`"
@@ -88,3 +126,35 @@ def explained(path: Path) -> Iterator[None]:
     except OSError as error:
         cause = _SYSTEM_CAUSES.get(error.errno or 0)
         raise XcytError(f"{path}: {_ADVICE[cause] if cause else error.strerror}") from error
+
+
+_SERVER_CAUSES = {
+    "53100": "full",
+    "25006": "read-only",
+    "55P03": "busy",
+    "40001": "busy",
+    "40P01": "busy",
+    "23505": "busy",
+}
+_DISCONNECTED = ("08", "57P", "25P03")
+
+
+@contextmanager
+def explained_on_server(name: str) -> Iterator[None]:
+    """Turn the faults of PostgreSQL and of the network into one line that names the server."""
+    import psycopg
+
+    try:
+        yield
+    except UnreadableError as error:
+        raise DamagedError(name, str(error)) from None
+    except psycopg.Error as error:
+        # The first line alone: the details may quote a patient's row.
+        state, cause = error.sqlstate or "08", str(error).partition("\n")[0]
+        if state == "42501":
+            raise NotAllowedError(cause) from None
+        if state.startswith(_DISCONNECTED):
+            raise ConnectionLostError(name, cause.rpartition("failed: ")[2]) from None
+        if state in ("XX001", "XX002"):
+            raise DamagedError(name, cause) from None
+        raise XcytError(f"{name}: {_ADVICE.get(_SERVER_CAUSES.get(state, ''), cause)}") from None

@@ -1,19 +1,21 @@
-"""Who did what to a case, and when."""
+"""Who did what to a case, and when. Rows are only ever added."""
 
 import dataclasses
-import getpass
-import os
-import sqlite3
-import sys
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from xcyt.archive.errors import parsing
+from sqlalchemy import ColumnElement, Table, func, select
+
+from xcyt.archive.database.tables import history
+from xcyt.archive.database.transactions import Row, Transaction
+from xcyt.archive.errors import UnreadableError, parsing
 from xcyt.case import Case
 
 SITTING = timedelta(minutes=15)
 """Edits by one account with no longer pause than this make one line, dated by the last."""
+_REPEAT = timedelta(minutes=1)
+"""Further edits of the same parts within this time add no row."""
 
 
 class Action(StrEnum):
@@ -28,6 +30,11 @@ class Action(StrEnum):
     RECOVERED = "recovered from the bin"
     FOLLOWED_UP = "follow-up recorded"
     EXPORTED = "exported"
+    ASSIGNED = "assigned"
+    PROPOSED = "proposed for countersignature"
+    RETURNED = "proposal returned"
+    OPINION = "second opinion"
+    REDACTED = "another patient's traces erased"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,43 +52,40 @@ class Event:
         return self.action.capitalize() + (f" version {self.version}" if self.version else "")
 
 
-def now() -> datetime:
-    return datetime.now().astimezone().replace(microsecond=0)
-
-
-def account() -> str:
-    """The operating system's account, from its own records where it has them."""
-    if sys.platform == "win32":
-        return getpass.getuser()
-    import pwd
-
-    try:
-        return pwd.getpwuid(os.getuid()).pw_name
-    except KeyError:
-        return f"user {os.getuid()}"
-
-
 def record(
-    db: sqlite3.Connection, case_id: str, action: Action, note: str = "", version: int | None = None
+    db: Transaction, case_id: str, action: Action, note: str = "", version: int | None = None
 ) -> None:
-    db.execute(
-        "INSERT INTO history VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-        (case_id, now().isoformat(), account(), action, note, version),
-    )
+    """Add a row. The caller has locked the case."""
+    row = {"time": db.now.isoformat(), "account": db.account, "action": action, "note": note}
+    number = next_number(db, history, case_id)
+    db.run(history.insert(), [row | {"case_id": case_id, "number": number, "version": version}])
 
 
-def record_edit(db: sqlite3.Connection, before: Case, after: Case) -> None:
-    """Note which parts changed, never their values, on the line of this sitting."""
-    parts = changed_parts(before, after)
-    if not parts:
-        return
-    query = "SELECT * FROM history WHERE case_id = ? ORDER BY key DESC LIMIT 1"
-    row = db.execute(query, (after.id,)).fetchone()
-    last = _event(row)
-    if (last.action, last.account) == (Action.EDITED, account()) and now() - last.time < SITTING:
-        parts = list(dict.fromkeys(last.note.split(", ") + parts))
-        db.execute("DELETE FROM history WHERE key = ?", (row["key"],))
-    record(db, after.id, Action.EDITED, ", ".join(parts))
+def next_number(db: Transaction, table: Table, case_id: str) -> int:
+    """One more than the highest `number` among a case's rows in `table`."""
+    return int(db.value(select(func.max(table.c.number)).filter_by(case_id=case_id)) or 0) + 1
+
+
+def record_edit(db: Transaction, before: Case, after: Case) -> None:
+    """Note which parts changed, never their values."""
+    if parts := changed_parts(before, after):
+        last = _latest(db, after.id)
+        repeated = (last.action, last.account) == (Action.EDITED, db.account)
+        if not (repeated and db.now - last.time < _REPEAT and {*parts} <= {*last.note.split(", ")}):
+            record(db, after.id, Action.EDITED, ", ".join(parts))
+
+
+def last_change(db: Transaction, case_id: str) -> Event:
+    """The latest event that may have changed the case's content."""
+    others = (Action.EXPORTED, Action.ASSIGNED, Action.OPINION, Action.FOLLOWED_UP)
+    return _latest(db, case_id, history.c.action.not_in(others))
+
+
+def _latest(db: Transaction, case_id: str, *conditions: ColumnElement[bool]) -> Event:
+    query = select(history).where(history.c.case_id == case_id, *conditions)
+    if (row := db.first(query.order_by(history.c.number.desc()).limit(1))) is None:
+        raise UnreadableError("a case's history is missing")
+    return event_from(row)
 
 
 def changed_parts(before: Case, after: Case) -> list[str]:
@@ -106,17 +110,29 @@ def changed_parts(before: Case, after: Case) -> list[str]:
     return parts
 
 
-def events(db: sqlite3.Connection, case_id: str) -> list[Event]:
-    rows = db.execute("SELECT * FROM history WHERE case_id = ? ORDER BY key", (case_id,))
-    return [_event(row) for row in rows]
+def events(db: Transaction, case_id: str) -> list[Event]:
+    """A case's history, oldest first, with the edits of each sitting as one line."""
+    lines: list[Event] = []
+    for row in db.run(select(history).filter_by(case_id=case_id).order_by(history.c.number)):
+        event = event_from(row)
+        if lines and _one_sitting(lines[-1], event):
+            parts = dict.fromkeys(f"{lines.pop().note}, {event.note}".split(", "))
+            event = dataclasses.replace(event, note=", ".join(parts))
+        lines.append(event)
+    return lines
+
+
+def _one_sitting(first: Event, second: Event) -> bool:
+    edits = first.action is second.action is Action.EDITED
+    return edits and first.account == second.account and second.time - first.time < SITTING
 
 
 @parsing()
-def _event(row: sqlite3.Row) -> Event:
+def event_from(row: Row) -> Event:
     return Event(
-        time=datetime.fromisoformat(row["time"]),
-        account=row["account"],
-        action=Action(row["action"]),
-        note=row["note"],
-        version=row["version"],
+        time=datetime.fromisoformat(row.time),
+        account=row.account,
+        action=Action(row.action),
+        note=row.note,
+        version=row.version,
     )

@@ -1,26 +1,26 @@
-"""The archive's folder: where it is, and what lies in it."""
+"""The archive's folder and what lies in it. With a server, it holds only work in progress."""
 
 import os
+import shutil
+import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
 from pathlib import Path
+from secrets import token_hex
+from tempfile import TemporaryDirectory
 
-from platformdirs import user_data_path
-
-from xcyt.archive.database import Database
+from xcyt.archive import location
+from xcyt.archive.database.sqlite import SqliteDatabase
 from xcyt.archive.errors import DamagedError, explained
-from xcyt.archive.schema import latest_format
-from xcyt.atomic import replacing
+from xcyt.archive.location import FORMAT, home_folder
+from xcyt.atomic import PART_PREFIX, replacing
 from xcyt.errors import InputError
 
-
-def home_folder() -> Path:
-    """`XCYT_HOME`, or the user's own data folder."""
-    chosen = os.environ.get("XCYT_HOME")
-    return Path(chosen).expanduser() if chosen else user_data_path("xcyt", appauthor=False)
+__all__ = ["Home", "home_folder"]
+_PART_NOTE = "part-file"
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,11 @@ class Home:
 
     @property
     def database(self) -> Path:
-        return self.folder / "archive.sqlite"
+        return self.folder / location.DATABASE_FILE
 
     @property
     def images(self) -> Path:
-        return self.folder / "archive.images"
+        return self.folder / location.IMAGES_FOLDER
 
     @property
     def copies(self) -> Path:
@@ -42,30 +42,83 @@ class Home:
 
     @property
     def scratch(self) -> Path:
-        """Work in progress stays here, where an erasure finds what a crash has left."""
+        """Work in progress stays here, where the next start finds what a crash has left."""
         return self.folder / "archive.scratch"
 
     def sound_copies(self) -> list[Path]:
-        return sorted(set(self.copies.glob("*.sqlite")).difference(self.damaged_copies()))
+        """The kept copies that can be searched. It reads each of them through."""
+        return [path for path in sorted(self.copies.glob("*.sqlite")) if _is_sound(path)]
 
     def damaged_copies(self) -> list[Path]:
-        """Archives that were set aside as damaged, with their logs, and half-written copies."""
-        return sorted([*self.copies.glob("*-damaged*"), *self.copies.glob(".xcyt-*")])
+        """Every other file among the copies: damaged archives, their logs, truncated copies."""
+        sound = tuple(path.name for path in self.sound_copies())
+        files = sorted(self.copies.glob("*.sqlite*"))
+        return [path for path in files if not path.name.startswith(sound)]
 
-    def new_copy(self, occasion: str) -> Path:
+    def new_copy(self, occasion: str, suffix: str = ".sqlite") -> Path:
         """A name in `copies` that no file has yet."""
         stem = f"{datetime.now():%Y-%m-%d-%H%M%S}-{occasion}"
-        paths = (self.copies / f"{stem}{f'-{n}' if n > 1 else ''}.sqlite" for n in count(1))
+        paths = (self.copies / f"{stem}{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
         return next(path for path in paths if not path.exists())
+
+    def keep_copy(self, database: SqliteDatabase, occasion: str) -> Path:
+        """Copy the database into `copies`, whole or not at all."""
+        with self.working() as folder:
+            database.copy_to(copy := folder / "copy")
+            with explained(self.copies):
+                with copy.open("rb+") as written:
+                    os.fsync(written.fileno())
+                return copy.rename(self.new_copy(occasion))
+
+    @contextmanager
+    def working(self) -> Iterator[Path]:
+        """A private folder for one job. If the job is killed, `clear_debris` deletes it."""
+        with suppress(OSError):
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.scratch.mkdir(mode=0o700, exist_ok=True)
+        folder = self.scratch / token_hex(6)
+        lock = folder.with_suffix(".lock")
+        try:
+            lock.touch(mode=0o600)
+        except OSError:
+            # A read-only archive can still be exported and backed up.
+            with TemporaryDirectory() as elsewhere:
+                yield Path(elsewhere)
+            return
+        try:
+            with explained(self.scratch):
+                held = _locked(lock)
+                folder.mkdir(mode=0o700)
+            with closing(held):
+                yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+            lock.unlink(missing_ok=True)
+
+    def clear_debris(self) -> bool:
+        """Delete what killed jobs left here and beside their output. True if there was any."""
+        found = False
+        with explained(self.scratch):
+            for path in sorted(self.scratch.glob("*")):
+                if _is_running(path.with_suffix(".lock")):
+                    continue
+                found = True
+                with suppress(OSError):
+                    part = Path(os.fsdecode((path / _PART_NOTE).read_bytes()))
+                    if part.name.startswith(PART_PREFIX):
+                        part.unlink()
+                shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+        return found
 
     @contextmanager
     def exporting(self, path: Path) -> Iterator[Path]:
         """Write a file of patients' data whole, for its owner only, and never into the archive."""
         target = path.resolve()
-        ours = (self.images, self.copies, self.scratch)
-        if target.parent == self.folder.resolve() or target.parent in map(Path.resolve, ours):
+        ours = (self.folder, self.images, self.copies, self.scratch)
+        if target.parent in map(Path.resolve, ours):
             raise InputError(f"{path}: choose a place outside the archive's own folder")
-        with replacing(path) as temporary:
+        with self.working() as folder, replacing(path) as temporary:
+            (folder / _PART_NOTE).write_bytes(os.fsencode(temporary))
             # A memory stick's file system has no permissions to set.
             with suppress(PermissionError):
                 temporary.chmod(0o600)
@@ -79,20 +132,57 @@ class Home:
             if not self.database.exists():
                 self.database.touch(mode=0o600)
 
-    def open(self) -> Database:
-        """The database, created or brought to the latest format if need be."""
-        with explained(self.folder):
-            # To SQLite an empty file is a new database, which would hide the loss of every case.
-            empty = not self.database.exists() or not self.database.stat().st_size
-            if empty and any(self.images.glob("*.tif")):
-                raise DamagedError(self.database, "it is missing or empty, but its images remain")
-        self.prepare()
-        database = Database(self.database)
+    def open(self) -> SqliteDatabase:
+        """The database, created or brought to today's format if need be."""
+        location.check_not_lost(self.folder)
+        if not (self.database.exists() and location.is_read_only(self.database)):
+            self.prepare()
+        database = SqliteDatabase(self.database)
         try:
-            if 0 < database.format < latest_format() and not database.read_only:
-                database.copy_to(self.new_copy(f"format-{database.format}"))
+            if 0 < database.format < FORMAT and not database.read_only:
+                self.keep_copy(database, f"format-{database.format}")
             database.migrate()
+            database.use_log()
         except BaseException:
             database.close()
             raise
         return database
+
+
+def _is_sound(path: Path) -> bool:
+    # One that was set aside as damaged is not opened, since that could change it.
+    if "-damaged" in path.name or path.name.startswith(PART_PREFIX):
+        return False
+    try:
+        with closing(SqliteDatabase(path)) as copy:
+            copy.check()
+            return copy.format > 0
+    except DamagedError:
+        return False
+
+
+def _locked(lock: Path) -> sqlite3.Connection:
+    """Takes SQLite's lock on a file, which the system gives back however the process ends."""
+    held = sqlite3.connect(lock, timeout=0)
+    try:
+        held.executescript(
+            """PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
+            PRAGMA locking_mode = EXCLUSIVE; PRAGMA user_version = 1"""
+        )
+    except sqlite3.Error:
+        held.close()
+        raise
+    return held
+
+
+def _is_running(lock: Path) -> bool:
+    try:
+        # An empty one is about to be taken.
+        if not lock.stat().st_size:
+            return True
+        _locked(lock).close()
+    except FileNotFoundError:
+        return False
+    except sqlite3.DatabaseError as error:
+        return error.sqlite_errorcode == sqlite3.SQLITE_BUSY
+    return False

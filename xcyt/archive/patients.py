@@ -1,29 +1,48 @@
-"""A patient is the cases that share an identifier."""
+"""A patient is the cases that share an identifier: the one last signed for, or else now typed."""
 
+from xcyt.archive import mix_ups, versions
+from xcyt.archive.database.tables import cases
+from xcyt.archive.keys import folded, patient_key
 from xcyt.archive.store import Archive
-from xcyt.archive.worklist import Entry, entry_from, folded, patient_key
-from xcyt.case import Details
+from xcyt.archive.worklist import SHORT_ID, Entry, entries_where
+from xcyt.case import Case, Details
+from xcyt.errors import InputError
+from xcyt.imaging.field import Field
 
 
 def cases_of(archive: Archive, patient_id: str) -> list[Entry]:
-    """Every case with this identifier, newest first, those in the bin included."""
+    """Every case of the patient with this identifier, newest first, those in the bin included."""
     with archive.database.reading() as db:
-        query = "SELECT * FROM cases WHERE patient_key = nullif(?, '') ORDER BY number DESC"
-        return [entry_from(row) for row in db.execute(query, (patient_key(patient_id),))]
+        key = patient_key(patient_id)
+        return entries_where(db, cases.c.patient_key == key) if key else []
 
 
 def unidentified_namesakes(archive: Archive, patient_name: str) -> list[Entry]:
     """Cases with this name and no identifier, which may or may not be the same person's."""
     with archive.database.reading() as db:
-        query = "SELECT * FROM cases WHERE patient_key = '' AND name_key = nullif(?, '')"
-        return [entry_from(row) for row in db.execute(query, (folded(patient_name),))]
+        key = folded(patient_name)
+        return entries_where(db, cases.c.patient_key == "", cases.c.name_key == key) if key else []
+
+
+def cases_with_picture(archive: Archive, field: Field) -> list[Entry]:
+    """The cases, of any status, that hold a picture with these pixels, whatever its name."""
+    with archive.database.reading() as db:
+        return entries_where(db, mix_ups.has_picture(db, archive.images, field))
+
+
+def mix_up(archive: Archive, case: Case) -> str | None:
+    """Names another patient's case that has this one's accession or one of its pictures."""
+    with archive.database.reading() as db:
+        return mix_ups.mix_up(db, archive.images, case)
 
 
 def known_patient(archive: Archive, patient_id: str, *, apart_from: str = "") -> Details | None:
     """The name and birth date on the latest other case in force that has this identifier."""
     for entry in cases_of(archive, patient_id):
         if entry.case_id != apart_from and entry.status.in_force:
-            details = archive.details(entry.case_id)
+            with archive.database.reading() as db:
+                latest = versions.latest_signed(db, entry.case_id)
+                details = versions.read_content(db, entry.case_id, latest).details
             if details.patient_name or details.birth_date:
                 return details
     return None
@@ -40,3 +59,18 @@ def clash(archive: Archive, details: Details, *, apart_from: str = "") -> str | 
         return None
     born = f", born {known.birth_date}" if known.birth_date else ""
     return f"{known.patient_id} already belongs to {known.patient_name or 'a patient'}{born}."
+
+
+def find_case(archive: Archive, name: str) -> str:
+    """The id of the one case that has this accession number, or whose id begins so."""
+    wanted = (cases.c.accession_key == patient_key(name)) & (cases.c.accession_key != "")
+    if len(name) >= SHORT_ID:
+        wanted |= cases.c.id.startswith(name, autoescape=True)
+    with archive.database.reading() as db:
+        found = entries_where(db, wanted)
+    if len(found) != 1:
+        how_many = f"{len(found)} cases have" if found else "no case has"
+        raise InputError(
+            f'{how_many} the id or accession "{name}"; `xcyt cases list` shows the ids'
+        )
+    return found[0].case_id

@@ -1,13 +1,19 @@
 """What a report of a case is printed from, and what it may show."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 from xcyt.archive.follow_up import FollowUp
 from xcyt.archive.signature import Letterhead, Signature
-from xcyt.archive.store import Archive, Status
+from xcyt.archive.stored import Status
 from xcyt.assessment import Assessment
 from xcyt.case import Case, Category
+
+if TYPE_CHECKING:
+    from xcyt.archive.store import Archive
 
 
 class Stamp(StrEnum):

@@ -35,11 +35,12 @@ class Signature:
     """One sign-off of a case.
 
     Attributes:
-        signer: The name that the clinician gave.
-        account: The operating system's account that was signed in.
+        signer: The printed name of `account`.
+        account: The server's login, or the operating system's account.
         time: With the offset from UTC of the place of signing.
         version: 1 for the first report; each amendment adds one.
         reason: Why the report was amended; empty for the first.
+        drafted_by: The printed name of whoever proposed it for countersignature, if anyone did.
     """
 
     signer: str
@@ -50,6 +51,24 @@ class Signature:
     version: int = 1
     reason: str = ""
     letterhead: Letterhead = Letterhead()
+    drafted_by: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Opinion:
+    """A second opinion on a case. It is no part of the report.
+
+    Attributes:
+        author: The printed name of whoever gave it.
+        account: Who attached it: the author, unless it came `from_file`.
+    """
+
+    author: str
+    account: str
+    time: datetime
+    category: Category
+    comment: str = ""
+    from_file: bool = False
 
 
 def agrees(category: Category, call: Call) -> bool:

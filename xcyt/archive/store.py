@@ -1,59 +1,90 @@
 """The archive: every case, committed as it is edited, from draft to signed report."""
 
-import sqlite3
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 from weakref import WeakKeyDictionary
 
-from xcyt.archive import cleanup, history, settings, versions, worklist
+from sqlalchemy import select
+
+from xcyt.archive import cleanup, history, location, opinions, settings, versions, worklist
 from xcyt.archive.case_rows import (
-    add_row,
     check_editable,
+    check_move,
+    find_row,
     follow_up_of,
     move,
     row_of,
     status_of,
     update_row,
 )
-from xcyt.archive.encoding import keep_document, pack, read_document
+from xcyt.archive.database.tables import cases, people
+from xcyt.archive.database.transactions import Database, Row, Transaction
+from xcyt.archive.encoding import pack
+from xcyt.archive.errors import ConflictError, LockedError
 from xcyt.archive.follow_up import FollowUp
 from xcyt.archive.history import Action, Event
-from xcyt.archive.home import Home, home_folder
-from xcyt.archive.images import Images
-from xcyt.archive.signature import Letterhead, Signature
-from xcyt.archive.stored import Status, StoredCase
+from xcyt.archive.home import Home
+from xcyt.archive.images import ImageFolder, Images, ImageTable
+from xcyt.archive.keys import patient_key
+from xcyt.archive.location import archive_exists, home_folder
+from xcyt.archive.mix_ups import check_patient
+from xcyt.archive.people import People, person, printed_name, require_pathologist
+from xcyt.archive.settings import keep_document, read_document
+from xcyt.archive.signature import Letterhead, Opinion, Signature
+from xcyt.archive.stored import Status, StoredCase, same_nuclei
 from xcyt.archive.versions import WORKING
 from xcyt.archive.worklist import OUTSIDE_BIN, Entry, Order
-from xcyt.assessment import assess
+from xcyt.arrays import Pixels
 from xcyt.assessment.model import Model
 from xcyt.case import Case, Category, Details
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
 
-__all__ = ["Archive", "Status", "StoredCase", "archive_exists", "home_folder"]
+__all__ = ["Archive", "Status", "StoredCase", "archive_exists", "home_folder", "initialise"]
 
 
-def archive_exists(home: Path | None = None) -> bool:
-    """Whether there is an archive, sound or not, without making one."""
-    place = Home(home or home_folder())
-    return place.database.exists() or place.images.exists()
+def initialise(address: str, name: str = "") -> str:
+    """Prepare an empty database on a server, and return the login that is its administrator.
+
+    `name` is that person's printed name.
+    """
+    from xcyt.archive.database.postgres import create_archive
+
+    return create_archive(address, name)
 
 
 class Archive:
-    """The cases in one folder. Any thread may use it, and other processes may have it open."""
+    """The cases in a folder or on a server. Any thread may use it, and so may other processes.
 
-    def __init__(self, home: Path | None = None) -> None:
+    With neither `home` nor `address` it opens the configured server, or else `XCYT_HOME`.
+    """
+
+    database: Database
+    images: Images
+
+    def __init__(self, home: Path | None = None, *, address: str | None = None) -> None:
         self.home = Home(Path(home or home_folder()))
-        self.database = self.home.open()
-        cleanup.resume_erasure(self.home, self.database)
-        self.images = Images(self.home.images)
+        if address := address or (None if home else location.configured_address()):
+            from xcyt.archive.database.postgres import ServerDatabase
+
+            self.database = ServerDatabase(address)
+            self.images = ImageTable(self.database)
+        else:
+            self.database = self.home.open()
+            self.images = ImageFolder(self.home.images)
+        cleanup.after_crash(self.home, self.database, self.images)
         self.profiles = settings.Profiles(self.database)
         self.models = settings.Models(self.database)
-        # The revision that each case was loaded or saved as. If the stored one differs,
-        # another window has been at it.
-        self._revisions: WeakKeyDictionary[Case, str] = WeakKeyDictionary()
+        self.people = People(self.database)
+        # The revision and status that each case was loaded or saved with. If the stored ones
+        # differ, another window has been at it.
+        self._seen: WeakKeyDictionary[Case, tuple[str, Status]] = WeakKeyDictionary()
+        # By revision, the edits whose commit was never answered, and the revision before each.
+        self._unanswered: dict[str, tuple[str | None, Case]] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -64,11 +95,19 @@ class Archive:
     def close(self) -> None:
         self.database.close()
 
+    @property
+    def shared(self) -> bool:
+        """Whether it is on a server."""
+        return self.database.shared
+
+    @property
+    def name(self) -> str:
+        """Its folder, or its server's address without any password."""
+        return str(self.database.name if self.shared else self.home.folder)
+
     def keep_image(self, field: Field) -> None:
         """Copy a field's picture in ahead of `save`, which then has none to wait for."""
-        # One that was here and has been erased comes back only if a save is accepted.
-        if not self.images.has_seen(field.pixels):
-            self.images.keep(field.pixels)
+        self.images.keep_ahead(field.pixels)
 
     def save(self, before: Case | None, after: Case) -> None:
         """Commit an edit. `before` is the case last loaded or saved; None if `after` is new.
@@ -76,49 +115,48 @@ class Archive:
         Raises:
             ConflictError: Another window has changed the case since.
             LockedError: It is signed, voided or in the bin.
+            ConnectionLostError: It may not have been made. Saving again from `before` is safe.
         """
         if before is None:
             self.add(after)
             return
-        self._keep_images(after)
-        with self.database.writing() as db:
-            revision = self._update(db, before, after)
-            history.record_edit(db, before, after)
-        self._revisions[after] = revision
+        with self._editing(before, after) as (db, _, stored):
+            history.record_edit(db, stored or before, after)
 
-    def add(self, case: Case, *, model: Model | None = None, origin: str = "") -> None:
-        """Store a new draft. One from elsewhere brings its model, and words for its history."""
-        self._keep_images(case)
-        with self.database.writing() as db:
-            add_row(db, case.id)
-            revision = versions.write_working(db, self.images, None, case)
-            if model:
-                update_row(db, case.id, model=keep_document(db, model))
-            history.record(db, case.id, Action.IMPORTED if origin else Action.CREATED, origin)
-        self._revisions[case] = revision
+    def add(
+        self, case: Case, *, model: Model | None = None, origin: str = "", referral: str = ""
+    ) -> None:
+        """Store a new draft. An imported one brings its model, key and words for its history."""
+        with self._editing(None, case, model=model, referral=referral) as (db, _, stored):
+            if stored:
+                history.record_edit(db, stored, case)
+            else:
+                history.record(db, case.id, Action.IMPORTED if origin else Action.CREATED, origin)
+
+    def save_copy(self, case: Case) -> Case:
+        """Keep a version of a case that was refused for a conflict, as a draft of its own."""
+        copy = replace(case, id=Case().id)
+        with self._editing(None, copy) as (db, _, _):
+            words = f"a copy of case {case.id[:8]}, which someone else had changed meanwhile"
+            history.record(db, copy.id, Action.CREATED, words)
+        return copy
 
     def load(self, case_id: str) -> StoredCase:
         with self.database.reading() as db:
             row = row_of(db, case_id)
-            latest = versions.latest_signed(db, case_id)
-            unsigned = status_of(row) in (Status.DRAFT, Status.BINNED)
-            signature = None if unsigned else versions.read_signature(db, case_id, latest)
-            if signature:
-                model = signature.assessment.model
-            elif row["model"]:
-                model = read_document(db, Model, row["model"])
-            else:
-                model = settings.current_model(db)
-            stored = StoredCase(
-                case=versions.read_case(db, self.images.pixels, case_id, WORKING),
-                status=status_of(row),
-                signature=signature,
-                follow_up=follow_up_of(row),
-                model=model,
-                reason=row["reason"],
-            )
-        self._revisions[stored.case] = row["revision"]
+            stored = self._read(db, row, partial(self.images.pixels, db))
+        self._seen[stored.case] = row.revision, stored.status
         return stored
+
+    def is_current(self, case: Case) -> bool:
+        """Whether a case that was loaded or saved still has the same content and status."""
+        with self.database.reading() as db:
+            row = find_row(db, case.id)
+            return row is not None and self._seen.get(case) == (row.revision, row.status)
+
+    def change_token(self) -> object:
+        """A value that differs after anybody's change. It is cheap enough to ask every second."""
+        return self.database.change_token()
 
     def signed_version(self, case_id: str, version: int) -> tuple[Case, Signature]:
         """A case exactly as it was signed, counting from 1."""
@@ -126,40 +164,95 @@ class Archive:
             row_of(db, case_id)
             if not 1 <= version <= versions.latest_signed(db, case_id):
                 raise InputError(f"This case has no signed version {version}")
-            case = versions.read_case(db, self.images.pixels, case_id, version)
+            (case,) = versions.read_cases(db, partial(self.images.pixels, db), case_id, version)
             return case, versions.read_signature(db, case_id, version)
 
-    def sign(self, case: Case, *, category: Category, signer: str, model: Model) -> StoredCase:
-        """Freeze the case as reviewed, with its assessment by `model` and today's letterhead."""
-        if not signer.strip():
-            raise InputError("A signature needs the signer's name")
+    def sign(self, case: Case, *, category: Category, model: Model, signer: str = "") -> StoredCase:
+        """Freeze the case as reviewed, with its assessment by `model` and today's letterhead.
+
+        It is signed under the account's printed name. `signer` sets that, if it has none yet.
+
+        Raises:
+            InputError: It has no patient ID, or another patient has its accession or a picture.
+        """
         signed = replace(case, category=category, reviewed=True)
-        assessment = assess(signed, model)
-        with self.database.writing() as db:
-            revision = self._update(db, case, signed)
-            row = row_of(db, case.id)
+        with self._editing(case, signed) as (db, row, _):
+            require_pathologist(db, "sign a report")
+            name = printed_name(db, signer)
+            check_patient(db, self.images, row, signed)
+            stored = self._read_back(db, signed)
+            drafter = "" if row.proposed_by in ("", db.account) else row.proposed_by
             signature = Signature(
-                signer=signer.strip(),
-                account=history.account(),
-                time=history.now(),
+                signer=name,
+                account=db.account,
+                time=db.now,
                 category=category,
-                assessment=assessment,
+                assessment=replace(stored, model=model).assessment(signed),
                 version=versions.latest_signed(db, case.id) + 1,
-                reason=row["reason"],
+                reason=row.reason,
                 letterhead=settings.chosen(db, Letterhead) or Letterhead(),
+                drafted_by=drafter and person(db, drafter).title,
             )
             versions.freeze(db, case.id, signature)
-            update_row(db, case.id, status=Status.SIGNED, reason="")
-            note = f"{category}, by {signature.signer}"
-            history.record(db, case.id, Action.SIGNED, note, signature.version)
-        self._revisions[signed] = revision
+            owner = patient_key(signed.details.patient_id)
+            update_row(
+                db, case.id, status=Status.SIGNED, reason="", proposed_by="", patient_key=owner
+            )
+            history.record(db, case.id, Action.SIGNED, f"{category}, by {name}", signature.version)
+        self._seen[signed] = self._seen[signed][0], Status.SIGNED
         return StoredCase(
             case=signed,
             status=Status.SIGNED,
             signature=signature,
-            follow_up=self.follow_up(case.id),
-            model=model,
+            follow_up=stored.follow_up,
+            model=signature.assessment.model,
+            assignee=row.assignee,
         )
+
+    def propose(self, case: Case, category: Category) -> StoredCase:
+        """Give the case a category, and list it as awaiting a pathologist's countersignature."""
+        proposed = replace(case, category=category, reviewed=True)
+        with self._editing(case, proposed) as (db, row, _):
+            check_patient(db, self.images, row, proposed)
+            update_row(db, case.id, proposed_by=db.account)
+            history.record(db, case.id, Action.PROPOSED, category)
+            return replace(self._read_back(db, proposed), case=proposed)
+
+    def return_proposal(self, case_id: str, note: str = "") -> None:
+        """Take a case off the list for countersignature, and assign it to whoever proposed it."""
+        with self.database.writing() as db:
+            if not (proposer := row_of(db, case_id, lock=True).proposed_by):
+                raise LockedError("This case is not awaiting countersignature")
+            if proposer != db.account:
+                require_pathologist(db, "return someone else's proposal")
+            update_row(db, case_id, proposed_by="", assignee=proposer)
+            history.record(db, case_id, Action.RETURNED, note.strip())
+
+    def assign(self, case_id: str, login: str) -> None:
+        """Put a case on one person's list, or with an empty login on nobody's."""
+        with self.database.writing() as db:
+            if login not in ("", db.account, *db.column(select(people.c.login))):
+                raise InputError(f'"{login}" is not one of this archive\'s people')
+            if row_of(db, case_id, lock=True).assignee != login:
+                update_row(db, case_id, assignee=login)
+                whom = person(db, login).title if login else "nobody"
+                history.record(db, case_id, Action.ASSIGNED, f"to {whom}")
+
+    def add_opinion(self, case_id: str, category: Category, comment: str = "") -> None:
+        """Attach this person's second opinion. It changes nothing in the case or its report."""
+        with self.database.writing() as db:
+            opinion = Opinion(
+                author=printed_name(db),
+                account=db.account,
+                time=db.now,
+                category=category,
+                comment=comment,
+            )
+            opinions.attach(db, case_id, opinion)
+
+    def opinions(self, case_id: str) -> list[Opinion]:
+        with self.database.reading() as db:
+            return opinions.opinions_of(db, case_id)
 
     def amend(self, case_id: str, reason: str) -> None:
         """Unlock a signed case. Its report stands until the amendment is signed in turn."""
@@ -169,12 +262,13 @@ class Archive:
     def discard_amendment(self, case_id: str) -> None:
         """Go back to the case as it was last signed."""
         with self.database.writing() as db:
-            move(db, case_id, Action.ABANDONED)
+            check_move(db, case_id, Action.ABANDONED)
             versions.revert(db, case_id)
+            move(db, case_id, Action.ABANDONED)
 
     def void(self, case_id: str, reason: str) -> None:
         """Withdraw a signed report. The case stays, and is printed as void."""
-        with self.database.writing() as db:
+        with self.database.writing(alone=True) as db:
             move(db, case_id, Action.VOIDED, reason)
             settings.withdraw_references(db, [case_id])
 
@@ -191,7 +285,8 @@ class Archive:
             return follow_up_of(row_of(db, case_id))
 
     def set_follow_up(self, case_id: str, follow_up: FollowUp) -> None:
-        with self.database.writing() as db:
+        with self.database.writing(alone=True) as db:
+            require_pathologist(db, "record a follow-up")
             row = row_of(db, case_id)
             follow_up.check(worklist.entry_from(row).taken_on)
             if follow_up_of(row).diagnosis not in (None, follow_up.diagnosis):
@@ -202,13 +297,12 @@ class Archive:
 
     def confirmed_cases(self) -> Iterator[StoredCase]:
         """Oldest first and one at a time, the cases in force whose diagnosis is confirmed."""
+        query = select(cases.c.id, cases.c.follow_up).where(
+            cases.c.follow_up.is_not(None), cases.c.status.not_in([Status.VOIDED, Status.BINNED])
+        )
         with self.database.reading() as db:
-            rows = db.execute(
-                """SELECT id, follow_up FROM cases
-                WHERE follow_up NOT NULL AND status NOT IN (?, ?) ORDER BY number""",
-                (Status.VOIDED, Status.BINNED),
-            )
-            ids = [row["id"] for row in rows if follow_up_of(row).diagnosis]
+            rows = db.run(query.order_by(cases.c.number))
+            ids = [row.id for row in rows if follow_up_of(row).diagnosis]
         return map(self.load, ids)
 
     def history(self, case_id: str) -> list[Event]:
@@ -221,17 +315,25 @@ class Archive:
         *,
         statuses: Collection[Status] = OUTSIDE_BIN,
         order: Order = Order.NEWEST,
+        assignee: str | None = None,
+        awaiting: bool = False,
+        limit: int | None = None,
     ) -> list[str]:
-        """The ids of the cases whose names, numbers or dates hold every word of `text`."""
+        """The ids of the cases whose names, numbers or dates hold every word of `text`.
+
+        Args:
+            assignee: Only this login's cases; with an empty one, those that are nobody's.
+            awaiting: Only those that await countersignature.
+        """
         with self.database.reading() as db:
-            return worklist.search(db, text, statuses, order)
+            return worklist.search(
+                db, text, statuses, order, assignee=assignee, awaiting=awaiting, limit=limit
+            )
 
     def entries(self, case_ids: Iterable[str]) -> list[Entry]:
         """The worklist's lines for those of these cases that exist."""
         with self.database.reading() as db:
-            query = "SELECT * FROM cases WHERE id = ?"
-            rows = (db.execute(query, (case_id,)).fetchone() for case_id in case_ids)
-            return [worklist.entry_from(row) for row in rows if row]
+            return worklist.entries(db, case_ids)
 
     def details(self, case_id: str) -> Details:
         with self.database.reading() as db:
@@ -244,27 +346,87 @@ class Archive:
 
     def set_letterhead(self, letterhead: Letterhead) -> None:
         with self.database.writing() as db:
+            require_pathologist(db, "change the letterhead")
             settings.choose(db, letterhead)
 
     def setting(self, key: str) -> str | None:
+        """One of this person's preferences."""
         with self.database.reading() as db:
-            row = db.execute("SELECT value FROM settings WHERE key = ?", (key,)).fetchone()
-            return row["value"] if row else None
+            return settings.setting(db, self.database.account, key)
 
     def set_setting(self, key: str, value: str | None) -> None:
         """Remember a preference, or forget it with None. It must not hold a patient's details."""
         with self.database.writing() as db:
-            db.execute("DELETE FROM settings WHERE key = ?", (key,))
-            if value is not None:
-                db.execute("INSERT INTO settings VALUES (?, ?)", (key, value))
+            settings.set_setting(db, db.account, key, value)
 
-    def _keep_images(self, case: Case) -> None:
-        """Do the slow part of a save before taking the lock."""
-        for outlined in case.fields:
-            self.keep_image(outlined.field)
+    @contextmanager
+    def _editing(
+        self, before: Case | None, after: Case, *, model: Model | None = None, referral: str = ""
+    ) -> Iterator[tuple[Transaction, Row, Case | None]]:
+        """A transaction in which `after` has been written over `before`, or as a new draft.
 
-    def _update(self, db: sqlite3.Connection, before: Case, after: Case) -> str:
-        if before.id != after.id or before not in self._revisions:
+        It gives the case's row as it was, and the case that was really stored. That is `before`,
+        unless an edit of it got through although the server's answer did not.
+        """
+        if before is not None and (before.id != after.id or before not in self._seen):
             raise ValueError("`before` must be the same case, as this archive loaded or saved it")
-        check_editable(db, before.id, self._revisions[before])
-        return versions.write_working(db, self.images, before, after)
+        expected = self._seen[before][0] if before else None
+        # The slow part of a save comes before the lock.
+        for outlined in after.fields:
+            self.keep_image(outlined.field)
+        with self.database.writing() as db:
+            row, stored = (row_of if before else find_row)(db, after.id, lock=True), before
+            if row is None:
+                row = self._add_row(db, after.id, model, referral)
+            elif self._unanswered.get(row.revision, ("",))[0] == expected:
+                stored = self._unanswered[row.revision][1]
+                check_editable(db, row, row.revision)
+            elif expected is None:
+                raise ConflictError("This case is already in the archive")
+            else:
+                check_editable(db, row, expected)
+            revision = versions.write_working(db, self.images, status_of(row), stored, after)
+            yield db, row, stored
+            self._unanswered[revision] = expected, after
+        self._unanswered.pop(row.revision, None)
+        del self._unanswered[revision]
+        self._seen[after] = revision, status_of(row)
+
+    def _add_row(self, db: Transaction, case_id: str, model: Model | None, referral: str) -> Row:
+        columns = {"id": case_id, "status": Status.DRAFT, "created": db.now.isoformat()}
+        origin = {"model": keep_document(db, model) if model else None, "referral": referral}
+        db.run(cases.insert(), [columns | origin])
+        return row_of(db, case_id)
+
+    def _read(self, db: Transaction, row: Row, pixels: Callable[[str], Pixels]) -> StoredCase:
+        status, signature, numbers = status_of(row), None, [WORKING]
+        if status not in (Status.DRAFT, Status.BINNED):
+            signature = versions.read_signature(db, row.id, versions.latest_signed(db, row.id))
+            model = signature.assessment.model
+            numbers += [signature.version] * (status is Status.AMENDING)
+        else:
+            model = read_document(db, Model, row.model) if row.model else settings.current_model(db)
+        case, *signed = versions.read_cases(db, pixels, row.id, *numbers)
+        return StoredCase(
+            case=case,
+            status=status,
+            signature=signature,
+            follow_up=follow_up_of(row),
+            model=model,
+            reason=row.reason,
+            assignee=row.assignee,
+            proposed_by=row.proposed_by,
+            before_amendment=signed[0] if signed else None,
+        )
+
+    def _read_back(self, db: Transaction, case: Case) -> StoredCase:
+        """The stored case, whose outlines must be the ones that this person has been shown."""
+        held = {self.images.digest(each.field.pixels): each.field.pixels for each in case.fields}
+        stored = self._read(
+            db,
+            row_of(db, case.id),
+            lambda digest: held[digest] if digest in held else self.images.pixels(db, digest),
+        )
+        if not all(map(same_nuclei, stored.case.fields, case.fields)):
+            raise ConflictError("This case's outlines have been changed from outside Xcyt")
+        return stored

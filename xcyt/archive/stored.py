@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from operator import attrgetter
 
+from xcyt.archive.encoding import pack_nucleus
 from xcyt.archive.follow_up import FollowUp
 from xcyt.archive.signature import Signature
 from xcyt.assessment import Assessment, assess
 from xcyt.assessment.model import Model
-from xcyt.case import Case
+from xcyt.case import Case, OutlinedField
 
 
 class Status(StrEnum):
@@ -35,6 +37,8 @@ class StoredCase:
         model: What to assess it with: the one that it was signed or imported with, so that
             amending a name moves no number; otherwise the archive's current one.
         reason: Why it is being amended, or was voided.
+        assignee, proposed_by: Logins, or empty. A proposed case awaits countersignature.
+        before_amendment: During an amendment, the case as it was last signed.
     """
 
     case: Case
@@ -43,13 +47,44 @@ class StoredCase:
     follow_up: FollowUp
     model: Model
     reason: str = ""
+    assignee: str = ""
+    proposed_by: str = ""
+    before_amendment: Case | None = None
 
     @property
     def signed_as_is(self) -> Signature | None:
         """The signature to print: None while the case can be edited, which makes it a draft."""
         return None if self.status.editable else self.signature
 
-    def assessment(self) -> Assessment:
-        """The frozen assessment of a signed case, and a fresh one of any other."""
-        signature = self.signed_as_is
-        return signature.assessment if signature else assess(self.case, self.model)
+    def assessment(self, case: Case | None = None) -> Assessment:
+        """The assessment of the stored case, or of an edit of it.
+
+        It is the signed one for as long as only the details and the category differ from what was
+        signed, so that correcting a name moves no number.
+        """
+        case = case or self.case
+        signed = self.case if self.signed_as_is else self.before_amendment
+        if self.signature and signed and same_evidence(signed, case):
+            return self.signature.assessment
+        return assess(case, self.model)
+
+
+def same_evidence(one: Case, other: Case) -> bool:
+    """Whether two versions of a case have the same fields, outlines, findings and profiles."""
+    return (
+        (one.findings, one.profile) == (other.findings, other.profile)
+        and len(one.fields) == len(other.fields)
+        and all(map(_same_field, one.fields, other.fields))
+    )
+
+
+def _same_field(one: OutlinedField, other: OutlinedField) -> bool:
+    facts = attrgetter("id", "profile", "field.um_per_px", "field.cohort_px_per_px")
+    return facts(one) == facts(other) and same_nuclei(one, other)
+
+
+def same_nuclei(one: OutlinedField, other: OutlinedField) -> bool:
+    return len(one.nuclei) == len(other.nuclei) and all(
+        a is b or pack_nucleus(a) == pack_nucleus(b)
+        for a, b in zip(one.nuclei, other.nuclei, strict=True)
+    )

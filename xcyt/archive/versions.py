@@ -1,178 +1,224 @@
 """Writes and reads the versions of a case: the working one, and each that was signed."""
 
-import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
+from itertools import count
 from secrets import token_hex
 
 import numpy as np
+from sqlalchemy import bindparam, delete, func, select, update
 
 from xcyt.archive.case_record import Content, case_from, content_of, outlines_of
 from xcyt.archive.case_rows import update_row
+from xcyt.archive.database.tables import nuclei, pictures, signatures, versions
+from xcyt.archive.database.transactions import Row, Transaction
 from xcyt.archive.encoding import (
     checked,
-    document_json,
     from_json,
     json_of,
-    keep_document,
     pack,
     pack_nucleus,
-    read_document,
     unpack,
     unpack_nuclei,
     with_checksum,
     with_members,
 )
 from xcyt.archive.errors import UnreadableError
+from xcyt.archive.history import next_number
 from xcyt.archive.images import Images
+from xcyt.archive.keys import patient_key
+from xcyt.archive.settings import document_json, keep_document, read_document
 from xcyt.archive.signature import Letterhead, Signature
-from xcyt.archive.worklist import listed_columns, patient_key
+from xcyt.archive.stored import Status
+from xcyt.archive.worklist import listed_columns
 from xcyt.arrays import Pixels
 from xcyt.assessment.model import Model
 from xcyt.assessment.result import Assessment
 from xcyt.case import Case
-from xcyt.diagnosis.profile import Profile
+from xcyt.diagnosis.profile import Profile, fingerprint
 
 WORKING = 0
 
 
-def write_working(db: sqlite3.Connection, images: Images, before: Case | None, after: Case) -> str:
+def write_working(
+    db: Transaction, images: Images, status: Status, before: Case | None, after: Case
+) -> str:
     """Turn the working version from `before` into `after`, and return the new revision.
 
-    An edit shares every nucleus that it did not touch, so only the other objects are written.
+    An edit shares every nucleus and profile that it did not touch, so only the rest is written.
     """
-    old_keys = _nucleus_keys(_row(db, after.id, WORKING)) if before else []
-    key_of = dict(zip(map(id, outlines_of(before) if before else []), old_keys, strict=True))
-    nuclei = outlines_of(after)
-    added = {id(nucleus): nucleus for nucleus in nuclei if id(nucleus) not in key_of}
-    first_key = db.execute("SELECT coalesce(max(key), 0) + 1 FROM nuclei").fetchone()[0]
-    key_of.update({identity: first_key + offset for offset, identity in enumerate(added)})
-    db.executemany(
-        "INSERT INTO nuclei VALUES (?, ?, ?)",
-        ((key_of[identity], after.id, pack_nucleus(new)) for identity, new in added.items()),
+    old = _row(db, after.id, WORKING) if before else None
+    old_images = old.images.split() if old else []
+    digests = [images.keep(db, each.field.pixels, in_use=old_images) for each in after.fields]
+    stored = {} if before is None or old is None else _profile_digests(before, old)
+
+    def keep(profile: Profile) -> str:
+        return stored.get(id(profile)) or keep_document(db, profile)
+
+    content = content_of(after, digests, keep)
+    keys = _write_nuclei(db, before, nucleus_keys(old) if old else [], after)
+    owner = patient_key(after.details.patient_id)
+    columns = {
+        "patient_key": owner,
+        "images": " ".join(digests),
+        "profile": keep(after.profile) if after.profile else None,
+        "content": pack(content),
+        "nucleus_keys": with_checksum(np.array(keys, "<i8").tobytes()),
+    }
+    if old:
+        db.run(update(versions).filter_by(case_id=after.id, number=WORKING), [columns])
+    else:
+        db.run(versions.insert(), [columns | {"case_id": after.id, "number": WORKING}])
+    if digests != old_images:
+        _list_pictures(db, after.id, digests, [fingerprint(each.field) for each in after.fields])
+    # A report belongs to the patient that it was signed for, whatever an amendment has typed.
+    return _revise(
+        db, after.id, content, **{"patient_key": owner} if status is Status.DRAFT else {}
     )
-    keys = [key_of[id(nucleus)] for nucleus in nuclei]
-    digests = [images.keep(outlined.field.pixels) for outlined in after.fields]
-    content = content_of(after, digests, partial(keep_document, db))
-    db.execute(
-        "REPLACE INTO versions VALUES (?, ?, ?, ?, ?, ?, ?)",
-        (
-            after.id,
-            WORKING,
-            patient_key(after.details.patient_id),
-            " ".join(field.image for field in content.fields),
-            keep_document(db, after.profile) if after.profile else None,
-            pack(content),
-            with_checksum(np.array(keys, "<i8").tobytes()),
-        ),
-    )
-    _drop_unsigned_nuclei(db, after.id, set(old_keys).difference(keys))
-    return _revise(db, after.id, content)
 
 
-def revert(db: sqlite3.Connection, case_id: str) -> None:
+def revert(db: Transaction, case_id: str) -> None:
     """Make the latest signed version the working one again."""
-    old_keys = _nucleus_keys(_row(db, case_id, WORKING))
-    _copy(db, case_id, latest_signed(db, case_id), WORKING)
-    _drop_unsigned_nuclei(db, case_id, set(old_keys))
-    _revise(db, case_id, read_content(db, case_id, WORKING))
+    signed = _row(db, case_id, latest_signed(db, case_id))
+    if signed.images != _row(db, case_id, WORKING).images:
+        digests = signed.images.split()
+        known = dict(
+            db.run(select(pictures.c.image, pictures.c.fingerprint).filter_by(case_id=case_id))
+        )
+        _list_pictures(db, case_id, digests, [known.get(digest, "") for digest in digests])
+    columns = signed._asdict() | {"number": WORKING}
+    db.run(update(versions).filter_by(case_id=case_id, number=WORKING).values(columns))
+    last = _last_signed_nucleus(db, case_id)
+    db.run(delete(nuclei).where(nuclei.c.case_id == case_id, nuclei.c.number > last))
+    _revise(db, case_id, unpack(Content, signed.content))
 
 
-def read_case(
-    db: sqlite3.Connection, pixels: Callable[[str], Pixels], case_id: str, number: int
-) -> Case:
-    row = _row(db, case_id, number)
-    records = dict(db.execute("SELECT key, record FROM nuclei WHERE case_id = ?", (case_id,)))
-    profiles = cache(partial(read_document, db, Profile))
-    return case_from(
-        unpack(Content, row["content"]),
-        case_id=case_id,
-        nuclei=unpack_nuclei(map(records.get, _nucleus_keys(row))),
-        profile=profiles(row["profile"]) if row["profile"] else None,
-        pixels=pixels,
-        profiles=profiles,
-    )
+def read_cases(
+    db: Transaction, pixels: Callable[[str], Pixels], case_id: str, *numbers: int
+) -> list[Case]:
+    """Versions of one case, by number. They share the objects that they have in common."""
+    rows = [_row(db, case_id, number) for number in numbers]
+    records = dict(db.run(select(nuclei.c.number, nuclei.c.record).filter_by(case_id=case_id)))
+    keys = list({key for row in rows for key in nucleus_keys(row)})
+    by_key = dict(zip(keys, unpack_nuclei(map(records.get, keys)), strict=True))
+    profiles, pixels = cache(partial(read_document, db, Profile)), cache(pixels)
+    return [
+        case_from(
+            unpack(Content, row.content),
+            case_id=case_id,
+            nuclei=[by_key[key] for key in nucleus_keys(row)],
+            profile=profiles(row.profile) if row.profile else None,
+            pixels=pixels,
+            profiles=profiles,
+        )
+        for row in rows
+    ]
 
 
-def read_content(db: sqlite3.Connection, case_id: str, number: int) -> Content:
-    return unpack(Content, _row(db, case_id, number)["content"])
+def read_content(db: Transaction, case_id: str, number: int) -> Content:
+    return unpack(Content, _row(db, case_id, number).content)
 
 
-def latest_signed(db: sqlite3.Connection, case_id: str) -> int:
+def latest_signed(db: Transaction, case_id: str) -> int:
     """The number of the latest signed version; 0 if there is none."""
-    query = "SELECT coalesce(max(number), 0) FROM signatures WHERE case_id = ?"
-    return int(db.execute(query, (case_id,)).fetchone()[0])
+    return next_number(db, signatures, case_id) - 1
 
 
-def freeze(db: sqlite3.Connection, case_id: str, signature: Signature) -> None:
+def freeze(db: Transaction, case_id: str, signature: Signature) -> None:
     """Keep the working version for good, under a signature."""
-    _copy(db, case_id, WORKING, signature.version)
-    write_signature(db, case_id, signature)
+    which = {"case_id": case_id, "number": signature.version}
+    db.run(versions.insert(), [_row(db, case_id, WORKING)._asdict() | which])
+    # The model and the letterhead are the same in thousands of signatures, so are kept apart.
+    columns = {
+        "model": keep_document(db, signature.assessment.model),
+        "letterhead": keep_document(db, signature.letterhead),
+        "last_nucleus": next_number(db, nuclei, case_id) - 1,
+    }
+    db.run(signatures.insert(), [which | columns | signature_records(signature)])
 
 
-def write_signature(db: sqlite3.Connection, case_id: str, signature: Signature) -> None:
-    """The model and the letterhead are the same in thousands of signatures, so are kept apart."""
-    db.execute(
-        "REPLACE INTO signatures VALUES (?, ?, ?, ?, ?, ?)",
-        (
-            case_id,
-            signature.version,
-            keep_document(db, signature.assessment.model),
-            keep_document(db, signature.letterhead),
-            pack(signature, without=("assessment", "letterhead")),
-            pack(signature.assessment, without=("model",)),
-        ),
-    )
+def signature_records(signature: Signature) -> dict[str, bytes]:
+    return {
+        "signature": pack(signature, without=("assessment", "letterhead")),
+        "assessment": pack(signature.assessment, without=("model",)),
+    }
 
 
-def read_signature(db: sqlite3.Connection, case_id: str, number: int) -> Signature:
-    query = "SELECT * FROM signatures WHERE case_id = ? AND number = ?"
-    row = db.execute(query, (case_id, number)).fetchone()
+def read_signature(db: Transaction, case_id: str, number: int) -> Signature:
+    row = db.first(select(signatures).filter_by(case_id=case_id, number=number))
     if row is None:
         raise UnreadableError("a signature is missing")
-    model = document_json(db, Model, row["model"])
+    model = document_json(db, Model, row.model)
     whole = with_members(
-        json_of(Signature, row["signature"]),
-        assessment=with_members(json_of(Assessment, row["assessment"]), model=model),
-        letterhead=document_json(db, Letterhead, row["letterhead"]),
+        json_of(Signature, row.signature),
+        assessment=with_members(json_of(Assessment, row.assessment), model=model),
+        letterhead=document_json(db, Letterhead, row.letterhead),
     )
     return from_json(Signature, whole)
 
 
-def images_in_use(db: sqlite3.Connection) -> set[str]:
-    rows = db.execute("SELECT images FROM versions")
-    return {digest for row in rows for digest in row["images"].split()}
+def images_in_use(db: Transaction) -> set[str]:
+    """The digests that any version has. It reads format 1's tables too."""
+    return {digest for row in db.column(select(versions.c.images)) for digest in row.split()}
 
 
-def _copy(db: sqlite3.Connection, case_id: str, source: int, target: int) -> None:
-    db.execute(
-        """REPLACE INTO versions SELECT case_id, ?, patient_key, images, profile, content,
-        nucleus_keys FROM versions WHERE case_id = ? AND number = ?""",
-        (target, case_id, source),
-    )
+def nucleus_keys(version: Row) -> list[int]:
+    keys: list[int] = np.frombuffer(checked(version.nucleus_keys), "<i8").tolist()
+    return keys
 
 
-def _revise(db: sqlite3.Connection, case_id: str, content: Content) -> str:
+def _write_nuclei(db: Transaction, before: Case | None, old: list[int], after: Case) -> list[int]:
+    """Add and delete the rows in which the two differ, and return the keys of `after`'s."""
+    key_of = dict(zip(map(id, outlines_of(before) if before else []), old, strict=True))
+    outlines = outlines_of(after)
+    if added := {id(each): each for each in outlines if id(each) not in key_of}:
+        key_of.update(zip(added, count(next_number(db, nuclei, after.id)), strict=False))
+        rows = [
+            {"case_id": after.id, "number": key_of[identity], "record": pack_nucleus(new)}
+            for identity, new in added.items()
+        ]
+        db.run(nuclei.insert(), rows)
+    keys = [key_of[id(each)] for each in outlines]
+    if dropped := set(old).difference(keys):
+        last = _last_signed_nucleus(db, after.id)
+        statement = delete(nuclei).filter_by(case_id=after.id, number=bindparam("gone"))
+        db.run(statement, [{"gone": key} for key in dropped if key > last])
+    return keys
+
+
+def _profile_digests(case: Case, version: Row) -> dict[int, str | None]:
+    """By identity, the digests under which a stored version's profiles are kept."""
+    digests = {id(case.profile): version.profile}
+    if any(outlined.profile for outlined in case.fields):
+        fields = zip(case.fields, unpack(Content, version.content).fields, strict=True)
+        digests |= {id(outlined.profile): stored.profile for outlined, stored in fields}
+    return digests
+
+
+def _list_pictures(
+    db: Transaction, case_id: str, digests: Sequence[str], fingerprints: Sequence[str]
+) -> None:
+    db.run(delete(pictures).filter_by(case_id=case_id))
+    rows = [
+        {"case_id": case_id, "number": number, "image": image, "fingerprint": key}
+        for number, (image, key) in enumerate(zip(digests, fingerprints, strict=True))
+    ]
+    db.run(pictures.insert(), rows)
+
+
+def _revise(db: Transaction, case_id: str, content: Content, **columns: str) -> str:
     # Random, not counted: a restored backup could repeat a count.
     revision = token_hex(8)
-    update_row(db, case_id, revision=revision, **listed_columns(content))
+    update_row(db, case_id, revision=revision, **listed_columns(content), **columns)
     return revision
 
 
-def _drop_unsigned_nuclei(db: sqlite3.Connection, case_id: str, keys: set[int]) -> None:
-    query = "SELECT nucleus_keys FROM versions WHERE case_id = ? AND number != ?"
-    unsigned = keys.difference(*map(_nucleus_keys, db.execute(query, (case_id, WORKING))))
-    db.executemany("DELETE FROM nuclei WHERE key = ?", ((key,) for key in unsigned))
+def _last_signed_nucleus(db: Transaction, case_id: str) -> int:
+    query = select(func.max(signatures.c.last_nucleus)).filter_by(case_id=case_id)
+    return int(db.value(query) or 0)
 
 
-def _row(db: sqlite3.Connection, case_id: str, number: int) -> sqlite3.Row:
-    query = "SELECT * FROM versions WHERE case_id = ? AND number = ?"
-    row: sqlite3.Row | None = db.execute(query, (case_id, number)).fetchone()
-    if row is None:
+def _row(db: Transaction, case_id: str, number: int) -> Row:
+    if (row := db.first(select(versions).filter_by(case_id=case_id, number=number))) is None:
         raise UnreadableError("a version of a case is missing")
     return row
-
-
-def _nucleus_keys(row: sqlite3.Row) -> list[int]:
-    keys: list[int] = np.frombuffer(checked(row["nucleus_keys"]), "<i8").tolist()
-    return keys

@@ -1,19 +1,25 @@
 """The list of cases: what is copied from a case for it, and how it is searched and sorted."""
 
-import sqlite3
-import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
 from enum import Enum
 
+from sqlalchemy import ColumnElement, select, text
+
 from xcyt.archive.case_record import Content
+from xcyt.archive.database.tables import cases
+from xcyt.archive.database.transactions import Row, Transaction
 from xcyt.archive.errors import parsing
+from xcyt.archive.keys import folded, patient_key
 from xcyt.archive.stored import Status
 from xcyt.case import Category
 
 OUTSIDE_BIN = tuple(status for status in Status if status is not Status.BINNED)
+SHORT_ID = 8
+"""How much of a case's id is shown, and is enough to name it."""
 _MOST_WORDS = 20
+_IDS_A_QUERY = 500
 
 
 class Order(Enum):
@@ -22,14 +28,14 @@ class Order(Enum):
     NEWEST = "number DESC"
     OLDEST = "number"
     NAME = "name_key = '', name_key, number DESC"
-    TAKEN = "taken_on DESC, number DESC"
+    TAKEN = "taken_on IS NULL, taken_on DESC, number DESC"
     # The length puts 99 before 100.
     ACCESSION = "accession = '', length(accession), accession, number DESC"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
-    """One line of the worklist."""
+    """One line of the worklist. A case that is `proposed_by` a login awaits countersignature."""
 
     case_id: str
     status: Status
@@ -40,6 +46,8 @@ class Entry:
     taken_on: date | None
     category: Category | None
     first_field: str
+    assignee: str = ""
+    proposed_by: str = ""
 
     @property
     def title(self) -> str:
@@ -52,17 +60,6 @@ class Entry:
         return self.taken_on or self.created.date()
 
 
-def folded(text: str) -> str:
-    """Text without case, accents or extra spaces, so that `zoe` finds Zoë."""
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    return " ".join("".join(each for each in letters if not unicodedata.combining(each)).split())
-
-
-def patient_key(patient_id: str) -> str:
-    """What two spellings of one patient identifier share: `ab 12` is `AB12`."""
-    return "".join(unicodedata.normalize("NFKC", patient_id).casefold().split())
-
-
 def listed_columns(content: Content) -> dict[str, str | None]:
     """The columns of `cases` that are copies of the case's own content."""
     details = content.details
@@ -70,7 +67,7 @@ def listed_columns(content: Content) -> dict[str, str | None]:
     taken_on = details.taken_on.isoformat() if details.taken_on else None
     words = (details.patient_id, details.patient_name, details.accession, *names)
     return {
-        "patient_key": patient_key(details.patient_id),
+        "accession_key": patient_key(details.accession),
         "name_key": folded(details.patient_name),
         "words": folded(" ".join([*words, taken_on or "", str(details.birth_date or "")])),
         "patient_id": details.patient_id,
@@ -83,25 +80,57 @@ def listed_columns(content: Content) -> dict[str, str | None]:
 
 
 def search(
-    db: sqlite3.Connection, text: str, statuses: Collection[Status], order: Order
+    db: Transaction,
+    wanted: str,
+    statuses: Collection[Status],
+    order: Order,
+    *,
+    assignee: str | None,
+    awaiting: bool,
+    limit: int | None,
 ) -> list[str]:
     # A scan of one short column is quick enough, and leaves no index for an erasure to clean.
-    words = folded(text.replace(",", " ")).split()[:_MOST_WORDS]
-    query = f"""SELECT id FROM cases WHERE status IN ({", ".join("?" * len(statuses))})
-        {"AND instr(words, ?) " * len(words)} ORDER BY {order.value}"""
-    return [row[0] for row in db.execute(query, (*statuses, *words))]
+    words = folded(wanted.replace(",", " ")).split()[:_MOST_WORDS]
+    query = select(cases.c.id).where(
+        cases.c.status.in_(statuses),
+        *(cases.c.words.contains(word, autoescape=True) for word in words),
+    )
+    if assignee is not None:
+        query = query.where(cases.c.assignee == assignee)
+    if awaiting:
+        query = query.where(cases.c.proposed_by != "")
+    return db.column(query.order_by(text(order.value)).limit(limit))
+
+
+def entries(db: Transaction, case_ids: Iterable[str]) -> list[Entry]:
+    """The lines of those of these cases that exist, in the same order."""
+    ids = list(case_ids)
+    found = {
+        entry.case_id: entry
+        for start in range(0, len(ids), _IDS_A_QUERY)
+        for entry in entries_where(db, cases.c.id.in_(ids[start : start + _IDS_A_QUERY]))
+    }
+    return [found[case_id] for case_id in ids if case_id in found]
+
+
+def entries_where(db: Transaction, *conditions: ColumnElement[bool]) -> list[Entry]:
+    """The lines of the cases that meet every condition, newest first."""
+    rows = db.run(select(cases).where(*conditions))
+    return [entry_from(row) for row in sorted(rows, key=lambda row: -row.number)]
 
 
 @parsing()
-def entry_from(row: sqlite3.Row) -> Entry:
+def entry_from(row: Row) -> Entry:
     return Entry(
-        case_id=row["id"],
-        status=Status(row["status"]),
-        created=datetime.fromisoformat(row["created"]),
-        patient_id=row["patient_id"],
-        patient_name=row["patient_name"],
-        accession=row["accession"],
-        taken_on=date.fromisoformat(row["taken_on"]) if row["taken_on"] else None,
-        category=Category(row["category"]) if row["category"] else None,
-        first_field=row["first_field"],
+        case_id=row.id,
+        status=Status(row.status),
+        created=datetime.fromisoformat(row.created),
+        patient_id=row.patient_id,
+        patient_name=row.patient_name,
+        accession=row.accession,
+        taken_on=date.fromisoformat(row.taken_on) if row.taken_on else None,
+        category=Category(row.category) if row.category else None,
+        first_field=row.first_field,
+        assignee=row.assignee,
+        proposed_by=row.proposed_by,
     )

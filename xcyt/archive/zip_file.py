@@ -8,17 +8,19 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from xcyt.archive.errors import UnreadableError
+from xcyt.archive.location import FORMAT
 from xcyt.errors import InputError
 
-FORMAT = 2
 MANIFEST = "xcyt.json"
+ZIP_FAULTS = (BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError)
+"""What `zipfile` raises depends on which byte is wrong."""
 _MOST_EXPANSION = 100
 """Real content shrinks by less than a tenth of this."""
 
 
-def add(bundle: ZipFile, name: str, data: bytes) -> None:
+def add(bundle: ZipFile, name: str, data: bytes, *, compress: bool = False) -> None:
     """Add a member with no date, which could tell when a patient was seen."""
-    bundle.writestr(ZipInfo(name), data, ZIP_DEFLATED if name.endswith(".json") else ZIP_STORED)
+    bundle.writestr(ZipInfo(name), data, ZIP_DEFLATED if compress else ZIP_STORED)
 
 
 @contextmanager
@@ -29,10 +31,10 @@ def writing_bundle(path: Path, kind: str) -> Iterator[ZipFile]:
 
 
 @contextmanager
-def reading_bundle(path: Path, kind: str) -> Iterator[ZipFile]:
+def reading_bundle(path: Path, kind: str, *, decrypted: Path | None = None) -> Iterator[ZipFile]:
     """Open a bundle of this kind. Damage found in the block is reported with the file's name."""
     try:
-        file = path.open("rb")
+        file = (decrypted or path).open("rb")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
     try:
@@ -46,8 +48,7 @@ def reading_bundle(path: Path, kind: str) -> Iterator[ZipFile]:
         raise
     except UnreadableError as error:
         raise InputError(f"{path}: this {kind} is damaged: {error}") from None
-    # What `zipfile` raises depends on which byte is wrong.
-    except (BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError) as error:
+    except ZIP_FAULTS as error:
         raise InputError(f"{path}: damaged or incomplete, or not an Xcyt {kind}") from error
 
 

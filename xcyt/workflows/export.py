@@ -1,13 +1,15 @@
 """CSV exports: the nuclei of a case, one case, or every case in the archive."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from xcyt.archive.errors import DamagedError
 from xcyt.archive.follow_up import Confirmed
-from xcyt.archive.store import Archive
+from xcyt.archive.keys import patient_key
 from xcyt.archive.stored import Status, StoredCase
-from xcyt.archive.worklist import Order, patient_key
 from xcyt.assessment.result import Assessment
 from xcyt.case import Case, OutlinedField
 from xcyt.nuclei.composition import type_counts
@@ -18,6 +20,9 @@ from xcyt.progress import Progress
 from xcyt.statistics.columns import STATISTICS
 from xcyt.statistics.grades import GRADE_NAMES
 from xcyt.tables.writing import save_table
+
+if TYPE_CHECKING:
+    from xcyt.archive.store import Archive
 
 NUCLEUS_COLUMNS = (
     *("field", "nucleus", "x", "y", "source", "edited", "confidence", "counted", "excluded"),
@@ -108,7 +113,7 @@ def _yes_or_no(fact: bool) -> str:
 def write_cases_csv(archive: Archive, path: Path, *, progress: Progress | None = None) -> int:
     """Write each case that is neither voided nor binned, and return how many there are."""
     in_force = [status for status in Status if status.in_force]
-    entries = archive.entries(archive.search(statuses=in_force, order=Order.OLDEST))
+    entries = archive.entries(archive.search(statuses=in_force))[::-1]
     # One spelling for each patient, so that cross-validation keeps their cases together.
     spellings = {patient_key(entry.patient_id): entry.patient_id for entry in entries}
 

@@ -49,7 +49,7 @@ CaseIds = Annotated[
 @app.command("list")
 def list_profiles() -> None:
     """List the profiles."""
-    from xcyt.workflows.laboratory.profiles import stored_profiles
+    from xcyt.archive.in_use import stored_profiles
     from xcyt.workflows.laboratory.status import profile_status
 
     typer.echo("wisconsin: built in, for pictures from the cohort's own camera")
@@ -184,8 +184,9 @@ def validate(
 
 @contextmanager
 def _opened(name: str) -> Iterator[tuple[Archive, Profile]]:
+    from xcyt.archive.in_use import stored_profiles
     from xcyt.archive.store import Archive
-    from xcyt.workflows.laboratory.profiles import require_profile, stored_profiles
+    from xcyt.workflows.laboratory.profiles import require_profile
 
     profile = require_profile(name, stored_profiles())
     with Archive() as archive:

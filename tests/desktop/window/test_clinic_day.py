@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from PIL import Image
 from pypdf import PdfReader
@@ -11,7 +13,7 @@ from xcyt.app.desktop.dialogs.cases.sign_off import SignOffDialog
 from xcyt.app.desktop.dialogs.patient_view import PatientView
 from xcyt.app.desktop.dialogs.printing import PrintDialog
 from xcyt.app.desktop.widgets.form_dialog import FormDialog
-from xcyt.case import Category
+from xcyt.case import Category, Details
 from xcyt.workflows.laboratory import profiles
 
 PATIENTS = (
@@ -164,6 +166,7 @@ def test_the_original_images_outlined_by_mouse(user, reference_data, tmp_path, n
 
 
 def test_grades_alone_are_signed_and_printed_from_one_dialog(user, tmp_path):
+    user.workspace.apply("Details", replace(user.workspace.case, details=Details(patient_id="P1")))
     user.workspace.set_findings("Grade", grades=(1,) * 9)
 
     def fill(dialog):

@@ -9,7 +9,7 @@ from tools.evidence.laboratory_pictures import LABORATORIES, calls_in, slides, t
 from xcyt.archive.follow_up import Confirmed, FollowUp
 from xcyt.archive.store import Archive
 from xcyt.assessment.references import check_profile_references
-from xcyt.case import Category
+from xcyt.case import Category, Details
 from xcyt.diagnosis.classifier import Call
 from xcyt.diagnosis.profile import NOMINAL_UM_PER_PX, Profile
 from xcyt.errors import InputError, XcytError
@@ -35,7 +35,7 @@ def profile(archive, tmp_path):
 
 def stored_case(archive, profile, kind, number, diagnosis):
     case, _ = analyze([Field(pixels=picture(kind, number))], profile=profile)
-    archive.add(case)
+    archive.add(case := replace(case, details=Details(patient_id=f"{kind} {number}")))
     archive.set_follow_up(case.id, FollowUp(diagnosis=diagnosis))
     return case
 

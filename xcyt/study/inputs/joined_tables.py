@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from xcyt.archive.worklist import patient_key
+from xcyt.archive.keys import patient_key
 from xcyt.arrays import Bools, Floats, Ints
 from xcyt.errors import InputError
 from xcyt.statistics.from_table import find_columns

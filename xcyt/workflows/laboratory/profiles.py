@@ -1,10 +1,13 @@
 """Finds, creates and edits a laboratory's profiles, and suggests one for a picture."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from xcyt.archive.store import Archive, Status, archive_exists
-from xcyt.assessment.model import Model, shipped_model
+from xcyt.archive.in_use import stored_profiles
+from xcyt.archive.stored import Status
 from xcyt.case import Case
 from xcyt.diagnosis.profile import (
     SYNTHETIC,
@@ -15,9 +18,12 @@ from xcyt.diagnosis.profile import (
     nominal_scale,
     own_scale,
 )
-from xcyt.errors import InputError, XcytError
+from xcyt.errors import InputError
 from xcyt.imaging.field import Field
 from xcyt.workflows.analyze import with_profile
+
+if TYPE_CHECKING:
+    from xcyt.archive.store import Archive
 
 BUILT_IN = (WISCONSIN, SYNTHETIC)
 
@@ -46,21 +52,6 @@ def require_profile(name: str, stored: list[Profile]) -> Profile:
         raise InputError(f"the profile {name} is built in, and cannot be changed")
     known = ", ".join(each.name for each in (WISCONSIN, *stored))
     raise InputError(f'there is no profile "{name}"; there are: {known}')
-
-
-def stored_profiles() -> list[Profile]:
-    if not archive_exists():
-        return []
-    with Archive() as archive:
-        return archive.profiles.all()
-
-
-def current_model() -> Model:
-    """The laboratory's own model if it has adopted one, and otherwise the shipped one."""
-    if not archive_exists():
-        return shipped_model()
-    with Archive() as archive:
-        return archive.models.current()
 
 
 def create(
@@ -112,10 +103,8 @@ def succeed(archive: Archive, profile: Profile, changed: Profile) -> Profile:
     changed = replace(changed, version=profile.version)
     if changed == profile:
         return profile
-    if archive.profiles.get(profile.name) != profile:
-        raise XcytError(f"the profile {profile.name} has been changed elsewhere; try again")
     changed = replace(changed, version=profile.version + 1)
-    archive.profiles.put(changed)
+    archive.profiles.put(changed, after=profile)
     return changed
 
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from xcyt.archive.follow_up import Confirmed
+from xcyt.archive.keys import patient_key
 from xcyt.archive.store import Archive
-from xcyt.archive.worklist import patient_key
 from xcyt.arrays import Bools, Floats, Ints
 from xcyt.assessment.references import check_references
 from xcyt.assessment.result import Units

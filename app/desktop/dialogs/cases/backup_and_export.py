@@ -50,7 +50,12 @@ def restore_archive(
         waiting.show_outcome("Restored", result.summary)
 
     waiting = ProgressDialog("Restoring", parent, reads_only=False)
-    waiting.run(lambda progress: backup.restore(path, home.folder, progress=progress), done)
+    waiting.run(
+        lambda progress: backup.restore(
+            path, None if archive is None or archive.shared else home.folder, progress=progress
+        ),
+        done,
+    )
     return waiting
 
 

@@ -4,9 +4,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QWidget
 
 from xcyt.archive.erasure import empty_bin, erase_patient
+from xcyt.archive.keys import patient_key
 from xcyt.archive.patients import cases_of, unidentified_namesakes
 from xcyt.archive.store import Archive, Status
-from xcyt.archive.worklist import patient_key
 from xcyt.case import Case
 from xcyt.errors import InputError
 

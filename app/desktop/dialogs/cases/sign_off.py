@@ -2,7 +2,6 @@
 
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QLineEdit, QRadioButton, QWidget
 
-from xcyt.archive.history import account
 from xcyt.archive.signature import disagreements
 from xcyt.archive.store import Archive
 from xcyt.assessment.result import Assessment
@@ -41,13 +40,13 @@ class SignOffDialog(FormDialog):
             "Sign the report", "&Sign", parent, about=patient_line(case.details), width=500
         )
         self._archive, self._case, self._assessment = archive, case, assessment
-        self._signer_key = f"signer.{account()}"
         self.disagreement = label("", "warning")
         self.categories = {category: QRadioButton(text) for category, text in _CATEGORIES.items()}
         self.seen = QCheckBox("I have seen the &disagreement, and my category stands")
         self.reviewed = QCheckBox("I have &reviewed the outlines in every field")
         self.reviewed.setChecked(case.reviewed or not case.fields)
-        self.signer = QLineEdit(archive.setting(self._signer_key) or "")
+        self.signer = QLineEdit(archive.people.me().name)
+        self.signer.setReadOnly(bool(self.signer.text()))
         self.signer.setPlaceholderText("Your name, as the report will print it")
         self.print_wanted = False
         self.and_print = button("Sign and &print…", self._submit_to_print)
@@ -91,8 +90,6 @@ class SignOffDialog(FormDialog):
             raise InputError(_MISSING[missing or Missing.CATEGORY])
         self.signer.setFocus()
         signer = self.signer.text().strip()
-        # First, so that no fault can be reported once the report is signed.
-        self._archive.set_setting(self._signer_key, signer)
         self._archive.sign(
             self._case, category=self.category, signer=signer, model=self._assessment.model
         )

@@ -12,7 +12,7 @@ from xcyt.case import Case, Category, Details
 def archive():
     with Archive() as opened:
         for name in ("Cleo", "<b>Zoë</b>", "Ann"):
-            opened.save(None, Case(id=name, details=Details(patient_name=name)))
+            opened.save(None, Case(id=name, details=Details(patient_name=name, patient_id=name)))
         yield opened
 
 

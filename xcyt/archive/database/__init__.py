@@ -1,0 +1,1 @@
+"""The tables, and transactions on them in SQLite or PostgreSQL."""

@@ -1,0 +1,14 @@
+"""What different spellings of a name or an identifier have in common."""
+
+import unicodedata
+
+
+def folded(text: str) -> str:
+    """Text without case, accents or extra spaces, so that `zoe` finds Zoë."""
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return " ".join("".join(each for each in letters if not unicodedata.combining(each)).split())
+
+
+def patient_key(patient_id: str) -> str:
+    """What two spellings of one identifier or accession share: `ab 12` is `AB12`."""
+    return "".join(unicodedata.normalize("NFKC", patient_id).casefold().split())

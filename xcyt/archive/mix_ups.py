@@ -1,0 +1,55 @@
+"""Finds a picture or an accession number that is filed under two patients."""
+
+from sqlalchemy import ColumnElement, select
+
+from xcyt.archive.database.tables import cases, pictures
+from xcyt.archive.database.transactions import Row, Transaction
+from xcyt.archive.images import Images
+from xcyt.archive.keys import patient_key
+from xcyt.archive.worklist import Entry, entries_where
+from xcyt.case import Case
+from xcyt.diagnosis.profile import fingerprint
+from xcyt.errors import InputError
+from xcyt.imaging.field import Field
+
+
+def check_patient(db: Transaction, images: Images, row: Row, case: Case) -> None:
+    """Refuse to report on a case that is nobody's, or that may be someone else's."""
+    # Samples have no patient, and an imported case, which has its own model, may be anonymous.
+    if not (patient_key(case.details.patient_id) or case.synthetic or row.model):
+        raise InputError("A report needs the patient's ID. Enter it in the case's details")
+    if found := mix_up(db, images, case):
+        raise InputError(f"{found} Correct that case or this one first")
+
+
+def mix_up(db: Transaction, images: Images, case: Case) -> str | None:
+    """Names another patient's case in force that has this accession or one of these pictures."""
+    if not (patient := patient_key(case.details.patient_id)):
+        return None
+    shared: list[tuple[str, ColumnElement[bool]]] = [
+        (f"The picture {each.field.name}".strip(), has_picture(db, images, each.field))
+        for each in case.fields
+        if not each.field.synthetic
+    ]
+    if accession := patient_key(case.details.accession):
+        what = f"The accession {case.details.accession}"
+        shared.insert(0, (what, cases.c.accession_key == accession))
+    someone_elses = cases.c.patient_key.not_in(["", patient]), cases.c.id != case.id
+    for what, condition in shared:
+        for other in entries_where(db, condition, *someone_elses):
+            if other.status.in_force:
+                return f"{what} is already in another patient's case: {_named(other)}."
+    return None
+
+
+def has_picture(db: Transaction, images: Images, field: Field) -> ColumnElement[bool]:
+    """The condition that a case has a picture with these pixels, under any name."""
+    same = pictures.c.fingerprint == fingerprint(field)
+    if db.first(select(pictures.c.number).filter_by(fingerprint="").limit(1)):
+        same |= pictures.c.image == images.digest(field.pixels)
+    return cases.c.id.in_(db.column(select(pictures.c.case_id).where(same)))
+
+
+def _named(entry: Entry) -> str:
+    parts = (entry.patient_name, entry.patient_id, entry.accession, str(entry.day))
+    return f"{', '.join(filter(None, parts))} (case {entry.case_id[:8]})"

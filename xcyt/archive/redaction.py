@@ -1,0 +1,162 @@
+"""Takes a patient out of other patients' cases that were filed under them by mistake."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, fields, is_dataclass, replace
+from secrets import token_hex
+from typing import Any
+
+from sqlalchemy import select, update
+
+from xcyt.archive import history, versions
+from xcyt.archive.case_record import Content, FieldContent
+from xcyt.archive.case_rows import follow_up_of, move, row_of, update_row
+from xcyt.archive.database import tables
+from xcyt.archive.database.transactions import Transaction
+from xcyt.archive.encoding import pack, unpack
+from xcyt.archive.history import Action
+from xcyt.archive.keys import folded, patient_key
+from xcyt.archive.opinions import opinions_of
+from xcyt.archive.signature import Opinion
+from xcyt.archive.versions import WORKING
+from xcyt.archive.worklist import listed_columns
+from xcyt.assessment.model import Model
+
+ERASED = "[erased]"
+_TYPED_NOTES = (Action.AMENDING, Action.VOIDED, Action.RETURNED)
+_TYPED_DETAILS = ("notes", "site", "accession")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Text:
+    """A note, reason or file name in someone else's case, which may name the patient.
+
+    No search finds every spelling of a name, so a person decides. It is `suspect` if it was
+    written under the patient's name, explains an amendment, or has a word of their name or ID.
+    """
+
+    case_id: str
+    text: str
+    suspect: bool
+
+
+def misfiled(db: Transaction, key: str) -> list[str]:
+    """The ids of the cases that are not this patient's, but have a version with their ID."""
+    query = select(tables.versions.c.case_id).filter_by(patient_key=key).distinct()
+    return [each for each in db.column(query) if key and row_of(db, each).patient_key != key]
+
+
+def texts_of(db: Transaction, case_id: str, key: str) -> list[Text]:
+    """All the free text of one misfiled case."""
+    row, contents = row_of(db, case_id), _contents(db, case_id)
+    theirs = [each for each in contents.values() if patient_key(each.details.patient_id) == key]
+    words = {word for each in theirs for word in _words(each.details.patient_name)}
+    if patient_key(contents[WORKING].details.patient_id) == key:
+        # An unsigned amendment is discarded whole, and the report under it is not in doubt.
+        theirs.remove(contents.pop(WORKING))
+    owners = contents[versions.latest_signed(db, case_id)].details
+    events = history.events(db, case_id)
+    suspect = {event.note for event in events if event.action in _TYPED_NOTES}
+    for content in theirs:
+        typed = {getattr(content.details, name) for name in _TYPED_DETAILS}
+        # The site and the accession are the specimen's, if the right patient's report has them too.
+        suspect |= _file_names(content) | typed - {owners.site, owners.accession}
+    others = {follow_up_of(row).note, *(opinion.comment for opinion in opinions_of(db, case_id))}
+    for content in contents.values():
+        others |= _file_names(content) | {getattr(content.details, n) for n in _TYPED_DETAILS}
+    words -= _words(owners.patient_name)
+    return [
+        Text(
+            case_id=case_id,
+            text=text,
+            suspect=text in suspect or key in patient_key(text) or bool(words & _words(text)),
+        )
+        for text in sorted((suspect | others) - {"", ERASED})
+    ]
+
+
+def redact(db: Transaction, case_id: str, key: str, texts: Collection[str]) -> None:
+    """Erase the patient's name, ID and birth date from every version of a case, and `texts`."""
+    contents = _contents(db, case_id)
+    names = {name for each in contents.values() for name in _file_names(each)}.intersection(texts)
+    if patient_key(contents[WORKING].details.patient_id) == key:
+        # It is an amendment that was never signed.
+        versions.revert(db, case_id)
+        move(db, case_id, Action.ABANDONED)
+        contents = _contents(db, case_id)
+
+    def whole(text: str) -> str:
+        return ERASED if text in texts else text
+
+    def within(text: str) -> str:
+        """Xcyt's own sentences quote file names."""
+        for name in sorted(names, key=len, reverse=True):
+            text = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", ERASED, text)
+        return text
+
+    for number, content in contents.items():
+        typed: dict[str, Any] = {
+            name: whole(getattr(content.details, name)) for name in _TYPED_DETAILS
+        }
+        details, owner = replace(content.details, **typed), patient_key(content.details.patient_id)
+        if owner == key:
+            details = replace(details, patient_id="", patient_name=ERASED, birth_date=None)
+        renamed = tuple(_renamed(field, within) for field in content.fields)
+        content = replace(content, details=details, fields=renamed)
+        columns = {"content": pack(content), "patient_key": "" if owner == key else owner}
+        db.run(update(tables.versions).filter_by(case_id=case_id, number=number), [columns])
+        if number == WORKING:
+            # A new revision, so that no open window can save the old text back.
+            update_row(db, case_id, revision=token_hex(8), **listed_columns(content))
+            continue
+        signature = versions.read_signature(db, case_id, number)
+        assessment = _every_text(signature.assessment, within)
+        signature = replace(signature, reason=whole(signature.reason), assessment=assessment)
+        statement = update(tables.signatures).filter_by(case_id=case_id, number=number)
+        db.run(statement, [versions.signature_records(signature)])
+
+    row, lines = row_of(db, case_id), tables.history
+    follow_up = row.follow_up and pack(replace(old := follow_up_of(row), note=whole(old.note)))
+    update_row(db, case_id, reason=whole(row.reason), follow_up=follow_up)
+    typed_notes = lines.c.action.in_(_TYPED_NOTES), lines.c.note.in_(texts)
+    db.run(update(lines).filter_by(case_id=case_id).where(*typed_notes).values(note=ERASED))
+    for each in db.run(select(tables.opinions).filter_by(case_id=case_id)):
+        opinion = unpack(Opinion, each.opinion)
+        statement = update(tables.opinions).filter_by(case_id=case_id, number=each.number)
+        db.run(statement.values(opinion=pack(replace(opinion, comment=whole(opinion.comment)))))
+    history.record(db, case_id, Action.REDACTED)
+
+
+def _contents(db: Transaction, case_id: str) -> dict[int, Content]:
+    numbers = range(versions.latest_signed(db, case_id) + 1)
+    return {number: versions.read_content(db, case_id, number) for number in numbers}
+
+
+def _file_names(content: Content) -> set[str]:
+    slides = {field.region.slide for field in content.fields if field.region}
+    return slides | {field.name for field in content.fields}
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]{2,}", folded(text)))
+
+
+def _renamed(field: FieldContent, change: Callable[[str], str]) -> FieldContent:
+    region = field.region and replace(field.region, slide=change(field.region.slide))
+    return replace(
+        field, name=change(field.name), scale_source=change(field.scale_source), region=region
+    )
+
+
+def _every_text(value: Any, change: Callable[[str], str]) -> Any:
+    """A dataclass with `change` applied to each plain string within it, apart from its model."""
+    if type(value) is str:
+        return change(value)
+    if isinstance(value, tuple):
+        return tuple(_every_text(part, change) for part in value)
+    if isinstance(value, dict):
+        return {name: _every_text(part, change) for name, part in value.items()}
+    if is_dataclass(value) and not isinstance(value, type | Model):
+        names = (field.name for field in fields(value) if field.init)
+        return replace(value, **{n: _every_text(getattr(value, n), change) for n in names})
+    return value
