@@ -1,6 +1,6 @@
 """The window's commands. Each is a `QAction` with a stable id, such as "case.sign"."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
@@ -20,7 +20,7 @@ class Commands(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.actions: dict[str, QAction] = {}
-        self._conditions: list[tuple[QAction, Condition]] = []
+        self._conditions: dict[str, list[Condition]] = {}
 
     def __getitem__(self, command_id: str) -> QAction:
         return self.actions[command_id]
@@ -56,7 +56,7 @@ class Commands(QObject):
         action.triggered.connect(self.starting)
         action.triggered.connect(lambda: run())
         if when is not None:
-            self._conditions.append((action, when))
+            self.require([command_id], when)
         return action
 
     def add_checkable(
@@ -75,7 +75,12 @@ class Commands(QObject):
         action.setChecked(on)
         return action
 
+    def require(self, command_ids: Iterable[str], condition: Condition) -> None:
+        """Add a further condition to these commands."""
+        for command_id in command_ids:
+            self._conditions.setdefault(command_id, []).append(condition)
+
     def refresh(self) -> None:
-        """Enable each command whose condition holds, and disable the others."""
-        for action, when in self._conditions:
-            action.setEnabled(bool(when()))
+        """Enable each command whose conditions hold, and disable the others."""
+        for command_id, conditions in self._conditions.items():
+            self[command_id].setEnabled(all(holds() for holds in conditions))

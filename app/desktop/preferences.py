@@ -1,4 +1,4 @@
-"""The choices that the window remembers, in the archive, from one start to the next."""
+"""The choices that the window remembers for each person, in the archive."""
 
 from contextlib import suppress
 
@@ -10,9 +10,9 @@ THEMES = {"Follow the desktop": None, "Light": False, "Dark": True}
 
 
 def remember(archive: Archive, key: str, value: str | None) -> None:
-    """A preference is not worth a message if the archive is full or read-only."""
-    if archive.setting(key) != value:
-        with suppress(XcytError):
+    """A preference is not worth a message if the archive is full, read-only or out of reach."""
+    with suppress(XcytError):
+        if archive.setting(key) != value:
             archive.set_setting(key, value)
 
 

@@ -1,22 +1,25 @@
 """The open case. Every edit passes through here: stored first, then assessed, then shown."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication
 
-from xcyt.archive.errors import ConflictError
-from xcyt.archive.signature import Signature
-from xcyt.archive.store import Archive, Status
+from xcyt.archive.errors import ConflictError, ConnectionLostError, LockedError
+from xcyt.archive.people import Person
+from xcyt.archive.signature import Opinion, Signature
+from xcyt.archive.store import Archive, Status, StoredCase
 from xcyt.assessment import assess
 from xcyt.assessment.model import Model
 from xcyt.case import Case, OutlinedField
 from xcyt.errors import XcytError
 from xcyt.nuclei.index import NucleusIndex
 from xcyt.nuclei.nucleus import Nucleus
+from xcyt.workflows.merge import merged
 
 from .jobs import Jobs
 
@@ -33,8 +36,32 @@ class Step:
     field_id: str | None
 
 
+@dataclass(frozen=True)
+class UnsavedEdit:
+    """An edit that the archive refused, held until it is saved or the user discards it.
+
+    `before` is the case as it was stored, or None for a new one.
+    """
+
+    name: str
+    before: Case | None
+    after: Case
+    error: XcytError
+
+    @property
+    def conflict(self) -> bool:
+        """Whether someone else changed the case first, so that trying again cannot help."""
+        return isinstance(self.error, ConflictError | LockedError)
+
+
 class Workspace(QObject):
-    """The state that all views share. It starts with an empty case, stored at its first edit."""
+    """The state that all views share. It starts with an empty case, stored at its first edit.
+
+    Attributes:
+        unsaved: By case id. A case takes no further edits while it has one.
+        disconnected: Why the server cannot be used; empty while it can.
+        names: The printed name of each login.
+    """
 
     leaving = Signal()
     """Another case is about to replace this one."""
@@ -42,7 +69,6 @@ class Workspace(QObject):
     changed = Signal()
     """The case, its assessment or the field in view is new."""
     selected = Signal()
-    refused = Signal(str)
     archive_changed = Signal()
     """Profiles, or cases other than the open one, may have come, gone or changed."""
     status_message = Signal(str)
@@ -59,19 +85,48 @@ class Workspace(QObject):
         self.index = NucleusIndex()
         self.field_id: str | None = None
         self.stored = False
-        self.status = Status.DRAFT
-        self.signature: Signature | None = None
         self.case = Case()
         self.assessment = assess(self.case, self.model)
+        self.assignee = self.proposed_by = ""
+        self.opinions: list[Opinion] = []
+        self.unsaved: dict[str, UnsavedEdit] = {}
+        self.disconnected = ""
+        self.me = archive.people.me()
+        self.names = {self.me.login: self.me.title}
+        self._loaded: StoredCase | None = None
+        self._under_way: Counter[str] = Counter()
+
+    @property
+    def status(self) -> Status:
+        return self._loaded.status if self._loaded else Status.DRAFT
+
+    @property
+    def signature(self) -> Signature | None:
+        return self._loaded.signed_as_is if self._loaded else None
 
     @property
     def editable(self) -> bool:
-        return self.status.editable
+        return self.status.editable and not self._held
 
     @property
     def ready(self) -> bool:
-        """Whether the case is stored, with no edit under way in the background."""
-        return self.stored and not self.jobs.busy
+        """Whether the case is stored, with no edit unsaved or under way in the background."""
+        return self.stored and not (self.jobs.busy or self._held)
+
+    @property
+    def opening(self) -> bool:
+        """Whether the case's first picture is still being read."""
+        return not self.case.fields and self._under_way[self.case.id] > 0
+
+    @property
+    def awaits_picture(self) -> bool:
+        """Whether the case was begun here just now, and has nothing yet but its patient."""
+        begun = self._loaded is None and self.editable and not self.opening
+        return begun and not self.case.fields and self.case.findings == Case().findings
+
+    @property
+    def _held(self) -> bool:
+        return bool(self.disconnected) or self.case.id in self.unsaved
 
     def can_outline(self) -> bool:
         return self.editable and self.field_id is not None
@@ -87,15 +142,13 @@ class Workspace(QObject):
 
     def open(self, case_id: str) -> None:
         self.leaving.emit()
-        kept = self.archive.load(case_id)
-        self._switch_to(
-            kept.case, kept.model, stored=True, status=kept.status, signature=kept.signed_as_is
-        )
+        loaded = self.archive.load(case_id)
+        self._switch_to(loaded.case, loaded.model, loaded, self.archive.opinions(case_id))
 
     def start(self) -> None:
         """Begin an empty case."""
         self.leaving.emit()
-        self._switch_to(Case(), self.archive.models.current(), stored=False)
+        self._switch_to(Case(), self.archive.models.current(), None, [])
 
     def reload(self) -> None:
         """Read the open case from the archive again, or start an empty one if it is gone."""
@@ -104,43 +157,126 @@ class Workspace(QObject):
         else:
             self.start()
 
+    def catch_up(self) -> None:
+        """Show whatever has been done to the open case elsewhere."""
+        for case_id, edit in list(self.unsaved.items()):
+            if edit.before and not self.archive.entries([case_id]):
+                self.discard(edit)  # Nothing of an erased patient may be kept.
+        if not self.stored:
+            return
+        if not self.archive.is_current(self.case):
+            self.reload()
+            what = (
+                "changed elsewhere, and is shown as it is now"
+                if self.stored
+                else "erased elsewhere"
+            )
+            self.status_message.emit(f"The case was {what}.")
+        elif entries := self.archive.entries([self.case.id]):
+            now = entries[0].assignee, entries[0].proposed_by, self.archive.opinions(self.case.id)
+            if now != (self.assignee, self.proposed_by, self.opinions):
+                self.assignee, self.proposed_by, self.opinions = now
+                self.changed.emit()
+
+    def still_there(self) -> bool:
+        """Catch up with the archive, and return whether it still has the open case."""
+        self.catch_up()
+        return self.stored
+
+    def set_people(self, me: Person, people: Iterable[Person]) -> None:
+        names = {person.login: person.title for person in people}
+        if (me, names) != (self.me, self.names):
+            self.me, self.names = me, names
+            self.changed.emit()
+
+    def lose_connection(self, error: XcytError) -> None:
+        if not self.disconnected:
+            self.disconnected = str(error)
+            self.changed.emit()
+
+    def reconnect(self) -> None:
+        """The server answers: save the edits that were waiting for it."""
+        if self.disconnected:
+            self.disconnected = ""
+            self.changed.emit()
+            self.status_message.emit("The connection is back.")
+            for edit in [each for each in self.unsaved.values() if not each.conflict]:
+                self.retry(edit)
+
     def apply(self, name: str, case: Case, *, show: str | None = None) -> bool:
-        """Make `case` the open case as one undo step; False, with nothing changed, if refused."""
+        """Make `case` the open case as one undo step. If the archive refuses, the open case stays
+        as stored, the edit joins `unsaved`, and the result is False."""
         step = Step(name, self.case, self.field_id)
-        if not self._store(case):
+        if not self._store(name, case):
             return False
         self.undo_steps.append(step)
         self.redo_steps.clear()
         self._assess_and_show(case, show or self.field_id)
         return True
 
+    def retry(self, edit: UnsavedEdit) -> None:
+        del self.unsaved[edit.after.id]
+        if edit.after.id == self.case.id and edit.before is (self.case if self.stored else None):
+            self.apply(edit.name, edit.after)
+        elif self._save(edit.name, edit.before, edit.after):
+            self._saved_closed_case(edit.after.id)
+
+    def merged(self, edit: UnsavedEdit) -> Case | None:
+        """The open case with a conflicting edit added, if that would undo nobody's work."""
+        possible = edit.after.id == self.case.id and self.status.editable
+        return merged(edit.before, edit.after, self.case) if possible and edit.before else None
+
+    def merge(self, edit: UnsavedEdit) -> None:
+        if case := self.merged(edit):
+            del self.unsaved[case.id]
+            self.apply(edit.name, case)
+
+    def keep_as_draft(self, edit: UnsavedEdit) -> None:
+        self.archive.save_copy(edit.after)
+        self.discard(edit)
+        self.archive_changed.emit()
+        self.status_message.emit("Your version is in the worklist, as a draft of its own.")
+
+    def discard(self, edit: UnsavedEdit) -> None:
+        del self.unsaved[edit.after.id]
+        self.changed.emit()
+
     def review(self, reviewed: bool) -> None:
         self.apply("Review outlines", replace(self.case, reviewed=reviewed))
 
     def start_in_background(self, fill: Edit, *, then: Callable[[], object]) -> None:
-        """Make a new case in the background. The open one is left only once that has worked.
+        """Begin a new case at once, so that whatever is typed next is its own, and fill it.
 
-        If the user has turned to another case or a dialog meanwhile, it waits in the worklist.
+        If that fails while the new case is untouched, the earlier one comes back.
         """
-        leaving = self.case.id
+        self.leaving.emit()
+        earlier = (self.case, self.model, self._loaded, self.opinions)
+        was_stored, steps = self.stored, (list(self.undo_steps), list(self.redo_steps))
+        self.start()
+        begun = self.case
 
-        def work(_: object) -> Case:
-            case = fill(Case())
-            self.archive.save(None, case)
-            return case
-
-        def done(case: Case) -> None:
-            if self.case.id == leaving and QGuiApplication.modalWindow() is None:
-                self.leaving.emit()
-                self._switch_to(case, self.archive.models.current(), stored=True)
-            else:
-                self.archive_changed.emit()
+        def filled() -> None:
+            if self.case.id == begun.id:
+                self.undo_steps.clear()
             then()
 
-        self.jobs.start(work, done)
+        def go_back() -> None:
+            untouched = self.case is begun and not (self.opening or QGuiApplication.modalWindow())
+            if was_stored and untouched:
+                self._switch_to(*earlier, stored=True)
+                self.undo_steps.extend(steps[0])
+                self.redo_steps.extend(steps[1])
+                self.catch_up()
+
+        self.apply_in_background("Open pictures", fill, then=filled, after_error=go_back)
 
     def apply_in_background(
-        self, name: str, edit: Edit, *, then: Callable[[], object] = lambda: None
+        self,
+        name: str,
+        edit: Edit,
+        *,
+        then: Callable[[], object] = lambda: None,
+        after_error: Callable[[], object] = lambda: None,
     ) -> None:
         """Make an edit that takes time, in the background, and show any field that it adds.
 
@@ -151,29 +287,38 @@ class Workspace(QObject):
 
         def work(_: object) -> Case:
             after = edit(before)
-            for outlined in after.fields:
-                self.archive.keep_image(outlined.field)
+            with suppress(XcytError):  # The save meets the same fault, and keeps the edit.
+                for outlined in after.fields:
+                    self.archive.keep_image(outlined.field)
             return after
 
-        def save_closed_case(_: object) -> None:
-            own = self.archive.load(before.id).case if self.archive.entries([before.id]) else None
-            if own is not None or not was_stored:
-                self.archive.save(own, edit(own or before))
-
         def done(after: Case) -> None:
-            if self.case.id != before.id:
-                self.jobs.start(save_closed_case, lambda _: self._saved_closed_case(before.id))
+            self._under_way[before.id] -= 1
+            if waiting := self.unsaved.get(before.id):
+                both = f"{waiting.name}, {name}"
+                self.unsaved[before.id] = replace(waiting, name=both, after=edit(waiting.after))
+                self.changed.emit()
+            elif self.case.id != before.id:
+                self._apply_to_closed_case(name, edit, before if was_stored else None, after)
+            elif self.case is not before:
+                self.apply_in_background(name, edit, then=then, after_error=after_error)
                 return
-            if self.case is not before:
-                self.apply_in_background(name, edit, then=then)
-                return
-            known = {outlined.id for outlined in before.fields}
-            added = (outlined.id for outlined in after.fields if outlined.id not in known)
-            if after is not before:
+            elif after is not before:
+                known = {outlined.id for outlined in before.fields}
+                added = (outlined.id for outlined in after.fields if outlined.id not in known)
                 self.apply(name, after, show=next(added, None))
             then()
 
-        self.jobs.start(work, done)
+        def failed(error: Exception) -> None:
+            self._under_way[before.id] -= 1
+            after_error()
+            self.changed.emit()
+            raise error
+
+        self._under_way[before.id] += 1
+        self.jobs.start(work, done, failed=failed)
+        if self.opening:
+            self.changed.emit()
 
     def set_findings(self, name: str, **findings: Any) -> None:
         """Change some of the clinician's findings."""
@@ -207,44 +352,82 @@ class Workspace(QObject):
         self,
         case: Case,
         model: Model,
+        loaded: StoredCase | None,
+        opinions: list[Opinion],
         *,
-        stored: bool,
-        status: Status = Status.DRAFT,
-        signature: Signature | None = None,
+        stored: bool = False,
     ) -> None:
-        self.model, self.stored, self.status, self.signature = model, stored, status, signature
+        self.model, self._loaded, self.opinions = model, loaded, opinions
+        self.stored = stored or loaded is not None
+        self.assignee, self.proposed_by = (
+            (loaded.assignee, loaded.proposed_by) if loaded else ("", "")
+        )
         self.undo_steps.clear()
         self.redo_steps.clear()
         self._assess_and_show(case, self.field_id)
         self.opened.emit()
 
+    def _apply_to_closed_case(
+        self, name: str, edit: Edit, before: Case | None, after: Case
+    ) -> None:
+        """`after` is `edit` of the case as it was when the edit began."""
+
+        def work(_: object) -> None:
+            nonlocal before, after
+            if self.archive.entries([after.id]):
+                own = self.archive.load(after.id).case
+                before, after = own, edit(own)
+            elif before is not None:
+                return  # It has been erased.
+            self.archive.save(before, after)
+
+        def failed(error: Exception) -> None:
+            if not isinstance(error, XcytError):
+                raise error
+            self._keep_unsaved(UnsavedEdit(name, before, after, error))
+
+        self.jobs.start(work, lambda _: self._saved_closed_case(after.id), failed=failed)
+
     def _saved_closed_case(self, case_id: str) -> None:
         if case_id == self.case.id:
-            self.reload()
+            self.open(case_id)
+        self.changed.emit()
         self.archive_changed.emit()
 
     def _step(self, source: deque[Step], sink: deque[Step]) -> None:
-        if source and self._store(source[-1].case):
+        if source and self.editable and self._store(source[-1].name, source[-1].case):
             step = source.pop()
             sink.append(Step(step.name, self.case, self.field_id))
             self._assess_and_show(step.case, step.field_id)
 
-    def _store(self, case: Case) -> bool:
+    def _store(self, name: str, case: Case) -> bool:
+        if case.id in self.unsaved:
+            self.status_message.emit("First decide what becomes of the change that is not saved.")
+            self.changed.emit()
+            return False
+        saved = self._save(name, self.case if self.stored else None, case)
+        self.stored |= saved
+        return saved
+
+    def _save(self, name: str, before: Case | None, after: Case) -> bool:
         try:
-            self.archive.save(self.case if self.stored else None, case)
-        except ConflictError as error:
-            self.reload()
-            self.refused.emit(str(error))
-            return False
+            self.archive.save(before, after)
         except XcytError as error:
-            self.refused.emit(str(error))
-            self.changed.emit()  # Whatever showed the edit in advance goes back.
+            self._keep_unsaved(UnsavedEdit(name, before, after, error))
             return False
-        self.stored = True
         return True
 
+    def _keep_unsaved(self, edit: UnsavedEdit) -> None:
+        self.unsaved[edit.after.id] = edit
+        if isinstance(edit.error, ConnectionLostError):
+            self.lose_connection(edit.error)
+        self.changed.emit()  # Whatever showed the edit in advance goes back.
+        if edit.conflict:
+            self.catch_up()
+
     def _assess_and_show(self, case: Case, field_id: str | None) -> None:
-        self.assessment = self.signature.assessment if self.signature else assess(case, self.model)
+        loaded = self._loaded
+        self.assessment = loaded.assessment(case) if loaded else assess(case, self.model)
         self.case = case
         known = [outlined.id for outlined in case.fields]
         self._view(field_id if field_id in known else next(iter(known), None))

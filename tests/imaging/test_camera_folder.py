@@ -19,7 +19,7 @@ def encoded(kind="PNG", seed=0):
 @pytest.fixture
 def after(tmp_path):
     """Polls a watch on `tmp_path` now, and again so many seconds later."""
-    (tmp_path / "earlier.png").write_bytes(encoded())
+    (tmp_path / "earlier.png").write_bytes(encoded(seed=1))
     now = [0.0]
     watch = FolderWatch(tmp_path, clock=lambda: now[0])
 
@@ -69,3 +69,12 @@ def test_a_days_subfolder_is_watched_and_other_files_are_not(after, tmp_path):
 def test_a_missing_folder_is_named(tmp_path):
     with pytest.raises(InputError, match="gone: No such"):
         FolderWatch(tmp_path / "gone")
+
+
+def test_an_old_picture_is_not_new_when_renamed_or_copied(after, tmp_path):
+    (tmp_path / "copy.png").write_bytes((tmp_path / "earlier.png").read_bytes())
+    [copy] = after(2)
+    (tmp_path / "filed").mkdir()
+    (tmp_path / "earlier.png").rename(tmp_path / "filed/renamed.png")
+    renamed, _ = sorted(after(2), key=lambda arrival: arrival is copy)
+    assert all("is not new" in each.fault and each.thumbnail is None for each in (copy, renamed))

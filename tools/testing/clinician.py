@@ -137,10 +137,10 @@ class Clinician:
 
 @contextmanager
 def at_the_window(
-    home: Path | None = None, size: tuple[int, int] = (1366, 715)
+    home: Path | None = None, size: tuple[int, int] = (1366, 715), *, address: str | None = None
 ) -> Iterator[Clinician]:
-    """A shown window on the archive in `home`. The size is that left by a 1366×768 desktop."""
-    with Archive(home) as archive:
+    """A shown window on the archive in `home` or at `address`, sized for a 1366×768 desktop."""
+    with Archive(home, address=address) as archive:
         window = Window(archive)
         window.resize(*size)
         window.show()
@@ -149,6 +149,8 @@ def at_the_window(
         try:
             yield Clinician(window)
         finally:
-            window.close()
+            window.workspace.leaving.emit()
+            window.stop()
+            window.hide()
             window.deleteLater()
             QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

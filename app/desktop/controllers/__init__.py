@@ -1,9 +1,16 @@
 """The commands and gestures, one module a subject. Each controller adds its own commands."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QDialog, QWidget
+
+from xcyt.archive.store import Archive
+from xcyt.case import Case
 
 from ..workspace import Workspace
+
+CaseDialog = Callable[[Archive, Case, QWidget], QDialog]
 
 
 class Controller(QObject):

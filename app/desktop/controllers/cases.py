@@ -1,13 +1,11 @@
 """The commands of the Case and Archive menus."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from PySide6.QtWidgets import QDialog, QWidget
 
-from xcyt.archive.store import Archive, Status
-from xcyt.case import Case
+from xcyt.archive.store import Status
 
 from ..commands import Commands
 from ..dialogs.cases import backup_and_export as files
@@ -19,9 +17,7 @@ from ..dialogs.cases.letterhead import LetterheadDialog
 from ..dialogs.cases.sign_off import AmendDialog, SignOffDialog, VoidDialog
 from ..widgets.controls import confirm, run_dialog
 from ..workspace import Workspace
-from . import Controller
-
-CaseDialog = Callable[[Archive, Case, QWidget], QDialog]
+from . import CaseDialog, Controller
 
 
 class CaseController(Controller):
@@ -100,8 +96,8 @@ class CaseController(Controller):
         self._workspace.apply("Remove field", case.with_fields(others))
 
     def sign(self) -> None:
-        case, assessment = self._workspace.case, self._workspace.assessment
-        dialog = SignOffDialog(self._archive, case, assessment, self._window)
+        workspace = self._workspace
+        dialog = SignOffDialog(self._archive, workspace.case, workspace.assessment, self._window)
         self._reload_after(dialog)
         if dialog.print_wanted:
             self._commands["print.report"].trigger()
@@ -139,7 +135,8 @@ class CaseController(Controller):
             self._workspace.status_message.emit("The patient has been erased from the archive.")
 
     def _run_on_case(self, dialog: CaseDialog) -> None:
-        self._reload_after(dialog(self._archive, self._workspace.case, self._window))
+        if self._workspace.still_there():
+            self._reload_after(dialog(self._archive, self._workspace.case, self._window))
 
     def _reload_after(self, dialog: QDialog) -> None:
         if run_dialog(dialog):
@@ -148,4 +145,5 @@ class CaseController(Controller):
 
     def _start_afresh(self) -> None:
         self._workspace.start()
+        self._workspace.catch_up()
         self._workspace.archive_changed.emit()

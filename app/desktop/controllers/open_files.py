@@ -1,6 +1,7 @@
 """Brings files into a case, whether they are chosen, dropped, pasted or sent by the camera."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache, partial, reduce
 from importlib.resources import files
 from pathlib import Path
@@ -10,8 +11,9 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
 from xcyt.archive import case_file
+from xcyt.archive.patients import mix_up
 from xcyt.case import Case
-from xcyt.errors import XcytError, one_line
+from xcyt.errors import InputError, XcytError, one_line
 from xcyt.imaging import folder, reader, slide
 from xcyt.imaging.field import Field
 from xcyt.nuclei import editing, formats
@@ -63,13 +65,14 @@ class FileController(Controller):
 
     def choose(self, *, join: bool) -> None:
         """Ask for pictures or a slide; `join` adds them to the open case instead of a new one."""
-        # A case that has its patient but no picture yet is waiting for this one.
-        join = join or (self._workspace.editable and not self._workspace.case.fields)
-        title = "Add fields to this case" if join else "Open pictures as a new case"
-        if paths := self._ask(
-            title, "Pictures and slides", (*reader.SUFFIXES, *slide.SLIDE_SUFFIXES)
-        ):
-            self.open(paths, join=join)
+        workspace = self._workspace
+        join = join or workspace.awaits_picture
+        # A draft with no picture may be waiting for this one, or may be somebody else's.
+        unsure = not join and workspace.stored and not workspace.case.fields
+        title = "Add fields to this case" if join else "Open pictures"
+        paths = self._ask(title, "Pictures and slides", (*reader.SUFFIXES, *slide.SLIDE_SUFFIXES))
+        if paths and (answer := self._ask_which_case() if unsure else join) is not None:
+            self.open(paths, join=answer)
 
     def choose_outlines(self) -> None:
         for path in self._ask("Import outlines", "Outlines", formats.SUFFIXES):
@@ -170,7 +173,7 @@ class FileController(Controller):
         case = self._workspace.case
         if not self._workspace.editable or case.synthetic:
             return False
-        if not case.fields:
+        if self._workspace.awaits_picture:
             return True
         question = f"Does the picture belong to the open case?\n\n{patient_line(case.details)}"
         box = message_box(self._window, "Which case?", question)
@@ -222,7 +225,12 @@ class FileController(Controller):
             return read
 
         def added(case: Case) -> Case:
-            return reduce(with_new_field, fields(), case)
+            after = reduce(with_new_field, fields(), case)
+            details = replace(case.details, accession="")
+            new = replace(after, fields=after.fields[len(case.fields) :], details=details)
+            if found := mix_up(self._archive, new):
+                raise InputError(f"{found} It was not added.")
+            return after
 
         def report() -> None:
             if errors:

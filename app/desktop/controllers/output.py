@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtWidgets import QDialog, QWidget
 
@@ -59,8 +60,9 @@ class OutputController(Controller):
         workspace.opened.connect(self._reset_choices)
 
     def print_report(self) -> None:
-        report = archived_report(self._archive, self._workspace.case.id)
-        run_dialog(PrintDialog(clinical_report(report), self._window))
+        if self._workspace.still_there():
+            report = archived_report(self._archive, self._workspace.case.id)
+            self._run(PrintDialog(clinical_report(report), self._window))
 
     def print_sheet(self) -> None:
         choices = [self._densities, self._curve]
@@ -70,32 +72,41 @@ class OutputController(Controller):
         self._show(lambda: PatientView(self._for_patient(), self._window))
 
     def export_outlines(self) -> None:
-        shown = self._workspace.shown
-        if shown and (
-            path := ask_save_path(self._window, "Export outlines", "outlines", _OUTLINE_KINDS)
-        ):
+        path = self._ask_path("Export outlines", "outlines", _OUTLINE_KINDS)
+        if path and (shown := self._workspace.shown):
             self._write(lambda: write_outlines(path, shown.nuclei, shown.field))
 
     def export_nuclei(self) -> None:
-        case = self._workspace.case
-        if path := ask_save_path(self._window, "Export the nuclei", "nuclei", {"CSV": "csv"}):
-            self._write(lambda: write_nuclei_csv(path, case))
+        if path := self._ask_path("Export the nuclei", "nuclei", {"CSV": "csv"}):
+            self._write(partial(write_nuclei_csv, path, self._workspace.case))
 
     def export_statistics(self) -> None:
-        case, assessment = self._workspace.case, self._workspace.assessment
-        if path := ask_save_path(self._window, "Export the statistics", "case", {"CSV": "csv"}):
-            self._write(lambda: write_case_csv(path, case, assessment))
+        workspace = self._workspace
+        if path := self._ask_path("Export the statistics", "case", {"CSV": "csv"}):
+            self._write(partial(write_case_csv, path, workspace.case, workspace.assessment))
+
+    def _ask_path(self, title: str, stem: str, kinds: dict[str, str]) -> Path | None:
+        """Ask where to export, then bring the case up to date. None if it has been erased."""
+        path = ask_save_path(self._window, title, stem, kinds)
+        return path if path and self._workspace.still_there() else None
+
+    def _run(self, dialog: QDialog) -> None:
+        if isinstance(dialog, PrintDialog):
+            dialog.is_current = partial(self._archive.is_current, self._workspace.case)
+        run_dialog(dialog)
 
     def _write(self, write: Callable[[], None]) -> None:
         self._workspace.jobs.start(lambda _: write(), lambda _: None)
 
     def _show(self, make: Callable[[], QDialog]) -> None:
+        if not (self._workspace.still_there() and self._workspace.status.in_force):
+            return
         try:
             dialog = make()
         except XcytError as error:
             show_message(self._window, "Not for the patient yet", str(error))
         else:
-            run_dialog(dialog)
+            self._run(dialog)
 
     def _for_patient(self) -> PatientResult:
         return patient_result(

@@ -1,5 +1,6 @@
 """Previews a document, and sends it to a printer or a PDF."""
 
+from collections.abc import Callable
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -32,10 +33,14 @@ _ZOOMS = ("Page width", "Whole page")
 
 
 class PrintDialog(QDialog):
-    """The pages as they will print. No printer is asked for anything until Print is chosen."""
+    """The pages as they will print. No printer is asked for anything until Print is chosen.
+
+    Set `is_current` for pages that may go out of date; it is asked as they are printed or saved.
+    """
 
     def __init__(self, document: Document, parent: QWidget | None = None) -> None:
         super().__init__(parent)
+        self.is_current: Callable[[], bool] = lambda: True
         self._jobs = Jobs(self)
         self.setWindowTitle(document.title)
         self.resize(860, min(980, self.screen().availableGeometry().height() - 70))
@@ -78,6 +83,8 @@ class PrintDialog(QDialog):
 
     def save(self, path: Path) -> None:
         """Write the PDF and close; on a fault, say so and stay open."""
+        if self._out_of_date():
+            return
         try:
             save_pdf(self._document, path, paper=self.paper.currentData())
         except XcytError as error:
@@ -87,6 +94,8 @@ class PrintDialog(QDialog):
 
     def send(self, printer: QPrinter) -> None:
         """Print on the printer's own paper and close; on a fault, say so and stay open."""
+        if self._out_of_date():
+            return
         printer.setFullPage(True)
         printer.setPageOrientation(QPageLayout.Orientation.Portrait)
         try:
@@ -97,6 +106,17 @@ class PrintDialog(QDialog):
             show_message(self, "Not printed", f"Check the printer: {error}.")
         else:
             self.accept()
+
+    def _out_of_date(self) -> bool:
+        if self.is_current():
+            return False
+        self.reject()
+        words = (
+            "The case was changed, withdrawn or erased elsewhere after these pages were made, so "
+            "they were not printed or saved. Look at the case again."
+        )
+        show_message(self.parentWidget(), "Not printed", words)
+        return True
 
     def _lay_out(self) -> None:
         pages = Pages(self._document, self.paper.currentData().size)

@@ -7,8 +7,11 @@ from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
+from xcyt.archive.patients import cases_with_picture
+from xcyt.archive.store import Archive
 from xcyt.diagnosis.profile import Profile
 from xcyt.imaging.camera_folder import Arrival, FolderWatch
+from xcyt.imaging.field import Field
 
 from ..canvas.thumbnail import thumbnail_icon
 from ..jobs import Jobs
@@ -30,15 +33,17 @@ class CameraFolderPanel(QWidget):
     folder_changed = Signal(object)
     """The folder now watched, or None, for the window to remember."""
 
-    def __init__(self, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self, archive: Archive) -> None:
+        super().__init__()
+        self._archive = archive
         self._jobs = Jobs(self)
         self._timer = QTimer(self, singleShot=True, interval=POLL_MS)
         self._timer.timeout.connect(self._poll)
         self._folder: Path | None = None
         self._watch: FolderWatch | None = None
         self._waiting: list[Arrival] = []
-        self._dealt_with: set[Arrival] = set()
+        self._dealt_with: set[object] = set()
+        """The keys of the arrivals that have been added or passed over."""
         self._case: str | None = None
         self._bit_depth: int | None = None
 
@@ -62,11 +67,15 @@ class CameraFolderPanel(QWidget):
         """Show the pictures saved in a folder from now on; None stops."""
         self._jobs.cancel_all()
         self._timer.stop()
-        self._folder, self._watch = folder, None
+        self._folder, self._watch, self._dealt_with = folder, None, set()
         self._show([])
         self.setVisible(folder is not None)
         self.folder_changed.emit(folder)
         self._poll()
+
+    def stop(self) -> None:
+        self._timer.stop()
+        self._jobs.close()
 
     def set_case(self, name: str | None, profile: Profile | None = None) -> None:
         """Name the case that pictures would join; None while it can take none."""
@@ -107,16 +116,19 @@ class CameraFolderPanel(QWidget):
             poll = partial(self._watch.poll, bit_depth=self._bit_depth)
             self._jobs.start(lambda _: poll(), self._polled, failed=self._lost)
         elif self._folder is not None:
-            begin = partial(FolderWatch, self._folder)
+            begin = partial(FolderWatch, self._folder, filed_in=self._filed_in)
             self._jobs.start(lambda _: begin(), self._begun, failed=self._lost)
+
+    def _filed_in(self, field: Field) -> str | None:
+        return next((entry.title for entry in cases_with_picture(self._archive, field)), None)
 
     def _begun(self, watch: FolderWatch) -> None:
         self._watch = watch
         self._polled([])
 
     def _polled(self, arrivals: list[Arrival]) -> None:
-        self._dealt_with &= set(arrivals)
-        self._show([arrival for arrival in arrivals if arrival not in self._dealt_with])
+        once = {arrival.key: arrival for arrival in arrivals}
+        self._show([arrival for key, arrival in once.items() if key not in self._dealt_with])
         self._timer.start()
 
     def _lost(self, error: Exception) -> None:
@@ -130,14 +142,14 @@ class CameraFolderPanel(QWidget):
 
     def _add(self) -> None:
         paths = [arrival.path for arrival in self._ready()]
-        self._dealt_with.update(self._waiting)
+        self._dealt_with.update(arrival.key for arrival in self._waiting)
         self._show([])
         self.add_requested.emit(paths)
 
     def _dismiss(self) -> None:
         if self.pictures.currentItem() is not None:
             arrival = self._ready()[self.pictures.currentRow()]
-            self._dealt_with.add(arrival)
+            self._dealt_with.add(arrival.key)
             self._show([other for other in self._waiting if other is not arrival])
 
     def _show(self, waiting: list[Arrival]) -> None:

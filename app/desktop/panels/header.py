@@ -2,11 +2,12 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QPainter, QPaintEvent
-from PySide6.QtWidgets import QLabel, QWidget
+from PySide6.QtWidgets import QLabel, QToolButton, QWidget
 
 from xcyt.archive.store import Status
 from xcyt.tables.dates import day
 
+from ...report.wording import counted
 from ..widgets.controls import Role, label, tool_button
 from ..widgets.layouts import row
 from ..workspace import Workspace
@@ -16,14 +17,22 @@ from .panel import Panel
 class Header(Panel):
     """`calibration` is the widget that shows and changes the case's profile and scale."""
 
-    def __init__(self, workspace: Workspace, details: QAction, calibration: QWidget) -> None:
+    def __init__(
+        self, workspace: Workspace, details: QAction, opinions: QAction, calibration: QWidget
+    ) -> None:
         super().__init__(workspace)
         self.name, self.particulars = _Line("title"), _Line("muted")
         self.status = label(role="chip")
+        self.opinions = QToolButton()
+        self.opinions.setProperty("role", "status")
+        self.opinions.clicked.connect(opinions.trigger)
+
         self.column.setContentsMargins(12, 3, 10, 4)
         self.column.setSpacing(0)
         self.column.addLayout(row(self.name, tool_button(details), None, calibration, spacing=8))
-        self.column.addLayout(row(self.status, self.particulars, grow=self.particulars, spacing=8))
+        self.column.addLayout(
+            row(self.status, self.particulars, self.opinions, grow=self.particulars, spacing=8)
+        )
 
     def refresh(self) -> None:
         workspace = self.workspace
@@ -36,6 +45,9 @@ class Header(Panel):
             details.accession,
             " ".join(filter(None, (details.side, details.site))),
             day(details.taken_on),
+            f"for {workspace.names.get(workspace.assignee, workspace.assignee)}"
+            if workspace.assignee
+            else "",
         )
         if workspace.case.synthetic:
             hint = "Try anything on it, then open a picture of your own (Ctrl+O)"
@@ -45,7 +57,11 @@ class Header(Panel):
         status = workspace.status.capitalize()
         if workspace.status is Status.SIGNED and workspace.signature:
             status += f": {workspace.signature.category}"
+        elif workspace.proposed_by:
+            status = f"Awaiting countersignature: {workspace.case.category}"
         self.status.setText(status)
+        self.opinions.setText(counted(len(workspace.opinions), "second opinion"))
+        self.opinions.setVisible(bool(workspace.opinions))
 
 
 class _Line(QLabel):

@@ -39,6 +39,10 @@ class StatusBar(QStatusBar):
         self.addWidget(self.words, 1)
         self.addPermanentWidget(self.progress)
         self.progress.hide()
+        self.person = label(role="muted")
+        self.person.setWordWrap(False)
+        self.addPermanentWidget(self.person)
+        self.person.setVisible(workspace.archive.shared)
         workspace.status_message.connect(self.hint)
         workspace.opened.connect(self._guide)
         workspace.changed.connect(self._follow)
@@ -57,6 +61,8 @@ class StatusBar(QStatusBar):
         self.progress.setVisible(busy)
 
     def _follow(self) -> None:
+        me = self._workspace.me
+        self.person.setText(f"{me.title}, {me.role}")
         if not self._hinting.isActive():
             self._guide()
 
@@ -65,4 +71,6 @@ class StatusBar(QStatusBar):
         idle = (
             _TOOLS[self._tool] if self._workspace.shown else "Every change is saved as it is made."
         )
+        if self._workspace.status.editable and not self._workspace.editable:
+            idle = "The case cannot be changed for now; the banner above says why."
         self.words.setText(_LOCKED.get(self._workspace.status, idle))

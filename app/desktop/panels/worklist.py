@@ -1,9 +1,13 @@
 """The list of cases, with its search, filter and order."""
 
+from collections.abc import Callable
+from contextlib import suppress
+
 from PySide6.QtCore import (
     QItemSelectionModel,
     QModelIndex,
     QPersistentModelIndex,
+    QPoint,
     QRect,
     QSize,
     QStringListModel,
@@ -21,23 +25,30 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from xcyt.archive.errors import ConnectionLostError
 from xcyt.archive.store import Archive, Status
 from xcyt.archive.worklist import OUTSIDE_BIN, Entry, Order
+from xcyt.errors import XcytError
 from xcyt.tables.dates import day
 from xcyt.workflows.laboratory.profiles import unnamed_references
 
-from ..widgets.controls import label
+from ..jobs import Jobs
+from ..widgets.controls import label, set_text_or_hide
 from ..widgets.layouts import NO_MARGINS, column, row
 from ..widgets.theme import colours
 
 Index = QModelIndex | QPersistentModelIndex
+_Found = tuple[list[str], list[Entry]]
 ROW_HEIGHT = 50
 _PAGE = 40
 
-_REFERENCES = "References"
+_MOST_LISTED = 2000
+_REFERENCES, _MINE, _TO_COUNTERSIGN = "References", "Assigned to me", "To countersign"
 _FILTERS = {
     "All cases": OUTSIDE_BIN,
     "To sign": (Status.DRAFT, Status.AMENDING),
+    _MINE: OUTSIDE_BIN,
+    _TO_COUNTERSIGN: OUTSIDE_BIN,
     "Signed": (Status.SIGNED,),
     "Voided": (Status.VOIDED,),
     _REFERENCES: (Status.DRAFT,),
@@ -58,20 +69,30 @@ class CaseList(QStringListModel):
         super().__init__()
         self._archive = archive
         self.ids: list[str] = []
+        self.names: dict[str, str] = {}
+        self.online = True
         self._entries: dict[str, Entry] = {}
 
-    def set_ids(self, ids: list[str], *, watched: str | None) -> None:
-        """`watched` is fetched at once, listed or not, so that `is_stale` can tell."""
-        entries = self._archive.entries([watched] if watched else [])
-        self.ids, self._entries = ids, {entry.case_id: entry for entry in entries}
-        self.setStringList(ids)
+    def set_ids(self, ids: list[str], entries: list[Entry]) -> None:
+        """`entries` are those already fetched; the rest are as they come into view."""
+        self._entries = {entry.case_id: entry for entry in entries}
+        if ids != self.ids:
+            self.ids = ids
+            self.setStringList(ids)
 
     def entry(self, place: int) -> Entry | None:
-        """None for a case that another window has erased since the search."""
-        if self.ids[place] not in self._entries:
-            page = self._archive.entries(self.ids[place : place + _PAGE])
-            self._entries |= {entry.case_id: entry for entry in page}
+        """None for a case that has been erased since the search, or that cannot be fetched."""
+        if self.online and self.ids[place] not in self._entries:
+            with suppress(XcytError):  # It is being painted, which is no time for a message.
+                page = self._archive.entries(self.ids[place : place + _PAGE])
+                self._entries |= {entry.case_id: entry for entry in page}
         return self._entries.get(self.ids[place])
+
+    def aside(self, entry: Entry) -> str:
+        """Whom an unsigned case is assigned to, or else its date."""
+        if entry.assignee and entry.status.editable:
+            return f"→ {self.names.get(entry.assignee, entry.assignee)}"
+        return day(entry.day)
 
     def is_stale(self, case_id: str) -> bool:
         """Whether a case's line has changed since it was last fetched, or never was."""
@@ -81,7 +102,7 @@ class CaseList(QStringListModel):
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
         spoken = (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole)
         if role in spoken and (entry := self.entry(index.row())):
-            return f"{entry.title}, {_numbers(entry)}, {day(entry.day)}, {_state(entry)}"
+            return f"{entry.title}, {_numbers(entry)}, {self.aside(entry)}, {_state(entry)}"
         return None
 
 
@@ -117,7 +138,7 @@ class CaseRow(QStyledItemDelegate):
         painter.setFont(small)
         state_colour = theme.link if entry.status.editable else theme.muted
         upper = _write_right(painter, upper, _state(entry), state_colour)
-        lower = _write_right(painter, lower, day(entry.day), theme.muted)
+        lower = _write_right(painter, lower, self._cases.aside(entry), theme.muted)
         _write_left(painter, lower, _numbers(entry), theme.muted)
         painter.setFont(bold)
         _write_left(painter, upper, entry.title, theme.text)
@@ -127,7 +148,7 @@ class CaseRow(QStyledItemDelegate):
 def _state(entry: Entry) -> str:
     if entry.status is Status.SIGNED:
         return f"✓ {(entry.category or entry.status).capitalize()}"
-    return entry.status.capitalize()
+    return "To countersign" if entry.proposed_by else entry.status.capitalize()
 
 
 def _numbers(entry: Entry) -> str:
@@ -138,6 +159,7 @@ def _numbers(entry: Entry) -> str:
 def _write_right(painter: QPainter, line: QRect, text: str, colour: str) -> QRect:
     """Returns the room that is left."""
     painter.setPen(QColor(colour))
+    text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, line.width() // 2)
     painter.drawText(line, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, text)
     return line.adjusted(0, 0, -painter.fontMetrics().horizontalAdvance(text) - 8, 0)
 
@@ -163,7 +185,12 @@ class Worklist(QWidget):
         self.search.setPlaceholderText("Search name, ID or accession")
         self.search.setAccessibleName("Search the cases")
         self.search.setClearButtonEnabled(True)
-        self.filter = _choice("Status", list(_FILTERS))
+        self.filter = _choice(
+            "Status",
+            [each for each in _FILTERS if archive.shared or each not in (_MINE, _TO_COUNTERSIGN)],
+        )
+        self._jobs = Jobs(self)
+        self._login = archive.people.me().login
         self.order = _choice("Order", list(_ORDERS))
         self.cases = CaseList(archive)
         self.view = QListView()
@@ -194,28 +221,76 @@ class Worklist(QWidget):
         self._references = unnamed_references(self._archive)
         self._list()
 
+    def refresh_in_background(self) -> None:
+        """The same without holding up the window. A failure leaves the list as it is."""
+        search = self._search()
+
+        def work(_: object) -> tuple[set[str], _Found]:
+            references = unnamed_references(self._archive)
+            return references, search(references)
+
+        def done(result: tuple[set[str], _Found]) -> None:
+            self._references = result[0]
+            self._show(*result[1])
+
+        self._jobs.cancel_all()
+        self._jobs.start(work, done, failed=lambda _: None)
+
+    def set_online(self, online: bool) -> None:
+        self.cases.online = online
+        self.setEnabled(online)
+
+    def stop(self) -> None:
+        self._jobs.close()
+
     def _list(self) -> None:
+        self._jobs.cancel_all()
+        self._show(*self._search()(self._references))
+
+    def _search(self) -> Callable[[set[str]], _Found]:
+        """The search as it is now set, to be run on any thread with the references' ids."""
+        archive, text, shown = self._archive, self.search.text(), self.filter.currentText()
+        order, top = _ORDERS[self.order.currentText()], max(self.view.indexAt(QPoint()).row(), 0)
+        watched = [self._open] if self._open else []
+
+        def search(references: set[str]) -> _Found:
+            ids = archive.search(
+                text,
+                statuses=_FILTERS[shown],
+                order=order,
+                assignee=self._login if shown == _MINE else None,
+                awaiting=shown == _TO_COUNTERSIGN,
+                limit=None if shown == _REFERENCES else _MOST_LISTED + 1 + len(references),
+            )
+            if shown == _REFERENCES:
+                ids = [each for each in ids if each in references]
+            elif not (text and _FILTERS[shown] == OUTSIDE_BIN):
+                ids = [each for each in ids if each not in references]
+            return ids, archive.entries({*watched, *ids[top : top + _PAGE]})
+
+        return search
+
+    def _show(self, ids: list[str], entries: list[Entry]) -> None:
         scrolled = self.view.verticalScrollBar().value()
-        text, statuses = self.search.text(), _FILTERS[self.filter.currentText()]
-        order = _ORDERS[self.order.currentText()]
-        ids = self._archive.search(text, statuses=statuses, order=order)
-        if self.filter.currentText() == _REFERENCES:
-            ids = [each for each in ids if each in self._references]
-        elif not (text and statuses == OUTSIDE_BIN):
-            ids = [each for each in ids if each not in self._references]
-        self.cases.set_ids(ids, watched=self._open)
-        narrowed = text or statuses != OUTSIDE_BIN
-        self.nothing.setText("No case matches." if narrowed else "Open a picture to begin a case.")
-        self.nothing.setVisible(not self.cases.ids)
+        self.cases.set_ids(ids[:_MOST_LISTED], entries)
+        if len(ids) > _MOST_LISTED:
+            note = f"The first {_MOST_LISTED:,}. Search for the others."
+        elif self.search.text() or self.filter.currentIndex():
+            note = "" if ids else "No case matches."
+        else:
+            note = "" if ids else "Open a picture to begin a case."
+        set_text_or_hide(self.nothing, note)
         self._mark()
         self.view.verticalScrollBar().setValue(scrolled)
+        self.view.viewport().update()
 
     def show_case(self, case_id: str | None) -> None:
         """Mark the open case. Call it after every edit: it costs one row unless that changed."""
         if case_id != self._open:
             self._open, self._place = case_id, 0
-        if case_id and self.cases.is_stale(case_id):
-            self.refresh()
+        with suppress(ConnectionLostError):  # The banner is about to say so.
+            if case_id and self.cases.online and self.cases.is_stale(case_id):
+                self.refresh()
         self._mark()
 
     def next_case(self) -> None:

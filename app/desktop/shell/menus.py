@@ -20,10 +20,12 @@ MENUS = {
         view.zoom_in view.zoom_out view.fit view.actual_pixels | view.next_field
         view.previous_field | tab.prognosis tab.features tab.why tab.grades | themes""",
     "&Case": """case.new case.details case.remove_field | case.next case.previous case.search |
-        case.sign case.amend case.discard_amendment case.follow_up case.history case.export |
+        case.sign case.amend case.discard_amendment case.follow_up case.history |
+        case.assign case.return case.opinions case.export |
         case.bin case.void case.erase""",
-    "&Archive": """archive.back_up archive.restore | archive.import_case archive.export_table |
-        archive.bin""",
+    "&Archive": """archive.back_up archive.daily_backup archive.verify archive.restore |
+        archive.import_case archive.export_table | archive.bin |
+        archive.name archive.people archive.server""",
     "&Laboratory": """laboratory.scale laboratory.choose_profile | laboratory.set_up
         laboratory.profiles laboratory.add_reference | laboratory.validation laboratory.refit |
         laboratory.letterhead""",

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
     QMainWindow,
@@ -17,12 +17,14 @@ from xcyt.archive.store import Archive, Status
 
 from ..canvas.view import Canvas
 from ..commands import Commands
+from ..controllers.backups import BackupController
 from ..controllers.cases import CaseController
 from ..controllers.detection import DetectionController
 from ..controllers.laboratory import LaboratoryController
 from ..controllers.open_files import FileController
 from ..controllers.outlining import OutliningController
 from ..controllers.output import OutputController
+from ..controllers.sharing import SharingController
 from ..controllers.view import TABS, add_view_commands
 from ..panels.camera_folder import CameraFolderPanel
 from ..panels.explanation import WhyPanel
@@ -34,10 +36,11 @@ from ..panels.header import Header
 from ..panels.prognosis import PrognosisPanel
 from ..panels.result import ResultPanel
 from ..panels.status import StatusBar
+from ..panels.unsaved import UnsavedBanner
 from ..panels.welcome import Welcome
 from ..panels.worklist import Worklist
 from ..preferences import remember
-from ..widgets.controls import commit_typing, scroll_area, show_message
+from ..widgets.controls import commit_typing, confirm, label, scroll_area
 from ..widgets.form_dialog import patient_line
 from ..widgets.layouts import NO_MARGINS, column, container
 from ..workspace import Workspace
@@ -45,6 +48,7 @@ from . import menus
 from .help_pages import add_help_commands
 
 _LEFT_PX, _RIGHT_PX = 236, 404
+_UNSAVED = "A change has not been saved. The banner above the field says why."
 
 
 class Window(QMainWindow):
@@ -63,15 +67,28 @@ class Window(QMainWindow):
         self.cases = CaseController(workspace, self, commands)
         self.laboratory = LaboratoryController(workspace, self, commands)
 
+        self.sharing = SharingController(workspace, self, commands)
+        self.backups = BackupController(workspace, self, commands)
+        self.reopen = False
+        """Whether it closed in order to open on another archive."""
+        self._closing = False
+        self._remembered = ""
+
         self.worklist = Worklist(archive)
-        self.camera_folder = CameraFolderPanel()
-        self.header = Header(workspace, commands["case.details"], self.laboratory.controls)
+        self.banner = UnsavedBanner(workspace)
+        self.camera_folder = CameraFolderPanel(archive)
+        self.header = Header(
+            workspace, commands["case.details"], commands["case.opinions"], self.laboratory.controls
+        )
         self.fields = FieldList(
             workspace, commands["file.add_fields"], commands["case.remove_field"]
         )
         self.stage = QStackedWidget()
         self.stage.addWidget(Welcome(commands["file.open"], commands["sample.malignant"]))
         self.stage.addWidget(self.canvas)
+        opening = label("Opening the picture…", "muted")
+        opening.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.stage.addWidget(opening)
         self.gallery = Gallery(workspace)
         self.result = ResultPanel(
             workspace, [commands["laboratory.scale"], commands["laboratory.set_up"]]
@@ -84,31 +101,46 @@ class Window(QMainWindow):
         for name, panel in zip(TABS.values(), panels, strict=True):
             self.tabs.addTab(scroll_area(panel), name)
         self.status = StatusBar(workspace)
+        self.status.addPermanentWidget(self.backups.button)
         self._add_commands()
         self._lay_out()
         self._connect()
         workspace.changed.emit()
         self._focus_stage()
+        self.sharing.poll()
 
     def resume(self) -> None:
-        """Open the case that was last open, or a sample at the very first start."""
+        """Open the case that was last open, or a sample at the first start on one's own archive."""
         archive = self.workspace.archive
         if folder := archive.setting("camera_folder"):
             self.camera_folder.watch(Path(folder))
         last = archive.setting("last_case")
-        if archive.setting("started") is None and not archive.database.read_only:
+        own = not (archive.shared or archive.database.read_only)
+        if own and archive.setting("started") is None:
             remember(archive, "started", "yes")
             self.files.open_sample("malignant")
         elif last and any(entry.status is not Status.BINNED for entry in archive.entries([last])):
             QTimer.singleShot(0, self, partial(self.workspace.open, last))
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        commit_typing()
-        self.workspace.jobs.close()
+        """Close once every edit under way is stored, and any unsaved one has been given up."""
+        workspace = self.workspace
+        workspace.leaving.emit()  # Takes the number being typed, and cancels detection.
+        self._closing = workspace.jobs.busy
+        if self._closing:
+            self.status.hint("Finishing the last change before closing…")
+            event.ignore()
+        elif workspace.unsaved and not confirm(self, "Quit", _UNSAVED, "Quit and lose it"):
+            self.reopen = False
+            event.ignore()
+        else:
+            self.stop()
 
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
-            self.worklist.refresh()  # Another window or the command line may have added cases.
+    def stop(self) -> None:
+        """End all work in the background, so that the archive can be closed."""
+        self.workspace.jobs.close()
+        for part in (self.sharing, self.backups, self.worklist, self.camera_folder):
+            part.stop()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if self.files.accepts(event.mimeData()):
@@ -134,7 +166,7 @@ class Window(QMainWindow):
             "&Undo",
             workspace.undo,
             "Ctrl+Z",
-            when=lambda: workspace.undo_steps,
+            when=lambda: workspace.editable and workspace.undo_steps,
             icon="undo",
         )
         add(
@@ -142,7 +174,7 @@ class Window(QMainWindow):
             "&Redo",
             workspace.redo,
             "Ctrl+Shift+Z Ctrl+Y",
-            when=lambda: workspace.redo_steps,
+            when=lambda: workspace.editable and workspace.redo_steps,
             icon="redo",
         )
         add("case.next", "Ne&xt case", worklist.next_case, "Ctrl+Down")
@@ -174,7 +206,12 @@ class Window(QMainWindow):
         left.setStretchFactor(0, 1)
         left.setSizes([420, 200])
         middle = _column(
-            self.header, self.laboratory.offer, self.stage, self.gallery, grow=self.stage
+            self.header,
+            self.banner,
+            self.laboratory.offer,
+            self.stage,
+            self.gallery,
+            grow=self.stage,
         )
         right = _column(self.result, self.tabs, grow=self.tabs)
         right.setMinimumWidth(_RIGHT_PX - 20)
@@ -202,7 +239,10 @@ class Window(QMainWindow):
         workspace.jobs.busy_changed.connect(commands.refresh)
         workspace.leaving.connect(commit_typing)
         commands.starting.connect(commit_typing)
-        workspace.refused.connect(partial(show_message, self, "The change was not made"))
+        workspace.jobs.busy_changed.connect(self._go_on_closing, Qt.ConnectionType.QueuedConnection)
+        self.sharing.polled.connect(self.worklist.refresh_in_background)
+        self.sharing.backed_up.connect(self.backups.show_last)
+        self.sharing.moved.connect(self._close_to_reopen)
         workspace.archive_changed.connect(self.worklist.refresh)
         self.canvas.tool_changed.connect(self.status.use)
         self.worklist.chosen.connect(workspace.open)
@@ -211,6 +251,14 @@ class Window(QMainWindow):
         self.camera_folder.folder_changed.connect(
             lambda folder: remember(workspace.archive, "camera_folder", folder and str(folder))
         )
+
+    def _go_on_closing(self) -> None:
+        if self._closing:
+            self.close()
+
+    def _close_to_reopen(self) -> None:
+        self.reopen = True
+        self.close()
 
     def _name_undo_steps(self) -> None:
         for command_id, verb, steps in (
@@ -226,15 +274,21 @@ class Window(QMainWindow):
 
     def _follow(self) -> None:
         workspace, case = self.workspace, self.workspace.case
-        self.stage.setCurrentIndex(bool(case.fields))
+        self.stage.setCurrentIndex(2 if workspace.opening else bool(case.fields))
         self.gallery.setVisible(bool(case.fields) and self.commands["view.gallery"].isChecked())
         self.commands.refresh()
         self.commands["case.amend"].setVisible(workspace.status is Status.SIGNED)
         self.commands["case.sign"].setVisible(workspace.status is not Status.SIGNED)
+        sign, signs = self.commands["case.sign"], workspace.me.role.signs
+        sign.setText("&Sign…" if signs else "Propo&se a category…")
+        sign.setIconText("Sign" if signs else "Propose")
+        self.worklist.cases.names = workspace.names
+        self.worklist.set_online(not workspace.disconnected)
         self.worklist.show_case(case.id if workspace.stored else None)
         joinable = workspace.editable and not case.synthetic
         self.camera_folder.set_case(patient_line(case.details) if joinable else None, case.profile)
-        if workspace.stored:
+        if workspace.stored and case.id != self._remembered:
+            self._remembered = case.id
             remember(workspace.archive, "last_case", case.id)
 
 

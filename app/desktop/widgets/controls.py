@@ -158,10 +158,15 @@ class NumberEdit(QLineEdit):
             self.committed.emit(value)
 
 
+def is_typing() -> bool:
+    """Whether a number has been typed and not yet taken."""
+    edit = QApplication.focusWidget()
+    return isinstance(edit, NumberEdit) and edit.isModified()
+
+
 def commit_typing() -> None:
     """Take the number being typed, as if Enter had been pressed."""
-    edit = QApplication.focusWidget()
-    if isinstance(edit, NumberEdit) and edit.isModified():
+    if is_typing() and isinstance(edit := QApplication.focusWidget(), NumberEdit):
         edit.editingFinished.emit()
 
 

@@ -39,7 +39,10 @@ class ProgressDialog(QDialog):
         done: Callable[[T], object],
         *,
         after_error: Callable[[], object] | None = None,
+        refused: Callable[[XcytError], object] | None = None,
     ) -> None:
+        """Start `work`. An XcytError goes to `refused`, or else to a message box."""
+
         def succeeded(result: T) -> None:
             self._close()
             done(result)
@@ -50,7 +53,10 @@ class ProgressDialog(QDialog):
                 after_error()
             if not isinstance(error, XcytError):
                 raise error
-            self.show_outcome(f"{self.windowTitle()} failed", str(error))
+            if refused:
+                refused(error)
+            else:
+                self.show_outcome(f"{self.windowTitle()} failed", str(error))
 
         self._jobs.start(work, succeeded, failed=failed, progress=self._bar.advance)
         self.show()

@@ -97,8 +97,11 @@ QLabel[role="warning"] {
 QLabel[role="chip"] { color: $muted; background: $hover; border-radius: 4px; padding: 2px 7px; }
 QWidget[role="section"] { border-top: 1px solid $line; }
 QWidget[role="banner"] { background: $chosen; }
+QWidget[role="alert"] { background: $warning_ground; }
 
 QToolButton { border: 1px solid transparent; border-radius: 5px; padding: 4px 6px; }
+QToolButton[role="status"] { color: $muted; padding: 0 6px; }
+QToolButton[wrong="true"] { color: $warning; background: $warning_ground; }
 QToolButton:hover { background: $hover; }
 QToolButton:checked, QToolButton:pressed { background: $chosen; }
 QToolButton:focus { border-color: $link; }

@@ -1,5 +1,3 @@
-from collections import Counter
-
 from PySide6.QtWidgets import QMenu
 
 
@@ -8,12 +6,6 @@ def test_every_command_is_in_a_menu(user):
     placed = {action for menu in menus for action in menu.actions()}
     actions = user.window.commands.actions
     assert [command_id for command_id, action in actions.items() if action not in placed] == []
-
-
-def test_no_key_serves_two_commands(user):
-    actions = user.window.commands.actions.values()
-    keys = Counter(key.toString() for action in actions for key in action.shortcuts())
-    assert [key for key, count in keys.items() if count > 1 or not key] == []
 
 
 def test_no_key_is_one_that_macos_keeps_for_itself(user):

@@ -7,25 +7,42 @@ from pathlib import Path
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from xcyt.archive import backup, case_file
+from xcyt.archive.daily_backup import load_plan
+from xcyt.archive.encryption import is_encrypted
 from xcyt.archive.home import Home, home_folder
 from xcyt.archive.store import Archive
+from xcyt.archive.verify import Verified, verify
 from xcyt.case import Case
 from xcyt.workflows.export import write_cases_csv
 
 from ....report.wording import counted
-from ...widgets.controls import confirm, label, show_message
+from ...widgets.controls import confirm, label, message_box, open_dialog, show_message
 from ...widgets.file_dialogs import ask_open_path, ask_save_path
 from ...widgets.form_dialog import FormDialog, patient_line
 from ...widgets.progress import ProgressDialog
 
 
 def back_up_archive(archive: Archive, parent: QWidget) -> None:
-    kinds = {"Xcyt backup": backup.SUFFIX[1:]}
+    """It is encrypted if the daily backups are."""
+    kinds, plan = {"Xcyt backup": backup.SUFFIX[1:]}, load_plan(archive)
+    key = plan.encrypt_to if plan else ""
+    how = " It is encrypted with the daily backups’ key." if key else ""
     if path := ask_save_path(parent, "Back up the archive", f"xcyt-{date.today()}", kinds):
         ProgressDialog("Backing up", parent, reads_only=True).run(
-            lambda progress: backup.back_up(archive, path, progress=progress),
-            lambda result: show_message(parent, "Backed up", f"{result.summary}\n{path}"),
+            lambda progress: backup.back_up(archive, path, encrypt_to=key, progress=progress),
+            lambda result: show_message(parent, "Backed up", f"{result.summary}{how}\n{path}"),
         )
+
+
+def verify_archive(archive: Archive, parent: QWidget) -> None:
+    def done(found: Verified) -> None:
+        box = message_box(parent, "Checked", found.summary)
+        box.setDetailedText("\n".join(found.faults))
+        open_dialog(box)
+
+    ProgressDialog("Checking the archive", parent, reads_only=True).run(
+        lambda progress: verify(archive, progress=progress), done
+    )
 
 
 def restore_archive(
@@ -40,8 +57,16 @@ def restore_archive(
         f"since then leave the worklist, but the present archive is kept in {home.copies} and can "
         "be restored in turn."
     )
+    if archive and archive.shared:
+        question = f"This replaces the archive for everyone on the server. {question}"
     if path is None or not confirm(parent, "Restore a backup", question, "Restore"):
         return None
+    key = None
+    if is_encrypted(path) and not (
+        key := ask_open_path(parent, "The backup’s key", {"Key": [".key"]})
+    ):
+        return None
+    folder = home.folder if archive and not archive.shared else None
     if archive:
         archive.close()
 
@@ -50,12 +75,7 @@ def restore_archive(
         waiting.show_outcome("Restored", result.summary)
 
     waiting = ProgressDialog("Restoring", parent, reads_only=False)
-    waiting.run(
-        lambda progress: backup.restore(
-            path, None if archive is None or archive.shared else home.folder, progress=progress
-        ),
-        done,
-    )
+    waiting.run(lambda progress: backup.restore(path, folder, key=key, progress=progress), done)
     return waiting
 
 

@@ -3,9 +3,8 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QWidget
 
-from xcyt.archive.erasure import empty_bin, erase_patient
+from xcyt.archive.erasure import Emptied, cases_to_erase, empty_bin, erase_patient, texts_to_review
 from xcyt.archive.keys import patient_key
-from xcyt.archive.patients import cases_of, unidentified_namesakes
 from xcyt.archive.store import Archive, Status
 from xcyt.case import Case
 from xcyt.errors import InputError
@@ -48,7 +47,7 @@ class BinDialog(FormDialog):
         self._ids = [entry.case_id for entry in entries]
         if items := self.cases.show_rows(case_cells(entry)[:-1] for entry in entries):
             self.cases.setCurrentItem(items[0])
-        self.empty.setEnabled(bool(entries))
+        self.empty.setEnabled(bool(entries) and self._archive.people.me().role.administers)
         self.proceed.setEnabled(bool(entries))
 
     def _empty(self) -> None:
@@ -57,9 +56,13 @@ class BinDialog(FormDialog):
         if confirm(self, "Empty the bin", question, "Delete"):
             ProgressDialog("Emptying the bin", self, reads_only=False).run(
                 lambda _: empty_bin(self._archive, ids),
-                lambda _: self._list(),
+                self._emptied,
                 after_error=self._list,
             )
+
+    def _emptied(self, emptied: Emptied) -> None:
+        self._list()
+        self.show_text(self.fault, emptied.summary if emptied.images_kept else "")
 
 
 class EraseDialog(FormDialog):
@@ -76,10 +79,8 @@ class EraseDialog(FormDialog):
         )
         self._archive, self._patient_id = archive, details.patient_id
         self._word = details.patient_id or "erase"
-        own = cases_of(archive, details.patient_id) or archive.entries([case.id])
+        own, namesakes = cases_to_erase(archive, details.patient_id, [case.id])
         self._own = [entry.case_id for entry in own]
-        others = unidentified_namesakes(archive, details.patient_name)
-        namesakes = [entry for entry in others if entry.case_id not in self._own]
         self.cases = TextTable("Cases to erase", CASE_COLUMNS, height=150)
         items = self.cases.show_rows(map(case_cells, own + namesakes))
         self.namesakes = {
@@ -88,6 +89,15 @@ class EraseDialog(FormDialog):
         for item in self.namesakes.values():
             item.setCheckState(0, Qt.CheckState.Unchecked)
         self.cases.resizeColumnToContents(0)
+        texts = texts_to_review(archive, details.patient_id)
+        table = TextTable("Text in other patients’ cases", ("Text",), height=110)
+        table.setHeaderHidden(True)
+        self.texts = table.show_rows([each.text] for each in texts)
+        self._texts = [each.text for each in texts]
+        for each, item in zip(texts, self.texts, strict=True):
+            item.setCheckState(
+                0, Qt.CheckState.Checked if each.suspect else Qt.CheckState.Unchecked
+            )
         self.typed = QLineEdit()
 
         effect = (
@@ -102,6 +112,13 @@ class EraseDialog(FormDialog):
         if namesakes:
             hint = "The cases with a box have the same name but no ID. Tick any that are theirs."
             self.form.addRow(label(hint))
+        if self.texts:
+            hint = (
+                "Another patient’s case was once filed under this one, and has the text below. "
+                "Tick each line that may identify this patient, and it is removed."
+            )
+            self.form.addRow(label(hint))
+            self.form.addRow(table)
         self.form.addRow(label(f"To confirm, type {self._word}"), self.typed)
         self.typed.setAccessibleName("Confirmation")
         self.finish(self.typed)
@@ -111,9 +128,11 @@ class EraseDialog(FormDialog):
             raise InputError(f"Nothing is erased until you type {self._word}")
         checked = Qt.CheckState.Checked
         ids = self._own + [i for i, item in self.namesakes.items() if item.checkState(0) == checked]
+        shown = zip(self._texts, self.texts, strict=True)
+        texts = [text for text, item in shown if item.checkState(0) == checked]
         ProgressDialog("Erasing", self, reads_only=False).run(
             lambda progress: erase_patient(
-                self._archive, self._patient_id, case_ids=ids, progress=progress
+                self._archive, self._patient_id, case_ids=ids, texts=texts, progress=progress
             ),
             self._erased,
             after_error=self.changed.emit,

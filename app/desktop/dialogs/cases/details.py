@@ -1,11 +1,13 @@
 """Whose specimen it is, and how it was taken."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QPlainTextEdit, QWidget
 
 from xcyt.archive.case_file import FIXATIONS, SIDES, STAINS
-from xcyt.archive.patients import clash, known_patient
+from xcyt.archive.errors import ConnectionLostError
+from xcyt.archive.patients import clash, known_patient, mix_up
 from xcyt.archive.store import Archive
 from xcyt.case import Case, Details
 from xcyt.errors import InputError
@@ -21,7 +23,7 @@ class DetailsDialog(FormDialog):
 
     def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
         super().__init__("Patient and specimen", "OK", parent, width=500)
-        self._archive, self._case_id = archive, case.id
+        self._archive, self._case, self._case_id = archive, case, case.id
         self._offered = ("", "")
         self._clash = ""
         self.details = details = case.details
@@ -73,6 +75,11 @@ class DetailsDialog(FormDialog):
         details.check()
         if _identity(details) != _identity(self.details):
             self._check_identity(details)
+        numbers = [(each.patient_id, each.accession) for each in (details, self.details)]
+        if numbers[0] != numbers[1] and (
+            found := mix_up(self._archive, replace(self._case, details=details))
+        ):
+            raise InputError(f"{found} Correct that case, or what you typed")
         self.details = details
 
     def _check_identity(self, details: Details) -> None:
@@ -85,7 +92,10 @@ class DetailsDialog(FormDialog):
 
     def _offer_known_patient(self, patient_id: str) -> None:
         """Fill in a known name and birth date, and take them back if the ID goes on to differ."""
-        known = known_patient(self._archive, patient_id, apart_from=self._case_id)
+        try:
+            known = known_patient(self._archive, patient_id, apart_from=self._case_id)
+        except ConnectionLostError:
+            return  # OK says so, and keeps what was typed.
         offer = (known.patient_name, day(known.birth_date)) if known else ("", "")
         boxes = (self.patient_name, self.birth_date)
         for box, earlier, text in zip(boxes, self._offered, offer, strict=True):

@@ -2,9 +2,11 @@
 
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
+from xcyt.archive.errors import ConflictError
 from xcyt.archive.follow_up import Confirmed, FollowUp
 from xcyt.archive.store import Archive
 from xcyt.case import Case
+from xcyt.tables.dates import day
 
 from ...widgets.controls import label
 from ...widgets.date_edit import DateEdit
@@ -44,4 +46,17 @@ class FollowUpDialog(FormDialog):
             recurred_on=self.recurred_on.value(),
         )
         if follow_up != self._known:
+            stored = self._archive.follow_up(self._case_id)
+            if stored != self._known:
+                self._known = stored
+                raise ConflictError(
+                    f"Someone else has just recorded: {_in_words(stored)}. OK again replaces that "
+                    "with yours, and Cancel keeps it"
+                )
             self._archive.set_follow_up(self._case_id, follow_up)
+
+
+def _in_words(follow_up: FollowUp) -> str:
+    dates = (("disease-free", follow_up.disease_free_on), ("recurred", follow_up.recurred_on))
+    parts = [follow_up.diagnosis or "not confirmed", follow_up.note]
+    return ", ".join(filter(None, parts + [f"{what} {day(when)}" for what, when in dates if when]))

@@ -22,7 +22,7 @@ class HistoryDialog(FormDialog):
         super().__init__(
             "History", "&Reprint…", parent, about=patient_line(case.details), width=760
         )
-        self._archive, self._case_id = archive, case.id
+        self._archive, self._case = archive, case
         self._events = archive.history(case.id)[::-1]
         self.events = TextTable("History", ("When", "Account", "What", "Note"), height=300)
         items = self.events.show_rows(map(_cells, self._events))
@@ -39,8 +39,10 @@ class HistoryDialog(FormDialog):
         self.finish(self.events)
 
     def commit(self) -> None:
-        report = archived_report(self._archive, self._case_id, self._chosen().version)
-        open_dialog(PrintDialog(clinical_report(report), self))
+        report = archived_report(self._archive, self._case.id, self._chosen().version)
+        preview = PrintDialog(clinical_report(report), self)
+        preview.is_current = lambda: self._archive.is_current(self._case)
+        open_dialog(preview)
 
     def _chosen(self) -> Event:
         return self._events[self.events.currentIndex().row()]

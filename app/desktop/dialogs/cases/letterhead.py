@@ -6,6 +6,7 @@ from PySide6.QtCore import QBuffer, QByteArray, QIODevice, Qt
 from PySide6.QtGui import QImageReader, QImageWriter, QPixmap
 from PySide6.QtWidgets import QLabel, QLineEdit, QPlainTextEdit, QWidget
 
+from xcyt.archive.errors import ConflictError
 from xcyt.archive.signature import Letterhead
 from xcyt.archive.store import Archive
 from xcyt.errors import InputError
@@ -24,7 +25,7 @@ class LetterheadDialog(FormDialog):
         about = "It heads every page. A signed report keeps the one that it was signed with."
         super().__init__("Letterhead", "OK", parent, about=about, width=520)
         self._archive = archive
-        letterhead = archive.letterhead()
+        self._known = letterhead = archive.letterhead()
         self.laboratory = QLineEdit(letterhead.laboratory)
         self.address = QPlainTextEdit(letterhead.address)
         self.address.setTabChangesFocus(True)
@@ -52,6 +53,12 @@ class LetterheadDialog(FormDialog):
             self.show_text(self.fault, "")
 
     def commit(self) -> None:
+        if (stored := self._archive.letterhead()) != self._known:
+            self._known = stored
+            raise ConflictError(
+                "Someone else has just changed the letterhead. OK again replaces theirs with "
+                "yours, and Cancel keeps it"
+            )
         self._archive.set_letterhead(
             Letterhead(
                 laboratory=self.laboratory.text().strip(),

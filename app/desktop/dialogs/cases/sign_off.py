@@ -1,7 +1,10 @@
-"""Signing a report, and the two ways to go back on one."""
+"""Signing a report, proposing its category, and the ways to go back on either."""
+
+from dataclasses import astuple
 
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QLineEdit, QRadioButton, QWidget
 
+from xcyt.archive.history import Action
 from xcyt.archive.signature import disagreements
 from xcyt.archive.store import Archive
 from xcyt.assessment.result import Assessment
@@ -10,6 +13,7 @@ from xcyt.errors import InputError
 from xcyt.workflows.sign_off import Missing, missing_step
 
 from ....report import wording
+from ....report.fonts import unprintable
 from ...widgets.controls import button, label
 from ...widgets.form_dialog import FormDialog, patient_line
 
@@ -25,10 +29,12 @@ _MISSING = {
     Missing.DISAGREEMENT_SEEN: "Tick that you have seen the disagreement, or change the category",
     Missing.REVIEW: "Review the outlines, and tick that you have",
 }
+_TO_SIGN = "Signing freezes the case. Any later change is a recorded amendment."
+_TO_PROPOSE = "The case stays a draft, listed for a pathologist to countersign."
 
 
 class SignOffDialog(FormDialog):
-    """Signs `case`, which must be as the archive last loaded or saved it.
+    """Signs `case`, as the archive last loaded or saved it; a trainee proposes its category.
 
     Once it is accepted, `print_wanted` says whether the report is to be printed straight away.
     """
@@ -36,23 +42,34 @@ class SignOffDialog(FormDialog):
     def __init__(
         self, archive: Archive, case: Case, assessment: Assessment, parent: QWidget | None = None
     ) -> None:
-        super().__init__(
-            "Sign the report", "&Sign", parent, about=patient_line(case.details), width=500
+        me = archive.people.me()
+        self._proposing = proposing = not me.role.signs
+        title, verb = (
+            ("Propose a category", "Propo&se") if proposing else ("Sign the report", "&Sign")
         )
+        super().__init__(title, verb, parent, about=patient_line(case.details), width=500)
         self._archive, self._case, self._assessment = archive, case, assessment
+        self._printed = _printed_text(archive, case)
+        self.no_font = label("", "warning")
         self.disagreement = label("", "warning")
         self.categories = {category: QRadioButton(text) for category, text in _CATEGORIES.items()}
         self.seen = QCheckBox("I have seen the &disagreement, and my category stands")
         self.reviewed = QCheckBox("I have &reviewed the outlines in every field")
-        self.reviewed.setChecked(case.reviewed or not case.fields)
-        self.signer = QLineEdit(archive.people.me().name)
-        self.signer.setReadOnly(bool(self.signer.text()))
+        proposer = next((each.proposed_by for each in archive.entries([case.id])), "")
+        # A trainee's review is not the countersigner's.
+        own_review = case.reviewed and proposer in ("", me.login)
+        self.reviewed.setChecked(own_review or not case.fields)
+        self.signer = QLineEdit(me.name)
+        self.signer.setReadOnly(bool(me.name))
         self.signer.setPlaceholderText("Your name, as the report will print it")
         self.print_wanted = False
         self.and_print = button("Sign and &print…", self._submit_to_print)
         self.buttons.insertWidget(self.buttons.indexOf(self.proceed), self.and_print)
+        self.and_print.setHidden(proposing)
 
         self.form.addRow(label(_results(case, assessment)))
+        if colleagues := _colleagues(archive, case, proposer):
+            self.form.addRow(label(colleagues))
         for caution in _cautions(case, assessment):
             self.form.addRow(label(caution, "warning"))
         self.form.addRow(label("Your category (Yokohama system)", "heading"))
@@ -64,10 +81,11 @@ class SignOffDialog(FormDialog):
         for row in (self.disagreement, self.seen, self.reviewed):
             self.form.addRow(row)
         self.form.setRowVisible(self.reviewed, bool(case.fields))
-        self.form.addRow("Signed b&y", self.signer)
-        self.form.addRow(
-            label("Signing freezes the case. Any later change is a recorded amendment.", "muted")
-        )
+        self.form.addRow("Proposed b&y" if proposing else "Signed b&y", self.signer)
+        self.form.addRow(self.no_font)
+        self.form.addRow(label(_TO_PROPOSE if proposing else _TO_SIGN, "muted"))
+        self.signer.textChanged.connect(self._check_fonts)
+        self._check_fonts()
         group.buttonToggled.connect(self._compare)
         self._compare()
         self.finish(self.categories[case.category or Category.INSUFFICIENT])
@@ -88,11 +106,26 @@ class SignOffDialog(FormDialog):
             if missing in ticks:
                 ticks[missing].setFocus()
             raise InputError(_MISSING[missing or Missing.CATEGORY])
-        self.signer.setFocus()
-        signer = self.signer.text().strip()
+        if self._proposing:
+            self._archive.propose(self._case, self.category)
+            return
+        if not (signer := self.signer.text().strip()):
+            self.signer.setFocus()
+            raise InputError("Type the signer's name, which this account will keep")
         self._archive.sign(
             self._case, category=self.category, signer=signer, model=self._assessment.model
         )
+
+    def _check_fonts(self) -> None:
+        letters = unprintable(self._printed + self.signer.text())
+        codes = ", ".join(f"U+{ord(letter):04X}" for letter in letters[:3])
+        self.no_font.setText(
+            f"This computer has no font for {wording.counted(len(letters), 'letter')} in the "
+            f"report’s names or notes ({codes}), which will print as boxes. Install a font for "
+            "that script, such as Noto, and start Xcyt again. The stored text is unharmed."
+        )
+        self.form.setRowVisible(self.no_font, bool(letters))
+        self.fit()
 
     def _submit_to_print(self) -> None:
         self.submit()
@@ -147,6 +180,37 @@ class VoidDialog(ReasonDialog):
         self._archive.void(self._case_id, self.reason.text())
 
 
+class ReturnDialog(ReasonDialog):
+    verb = "Return"
+    effect = (
+        "The case no longer awaits countersignature, and is assigned to whoever proposed it. The "
+        "reason is kept in its history."
+    )
+
+    def commit(self) -> None:
+        self._archive.return_proposal(self._case_id, self.reason.text())
+
+
+def _printed_text(archive: Archive, case: Case) -> str:
+    """All the text on the report that people typed, but for the signer's name."""
+    letterhead = archive.letterhead()
+    parts = [*astuple(case.details), letterhead.laboratory, letterhead.address, letterhead.contact]
+    parts += [each.field.name for each in case.fields] + [case.profile and case.profile.name]
+    reasons = [event.note for event in archive.history(case.id) if event.action is Action.AMENDING]
+    return "".join(part for part in parts + reasons[-1:] if isinstance(part, str))
+
+
+def _colleagues(archive: Archive, case: Case, proposer: str) -> str:
+    """Any proposal, and the second opinions."""
+    names = {person.login: person.title for person in archive.people.all()}
+    lines = [f"{names.get(proposer, proposer)} proposes: {case.category}."] if proposer else []
+    lines += [
+        f"Second opinion of {each.author or 'an unnamed pathologist'}: {each.category}."
+        for each in archive.opinions(case.id)
+    ]
+    return "\n".join(lines)
+
+
 def _results(case: Case, assessment: Assessment) -> str:
     image = _image_result(assessment) if case.fields else wording.NO_PICTURE
     if visual := assessment.visual:
@@ -173,6 +237,6 @@ def _cautions(case: Case, assessment: Assessment) -> list[str]:
         cautions.append(f"The result takes no account of {fields} in which no nucleus counts.")
     if case.synthetic:
         cautions.append(wording.SYNTHETIC)
-    elif not (case.details.patient_id or case.details.patient_name):
-        cautions.append("The report will name no patient. Cancel to enter the details first.")
+    elif not case.details.patient_id:
+        cautions.append("The case has no patient ID. Cancel to enter it first (Ctrl+E).")
     return cautions

@@ -1,0 +1,73 @@
+"""Assigns a case to a colleague, and shows and takes second opinions."""
+
+from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QWidget
+
+from xcyt.archive.signature import Opinion
+from xcyt.archive.store import Archive
+from xcyt.case import Case, Category
+from xcyt.errors import InputError
+
+from ....report.wording import moment
+from ...widgets.controls import label
+from ...widgets.form_dialog import FormDialog, patient_line
+
+_BY_FILE = (
+    "Case ▸ Export for a second opinion makes a file to send. When it comes back signed, "
+    "importing it attaches that opinion here."
+)
+
+
+class AssignDialog(FormDialog):
+    def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
+        super().__init__("Assign the case", "Assign", parent, about=patient_line(case.details))
+        self._archive, self._case_id = archive, case.id
+        self.person = QComboBox()
+        self.person.addItem("Nobody", "")
+        for person in archive.people.all():
+            self.person.addItem(f"{person.title} ({person.role})", person.login)
+        for entry in archive.entries([case.id]):
+            self.person.setCurrentIndex(max(self.person.findData(entry.assignee), 0))
+        self.form.addRow("&Assigned to", self.person)
+        self.finish(self.person)
+
+    def commit(self) -> None:
+        self._archive.assign(self._case_id, self.person.currentData())
+
+
+class OpinionsDialog(FormDialog):
+    """Lists the opinions. On a server it also takes this person's own."""
+
+    def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
+        about = patient_line(case.details)
+        super().__init__("Second opinions", "&Add my opinion", parent, about=about, width=620)
+        self._archive, self._case_id = archive, case.id
+        given = "\n\n".join(map(_in_full, archive.opinions(case.id)))
+        self.given = QPlainTextEdit(given or "None yet.", readOnly=True, tabChangesFocus=True)
+        self.given.setAccessibleName("Opinions")
+        self.given.setFixedHeight(170)
+        self.category = QComboBox()
+        self.category.addItems(["Choose…", *map(str.capitalize, Category)])
+        self.comment = QPlainTextEdit(tabChangesFocus=True)
+        self.comment.setFixedHeight(76)
+        self.cancel.setText("Close")
+        self.form.addRow(self.given)
+        if archive.shared:
+            self.form.addRow("Your &category", self.category)
+            self.form.addRow("Co&mment", self.comment)
+        else:
+            self.proceed.hide()
+        self.form.addRow(label(f"An opinion changes nothing in the report. {_BY_FILE}", "muted"))
+        self.finish(self.category if archive.shared else self.given)
+
+    def commit(self) -> None:
+        if not self.category.currentIndex():
+            raise InputError("Choose a category")
+        category = list(Category)[self.category.currentIndex() - 1]
+        self._archive.add_opinion(self._case_id, category, self.comment.toPlainText())
+
+
+def _in_full(opinion: Opinion) -> str:
+    author = opinion.author or "An unnamed pathologist"
+    how = f"from a file that {opinion.account} imported" if opinion.from_file else opinion.account
+    head = f"{opinion.category.capitalize()}: {author} ({how}), {moment(opinion.time)}"
+    return f"{head}\n{opinion.comment}".strip()

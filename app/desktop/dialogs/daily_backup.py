@@ -1,0 +1,75 @@
+"""Where this computer's daily backups go, how many are kept, and whether they are encrypted."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+
+from xcyt.archive.daily_backup import Plan, load_plan, save_plan
+from xcyt.archive.encryption import new_key
+from xcyt.archive.store import Archive
+from xcyt.errors import InputError, XcytError
+
+from ..widgets.controls import NumberEdit, button, label
+from ..widgets.file_dialogs import ask_folder, ask_save_path
+from ..widgets.form_dialog import FormDialog
+from ..widgets.layouts import row
+
+
+class DailyBackupDialog(FormDialog):
+    """`failure` is why the last attempt failed, if it did."""
+
+    def __init__(
+        self, archive: Archive, parent: QWidget | None = None, *, failure: str = ""
+    ) -> None:
+        about = (
+            "Made once a day while Xcyt is open, with every record checked. An old one is deleted "
+            "only after the new one is sound. Choose a disk other than the archive’s."
+        )
+        super().__init__("Daily backup", "OK", parent, about=about, width=600)
+        self._archive = archive
+        try:
+            plan = load_plan(archive)
+        except XcytError as error:
+            plan, failure = None, str(error)
+        self.on = QCheckBox("Back up every &day from this computer")
+        self.on.setChecked(True)
+        self.folder = QLineEdit(str(plan.folder) if plan else "")
+        self.keep = NumberEdit(plan.keep if plan else Plan.keep, whole=True)
+        self.keep.setFixedWidth(70)
+        self.key = QLineEdit(plan.encrypt_to if plan else "")
+        self.key.setPlaceholderText("Blank for no encryption")
+        self.folder.setAccessibleName("Folder")
+        self.key.setAccessibleName("Public key")
+        self.new_key = button("&Make a key…", self._make_key)
+        self.form.addRow(self.on)
+        self.form.addRow(
+            "Folder", row(self.folder, button("C&hoose…", self._ask_folder), spacing=8)
+        )
+        self.form.addRow("Backups to &keep", self.keep)
+        self.form.addRow("Public key", row(self.key, self.new_key, spacing=8))
+        caution = (
+            "An encrypted backup is restored only with the key’s file. Keep that file away from "
+            "this computer and from the backups: if it is lost, so are they."
+        )
+        self.form.addRow("", label(caution, "muted"))
+        self.finish(self.folder)
+        self.show_text(self.fault, failure)
+
+    def commit(self) -> None:
+        plan = None
+        if self.on.isChecked():
+            if not (folder := self.folder.text().strip()):
+                raise InputError("Choose the folder for the backups")
+            plan = Plan(Path(folder), int(self.keep.value() or 0), self.key.text().strip())
+        save_plan(self._archive, plan)
+
+    def _ask_folder(self) -> None:
+        if folder := ask_folder(self, "The folder for the daily backups"):
+            self.folder.setText(str(folder))
+
+    def _make_key(self) -> None:
+        if path := ask_save_path(self, "Save the secret key", "xcyt-backup", {"Key": "key"}):
+            try:
+                self.key.setText(new_key(path))
+            except XcytError as error:
+                self.show_text(self.fault, str(error))
