@@ -122,6 +122,12 @@ def test_too_many_lines_or_cells_are_refused_before_any_is_parsed(read, cell, mo
         read(cell * 2_000_001)
 
 
+def test_one_vast_line_is_refused_before_it_is_parsed(read, monkeypatch):
+    monkeypatch.setattr(reading, "from_bytes", pytest.fail)
+    with pytest.raises(InputError, match="a line of a table may be at most 2 MB"):
+        read(b"a,b\n" + b"12," * 800_000)
+
+
 def results_of(table):
     header, rows = with_source_rows(table, ["x", "reason"], [[x, None] for x in table.texts("x")])
     return header, list(rows)

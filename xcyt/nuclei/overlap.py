@@ -54,5 +54,8 @@ def same_nucleus(ours: Sequence[Outline], theirs: Sequence[Outline]) -> tuple[In
 
 def polygons(outlines: Sequence[Outline]) -> np.ndarray:
     """An array of valid shapely geometries, one for each outline."""
-    shapes = np.array([shapely.polygons(outline) for outline in outlines], dtype=object)
+    if not len(outlines):
+        return np.empty(0, dtype=object)
+    owners = np.repeat(np.arange(len(outlines)), [len(outline) for outline in outlines])
+    shapes = shapely.polygons(shapely.linearrings(np.concatenate(outlines), indices=owners))
     return np.asarray(shapely.make_valid(shapes))

@@ -28,7 +28,7 @@ _GLASS, _PALE = 0.12, 0.5
 """Of the darkness in the usual outline."""
 _CELL_BODY = 0.55
 """Of its core's darkness. A nucleus is dark throughout, and a cell only in the middle."""
-_LARGE, _VAST = 2.5, 30
+_CELL_AREA, _REGION_AREA, _VAST = 2.5, 10, 30
 """Of the usual outline's area."""
 
 
@@ -41,9 +41,9 @@ def on_glass(field: Field, nuclei: Sequence[Nucleus]) -> Bools:
 
 
 def with_doubts(field: Field | None, nuclei: Sequence[Nucleus]) -> list[Nucleus]:
-    """The nuclei, with each marked unsure that is vast, or is large and mostly pale inside.
+    """The nuclei, with each marked unsure that looks like a whole cell or a region.
 
-    Size alone is no ground short of that, since a large nucleus is what shows a cancer.
+    Merely large and pale is no ground, since such a nucleus is what shows a cancer.
 
     Raises:
         InputError: Most of the outlines are of whole cells.
@@ -51,7 +51,8 @@ def with_doubts(field: Field | None, nuclei: Sequence[Nucleus]) -> list[Nucleus]
     if len(nuclei) < _FEWEST_JUDGED:
         return list(nuclei)
     areas = np.array([geometry.area(nucleus.outline) for nucleus in nuclei])
-    doubted = areas > _VAST * np.median(areas)
+    times = areas / np.median(areas)
+    doubted = times > _VAST
     if field is not None and (darkness := _darkness(field, nuclei)) is not None:
         core, body, outside = darkness.T
         if np.median(body / core.clip(1)) < _CELL_BODY:
@@ -60,8 +61,9 @@ def with_doubts(field: Field | None, nuclei: Sequence[Nucleus]) -> list[Nucleus]
                 "export the outlines of the nuclei"
             )
         edgeless = body - outside < _GLASS * np.median(body - outside)
-        pale = (body < _CELL_BODY * core) | (body < _PALE * np.median(body)) | edgeless
-        doubted |= pale & (areas > _LARGE * np.median(areas))
+        pale = body < _PALE * np.median(body)
+        doubted |= (times > _CELL_AREA) & (body < _CELL_BODY * core)
+        doubted |= (times > _REGION_AREA) & (pale | edgeless)
     return [
         replace(nucleus, excluded=Exclusion.UNSURE) if doubt and not nucleus.excluded else nucleus
         for nucleus, doubt in zip(nuclei, doubted, strict=True)

@@ -25,7 +25,7 @@ from xcyt.errors import InputError
 MAX_TABLE_MB = 128
 """Of text, unpacked: about half a million rows of the 30 statistics."""
 
-_MOST_LINES = 2_000_000
+_MOST_LINES, _LONGEST_LINE_MB = 2_000_000, 2
 _MOST_CELLS = 50_000_000  # Short rows are padded, so a small file can hold a vast table.
 _DELIMITERS = "\t;|,"  # The comma is last because it may also be the decimal mark.
 _WORKBOOK_SIGNATURES = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
@@ -160,6 +160,8 @@ def _records(data: bytes) -> Iterator[tuple[int, Sequence[str]]]:
     if max(data.count(b"\n"), data.count(b"\r")) > _MOST_LINES:
         raise InputError(f"a table may have at most {_MOST_LINES:,} lines; split it")
     _check_cells(max(map(data.count, f"{_DELIMITERS} ".encode())))
+    if max(map(len, data.splitlines()), default=0) > _LONGEST_LINE_MB * 2**20:
+        raise InputError(f"a line of a table may be at most {_LONGEST_LINE_MB} MB")
     text = from_bytes(data, cp_isolation=_USUAL_ENCODINGS).best() or from_bytes(data).best()
     if text is None or "\0" in (opening := str(text)[:_OPENING_CHARACTERS]):
         raise InputError("it is neither a table of text nor a workbook")

@@ -1,5 +1,7 @@
 """A nucleus's cell type and exclusion as the name of a class, as QuPath and ImageJ keep them."""
 
+from functools import lru_cache
+
 from xcyt.nuclei.nucleus import CellType, Exclusion, Nucleus
 
 _NAMES = {cell_type: cell_type.capitalize() for cell_type in CellType} | {
@@ -43,6 +45,7 @@ def class_name(nucleus: Nucleus) -> str:
     return f"{_NAMES[nucleus.cell_type]}: {nucleus.excluded}"
 
 
+@lru_cache(maxsize=1024)
 def read_class(name: str) -> tuple[CellType, Exclusion | None]:
     """The type and the exclusion that a class names. Parts that name neither are passed over."""
     parts = [_plain(part) for part in name.split(":")]

@@ -66,6 +66,8 @@ def write_geojson(path: Path, nuclei: Sequence[Nucleus], field: Field) -> None:
 def _features(node: Json | list[Json]) -> Iterator[Json]:
     if isinstance(node, list):
         for item in node:
+            if isinstance(item, list):
+                raise InputError("it is not GeoJSON: expected features, not lists of lists")
             yield from _features(item)
     elif node["type"] == "FeatureCollection":
         yield from _features(node["features"])

@@ -113,8 +113,8 @@ def slide_origin(field: Field | None) -> tuple[int, int]:
 def as_points(ring: Any) -> Floats:
     """(n, 2) from a list of x, y or x, y, z."""
     try:
-        return np.array([(x, y) for x, y, *_ in ring], dtype=float).reshape(-1, 2)
-    except (TypeError, ValueError) as error:
+        return np.array(ring, dtype=float)[:, (0, 1)] if len(ring) else np.empty((0, 2))
+    except (TypeError, ValueError, IndexError) as error:
         raise InputError("a polygon's coordinates are not rings of x, y numbers") from error
 
 
