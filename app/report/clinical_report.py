@@ -95,6 +95,8 @@ def _signing(case: Case, signature: Signature | None) -> str:
         return text("Not signed", bold=True) + fine_print(outlines)
     account = f"Account {signature.account} · version {signature.version}"
     signer = text(f"Signed by {signature.signer}", bold=True, longest=170)
+    if signature.drafted_by:
+        account += f"\nDrafted by {signature.drafted_by}"
     return signer + fine_print(f"{wording.moment(signature.time)}\n{account}")
 
 

@@ -175,3 +175,8 @@ def test_a_report_on_grades_alone_speaks_of_no_fields_or_outlines(report):
 
 def test_the_fourth_category_has_its_whole_yokohama_name(report):
     assert "Suspicious of malignancy" in report(case(category=Category.SUSPICIOUS), assessment())
+
+
+def test_a_countersigned_report_names_who_drafted_it(report):
+    signed = signature(Category.MALIGNANT, drafted_by="A Trainee")
+    assert "Drafted by A Trainee" in report(case(), assessment(), signature=signed)
