@@ -92,7 +92,7 @@ def test_each_case_gets_a_row_and_a_bad_file_only_a_reason(tmp_path, cli):
     formula, both, failed = rows_of(folder / "out.csv")
     assert (formula["case"], both["case"], both["fields"]) == ("'=1+1.PNG", "Müller 细胞", "2")
     _, expected = analyze([read_field(path) for path in two], profile=WISCONSIN)
-    assert float(both["probability"]) == pytest.approx(expected.diagnosis.probability)
+    assert (both["reason"], both["cause"]) == (expected.withheld, "other_camera")
     assert float(both["worst_area"]) == pytest.approx(expected.statistics["worst_area"])
     assert failed["reason"].startswith("b.png: it is damaged or cut short")
     assert failed["call"] == failed["mean_area"] == ""

@@ -2,6 +2,8 @@
 
 import warnings
 from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 from xcyt.archive.in_use import current_model
@@ -12,7 +14,7 @@ from xcyt.imaging.folder import case_files
 from xcyt.nuclei import formats
 from xcyt.nuclei.nucleus import Nucleus
 from xcyt.workflows import analyze as analysis
-from xcyt.workflows.laboratory.profiles import find_profile
+from xcyt.workflows.laboratory.profiles import find_profile, profiles_for
 
 
 def open_field(
@@ -40,7 +42,7 @@ def read_outlines(path: str | Path, field: Field | None = None) -> list[Nucleus]
 def analyze(
     *images: str | Path,
     outlines: Sequence[analysis.Outlines | None] | None = None,
-    profile: str | None = None,
+    profile: str | Sequence[str] | None = None,
     um_per_px: float | None = None,
     as_drawn: bool = False,
     tumour_size_cm: float | None = None,
@@ -58,6 +60,7 @@ def analyze(
 
     Args:
         outlines: For each picture, its rough outlines; where there are none, nuclei are detected.
+        profile: One name for all the pictures, or one for each, as for two stains.
         as_drawn: Leaves the given outlines as they are, instead of refining them.
         er: True or "positive", False or "negative"; as is `pr`. None is "not known".
         confirmed: "in-situ", "invasive" or "spread". An invasive cancer needs no picture.
@@ -66,7 +69,7 @@ def analyze(
     Raises:
         InputError: A file cannot be read, or a value cannot be used.
     """
-    chosen = find_profile(profile)
+    chosen = profiles_for(len(images), profile)
     findings = analysis.stated_findings(
         tumour_size_cm=tumour_size_cm,
         positive_nodes=positive_nodes,
@@ -77,13 +80,18 @@ def analyze(
         confirmed=confirmed,
         cancer_confirmed=cancer_confirmed,
     )
-    files = case_files(images)
-    for name in files.passed_over:
-        warnings.warn(f"passed over {name}", PassedOverWarning, stacklevel=2)
+    opened = []
+    # What follows under one profile is opened together, as the files of one slide must be.
+    for own, run in groupby(zip(images, chosen, strict=True), key=itemgetter(1)):
+        files = case_files([path for path, _ in run])
+        for name in files.passed_over:
+            warnings.warn(f"passed over {name}", PassedOverWarning, stacklevel=2)
+        fields = analysis.open_fields(files.paths, profile=own, um_per_px=um_per_px)
+        opened += [(field, own) for field in fields]
     _, assessment = analysis.analyze(
-        analysis.open_fields(files.paths, profile=chosen, um_per_px=um_per_px),
+        [field for field, _ in opened],
         outlines,
-        profile=chosen,
+        profile=[own for _, own in opened],
         as_drawn=as_drawn,
         findings=findings,
         model=current_model(),

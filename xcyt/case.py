@@ -157,6 +157,15 @@ class Case:
     def synthetic(self) -> bool:
         return any(outlined.field.synthetic for outlined in self.fields)
 
+    @property
+    def profiles(self) -> list[Profile]:
+        """The case's own profile, and any that a field has in its place."""
+        return [each for each in (self.profile, *(each.profile for each in self.fields)) if each]
+
+    def profile_of(self, outlined: OutlinedField) -> Profile | None:
+        """The profile that judges one of its fields."""
+        return outlined.profile or self.profile
+
     def with_fields(self, fields: tuple[OutlinedField, ...]) -> Case:
         """The case with other fields or outlines, which nobody has reviewed yet."""
         return replace(self, fields=fields, reviewed=False)

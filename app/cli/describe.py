@@ -15,7 +15,7 @@ from ..report import prognosis_wording, wording
 _WIDTH = 88
 _UNITS = {
     Units.COHORT: "in the cohort's units",
-    Units.NOMINAL: "in the cohort's units, but only nominally",
+    Units.NOMINAL: "in pixels of about the cohort's size",
     Units.PIXELS: "in the picture's own pixels",
 }
 
@@ -24,6 +24,10 @@ def describe(case: Case, assessment: Assessment) -> str:
     sections = [
         [wording.SYNTHETIC] if case.synthetic else [],
         _diagnosis(assessment),
+        [fill(caution, _WIDTH) for caution in assessment.cautions],
+        [f"{name}: {value}" for name, value in wording.sizes(sizes)]
+        if (sizes := assessment.sizes)
+        else [],
         _prognosis(assessment.prognosis) if assessment.prognosis else [],
         _no_prognosis(case, assessment),
         _fields(case, assessment),
@@ -70,6 +74,8 @@ def _no_prognosis(case: Case, assessment: Assessment) -> list[str]:
 
 def _fields(case: Case, assessment: Assessment) -> list[str]:
     lines = [f"{wording.counted(assessment.nuclei, 'nucleus', 'nuclei')} counted"]
+    if seen := wording.types_seen(assessment):
+        lines.append(fill(f"Seen: {seen}", _WIDTH))
     for outlined, alone in zip(case.fields, assessment.fields, strict=True):
         line = f"  {alone.name}: {alone.nuclei:,} of {len(outlined.nuclei):,}"
         if alone.score is not None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -56,6 +57,16 @@ def _pdf(name: str) -> Path:
     return Path(name)
 
 
+class _StatedUnits(StrEnum):
+    COHORT = "cohort"
+
+
+UnitsOption = Annotated[
+    _StatedUnits | None,
+    typer.Option(
+        case_sensitive=False, help="The rows were measured as the Wisconsin cohort's were."
+    ),
+]
 ReportOption = Annotated[
     Path | None,
     typer.Option("--report", metavar="OUT.pdf", parser=_pdf, help="Also write the report."),

@@ -10,6 +10,7 @@ from xcyt.case import Case, Category, Findings
 from xcyt.charts.prognosis import curve_name
 from xcyt.statistics.grades import GRADES
 from xcyt.tables.dates import day
+from xcyt.tables.numbers import number
 
 from . import prognosis_wording, wording
 from .blocks import (
@@ -64,7 +65,15 @@ def _blocks(report: Report) -> Iterator[str]:
     if details.notes.strip():
         yield heading("Notes") + paragraph(details.notes.strip())
     yield _results(case, assessment)
-    cautions = (assessment.disagreement, _against_category(case.category, assessment.diagnosis))
+    if assessment.sizes:
+        yield facts(wording.sizes(assessment.sizes), across=2, label_width=92)
+    if seen := wording.types_seen(assessment):
+        yield fine_print(f"Nuclei seen: {seen}.")
+    cautions = (
+        *assessment.cautions,
+        assessment.disagreement,
+        _against_category(case.category, assessment.diagnosis),
+    )
     yield from map(notice, filter(None, cautions))
     if any(case.findings.grades):
         given = zip(GRADES, case.findings.grades, strict=True)
@@ -152,7 +161,13 @@ def _statistics(assessment: Assessment) -> str:
         "in the cohort; raw worst is the mean of the three largest measured. The score uses those "
         "in bold."
     )
-    if assessment.cohort_units:
+    if assessment.profile_classifier and assessment.largest_area:
+        note += (
+            f" It also uses the largest area, {number(assessment.largest_area)}. Lengths are "
+            "in pixels of about the cohort camera’s size. Bars span the middle half of the "
+            "profile’s references, and whiskers 90% of them; an arrow marks a value off the scale."
+        )
+    elif assessment.cohort_units:
         note += (
             " Lengths are in the cohort camera’s pixels. Bars span the middle half of the "
             "Wisconsin cases, and whiskers 90% of them; an arrow marks a value off the scale."

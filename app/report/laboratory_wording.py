@@ -1,8 +1,14 @@
 """How a laboratory's profiles and its validation are put in words. It needs no Qt."""
 
+from collections import Counter
+
+from xcyt.assessment.wording import explain
+from xcyt.diagnosis.classifier import Call
+from xcyt.diagnosis.diagnose import Basis, held_out_calls
 from xcyt.diagnosis.profile import Profile
 from xcyt.tables.dates import day
 from xcyt.tables.numbers import score
+from xcyt.tables.summary import SummaryTable
 from xcyt.workflows.laboratory.validation import RECENT, Validation
 
 from .wording import counted
@@ -19,7 +25,32 @@ def profile_facts(profile: Profile) -> list[tuple[str, str]]:
         ("Scale", f"{profile.um_per_px:.4g} µm a pixel" if profile.um_per_px else "not known"),
         ("Pictures", f"{size[0]} × {size[1]} pixels" if size else "any size"),
     ]
-    return [*facts, ("Camera", f"{depth} bits")] if depth else facts
+    stated = {
+        "Stain": profile.stain,
+        "Fixation": profile.fixation,
+        "Camera": f"{depth} bits" if depth else "",
+    }
+    return [*facts, *((name, value) for name, value in stated.items() if value)]
+
+
+def held_out_table(found: Basis) -> SummaryTable:
+    """How a model in a laboratory's own units calls its own cases, each patient held out."""
+    calls, classifier = held_out_calls(found), found.classifier
+    if not (calls and classifier):
+        assert found.refusal
+        title = f"The model of {found.refusal.facts['source']}"
+        return SummaryTable(title=title, header=(), rows=(), note=explain(found.refusal))
+    tally = Counter(zip(classifier.cases[1].tolist(), calls, strict=True))
+    return SummaryTable(
+        title=f"The model of {classifier.source}",
+        header=("Confirmed", *(f"Called {call}" for call in Call)),
+        rows=tuple(
+            (name, *(f"{tally[cancer, call]:,}" for call in Call))
+            for name, cancer in (("Benign", False), ("Malignant", True))
+        ),
+        note="Each patient is held out. A model in its own units needs no adopting: a profile’s is "
+        "in use already, and a table is given to `xcyt predict --reference`.",
+    )
 
 
 def basis(validation: Validation) -> str:
@@ -36,8 +67,10 @@ def basis(validation: Validation) -> str:
     if signed < len(outcomes):
         sentences.append(
             f"Unsigned ones ({len(outcomes) - signed:,}) are assessed as they stand today; a "
-            "reference is linked by the other references only."
+            "reference is judged by a model fitted without its patient."
         )
+    if unreviewed := sum(not outcome.reviewed for outcome in outcomes):
+        sentences.append(f"The outlines of {unreviewed:,} have not been reviewed.")
     if any(outcome.refitted and not outcome.prospective for outcome in outcomes):
         sentences.append(
             "The laboratory’s own model may have been fitted on some of those, which flatters it."

@@ -96,6 +96,8 @@ def densities_key(assessment: Assessment) -> str:
     whose = (
         "from Wisconsin in the United States"
         if counts == _WISCONSIN
+        else "from this laboratory"
+        if assessment.classifier.source
         else "chosen by this laboratory"
     )
     return (

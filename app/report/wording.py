@@ -5,10 +5,12 @@ from __future__ import annotations
 from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
+from xcyt.diagnosis.profile import RED_CELL_UM
 from xcyt.tables.dates import day
 
 if TYPE_CHECKING:
-    from xcyt.assessment import Adjusted, Diagnosis
+    from xcyt.assessment import Adjusted, Assessment, Diagnosis
+    from xcyt.assessment.result import NuclearSizes
     from xcyt.prognosis.kaplan_meier import Curve
 
 NOTICE = "Xcyt supports a clinician’s judgement. It is not a certified medical device."
@@ -56,8 +58,29 @@ def estimate(result: Diagnosis | Adjusted | Point) -> str:
     return f"{percent(result.probability)} (interval {percent_range(result.interval)})"
 
 
+def sizes(found: NuclearSizes) -> list[tuple[str, str]]:
+    """The nuclei's diameters as named figures, in microns and in red cells."""
+    about = "about " if found.approximate else ""
+
+    def length(um: float) -> str:
+        return f"{about}{um:.1f} µm, or {um / RED_CELL_UM:.1f} red cells"
+
+    return [
+        ("Mean diameter", length(found.mean_um)),
+        ("Variation", f"SD {about}{found.sd_um:.1f} µm, or {found.sd_um / found.mean_um:.0%}"),
+        ("Largest", length(found.largest_um)),
+    ]
+
+
+def types_seen(assessment: Assessment) -> str:
+    """Such as "120 epithelial, 14 inflammatory"; empty if no nucleus has a known type."""
+    if set(assessment.by_type) <= {"unknown"}:
+        return ""
+    return ", ".join(f"{count:,} {kind}" for kind, count in assessment.by_type.items())
+
+
 def caveat(diagnosis: Diagnosis) -> str | None:
-    """Why a call is indeterminate, or that a definite one is close; None for a clear one."""
+    """Why a call is indeterminate, or that its interval crosses one half, as the grades' can."""
     if diagnosis.reason is None and diagnosis.straddles:
         return "This is a close call: its interval reaches the other side of 50%."
     return diagnosis.reason

@@ -32,7 +32,12 @@ def test_nothing_of_an_erased_patient_is_left_in_any_file(
     archive.set_setting("last_case", case.id)
     archive.set_setting("camera_folder", "/photos/vexley")
     reference = Reference(
-        case_id=case.id, fingerprints=("f1a9e2b7",), nuclei=12, statistics=(12.3456789,) * 30
+        malignant=False,
+        patient="1",
+        case_id=case.id,
+        fingerprints=("f1a9e2b7",),
+        nuclei=12,
+        statistics=(12.3456789,) * 30,
     )
     archive.profiles.put(profile := Profile(name="Bench", references=(reference,)))
     other = draft(patient_id="OTHER")

@@ -15,11 +15,14 @@ from xcyt.archive.database.sqlite import SqliteDatabase
 from xcyt.archive.encoding import from_json
 from xcyt.archive.errors import UnreadableError
 from xcyt.archive.location import FORMAT, system_account
+from xcyt.archive.migrations import upgraded
 from xcyt.archive.patients import cases_with_picture
 from xcyt.archive.store import Archive
 from xcyt.archive.verify import verify
 from xcyt.case import Details
+from xcyt.diagnosis.profile import Profile
 from xcyt.errors import XcytError
+from xcyt.workflows.laboratory.status import profile_status
 
 FORMATS = range(1, FORMAT + 1)
 
@@ -122,3 +125,14 @@ def test_a_backup_of_the_first_format_is_migrated_as_it_is_restored(archive, tmp
     restore(path)
     assert_opens_whole(1)
     back_up(archive, path)
+
+
+def test_a_format_1_profiles_cancers_join_its_references():
+    old = {"case_id": "a", "fingerprints": [], "nuclei": 9, "statistics": [1.0] * 30}
+    stored = {"name": "Room 2", "references": [old, old], "cancers": [old | {"case_id": "b"}]}
+    profile = from_json(Profile, json.dumps(upgraded(Profile, stored)).encode())
+    assert [(each.case_id, each.malignant) for each in profile.references] == [
+        *[("a", False)] * 2,
+        ("b", True),
+    ]
+    assert profile_status(profile).state == "To be measured again"

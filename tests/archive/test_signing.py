@@ -119,7 +119,14 @@ def test_confirmed_cases_are_those_in_force_with_a_diagnosis(archive, draft, sig
 def test_a_reference_that_proves_malignant_or_is_voided_leaves_its_profile(archive, draft, sign):
     cases = [sign(draft()).case for _ in range(3)]
     references = tuple(
-        Reference(case_id=case.id, fingerprints=(), nuclei=12, statistics=(1.0,) * 30)
+        Reference(
+            case_id=case.id,
+            fingerprints=(),
+            nuclei=12,
+            statistics=(1.0,) * 30,
+            malignant=False,
+            patient="1",
+        )
         for case in cases
     )
     archive.profiles.put(Profile(name="Bench", references=references))

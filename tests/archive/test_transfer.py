@@ -8,6 +8,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pytest
 
 from tools.build.archive_fixture import FIXTURES
+from tools.testing.measured_cases import fitting_profile
 from tools.testing.random_cases import digest
 from xcyt.archive.backup import back_up, restore
 from xcyt.archive.case_file import export_case, import_case
@@ -136,8 +137,8 @@ def test_an_imported_case_has_the_senders_assessment(laboratory, archive, tmp_pa
     sender.amend(case_id, "To assess it afresh")
     sent = sender.load(case_id).case
     # The case is one of its own profile's references, which must still be left out.
-    own = replace(sent.profile.references[0], case_id=case_id)
-    profile = replace(sent.profile, references=(own, *sent.profile.references[1:]))
+    first, *others = fitting_profile(sent).references
+    profile = replace(sent.profile, references=(replace(first, case_id=case_id), *others))
     sender.save(sent, replace(sent, profile=profile))
     expected = sender.load(case_id).assessment()
     assert expected.diagnosis
@@ -216,7 +217,14 @@ def test_the_table_keeps_names_as_text_and_is_read_for_training(laboratory, rand
 
 def test_a_fields_own_profile_is_stored_exported_unlinked_and_erased_from(archive, draft, tmp_path):
     other, case = draft(patient_id="OTHER"), draft()
-    reference = Reference(case_id=other.id, fingerprints=("f1",), nuclei=9, statistics=(1.0,) * 30)
+    reference = Reference(
+        case_id=other.id,
+        fingerprints=("f1",),
+        nuclei=9,
+        statistics=(1.0,) * 30,
+        malignant=False,
+        patient="1",
+    )
     profile = Profile(name="Second bench", cohort_px_per_px=1.0, references=(reference,))
     archive.save(case, case.with_outlined(replace(case.fields[0], profile=profile)))
     assert archive.load(case.id).case.fields[0].profile == profile

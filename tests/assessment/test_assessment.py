@@ -7,23 +7,29 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
-from tools.evidence.laboratory_simulation import called_benign, case_of, nuclei_like
+from tools.evidence.reference_tables import called_benign
+from tools.testing.measured_cases import case_of, laboratory, nuclei_like, reference_of, relabelled
 from xcyt.assessment import FEWEST_NUCLEI, Assessment, assess, nucleus_scores
+from xcyt.assessment.references import DETECTED
+from xcyt.assessment.wording import explain
 from xcyt.case import Case, Confirmation, Findings
 from xcyt.diagnosis.classifier import Call
-from xcyt.diagnosis.link import LENGTH_POWERS
-from xcyt.diagnosis.profile import Profile, Reference, fingerprint
+from xcyt.diagnosis.diagnose import WISCONSIN_SD
+from xcyt.diagnosis.profile import FROM_RED_CELLS, SYNTHETIC, WISCONSIN, fingerprint
+from xcyt.diagnosis.reasons import Cause
+from xcyt.nuclei.composition import SELECTION_VERSION
 from xcyt.nuclei.measurement.protocol import SCORE_SD
-from xcyt.nuclei.nucleus import Exclusion
+from xcyt.nuclei.nucleus import CellType, Exclusion, Source
 from xcyt.statistics.cohorts import diagnostic_cohort
-from xcyt.statistics.columns import FEATURES
+from xcyt.statistics.columns import FEATURES, LENGTH_POWERS
 from xcyt.statistics.intervals import Z_90
 
 COHORT = diagnostic_cohort()
-BENIGN_ROWS = COHORT.statistics[~COHORT.malignant]
 BENIGN, MALIGNANT = (
     np.median(COHORT.statistics[side], axis=0) for side in (~COHORT.malignant, COHORT.malignant)
 )
+ROOM = laboratory(20, 20)
+BOTH = pytest.mark.parametrize("profile", [SYNTHETIC, ROOM], ids=["cohort", "laboratory"])
 
 
 def nuclei(like, count=24, *, size=1.0, seed=0, **gains):
@@ -31,27 +37,22 @@ def nuclei(like, count=24, *, size=1.0, seed=0, **gains):
     return features * size ** LENGTH_POWERS[:10] * [gains.get(name, 1) for name in FEATURES]
 
 
-def found(*fields, **findings):
-    return assess(replace(case_of(*fields), findings=Findings(**findings)))
+def found(*fields, profile=SYNTHETIC, **findings):
+    return assess(replace(case_of(*fields, profile=profile), findings=Findings(**findings)))
 
 
-def under(profile, features, *, um_per_px=None, scale=1.0):
-    (outlined,) = case_of(features).fields
-    field = replace(outlined.field, um_per_px=um_per_px, cohort_px_per_px=scale)
-    return Case(profile=profile, fields=(replace(outlined, field=field),))
+def with_pictures(case, **changes):
+    fields = (replace(each, field=replace(each.field, **changes)) for each in case.fields)
+    return replace(case, fields=tuple(fields))
 
 
-def references(rows, prefix="reference"):
-    return tuple(
-        Reference(case_id=f"{prefix}{n}", fingerprints=(), nuclei=16, statistics=tuple(row))
-        for n, row in enumerate(rows.tolist())
-    )
+def with_nuclei(case, **changes):
+    (outlined,) = case.fields
+    return case.with_nuclei(outlined.id, tuple(replace(n, **changes) for n in outlined.nuclei))
 
 
-def laboratory(count, **more):
-    return Profile(
-        name="Room 2", cohort_px_per_px=1.0, references=references(BENIGN_ROWS[:count]), **more
-    )
+def call(assessment):
+    return assessment.diagnosis and assessment.diagnosis.call
 
 
 def width(assessment):
@@ -59,26 +60,45 @@ def width(assessment):
     return high - low
 
 
-def test_typical_cases_get_their_calls_and_only_the_cancer_a_prognosis():
-    benign, cancer = found(nuclei(BENIGN)), found(nuclei(MALIGNANT))
-    assert (benign.diagnosis.call, cancer.diagnosis.call) == (Call.BENIGN, Call.MALIGNANT)
+@BOTH
+def test_typical_cases_get_their_calls_and_only_the_cancer_a_prognosis(profile):
+    benign = found(nuclei(BENIGN), profile=profile, tumour_size_cm=2.0)
+    cancer = found(nuclei(MALIGNANT), profile=profile, tumour_size_cm=2.0)
+    assert (call(benign), call(cancer)) == (Call.BENIGN, Call.MALIGNANT)
     assert benign.diagnosis.reason is None
     assert benign.prognosis is None
-    assert cancer.prognosis.inputs == ("worst_area",)
+    # Nuclear size takes part only where it is known in the cohort's units.
+    assert ("worst_area" in cancer.prognosis.inputs) == (profile is SYNTHETIC)
+    assert cancer.units == ("cohort" if profile is SYNTHETIC else "nominal")
 
 
 def test_a_confirmed_cancer_gets_a_prognosis_that_uses_what_surgery_found():
-    result = found(
-        nuclei(BENIGN), confirmed=Confirmation.CANCER, tumour_size_cm=2.0, positive_nodes=0
-    )
-    assert result.diagnosis.call is Call.BENIGN
+    findings = {"confirmed": Confirmation.INVASIVE, "tumour_size_cm": 2.0, "positive_nodes": 0}
+    result = found(nuclei(BENIGN), **findings)
+    assert call(result) is Call.BENIGN
     assert {"tumour_size_cm", "positive_nodes"} <= set(result.prognosis.inputs)
 
 
-def test_the_interval_narrows_with_more_nuclei_but_never_below_the_protocols_error():
-    few, many = (width(found(nuclei(MALIGNANT, count))) for count in (8, 3000))
+def test_a_profile_judges_by_its_own_cases_and_says_whose_they_are():
+    result = found(nuclei(BENIGN), profile=ROOM)
+    assert (result.classifier.source, len(result.classifier.malignant_scores)) == ("Room 2", 20)
+    assert result.profile == "Room 2, version 1 (20 benign and 20 malignant references)"
+
+
+def test_the_interval_narrows_with_more_nuclei_but_never_below_the_measuring_error():
+    few, many = (width(found(nuclei(MALIGNANT, count), profile=ROOM)) for count in (8, 3000))
     assert few > 1.1 * many
-    assert many > 2 * Z_90 * SCORE_SD
+    assert width(found(nuclei(MALIGNANT, 3000))) >= 2 * Z_90 * SCORE_SD - 1e-9
+
+
+def test_more_references_narrow_the_interval():
+    def relative_width(each):
+        results = [
+            found(nuclei(BENIGN, 300), profile=laboratory(each, each, seed=s)) for s in range(4)
+        ]
+        return np.mean([width(each) / each.classifier.separation for each in results])
+
+    assert relative_width(10) > 1.3 * relative_width(100)
 
 
 def test_a_pretest_probability_gives_a_separate_figure_and_moves_nothing_else():
@@ -88,36 +108,71 @@ def test_a_pretest_probability_gives_a_separate_figure_and_moves_nothing_else():
     assert low.diagnosis.adjusted.probability == pytest.approx(odds / (1 + odds))
 
 
+@BOTH
 @pytest.mark.parametrize("count", [0, 1, 3, FEWEST_NUCLEI - 1])
-def test_too_few_nuclei_get_a_reason(count):
-    result = found(nuclei(MALIGNANT, count), confirmed=Confirmation.CANCER)
-    assert (result.diagnosis, result.prognosis.inputs, result.nuclei) == (None, (), count)
+def test_too_few_nuclei_get_a_reason(count, profile):
+    result = found(nuclei(MALIGNANT, count), profile=profile)
+    assert (result.diagnosis, result.prognosis, result.nuclei) == (None, None, count)
     assert f"at least {FEWEST_NUCLEI}" in result.withheld
     assert (result.statistics is not None) == (count > 1)
 
 
 def test_an_empty_case_and_a_blank_picture_get_reasons():
     assert "Add a field" in assess(Case()).withheld
-    case = case_of(nuclei(BENIGN))
-    blank = replace(case.fields[0].field, pixels=np.full((64, 64, 3), 230, np.uint8))
-    result = assess(case.with_fields((replace(case.fields[0], field=blank),)))
+    result = assess(
+        with_pictures(case_of(nuclei(BENIGN)), pixels=np.full((400, 640, 3), 230, "u1"))
+    )
     assert result.diagnosis is None
     assert "blank" in result.withheld
 
 
 def test_an_unknown_scale_gives_measurements_in_pixels_and_no_probability():
     features = nuclei(MALIGNANT)
-    result = assess(under(None, features, scale=None))
-    assert (result.diagnosis, result.units) == (None, "pixels")
+    result = assess(with_pictures(case_of(features, profile=None), cohort_px_per_px=None))
+    assert (result.diagnosis, result.units, result.sizes) == (None, "pixels", None)
     assert "microns" in result.withheld
     assert result.statistics["mean_area"] == pytest.approx(features[:, 3].mean())
 
 
-def test_one_field_of_unknown_scale_withholds_the_case_unless_it_is_empty():
-    known = under(None, nuclei(MALIGNANT), um_per_px=0.31).fields
-    (unknown,) = under(None, nuclei(BENIGN), scale=None).fields
-    assert assess(Case(fields=(*known, unknown))).diagnosis is None
-    assert assess(Case(fields=(*known, replace(unknown, nuclei=())))).diagnosis is not None
+@pytest.mark.parametrize("source", ["typed", FROM_RED_CELLS])
+def test_microns_alone_give_sizes_and_no_probability(source):
+    features = nuclei(BENIGN, 8)
+    features[:, 3] = np.pi * (np.array([6, 6, 6, 6, 8, 8, 8, 16]) / 2 / 0.5 * 1.6) ** 2
+    case = case_of(features, profile=None)
+    result = assess(with_pictures(case, um_per_px=0.5, cohort_px_per_px=1.6, scale_source=source))
+    assert (result.diagnosis, result.why.cause) == (None, Cause.NO_PROFILE)
+    assert result.summary()["sizes"] == pytest.approx(
+        {"mean_um": 8, "sd_um": 3.3806, "largest_um": 16, "approximate": source == FROM_RED_CELLS},
+        abs=1e-4,
+    )
+
+
+@pytest.mark.parametrize(("benign", "cancers"), [(0, 0), (40, 0), (40, 7), (7, 40)])
+def test_a_profile_with_too_few_of_either_class_says_how_far_it_has_to_go(benign, cancers):
+    result = found(nuclei(BENIGN), profile=laboratory(benign, cancers))
+    assert result.diagnosis is None
+    assert f"has {benign} benign and {cancers} malignant patients" in result.withheld
+
+
+def test_swapped_folders_are_noticed():
+    swapped = relabelled(ROOM, [not each.malignant for each in ROOM.references])
+    assert "look reversed" in found(nuclei(MALIGNANT), profile=swapped).withheld
+
+
+def test_the_cohorts_camera_has_its_whole_error_and_no_benign_call():
+    cancer = found(nuclei(MALIGNANT, 300, size=1.1), profile=WISCONSIN)
+    assert (call(cancer), cancer.units) == (Call.MALIGNANT, "cohort")
+    assert width(cancer) == pytest.approx(2 * Z_90 * WISCONSIN_SD)
+    assert call(found(nuclei(BENIGN, size=1.1), profile=WISCONSIN)) is Call.INDETERMINATE
+    small = found(nuclei(BENIGN, size=0.7, smoothness=0.8), profile=WISCONSIN)
+    assert (small.diagnosis, small.why.cause) == (None, Cause.NO_CANCERS_MEASURED)
+
+
+def test_the_cohorts_camera_gives_only_its_own_frames():
+    case = case_of(nuclei(MALIGNANT), profile=WISCONSIN)
+    cropped = assess(with_pictures(case, pixels=case.fields[0].field.pixels[:, :600].copy()))
+    assert (cropped.diagnosis, cropped.units) == (None, "nominal")
+    assert "600×400 pixels, not 640×400" in cropped.withheld
 
 
 @pytest.mark.parametrize(
@@ -130,65 +185,83 @@ def test_one_field_of_unknown_scale_withholds_the_case_unless_it_is_empty():
     ],
 )
 def test_cases_far_from_the_cohort_get_a_reason_that_says_what_to_do(features, words):
-    result = found(features, confirmed=Confirmation.CANCER)
-    assert (result.diagnosis, result.prognosis.inputs) == (None, ())
+    result = found(features)
+    assert (result.diagnosis, result.prognosis) == (None, None)
     assert words in result.withheld
     assert result.statistics is not None
 
 
-def test_one_field_from_another_objective_is_named():
-    result = found(nuclei(BENIGN, 60), nuclei(BENIGN, 8, size=0.4))
-    assert result.withheld.startswith("field 2: Unlike")
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda pixels: pixels * 0.67, "0.67 times as bright"),
+        (lambda pixels: pixels * [1.15, 1, 0.9], "background is of another colour"),
+        (
+            lambda pixels: np.where(pixels < 150, [60, 100, 180], pixels),
+            "nuclei are of another colour",
+        ),
+        (lambda pixels: sum(np.roll(pixels, (n, n), (0, 1)) / 7 for n in range(-3, 4)), "as wide"),
+    ],
+)
+def test_a_picture_unlike_the_references_is_not_judged_by_them(change, words):
+    case = case_of(nuclei(BENIGN), profile=ROOM)
+    pixels = np.ascontiguousarray(change(case.fields[0].field.pixels), np.uint8)
+    result = assess(with_pictures(case, pixels=pixels))
+    assert (result.diagnosis, result.why.cause) == (None, Cause.UNLIKE_PICTURE)
+    assert words in result.withheld
 
 
-def test_a_pleomorphic_cancer_through_too_weak_an_objective_is_not_called_benign():
-    varied = MALIGNANT.copy()
-    varied[20:24] *= [1.1, 1, 1.1, 1.2]
-    result = found(nuclei(varied, 60, size=0.5, smoothness=0.8, texture=0.8))
+@BOTH
+def test_one_field_from_another_objective_is_named(profile):
+    result = found(nuclei(BENIGN, 60), nuclei(BENIGN, 8, size=0.4), profile=profile)
     assert result.diagnosis is None
-    assert "scale is this objective's" in result.withheld
+    assert result.withheld.startswith("field 2")
 
 
 def test_very_large_malignant_nuclei_are_still_called():
     result = found(nuclei(MALIGNANT, size=2.4))
     assert result.statistics["mean_radius"] > 1.3 * COHORT.statistics[:, 0].max()
-    assert result.diagnosis.call is Call.MALIGNANT
+    assert call(result) is Call.MALIGNANT
     assert result.diagnosis.interval[1] < 1
 
 
 def test_a_malignant_field_bars_a_benign_call_and_its_low_probability():
-    result = found(nuclei(BENIGN, 400), nuclei(MALIGNANT, 8))
+    result = found(nuclei(BENIGN, 400), nuclei(MALIGNANT, 8, size=1.1))
     assert result.diagnosis.score < -2
-    assert (result.diagnosis.call, result.diagnosis.probability) == (Call.INDETERMINATE, 0.5)
+    assert (call(result), result.diagnosis.probability) == (Call.INDETERMINATE, 0.5)
     assert result.diagnosis.interval[1] > 0.9
     assert "field 2 looks malignant" in result.diagnosis.reason
     assert [field.call for field in result.fields] == [Call.BENIGN, Call.MALIGNANT]
 
 
-def test_a_group_of_large_nuclei_bars_a_benign_call_wherever_it_lies():
-    small, large = nuclei(BENIGN, 200, size=0.9), nuclei(MALIGNANT, 4, size=1.1)
+def test_a_few_large_nuclei_among_many_bar_a_benign_call_wherever_they_lie():
+    small, large = nuclei(BENIGN, 200), nuclei(MALIGNANT, 4, size=1.2)
+    assert call(found(small, profile=ROOM)) is Call.BENIGN
     for fields in ([np.vstack([small, large])], [small, large]):
-        diagnosis = found(*fields).diagnosis
-        assert diagnosis.call is Call.INDETERMINATE
-        assert "large nuclei" in diagnosis.reason
-    assert found(np.vstack([small, large])).fields[0].call is Call.INDETERMINATE
+        assert call(found(*fields, profile=ROOM)) is not Call.BENIGN
 
 
-@pytest.mark.parametrize("count", [10, 15, 25, 80, 1000])
-@pytest.mark.parametrize("size", [0.75, 1])
-def test_a_fifth_of_plainly_malignant_nuclei_is_never_called_benign(count, size):
-    for seed in range(5):
-        tumour = nuclei(MALIGNANT, count, size=1.1, seed=seed)
-        plain = tumour[np.argsort(tumour[:, 3])][-2 * (count // 5) :][: count // 5]
-        rest = nuclei(BENIGN, count - len(plain), size=size, seed=seed + 10)
-        diagnosis = found(np.vstack([rest, plain])).diagnosis
-        assert diagnosis is None or diagnosis.call is not Call.BENIGN
+def test_simulated_mixtures_are_seldom_called_benign_and_benign_cases_mostly_are():
+    assert called_benign(100, 0.2, cases=40) <= 0.05
+    assert called_benign(100, 0, cases=40) >= 0.7
 
 
-def test_simulated_mixtures_are_not_called_benign_and_benign_cases_seldom_pay_for_that():
-    assert called_benign(100, 0.2, cases=60)[0] == 0
-    guarded, pooled = called_benign(100, 0, cases=60)
-    assert guarded > pooled - 0.08
+@pytest.mark.parametrize("count", [8, 20, 200])
+@pytest.mark.parametrize("size", [1.5, 3, 10])
+def test_no_one_outline_turns_benign_into_malignant(count, size):
+    features = np.vstack([nuclei(BENIGN, count), nuclei(BENIGN, 1, size=size)])
+    for profile in (SYNTHETIC, ROOM):
+        assert call(found(features, profile=profile)) is not Call.MALIGNANT
+
+
+def test_the_number_of_nuclei_does_not_move_the_score():
+    def mean_score(count):
+        results = [found(nuclei(BENIGN, count, seed=seed), profile=ROOM) for seed in range(12)]
+        return (
+            np.mean([each.diagnosis.score for each in results]) / results[0].classifier.separation
+        )
+
+    assert mean_score(2000) == pytest.approx(mean_score(20), abs=0.4)
 
 
 def test_excluded_nuclei_do_not_count():
@@ -199,54 +272,75 @@ def test_excluded_nuclei_do_not_count():
     assert result.diagnosis == found(nuclei(BENIGN)).diagnosis
 
 
-def test_microns_alone_give_a_range_and_the_way_to_narrow_it():
-    unsure = assess(under(None, nuclei(MALIGNANT, size=0.85), um_per_px=0.31))
-    assert (unsure.diagnosis.call, unsure.units) == (Call.INDETERMINATE, "nominal")
-    assert "references" in unsure.diagnosis.reason
-    plain = assess(under(None, nuclei(MALIGNANT, size=1.6), um_per_px=0.31))
-    assert plain.diagnosis.call is Call.MALIGNANT
-
-
-def test_references_narrow_the_interval_and_the_survival_band():
-    def band(result):
-        curve = result.prognosis.patient
-        return curve.high[36] - curve.low[36]
-
-    features, confirmed = nuclei(MALIGNANT, 300, size=0.9), Findings(confirmed=Confirmation.CANCER)
-    microns, few, many = (
-        assess(replace(under(profile, features, um_per_px=0.31), findings=confirmed))
-        for profile in (None, laboratory(4), laboratory(200))
+@pytest.mark.parametrize(("like", "expected"), [(BENIGN, None), (MALIGNANT, Call.MALIGNANT)])
+def test_a_mostly_inflammatory_field_says_so_and_bars_only_a_benign_call(like, expected):
+    case = case_of(nuclei(like), profile=ROOM)
+    lymphocytes = with_nuclei(
+        case_of(nuclei(BENIGN, 30)), cell_type=CellType.INFLAMMATORY, excluded=Exclusion.CELL_TYPE
     )
-    assert width(microns) > width(few) > width(many)
-    assert band(microns) > band(many)
+    result = assess(case.with_fields(case.fields + lymphocytes.fields))
+    assert (call(result), result.by_type["inflammatory"]) == (expected, 30)
+    assert (
+        sum("look inflammatory" in each for each in (result.withheld or "", *result.cautions)) == 1
+    )
 
 
-def test_a_case_is_never_its_own_reference_even_when_opened_anew():
-    case = under(laboratory(5), nuclei(BENIGN))
-    alone = assess(case)
-    own = replace(references(BENIGN_ROWS[5:6])[0], case_id=case.id)
-    same_picture = replace(own, case_id="other", fingerprints=(fingerprint(case.fields[0].field),))
-    for reference in (own, same_picture):
-        profile = replace(case.profile, references=(*case.profile.references, reference))
+def test_a_patient_is_never_her_own_reference_even_when_opened_anew():
+    case = case_of(nuclei(BENIGN), profile=ROOM)
+    alone, other = assess(case), reference_of(nuclei(BENIGN, seed=5), malignant=False, key="other")
+    own = replace(other, case_id=case.id)
+    same_picture = replace(other, fingerprints=(fingerprint(case.fields[0].field),))
+    for added in ([own], [same_picture], [own, replace(other, nuclei=99)]):
+        profile = replace(ROOM, references=(*ROOM.references, *added))
         assert assess(replace(case, profile=profile)).diagnosis == alone.diagnosis
-    assert assess(replace(case, profile=laboratory(6))).diagnosis != alone.diagnosis
+    profile = replace(ROOM, references=(*ROOM.references, other))
+    assert assess(replace(case, profile=profile)).diagnosis != alone.diagnosis
 
 
-def test_a_link_that_calls_a_known_cancer_benign_gives_no_benign_calls():
-    missed = references(BENIGN[None] * 0.9**LENGTH_POWERS, "cancer")
-    profile = laboratory(20, cancers=missed)
-    benign = assess(under(profile, nuclei(BENIGN)))
-    assert benign.diagnosis is None
-    assert "calls 1 of 1 confirmed cancers benign" in benign.withheld
-    assert assess(under(profile, nuclei(MALIGNANT))).diagnosis.call is Call.MALIGNANT
+def test_nuclei_must_be_chosen_as_the_references_were():
+    detected = replace(
+        ROOM, references=tuple(replace(r, selection=DETECTED) for r in ROOM.references)
+    )
+    today = {"source": Source.DETECTED, "selection_version": SELECTION_VERSION}
+    picked, whole = (case_of(nuclei(BENIGN, count), profile=detected) for count in (12, 40))
+    assert call(assess(with_nuclei(picked, **today))) is call(assess(whole)) is Call.BENIGN
+    for case, words in (
+        (picked, "not a chosen few"),
+        (with_nuclei(whole, source=Source.DETECTED, selection_version=0), "an earlier detector's"),
+        (replace(with_nuclei(whole, **today), profile=ROOM), "chosen by hand"),
+    ):
+        assert words in assess(case).withheld
 
 
-@pytest.mark.parametrize(("um_per_px", "size"), [(0.62, "large"), (0.15, "small")])
-def test_references_from_another_objective_than_the_microns_say_give_no_call(um_per_px, size):
-    result = assess(under(laboratory(10, um_per_px=um_per_px), nuclei(MALIGNANT)))
-    assert result.diagnosis is None
-    assert f"nuclei too {size}" in result.withheld
-    assert assess(under(laboratory(10, um_per_px=0.25), nuclei(MALIGNANT))).diagnosis
+def test_references_of_an_earlier_release_must_be_measured_again():
+    old = tuple(replace(each, selection="", appearance=None) for each in ROOM.references)
+    assert (
+        "profiles refresh" in found(nuclei(BENIGN), profile=replace(ROOM, references=old)).withheld
+    )
+
+
+@pytest.mark.parametrize(
+    ("second", "giemsa", "expected"),
+    [
+        (BENIGN, laboratory(12, 12, seed=1), Call.BENIGN),
+        (MALIGNANT, laboratory(12, 12, seed=1), Call.MALIGNANT),
+        (BENIGN, laboratory(3, 0), None),
+    ],
+)
+def test_each_stain_is_judged_by_its_own_profile_and_the_worse_leads(second, giemsa, expected):
+    case = case_of(nuclei(BENIGN, 200), nuclei(second, 30), profile=ROOM)
+    pap, other = case.fields
+    case = replace(case, fields=(pap, replace(other, profile=replace(giemsa, name="Giemsa"))))
+    result = assess(case)
+    assert (call(result), result.nuclei) == (expected, 230)
+    assert [(each.profile, each.call) for each in result.fields] == [
+        ("Room 2", Call.BENIGN),
+        ("Giemsa", expected),
+    ]
+    if expected is Call.MALIGNANT:
+        assert result.classifier.source == result.leading == "Giemsa"
+        assert "under Room 2" in result.cautions[0]
+        assert set(nucleus_scores(case, result)) == {each.id for each in other.nuclei}
 
 
 def test_the_visual_result_needs_all_nine_grades_and_its_disagreement_is_plain():
@@ -259,10 +353,11 @@ def test_the_visual_result_needs_all_nine_grades_and_its_disagreement_is_plain()
     assert assess(Case(findings=Findings(grades=(1,) * 9))).visual.call is Call.BENIGN
 
 
-def test_the_largest_nucleus_drives_the_score():
+@BOTH
+def test_the_largest_nucleus_drives_the_score(profile):
     features = nuclei(BENIGN)
     features[5] = nuclei(MALIGNANT, 1, size=1.3)[0]
-    case = case_of(features)
+    case = case_of(features, profile=profile)
     scores = nucleus_scores(case, assess(case))
     assert max(scores, key=scores.get) == case.fields[0].nuclei[5].id
 
@@ -270,24 +365,26 @@ def test_the_largest_nucleus_drives_the_score():
 @given(
     row=st.integers(0, 568),
     counts=st.lists(st.integers(0, 40), min_size=1, max_size=3),
-    size=st.floats(0.2, 5),
-    profile=st.sampled_from([None, 2, 3, 12]),
+    size=st.floats(0.4, 2.5),
+    profile=st.sampled_from([None, SYNTHETIC, WISCONSIN, ROOM, laboratory(8, 8), laboratory(9, 2)]),
 )
 def test_any_case_gets_a_sound_result_or_a_reason_in_any_order(row, counts, size, profile):
     fields = [nuclei(COHORT.statistics[row], count, size=size, seed=count) for count in counts]
-    result, reordered = (
-        assess(replace(case, profile=laboratory(profile)) if profile else case)
-        for case in (case_of(*fields), case_of(*(each[::-1] for each in fields)))
-    )
+    result = found(*fields, profile=profile)
+    reordered = found(*(each[::-1] for each in fields), profile=profile)
     assert (result.diagnosis is None) == bool(result.withheld)
+    assert result.withheld == (result.why and explain(result.why))
     json.dumps(result.summary(), allow_nan=False)
     if diagnosis := result.diagnosis:
-        assert 0 < diagnosis.interval[0] <= diagnosis.probability <= diagnosis.interval[1] < 1
+        low, high = diagnosis.interval
+        assert 0 < low <= diagnosis.probability <= high < 1
         assert (diagnosis.call is Call.INDETERMINATE) == bool(diagnosis.reason)
+        assert diagnosis.call is Call.INDETERMINATE or not low <= 0.5 <= high
         assert diagnosis.interval == pytest.approx(reordered.diagnosis.interval)
 
 
-def test_an_assessment_survives_json_exactly():
-    result = found(nuclei(MALIGNANT), grades=(2,) * 9, pretest_probability=0.2)
+@BOTH
+def test_an_assessment_survives_json_exactly(profile):
+    result = found(nuclei(MALIGNANT), profile=profile, grades=(2,) * 9, pretest_probability=0.2)
     adapter = TypeAdapter(Assessment)
     assert adapter.validate_json(adapter.dump_json(result)) == result

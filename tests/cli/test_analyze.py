@@ -21,11 +21,10 @@ def unlabelled(tmp_path):
     return path, *sample("malignant")[1:]
 
 
-@pytest.mark.parametrize("outlined", [True, False])
-@pytest.mark.parametrize(("name", "call"), [("91_6838", "malignant"), ("92_5311", "benign")])
-def test_the_original_fields_get_their_calls(cli, reference_data, name, call, outlined):
+@pytest.mark.parametrize(("name", "call"), [("91_6838", "malignant"), ("92_5311", "indeterminate")])
+def test_the_original_fields_get_their_calls(cli, reference_data, name, call):
     image = reference_data / "wisconsin" / "images" / f"{name}.gif"
-    outlines = ("--outlines", image.with_suffix(".rough.geojson")) if outlined else ()
+    outlines = ("--outlines", image.with_suffix(".rough.geojson"))
     result = json.loads(cli("analyze", image, *outlines, "--profile", "wisconsin", "--json").out)
     assert result["diagnosis"]["call"] == call
     assert (result["prognosis"] is not None) == (call == "malignant")
@@ -92,7 +91,9 @@ def test_the_cohorts_scale_is_never_assumed(cli, unlabelled):
     result = json.loads(cli("analyze", *unlabelled, "--json").out)
     assert (result["diagnosis"], result["prognosis"], result["units"]) == (None, None, "pixels")
     assert "smear é.png is unknown" in result["withheld"]
-    assert json.loads(cli("analyze", *unlabelled, "--um-per-px", "0,31", "--json").out)["diagnosis"]
+    scaled = json.loads(cli("analyze", *unlabelled, "--um-per-px", "0,31", "--json").out)
+    assert (scaled["diagnosis"], scaled["cause"]) == (None, "no_profile")
+    assert scaled["sizes"]["mean_um"] == pytest.approx(11.6, rel=0.1)  # As it was rendered.
 
 
 @pytest.mark.parametrize(

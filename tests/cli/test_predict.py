@@ -4,12 +4,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tools.evidence.laboratory_simulation import case_of, nuclei_like
+from tools.testing.measured_cases import case_of, nuclei_like
 from xcyt.assessment import assess
 from xcyt.assessment.model import shipped_model
-from xcyt.diagnosis.link import LENGTH_POWERS
-from xcyt.statistics.cohorts import diagnostic_cohort
-from xcyt.statistics.columns import STATISTICS
+from xcyt.diagnosis.profile import WISCONSIN
+from xcyt.statistics.cohorts import diagnostic_cohort, prognostic_cohort
+from xcyt.statistics.columns import LENGTH_POWERS, STATISTICS
 from xcyt.statistics.grades import GRADE_NAMES
 from xcyt.tables.writing import save_table
 from xcyt.workflows.export import CASE_COLUMNS, case_row
@@ -40,7 +40,7 @@ def column(rows, name):
 
 def test_the_cohort_is_called_as_well_as_promised_with_no_protocol_error(cli, table):
     rows = rows_of(cli("predict", table(COHORT.statistics)))
-    assert list(rows[0]) == ["probability", "low", "high", "call", "reason"]
+    assert list(rows[0])[:5] == ["probability", "low", "high", "call", "reason"]
     calls = column(rows, "call")
     assert np.mean(calls == np.where(COHORT.malignant, "benign", "malignant")) <= 0.016
     assert np.mean(calls == "indeterminate") <= 0.08
@@ -56,27 +56,42 @@ def test_faulty_rows_get_only_a_reason_and_keep_their_place(cli, table, tmp_path
     rows[1, 4] = np.nan
     rows[2] *= 0.3**LENGTH_POWERS
     rows[3, STATISTICS.index("worst_area")] *= 10
-    assert cli("predict", table(rows), "-o", tmp_path / "out.csv").out == ""
+    assert cli("predict", table(rows), "--units", "cohort", "-o", tmp_path / "out.csv").out == ""
     found = list(csv.DictReader((tmp_path / "out.csv").read_text(encoding="utf-8").splitlines()))
     assert list(column(found, "call")) == ["benign", "", "", "", "malignant"]
     for row, words in zip(found[1:4], ("missing", "Unlike any case", "do not fit"), strict=True):
         assert words in row.pop("reason")
-        assert not any(row.values())
+        assert not any(row[name] for name in ("probability", "low", "high", "call"))
 
 
-def test_a_table_in_other_units_is_refused_until_they_are_named_or_referenced(cli, table):
-    microns = COHORT.statistics * 0.31**LENGTH_POWERS
-    refused = cli("predict", table(microns))
+def labelled(table, benign, cancers, scale=1.0, name="known.csv"):
+    rows = np.vstack([benign, cancers]) * scale**LENGTH_POWERS
+    return table(rows, name, diagnosis=["B"] * len(benign) + ["M"] * len(cancers))
+
+
+@pytest.mark.parametrize("scale", [0.31, 0.85, 0.98])
+def test_rows_of_no_stated_units_are_not_taken_for_the_cohorts(cli, table, scale):
+    scaled = COHORT.statistics * scale**LENGTH_POWERS
+    refused = cli("predict", table(scaled))
     assert (refused.code, refused.out) == (2, "")
-    assert "rows.csv is not in the cohort's units" in refused.err
+    assert "rows.csv: its units are not stated" in refused.err
+    assert not any(column(rows_of(cli("predict", table(scaled, units=["µm"] * 569))), "call"))
 
-    named = column(rows_of(cli("predict", table(microns, units=["µm"] * 569))), "call")
-    assert 0.2 < np.mean(named != "indeterminate") < 0.6
-    assert not (named[COHORT.malignant] == "benign").any()
+    reference = labelled(table, BENIGN[::18], CANCERS[::11], scale)
+    calls = column(rows_of(cli("predict", table(scaled), "--reference", reference)), "call")
+    assert np.mean(calls == np.where(COHORT.malignant, "malignant", "benign")) > 0.8
+    assert np.mean(calls == np.where(COHORT.malignant, "benign", "malignant")) < 0.02
 
-    reference = table(microns[~COHORT.malignant][::9], "benign.csv")
-    linked = column(rows_of(cli("predict", table(microns), "--reference", reference)), "call")
-    assert np.mean(linked == np.where(COHORT.malignant, "malignant", "benign")) > 0.9
+
+def test_wisconsins_own_rows_are_known_even_rounded_and_others_beside_them_are_not(cli, table):
+    rows = np.vstack(
+        [CANCERS[:2], prognostic_cohort().statistics[:1], CANCERS[0] * 1.1**LENGTH_POWERS]
+    )
+    rows[1, :4], rows[1, 20:24] = rows[1, :4].round(1), rows[1, 20:24].round(1)
+    found = rows_of(cli("predict", table(rows)))
+    assert list(column(found, "call")) == ["malignant"] * 3 + [""]
+    assert "--units cohort" in found[3]["reason"]
+    assert rows_of(cli("predict", table(rows), "--units", "cohort"))[3]["call"] == "malignant"
 
 
 def test_rows_in_pixels_get_a_reason_beside_rows_in_cohort_units(cli, table):
@@ -85,34 +100,35 @@ def test_rows_in_pixels_get_a_reason_beside_rows_in_cohort_units(cli, table):
     assert "--reference" in rows[1]["reason"]
 
 
-def test_a_row_is_never_its_own_reference_and_a_repeat_counts_once(cli, table):
-    def first_row(references):
-        path = table(references, "benign.csv")
-        return rows_of(cli("predict", table(BENIGN[:1]), "--reference", path))[0]
+def test_a_reference_is_scored_held_out_and_a_repeat_counts_once(cli, table):
+    def first_row(benign, nudge=1.0):
+        reference = labelled(table, benign, CANCERS[:10])
+        return rows_of(cli("predict", table(BENIGN[:1] * nudge), "--reference", reference))[0]
 
-    assert first_row(BENIGN[:6]) == first_row(BENIGN[1:6]) == first_row([*BENIGN[1:6]] * 3)
-    assert first_row(BENIGN[1:7]) != first_row(BENIGN[1:6])
-
-
-def test_a_malignant_reference_is_set_aside_by_its_line(cli, table):
-    reference = table([*BENIGN[:10], np.median(CANCERS, axis=0)], "benign.csv")
-    run = cli("predict", table(CANCERS[:3]), "--reference", reference)
-    assert "benign.csv, line 12 is set aside: Looks malignant" in run.err
+    assert first_row(BENIGN[:10]) == first_row([*BENIGN[:10]] * 3)
+    held_out, fitted = (float(first_row(BENIGN[:10], by)["probability"]) for by in (1, 1 + 1e-7))
+    assert held_out > fitted
 
 
-def test_labelled_cancers_among_the_references_check_the_link(cli, table):
-    missed = np.median(BENIGN, axis=0)
-    reference = table([*BENIGN[:20], missed], "known.csv", diagnosis=["B"] * 20 + ["M"])
-    rows = rows_of(cli("predict", table([BENIGN[30], CANCERS[0]]), "--reference", reference))
-    assert list(column(rows, "call")) == ["", "malignant"]
-    assert "no benign calls" in rows[0]["reason"]
+def test_benign_references_alone_give_no_call(cli, table):
+    for reference in (table(BENIGN[:40], "benign.csv"), labelled(table, BENIGN[:40], CANCERS[:5])):
+        run = cli("predict", table(COHORT.statistics), "--reference", reference)
+        assert not any(column(rows_of(run), "call"))
+        assert reference.name in run.err
 
 
-def test_too_few_references_and_overwriting_the_table_are_refused(cli, table):
+def test_reversed_references_and_overwriting_the_table_are_refused(cli, table):
     path = table(BENIGN[:5])
-    run = cli("predict", path, "--reference", table(BENIGN[:2], "two.csv"))
-    assert (run.code, "two.csv: a link needs at least 3" in run.err) == (2, True)
+    run = cli("predict", path, "--reference", labelled(table, CANCERS[:10], BENIGN[:10]))
+    assert (run.code, "look reversed" in run.err) == (2, True)
     assert cli("predict", path, "-o", path).code == 2
+
+
+def test_a_reference_with_no_diagnosis_is_set_aside_by_its_line(cli, table):
+    rows = np.vstack([BENIGN[:10], CANCERS[:11]])
+    reference = table(rows, "known.csv", diagnosis=["B"] * 10 + ["M"] * 10 + [""])
+    run = cli("predict", table(CANCERS[20:23]), "--reference", reference)
+    assert "known.csv, line 22 is set aside: it has no diagnosis" in run.err
 
 
 def test_grades_are_scored_and_zero_is_missing(cli, table):
@@ -123,7 +139,7 @@ def test_grades_are_scored_and_zero_is_missing(cli, table):
 def test_an_exported_case_never_comes_back_more_confident(cli, table, tmp_path):
     generator = np.random.default_rng(0)
     benign, cancer = (np.median(rows, axis=0) for rows in (BENIGN, CANCERS))
-    plain = case_of(nuclei_like(cancer, 20, generator))
+    plain = case_of(nuclei_like(cancer, 20, generator) * 1.1 ** LENGTH_POWERS[:10])
     cases = [
         plain,
         case_of(nuclei_like(benign, 3, generator)),
@@ -133,41 +149,44 @@ def test_an_exported_case_never_comes_back_more_confident(cli, table, tmp_path):
     path = tmp_path / "export.csv"
     save_table(path, CASE_COLUMNS, [case_row(case, assess(case)) for case in cases])
     assert list(column(rows_of(cli("predict", path)), "call")) == ["malignant", "", "", ""]
-    linked = rows_of(cli("predict", path, "--reference", table(BENIGN[:20])))
+    linked = rows_of(
+        cli("predict", path, "--reference", labelled(table, BENIGN[:20], CANCERS[:20]))
+    )
     assert list(column(linked, "call")) == ["malignant", "", "", "malignant"]
 
 
-def test_an_exported_case_keeps_the_errors_of_its_picture_and_its_link(cli, tmp_path):
-    cancer = CANCERS[np.abs(shipped_model().diagnosis.score(CANCERS) - 4).argmin()]
-    case = case_of(nuclei_like(cancer, 16, np.random.default_rng(0)))
-    assessment = assess(case)
-    diagnosis = replace(assessment.diagnosis, interval=(0.25, 0.999))  # As a link widens it.
-    exported = case_row(case, replace(assessment, diagnosis=diagnosis))
-    save_table(tmp_path / "export.csv", CASE_COLUMNS, [exported])
-    (row,) = rows_of(cli("predict", tmp_path / "export.csv"))
-    assert float(row["probability"]) == pytest.approx(diagnosis.probability, abs=1e-4)
-    assert float(row["low"]) <= 0.25 < 0.999 <= float(row["high"])
+def test_an_exported_case_is_judged_as_its_picture_was(cli, tmp_path):
+    generator = np.random.default_rng(0)
+    cases = [
+        case_of(nuclei_like(row, 40, generator), profile=WISCONSIN)
+        for row in COHORT.statistics[::20]
+    ]
+    results = [assess(case) for case in cases]
+    save_table(tmp_path / "export.csv", CASE_COLUMNS, map(case_row, cases, results))
+    for row, result in zip(rows_of(cli("predict", tmp_path / "export.csv")), results, strict=True):
+        diagnosis = result.diagnosis
+        assert row["call"] == (diagnosis.call if diagnosis else "")
+        if diagnosis:
+            assert float(row["probability"]) == pytest.approx(diagnosis.probability, abs=1e-4)
 
 
-@pytest.mark.parametrize("length", [0.31, 0.7, 1.5])
+@pytest.mark.parametrize("length", [0.31, 0.6, 2])
 def test_references_in_other_units_than_the_table_are_refused(cli, table, length):
     scaled = table(COHORT.statistics * length**LENGTH_POWERS)
-    run = cli("predict", scaled, "--reference", table(BENIGN[::18], "benign.csv"))
-    assert (run.code, "rows.csv is not in the units of benign.csv" in run.err) == (2, True)
+    run = cli("predict", scaled, "--reference", labelled(table, BENIGN[::18], CANCERS[::11]))
+    assert (run.code, "rows.csv is not in the units of known.csv" in run.err) == (2, True)
 
 
 @pytest.mark.parametrize("feature", ["texture", "smoothness"])
 def test_a_table_that_another_program_measured_is_refused(cli, table, feature):
     halved = COHORT.statistics * [0.5 if feature in name else 1 for name in STATISTICS]
-    run = cli("predict", table(halved))
+    run = cli("predict", table(halved * 0.8), "--units", "cohort")
     assert (run.code, feature in run.err) == (2, True)
 
 
 def test_a_row_and_a_case_with_the_same_statistics_meet_the_same_checks(cli, table):
-    varied = np.median(CANCERS, axis=0)
-    varied[20:24] *= [1.1, 1, 1.1, 1.2]
-    features = nuclei_like(varied, 60, np.random.default_rng(0)) * 0.5 ** LENGTH_POWERS[:10]
-    assessment = assess(case_of(features * [1, 0.8, 1, 1, 0.8, 1, 1, 1, 1, 1]))
-    (row,) = rows_of(cli("predict", table([assessment.row], units=["cohort"], reason=[""])))
-    assert assessment.why.cause == "unlike_known_cases"
+    features = nuclei_like(BENIGN[0], 60, np.random.default_rng(0)) * 0.3 ** LENGTH_POWERS[:10]
+    assessment = assess(case_of(features))
+    (row,) = rows_of(cli("predict", table([assessment.row], units=["cohort"])))
+    assert assessment.why.cause == "unlike_cohort"
     assert row["reason"] == assessment.withheld

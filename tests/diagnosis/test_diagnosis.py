@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.stats import gaussian_kde
 
 from xcyt.assessment.model import shipped_model
-from xcyt.diagnosis.classifier import Call, call_for
+from xcyt.diagnosis.classifier import CohortClassifier
 from xcyt.diagnosis.densities import fit_parzen
 from xcyt.statistics.cohorts import diagnostic_cohort
 from xcyt.training.fit import fit_diagnosis
@@ -44,9 +44,10 @@ def test_the_densities_are_parzens_and_the_probability_is_their_ratio():
     assert classifier.probability(at) == pytest.approx(malignant / (benign + malignant), abs=0.005)
 
 
-def test_the_middle_band_includes_its_ends():
-    calls = [call_for(probability) for probability in (0.29, 0.3, 0.7, 0.71)]
-    assert calls == [Call.BENIGN, Call.INDETERMINATE, Call.INDETERMINATE, Call.MALIGNANT]
+def test_the_middle_band_includes_its_ends(monkeypatch):
+    monkeypatch.setattr(CohortClassifier, "probability", lambda _, score: score)
+    definite = shipped_model().diagnosis.definite(np.array([0.29, 0.3, 0.7, 0.71]))
+    assert definite.tolist() == [True, False, False, True]
 
 
 @pytest.mark.parametrize("design", [XCYT_PLANE, XCYT_PLANE.grown(Growth.PARALLEL)], ids=str)

@@ -3,7 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from xcyt.diagnosis.profile import SYNTHETIC, WISCONSIN, Profile, Reference, calibrated
+from xcyt.diagnosis.profile import (
+    FROM_RED_CELLS,
+    SYNTHETIC,
+    WISCONSIN,
+    Profile,
+    calibrated,
+    red_cell_scale,
+)
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
 from xcyt.workflows.laboratory.profiles import likely_profile
@@ -34,12 +41,13 @@ def test_a_scale_that_contradicts_the_profile_is_refused(profile):
     assert calibrated(SCANNED, profile, um_per_px=profile.um_per_px or 0.3).scale_source == "typed"
 
 
-def test_references_with_no_microns_still_show_a_files_scale_to_be_of_another_objective():
-    reference = Reference(case_id="", fingerprints=(), nuclei=16, statistics=())
-    profile = Profile(name="old camera", cohort_px_per_px=0.8, references=(reference,))
-    with pytest.raises(InputError, match="cannot be that of the references"):
-        calibrated(SCANNED, profile)
-    assert calibrated(BARE, profile, um_per_px=0.25).cohort_px_per_px == 0.8
+def test_red_cells_give_a_rough_scale_that_contradicts_no_profile():
+    scale = red_cell_scale([24, 25, 60])
+    assert scale == 0.3
+    rough = calibrated(BARE, None, um_per_px=scale, source=FROM_RED_CELLS)
+    assert calibrated(rough, TWENTY).cohort_px_per_px == 1.8
+    with pytest.raises(InputError, match="at least 3 red cells"):
+        red_cell_scale([24, 25])
 
 
 def test_another_size_is_refused_unless_turned_or_vouched_for_by_its_scale():

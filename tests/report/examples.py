@@ -13,7 +13,7 @@ from xcyt.archive.signature import Letterhead, Signature
 from xcyt.assessment import Diagnosis, assess
 from xcyt.assessment.model import shipped_model
 from xcyt.case import Case, Details, OutlinedField
-from xcyt.diagnosis.classifier import call_for
+from xcyt.diagnosis.classifier import Call
 from xcyt.diagnosis.densities import fit_parzen
 from xcyt.imaging.field import Field
 from xcyt.nuclei.nucleus import Exclusion, Nucleus
@@ -52,7 +52,11 @@ def diagnosis(probability, **changes):
         score_interval=(2.0, 6.0),
         probability=probability,
         interval=interval,
-        call=call_for(probability),
+        call=Call.BENIGN
+        if probability < 0.3
+        else Call.MALIGNANT
+        if probability > 0.7
+        else Call.INDETERMINATE,
     )
     return replace(made, **changes)
 

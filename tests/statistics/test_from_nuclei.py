@@ -5,7 +5,7 @@ import pytest
 
 from xcyt.nuclei.measurement.protocol import RUN_SCATTER
 from xcyt.statistics.columns import FEATURES, STATISTICS
-from xcyt.statistics.from_nuclei import raw_worst, resample, summarise
+from xcyt.statistics.from_nuclei import case_values, raw_worst, resample, summarise
 
 AREA, SMOOTHNESS = FEATURES.index("area"), FEATURES.index("smoothness")
 
@@ -54,13 +54,20 @@ def test_the_scatter_of_single_runs_is_put_back():
 @pytest.mark.parametrize("count", [8, 16, 300])
 def test_resampling_spreads_as_another_choice_of_nuclei_would(count):
     cases = population(300, count)
-    true = np.std([summarise(case) for case in cases], axis=0)
+    true = np.std([case_values(case) for case in cases], axis=0)
     claimed = np.sqrt(np.mean([resample(case, 200).var(axis=0) for case in cases[:40]], axis=0))
     np.testing.assert_allclose(claimed, true, rtol=0.25)
+
+
+@pytest.mark.parametrize("count", [8, 16, 100, 3000])
+def test_the_largest_area_of_a_benign_smear_is_its_worst_of_16_at_any_count(count):
+    cases = np.random.default_rng(0).lognormal(6, 0.2, (60, count, 10))
+    *statistics, largest = np.mean([case_values(case) for case in cases], axis=0)
+    assert largest == pytest.approx(statistics[23], rel=0.03)
 
 
 def test_resampling_is_the_same_in_any_order_and_centred_on_the_case():
     features = population(50)
     draws = resample(features, 100)
     np.testing.assert_array_equal(draws, resample(features[::-1], 100))
-    np.testing.assert_allclose(draws.mean(axis=0), summarise(features))
+    np.testing.assert_allclose(draws.mean(axis=0)[:30], summarise(features))

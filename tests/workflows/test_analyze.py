@@ -1,17 +1,21 @@
 from dataclasses import replace
 
+import cv2
 import pytest
 
-from tools.evidence.laboratory_pictures import carcinoma_calls, enlargement_errors, slides
+from tools.evidence.laboratories import carcinoma_calls
 from tools.smear import Microscope, render
+from tools.testing.specimens import slides
 from xcyt.case import Case
 from xcyt.diagnosis.classifier import Call
-from xcyt.diagnosis.profile import SYNTHETIC, WISCONSIN
+from xcyt.diagnosis.profile import SYNTHETIC, WISCONSIN, Profile, calibrated
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
+from xcyt.imaging.reader import read_field
+from xcyt.nuclei.formats import read_outlines
 from xcyt.nuclei.nucleus import Exclusion
 from xcyt.statistics.from_nuclei import counted_features
-from xcyt.workflows.analyze import analyze, with_field, with_profile, with_scale
+from xcyt.workflows.analyze import analyze, with_field, with_field_profile, with_profile, with_scale
 
 
 @pytest.fixture(scope="module")
@@ -64,11 +68,32 @@ def test_synthetic_and_real_fields_never_mix(case):
 
 @pytest.mark.parametrize("name", ["91_6838", "92_5311"])
 def test_an_original_field_measures_the_same_when_enlarged(reference_data, name):
-    errors = enlargement_errors(reference_data / "wisconsin" / "images" / f"{name}.gif")
-    assert errors == pytest.approx(dict.fromkeys(errors, 0), abs=0.05)
+    image = reference_data / "wisconsin" / "images" / f"{name}.gif"
+    rough, found = read_outlines(image.with_suffix(".rough.geojson")).nuclei, []
+    for zoom in (1, 2):
+        pixels = cv2.resize(
+            read_field(image).pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC
+        )
+        field = calibrated(Field(pixels=pixels), None, um_per_px=0.3 / zoom)
+        found.append(analyze([field], [[zoom * each.outline for each in rough]])[1].statistics)
+    for statistic in ("mean_radius", "mean_area", "mean_texture", "mean_smoothness"):
+        assert found[1][statistic] == pytest.approx(found[0][statistic], rel=0.05)
 
 
-def test_no_real_carcinoma_field_is_called_benign_at_its_stated_scale(reference_data):
-    calls = dict(carcinoma_calls(reference_data))
-    assert [name for name, call in calls.items() if call is Call.BENIGN] == []
-    assert sum(call is not None for call in calls.values()) >= 20
+def test_no_real_carcinoma_field_is_called_benign_by_microns_or_as_the_cohorts(reference_data):
+    calls = list(carcinoma_calls(reference_data))
+    assert len(calls) == 48
+    assert Call.BENIGN not in calls
+
+
+def test_a_field_with_its_own_profile_keeps_it_and_its_scale(case):
+    pap, giemsa = (
+        Profile(name="Pap", cohort_px_per_px=1.0),
+        Profile(name="MGG", cohort_px_per_px=2.0),
+    )
+    both = with_field(with_profile(case, pap), case.fields[0].field, case.fields[0].nuclei)
+    split = with_field_profile(both, both.fields[1].id, giemsa)
+    for each in (split, with_profile(split, replace(pap, version=2))):
+        assert [one.field.cohort_px_per_px for one in each.fields] == [1, 2]
+        assert each.profile_of(each.fields[1]) == giemsa
+    assert with_field_profile(split, split.fields[1].id, pap).fields[1].profile is None

@@ -54,7 +54,8 @@ def test_a_cases_row_holds_its_statistics_and_says_their_units(changes, units, t
     [row] = rows_of(tmp_path / "a.csv")
     assert row["units"] == units
     assert {name: float(row[name]) for name in STATISTICS} == assessment.statistics
-    assert (row["call"] == "") == (units == "pixels") == ("unknown" in row["reason"])
+    assert (row["call"] != "") == (units == "cohort")
+    assert (units == "pixels") == ("unknown" in row["reason"])
 
 
 def test_predict_gives_an_exported_case_the_same_call(tmp_path, cli):

@@ -64,7 +64,7 @@ def test_analyze_lists_the_fields_that_it_took_from_a_slide(smear, cli):
     result = json.loads(cli("analyze", smear[0], "--json").out)
     assert len(result["fields"]) > 1
     assert all(field["name"].startswith("smear.tif at ") for field in result["fields"])
-    assert result["diagnosis"]["call"] != "benign"
+    assert result["sizes"]["largest_um"] > result["sizes"]["mean_um"]
 
 
 def test_a_case_opens_whole_when_its_slide_has_gone(tmp_path):

@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
@@ -15,8 +16,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from tools.benchmarks.timing import Timing, milliseconds, show
-from tools.evidence.laboratory_simulation import case_of, nuclei_like
+from tools.testing.measured_cases import case_of, laboratory, nuclei_like
 from xcyt.assessment import assess
+from xcyt.assessment.references import basis_of
 from xcyt.statistics.cohorts import diagnostic_cohort
 from xcyt.statistics.columns import STATISTICS
 
@@ -28,6 +30,11 @@ def timings() -> Iterator[Timing]:
         case = case_of(nuclei_like(cancer, count, generator))
         work = f"Assess {count:,} measured nuclei, with prognosis"
         yield Timing(work=work, value=milliseconds(partial(assess, case), repeats=21), target=10)
+        case = replace(case, profile=laboratory(100, 100))
+        work = f"Assess {count:,} measured nuclei by 200 references"
+        yield Timing(work=work, value=milliseconds(partial(assess, case), repeats=21), target=20)
+    refit = partial(basis_of.__wrapped__, laboratory(100, 100).references, "Room 2")
+    yield Timing(work="Fit a profile to 200 references", value=milliseconds(refit), target=2000)
 
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -38,21 +45,28 @@ def timings() -> Iterator[Timing]:
             run = partial(subprocess.run, command, check=True, capture_output=True, env=environment)
             return milliseconds(run, repeats=3) / 1000
 
-        def table(name: str, rows: int, *, benign: bool = False) -> Path:
-            pool = cohort.statistics[~cohort.malignant] if benign else cohort.statistics
-            values, header = generator.choice(pool, rows), ",".join(STATISTICS)
-            np.savetxt(folder / name, values, "%.6g", ",", header=header, comments="")
+        def table(name: str, rows: int) -> Path:
+            labelled = np.c_[cohort.statistics, cohort.malignant]
+            header = ",".join([*STATISTICS, "malignant"])
+            np.savetxt(
+                folder / name,
+                generator.choice(labelled, rows),
+                "%.6g",
+                ",",
+                header=header,
+                comments="",
+            )
             return folder / name
 
         sample = files("xcyt.sample_images") / "malignant.png"
         cold = seconds("analyze", sample, "--json")
         yield Timing(work="`xcyt analyze` of one field, cold", value=cold, unit="s", target=0.8)
         small, large = table("small.csv", 10_000), table("large.csv", 100_000)
-        linked = ("--reference", table("benign.csv", 20, benign=True))
+        linked = ("--reference", table("references.csv", 200))
         for work, arguments, target in (
             ("10,000 rows", (small,), None),
             ("100,000 rows", (large,), 3),
-            ("100,000 rows with 20 references", (large, *linked), 3),
+            ("100,000 rows with 200 references", (large, *linked), 3),
         ):
             value = seconds("predict", *arguments)
             yield Timing(work=f"`xcyt predict` on {work}", value=value, unit="s", target=target)

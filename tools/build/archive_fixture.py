@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from tools.testing.measured_cases import fitting_profile
 from tools.testing.random_cases import named_features, random_field, random_nucleus
 from xcyt.archive.case_file import export_case
 from xcyt.archive.follow_up import Confirmed, FollowUp
@@ -23,10 +24,9 @@ from xcyt.archive.location import FORMAT
 from xcyt.archive.signature import Letterhead
 from xcyt.archive.store import Archive, Status
 from xcyt.case import Case, Category, Confirmation, Details, Findings, OutlinedField
-from xcyt.diagnosis.profile import Profile, Reference
+from xcyt.diagnosis.profile import Profile
 from xcyt.imaging.field import SlideRegion
 from xcyt.nuclei.nucleus import Exclusion, Nucleus
-from xcyt.statistics.cohorts import diagnostic_cohort
 from xcyt.statistics.from_nuclei import counted_features
 
 FIXTURES = Path(__file__).parents[2] / "tests" / "archive" / "formats"
@@ -90,6 +90,11 @@ def _plain(value: object) -> object:
             "cancer_confirmed": value.cancer_known,
             "invasive_non_metastatic": invasive,
         }
+    if isinstance(value, Profile):  # Format 1 kept its cancers apart.
+        value = vars(value) | {
+            "references": [each for each in value.references if not each.malignant],
+            "cancers": [each for each in value.references if each.malignant],
+        }
     if is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in fields(value)}
     if isinstance(value, dict):
@@ -104,22 +109,18 @@ def _plain(value: object) -> object:
 
 
 def _profile() -> Profile:
-    cohort = diagnostic_cohort()
-    references = [
-        Reference(case_id=f"{n:032}", fingerprints=(f"{n:016}",), nuclei=16, statistics=tuple(row))
-        for n, row in enumerate(cohort.statistics[~cohort.malignant][10:20].tolist())
-    ]
+    references = fitting_profile(_case(None)).references
     return Profile(
         name="Bench 40×",
         version=3,
         um_per_px=0.31,
         cohort_px_per_px=1.0,
         image_size=(80, 60),
-        references=tuple(references),
+        references=references,
     )
 
 
-def _case(profile: Profile) -> Case:
+def _case(profile: Profile | None) -> Case:
     random = np.random.default_rng(1)
     field = replace(
         random_field(random).field,

@@ -264,6 +264,7 @@ def _check_assessable(case: Case, model: Model) -> None:
         raise UnreadableError("it does not have the nine grades")
     try:
         assess(case, model)
+        model.diagnosis.score(model.diagnosis.cases[0])  # The case itself may not need it yet.
     except (ArithmeticError, LookupError, TypeError, ValueError):
         raise UnreadableError("its model or its profile does not fit its measurements") from None
 

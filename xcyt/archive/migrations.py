@@ -28,6 +28,11 @@ def _findings(old: Json) -> None:
 
 def _profile(old: Json) -> None:
     """`xcyt.diagnosis.profile.Profile`, with its references."""
+    benign, cancers = old["references"], old.pop("cancers")
+    old["references"] = [
+        each | {"malignant": number >= len(benign), "patient": str(number)}
+        for number, each in enumerate(benign + cancers)
+    ]
 
 
 def _model(old: Json) -> None:

@@ -9,7 +9,7 @@ from importlib.resources import files
 import pydantic.types  # noqa: F401
 from pydantic import TypeAdapter
 
-from xcyt.diagnosis.classifier import Classifier
+from xcyt.diagnosis.classifier import CohortClassifier
 from xcyt.prognosis.recurrence import PrognosisModel
 
 
@@ -24,9 +24,9 @@ class Model:
 
     version: str
     description: str = ""
-    diagnosis: Classifier
+    diagnosis: CohortClassifier
     prognosis: PrognosisModel
-    visual: Classifier
+    visual: CohortClassifier
 
     def named(self, name: str) -> "Model":
         """The model with the version that its contents have under that name."""

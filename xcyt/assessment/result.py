@@ -1,6 +1,6 @@
 """What an assessment holds: plain values that the screen, the page and the archive all share."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from xcyt.arrays import Floats
 from xcyt.assessment.model import Model
 from xcyt.diagnosis.classifier import Call, Classifier
+from xcyt.diagnosis.profile_classifier import ProfileClassifier
 from xcyt.diagnosis.reasons import Reason
 from xcyt.imaging.field import SlideRegion
 from xcyt.prognosis.predict import NoPrognosis
@@ -21,7 +22,7 @@ class Units(StrEnum):
 
     COHORT = "cohort"
     NOMINAL = "nominal"
-    """The cohort's, as far as microns alone or a doubtful link can say."""
+    """The cohort's, as far as microns or a profile's benign nuclei place its pixel."""
     MICRONS = "um"
     PIXELS = "pixels"
 
@@ -62,7 +63,11 @@ class Diagnosis:
 
 @dataclass(frozen=True, kw_only=True)
 class FieldScore:
-    """One field on its own; it has no score or call where it could not have one as a case."""
+    """One field on its own; it has no score or call where it could not have one as a case.
+
+    Attributes:
+        profile: The name of its own, where the case has fields of several.
+    """
 
     field_id: str
     name: str
@@ -71,6 +76,21 @@ class FieldScore:
     call: Call | None = None
     um_per_px: float | None = None
     region: SlideRegion | None = None
+    profile: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class NuclearSizes:
+    """The diameters, in microns, of circles as large as the nuclei that count.
+
+    Attributes:
+        approximate: Whether the scale was estimated from red cells.
+    """
+
+    mean_um: float
+    sd_um: float
+    largest_um: float
+    approximate: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,7 +108,14 @@ class Assessment:
         visual: From the nine visual grades, once all are given.
         disagreement: Set when the picture and the grades get opposite calls.
         profile: Its name and version, or what stands in for one, in words.
-        nominal: Whether its cohort units rest on microns alone, or on a link that failed a check.
+        nominal: Whether those units are only about the cohort's, as any but its camera's are.
+        largest_area: The upper tail of size, in the statistics' units; None with too few nuclei.
+        sizes: None where a scale is unknown.
+        by_type: How many nuclei of each cell type were seen, counted or not.
+        cautions: What must be said whatever the call.
+        profile_classifier: The profile's own, if it has one and that is what judged the case.
+        leading: Where fields have different profiles, the one whose result is the worse. The
+            diagnosis and the statistics are of its fields.
     """
 
     nuclei: int
@@ -107,11 +134,17 @@ class Assessment:
     no_prognosis: NoPrognosis | None = None
     why: Reason | None = None
     synthetic: bool = False
+    largest_area: float | None = None
+    sizes: NuclearSizes | None = None
+    by_type: dict[str, int] = field(default_factory=dict)
+    cautions: tuple[str, ...] = ()
+    profile_classifier: ProfileClassifier | None = None
+    leading: str | None = None
 
     @property
     def classifier(self) -> Classifier:
         """The plane and densities that judge the pictures."""
-        return self.model.diagnosis
+        return self.profile_classifier or self.model.diagnosis
 
     @property
     def units(self) -> Units:
@@ -125,15 +158,26 @@ class Assessment:
         assert self.statistics is not None
         return np.array([self.statistics[name] for name in STATISTICS])
 
+    @property
+    def values(self) -> Floats:
+        """The 31 `VALUES` that the classifier takes."""
+        return np.append(self.row, self.largest_area or np.nan)
+
     def summary(self) -> dict[str, Any]:
         """What `xcyt analyze --json` prints."""
+        why = self.diagnosis.why if self.diagnosis else self.why
         return {
             "nuclei": self.nuclei,
             "features": self.statistics,
             "units": self.units,
             "raw_worst": self.raw_worst,
+            "largest_area": self.largest_area,
+            "sizes": self.sizes and asdict(self.sizes),
+            "by_type": self.by_type,
             "diagnosis": self.diagnosis and _plain(self.diagnosis, "why"),
             "withheld": self.withheld,
+            "cause": why and why.cause,
+            "cautions": list(self.cautions),
             "prognosis": self.prognosis and _curves(self.prognosis),
             "no_prognosis": self.no_prognosis and str(self.no_prognosis),
             "visual": self.visual and _plain(self.visual, "why"),

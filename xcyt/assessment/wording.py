@@ -1,29 +1,114 @@
 """The clinician's words for each reason, shared by the window, the report, JSON and tables."""
 
 from xcyt.diagnosis.reasons import Cause, Reason
+from xcyt.statistics.columns import in_words
 
 _WORDS = {
     Cause.NO_PICTURE: "There is no picture yet. Add a field of the smear.",
+    Cause.NOT_A_SMEAR: "{finding}",
     Cause.TOO_FEW_NUCLEI: "{counted}, and at least {fewest} are needed. Outline whole, separate "
     "epithelial nuclei, about 16 if the smear has them.",
     Cause.MISPLACED_OUTLINES: "Most of the outlines on {field} do not lie on nuclei. They may "
     "belong to another picture, or to this one before it was cropped or turned. Use its own "
     "outlines, or detect its nuclei.",
-    Cause.MICRONS_ONLY: "Only microns are known, and the cohort's own scale is too uncertain for "
-    "them to settle this case. Set up a profile with confirmed-benign references from this "
-    "microscope to narrow the range: five settle most cases.",
-    Cause.FEW_REFERENCES: "With {references} references, the link to the cohort could still "
-    "overturn the call. More confirmed-benign references would narrow it.",
-    Cause.SUSPECT_PART: "{part} {finding} on its own, which bars a benign call. Those nuclei "
-    "should be assessed alone, unless they are histiocytes, apocrine cells or clumps, which "
-    "should be left out.",
-    Cause.OVERLAP: "It lies where the cohort's benign and malignant cases overlap.",
+    Cause.INFLAMMATORY: "Most of the nuclei in {field} look inflammatory. A small-celled cancer or "
+    "a lymphoma can look the same, so there is no benign call.",
+    Cause.NO_SCALE: "The scale of {field} is unknown. Give the size of a pixel in microns, or mark "
+    "a few red cells, to see the nuclei's sizes. A probability needs a profile with this "
+    "microscope's own confirmed cases.",
+    Cause.NO_PROFILE: "No size in microns carries from one laboratory to another, so a probability "
+    "needs a profile with this microscope's own confirmed cases.",
+    Cause.NO_UNITS: "Its units are not stated. Give --reference with confirmed benign and "
+    "malignant rows measured the same way, or --units cohort if it was measured as the Wisconsin "
+    "cohort was.",
+    Cause.OTHER_UNITS: "Its units are {units}. Give --reference with confirmed benign and "
+    "malignant rows in the same units.",
+    Cause.FEW_REFERENCES: "{source} has {benign} benign and {cancers} malignant patients to judge "
+    "by. A probability needs {fewest} of each, confirmed and measured the same way.",
+    Cause.STALE_REFERENCES: "The references of {source} were measured by an earlier version of "
+    "Xcyt. Choose Measure again under Laboratory > Profiles, or run `xcyt profiles refresh`.",
+    Cause.CLASSES_REVERSED: "The labels of {source} look reversed: its cancers' nuclei look more "
+    "benign than its benign cases' do. Check whether the two were swapped.",
+    Cause.CLASSES_OVERLAP: "The nuclei of the {benign} benign and {cancers} malignant patients of "
+    "{source} do not part, so it gives no probability. Review their outlines and diagnoses, or "
+    "add more cases.",
+    Cause.NO_CANCERS_MEASURED: "The nuclei look benign, but Xcyt has measured too few cancers from "
+    "the cohort's camera to show that it would catch one, so there is no benign call.",
+    Cause.OTHER_CAMERA: "{field} is not a frame from the cohort's camera: {difference}. Use a "
+    "profile of its own microscope.",
+    Cause.CHOSEN_OTHERWISE: "The references of {source} count {way}, which gives other statistics. "
+    "{remedy}",
+    Cause.UNLIKE_PICTURE: "{field} is unlike the references of {source}: {difference}. Check that "
+    "the objective, focus, light and stain are the profile's.",
+    Cause.UNLIKE_REFERENCES: "Unlike any reference of {source}: {name} is {value:.3g}, where "
+    "theirs runs from {least:.3g} to {most:.4g}. {advice}",
+    Cause.UNLIKE_COHORT: "Unlike any case in the cohort: {name} is {value:.3g}, where the cohort's "
+    "runs from {least:.3g} to {most:.4g}. {advice}",
+    Cause.IMPOSSIBLE: "No nuclei could give these statistics: their areas, perimeters and radii, "
+    "or their means and worst values, do not fit one another. Check the columns.",
+    Cause.OVERLAP: "It lies where the earlier benign and malignant cases overlap.",
+    Cause.WIDE_INTERVAL: "Its interval reaches both sides of 50%.",
+    Cause.MALIGNANT_FIELD: "The field {field} looks malignant on its own, which bars a benign "
+    "call. It should be assessed alone, unless its nuclei are histiocytes, apocrine cells or "
+    "clumps, which should be left out.",
 }
-SETTLE_BY_PICTURE = " More nuclei from the most atypical field, or a core biopsy, would settle it."
+SETTLE_BY_PICTURE = " More fields, or a core biopsy, would help to settle it."
 SETTLE_BY_GRADES = " Measuring the nuclei, or a core biopsy, would settle it."
+
+_ADVICE = {
+    ("size", False): "These may be lymphocytes or fragments, or the scale may be of another "
+    "objective. Outline whole epithelial nuclei, and check the scale.",
+    ("size", True): "These may be very large tumour nuclei, clumps or whole cells, or the scale "
+    "may be of another objective. Look at the largest outlines, and check the scale.",
+    ("texture", False): "These may be lymphocytes, red cells or stain, or the picture may be too "
+    "dark, pale or blurred to show chromatin.",
+    ("texture", True): "The outlines may take in background, or the picture's contrast may have "
+    "been raised. Check the outlines, and use the camera's own file.",
+    ("shape", False): "These may be bubbles or drawn shapes. Outline epithelial nuclei.",
+    ("shape", True): "These may be clumps, fragments or crushed nuclei. Split or leave out those "
+    "outlines, and keep whole, separate nuclei.",
+}
+_DIFFERENCES = {
+    "brightness": "its background is {:.2g} times as bright",
+    "red_light": "its background is of another colour",
+    "blue_light": "its background is of another colour",
+    "red_stain": "its nuclei are of another colour",
+    "blue_stain": "its nuclei are of another colour",
+    "edge_width": "its nuclei's edges are {:.2g} times as wide",
+    "area": "its nuclei have {:.2g} times the usual area",
+}
 
 
 def explain(reason: Reason, *, settle: str = "") -> str:
-    """A reason in words. `settle` follows where the classes overlap, to say what would decide."""
-    words = _WORDS.get(reason.cause, "{finding}").format_map(reason.facts)
-    return words + settle if reason.cause is Cause.OVERLAP else words
+    """A reason in words. `settle` follows an indeterminate one, to say what would decide it."""
+    facts = dict(reason.facts)
+    match reason.cause:
+        case Cause.TOO_FEW_NUCLEI:
+            few = {0: "No nuclei count", 1: "Only one nucleus counts"}
+            facts["counted"] = few.get(int(facts["count"]), f"Only {facts['count']} nuclei count")
+        case Cause.OTHER_CAMERA:
+            facts["difference"] = (
+                f"it is {facts['size']} pixels, not 640×400"
+                if facts["size"]
+                else "its nuclei's edges are too wide, as if it were enlarged or out of focus"
+            )
+        case Cause.CHOSEN_OTHERWISE if facts["usual"] != "drawn":
+            other = "a chosen few" if facts["own"] == "drawn" else "an earlier detector's"
+            facts["way"] = f"the nuclei that are detected today, not {other}"
+            facts["remedy"] = "Detect this case's nuclei; outlines drawn or changed will stay."
+        case Cause.CHOSEN_OTHERWISE:
+            facts["way"] = "nuclei chosen by hand, not all that are detected"
+            facts["remedy"] = "Outline this case's nuclei in the same way."
+        case Cause.UNLIKE_PICTURE:
+            facts["difference"] = _DIFFERENCES[str(facts["quality"])].format(facts["ratio"])
+        case Cause.UNLIKE_REFERENCES | Cause.UNLIKE_COHORT:
+            name = str(facts["statistic"])
+            feature = name.rpartition("_")[2]
+            kind = {"radius": "size", "area": "size", "texture": "texture"}.get(feature, "shape")
+            place = f"{facts['field']}: " if "field" in facts else ""
+            facts["name"] = in_words(name).lower()
+            facts["advice"] = _ADVICE[kind, float(facts["value"]) > float(facts["most"])]
+            return place + _WORDS[reason.cause].format_map(facts)
+        case Cause.OVERLAP | Cause.WIDE_INTERVAL:
+            return _WORDS[reason.cause] + settle
+    return _WORDS[reason.cause].format_map(facts)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from textwrap import shorten
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -45,10 +46,23 @@ def densities(
     if diagnosis is None and require_case:
         why = "Not all nine grades are given." if visual else assessment.withheld
         raise XcytError(f"This case has no score to draw. {why}")
+    return class_densities(classifier, diagnosis, plain=plain, size=size, palette=palette)
+
+
+def class_densities(
+    classifier: Classifier,
+    diagnosis: Diagnosis | None = None,
+    *,
+    plain: bool = False,
+    size: Size = (560, 280),
+    palette: Palette = LIGHT,
+) -> Figure:
+    """The chart of `densities`, for any classifier. A profile's says whose cases it shows."""
     few = has_few_cases(classifier)
     x = _score_axis(classifier)
     benign, malignant = classifier.densities(x)
-    top, height = 1.1 * max(benign.max(), malignant.max()), size[1] - (45 if plain else 57)
+    foot = 15 if classifier.source else 0
+    top, height = 1.1 * max(benign.max(), malignant.max()), size[1] - foot - (45 if plain else 57)
     point = top / (height - 16 * few)  # on the y axis, which has room below zero for the cases
 
     margins, limits = (8, 21, 8, size[1] - height - 21), (-16 * point * few, top)
@@ -61,7 +75,13 @@ def densities(
             axes.fill_between(x, y, color=palette.tint(call, strength), lw=0)
             line = axes.plot(x, y, color=palette[call], ls=dashes)
             kind = f"{call} samples".replace("malignant", "cancer") if plain else f"{call} cases"
-            figure.legend(line, [f"{len(scores):,} {kind}"], loc=corner, labelcolor=palette[call])
+            figure.legend(
+                line,
+                [f"{len(scores):,} {kind}"],
+                loc=corner,
+                labelcolor=palette[call],
+                bbox_to_anchor=(0, foot / size[1], 1, 1),
+            )
             if few:
                 row = point * (-8 if call == "benign" else -15)
                 axes.vlines(
@@ -73,7 +93,12 @@ def densities(
         if plain:
             axes.set_xticks([])
         elif size[0] > 315:
-            figure.text(0.5 - 10 / size[0], 0, "Score", ha="center", va="bottom")
+            figure.text(0.5 - 10 / size[0], foot / size[1], "Score", ha="center", va="bottom")
+        if classifier.source:
+            whose = (
+                "this laboratory" if plain else shorten(classifier.source, int(size[0]) // 6 - 20)
+            )
+            figure.text(0.5, 0, f"Confirmed cases of {whose}", ha="center", va="bottom")
         if diagnosis:
             at = float(np.clip(diagnosis.score, x[0], x[-1]))
             words = "Your sample" if plain else f"This case: {score(diagnosis.score)}"

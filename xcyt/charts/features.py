@@ -1,8 +1,8 @@
-"""The 30 statistics against the cohort, and each one's share of the score."""
+"""The 30 statistics against the earlier cases, and each one's share of the score."""
 
 from __future__ import annotations
 
-from functools import cache, partial
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +12,6 @@ from xcyt.assessment import Assessment
 from xcyt.charts.canvas import canvas
 from xcyt.charts.style import LIGHT, Palette, Size
 from xcyt.errors import XcytError
-from xcyt.statistics.cohorts import diagnostic_cohort
 from xcyt.statistics.columns import FEATURES, STATISTICS, SUMMARIES, in_words
 from xcyt.tables.numbers import number, score
 
@@ -27,7 +26,7 @@ _NAMES_PT, _VALUE_PT, _EXTREME_PT, _KEY_PT = 108, 62, 78, 24
 def statistics(
     assessment: Assessment, *, size: Size = (678, 257), palette: Palette = LIGHT
 ) -> Figure:
-    """A table of the statistics, each placed among the cohort's if it is in the cohort's units.
+    """A table of the statistics, each placed among the classifier's cases if it has their units.
 
     A wide figure has a column for each summary, and a tall one stacks them. The score's inputs are
     in bold.
@@ -66,7 +65,7 @@ def statistics(
             axes.hlines(np.unique(y) + pitch / 2, 0, width, palette.grid, lw=0.75)
             axes.vlines(_NAMES_PT + 8 + cell * np.arange(4), 0, rows * pitch, palette.grid, lw=0.75)
         if assessment.cohort_units:
-            _place_in_cohort(axes, assessment.row, x + 11, y, cell - _VALUE_PT - 16, palette)
+            _place_among_cases(axes, assessment, x + 11, y, cell - _VALUE_PT - 16, palette)
             figure.legend(loc="lower left" if wide else "upper left", ncols=3, handlelength=1.2)
         else:
             words = "In the image’s pixels: not comparable with the cohort."
@@ -78,7 +77,7 @@ def shares(assessment: Assessment, *, size: Size = (380, 110), palette: Palette 
     """How far each of the classifier's inputs moves the score, the strongest first."""
     if assessment.diagnosis is None:
         raise XcytError(f"This case has no score to draw. {assessment.withheld}")
-    found = assessment.classifier.shares(assessment.row)
+    found = assessment.classifier.shares(assessment.values)
     names = sorted(found, key=lambda name: -abs(found[name]))[: max(1, int(size[1] - 20) // 18)]
     parts = [found[name] for name in names]
     reach, left = max(4, abs(parts[0])), min(0.4 * size[0], 14 + 7 * max(map(len, names)))
@@ -99,20 +98,16 @@ def shares(assessment: Assessment, *, size: Size = (380, 110), palette: Palette 
     return figure
 
 
-@cache
-def _percentiles() -> Floats:
-    """(2, 4, 30): each class's 5th, 25th, 75th and 95th percentile of each statistic."""
-    cohort = diagnostic_cohort()
-    classes = (cohort.statistics[~cohort.malignant], cohort.statistics[cohort.malignant])
-    return np.array([np.percentile(rows, (5, 25, 75, 95), axis=0) for rows in classes])
-
-
-def _place_in_cohort(
-    axes: Axes, values: Floats, x: Floats, y: Floats, width: float, palette: Palette
+def _place_among_cases(
+    axes: Axes, assessment: Assessment, x: Floats, y: Floats, width: float, palette: Palette
 ) -> None:
     """Draw each class's box and whisker for each statistic, from (x, y), and the case's value."""
-    low, high = _percentiles().min(axis=(0, 1)), _percentiles().max(axis=(0, 1))
-    spreads, share = ((each - low) / (high - low) + 0.15 for each in (_percentiles(), values))
+    (known, malignant), values = assessment.classifier.cases, assessment.row
+    classes = (known[~malignant, : len(values)], known[malignant, : len(values)])
+    percentiles = np.array([np.percentile(rows, (5, 25, 75, 95), axis=0) for rows in classes])
+    low = percentiles.min(axis=(0, 1))
+    reach = np.maximum(percentiles.max(axis=(0, 1)) - low, 1e-12)
+    spreads, share = ((each - low) / reach + 0.15 for each in (percentiles, values))
     for (p5, p25, p75, p95), shift, colour, label in (
         (x + width * spreads[0] / 1.3, -3.5, palette.tint("benign", 0.55), "Benign (upper)"),
         (x + width * spreads[1] / 1.3, 3.5, palette.tint("malignant", 0.75), "Malignant (lower)"),

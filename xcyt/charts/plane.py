@@ -1,4 +1,4 @@
-"""The separating plane in three dimensions, among the cohort's cases."""
+"""The separating plane in three dimensions, among the cases that it was fitted to."""
 
 from __future__ import annotations
 
@@ -12,7 +12,6 @@ from xcyt.assessment import Assessment
 from xcyt.charts.canvas import canvas
 from xcyt.charts.style import LIGHT, Palette, Size
 from xcyt.errors import XcytError
-from xcyt.statistics.cohorts import diagnostic_cohort
 from xcyt.statistics.columns import STATISTICS, in_words
 
 if TYPE_CHECKING:
@@ -36,16 +35,22 @@ def plane_3d(
     """
     if assessment.diagnosis is None:
         raise XcytError(f"This case has no score to draw. {assessment.withheld}")
-    cohort, values = diagnostic_cohort(), assessment.row
-    plane = assessment.classifier.plane_at(values)
-    weights = np.zeros(len(STATISTICS))
-    weights[[STATISTICS.index(name) for name in plane.inputs]] = plane.weights
-    shown = np.argsort(-np.abs(weights) * cohort.statistics.std(axis=0), kind="stable")[[0, 2, 1]]
+    classifier = assessment.classifier
+    (known, malignant), values = classifier.cases, assessment.values
+    plane = classifier.plane_at(values)
+    # A plane of under three inputs is drawn along other statistics too, which it does not use.
+    names = [*plane.inputs, *(name for name in STATISTICS if name not in plane.inputs)]
+    rows = np.vstack([known, values])
+    unused = [STATISTICS.index(name) for name in names[len(plane.inputs) :]]
+    every = np.c_[classifier.points(rows), rows[:, unused]]
+    weights = np.r_[plane.weights, np.zeros(len(unused))]
+    shown = np.argsort(-np.abs(weights) * every[:-1].std(axis=0), kind="stable")[[0, 2, 1]]
+
     # Everything is drawn in the unit cube, with this case as the last point.
-    points = np.vstack([cohort.statistics, values])[:, shown]
+    points = every[:, shown]
     cube = (points - points.min(axis=0)) / np.ptp(points, axis=0)
     normal = weights[shown] * np.ptp(points, axis=0)
-    offset = float(weights @ values + plane.offset - normal @ cube[-1])
+    offset = float(weights @ every[-1] + plane.offset - normal @ cube[-1])
 
     axes: Any
     with canvas(size, palette, (0, 8, 0, 30), projection="3d", proj_type="ortho") as (figure, axes):
@@ -53,14 +58,14 @@ def plane_3d(
         axes.computed_zorder = False
         axes.set_box_aspect((1, 1, 1), zoom=1.0)
         for axis, column in zip((axes.xaxis, axes.yaxis, axes.zaxis), shown, strict=True):
-            axis.set(ticks=[], label_text=in_words(STATISTICS[column]), rotate_label=True)
+            axis.set(ticks=[], label_text=in_words(names[column]), rotate_label=True)
             axis.pane.set_visible(False)
             axis.labelpad = -15
         axes.set(xlim=(0, 1), ylim=(0, 1), zlim=(0, 1))
         for edge in _EDGES:
             axes.plot(*edge.T, "-", color=palette.grid, lw=1, zorder=0)
         for call, marker in (("benign", "o"), ("malignant", "s")):
-            cases = cube[:-1][cohort.malignant == (call == "malignant")]
+            cases = cube[:-1][malignant == (call == "malignant")]
             colour = palette.tint(call, 0.8)
             axes.plot(*cases.T, marker, color=colour, ms=3, mew=0, label=call.capitalize())
         if len(corners := _section(normal, offset)) >= 3:

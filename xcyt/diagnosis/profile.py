@@ -1,26 +1,32 @@
-"""A profile: one microscope, objective and preparation, and how its pictures meet the cohort's."""
+"""A profile: one microscope, objective and preparation, with its confirmed cases."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
+from statistics import median
 
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
+from xcyt.statistics.appearance import Appearance
 
 NOMINAL_UM_PER_PX = 0.31
 """The cohort camera's pixel, as well as published nuclear areas place it."""
-COHORT_UM_PER_PX_RANGE = (0.23, 0.43)
-"""Where those areas allow it to lie; its true size was never published."""
+WISCONSIN_FRAME = (640, 400)
+WISCONSIN_WIDEST_EDGE = 1.34
+"""Of `Appearance.edge_width`: the wider of two original pictures', with the usual margin."""
 UM_PER_PX_LIMITS = (0.02, 2.0)
 """Beyond these no light microscope gives a picture in which nuclei can be measured."""
 
+RED_CELL_UM = 7.5
+"""The diameter of an air-dried red cell: a cytologist's ruler, and no validated calibration."""
+FEWEST_RED_CELLS = 3
+
 TYPED = "typed"
+FROM_RED_CELLS = "red cells"
 _FROM_PROFILE = "the profile"
 _SCALE_TOLERANCE = 0.05
 _NOMINAL_TOLERANCE = 0.10
-_RANGE_SLACK = 1.2
-"""For the error in a scale that was estimated from a few references."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,13 +36,27 @@ class Reference:
     Attributes:
         case_id: The archive's random key for the case.
         fingerprints: Of its pictures, so that they are known when opened again as another case.
-        statistics: The 30, measured at the profile's scale and not yet linked.
+        statistics: The 30, measured at the profile's scale; so is `largest_area`.
+        patient: A random key that the references of one patient share.
+        selection: How its nuclei were chosen. It is empty if Xcyt 0.1.0 measured it.
+        reviewed: Whether a clinician had confirmed its outlines.
     """
 
     case_id: str
     fingerprints: tuple[str, ...]
     nuclei: int
     statistics: tuple[float, ...]
+    malignant: bool
+    patient: str
+    largest_area: float | None = None
+    appearance: Appearance | None = None
+    selection: str = ""
+    reviewed: bool = False
+
+    @property
+    def values(self) -> tuple[float, ...]:
+        """The 31 `VALUES`."""
+        return (*self.statistics, self.largest_area or math.nan)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,13 +65,13 @@ class Profile:
 
     Attributes:
         um_per_px: The side of its pixel; None where that is unknown.
-        cohort_px_per_px: How many of the cohort camera's pixels one of its own spans: nominal
-            from the microns, until references say better. None with neither.
+        cohort_px_per_px: How many of the cohort camera's pixels one of its own is taken to
+            span, so that the measuring snake works at a like size. It comes from the microns or
+            else from the first references; None with neither.
         image_size: The width and height that its camera always gives, if it does.
         bit_depth: How many bits its camera fills in a 16-bit file, where the files do not say.
-        references: Consecutive confirmed-benign cases, from which the link is estimated.
-        cancers: Confirmed cancers, which check the link and never shape it.
-        built_in: Whether its pictures are in the cohort's units as they stand.
+        references: Its confirmed cases, benign and malignant, to which its model is fitted.
+        built_in: Whether it is one of the two that use the cohort's plane.
     """
 
     name: str
@@ -61,7 +81,8 @@ class Profile:
     image_size: tuple[int, int] | None = None
     bit_depth: int | None = None
     references: tuple[Reference, ...] = ()
-    cancers: tuple[Reference, ...] = ()
+    stain: str = ""
+    fixation: str = ""
     built_in: bool = False
 
     @property
@@ -70,8 +91,8 @@ class Profile:
 
     @property
     def case_ids(self) -> tuple[str, ...]:
-        """The cases that it rests on, references first."""
-        return tuple(reference.case_id for reference in self.references + self.cancers)
+        """The cases that it rests on."""
+        return tuple(reference.case_id for reference in self.references)
 
     def without(self, case_ids: Collection[str]) -> "Profile":
         """The next version, which does not rest on these cases; itself if it never did."""
@@ -81,7 +102,6 @@ class Profile:
             self,
             version=self.version + 1,
             references=tuple(each for each in self.references if each.case_id not in case_ids),
-            cancers=tuple(each for each in self.cancers if each.case_id not in case_ids),
         )
 
 
@@ -93,15 +113,18 @@ SYNTHETIC = Profile(
 """The samples' own: they are rendered at the cohort's scale."""
 
 
-def calibrated(field: Field, profile: Profile | None, *, um_per_px: float | None = None) -> Field:
+def calibrated(
+    field: Field, profile: Profile | None, *, um_per_px: float | None = None, source: str = TYPED
+) -> Field:
     """The field with its scale relative to the cohort's pixel; itself if that is already so.
 
-    `um_per_px` replaces the field's own. A synthetic field always takes the samples' profile.
+    `um_per_px`, which came from `source`, replaces the field's own. A synthetic field always
+    takes the samples' profile.
 
     Raises:
         InputError: The field's scale or size contradicts the profile.
     """
-    scale, source = (um_per_px, TYPED) if um_per_px is not None else own_scale(field)
+    scale, source = (um_per_px, source) if um_per_px is not None else own_scale(field)
     if um_per_px is not None:
         check_um_per_px(um_per_px)
     if field.synthetic:
@@ -123,7 +146,9 @@ def contradiction(field: Field, profile: Profile) -> str | None:
     """Why the field cannot have come from the profile's microscope, if it plainly cannot."""
     if profile == SYNTHETIC and not field.synthetic:
         return "the profile synthetic is only for the rendered samples"
-    scale, _ = own_scale(field)
+    scale, source = own_scale(field)
+    if source == FROM_RED_CELLS:  # Too rough to contradict anything.
+        scale = None
     expected, tolerance = (
         (NOMINAL_UM_PER_PX, _NOMINAL_TOLERANCE)
         if profile == WISCONSIN
@@ -135,11 +160,6 @@ def contradiction(field: Field, profile: Profile) -> str | None:
         return (
             f"its scale is {scale:.3g} µm a pixel, but the profile {profile.name} is for about "
             f"{expected:.3g}; choose the profile of this objective, or correct the scale"
-        )
-    if scale and profile.references and off_scale(scale, profile.cohort_px_per_px or 1):
-        return (
-            f"its scale of {scale:.3g} µm a pixel cannot be that of the references of the profile "
-            f"{profile.name}; choose the profile of this objective, or correct the scale"
         )
     size = profile.image_size
     if (
@@ -155,12 +175,6 @@ def contradiction(field: Field, profile: Profile) -> str | None:
     return None
 
 
-def off_scale(um_per_px: float, cohort_px_per_px: float) -> bool:
-    """Whether the two together put the cohort's pixel where no published nuclear area allows."""
-    least, most = COHORT_UM_PER_PX_RANGE
-    return not least / _RANGE_SLACK <= um_per_px / cohort_px_per_px <= most * _RANGE_SLACK
-
-
 def own_scale(field: Field) -> tuple[float | None, str]:
     """The field's microns a pixel and their source, apart from what a profile lent it."""
     if field.scale_source == _FROM_PROFILE:
@@ -171,6 +185,13 @@ def own_scale(field: Field) -> tuple[float | None, str]:
 def nominal_scale(um_per_px: float | None) -> float | None:
     """Cohort pixels a pixel, as far as microns alone can say."""
     return None if um_per_px is None else um_per_px / NOMINAL_UM_PER_PX
+
+
+def red_cell_scale(diameters_px: Sequence[float]) -> float:
+    """The approximate microns a pixel, from the diameters of a few red cells."""
+    if len(diameters_px) < FEWEST_RED_CELLS:
+        raise InputError(f"Drag across at least {FEWEST_RED_CELLS} red cells, from edge to edge")
+    return float(f"{RED_CELL_UM / median(diameters_px):.2g}")
 
 
 def check_um_per_px(um_per_px: float) -> None:

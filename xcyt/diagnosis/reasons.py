@@ -10,16 +10,28 @@ class Cause(StrEnum):
     NOT_A_SMEAR = "not_a_smear"
     TOO_FEW_NUCLEI = "too_few_nuclei"
     MISPLACED_OUTLINES = "misplaced_outlines"
+    INFLAMMATORY = "inflammatory"
     # What there is to judge them by.
     NO_SCALE = "no_scale"
-    MICRONS_ONLY = "microns_only"
+    NO_PROFILE = "no_profile"
+    NO_UNITS = "no_units"
+    OTHER_UNITS = "other_units"
     FEW_REFERENCES = "few_references"
-    DOUBTFUL_REFERENCES = "doubtful_references"
-    # The statistics.
+    STALE_REFERENCES = "stale_references"
+    CLASSES_REVERSED = "classes_reversed"
+    CLASSES_OVERLAP = "classes_overlap"
+    NO_CANCERS_MEASURED = "no_cancers_measured"
+    # Whether the case is like the known ones.
+    OTHER_CAMERA = "other_camera"
+    CHOSEN_OTHERWISE = "chosen_otherwise"
+    UNLIKE_PICTURE = "unlike_picture"
+    UNLIKE_REFERENCES = "unlike_references"
+    UNLIKE_COHORT = "unlike_cohort"
     IMPOSSIBLE = "impossible"
-    UNLIKE_KNOWN_CASES = "unlike_known_cases"
-    SUSPECT_PART = "suspect_part"
+    # Indeterminate calls.
     OVERLAP = "overlap"
+    WIDE_INTERVAL = "wide_interval"
+    MALIGNANT_FIELD = "malignant_field"
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,14 @@ from typing import Self
 import numpy as np
 
 from xcyt.arrays import Bools, Floats, Ints
+from xcyt.statistics.columns import FEATURES, STATISTICS
+
+_TELLING = [
+    STATISTICS.index(f"{each}_{name}") for each in ("mean", "worst") for name in FEATURES[:4]
+]
+"""Eight columns that identify a case, and are large enough to survive rounding."""
+_ROUNDING = 0.008
+"""In the logarithm: what one decimal loses of the smallest radius."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -52,6 +60,11 @@ class VisualCohort:
         )
 
 
+def with_largest_area(statistics: Floats) -> Floats:
+    """(n, 30) statistics as (n, 31) `VALUES`. Of the cohort's 16 nuclei, the worst are the tail."""
+    return np.column_stack([statistics, statistics[:, STATISTICS.index("worst_area")]])
+
+
 @cache
 def diagnostic_cohort() -> DiagnosticCohort:
     """The 569 cases of the Wisconsin Diagnostic Breast Cancer table (WDBC)."""
@@ -79,6 +92,19 @@ def visual_cohort() -> VisualCohort:
     return VisualCohort(
         samples=table[:, 0].astype(np.intp), malignant=table[:, 1] == 1, grades=table[:, 2:]
     )
+
+
+def in_wisconsin_tables(statistics: Floats) -> Bools:
+    """Which of (n, 30) rows are cases of the diagnostic or prognostic table, perhaps rounded."""
+    if not len(statistics):
+        return np.zeros(0, bool)
+    from scipy.spatial import KDTree
+
+    known = np.r_[diagnostic_cohort().statistics, prognostic_cohort().statistics]
+    distances, _ = KDTree(np.log(known[:, _TELLING])).query(
+        np.log(statistics[:, _TELLING]), p=np.inf, distance_upper_bound=_ROUNDING
+    )
+    return np.asarray(np.isfinite(distances))
 
 
 def _numbers(name: str) -> Floats:

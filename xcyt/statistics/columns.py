@@ -4,6 +4,8 @@ These are fixed by the published data. What Xcyt measures, which may be more, is
 `xcyt.nuclei.measurement.features`.
 """
 
+import numpy as np
+
 FEATURES = (
     "radius",
     "texture",
@@ -19,8 +21,15 @@ FEATURES = (
 SUMMARIES = ("mean", "se", "worst")
 STATISTICS = tuple(f"{summary}_{feature}" for summary in SUMMARIES for feature in FEATURES)
 
+LARGEST_AREA = "largest_area"
+"""The upper tail of nuclear area, which the cohort's worst of 16 nuclei dilutes in a large case."""
+VALUES = (*STATISTICS, LARGEST_AREA)
+"""What a case is diagnosed from."""
+
 LENGTH_POWER = {"radius": 1, "perimeter": 1, "area": 2}
 """The power of length in each feature that has a size; the others are pure numbers."""
+LENGTH_POWERS = np.array([LENGTH_POWER.get(name, 0) for name in FEATURES] * len(SUMMARIES), float)
+"""The same for each of the 30 statistics."""
 
 
 def in_words(name: str) -> str:

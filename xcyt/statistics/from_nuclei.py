@@ -21,6 +21,11 @@ from xcyt.statistics.columns import FEATURES
 COHORT_NUCLEI = 16
 _LARGEST = 3
 _MOST_RESAMPLED = 32
+_AREA = FEATURES.index("area")
+_TAIL_RANKS = np.array([2, 3, 4])
+"""From the largest. The very largest is left out, so that no single outline decides a call."""
+_BENIGN_LOG_AREA_SD = 0.2
+"""Among the nuclei of a benign aspirate."""
 _COHORT_FEATURES = itemgetter(*FEATURES)
 _SCATTER = np.array([RUN_SCATTER.get(feature, 0.0) for feature in FEATURES])
 
@@ -41,13 +46,19 @@ def summarise(features: Floats) -> Floats:
     return _summaries(_ordered(features))
 
 
+def case_values(features: Floats) -> Floats:
+    """(n, 10) features of at least four nuclei as the 31 `VALUES`: the statistics and the tail."""
+    descending = np.sort(features[:, _AREA])[::-1]
+    return np.append(summarise(features), _largest_area(descending[_TAIL_RANKS - 1], len(features)))
+
+
 def raw_worst(features: Floats) -> Floats:
     """The mean of each feature's three largest values, however many nuclei there are."""
     return np.asarray(_ordered(features)[:, -_LARGEST:].mean(axis=1))
 
 
 def resample(features: Floats, draws: int) -> Floats:
-    """(draws, 30) statistics that another choice of as many nuclei might have given.
+    """(draws, 31) `VALUES` that another choice of as many nuclei might have given.
 
     It is a seeded bootstrap about `summarise`, whatever the rows' order. Of many nuclei it draws
     a few and shrinks the spread by the root of the ratio, so its cost does not grow.
@@ -58,7 +69,26 @@ def resample(features: Floats, draws: int) -> Floats:
     chosen = by_size[np.random.default_rng(0).integers(count, size=(draws, taken))]
     spread = _summaries(_ordered(chosen))
     errors = math.sqrt(taken / (count - 1)) * (spread - spread.mean(axis=0))
-    return np.asarray(np.maximum(summarise(features) + errors, 0))
+    statistics = np.maximum(summarise(features) + errors, 0)
+
+    # The tail needs a sample of full size, but of that only how often each large nucleus is drawn.
+    largest = np.sort(features[:, _AREA])[::-1][:_MOST_RESAMPLED]
+    chances = np.append(np.full(len(largest) - 1, 1 / count), 0)  # The last takes all the rest.
+    drawn = np.random.default_rng(0).multinomial(count, chances, draws).cumsum(axis=1)
+    ranks = (drawn[:, None, :] < _TAIL_RANKS[:, None]).sum(axis=2)
+    return np.column_stack([statistics, _largest_area(largest[ranks], count)])
+
+
+def _largest_area(tail: Floats, count: int) -> Floats:
+    """The geometric mean of (..., 3) areas at `_TAIL_RANKS`, as if they were the worst of 16.
+
+    Extremes grow with the count, so the growth that a benign smear would show is taken out.
+    """
+    quantiles = (count + 1 - _TAIL_RANKS - 0.375) / (count + 0.25)  # Blom's.
+    growth = np.mean([NormalDist().inv_cdf(each) for each in quantiles]) - _normal_worst(
+        COHORT_NUCLEI
+    )
+    return np.asarray(np.exp(np.log(tail).mean(axis=-1) - _BENIGN_LOG_AREA_SD * growth))
 
 
 def _ordered(features: Floats) -> Floats:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xcyt.arrays import Bools, Floats, Ints
-from xcyt.diagnosis.classifier import BENIGN_BELOW, MALIGNANT_ABOVE, Classifier
+from xcyt.diagnosis.classifier import BENIGN_BELOW, MALIGNANT_ABOVE, CohortClassifier
 from xcyt.diagnosis.densities import fit_parzen
 from xcyt.training.folds import folds
 from xcyt.training.metrics import calibration
@@ -54,7 +54,7 @@ class HeldOut(NamedTuple):
     malignant: Bools
 
     @classmethod
-    def of(cls, classifier: Classifier, values: Floats, malignant: Bools) -> "HeldOut":
+    def of(cls, classifier: CohortClassifier, values: Floats, malignant: Bools) -> "HeldOut":
         scores = classifier.score(values)
         return cls(scores, classifier.probability(scores), malignant)
 

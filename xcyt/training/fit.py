@@ -6,7 +6,7 @@ import numpy as np
 
 from xcyt.arrays import Bools, Floats, Ints
 from xcyt.assessment.model import Model
-from xcyt.diagnosis.classifier import Classifier
+from xcyt.diagnosis.classifier import CohortClassifier
 from xcyt.diagnosis.densities import fit_parzen
 from xcyt.diagnosis.surface import Surface
 from xcyt.statistics.cohorts import diagnostic_cohort, visual_cohort
@@ -25,7 +25,7 @@ def fit_diagnosis(
     patients: Ints | None = None,
     class_gap: float | None = None,
     resamples: int = _RESAMPLES,
-) -> Classifier:
+) -> CohortClassifier:
     """Fit a surface, its densities and its uncertainty.
 
     Args:
@@ -51,7 +51,7 @@ def fit_diagnosis(
         for fit, rows in zip(refitted(training), test, strict=True):
             scores[rows] = fit.score(cases.points[rows])
     medians = [np.median(cases.points[side], axis=0) for side in (malignant, ~malignant)]
-    return Classifier(
+    return CohortClassifier(
         inputs=design.inputs,
         columns=design.columns,
         surface=surface,

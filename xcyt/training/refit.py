@@ -7,7 +7,7 @@ import numpy as np
 
 from xcyt.arrays import Bools, Floats, Ints
 from xcyt.assessment.model import Model, shipped_model
-from xcyt.diagnosis.classifier import Classifier
+from xcyt.diagnosis.classifier import CohortClassifier
 from xcyt.errors import InputError
 from xcyt.progress import Progress, part_of
 from xcyt.statistics.cohorts import diagnostic_cohort, visual_cohort
@@ -65,7 +65,7 @@ class Change(StrEnum):
 class DiagnosisRefit:
     """Both classifiers on the laboratory's cases, the refitted one with their patients held out."""
 
-    classifier: Classifier
+    classifier: CohortClassifier
     design: Design
     current: DiagnosisMetrics
     refitted: DiagnosisMetrics
@@ -152,7 +152,7 @@ def shortfalls(
 
 
 def refit_diagnosis(
-    cases: LabelledCases, current: Classifier, choices: Choices, progress: Progress
+    cases: LabelledCases, current: CohortClassifier, choices: Choices, progress: Progress
 ) -> DiagnosisRefit:
     """Fit a classifier on the cases, and measure it and the current one on the same folds."""
     cohort = _cohort_beside(cases)
@@ -162,7 +162,7 @@ def refit_diagnosis(
     count = 5 if choices.method is Method.SEARCH else 10
     splits = folds(cases.malignant, groups=cases.patients, count=count)
 
-    def fit(training: LabelledCases, turn: int, **options: int) -> tuple[Classifier, Design]:
+    def fit(training: LabelledCases, turn: int, **options: int) -> tuple[CohortClassifier, Design]:
         stage = part_of(progress, turn / (len(splits) + 1), (turn + 1) / (len(splits) + 1))
         stage(0, 1)
         known = training.beside(cohort) if choices.with_cohort else training

@@ -53,22 +53,23 @@ class PrognosisRefit:
     """The current model with each refitted part that did no worse, and the comparisons.
 
     Attributes:
+        cytology: None where too few of the patients' nuclei were measured in the cohort's units.
         findings: None where too few of the patients have any.
     """
 
     model: PrognosisModel
-    cytology: CurvesCompared
+    cytology: CurvesCompared | None
     findings: CurvesCompared | None
 
     @property
     def worse(self) -> bool:
-        return self.cytology.worse and (self.findings is None or self.findings.worse)
+        return all(part.worse for part in (self.cytology, self.findings) if part)
 
 
 def refit_prognosis(
     cases: SurvivalData, current: PrognosisModel, choices: Choices, progress: Progress
 ) -> PrognosisRefit:
-    """Refit both parts on cases that are `enough`, and compare by cross-validation."""
+    """Refit each part for which the cases are `enough`, and compare by cross-validation."""
     cohort = SurvivalData.of(prognostic_cohort())
     cohort = cohort.take(not_among(cohort.factors[:, :-2], cases.factors[:, :-2]))
 
@@ -78,16 +79,17 @@ def refit_prognosis(
         return tuned_surface(known, PROGNOSTIC_INPUTS)
 
     in_use = (current if current.has_cytology_curve else shipped_model().prognosis).surfaces[0]
-    cytology = CurvesCompared(
-        current=cross_validate_prognosis(cases, lambda _: in_use, repeats=_REPEATS),
-        refitted=cross_validate_prognosis(cases, fit, repeats=_REPEATS),
-    )
-    model, findings = current, None
-    if not cytology.worse:
-        origin = Origin.BOTH if choices.with_cohort else Origin.LABORATORY
-        model = replace(model, surfaces=(fit(cases),), origin=origin)
+    measured, staged = _parts(cases)
+    model, cytology, findings = current, None, None
+    if measured.enough:
+        cytology = CurvesCompared(
+            current=cross_validate_prognosis(measured, lambda _: in_use, repeats=_REPEATS),
+            refitted=cross_validate_prognosis(measured, fit, repeats=_REPEATS),
+        )
+        if not cytology.worse:
+            origin = Origin.BOTH if choices.with_cohort else Origin.LABORATORY
+            model = replace(model, surfaces=(fit(measured),), origin=origin)
 
-    staged = cases.take(surface_numbers(cases.findings) > 0)
     if staged.enough:
         findings = CurvesCompared(
             current=_stage_metrics(staged, lambda _: current.local_log_ratio),
@@ -97,6 +99,11 @@ def refit_prognosis(
             patients = len(set(staged.patients))
             model = replace(model, local_log_ratio=local_log_ratio(staged), local_patients=patients)
     return PrognosisRefit(model=model, cytology=cytology, findings=findings)
+
+
+def _parts(cases: SurvivalData) -> tuple[SurvivalData, SurvivalData]:
+    """Those whose nuclear size is known in the cohort's units, and those with any finding."""
+    return cases.knowing(PROGNOSTIC_INPUTS), cases.take(surface_numbers(cases.findings) > 0)
 
 
 def local_log_ratio(cases: SurvivalData) -> float:
@@ -136,10 +143,12 @@ def _stage_metrics(cases: SurvivalData, fit: Callable[[SurvivalData], float]) ->
 
 def follow_up_shortfall(cases: SurvivalData) -> str:
     """Why the cases are too few for a refit, or an empty string."""
-    if cases.enough:
+    if any(part.enough for part in _parts(cases)):
         return ""
+    cases = max(_parts(cases), key=lambda part: len(part.months))
     return (
-        f"Refitting the prognosis needs {FEWEST_PATIENTS} patients with follow-up, of whom "
+        f"Refitting the prognosis needs {FEWEST_PATIENTS} patients with follow-up and either "
+        "surgical findings or nuclei in the cohort’s units, of whom "
         f"{FEWEST_RECURRENCES} recurred and as many were followed beyond two years; there "
         f"are {len(set(cases.patients))}, and {len(set(cases.patients[cases.recurred]))} recurred."
     )

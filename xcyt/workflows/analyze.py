@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from xcyt.assessment import Assessment, assess
 from xcyt.assessment.model import Model
 from xcyt.case import Case, Confirmation, Findings, OutlinedField
-from xcyt.diagnosis.profile import SYNTHETIC, Profile, calibrated
+from xcyt.diagnosis.profile import SYNTHETIC, TYPED, Profile, calibrated
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
 from xcyt.imaging.reader import read_field, read_fields
@@ -65,16 +65,30 @@ def analyze(
     fields: Sequence[Field],
     outlines: Sequence[Outlines | None] | None = None,
     *,
-    profile: Profile | None = None,
+    profile: Profile | Sequence[Profile | None] | None = None,
     as_drawn: bool = False,
     findings: Findings = _NO_FINDINGS,
     model: Model | None = None,
 ) -> tuple[Case, Assessment]:
-    """Outline, measure and assess the fields of one case.
+    """The `outlined_case` with the clinician's findings, and its assessment."""
+    case = replace(
+        outlined_case(fields, outlines, profile=profile, as_drawn=as_drawn), findings=findings
+    )
+    return case, assess(case, model)
+
+
+def outlined_case(
+    fields: Sequence[Field],
+    outlines: Sequence[Outlines | None] | None = None,
+    *,
+    profile: Profile | Sequence[Profile | None] | None = None,
+    as_drawn: bool = False,
+) -> Case:
+    """Outline and measure the fields of one case.
 
     Args:
         outlines: For each field, its rough outlines; where there are none, nuclei are detected.
-        profile: With None, the fields keep only their own microns.
+        profile: One for all the fields, or one for each. None leaves only their own microns.
         as_drawn: Leaves given outlines as they are. The measuring protocol runs either way.
 
     Raises:
@@ -82,22 +96,29 @@ def analyze(
     """
     if outlines is not None and len(outlines) != len(fields):
         raise InputError(f"there are {len(fields)} pictures but {len(outlines)} sets of outlines")
-    case = Case(profile=profile, findings=findings)
-    for field, given in zip(fields, outlines or [None] * len(fields), strict=True):
-        field = calibrated(field, _profile_with(case, field))
+    profiles = profile if isinstance(profile, Sequence) else [profile] * max(len(fields), 1)
+    case = Case(profile=next(iter(profiles), None))
+    for field, given, own in zip(fields, outlines or [None] * len(fields), profiles, strict=False):
+        field = calibrated(field, own or _profile_with(case, field))
         nuclei = counted_once(_nuclei(field, given, as_drawn=as_drawn), _outlined_on(field, case))
-        case = with_field(case, field, nuclei)
-    return case, assess(case, model)
+        case = with_field(case, field, nuclei, own)
+    return case
 
 
-def with_field(case: Case, field: Field, nuclei: Sequence[Nucleus] = ()) -> Case:
-    """The case with one more field, calibrated and measured.
+def with_field(
+    case: Case, field: Field, nuclei: Sequence[Nucleus] = (), own: Profile | None = None
+) -> Case:
+    """The case with one more field, calibrated and measured, under its `own` profile if it has one.
 
     Raises:
         InputError: The field contradicts the case's profile, or only one of them is synthetic.
     """
     profile = _profile_with(case, field)
-    added = at_scale(OutlinedField(field=field, nuclei=tuple(nuclei)), calibrated(field, profile))
+    own = None if own == profile or field.synthetic else own
+    added = at_scale(
+        OutlinedField(field=field, nuclei=tuple(nuclei), profile=own),
+        calibrated(field, own or profile),
+    )
     return replace(case, profile=profile).with_fields((*case.fields, added))
 
 
@@ -115,15 +136,33 @@ def with_new_field(case: Case, field: Field) -> Case:
 def with_profile(case: Case, profile: Profile | None) -> Case:
     """The case under another profile, measured again if its scale changes.
 
-    A synthetic case keeps the samples' own.
+    A synthetic case keeps the samples' own, and a field that has its own profile keeps that.
 
     Raises:
         InputError: One of its fields contradicts the profile.
     """
     if case.synthetic:
         profile = SYNTHETIC
-    fields = tuple(at_scale(each, calibrated(each.field, profile)) for each in case.fields)
+    fields = tuple(
+        at_scale(each, calibrated(each.field, each.profile or profile)) for each in case.fields
+    )
     return replace(case, profile=profile, fields=fields)
+
+
+def with_field_profile(case: Case, field_id: str, profile: Profile | None) -> Case:
+    """The case with one field under a profile of its own; with None, under the case's again.
+
+    Raises:
+        InputError: The field contradicts the profile.
+    """
+    outlined = case.outlined(field_id)
+    own = None if profile and case.profile and profile.name == case.profile.name else profile
+    changed = at_scale(
+        replace(outlined, profile=own), calibrated(outlined.field, own or case.profile)
+    )
+    return replace(
+        case, fields=tuple(changed if each is outlined else each for each in case.fields)
+    )
 
 
 def with_scale(case: Case, field_id: str, um_per_px: float | None, *, source: str = "") -> Case:
@@ -138,9 +177,9 @@ def with_scale(case: Case, field_id: str, um_per_px: float | None, *, source: st
 
     def rescaled(outlined: OutlinedField) -> OutlinedField:
         bare = replace(outlined.field, um_per_px=None, scale_source="")
-        field = calibrated(bare, case.profile, um_per_px=um_per_px)
-        if um_per_px is not None and source:
-            field = replace(field, scale_source=source)
+        field = calibrated(
+            bare, case.profile_of(outlined), um_per_px=um_per_px, source=source or TYPED
+        )
         return at_scale(outlined, field)
 
     fields = tuple(rescaled(each) if each.id == field_id else each for each in case.fields)

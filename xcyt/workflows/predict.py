@@ -1,33 +1,35 @@
-"""Probabilities and calls for the rows of a table, with the same link and guards as a case."""
+"""Probabilities and calls for the rows of a table, by the same `diagnose` as a case's."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from xcyt.arrays import Bools, Floats
+from xcyt.arrays import Bools, Floats, Ints
 from xcyt.assessment.model import Model, shipped_model
-from xcyt.assessment.references import FEWEST_REFERENCES, check_references
 from xcyt.assessment.result import Units
 from xcyt.assessment.wording import explain
-from xcyt.diagnosis.checks import foreign_units, out_of_scale
 from xcyt.diagnosis.classifier import Call, Classifier
-from xcyt.diagnosis.diagnose import Diagnoses, diagnose
-from xcyt.diagnosis.link import IDENTITY, Link, from_microns, without_one
-from xcyt.diagnosis.profile import NOMINAL_UM_PER_PX
-from xcyt.diagnosis.reasons import Cause
+from xcyt.diagnosis.diagnose import Basis, Diagnoses, diagnose, from_references, wisconsin_pictures
+from xcyt.diagnosis.profile_classifier import ProfileClassifier
+from xcyt.diagnosis.reasons import Cause, Reason
 from xcyt.errors import InputError
-from xcyt.nuclei.measurement.protocol import SCORE_SD
-from xcyt.statistics.columns import FEATURES
+from xcyt.statistics.cohorts import in_wisconsin_tables, with_largest_area
+from xcyt.statistics.columns import FEATURES, LARGEST_AREA, STATISTICS
 from xcyt.statistics.from_table import Rows
 
-_ANSWERED_BY_REFERENCES = (Cause.NO_SCALE, Cause.MICRONS_ONLY, Cause.FEW_REFERENCES)
-_MICRONS = (Units.MICRONS, "µm".casefold(), "micron", "microns")
 _SAMPLING_SD_PER_SE = (1.0, 0.18, 1.5)
 """Of a mean, a standard error and a worst value of 16 normal nuclei, over their standard error."""
+_OF_THE_BASIS = {
+    *(Cause.NO_SCALE, Cause.NO_PROFILE, Cause.FEW_REFERENCES, Cause.STALE_REFERENCES),
+    *(Cause.CLASSES_OVERLAP, Cause.CLASSES_REVERSED),
+}
+"""The causes for which an exported case had nothing to be judged by, and references now serve."""
+_UNLIKE = (Cause.UNLIKE_COHORT, Cause.UNLIKE_REFERENCES)
+_MOST_UNLIKE_SHARE, _MOST_UNLIKE_ROWS = 0.1, 3
+"""With more of both, the table is in other units, and its remaining rows cannot be trusted."""
 
 
 class Prediction(NamedTuple):
@@ -48,204 +50,190 @@ class Predictions:
     notes: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class _Batch:
-    """Rows that share a link's uncertainty, already in cohort units."""
-
-    chosen: Bools
-    linked: Floats
-    link: Link
-
-
 def predict(
-    rows: Rows, *, reference: Rows | None = None, model: Model | None = None
+    rows: Rows,
+    *,
+    reference: Rows | None = None,
+    cohort_units: bool = False,
+    model: Model | None = None,
 ) -> Predictions:
     """Score a table of the 30 statistics or of the nine grades.
 
     Args:
-        reference: Confirmed-benign rows in the table's own units. Any that it labels malignant
-            check the link instead.
+        reference: Confirmed benign and malignant rows in the table's own units.
+        cohort_units: Whether rows that state no units were measured as the cohort's were.
 
     Raises:
-        InputError: The table is plainly not in cohort units, or the references make no link.
+        InputError: Nothing says what units the table is in, it is plainly not in those, or the
+            references' labels look reversed.
     """
     model = model or shipped_model()
-    pending = Prediction()
-    results = [Prediction(reason=reason) if reason else pending for reason in rows.reasons]
+    results = [Prediction(reason=reason) for reason in rows.reasons]
     if rows.visual:
         if reference is not None:
             raise InputError(f"{rows.name}: visual grades have no units, so need no references")
-        found = diagnose(model.visual, rows.values[rows.usable])
-        _place(results, rows.usable, _predictions(found))
+        _place(
+            results, rows.usable, diagnose(Basis(classifier=model.visual), rows.values[rows.usable])
+        )
         return Predictions(rows=results)
 
-    units = _units_of(rows)
+    # Xcyt's own exports were measured from pictures, and are judged as pictures are.
+    exported = "units" in rows.columns and "reason" in rows.table.header
     notes: tuple[str, ...] = ()
-    distrust = None
     if reference is None:
-        batches = _by_units(rows, units)
-        advice = "give confirmed-benign rows in the same units with --reference"
+        units = units_of(rows, cohort_units=cohort_units)
+        judged = rows.usable & (units == Units.COHORT)
+        basis = (
+            wisconsin_pictures(model.diagnosis) if exported else Basis(classifier=model.diagnosis)
+        )
+        if rows.usable.any() and not (units[rows.usable] != "").any():
+            unstated = explain(Reason(Cause.NO_UNITS)).removesuffix(".")
+            raise InputError(f"{rows.name}: {unstated[0].lower()}{unstated[1:]}")
     else:
-        batches, notes, distrust = _by_reference(rows, units, reference)
-        advice = "the references' are not the same"
-    for row in np.flatnonzero(rows.usable & ~np.any([batch.chosen for batch in batches], axis=0)):
-        results[row] = Prediction(reason=f"Its units are {units[row]}: {advice}.")
-    protocol_sd = SCORE_SD if _exported(rows) else 0.0
-    for batch in batches:
-        _place(results, batch.chosen, _scored(model.diagnosis, batch, protocol_sd, distrust))
-    if reference is None:
-        unstated = np.flatnonzero(rows.usable & (units == ""))
-        for row, reason in zip(unstated, out_of_scale(rows.values[unstated]), strict=True):
-            if reason and results[row].call:
-                results[row] = Prediction(reason=reason)
-    if _exported(rows):
-        _keep_earlier_reasons(results, rows, linked_anew=reference is not None)
-        if reference is None:
-            _keep_earlier_intervals(results, rows)
+        units, stated = _stated_units(rows), _one_unit(reference)
+        judged = rows.usable & (np.isin(units, ["", stated]) if stated else True)
+        basis, notes = _reference_basis(reference)
+
+    for row in np.flatnonzero(rows.usable & ~judged).tolist():
+        why = (
+            Reason(Cause.OTHER_UNITS, {"units": str(units[row])})
+            if units[row]
+            else Reason(Cause.NO_UNITS)
+        )
+        results[row] = Prediction(reason=explain(why))
+    values = with_largest_area(rows.values[judged])
+    found = diagnose(
+        basis,
+        values,
+        sampling_sd=_sampling_sd(basis.classifier, values) if basis.classifier else 0,
+        pictures=exported,
+        held_out=_held_out_scores(basis.classifier, values),
+    )
+    unlike = [why for why in found.reasons if why and why.cause in _UNLIKE]
+    if len(unlike) > max(_MOST_UNLIKE_SHARE * len(values), _MOST_UNLIKE_ROWS) and not exported:
+        whose = f"the units of {reference.name}" if reference else "the cohort's units"
+        raise InputError(
+            f"{rows.name} is not in {whose}: {len(unlike):,} of its {len(values):,} rows are "
+            f"unlike any case there, the first in its {unlike[0].facts['statistic']}"
+        )
+    _place(results, judged, found)
+    if exported:
+        _keep_exported_reasons(results, rows, judged_anew=reference is not None)
     return Predictions(rows=results, notes=notes)
 
 
-def _exported(rows: Rows) -> bool:
-    """Whether Xcyt wrote the table, so that its statistics were measured from pictures."""
-    return "units" in rows.columns and "reason" in rows.table.header
+def units_of(rows: Rows, *, cohort_units: bool = False) -> NDArray[np.str_]:
+    """Each row's units in lower case: as stated, `cohort` for Wisconsin's own rows, or empty."""
+    units = _stated_units(rows)
+    unstated = rows.usable & (units == "")
+    if not cohort_units:
+        unstated[unstated] = in_wisconsin_tables(rows.values[unstated])
+    return np.where(unstated, Units.COHORT.value, units)
 
 
-def _keep_earlier_reasons(results: list[Prediction], rows: Rows, *, linked_anew: bool) -> None:
-    """Let no case that Xcyt exported with a reason come back with a definite call.
+def table_basis(rows: Rows, chosen: Bools) -> Basis:
+    """The basis that the chosen rows give, each of which has a confirmed diagnosis.
 
-    Its statistics do not show three nuclei, a photograph or one malignant field. Only a reason
-    that asked for references is answered by giving them.
+    Raises:
+        InputError: Their labels look reversed.
     """
-    reasons = rows.table.texts("reason")
-    causes = rows.table.texts("cause") if "cause" in rows.table.header else [""] * len(reasons)
-    for row, (reason, cause) in enumerate(zip(reasons, causes, strict=True)):
-        answered = linked_anew and cause in _ANSWERED_BY_REFERENCES
-        found_again = (again := results[row].reason) and reason.startswith(again)
-        if reason and not answered and not found_again:
-            results[row] = Prediction(reason=reason)
+    # A row that is repeated is still one case.
+    at: Ints = np.flatnonzero(chosen)
+    at = np.sort(at[np.unique(rows.values[at], axis=0, return_index=True)[1]])
+    patients = rows.patients
+    owners = [patients[row].casefold() or f"\0{row}" for row in at.tolist()]
+    numbers = {owner: number for number, owner in enumerate(owners)}
+    basis = from_references(
+        with_largest_area(rows.values[at]),
+        rows.malignant()[at] == 1,
+        np.array([numbers[owner] for owner in owners], np.intp),
+        source=rows.name,
+    )
+    if basis.refusal and basis.refusal.cause is Cause.CLASSES_REVERSED:
+        raise InputError(explain(basis.refusal).removesuffix("."))
+    return basis
 
 
-def _keep_earlier_intervals(results: list[Prediction], rows: Rows) -> None:
-    """An exported case's interval took in its profile's link, which its statistics do not show."""
-    if not {"low", "high"} <= set(rows.table.header):
-        return
-    for row, (low, high) in enumerate(rows.table.matrix(["low", "high"]).round(5).tolist()):
-        found = results[row]
-        if found.low is not None and found.high is not None and 0 < low <= high < 1:
-            results[row] = found._replace(low=min(found.low, low), high=max(found.high, high))
+def _reference_basis(reference: Rows) -> tuple[Basis, tuple[str, ...]]:
+    """The references' basis, with a note for each row that is not used and for any refusal."""
+    if reference.visual:
+        raise InputError(f"{reference.name}: references need the 30 statistics, not grades")
+    labelled = np.isfinite(reference.malignant())
+    basis = table_basis(reference, reference.usable & labelled)
+    if not labelled.any():
+        return basis, (
+            f"{reference.name} has no diagnosis column; give each row benign or malignant",
+        )
+    notes = [
+        f"{reference.name}, line {line} is set aside: {why or 'it has no diagnosis'}"
+        for line, why, known in zip(reference.table.lines, reference.reasons, labelled, strict=True)
+        if why or not known
+    ]
+    return basis, (*notes, *([explain(basis.refusal)] if basis.refusal else []))
 
 
-def _units_of(rows: Rows) -> NDArray[np.str_]:
+def _stated_units(rows: Rows) -> NDArray[np.str_]:
     # Cut short, since every entry of the array takes the room of its longest.
     return np.array([unit[:24].casefold() for unit in rows.units])
 
 
-def _by_units(rows: Rows, units: NDArray[np.str_]) -> list[_Batch]:
-    if cause := foreign_units(rows.values[rows.usable & (units == "")]):
-        raise InputError(
-            f"{rows.name} is not in the cohort's units: {cause}. Give confirmed-benign rows in "
-            "the same units with --reference, or a units column that says um"
-        )
-    links = (
-        (("", Units.COHORT), IDENTITY),
-        ((Units.NOMINAL,), from_microns()),
-        (_MICRONS, from_microns(1 / NOMINAL_UM_PER_PX)),
-    )
-    return [
-        _Batch(chosen=chosen, linked=link.apply(rows.values[chosen]), link=link)
-        for names, link in links
-        for chosen in [rows.usable & np.isin(units, names)]
-    ]
-
-
-def _by_reference(
-    rows: Rows, units: NDArray[np.str_], reference: Rows
-) -> tuple[list[_Batch], tuple[str, ...], str | None]:
-    """The batches, a note for each reference that is set aside, and why no call may be benign."""
-    if reference.visual:
-        raise InputError(f"{reference.name}: references need the 30 statistics, not grades")
-    stated = set(_units_of(reference)[reference.usable].tolist()) - {""}
+def _one_unit(reference: Rows) -> str:
+    stated = sorted(set(_stated_units(reference)[reference.usable].tolist()) - {""})
     if len(stated) > 1:
-        raise InputError(f"{reference.name}: its rows are in {' and '.join(sorted(stated))} units")
-    cancer = np.zeros(len(reference.values), dtype=bool)
-    with suppress(InputError):  # Labels such as 0 and 1, which could mean either, say nothing.
-        cancer = reference.malignant() == 1
-    benign = np.flatnonzero(reference.usable & ~cancer)
-    # A row that is repeated is still one case, and must not narrow the link.
-    benign = np.sort(benign[np.unique(reference.values[benign], axis=0, return_index=True)[1]])
-    standing = check_references(
-        reference.values[benign], reference.values[reference.usable & cancer]
-    )
-    doubts = dict(enumerate(reference.reasons)) | dict(
-        zip(benign.tolist(), standing.doubts, strict=True)
-    )
-    notes = tuple(
-        f"{reference.name}, line {reference.table.lines[row]} is set aside: {doubt}"
-        for row, doubt in doubts.items()
-        if doubt
-    )
-    if standing.link is None:
-        raise InputError(
-            f"{reference.name}: a link needs at least {FEWEST_REFERENCES} different benign rows, "
-            f"most of them sound; it has {len(benign)}, {standing.sound.sum()} sound"
-            + "".join(f" ({note})" for note in notes[:1])
-        )
-
-    alike = rows.usable & (np.isin(units, ["", *stated]) if stated else True)
-    used = {row.tobytes() for row in reference.values[benign[standing.sound]]}
-    own = alike & np.array([row.tobytes() in used for row in rows.values])
-    link, others = standing.link, alike & ~own
-    linked = link.apply(rows.values[others])
-    # Size goes with shape as the cohort was measured, and less closely as pictures are here.
-    if not (standing.distrust or _exported(rows)) and (cause := foreign_units(linked, link)):
-        raise InputError(f"{rows.name} is not in the units of {reference.name}: linked, {cause}")
-    held_out, wider = without_one(link, rows.values[own])
-    batches = [
-        _Batch(chosen=others, linked=linked, link=link),
-        _Batch(chosen=own, linked=held_out, link=wider),
-    ]
-    return batches, notes + ((standing.distrust,) if standing.distrust else ()), standing.distrust
+        raise InputError(f"{reference.name}: its rows are in {' and '.join(stated)} units")
+    return "".join(stated)
 
 
-def _scored(
-    classifier: Classifier, batch: _Batch, protocol_sd: float, distrust: str | None
-) -> Iterator[Prediction]:
-    found = diagnose(
-        classifier,
-        batch.linked,
-        batch.link,
-        protocol_sd=protocol_sd,
-        sampling_sd=_sampling_sd(classifier, batch.linked),
-        distrust=distrust,
-    )
-    return _predictions(found)
+def _held_out_scores(classifier: Classifier | None, values: Floats) -> Floats | None:
+    """For each row that is also a reference, its score with its patient held out; else NaN."""
+    if not isinstance(classifier, ProfileClassifier):
+        return None
+    known = dict(zip(map(np.ndarray.tobytes, classifier.cases[0]), classifier.scores, strict=True))
+    return np.array([known.get(row.tobytes(), np.nan) for row in values])
 
 
-def _predictions(diagnoses: Diagnoses) -> Iterator[Prediction]:
-    found = diagnoses.estimates
-    shown = np.round([found.probability, found.low, found.high], 5).T.tolist()
-    for (probability, low, high), call, why in zip(
-        shown, diagnoses.calls, diagnoses.reasons, strict=True
-    ):
-        reason = explain(why) if why else None
-        yield (
-            Prediction(probability, low, high, call, reason) if call else Prediction(reason=reason)
-        )
-
-
-def _sampling_sd(classifier: Classifier, linked: Floats) -> Floats:
+def _sampling_sd(classifier: Classifier, values: Floats) -> Floats:
     """How far another choice of nuclei would move each score, from the row's standard errors."""
-    errors = np.split(linked, 3, axis=1)[1]
-    score, variance = classifier.score(linked), np.zeros(len(linked))
-    moved = linked.copy()
-    for column in classifier.columns:
-        summary, feature = divmod(column, len(FEATURES))
-        moved[:, column] += _SAMPLING_SD_PER_SE[summary] * errors[:, feature]
+    score, variance = classifier.score(values), np.zeros(len(values))
+    moved = values.copy()
+    for name, column in zip(classifier.inputs, classifier.columns, strict=True):
+        statistic = STATISTICS.index("worst_area" if name == LARGEST_AREA else name)
+        summary, feature = divmod(statistic, len(FEATURES))
+        moved[:, column] += _SAMPLING_SD_PER_SE[summary] * values[:, len(FEATURES) + feature]
         variance += (classifier.score(moved) - score) ** 2
-        moved[:, column] = linked[:, column]
+        moved[:, column] = values[:, column]
     return np.sqrt(variance)
 
 
-def _place(results: list[Prediction], chosen: Bools, found: Iterator[Prediction]) -> None:
-    for row, prediction in zip(np.flatnonzero(chosen).tolist(), found, strict=True):
+def _keep_exported_reasons(results: list[Prediction], rows: Rows, *, judged_anew: bool) -> None:
+    """Let no case that Xcyt exported with a reason come back with a definite call.
+
+    Its statistics do not show three nuclei, a photograph or one malignant field. Only the want of
+    something to judge it by is answered, by references.
+    """
+    reasons = rows.table.texts("reason")
+    causes = rows.table.texts("cause") if "cause" in rows.table.header else [""] * len(reasons)
+    for row, (reason, cause) in enumerate(zip(reasons, causes, strict=True)):
+        answered = judged_anew and cause in _OF_THE_BASIS
+        found_again = (
+            cause in (Cause.OVERLAP, Cause.WIDE_INTERVAL)
+            and results[row].call is Call.INDETERMINATE
+        )
+        if reason and not (answered or found_again):
+            results[row] = Prediction(reason=reason)
+
+
+def _place(results: list[Prediction], chosen: Bools, found: Diagnoses) -> None:
+    for row, prediction in zip(np.flatnonzero(chosen).tolist(), _predictions(found), strict=True):
         results[row] = prediction
+
+
+def _predictions(found: Diagnoses) -> Iterator[Prediction]:
+    distinct = {id(why): why for why in found.reasons}
+    words = {key: explain(why) if why else None for key, why in distinct.items()}
+    shown = found.probabilities.round(5).tolist()
+    for (probability, low, high), call, why in zip(shown, found.calls, found.reasons, strict=True):
+        reason = words[id(why)]
+        yield (
+            Prediction(probability, low, high, call, reason) if call else Prediction(reason=reason)
+        )

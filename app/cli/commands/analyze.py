@@ -13,11 +13,9 @@ import typer
 from xcyt.errors import InputError
 
 from ..options import (
-    ProfileOption,
     ReportOption,
     ScaleOption,
     adopted_model,
-    named_profile,
     number,
     spare_inputs,
     whole_number,
@@ -49,7 +47,10 @@ def analyze(
     as_drawn: Annotated[
         bool, typer.Option("--as-drawn", help="Do not refine the outlines with the snake.")
     ] = False,
-    profile: ProfileOption = None,
+    profile: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="The microscope's; or once for each image, in order."),
+    ] = None,
     um_per_px: ScaleOption = None,
     tumour_size_cm: Annotated[
         float | None,
@@ -90,6 +91,7 @@ def analyze(
     from xcyt.imaging.folder import case_files
     from xcyt.nuclei.formats import write_outlines
     from xcyt.workflows import analyze as analysis
+    from xcyt.workflows.laboratory.profiles import profiles_for
 
     from ..describe import describe
 
@@ -114,18 +116,18 @@ def analyze(
     )
     if not images and not findings.cancer_known:
         raise InputError("name at least one image, or give --confirmed for a prognosis alone")
-    chosen = named_profile(profile)
+    chosen = profiles_for(len(images), profile)
     opened = [
-        each
-        for image, file in zip_longest(images, outlines or ())
-        for each in _open(image, file, chosen, um_per_px)
+        (*each, own)
+        for image, own, file in zip_longest(images, chosen, outlines or ())
+        for each in _open(image, file, own, um_per_px)
     ]
     saved = _numbered(save_outlines, len(opened)) if save_outlines else []
     spare_inputs(saved, [*images, *(outlines or ())])
     case, assessment = analysis.analyze(
-        [field for field, _ in opened],
-        [nuclei for _, nuclei in opened],
-        profile=chosen,
+        [field for field, _, _ in opened],
+        [nuclei for _, nuclei, _ in opened],
+        profile=[own for _, _, own in opened],
         as_drawn=as_drawn,
         findings=findings,
         model=adopted_model(),

@@ -1,9 +1,10 @@
-"""`xcyt profiles`: a laboratory's microscopes, and the confirmed cases that link them."""
+"""`xcyt profiles`: a laboratory's microscopes, and the confirmed cases that they are fitted to."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from textwrap import fill
 from typing import TYPE_CHECKING, Annotated
@@ -39,8 +40,10 @@ Benign = Annotated[
     Path | None, typer.Option(metavar="FOLDER", help="Consecutive confirmed-benign cases.")
 ]
 Cancers = Annotated[
-    Path | None, typer.Option(metavar="FOLDER", help="Confirmed cancers, to check the profile.")
+    Path | None, typer.Option(metavar="FOLDER", help="Confirmed cancers, low grades among them.")
 ]
+Stain = Annotated[str | None, typer.Option(metavar="TEXT", help="Such as Papanicolaou.")]
+Fixation = Annotated[str | None, typer.Option(metavar="TEXT", help="Such as air-dried.")]
 CaseIds = Annotated[
     list[str] | None, typer.Option("--case", metavar="ID", help="A confirmed case in the archive.")
 ]
@@ -59,7 +62,7 @@ def list_profiles() -> None:
 
 @app.command()
 def show(name: Name) -> None:
-    """Show a profile, its references, and what more of them would buy."""
+    """Show a profile, its references, and how each is called when held out."""
     profile = named_profile(name)
     assert profile is not None
     if profile.built_in:
@@ -73,18 +76,28 @@ def create(
     name: Name,
     um_per_px: ScaleOption = None,
     bit_depth: BitDepth = None,
+    stain: Stain = None,
+    fixation: Fixation = None,
     benign: Benign = None,
     cancers: Cancers = None,
 ) -> None:
     """Make a profile, from microns, from folders of confirmed cases, or from both."""
     from xcyt.archive.store import Archive
+    from xcyt.diagnosis.profile import Profile
     from xcyt.imaging.folder import cases_in
     from xcyt.workflows.laboratory import profiles
 
     for folder in filter(None, (benign, cancers)):
         cases_in(folder)  # A mistyped folder should not leave an empty profile behind.
     with Archive() as archive:
-        profile = profiles.create(archive, name, um_per_px=um_per_px, bit_depth=bit_depth)
+        described = Profile(
+            name=name,
+            um_per_px=um_per_px,
+            bit_depth=bit_depth,
+            stain=stain or "",
+            fixation=fixation or "",
+        )
+        profile = profiles.create(archive, described)
         _show(_with_folders(archive, profile, benign, cancers))
 
 
@@ -103,7 +116,7 @@ def add(name: Name, benign: Benign = None, cancers: Cancers = None, cases: CaseI
 
 @app.command()
 def remove(name: Name, cases: Annotated[list[str], typer.Argument(metavar="ID...")]) -> None:
-    """Take references or checks out of a profile. The cases stay in the archive."""
+    """Take references out of a profile. The cases stay in the archive."""
     from xcyt.workflows.laboratory.references import remove_cases
 
     with _opened(name) as (archive, profile):
@@ -113,10 +126,14 @@ def remove(name: Name, cases: Annotated[list[str], typer.Argument(metavar="ID...
 @app.command()
 def refresh(name: Name) -> None:
     """Measure a profile's cases again, after their outlines have been reviewed."""
-    from xcyt.workflows.laboratory.references import add_cases
+    from xcyt.workflows.laboratory.references import measure_again
 
     with _opened(name) as (archive, profile):
-        _show(add_cases(archive, profile, []))
+        with progress_bar("Measuring the references") as progress:
+            measured = measure_again(archive, profile, progress)
+        for refusal in measured.refused:
+            typer.echo(f"xcyt: no longer used: {refusal}", err=True)
+        _show(measured.profile)
 
 
 @app.command()
@@ -124,22 +141,25 @@ def edit(
     name: Name,
     um_per_px: ScaleOption = None,
     bit_depth: BitDepth = None,
+    stain: Stain = None,
+    fixation: Fixation = None,
     any_size: Annotated[
         bool, typer.Option("--any-size", help="Take pictures of any size, such as crops.")
     ] = False,
 ) -> None:
-    """Change a profile's scale, bit depth or check of picture size."""
+    """Change a profile's scale, stain, fixation, bit depth or check of picture size."""
     from xcyt.workflows.laboratory import profiles
 
     with _opened(name) as (archive, profile):
-        edited = profiles.edit(
-            archive,
+        described = replace(
             profile,
             um_per_px=um_per_px or profile.um_per_px,
             image_size=None if any_size else profile.image_size,
             bit_depth=profile.bit_depth if bit_depth is None else bit_depth,
+            stain=profile.stain if stain is None else stain,
+            fixation=profile.fixation if fixation is None else fixation,
         )
-        _show(edited)
+        _show(profiles.edit(archive, profile, described))
 
 
 @app.command()
@@ -202,11 +222,11 @@ def _with_folders(
     for folder, diagnosis in ((benign, Confirmed.BENIGN), (cancers, Confirmed.MALIGNANT)):
         if folder:
             with progress_bar(f"Measuring the {diagnosis} cases") as progress:
-                enrolment = add_folder(archive, profile, folder, diagnosis, progress=progress)
-            profile = enrolment.profile
-            for refusal in enrolment.refused:
+                added = add_folder(archive, profile, folder, diagnosis, progress=progress)
+            profile = added.profile
+            for refusal in added.refused:
                 typer.echo(f"xcyt: not used: {refusal}", err=True)
-            typer.echo(f"Added {enrolment.added} {diagnosis} from {folder}")
+            typer.echo(f"Added {added.added} {diagnosis} from {folder}")
     return profile
 
 
@@ -221,12 +241,12 @@ def _show(profile: Profile, *, members: bool = False) -> None:
         typer.echo(f"  {fact}: {value}")
     rows = [
         (
-            each.case_id[:8],
-            "cancer" if each.cancer else "benign",
-            f"{each.nuclei} nuclei",
+            each.reference.case_id[:8],
+            "cancer" if each.reference.malignant else "benign",
+            f"{each.reference.nuclei} nuclei",
             each.verdict,
         )
-        for each in found.members
+        for each in found.references
         if members or each.troubled
     ]
     print_columns(rows, "llrl")

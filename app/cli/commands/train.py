@@ -10,7 +10,7 @@ import typer
 from xcyt.errors import InputError
 from xcyt.training.refit_options import MOST_INPUTS, Choices, Method
 
-from ..options import adopted_model
+from ..options import UnitsOption, adopted_model
 from ..output import print_table, progress_bar
 
 if TYPE_CHECKING:
@@ -41,6 +41,7 @@ def train(
         int,
         typer.Option(min=1, max=MOST_INPUTS, help="For the search; 4 takes seven times as long."),
     ] = Choices.most_inputs,
+    units: UnitsOption = None,
     alone: Annotated[bool, typer.Option("--alone", help="Leave out the Wisconsin cases.")] = False,
     adopt: Annotated[
         bool, typer.Option("--adopt", help="Use the refit from now on, where it does no worse.")
@@ -51,8 +52,9 @@ def train(
 ) -> None:
     """Refit the model on your own cases, and compare it with the current one."""
     from xcyt.assessment.model import shipped_model
-    from xcyt.training.refit import refit
+    from xcyt.training.refit import refit, shortfalls
 
+    from ...report.laboratory_wording import held_out_table
     from ...report.model_tables import refit_tables
 
     if restore:
@@ -61,9 +63,15 @@ def train(
         _adopt(shipped_model())
         return
 
-    current, training = adopted_model(), _gather(table)
+    current, training = adopted_model(), _gather(table, cohort_units=bool(units))
     typer.echo(f"{training}\n")
     choices = Choices(method=method, with_cohort=not alone, most_inputs=most_inputs)
+    for basis in training.own_units:
+        print_table(held_out_table(basis))
+    fitted = any(basis.classifier for basis in training.own_units)
+    if fitted and all(shortfalls(training.diagnosed, training.followed, choices)):
+        typer.echo(f"There is nothing to adopt; {current.version} stays in use.")
+        raise typer.Exit(1 if adopt else 0)
     try:
         with progress_bar("Refitting") as progress:
             outcome = refit(training.diagnosed, training.followed, current, choices, progress)
@@ -83,13 +91,13 @@ def train(
         typer.echo(f"{current.version} stays in use. Add --adopt to use {outcome.model.version}.")
 
 
-def _gather(table: Path | None) -> Training:
+def _gather(table: Path | None, *, cohort_units: bool) -> Training:
     from xcyt.archive.store import Archive, archive_exists
     from xcyt.statistics.from_table import read_rows
     from xcyt.workflows.laboratory.training_cases import training_from_archive, training_from_rows
 
     if table:
-        return training_from_rows(read_rows(table))
+        return training_from_rows(read_rows(table), cohort_units=cohort_units)
     if not archive_exists():
         raise InputError("there is no archive yet; name a table of cases to refit on")
     with Archive() as archive:

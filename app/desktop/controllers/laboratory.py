@@ -1,16 +1,18 @@
 """The commands that tie the open case to a microscope, and the laboratory's own pages."""
 
+import json
 from functools import partial
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from xcyt.archive.store import Status
-from xcyt.diagnosis.profile import Profile
-from xcyt.workflows.analyze import with_profile, with_scale
+from xcyt.case import OutlinedField
+from xcyt.diagnosis.profile import FROM_RED_CELLS, Profile
+from xcyt.workflows.analyze import with_field_profile, with_profile, with_scale
 from xcyt.workflows.laboratory.profiles import profile_to_offer, up_to_date
 
 from ..commands import Commands
-from ..panels.profile import ProfileOffer, ProfilePicker
+from ..panels.profile import Offer, ProfilePicker, profile_name, scale_words
 from ..preferences import remember
 from ..widgets.controls import run_dialog
 from ..workspace import Workspace
@@ -24,10 +26,9 @@ class LaboratoryController(Controller):
         super().__init__(workspace, window)
         self._profiles = self._archive.profiles.all()
         self.controls = ProfilePicker()
-        self.offer = ProfileOffer()
+        self.offer = Offer()
         self.controls.picked.connect(self.use)
         self.controls.scale_wanted.connect(self.set_scale)
-        self.offer.accepted.connect(self.use)
         workspace.changed.connect(self._show)
         workspace.opened.connect(self.reread)
         workspace.archive_changed.connect(self.reread)
@@ -47,6 +48,14 @@ class LaboratoryController(Controller):
             "Ctrl+Shift+L",
             when=lambda: workspace.editable,
         )
+        add(
+            "laboratory.field_profile",
+            "Choose a profile for this field &only",
+            self.choose_for_field,
+            when=lambda: (
+                workspace.can_outline() and self._profiles and not workspace.case.synthetic
+            ),
+        )
         add("laboratory.set_up", "Set &up a microscope…", self.set_up)
         add("laboratory.profiles", "&Profiles…", self.show_profiles)
         add(
@@ -59,20 +68,40 @@ class LaboratoryController(Controller):
         add("laboratory.refit", "Refit the &model…", self.refit)
 
     def use(self, profile: Profile | None) -> None:
+        """Give the case this profile; or the field in view alone, if it has one of its own."""
         self._show()  # The picker names the case's own profile until the change has been made.
-        if profile != self._workspace.case.profile:
+        shown = self._workspace.shown
+        if shown and shown.profile:
+            self.use_for_field(profile)
+        elif profile != self._workspace.case.profile:
             self._workspace.apply_in_background(
                 "Change profile", partial(with_profile, profile=profile)
             )
             if profile is not None and not profile.built_in:
                 remember(self._archive, "last_profile", profile.name)
 
+    def use_for_field(self, profile: Profile | None) -> None:
+        if shown := self._workspace.shown:
+            edit = partial(with_field_profile, field_id=shown.id, profile=profile)
+            self._workspace.apply_in_background("Change the field’s profile", edit)
+
+    def choose_for_field(self) -> None:
+        """Pop up the profiles, for a field of another stain than the rest of its case."""
+        menu = QMenu(self.controls)
+        menu.aboutToHide.connect(menu.deleteLater)
+        for profile in (None, *self._profiles):
+            name = (
+                profile_name(profile).replace("&", "&&") if profile else "As the rest of the case"
+            )
+            menu.addAction(name, partial(self.use_for_field, profile))
+        menu.popup(self.controls.box.mapToGlobal(self.controls.box.rect().bottomLeft()))
+
     def reread(self) -> None:
         """Take up the archive's profiles, and move an unsigned case to its profile's newest."""
         self._profiles = self._archive.profiles.all()
         self._show()
-        own = self._workspace.case.profile
-        newer = own and any(each.name == own.name and each != own for each in self._profiles)
+        own = self._workspace.case.profiles
+        newer = any(each.name == old.name and each != old for each in self._profiles for old in own)
         if newer and self._workspace.status is Status.DRAFT:
             self._workspace.apply_in_background(
                 "Update profile", partial(up_to_date, self._archive)
@@ -84,18 +113,23 @@ class LaboratoryController(Controller):
         shown = self._workspace.shown
         if shown is None:
             return
-        dialog = ScaleDialog(shown.field, self._workspace.case.profile, self._window)
+        dialog = ScaleDialog(shown.field, self._workspace.case.profile_of(shown), self._window)
         if run_dialog(dialog):
-            rescale = partial(
-                with_scale, field_id=shown.id, um_per_px=dialog.um_per_px, source=dialog.source
-            )
-            self._workspace.apply_in_background("Set scale", rescale)
+            self._rescale(shown, dialog.um_per_px, dialog.source)
+
+    def _rescale(self, outlined: OutlinedField, um_per_px: float | None, source: str) -> None:
+        rescale = partial(with_scale, field_id=outlined.id, um_per_px=um_per_px, source=source)
+        self._workspace.apply_in_background("Set scale", rescale)
+        if um_per_px:
+            last = [outlined.field.width, outlined.field.height, um_per_px, source]
+            remember(self._archive, "last_scale", json.dumps(last))
 
     def set_up(self) -> None:
         from ..dialogs.laboratory.setup import set_up
 
         shown = self._workspace.shown
-        um_per_px = shown.field.um_per_px if shown and not shown.field.synthetic else None
+        exact = shown and not shown.field.synthetic and shown.field.scale_source != FROM_RED_CELLS
+        um_per_px = shown.field.um_per_px if shown and exact else None
         if profile := set_up(self._archive, self._window, um_per_px=um_per_px):
             remember(self._archive, "last_profile", profile.name)
         self._workspace.archive_changed.emit()
@@ -129,11 +163,26 @@ class LaboratoryController(Controller):
 
     def _show(self) -> None:
         workspace, case = self._workspace, self._workspace.case
-        field = workspace.shown.field if workspace.shown else None
-        self.controls.show_case(case, field, self._profiles)
+        shown = workspace.shown
+        own = case.profile_of(shown) if shown else case.profile
+        self.controls.show_profile(own, shown.field if shown else None, self._profiles)
         self.controls.setEnabled(workspace.editable and not case.synthetic)
-        offered = None
-        if field is not None and case.profile is None and workspace.editable:
-            last = self._archive.setting("last_profile") or ""
-            offered = profile_to_offer(case, field, self._profiles, last=last)
-        self.offer.show_offer(offered)
+        if not (shown and own is None and workspace.editable and self._make_offer(shown)):
+            self.offer.hide()
+
+    def _make_offer(self, shown: OutlinedField) -> bool:
+        """Offer the likely profile of a field that has none or, failing that, the last scale."""
+        case, last = self._workspace.case, self._archive.setting("last_profile") or ""
+        if profile := profile_to_offer(case, shown.field, self._profiles, last=last):
+            question = f"This picture fits the profile {profile.name}. Was it taken that way?"
+            self.offer.ask(question, "&Use this profile", partial(self.use, profile))
+            return True
+        *size, um_per_px, source = json.loads(self._archive.setting("last_scale") or "[0, 0, 0, 0]")
+        if shown.field.um_per_px is None and size == [shown.field.width, shown.field.height]:
+            scale = scale_words(um_per_px, source)
+            question = f"The last scale set was {scale}. Is this the same objective?"
+            self.offer.ask(
+                question, "&Use this scale", partial(self._rescale, shown, um_per_px, source)
+            )
+            return True
+        return False

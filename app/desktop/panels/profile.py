@@ -1,21 +1,26 @@
-"""The open case's profile and scale, and the offer of a likely profile for a new picture."""
+"""The open case's profile and scale, and the offer of a likely one for a new picture."""
+
+from collections.abc import Callable
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QToolButton, QWidget
 
-from xcyt.case import Case
-from xcyt.diagnosis.profile import SYNTHETIC, WISCONSIN, Profile
+from xcyt.diagnosis.profile import FROM_RED_CELLS, SYNTHETIC, WISCONSIN, Profile
 from xcyt.imaging.field import Field
 
 from ..widgets.controls import NoWheelComboBox, button, label
 from ..widgets.layouts import NO_MARGINS, row
 
 
-def _in_words(profile: Profile | None) -> str:
+def profile_name(profile: Profile | None) -> str:
     if profile is None:
         return "No profile"
     built_in = {WISCONSIN.name: "Wisconsin camera", SYNTHETIC.name: "Synthetic sample"}
     return built_in[profile.name] if profile.built_in else profile.name
+
+
+def scale_words(um_per_px: float, source: str) -> str:
+    return f"{'about ' if source == FROM_RED_CELLS else ''}{um_per_px:.3g} µm/px"
 
 
 class ProfilePicker(QWidget):
@@ -37,41 +42,41 @@ class ProfilePicker(QWidget):
         self.scale.clicked.connect(self.scale_wanted)
         self.setLayout(row(self.scale, self.box, margins=NO_MARGINS))
 
-    def show_case(self, case: Case, field: Field | None, profiles: list[Profile]) -> None:
+    def show_profile(
+        self, own: Profile | None, field: Field | None, profiles: list[Profile]
+    ) -> None:
         choices = [None, *profiles, WISCONSIN]
-        if case.profile not in choices:  # An earlier version, or the samples' own.
-            choices.append(case.profile)
+        if own not in choices:  # An earlier version, or the samples' own.
+            choices.append(own)
         if choices != self._choices:
             self._choices = choices
             self.box.clear()
-            self.box.addItems([_in_words(each) for each in choices])
-            if case.profile and not case.profile.built_in and case.profile not in profiles:
-                self.box.setItemText(len(choices) - 1, case.profile.title)
-        self.box.setCurrentIndex(choices.index(case.profile))
+            self.box.addItems([profile_name(each) for each in choices])
+            if own and not own.built_in and own not in profiles:
+                self.box.setItemText(len(choices) - 1, own.title)
+        self.box.setCurrentIndex(choices.index(own))
         self.scale.setVisible(field is not None)
         if field is not None:
-            unknown = "Cohort’s pixels" if case.profile == WISCONSIN else "Scale unknown"
-            self.scale.setText(f"{field.um_per_px:.3g} µm/px" if field.um_per_px else unknown)
+            unknown = "Cohort’s pixels" if own == WISCONSIN else "Scale unknown"
+            self.scale.setText(
+                scale_words(field.um_per_px, field.scale_source) if field.um_per_px else unknown
+            )
 
 
-class ProfileOffer(QWidget):
-    """A profile is offered and never assumed: a wrong one would give a confident wrong number."""
-
-    accepted = Signal(object)
+class Offer(QWidget):
+    """A profile or a scale is offered and never assumed: a wrong one would give wrong numbers."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._offered: Profile | None = None
+        self._accept: Callable[[], object] = lambda: None
         self.setProperty("role", "banner")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.words = label()
-        self.use = button("&Use this profile", lambda: self.accepted.emit(self._offered), True)
+        self.use = button("", lambda: self._accept(), True)
         self.setLayout(row(self.words, self.use, grow=self.words, margins=(12, 5, 10, 5)))
 
-    def show_offer(self, profile: Profile | None) -> None:
-        self._offered = profile
-        self.setVisible(profile is not None)
-        if profile is not None:
-            self.words.setText(
-                f"This picture fits the profile {profile.name}. Was it taken that way?"
-            )
+    def ask(self, question: str, answer: str, accept: Callable[[], object]) -> None:
+        self._accept = accept
+        self.words.setText(question)
+        self.use.setText(answer)
+        self.show()

@@ -25,14 +25,15 @@ class ResultPanel(Panel):
         self.basis = label(role="muted")
         self.reason = label(role="warning")
         self.adjusted = label()
-        self.chart = ChartView(height=150, name="This case among the benign and malignant cases")
+        self.sizes = label()
+        self.chart = ChartView(height=160, name="This case among the benign and malignant cases")
         self._remedies = [button(action.iconText() + "…", action.trigger) for action in calibrate]
 
         headline = row(self.call, self.probability, grow=self.call)
         headline.setAlignment(self.call, Qt.AlignmentFlag.AlignVCenter)
         self.column.setSpacing(4)
         self.column.addLayout(headline)
-        self.add(self.basis, self.reason)
+        self.add(self.basis, self.sizes, self.reason)
         self.column.addLayout(row(*self._remedies))
         self.add(self.adjusted, self.chart)
 
@@ -55,12 +56,20 @@ class ResultPanel(Panel):
                 f"90% interval: {interval}{'' if ' to ' in interval else ' throughout'}"
             )
             reasons = [wording.caveat(diagnosis)]
-        set_text_or_hide(self.reason, "\n".join(filter(None, [*reasons, assessment.disagreement])))
+        reasons += [*assessment.cautions, assessment.disagreement]
+        set_text_or_hide(self.reason, "\n".join(filter(None, reasons)))
+        sizes = wording.sizes(assessment.sizes) if assessment.sizes and not diagnosis else []
+        set_text_or_hide(self.sizes, "\n".join(f"{name}: {value}" for name, value in sizes))
         adjusted = diagnosis.adjusted if diagnosis else None
         set_text_or_hide(self.adjusted, wording.adjusted(adjusted) if adjusted else None)
         uncalibrated = bool(case.fields) and case.profile is None and self.workspace.editable
         for remedy in self._remedies:
             remedy.setVisible(uncalibrated)
+        # The cohort's densities say nothing of a picture that they cannot judge.
+        self.chart.setVisible(
+            not (assessment.nuclei and assessment.nominal)
+            or bool(diagnosis or assessment.profile_classifier)
+        )
         self.chart.set_chart(charts.densities, assessment, require_case=False)
         for headline in (self.call, self.probability):
             restyle(headline, "call", str(diagnosis.call) if diagnosis else "")

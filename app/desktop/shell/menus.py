@@ -26,9 +26,9 @@ MENUS = {
     "&Archive": """archive.back_up archive.daily_backup archive.verify archive.restore |
         archive.import_case archive.export_table | archive.bin |
         archive.name archive.people archive.server""",
-    "&Laboratory": """laboratory.scale laboratory.choose_profile | laboratory.set_up
-        laboratory.profiles laboratory.add_reference | laboratory.validation laboratory.refit |
-        laboratory.letterhead""",
+    "&Laboratory": """laboratory.scale laboratory.choose_profile laboratory.field_profile |
+        laboratory.set_up laboratory.profiles laboratory.add_reference | laboratory.validation
+        laboratory.refit | laboratory.letterhead""",
     "&Help": "help.keys help.model_facts help.about",
 }
 SUBMENUS = {

@@ -14,6 +14,7 @@ from xcyt.app.desktop.dialogs.patient_view import PatientView
 from xcyt.app.desktop.dialogs.printing import PrintDialog
 from xcyt.app.desktop.widgets.form_dialog import FormDialog
 from xcyt.case import Category, Details
+from xcyt.diagnosis.profile import Profile
 from xcyt.workflows.laboratory import profiles
 
 PATIENTS = (
@@ -135,7 +136,7 @@ def test_a_chart_is_left_out_for_one_patient_only(outlined, samples, tmp_path):
 
 
 def test_a_likely_profile_is_offered_and_never_assumed(user, samples, tmp_path):
-    profiles.create(user.workspace.archive, "Bench 40×", um_per_px=0.31)
+    profiles.create(user.workspace.archive, Profile(name="Bench 40×", um_per_px=0.31))
     user.workspace.archive.set_setting("last_profile", "Bench 40×")
     Image.open(samples / "malignant.png").save(tmp_path / "field.bmp")
     user.open(tmp_path / "field.bmp")
@@ -148,7 +149,7 @@ def test_a_likely_profile_is_offered_and_never_assumed(user, samples, tmp_path):
     assert not offer.isVisible()
 
 
-@pytest.mark.parametrize(("name", "call"), [("91_6838", "Malignant"), ("92_5311", "Benign")])
+@pytest.mark.parametrize(("name", "call"), [("91_6838", "Malignant"), ("92_5311", "Indeterminate")])
 def test_the_original_images_outlined_by_mouse(user, reference_data, tmp_path, name, call):
     folder = reference_data / "wisconsin" / "images"
     user.open(folder / f"{name}.gif")

@@ -8,13 +8,14 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from xcyt.case import Details
+from xcyt.diagnosis.profile import Profile
 from xcyt.workflows.laboratory import profiles
 
 
 @pytest.fixture
 def pictures(user, tmp_path):
     """Two that have no scale, and a profile that was last used."""
-    profiles.create(user.workspace.archive, "Bench 40×", um_per_px=0.31)
+    profiles.create(user.workspace.archive, Profile(name="Bench 40×", um_per_px=0.31))
     user.workspace.archive.set_setting("last_profile", "Bench 40×")
     paths = [tmp_path / "first.png", tmp_path / "second.png"]
     for path, colour in zip(paths, ("plum", "thistle"), strict=True):

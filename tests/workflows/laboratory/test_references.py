@@ -4,20 +4,26 @@ import pytest
 from PIL import Image
 from pydantic import TypeAdapter
 
-from tests.workflows.laboratory.photographs import MICROSCOPE, folder_of, picture
-from tools.evidence.laboratory_pictures import LABORATORIES, calls_in, slides, typical
+from tests.workflows.laboratory.photographs import MICROSCOPE, folder_of, picture, set_up
+from tools.evidence import laboratories
 from xcyt.archive.follow_up import Confirmed, FollowUp
 from xcyt.archive.store import Archive
-from xcyt.assessment.references import check_profile_references
 from xcyt.case import Category, Details
 from xcyt.diagnosis.classifier import Call
 from xcyt.diagnosis.profile import NOMINAL_UM_PER_PX, Profile
 from xcyt.errors import InputError, XcytError
 from xcyt.imaging.field import Field
+from xcyt.nuclei.composition import SELECTION_VERSION
 from xcyt.workflows.analyze import analyze
 from xcyt.workflows.laboratory import profiles
-from xcyt.workflows.laboratory.references import add_cases, add_folder, remove_cases
-from xcyt.workflows.laboratory.status import definite_share, profile_status
+from xcyt.workflows.laboratory.references import (
+    add_cases,
+    add_folder,
+    measure_again,
+    record_follow_up,
+    remove_cases,
+)
+from xcyt.workflows.laboratory.status import profile_status
 from xcyt.workflows.laboratory.validation import validate
 
 
@@ -29,8 +35,7 @@ def archive():
 
 @pytest.fixture
 def profile(archive, tmp_path):
-    folder = folder_of(tmp_path / "benign", "benign", range(5))
-    return add_folder(archive, profiles.create(archive, "Room 2"), folder, Confirmed.BENIGN).profile
+    return set_up(archive, tmp_path, benign=5, cancers=0)
 
 
 def stored_case(archive, profile, kind, number, diagnosis):
@@ -45,7 +50,7 @@ def test_a_folder_gives_the_scale_with_no_microns_and_keeps_no_name(archive, pro
     assert profile.cohort_px_per_px == pytest.approx(
         MICROSCOPE.um_per_px / NOMINAL_UM_PER_PX, rel=0.2
     )
-    assert abs(check_profile_references(profile.references, ()).link.shift[0]) < 0.03
+    assert profile_status(profile).state == "5 of 8 benign and 0 of 8 malignant patients"
     assert profile.image_size == picture("benign", 0).shape[1::-1]
     assert archive.profiles.get("Room 2") == profile
     assert b"Zo" not in TypeAdapter(Profile).dump_json(profile)
@@ -72,7 +77,7 @@ def test_stopping_leaves_the_profile_and_the_worklist_as_they_were(archive, tmp_
             raise KeyboardInterrupt
 
     empty, folder = (
-        profiles.create(archive, "Room 2"),
+        profiles.create(archive, Profile(name="Room 2")),
         folder_of(tmp_path / "a", "benign", range(3)),
     )
     with pytest.raises(KeyboardInterrupt):
@@ -80,22 +85,74 @@ def test_stopping_leaves_the_profile_and_the_worklist_as_they_were(archive, tmp_
     assert (archive.profiles.get("Room 2"), archive.search()) == (empty, [])
 
 
-def test_a_cancer_marked_benign_is_caught_and_removing_it_makes_a_version(archive, profile):
-    wrong = stored_case(archive, profile, "malignant", 0, Confirmed.BENIGN)
+def test_both_classes_give_calls_and_a_wrong_label_shows_until_it_is_removed(archive, tmp_path):
+    profile = set_up(archive, tmp_path, benign=12, cancers=12)
+    for kind, call in (("benign", Call.BENIGN), ("malignant", Call.MALIGNANT)):
+        calls = [
+            laboratories.call_of(stored_case(archive, profile, kind, n, None), profile)
+            for n in (12, 13, 14)
+        ]
+        assert call in calls
+        assert set(calls) <= {call, Call.INDETERMINATE}
+
+    largest = max(
+        range(12, 18),
+        key=lambda n: (
+            analyze([Field(pixels=picture("malignant", n))], profile=profile)[1].largest_area
+        ),
+    )
+    wrong = stored_case(archive, profile, "malignant", largest, Confirmed.BENIGN)
     marked = add_cases(archive, profile, [wrong.id])
-    (troubled,) = (member for member in profile_status(marked).members if member.troubled)
-    assert (troubled.case_id, profile_status(marked).references) == (wrong.id, 5)
-    removed = remove_cases(archive, marked, [wrong.id])
-    assert removed == replace(profile, version=profile.version + 2)
+    assert marked.references[:-1] == profile.references
+    assert profile_status(marked).references[-1].verdict == "Called malignant when held out"
+    assert remove_cases(archive, marked, [wrong.id]) == replace(
+        profile, version=profile.version + 2
+    )
     with pytest.raises(XcytError, match="changed elsewhere"):
         remove_cases(archive, marked, [wrong.id])
 
+    swapped = tuple(replace(each, malignant=not each.malignant) for each in profile.references)
+    assert "look reversed" in profile_status(replace(profile, references=swapped)).advice
 
-def test_cancers_check_the_link_without_shaping_it(archive, profile):
-    cancer = stored_case(archive, profile, "malignant", 0, Confirmed.MALIGNANT)
-    checked = add_cases(archive, profile, [cancer.id])
-    assert checked.references == profile.references
-    assert profile_status(checked).members[-1].verdict == "Called malignant"
+
+def test_a_confirmed_case_joins_its_profile_unless_the_user_opts_out(archive):
+    profile = profiles.create(archive, Profile(name="Room 2"))
+    case = stored_case(archive, profile, "malignant", 0, None)
+
+    def labels(**follow_up):
+        assert record_follow_up(archive, case.id, FollowUp(**follow_up)) == []
+        return [each.malignant for each in archive.profiles.get("Room 2").references]
+
+    assert labels(diagnosis=Confirmed.MALIGNANT, reference=False) == []
+    assert labels(diagnosis=Confirmed.MALIGNANT) == labels(diagnosis=Confirmed.MALIGNANT) == [True]
+    assert labels(diagnosis=Confirmed.BENIGN) == [False]
+    assert labels(diagnosis=Confirmed.BENIGN, reference=False) == []
+
+    archive.save(case, case.with_nuclei(case.fields[0].id, ()))
+    (refusal,) = record_follow_up(archive, case.id, FollowUp(diagnosis=Confirmed.BENIGN))
+    assert "needs 7 nuclei" in refusal
+    assert archive.follow_up(case.id).diagnosis is Confirmed.BENIGN
+
+
+def test_two_cases_of_one_patient_count_as_one(archive, profile):
+    for number in (5, 6):
+        case = stored_case(archive, profile, "benign", number, Confirmed.BENIGN)
+        archive.save(case, replace(case, details=Details(patient_id="P-1")))
+        profile = add_cases(archive, profile, [case.id])
+    assert (len(profile.references), profile_status(profile).benign) == (7, 6)
+
+
+def test_what_an_earlier_detector_found_is_detected_anew(archive, profile):
+    for case in (archive.load(each).case for each in profile.case_ids):
+        old = tuple(replace(n, selection_version=0) for n in case.fields[0].nuclei[::2])
+        archive.save(case, case.with_nuclei(case.fields[0].id, old))
+    stale = tuple(replace(each, selection="", appearance=None) for each in profile.references)
+    stale = profiles.succeed(archive, profile, replace(profile, references=stale))
+    assert profile_status(stale).state == "To be measured again"
+
+    assert measure_again(archive, stale).profile.references == profile.references
+    nuclei = archive.load(profile.case_ids[0]).case.fields[0].nuclei
+    assert {each.selection_version for each in nuclei} == {SELECTION_VERSION}
 
 
 def test_an_unconfirmed_case_cannot_be_a_reference(archive, profile):
@@ -105,7 +162,7 @@ def test_an_unconfirmed_case_cannot_be_a_reference(archive, profile):
 
 
 def test_reviewed_outlines_are_taken_in_and_drafts_follow_but_signed_cases_do_not(archive, profile):
-    assert add_cases(archive, profile, []) is profile
+    assert measure_again(archive, profile).profile is profile
     signed = stored_case(archive, profile, "benign", 5, Confirmed.BENIGN)
     model = archive.models.current()
     frozen = archive.sign(signed, category=Category.BENIGN, signer="Tester", model=model)
@@ -113,29 +170,25 @@ def test_reviewed_outlines_are_taken_in_and_drafts_follow_but_signed_cases_do_no
     counted = [each for each in before.fields[0].nuclei if each.counts]
     archive.save(before, before.with_nuclei(before.fields[0].id, tuple(counted[:8])))
 
-    refreshed = add_cases(archive, profile, [])
+    refreshed = measure_again(archive, profile).profile
     assert (refreshed.version, refreshed.references[0].nuclei) == (profile.version + 1, 8)
     assert profiles.up_to_date(archive, before).profile == refreshed
     outcomes = validate(archive, "Room 2").outcomes
     assert [each.prospective for each in outcomes] == [False] * 5 + [True]
     assert outcomes[-1].diagnosis == frozen.signature.assessment.diagnosis
+    assert [each.reviewed for each in outcomes] == [False] * 5 + [True]
     assert validate(archive, "Room 3").outcomes == ()
 
 
 @pytest.mark.parametrize("name", ["", "  ", "Wisconsin", "room  2", "x" * 61])
 def test_a_blank_or_taken_name_is_refused(archive, name):
-    profiles.create(archive, "Room 2")
+    profiles.create(archive, Profile(name="Room 2"))
     with pytest.raises(InputError):
-        profiles.create(archive, name)
+        profiles.create(archive, Profile(name=name))
 
 
-def test_each_further_reference_buys_more_definite_calls():
-    shares = [definite_share(0), definite_share(0, microns=True), *map(definite_share, (3, 5, 20))]
-    assert shares == sorted(set(shares))
-
-
-def test_rendered_laboratories_reach_the_same_calls():
-    specimens = [(typical(kind), seed) for kind in ("benign", "malignant") for seed in (1, 2)]
-    for microscope in list(LABORATORIES.values())[2::2]:
-        _, calls = calls_in(microscope, slides("benign", 6, seed=10), specimens)
-        assert calls == [Call.BENIGN] * 2 + [Call.MALIGNANT] * 2
+def test_a_real_laboratory_is_mostly_called_and_shuffled_labels_are_not(reference_data):
+    laboratory = laboratories.set_up(reference_data / "laboratories" / "ucsb")
+    found, shuffled = laboratory.rates(3), laboratory.rates(3, shuffled=True)
+    assert found.definite > 0.5
+    assert max(found.wrong, shuffled.wrong) <= 0.03

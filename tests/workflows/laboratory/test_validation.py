@@ -9,7 +9,7 @@ from xcyt.app.report.document import save_pdf
 from xcyt.app.report.validation import validation_page
 from xcyt.archive.signature import Letterhead
 from xcyt.assessment import Diagnosis
-from xcyt.diagnosis.classifier import call_for
+from xcyt.diagnosis.classifier import Call
 from xcyt.workflows.laboratory.validation import Outcome, Validation
 
 
@@ -23,7 +23,11 @@ def validation_of(*cases):
             score_interval=(score, score),
             probability=probability,
             interval=(probability, probability),
-            call=call_for(probability),
+            call=Call.INDETERMINATE
+            if abs(score) < 1
+            else Call.MALIGNANT
+            if score > 0
+            else Call.BENIGN,
         )
 
     outcomes = (

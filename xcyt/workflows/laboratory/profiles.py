@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -20,7 +20,7 @@ from xcyt.diagnosis.profile import (
 )
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
-from xcyt.workflows.analyze import with_profile
+from xcyt.workflows.analyze import with_field_profile, with_profile
 
 if TYPE_CHECKING:
     from xcyt.archive.store import Archive
@@ -36,6 +36,19 @@ def find_profile(name: str | None) -> Profile | None:
     if name is None:
         return None
     return profile_named(name, BUILT_IN) or require_profile(name, stored_profiles())
+
+
+def profiles_for(images: int, names: str | Sequence[str] | None) -> list[Profile | None]:
+    """The profile of each of so many images, from no name, one for all, or one for each."""
+    given = [names] if isinstance(names, str) else list(names or ())
+    if len(given) > 1 and len(given) != images:
+        raise InputError(
+            f"name one profile, or one for each image: {len(given)} given for {images}"
+        )
+    found = {name: find_profile(name) for name in given}
+    return (
+        [found[name] for name in given] if len(given) > 1 else [*found.values(), None][:1] * images
+    )
 
 
 def profile_named(name: str, profiles: Iterable[Profile]) -> Profile | None:
@@ -54,44 +67,24 @@ def require_profile(name: str, stored: list[Profile]) -> Profile:
     raise InputError(f'there is no profile "{name}"; there are: {known}')
 
 
-def create(
-    archive: Archive, name: str, *, um_per_px: float | None = None, bit_depth: int | None = None
-) -> Profile:
-    """Store the first version of a profile.
+def create(archive: Archive, described: Profile) -> Profile:
+    """Store the first version of a profile that has no references yet.
 
     Raises:
         InputError: The name is blank or taken, or a value is not possible.
     """
-    name = " ".join(name.split())
-    if not 0 < len(name) <= _LONGEST_NAME:
+    profile = _checked(replace(described, name=" ".join(described.name.split())))
+    if not 0 < len(profile.name) <= _LONGEST_NAME:
         raise InputError(f"a profile needs a name of at most {_LONGEST_NAME} characters")
-    if taken := profile_named(name, (*BUILT_IN, *archive.profiles.all())):
+    if taken := profile_named(profile.name, (*BUILT_IN, *archive.profiles.all())):
         raise InputError(f"there is already a profile called {taken.name}")
-    _check(um_per_px, bit_depth)
-    profile = Profile(
-        name=name,
-        um_per_px=um_per_px,
-        cohort_px_per_px=nominal_scale(um_per_px),
-        bit_depth=bit_depth,
-    )
     archive.profiles.put(profile)
     return profile
 
 
-def edit(
-    archive: Archive,
-    profile: Profile,
-    *,
-    um_per_px: float | None,
-    image_size: tuple[int, int] | None,
-    bit_depth: int | None,
-) -> Profile:
-    """Store the next version. References fix the scale, so with them microns only label sizes."""
-    _check(um_per_px, bit_depth)
-    edited = replace(profile, um_per_px=um_per_px, image_size=image_size, bit_depth=bit_depth)
-    if not profile.case_ids:
-        edited = replace(edited, cohort_px_per_px=nominal_scale(um_per_px))
-    return succeed(archive, profile, edited)
+def edit(archive: Archive, profile: Profile, described: Profile) -> Profile:
+    """Store `described` as the next version. Once it has references, microns only label sizes."""
+    return succeed(archive, profile, _checked(described))
 
 
 def succeed(archive: Archive, profile: Profile, changed: Profile) -> Profile:
@@ -109,18 +102,23 @@ def succeed(archive: Archive, profile: Profile, changed: Profile) -> Profile:
 
 
 def up_to_date(archive: Archive, case: Case) -> Case:
-    """An unsigned case under the latest version of its profile; itself if it has that.
+    """An unsigned case under the latest versions of its profiles; itself if it has those.
 
-    It keeps its own version where the profile is gone, or no longer fits its pictures.
+    It keeps its own version of one that is gone, or that no longer fits its pictures.
     """
-    if case.profile is None or case.profile.built_in:
-        return case
-    latest = archive.profiles.get(case.profile.name)
-    if latest is None or latest == case.profile:
-        return case
-    if any(contradiction(outlined.field, latest) for outlined in case.fields):
-        return case
-    return with_profile(case, latest)
+
+    def latest(own: Profile | None) -> Profile | None:
+        newer = None if own is None or own.built_in else archive.profiles.get(own.name)
+        fields = (each.field for each in case.fields if case.profile_of(each) == own)
+        return newer if newer and not any(contradiction(each, newer) for each in fields) else own
+
+    changed = case
+    if (newest := latest(case.profile)) != case.profile:
+        changed = with_profile(changed, newest)
+    for each in case.fields:
+        if (newest := latest(each.profile)) != each.profile:
+            changed = with_field_profile(changed, each.id, newest)
+    return changed
 
 
 def likely_profile(field: Field, profiles: Iterable[Profile], *, last: str = "") -> Profile | None:
@@ -161,8 +159,16 @@ def unnamed_references(archive: Archive) -> set[str]:
     }
 
 
-def _check(um_per_px: float | None, bit_depth: int | None) -> None:
-    if um_per_px is not None:
-        check_um_per_px(um_per_px)
-    if bit_depth is not None and bit_depth not in BIT_DEPTHS:
+def _checked(profile: Profile) -> Profile:
+    if profile.um_per_px is not None:
+        check_um_per_px(profile.um_per_px)
+    if profile.bit_depth is not None and profile.bit_depth not in BIT_DEPTHS:
         raise InputError(f"a camera's bit depth is one of {', '.join(map(str, BIT_DEPTHS))}")
+    return replace(
+        profile,
+        stain=" ".join(profile.stain.split()),
+        fixation=" ".join(profile.fixation.split()),
+        cohort_px_per_px=profile.cohort_px_per_px
+        if profile.references
+        else nominal_scale(profile.um_per_px),
+    )

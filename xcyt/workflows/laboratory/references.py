@@ -1,99 +1,57 @@
-"""Adds confirmed cases to a profile, from the archive or from a folder, and refits it."""
+"""Adds confirmed cases to a profile, from the archive or from a folder, and measures them again."""
 
-import math
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from secrets import token_hex
 from statistics import median_low
 
 import numpy as np
 
 from xcyt.archive.follow_up import Confirmed, FollowUp
+from xcyt.archive.patients import cases_of, cases_with_picture
 from xcyt.archive.store import Archive
+from xcyt.archive.stored import Status, StoredCase
 from xcyt.assessment import FEWEST_NUCLEI
-from xcyt.assessment.references import FEWEST_REFERENCES, check_profile_references
-from xcyt.case import Case, Details
-from xcyt.diagnosis.link import benign_logs
-from xcyt.diagnosis.profile import Profile, Reference, contradiction, fingerprint, own_scale
+from xcyt.assessment.references import appearances, in_use, selection_of, usual_selection
+from xcyt.case import Case, Details, OutlinedField
+from xcyt.diagnosis.profile import (
+    FROM_RED_CELLS,
+    Profile,
+    Reference,
+    contradiction,
+    fingerprint,
+    nominal_scale,
+    own_scale,
+)
 from xcyt.errors import InputError
 from xcyt.imaging.folder import CaseFiles, cases_in
 from xcyt.imaging.suitability import unsuitable
+from xcyt.nuclei.composition import SELECTION_VERSION
+from xcyt.nuclei.detection.detector import detect
+from xcyt.nuclei.editing import reconcile
+from xcyt.nuclei.measurement.measure import measured
+from xcyt.nuclei.nucleus import Source
 from xcyt.progress import Progress
-from xcyt.statistics.columns import STATISTICS
-from xcyt.statistics.from_nuclei import counted_features, summarise
-from xcyt.workflows.analyze import analyze, at_scale, open_fields
+from xcyt.statistics.appearance import Appearance
+from xcyt.statistics.cohorts import diagnostic_cohort
+from xcyt.statistics.columns import FEATURES
+from xcyt.statistics.from_nuclei import case_values, counted_features
+from xcyt.workflows.analyze import at_scale, open_fields, outlined_case
 from xcyt.workflows.laboratory.profiles import succeed
 
-_RADIUS = STATISTICS.index("mean_radius")
-_NEAR_ENOUGH = 0.03
-"""An error in scale that is left to the link, being too small to change what the snake does."""
-_MOST_PASSES = 3
-
 MOST_CASES = 500
-"""From one folder. Past about 40, further references change nothing that shows."""
+"""From one folder."""
 _FIRST_LOOK = 7
-
-
-def fitted(
-    profile: Profile,
-    load: Callable[[str], Case],
-    *,
-    references: Sequence[str],
-    cancers: Sequence[str] = (),
-    progress: Progress | None = None,
-) -> Profile:
-    """The profile resting on these cases as they now stand, all measured at its best scale.
-
-    Args:
-        load: Gives a case by its id. Only one case's pictures are held at a time.
-        references: Confirmed benign. Any case with too few nuclei is dropped.
-    """
-
-    def measured(case_ids: Sequence[str], scale: float) -> tuple[Reference, ...]:
-        found = []
-        for done, case_id in enumerate(case_ids):
-            if progress:
-                progress(done, len(case_ids))
-            found.append(as_reference(load(case_id), scale))
-        return tuple(filter(None, found))
-
-    scale = profile.cohort_px_per_px or 1.0
-    benign = measured(references, scale)
-    for _ in range(_MOST_PASSES):
-        link = check_profile_references(benign, ()).link
-        if link is None or abs(link.shift[_RADIUS]) < _NEAR_ENOUGH:
-            break
-        scale *= math.exp(link.shift[_RADIUS])
-        benign = measured(references, scale)
-    return replace(
-        profile, cohort_px_per_px=scale, references=benign, cancers=measured(cancers, scale)
-    )
-
-
-def as_reference(case: Case, scale: float) -> Reference | None:
-    """A case measured at `scale` cohort pixels a pixel; None if too few of its nuclei count."""
-    features = counted_features(
-        at_scale(each, replace(each.field, cohort_px_per_px=scale)) for each in case.fields
-    )
-    if len(features) < FEWEST_NUCLEI:
-        return None
-    return Reference(
-        case_id=case.id,
-        fingerprints=tuple(fingerprint(each.field) for each in case.fields),
-        nuclei=len(features),
-        statistics=tuple(float(f"{value:.6g}") for value in summarise(features)),
-    )
-
-
-def rough_scale(references: Iterable[Reference], scale: float) -> float:
-    """The scale that brings the middle one of some benign cases, measured at `scale`, to size."""
-    radius = np.median([reference.statistics[_RADIUS] for reference in references])
-    return scale * float(np.exp(benign_logs()[0][_RADIUS]) / radius)
+"""How many cases of a folder set the scale of a profile that has none."""
+_FEWEST_FOR_SIZE = 3
+_RADIUS = FEATURES.index("radius")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Enrolment:
+class AddedFolder:
     """A profile after a folder was added, and a line for each case that could not be used."""
 
     profile: Profile
@@ -101,40 +59,77 @@ class Enrolment:
     refused: tuple[str, ...]
 
 
-def add_cases(
-    archive: Archive, profile: Profile, case_ids: Sequence[str], *, progress: Progress | None = None
-) -> Profile:
-    """The next version, with each confirmed-benign case as a reference and each cancer as a check.
+def record_follow_up(archive: Archive, case_id: str, follow_up: FollowUp) -> list[str]:
+    """Store a follow-up, and let the case join or leave its profiles as that says.
 
-    With no ids, its cases are measured again as their outlines now stand.
+    Returns:
+        For each profile that a confirmed case could not join, the reason.
+    """
+    archive.set_follow_up(case_id, follow_up)
+    case, refusals = archive.load(case_id).case, []
+    names = {profile.name for each in case.fields if (profile := case.profile_of(each))}
+    for profile in archive.profiles.all():
+        if not follow_up.reference:
+            succeed(archive, profile, profile.without([case_id]))
+        elif follow_up.diagnosis and profile.name in names:
+            try:
+                add_cases(archive, profile, [case_id])
+            except InputError as error:
+                refusals.append(f"It has not joined the profile {profile.name}. {error}.")
+    return refusals
+
+
+def add_cases(archive: Archive, profile: Profile, case_ids: Sequence[str]) -> Profile:
+    """The next version, with each of these confirmed cases as a reference.
 
     Raises:
         InputError: A case cannot serve; the profile is unchanged.
     """
-    added: dict[Confirmed, list[str]] = {diagnosis: [] for diagnosis in Confirmed}
-    pictures = _pictures(profile)
+    changed = profile
     for case_id in dict.fromkeys(case_ids):
+        if case_id in profile.case_ids:
+            continue
         stored = archive.load(case_id)
-        case, diagnosis = stored.case, stored.follow_up.diagnosis
-        if diagnosis is None:
+        if stored.follow_up.diagnosis is None:
             raise InputError("Record the case's confirmed diagnosis in its follow-up first")
         if not stored.status.in_force:
             raise InputError(f"A case that is {stored.status} cannot be a reference")
-        if case.profile and case.profile.name != profile.name:
-            raise InputError(
-                f"The case is from the microscope of another profile, {case.profile.name}"
-            )
-        if case_id not in profile.case_ids:
-            _admit(case, profile, pictures)
-            added[diagnosis].append(case_id)
-    return succeed(archive, profile, _refitted(archive, profile, added, progress))
+        malignant = stored.follow_up.diagnosis is Confirmed.MALIGNANT
+        fields = _fields_for(_detected_anew(archive, stored), profile)
+        changed = _with_scale(changed, [fields], malignant)
+        reference = _reference(stored.case, fields, changed, malignant)
+        kin = {entry.case_id for entry in cases_of(archive, stored.case.details.patient_id)}
+        patient = next((each.patient for each in changed.references if each.case_id in kin), None)
+        changed = _joined(changed, replace(reference, patient=patient or reference.patient))
+    return succeed(archive, profile, changed)
 
 
 def remove_cases(archive: Archive, profile: Profile, case_ids: Collection[str]) -> Profile:
-    """The next version, without these references or checks. The cases stay in the archive."""
+    """The next version, without these references. The cases stay in the archive."""
     if not set(case_ids) <= set(profile.case_ids):
         raise InputError(f"the profile {profile.name} does not rest on that case")
     return succeed(archive, profile, profile.without(case_ids))
+
+
+def measure_again(
+    archive: Archive, profile: Profile, progress: Progress | None = None
+) -> AddedFolder:
+    """The next version, with its references measured as their outlines now stand.
+
+    What an earlier detector found is detected anew. A case that no longer serves is dropped.
+    """
+    references, refused = [], []
+    for done, old in enumerate(profile.references):
+        if progress:
+            progress(done, len(profile.references))
+        case = _detected_anew(archive, archive.load(old.case_id))
+        try:
+            new = _reference(case, _fields_for(case, profile), profile, old.malignant)
+            references.append(replace(new, patient=old.patient))
+        except InputError as error:
+            refused.append(f"{old.case_id[:8]}: {error}")
+    changed = succeed(archive, profile, replace(profile, references=tuple(references)))
+    return AddedFolder(profile=changed, added=0, refused=tuple(refused))
 
 
 def add_folder(
@@ -144,7 +139,7 @@ def add_folder(
     diagnosis: Confirmed,
     *,
     progress: Progress | None = None,
-) -> Enrolment:
+) -> AddedFolder:
     """Find the nuclei in each picture, or subfolder, and add it as one confirmed case.
 
     Each is kept as a draft, so that its outlines can be reviewed and measured again. If the work
@@ -155,114 +150,157 @@ def add_folder(
         raise InputError(f"{folder}: it holds {len(entries):,} cases; choose at most {MOST_CASES}")
     report = progress or (lambda *_: None)
     report(0, len(entries))
-    working = profile
-    if not profile.references and diagnosis is Confirmed.BENIGN:
-        working = _after_first_look(profile, entries)
-    pictures = _pictures(profile)
+    malignant = diagnosis is Confirmed.MALIGNANT
+    changed = profile
+    if not profile.references and not profile.um_per_px:
+        changed = _with_scale(profile, list(_readable(entries, profile)), malignant)
+
+    bare = replace(changed, references=())
+    notes = f"Confirmed {diagnosis}, added to the profile {profile.name}."
     refused = [*passed_over, *(f"{e.name}/{name}" for e in entries for name in e.passed_over)]
     kept, sizes = [], dict[str, set[tuple[int, int]]]()
     try:
         for done, entry in enumerate(entries):
-            report(done, len(entries) + 1)
+            report(done, len(entries))
             try:
-                case = _read(entry, working)
-                _admit(case, working, pictures)
+                case = replace(_read(entry, bare), details=Details(notes=notes))
+                changed = _joined(changed, _reference(case, case.fields, changed, malignant))
             except InputError as error:
-                refused.append(_refusal(entry, error))
+                cause = entry.cause(error)
+                refused.append(cause if cause.startswith(entry.name) else f"{entry.name}: {cause}")
                 continue
-            notes = f"Confirmed {diagnosis}, added to the profile {profile.name}."
-            archive.add(replace(case, details=Details(notes=notes)))
+            _bin_leftovers(archive, case, profile)
+            archive.add(case)
             kept.append(case.id)
             archive.set_follow_up(case.id, FollowUp(diagnosis=diagnosis))
             sizes[case.id] = {(each.field.width, each.field.height) for each in case.fields}
-        if not kept:
-            return Enrolment(profile=profile, added=0, refused=tuple(refused))
-        changed = _refitted(
-            archive, working, {diagnosis: kept}, lambda *_: report(len(entries), len(entries) + 1)
-        )
-        if not profile.references:
+        if kept and not profile.references:
             changed = replace(changed, image_size=profile.image_size or _one_size(changed, sizes))
-        profile = succeed(archive, profile, changed)
+        changed = succeed(archive, profile, changed if kept else profile)
     except BaseException:
         for case_id in kept:
             archive.bin(case_id)
         raise
-    return Enrolment(profile=profile, added=len(kept), refused=tuple(refused))
+    return AddedFolder(profile=changed, added=len(kept), refused=tuple(refused))
 
 
-def _after_first_look(profile: Profile, entries: Sequence[CaseFiles]) -> Profile:
-    """The profile with the scale that a few cases suggest, at which all are then outlined."""
-    scale = profile.cohort_px_per_px or 1.0
-    seen: list[Reference] = []
-    stated: list[float] = []
-    for entry in islice(entries, _FIRST_LOOK):
-        try:
-            case = _read(entry, profile)
-        except InputError:
-            continue  # It is read again with the others, and refused then.
-        stated += filter(None, [own_scale(case.fields[0].field)[0]])
-        seen += filter(None, [as_reference(case, scale)])
-    if profile.um_per_px is None and 2 * len(stated) > len(seen):
-        profile = replace(profile, um_per_px=median_low(stated))
-    return replace(profile, cohort_px_per_px=rough_scale(seen, scale)) if seen else profile
-
-
-def _read(entry: CaseFiles, profile: Profile) -> Case:
-    return analyze(open_fields(entry.paths, profile=profile), profile=profile)[0]
-
-
-def _admit(case: Case, profile: Profile, pictures: set[str]) -> None:
-    """Refuse a case that cannot serve the profile; otherwise note its pictures as used."""
+def _reference(
+    case: Case, fields: Sequence[OutlinedField], profile: Profile, malignant: bool
+) -> Reference:
+    """The fields of a case measured at the profile's scale, or InputError if they cannot serve."""
     if case.synthetic:
         raise InputError("A synthetic sample says nothing about a microscope")
-    for outlined in case.fields:
+    for outlined in fields:
         if cause := contradiction(outlined.field, profile):
             raise InputError(f"{outlined.field.name}: {cause}")
         if outlined.nuclei and (cause := unsuitable(outlined.field)):
             raise InputError(cause)
-    if (count := len(counted_features(case.fields))) < FEWEST_NUCLEI:
+    fields = [
+        at_scale(each, replace(each.field, cohort_px_per_px=profile.cohort_px_per_px))
+        for each in fields
+    ]
+    features, looks = counted_features(fields), list(appearances(fields).values())
+    if len(features) < FEWEST_NUCLEI or not looks:
         raise InputError(
-            f"A reference needs {FEWEST_NUCLEI} nuclei that count, and this has {count}"
+            f"A reference needs {FEWEST_NUCLEI} nuclei that count, and this has {len(features)}"
         )
-    own = {fingerprint(outlined.field) for outlined in case.fields}
-    if not pictures.isdisjoint(own):
+    *statistics, largest_area = (float(f"{value:.5g}") for value in case_values(features))
+    return Reference(
+        case_id=case.id,
+        fingerprints=tuple(fingerprint(each.field) for each in fields),
+        nuclei=len(features),
+        statistics=tuple(statistics),
+        largest_area=largest_area,
+        malignant=malignant,
+        patient=token_hex(8),
+        appearance=Appearance(*np.median(looks, axis=0).tolist()),
+        selection=selection_of(fields),
+        reviewed=case.reviewed,
+    )
+
+
+def _joined(profile: Profile, reference: Reference) -> Profile:
+    if any(
+        key in each.fingerprints for each in profile.references for key in reference.fingerprints
+    ):
         raise InputError("The profile already has a case with this picture")
-    pictures |= own
+    return replace(profile, references=(*profile.references, reference))
 
 
-def _refitted(
-    archive: Archive, profile: Profile, added: dict[Confirmed, list[str]], progress: Progress | None
+def _fields_for(case: Case, profile: Profile) -> list[OutlinedField]:
+    """The fields that are under this profile, or under none."""
+    names = {
+        each: own.name if (own := case.profile_of(each)) else profile.name for each in case.fields
+    }
+    fields = [each for each, name in names.items() if name == profile.name]
+    if names and not fields and not case.synthetic:
+        other = next(iter(names.values()))
+        raise InputError(f"The case is from the microscope of another profile, {other}")
+    return fields
+
+
+def _detected_anew(archive: Archive, stored: StoredCase) -> Case:
+    """The case with today's detections in place of an earlier detector's. A draft keeps them."""
+    case = stored.case
+    for each in stored.case.fields:
+        untouched = (n for n in each.nuclei if n.source is Source.DETECTED and not n.edited)
+        if any(nucleus.selection_version != SELECTION_VERSION for nucleus in untouched):
+            nuclei = reconcile(each.nuclei, detect(each.field), deleted=each.deleted)
+            case = case.with_nuclei(each.id, measured(each.field, nuclei))
+    if case is not stored.case and stored.status is Status.DRAFT:
+        archive.save(stored.case, case)
+    return case
+
+
+def _with_scale(
+    profile: Profile, cases: Sequence[Sequence[OutlinedField]], malignant: bool
 ) -> Profile:
-    benign, cancers = (
-        [*(each.case_id for each in held), *added.get(diagnosis, ())]
-        for held, diagnosis in (
-            (profile.references, Confirmed.BENIGN),
-            (profile.cancers, Confirmed.MALIGNANT),
-        )
-    )
-    if not benign and not cancers:
+    """A profile that has no scale, with the microns that most of these cases state.
+
+    Failing those, it takes the scale at which their nuclei are as large as the cohort's of their
+    class. The model does not depend on it: it only lets the snake work at its usual size.
+    """
+    if profile.cohort_px_per_px or profile.references:
         return profile
-    return fitted(
-        profile,
-        lambda case_id: archive.load(case_id).case,
-        references=benign,
-        cancers=cancers,
-        progress=progress,
+    scales = [own_scale(fields[0].field) for fields in cases if fields]
+    stated = [scale for scale, source in scales if scale and source != FROM_RED_CELLS]
+    if 2 * len(stated) > len(cases):
+        um_per_px = median_low(stated)
+        return replace(profile, um_per_px=um_per_px, cohort_px_per_px=nominal_scale(um_per_px))
+    radii_px = [
+        np.mean(features[:, _RADIUS]) / (each.field.cohort_px_per_px or 1)
+        for fields in cases
+        for each in fields
+        if len(features := counted_features([each]))
+    ]
+    cohort = diagnostic_cohort()
+    usual = np.median(cohort.statistics[cohort.malignant == malignant, _RADIUS])
+    return replace(
+        profile, cohort_px_per_px=float(usual / np.median(radii_px)) if radii_px else 1.0
     )
 
 
-def _pictures(profile: Profile) -> set[str]:
-    return {key for each in profile.references + profile.cancers for key in each.fingerprints}
+def _readable(entries: Sequence[CaseFiles], profile: Profile) -> Iterator[Sequence[OutlinedField]]:
+    """The fields of the first few cases. One that cannot be read is refused in its own turn."""
+    for entry in islice(entries, _FIRST_LOOK):
+        with suppress(InputError):
+            yield _read(entry, profile).fields
+
+
+def _read(entry: CaseFiles, profile: Profile) -> Case:
+    return outlined_case(open_fields(entry.paths, profile=profile), profile=profile)
+
+
+def _bin_leftovers(archive: Archive, case: Case, profile: Profile) -> None:
+    """Bin the draft of this case that a killed set-up left, which validation would count again."""
+    for entry in cases_with_picture(archive, case.fields[0].field):
+        left = entry.status is Status.DRAFT and entry.case_id not in profile.case_ids
+        if left and archive.details(entry.case_id) == case.details:
+            archive.bin(entry.case_id)
 
 
 def _one_size(profile: Profile, sizes: dict[str, set[tuple[int, int]]]) -> tuple[int, int] | None:
-    """The size that all the sound references' pictures have, if there are enough to tell."""
-    doubts = check_profile_references(profile.references, ()).doubts
-    sound = [each for each, doubt in zip(profile.references, doubts, strict=True) if not doubt]
-    seen = {size for each in sound for size in sizes[each.case_id]}
-    return seen.pop() if len(seen) == 1 and len(sound) >= FEWEST_REFERENCES else None
-
-
-def _refusal(entry: CaseFiles, error: InputError) -> str:
-    cause = entry.cause(error)
-    return cause if cause.startswith(entry.name) else f"{entry.name}: {cause}"
+    """The size that the pictures of all the references in use have, if there are enough to tell."""
+    used = in_use(profile.references, usual_selection(profile.references))
+    seen = {size for each in used for size in sizes[each.case_id]}
+    return seen.pop() if len(seen) == 1 and len(used) >= _FEWEST_FOR_SIZE else None

@@ -1,33 +1,36 @@
-"""Where a profile stands, in words, and what each further reference would buy."""
+"""What a profile can do now, how each of its references fares, and how far it has to go."""
 
 from dataclasses import dataclass
-from functools import cache
 
-from xcyt.assessment.model import shipped_model
-from xcyt.assessment.references import FEWEST_REFERENCES, check_profile_references, scale_conflict
-from xcyt.diagnosis.classifier import Call
-from xcyt.diagnosis.estimate import estimate
-from xcyt.diagnosis.link import from_microns, uncertainty_of
-from xcyt.diagnosis.profile import Profile
-from xcyt.nuclei.measurement.protocol import SCORE_SD
-from xcyt.statistics.cohorts import diagnostic_cohort
+import numpy as np
 
-ENOUGH_REFERENCES = 20
-ENOUGH_CANCERS = 3
+from xcyt.assessment.references import basis_of, in_use, is_current, usual_selection
+from xcyt.assessment.wording import explain
+from xcyt.diagnosis.classifier import Call, Classifier
+from xcyt.diagnosis.diagnose import held_out_calls
+from xcyt.diagnosis.profile import Profile, Reference
+from xcyt.diagnosis.profile_classifier import FEWEST_OF_EACH, patient_counts
+from xcyt.diagnosis.reasons import Cause, Reason
+
+ADVISED_OF_EACH = 20
+"""Calls are most useful from about so many patients of each class."""
+_STATES = {
+    Cause.STALE_REFERENCES: "To be measured again",
+    Cause.CLASSES_REVERSED: "No calls: the labels look reversed",
+    Cause.CLASSES_OVERLAP: "No calls: the classes do not part",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Member:
-    """One of the cases that a profile rests on.
+class ReferenceStatus:
+    """One of a profile's references.
 
     Attributes:
-        verdict: How it is used, or why it is not.
-        troubled: Whether it is a reference that was set aside, or a cancer that was missed.
+        verdict: Its call with its patient held out, or why it is not used.
+        troubled: Whether it is not used, or is called wrongly.
     """
 
-    case_id: str
-    cancer: bool
-    nuclei: int
+    reference: Reference
     verdict: str
     troubled: bool
 
@@ -37,92 +40,90 @@ class ProfileStatus:
     """What a profile can do now.
 
     Attributes:
-        references: How many are in use.
-        definite_share: Of cases like the cohort's, those that would get a definite call.
+        benign: With `cancers`, how many patients' references are in use.
         state: In a few words.
-        advice: The next thing to do.
+        advice: How it fares, and the next thing to do.
         barred: Whether it has failed a check, which `advice` then names.
     """
 
-    references: int
-    definite_share: float
+    benign: int
+    cancers: int
+    classifier: Classifier | None
     state: str
     advice: str
     barred: bool
-    members: tuple[Member, ...]
+    references: tuple[ReferenceStatus, ...]
 
 
 def profile_status(profile: Profile) -> ProfileStatus:
-    standing = check_profile_references(profile.references, profile.cancers)
-    used = standing.link.references if standing.link else 0
-    calls = standing.cancer_calls or (None,) * len(profile.cancers)
-    members = [
-        Member(
-            case_id=each.case_id,
-            cancer=False,
-            nuclei=each.nuclei,
-            verdict=f"Set aside. {doubt}" if doubt else "In use" if standing.link else "Waiting",
-            troubled=doubt is not None,
+    selection = usual_selection(profile.references)
+    used = in_use(profile.references, selection)
+    basis = basis_of(used, profile.name)
+    malignant = np.array([each.malignant for each in used], bool)
+    benign, cancers = patient_counts(malignant, np.array([each.patient for each in used]))
+    calls = dict(zip(used, held_out_calls(basis) or [None] * len(used), strict=True))
+
+    refusal = basis.refusal
+    if basis.classifier is None and not all(map(is_current, profile.references)):
+        refusal = Reason(Cause.STALE_REFERENCES, {"source": profile.name})
+    barred = refusal is not None and refusal.cause in _STATES
+    if refusal and barred:
+        state, advice = _STATES[refusal.cause], explain(refusal)
+    elif refusal:
+        state = f"{_of(benign)} benign and {_of(cancers)} malignant patients"
+        advice = (
+            f"It gives a probability once it has {FEWEST_OF_EACH} confirmed patients of each "
+            "class, and until then only measurements. Add folders of old cases, or confirm new "
+            "ones in their follow-up."
         )
-        for each, doubt in zip(profile.references, standing.doubts, strict=True)
-    ] + [
-        Member(
-            case_id=each.case_id,
-            cancer=True,
-            nuclei=each.nuclei,
-            verdict=f"Called {call}" if call else "Waiting for references",
-            troubled=call is Call.BENIGN,
-        )
-        for each, call in zip(profile.cancers, calls, strict=True)
-    ]
-    conflict = standing.link and scale_conflict(profile, standing.link)
-    if standing.link is None:
-        state = "Microns only" if profile.um_per_px else "No scale yet"
-    elif conflict:
-        state = "No calls"
     else:
-        state = "No benign calls" if standing.distrust else f"Calibrated on {used} references"
+        state = f"Fitted to {benign} benign and {cancers} malignant patients"
+        advice = _performance(calls, enough=min(benign, cancers) >= ADVISED_OF_EACH)
     return ProfileStatus(
-        references=used,
-        definite_share=definite_share(used, microns=profile.um_per_px is not None),
+        benign=benign,
+        cancers=cancers,
+        classifier=basis.classifier,
         state=state,
-        advice=conflict or standing.distrust or _advice(profile, used),
-        barred=bool(conflict or standing.distrust),
-        members=tuple(members),
+        advice=advice,
+        barred=barred,
+        references=tuple(_status(each, calls, selection) for each in profile.references),
     )
 
 
-@cache
-def definite_share(references: int, *, microns: bool = False) -> float:
-    """The share of the cohort's cases that a link on so many references would call definitely."""
-    if references:
-        link = uncertainty_of(references)
-    elif microns:
-        link = from_microns()
+def _of(count: int) -> str:
+    return f"{count} of {FEWEST_OF_EACH}" if count < FEWEST_OF_EACH else str(count)
+
+
+def _wrong(reference: Reference, call: Call | None) -> bool:
+    return call is (Call.BENIGN if reference.malignant else Call.MALIGNANT)
+
+
+def _status(
+    reference: Reference, calls: dict[Reference, Call | None], selection: str
+) -> ReferenceStatus:
+    if reference in calls:
+        call = calls[reference]
+        verdict = f"Called {call} when held out" if call else "In use"
+        return ReferenceStatus(
+            reference=reference, verdict=verdict, troubled=_wrong(reference, call)
+        )
+    if not is_current(reference):
+        why = "It was measured by an earlier version"
+    elif reference.selection != selection:
+        why = "Its nuclei were chosen in another way than most references' were"
     else:
-        return 0.0
-    statistics = diagnostic_cohort().statistics
-    calls = estimate(shipped_model().diagnosis, statistics, link, protocol_sd=SCORE_SD).calls
-    return 1 - calls.count(Call.INDETERMINATE) / len(calls)
+        why = "Its edges are of another width than the others', as if from another objective"
+    return ReferenceStatus(reference=reference, verdict=f"Set aside. {why}", troubled=True)
 
 
-def _advice(profile: Profile, used: int) -> str:
-    microns = profile.um_per_px is not None
-    now = f"About {definite_share(used, microns=microns):.0%} of cases get a definite call now."
-    if not used:
-        now = now if microns else "It gives measurements only, and no case gets a call."
-        return (
-            f"{now} Add consecutive confirmed-benign cases: {FEWEST_REFERENCES} bring definite "
-            f"calls to {definite_share(FEWEST_REFERENCES):.0%}, and {ENOUGH_REFERENCES} bring "
-            f"them to {definite_share(ENOUGH_REFERENCES):.0%}."
-        )
-    steps = [now]
-    if used < ENOUGH_REFERENCES:
-        gain = 100 * (definite_share(used + 1) - definite_share(used))
-        steps.append(
-            f"The next reference would add {gain:.1f} points, and {ENOUGH_REFERENCES} in all "
-            f"would give {definite_share(ENOUGH_REFERENCES):.0%}."
-        )
-    if len(profile.cancers) < ENOUGH_CANCERS:
-        steps.append(f"Add {ENOUGH_CANCERS} or more confirmed cancers to check the profile.")
-    return " ".join(steps)
+def _performance(calls: dict[Reference, Call | None], *, enough: bool) -> str:
+    definite = sum(call is not Call.INDETERMINATE for call in calls.values())
+    wrong = sum(_wrong(*each) for each in calls.items())
+    unreviewed = sum(not each.reviewed for each in calls)
+    sentences = [
+        f"With each patient held out, {definite} of its {len(calls)} references score clear of the "
+        f"overlap, {wrong} of them on the wrong side.",
+        f"The outlines of {unreviewed} have not been reviewed." if unreviewed else "",
+        "" if enough else f"More cases, to about {ADVISED_OF_EACH} of each, narrow the intervals.",
+    ]
+    return " ".join(filter(None, sentences))

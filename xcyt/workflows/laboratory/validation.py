@@ -12,6 +12,7 @@ from xcyt.archive.store import Archive
 from xcyt.archive.stored import StoredCase
 from xcyt.assessment import Assessment, Diagnosis, assess
 from xcyt.assessment.model import shipped_model
+from xcyt.assessment.result import Units
 from xcyt.diagnosis.classifier import Call
 from xcyt.progress import Progress
 from xcyt.statistics.intervals import Z_95, wilson_interval
@@ -30,7 +31,7 @@ def confirmed_results(
     """Each real, confirmed case of one profile or of all, oldest first and one at a time.
 
     A signed case has the assessment that was signed. A draft is assessed under the latest
-    version of its profile, with itself left out of the references.
+    version of its profile, with its patient left out of the references.
 
     Args:
         progress: Is given the number done, and 0 for the total, which is not known ahead.
@@ -39,7 +40,7 @@ def confirmed_results(
         if progress:
             progress(done, 0)
         case = stored.case
-        if case.synthetic or profile_name not in (None, case.profile and case.profile.name):
+        if case.synthetic or profile_name not in (None, *(each.name for each in case.profiles)):
             continue
         signature = stored.signed_as_is
         if signature:
@@ -55,7 +56,8 @@ class Outcome:
     Attributes:
         diagnosis: None where it was withheld.
         prospective: Whether it was signed, so that its call was fixed before this validation.
-        refitted: Whether its model is one that the laboratory fitted.
+        refitted: Whether it was judged by the cohort's plane as the laboratory refitted it.
+        reviewed: Whether a clinician had confirmed its outlines.
     """
 
     day: date
@@ -63,6 +65,7 @@ class Outcome:
     diagnosis: Diagnosis | None
     prospective: bool = False
     refitted: bool = False
+    reviewed: bool = True
 
     @property
     def call(self) -> Call | None:
@@ -147,7 +150,9 @@ def validate(
             cancer=stored.follow_up.diagnosis is Confirmed.MALIGNANT,
             diagnosis=assessment.diagnosis,
             prospective=stored.signed_as_is is not None,
-            refitted=assessment.model.version != shipped_model().version,
+            refitted=assessment.units is Units.COHORT
+            and assessment.classifier != shipped_model().diagnosis,
+            reviewed=stored.case.reviewed,
         )
         for stored, assessment in confirmed_results(archive, profile_name, progress)
         for entry in archive.entries([stored.case.id])

@@ -1,14 +1,15 @@
 """The confirmed diagnosis, and the course of a cancer."""
 
-from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from xcyt.archive.errors import ConflictError
 from xcyt.archive.follow_up import Confirmed, FollowUp
 from xcyt.archive.store import Archive
 from xcyt.case import Case
 from xcyt.tables.dates import day
+from xcyt.workflows.laboratory.references import record_follow_up
 
-from ...widgets.controls import label
+from ...widgets.controls import label, show_message
 from ...widgets.date_edit import DateEdit
 from ...widgets.form_dialog import FormDialog, patient_line
 
@@ -30,9 +31,16 @@ class FollowUpDialog(FormDialog):
 
         self.form.addRow("Confirmed &diagnosis", self.diagnosis)
         self.form.addRow("&How", self.note)
+        own = sorted({each.name for each in case.profiles if not each.built_in})
+        self.reference = QCheckBox(
+            "Once confirmed, it &joins " + " and ".join(own).replace("&", "&&")
+        )
+        self.reference.setChecked(known.reference)
+        if own:
+            self.form.addRow("", self.reference)
         self.form.addRow("&Last disease-free", self.disease_free_on)
         self.form.addRow("&Recurred", self.recurred_on)
-        use = "It serves your laboratory’s validation and refitting, and changes no report."
+        use = "It serves your laboratory’s profiles and validation, and changes no signed report."
         if case.details.taken_on is None:
             use += " Months of follow-up need the date on which the specimen was taken."
         self.form.addRow(label(use, "muted"))
@@ -44,6 +52,7 @@ class FollowUpDialog(FormDialog):
             note=self.note.text().strip(),
             disease_free_on=self.disease_free_on.value(),
             recurred_on=self.recurred_on.value(),
+            reference=self.reference.isChecked(),
         )
         if follow_up != self._known:
             stored = self._archive.follow_up(self._case_id)
@@ -53,7 +62,8 @@ class FollowUpDialog(FormDialog):
                     f"Someone else has just recorded: {_in_words(stored)}. OK again replaces that "
                     "with yours, and Cancel keeps it"
                 )
-            self._archive.set_follow_up(self._case_id, follow_up)
+            for refusal in record_follow_up(self._archive, self._case_id, follow_up):
+                show_message(self.parentWidget(), "Follow-up recorded", refusal)
 
 
 def _in_words(follow_up: FollowUp) -> str:

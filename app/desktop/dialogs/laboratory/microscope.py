@@ -1,9 +1,11 @@
 """The form that describes a profile's microscope, for a new profile or an existing one."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
+from xcyt.archive.case_file import FIXATIONS, STAINS
 from xcyt.archive.store import Archive
 from xcyt.diagnosis.profile import Profile
 from xcyt.imaging.field import Field
@@ -48,6 +50,11 @@ class MicroscopeDialog(FormDialog):
         self.name.setPlaceholderText("Such as Room 2, 40×, Papanicolaou")
         self.name.setEnabled(profile is None)
         self.scale = NumberEdit(profile.um_per_px if profile else um_per_px, placeholder="Unknown")
+        self.stain, self.fixation = QComboBox(editable=True), QComboBox(editable=True)
+        self.stain.addItems(STAINS)
+        self.fixation.addItems(FIXATIONS)
+        self.stain.setCurrentText(profile.stain if profile else "")
+        self.fixation.setCurrentText(profile.fixation if profile else "")
         self.bit_depth = QComboBox()
         self.bit_depth.addItems([f"{depth} bits" if depth else "Automatic" for depth in _DEPTHS])
         self.bit_depth.setCurrentIndex(_DEPTHS.index(profile.bit_depth if profile else None))
@@ -63,9 +70,11 @@ class MicroscopeDialog(FormDialog):
         scale_name.setWordWrap(False)
         scale_name.setBuddy(self.scale)
         self.form.addRow("&Name", self.name)
+        self.form.addRow("&Stain", self.stain)
+        self.form.addRow("&Fixation", self.fixation)
         self.form.addRow(scale_name, scale)
         self.form.addRow(
-            "", label("Optional. It labels sizes; the benign cases set the calibration.", "muted")
+            "", label("Optional. It gives sizes in microns; the model needs none.", "muted")
         )
         self.form.addRow("&Camera’s depth", self.bit_depth)
         if size:
@@ -73,15 +82,19 @@ class MicroscopeDialog(FormDialog):
         self.finish(self.scale if profile else self.name)
 
     def commit(self) -> None:
-        um_per_px, depth = self.scale.value(), _DEPTHS[self.bit_depth.currentIndex()]
+        described = replace(
+            self.profile or Profile(name=self.name.text()),
+            um_per_px=self.scale.value(),
+            bit_depth=_DEPTHS[self.bit_depth.currentIndex()],
+            stain=self.stain.currentText(),
+            fixation=self.fixation.currentText(),
+        )
         if self.profile is None:
-            self.profile = profiles.create(
-                self._archive, self.name.text(), um_per_px=um_per_px, bit_depth=depth
-            )
+            self.profile = profiles.create(self._archive, described)
         else:
             size = self.profile.image_size if self.one_size.isChecked() else None
             self.profile = profiles.edit(
-                self._archive, self.profile, um_per_px=um_per_px, image_size=size, bit_depth=depth
+                self._archive, self.profile, replace(described, image_size=size)
             )
 
     def measure_micrometer(self, path: Path) -> None:
@@ -94,6 +107,6 @@ class MicroscopeDialog(FormDialog):
             self.measure_micrometer(path)
 
     def _measure(self, field: Field) -> None:
-        dialog = ScaleDialog(field, parent=self)
+        dialog = ScaleDialog(field, parent=self, red_cells=False)
         dialog.accepted.connect(lambda: self.scale.set_value(dialog.um_per_px))
         open_dialog(dialog)

@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QDialog, QListWidget, QWidget
 from xcyt.archive.follow_up import Confirmed
 from xcyt.archive.store import Archive
 from xcyt.diagnosis.profile import Profile
-from xcyt.workflows.laboratory.status import profile_status
 
 from ....report.laboratory_wording import profile_facts
 from ...widgets.controls import button, confirm, label, open_dialog
@@ -17,8 +16,8 @@ from .setup import set_up
 from .validation import show_validation
 
 _NONE_YET = (
-    "There is no profile yet. A profile links one microscope, objective and preparation to the "
-    "cohort, from a folder of old benign cases. Setting one up takes about ten minutes."
+    "There is no profile yet. A profile learns the diagnosis for one microscope, objective and "
+    "preparation from your own confirmed benign and malignant cases."
 )
 
 
@@ -87,9 +86,7 @@ class ProfilesDialog(QDialog):
     def _describe(self, profile: Profile) -> None:
         facts = [f"{fact}: {value}" for fact, value in profile_facts(profile)]
         self.title.setText(profile.name)
-        self.facts.setText(
-            " · ".join([profile_status(profile).state, f"Version {profile.version}", *facts])
-        )
+        self.facts.setText(" · ".join([f"Version {profile.version}", *facts]))
 
     def _enable(self) -> None:
         idle, members = not self.members.busy, self.members

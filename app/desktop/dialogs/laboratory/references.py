@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
@@ -19,15 +18,14 @@ from PySide6.QtWidgets import (
 
 from xcyt.archive.follow_up import Confirmed
 from xcyt.archive.store import Archive
-from xcyt.assessment.references import FEWEST_REFERENCES
 from xcyt.case import Case, OutlinedField
-from xcyt.charts.canvas import line_chart
+from xcyt.charts.diagnosis import class_densities
 from xcyt.diagnosis.profile import Profile
 from xcyt.errors import InputError, XcytError
 from xcyt.progress import Progress
 from xcyt.workflows.laboratory import references
-from xcyt.workflows.laboratory.references import Enrolment, add_cases
-from xcyt.workflows.laboratory.status import ProfileStatus, definite_share, profile_status
+from xcyt.workflows.laboratory.references import AddedFolder, add_cases
+from xcyt.workflows.laboratory.status import profile_status
 
 from ....report.field_figure import field_svg
 from ....report.wording import counted
@@ -40,23 +38,17 @@ from ...widgets.layouts import NO_MARGINS, container, row
 from ...widgets.progress import ProgressDialog
 from ...widgets.theme import colours
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 _ID = Qt.ItemDataRole.UserRole
 _MOST_REFUSALS_SHOWN = 3
 
-_USES = {
-    Confirmed.BENIGN: "It is confirmed benign, so it will help to link this microscope to the "
-    "cohort. Add benign cases as they come, not only those that went to biopsy. It is never used "
-    "for its own result.",
-    Confirmed.MALIGNANT: "It is a confirmed cancer, so it will check the link without shaping it.",
-    None: "Record the case’s confirmed diagnosis in its follow-up first.",
-}
+_USE = (
+    "It is confirmed {}, and will join the cases that the profile’s model is fitted to. "
+    "It is never used for its own result."
+)
 
 
 class ReferenceList(QWidget):
-    """Lists one profile's references and cancers, and changes them in the background."""
+    """Lists one profile's references, and changes them in the background."""
 
     changed = Signal(object)
     """The profile's new version."""
@@ -80,7 +72,7 @@ class ReferenceList(QWidget):
         self.picture = QSvgWidget()
         self.picture.setAccessibleName("The chosen case with its outlines")
         self.picture.setFixedSize(290, 170)
-        self.gains = ChartView(height=170, name="Definite calls by number of references")
+        self.densities = ChartView(height=170, name="The references’ held-out scores")
         self.advice = label()
         self.trouble = label("", "warning")
         self.bar = ProgressBar()
@@ -93,7 +85,7 @@ class ReferenceList(QWidget):
         grid.setSpacing(10)
         grid.addWidget(self.table, 0, 0, 2, 1)
         grid.addWidget(self.picture, 0, 1)
-        grid.addWidget(self.gains, 1, 1)
+        grid.addWidget(self.densities, 1, 1)
         for place, below in enumerate((self._working, self.trouble, self.advice), 2):
             grid.addWidget(below, place, 0, 1, 2)
         grid.setColumnStretch(0, 1)
@@ -117,24 +109,27 @@ class ReferenceList(QWidget):
         self.profile, found = profile, profile_status(profile)
         titles = {each.case_id: each.title for each in self._archive.entries(profile.case_ids)}
         self.table.clear()
-        for member in sorted(found.members, key=lambda each: (not each.troubled, not each.cancer)):
-            kind = "Malignant" if member.cancer else "Benign"
-            use = member.verdict.partition(". ")[0]
-            item = QTreeWidgetItem([titles.get(member.case_id, ""), kind, str(member.nuclei), use])
-            item.setData(0, _ID, member.case_id)
-            if member.troubled:
+        doubts = []
+        for each in sorted(
+            found.references, key=lambda each: (not each.troubled, not each.reference.malignant)
+        ):
+            reference, title = each.reference, titles.get(each.reference.case_id, "")
+            kind = "Malignant" if reference.malignant else "Benign"
+            item = QTreeWidgetItem(
+                [title, kind, str(reference.nuclei), each.verdict.partition(". ")[0]]
+            )
+            item.setData(0, _ID, reference.case_id)
+            if each.troubled:
+                doubts.append(f"{title}, {kind.lower()}: {each.verdict}.")
                 for place in range(item.columnCount()):
                     item.setBackground(place, QColor(colours().warning_ground))
             self.table.addTopLevelItem(item)
-        doubts = [
-            f"{titles.get(member.case_id, '')}: {member.verdict}."
-            for member in found.members
-            if member.troubled and not member.cancer
-        ]
         troubles = [found.advice if found.barred else "", note, *_first_few(doubts)]
         set_text_or_hide(self.trouble, "\n".join(filter(None, troubles)))
-        self.advice.setText("" if found.barred else found.advice)
-        self.gains.set_chart(_gains, found)
+        self.advice.setText("" if found.barred else f"{found.state}. {found.advice}")
+        self.densities.setVisible(found.classifier is not None)
+        if found.classifier:
+            self.densities.set_chart(class_densities, found.classifier)
         if first := self.table.topLevelItem(0):
             self.table.setCurrentItem(first)
 
@@ -155,15 +150,13 @@ class ReferenceList(QWidget):
 
     def measure_again(self) -> None:
         self._change(
-            lambda profile, progress: references.add_cases(
-                self._archive, profile, [], progress=progress
-            )
+            lambda profile, progress: references.measure_again(self._archive, profile, progress)
         )
 
     def stop(self) -> None:
         self._jobs.cancel_all()
 
-    def _change(self, work: Callable[[Profile, Progress], Profile | Enrolment]) -> None:
+    def _change(self, work: Callable[[Profile, Progress], Profile | AddedFolder]) -> None:
         profile = self.profile
         self.bar.setRange(0, 0)
         self._jobs.start(
@@ -173,7 +166,7 @@ class ReferenceList(QWidget):
             progress=self.bar.advance,
         )
 
-    def _done(self, result: Profile | Enrolment) -> None:
+    def _done(self, result: Profile | AddedFolder) -> None:
         if isinstance(result, Profile):
             self.show_profile(result)
         else:
@@ -218,18 +211,6 @@ def _first_few(lines: list[str]) -> list[str]:
     return [*lines[:shown], f"And {counted(len(lines) - shown, 'other')}."]
 
 
-def _gains(found: ProfileStatus, **style: Any) -> "Figure":
-    counts = [FEWEST_REFERENCES, 4, 5, 7, 10, 15, 20, 30, max(40, found.references)]
-    labels = "Benign references; the dot is this profile", "Definite calls, %"
-    with line_chart(*labels, "Simulated", xlim=(0, counts[-1]), ylim=(0, 100), **style) as (
-        figure,
-        axes,
-    ):
-        axes.plot(counts, [100 * definite_share(count) for count in counts])
-        axes.plot(found.references, 100 * found.definite_share, "o")
-    return figure
-
-
 class ReferenceDialog(FormDialog):
     changed = Signal(object)
     """The profile's new version."""
@@ -245,7 +226,12 @@ class ReferenceDialog(FormDialog):
         self.names.addItems(names)
         self.names.setCurrentText(case.profile.name if case.profile else "")
         self.form.addRow("&Profile", self.names)
-        words = _USES[diagnosis] if names else "Set up a profile for this microscope first."
+        if not names:
+            words = "Set up a profile for this microscope first."
+        elif not diagnosis:
+            words = "Record the case’s confirmed diagnosis in its follow-up first."
+        else:
+            words = _USE.format(diagnosis)
         self.form.addRow(label(words, "muted" if diagnosis and names else "warning"))
         self.proceed.setEnabled(bool(diagnosis and names))
         self.finish(self.names)
@@ -257,14 +243,17 @@ class ReferenceDialog(FormDialog):
         if self._case_id in profile.case_ids:
             raise InputError(f"{profile.name} has this case already")
         ProgressDialog("Adding the case", self, reads_only=False).run(
-            lambda progress: add_cases(self._archive, profile, [self._case_id], progress=progress),
+            lambda _: add_cases(self._archive, profile, [self._case_id]),
             self._added,
         )
 
     def _added(self, profile: Profile) -> None:
         found = profile_status(profile)
-        verdicts = {each.case_id: each.verdict for each in found.members}
-        verdict = verdicts.get(self._case_id, "Not used, having too few nuclei at this scale")
+        verdict = found.references[profile.case_ids.index(self._case_id)].verdict
         self.accept()
         self.changed.emit(profile)
-        show_message(self.parentWidget(), profile.title, f"This case: {verdict}.\n\n{found.advice}")
+        show_message(
+            self.parentWidget(),
+            profile.title,
+            f"This case: {verdict}.\n\n{found.state}. {found.advice}",
+        )

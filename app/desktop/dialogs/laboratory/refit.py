@@ -85,7 +85,10 @@ class RefitDialog(QDialog):
 
     def _gathered(self, training: Training) -> None:
         self._training = training
-        self.cases.setText(str(training))
+        own = (
+            "Each profile fits its own model as its cases are confirmed: see Laboratory > Profiles."
+        )
+        self.cases.setText(f"{training}\n{own}" if training.own_units else str(training))
         self._choose()
 
     def _choose(self) -> None:

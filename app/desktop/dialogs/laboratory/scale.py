@@ -1,13 +1,21 @@
-"""The scale of one picture: kept from its file, typed, or measured with a line."""
+"""The scale of one picture: kept from its file, typed, or measured on a line or on red cells."""
 
 import math
 from dataclasses import replace
 
 from PySide6.QtCore import QLineF, QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
-from xcyt.diagnosis.profile import TYPED, Profile, calibrated, own_scale
+from xcyt.diagnosis.profile import (
+    FEWEST_RED_CELLS,
+    FROM_RED_CELLS,
+    TYPED,
+    Profile,
+    calibrated,
+    own_scale,
+    red_cell_scale,
+)
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
 from xcyt.imaging.scale import check_line_length
@@ -24,13 +32,17 @@ _GRIP_PX = 9
 
 
 class Ruler(Viewport):
-    """Drag to draw the line, or to move either end. Shift keeps it level or upright."""
+    """Drag to draw the line, or to move either end. Shift keeps it level or upright.
+
+    With `several`, each drag elsewhere adds a line, and the earlier ones stay.
+    """
 
     measured = Signal()
 
     def __init__(self, field: Field) -> None:
         super().__init__()
         self.ends: tuple[Point, Point] | None = None
+        self.several, self.earlier = False, list[tuple[Point, Point]]()
         self._picture = Picture(field.pixels)
         self._dragging = False
         self.setAccessibleName("Picture to draw a line of known length on")
@@ -41,12 +53,22 @@ class Ruler(Viewport):
     def length_px(self) -> float | None:
         return math.dist(*self.ends) if self.ends else None
 
+    @property
+    def lines(self) -> list[tuple[Point, Point]]:
+        return [*self.earlier, *([self.ends] if self.ends else [])]
+
+    def start_again(self, *, several: bool) -> None:
+        self.several, self.earlier, self.ends = several, [], None
+        self.update()
+
     def pressed(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
         fixed = point
         if self.ends:
             near, far = sorted(self.ends, key=lambda end: math.dist(end, point))
             if math.dist(near, point) * self.camera.zoom <= _GRIP_PX:
                 fixed = far
+            elif self.several:
+                self.earlier.append(self.ends)
         self.ends, self._dragging = (fixed, point), True
         self.update()
 
@@ -71,24 +93,32 @@ class Ruler(Viewport):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(colours().line))
             self._picture.draw(painter, self.camera, device_ratio=self.devicePixelRatioF())
-            if self.ends is None:
-                return
-            line = QLineF(*(QPointF(*self.camera.to_view(end)) for end in self.ends))
-            normal = line.normalVector()
-            normal.setLength(_GRIP_PX)
-            across = normal.p2() - normal.p1()
-            bars = [QLineF(end - across, end + across) for end in (line.p1(), line.p2())]
+            strokes = []
+            for ends in self.lines:
+                line = QLineF(*(QPointF(*self.camera.to_view(end)) for end in ends))
+                normal = line.normalVector()
+                normal.setLength(_GRIP_PX / (1 + self.several))
+                across = normal.p2() - normal.p1()
+                strokes += [
+                    line,
+                    *(QLineF(end - across, end + across) for end in (line.p1(), line.p2())),
+                ]
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for pen in (QPen(QColor("#10151c"), 3.5), QPen(QColor("#ffe94d"), 1.5)):
                 painter.setPen(pen)
-                painter.drawLines([line, *bars])
+                painter.drawLines(strokes)
 
 
 class ScaleDialog(FormDialog):
     """Once accepted, `um_per_px` (None for unknown) and `source` are for `analyze.with_scale`."""
 
     def __init__(
-        self, field: Field, profile: Profile | None = None, parent: QWidget | None = None
+        self,
+        field: Field,
+        profile: Profile | None = None,
+        parent: QWidget | None = None,
+        *,
+        red_cells: bool = True,
     ) -> None:
         about = (
             f"{field.name or 'Picture'}: type the length that one pixel covers on the slide, or "
@@ -115,6 +145,10 @@ class ScaleDialog(FormDialog):
             name.setBuddy(edit)
             self.form.addRow(name, row(edit, note, grow=note, spacing=10))
 
+        self.red_cells = QCheckBox("No scale bar: drag across a few round &red cells instead")
+        self.red_cells.toggled.connect(self._use_red_cells)
+        if red_cells:
+            self.form.addRow("", self.red_cells)
         self.ruler.measured.connect(self._line_drawn)
         self.length.textEdited.connect(self._measure)
         self.scale.textEdited.connect(lambda: self._from(TYPED))
@@ -125,14 +159,34 @@ class ScaleDialog(FormDialog):
     def commit(self) -> None:
         if self.source == TYPED:
             self.um_per_px = self.scale.value()
-        if self.source != TYPED and self.ruler.ends and self.length.value() is None:
+        elif self.red_cells.isChecked():
+            self.um_per_px = red_cell_scale([math.dist(*ends) for ends in self.ruler.lines])
+        elif self.ruler.ends and self.length.value() is None:
             raise InputError("Say how long the line is, in microns")
-        if self.source != TYPED and self.ruler.length_px:
+        elif self.ruler.length_px:
             check_line_length(self.ruler.length_px)
         bare = replace(self._field, um_per_px=None, scale_source="")
-        calibrated(bare, self._profile, um_per_px=self.um_per_px)
+        calibrated(bare, self._profile, um_per_px=self.um_per_px, source=self.source)
+
+    def _use_red_cells(self, ticked: bool) -> None:
+        self.ruler.start_again(several=ticked)
+        self.length.setEnabled(not ticked)
+        self.um_per_px, source = (None, FROM_RED_CELLS) if ticked else own_scale(self._field)
+        self.scale.set_value(self.um_per_px)
+        self._from(source)
+        self._line_drawn()
+
+    def _count_red_cells(self) -> None:
+        widths = [math.dist(*ends) for ends in self.ruler.lines]
+        self.drawn.setText(f"Red cells marked: {len(widths)}. It takes {FEWEST_RED_CELLS} or more.")
+        if len(widths) >= FEWEST_RED_CELLS:
+            self.scale.set_value(red_cell_scale(widths))
+            self._from(FROM_RED_CELLS)
 
     def _line_drawn(self) -> None:
+        if self.red_cells.isChecked():
+            self._count_red_cells()
+            return
         self._measure()
         if self.ruler.ends:
             self.length.setFocus()
@@ -157,8 +211,9 @@ class ScaleDialog(FormDialog):
         self.source = source
         profile = self._profile
         if self.scale.text().strip():
-            self.origin.setText(f"Source: {source}")
+            rough = ", so only approximate" if source == FROM_RED_CELLS else ""
+            self.origin.setText(f"Source: {source}{rough}")
         elif profile and profile.um_per_px:
             self.origin.setText(f"Left blank, it is the profile’s {profile.um_per_px:.4g}.")
         else:
-            self.origin.setText("With neither this nor a profile, there is no diagnosis.")
+            self.origin.setText("Left blank, sizes are in pixels.")

@@ -1,4 +1,4 @@
-"""The guided set-up: from a folder of old benign pictures to a working, checked profile."""
+"""The guided set-up: from folders of old benign and malignant cases to a working profile."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
@@ -6,26 +6,28 @@ from PySide6.QtWidgets import QDialog, QWidget
 from xcyt.archive.follow_up import Confirmed
 from xcyt.archive.store import Archive
 from xcyt.diagnosis.profile import Profile
-from xcyt.workflows.laboratory.status import ENOUGH_CANCERS, ENOUGH_REFERENCES, profile_status
+from xcyt.diagnosis.profile_classifier import FEWEST_OF_EACH
+from xcyt.workflows.laboratory.status import ADVISED_OF_EACH
 
 from ...widgets.controls import button, label, restyle, run_dialog
 from ...widgets.layouts import DIALOG_MARGINS, column, row
 from .microscope import MicroscopeDialog
 from .references import ReferenceList
 
+_HOW_MANY = f"at least {FEWEST_OF_EACH}, and better {ADVISED_OF_EACH},"
 _STEPS = {
     Confirmed.BENIGN: (
         "Add confirmed-benign cases",
-        f"Step 2 of 3. Choose a folder of about {ENOUGH_REFERENCES} old benign cases from this "
-        "microscope; a picture, or a subfolder of them, is one case. Take consecutive cases, not "
-        "only those that went to biopsy: their nuclei are larger, and would make the profile miss "
-        "cancers. You can review their outlines afterwards, under References in the worklist.",
+        f"Step 2 of 3. Choose a folder of {_HOW_MANY} old benign cases from this microscope; a "
+        "picture, or a subfolder of them, is one patient. Take consecutive cases, with fields "
+        "chosen as you will choose new ones. You can review their outlines afterwards, under "
+        "References in the worklist.",
     ),
     Confirmed.MALIGNANT: (
-        "Check it on confirmed cancers",
-        f"Step 3 of 3. Choose a folder of {ENOUGH_CANCERS} or more confirmed cancers from this "
-        "microscope, low-grade ones among them if you have any. They do not shape the profile. If "
-        "it calls them benign, it will give no benign calls until its references are put right.",
+        "Add confirmed cancers",
+        f"Step 3 of 3. Choose a folder of {_HOW_MANY} confirmed cancers from this microscope, "
+        "low-grade ones among them: the profile can catch only cancers like those it has seen. "
+        "With no old cases, finish now; each new case joins it when its diagnosis is confirmed.",
     ),
 }
 
@@ -81,9 +83,9 @@ class SetUpDialog(QDialog):
             self.accept()
 
     def _enable(self) -> None:
-        idle, found = not self.members.busy, profile_status(self.members.profile)
+        idle = not self.members.busy
         cancers = self.diagnosis is Confirmed.MALIGNANT
-        added = any(member.cancer == cancers for member in found.members)
+        added = any(each.malignant == cancers for each in self.members.profile.references)
         # Enter does what the step is for, until that has been done.
         for each, primary in ((self.add, not added), (self.onward, added)):
             each.setDefault(primary)

@@ -16,7 +16,7 @@ from xcyt.app.desktop.panels.worklist import Worklist
 from xcyt.archive.follow_up import Confirmed, FollowUp
 from xcyt.archive.store import Archive
 from xcyt.case import Case, Details
-from xcyt.diagnosis.profile import WISCONSIN
+from xcyt.diagnosis.profile import WISCONSIN, Profile
 from xcyt.imaging.field import Field
 from xcyt.workflows.analyze import analyze
 from xcyt.workflows.laboratory import profiles
@@ -104,6 +104,7 @@ def test_the_set_up_goes_from_a_micrometer_to_a_checked_profile(
     qtbot.mouseClick(first.proceed, LEFT)
     assert "needs a name" in first.fault.text()
     qtbot.keyClicks(first.name, "<b>Room 2</b>")
+    qtbot.keyClicks(first.stain, "Diff-Quik")
     Image.fromarray(PIXELS).save(tmp_path / "micrometer.png")
     first.measure_micrometer(tmp_path / "micrometer.png")
     qtbot.waitUntil(lambda: first.findChild(ScaleDialog) is not None, timeout=PATIENCE_MS)
@@ -115,7 +116,7 @@ def test_the_set_up_goes_from_a_micrometer_to_a_checked_profile(
     assert first.profile.um_per_px == pytest.approx(0.45, rel=0.01)
 
     dialog = shown(SetUpDialog(archive, first.profile))
-    assert "Add consecutive confirmed-benign cases: 3" in dialog.members.advice.text()
+    assert "0 of 8 benign and 0 of 8 malignant" in dialog.members.advice.text()
     for kind, numbers in (("benign", range(4)), ("malignant", [0])):
         folder = folder_of(tmp_path / kind, kind, numbers)
         (folder / "broken.png").write_text("not a picture")
@@ -129,14 +130,15 @@ def test_the_set_up_goes_from_a_micrometer_to_a_checked_profile(
         assert dialog.members.table.topLevelItem(0).text(1) == kind.capitalize()
         qtbot.keyClick(dialog.members.table, Qt.Key.Key_Return)
     profile = archive.profiles.get("<b>Room 2</b>")
-    assert (dialog.result(), len(profile.references), len(profile.cancers)) == (1, 4, 1)
+    assert (dialog.result(), profile.stain) == (1, "Diff-Quik")
+    assert [each.malignant for each in profile.references] == [False] * 4 + [True]
 
 
 def test_references_are_marked_removed_reviewed_and_validated(qtbot, shown, archive, tmp_path):
     assert "no profile yet" in shown(ProfilesDialog(archive)).facts.text()
     folder = folder_of(tmp_path / "benign", "benign", range(3))
     profile = add_folder(
-        archive, profiles.create(archive, "Room 2"), folder, Confirmed.BENIGN
+        archive, profiles.create(archive, Profile(name="Room 2")), folder, Confirmed.BENIGN
     ).profile
     case, _ = analyze([Field(pixels=picture("benign", 3))], profile=profile)
     archive.add(case)
@@ -148,10 +150,12 @@ def test_references_are_marked_removed_reviewed_and_validated(qtbot, shown, arch
     assert case.id in marked.args[0].case_ids
 
     dialog = shown(ProfilesDialog(archive))
-    assert "Calibrated on 4 references · Version 3" in dialog.facts.text()
+    assert "Version 3" in dialog.facts.text()
+    assert "4 of 8 benign" in dialog.members.advice.text()
     qtbot.mouseClick(dialog.remove, LEFT)
     settle(qtbot, dialog.members)
-    assert "Calibrated on 3 references · Version 4" in dialog.facts.text()
+    assert "Version 4" in dialog.facts.text()
+    assert "3 of 8 benign" in dialog.members.advice.text()
 
     qtbot.mouseClick(dialog.validation, LEFT)
     qtbot.waitUntil(lambda: dialog.findChild(PrintDialog) is not None, timeout=PATIENCE_MS)
@@ -163,7 +167,7 @@ def test_references_are_marked_removed_reviewed_and_validated(qtbot, shown, arch
 
 def test_old_pictures_used_as_references_stay_out_of_the_days_work(shown, archive, tmp_path):
     folder = folder_of(tmp_path / "old", "benign", range(3))
-    profile = profiles.create(archive, "Room 2", um_per_px=0.45)
+    profile = profiles.create(archive, Profile(name="Room 2", um_per_px=0.45))
     *old, named = add_folder(archive, profile, folder, Confirmed.BENIGN).profile.case_ids
     case = archive.load(named).case
     archive.save(case, replace(case, details=Details(patient_id="P-1")))

@@ -27,7 +27,7 @@ def confirm_cases(archive, rows):
     """Store a case like each of those rows of the cohort, with its diagnosis confirmed."""
     sample = read_field(files("xcyt.sample_images") / "benign.png")
     field = replace(
-        sample, pixels=sample.pixels[:200, :200].copy(), synthetic=False, um_per_px=None
+        sample, pixels=sample.pixels[:400, :640].copy(), synthetic=False, um_per_px=None
     )
     field, cohort = calibrated(field, WISCONSIN), diagnostic_cohort()
     for row in rows:
@@ -100,14 +100,19 @@ def test_too_few_cases_say_what_is_needed(qtbot, archive):
     assert "needs 30 benign" in dialog.caution.text()
 
 
-def test_follow_up_is_gathered_and_an_unlinked_case_is_left_out(archive):
-    cancer, unlinked = confirm_cases(archive, [1, 2])
+def test_follow_up_is_gathered_and_a_case_in_other_units_is_not_refitted_on(archive):
+    cancer, elsewhere = confirm_cases(archive, [1, 2])
     archive.set_follow_up(
         cancer.id, FollowUp(diagnosis=Confirmed.MALIGNANT, recurred_on=date(2022, 1, 1))
     )
-    archive.save(unlinked, with_profile(unlinked, None))
+    archive.set_follow_up(
+        elsewhere.id, FollowUp(diagnosis=Confirmed.MALIGNANT, recurred_on=date(2021, 1, 1))
+    )
+    archive.save(elsewhere, with_profile(elsewhere, None))
     training = training_from_archive(archive)
-    assert training.followed.months == pytest.approx([24], abs=0.1)
+    assert training.followed.months == pytest.approx([24, 12], abs=0.1)
+    assert np.isnan(training.followed.factors[:, 0]).tolist() == [False, True]
+    assert len(training.diagnosed.values) == 1
     assert training.followed.recurred.all()
     assert np.isnan(training.followed.factors[0, -2:]).all()
-    assert "1 not linked" in str(training)
+    assert "1 not in the cohort’s units" in str(training)

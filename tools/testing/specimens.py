@@ -1,0 +1,45 @@
+"""Rendered specimens, and folders of their pictures as a laboratory would keep them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from tools.build.samples import SAMPLES
+from tools.smear import Microscope, Specimen, render
+
+Slide = tuple[Specimen, int]
+"""A specimen and the seed that lays it out."""
+
+
+def typical(kind: str) -> Specimen:
+    """One of the samples, on a smaller field."""
+    return replace(SAMPLES[kind][0], width_um=190, height_um=140, nuclei=28)
+
+
+def slides(kind: str, count: int, *, seed: int) -> list[Slide]:
+    """Specimens like one of the samples, whose size varies between cases as in the cohort."""
+    generator = np.random.default_rng(seed)
+    usual = typical(kind)
+    return [
+        (
+            replace(
+                usual,
+                radius_um=usual.radius_um * generator.lognormal(0, 0.13),
+                chromatin=usual.chromatin * generator.lognormal(0, 0.15),
+            ),
+            1000 * seed + number,
+        )
+        for number in range(count)
+    ]
+
+
+def photograph(folder: Path, specimens: Sequence[Slide], microscope: Microscope) -> Path:
+    """A folder of pictures that state no scale, as an old camera's would."""
+    folder.mkdir()
+    for number, (specimen, seed) in enumerate(specimens):
+        pixels, _ = render(specimen, microscope, seed)
+        Image.fromarray(pixels).save(folder / f"{number:02}.png", compress_level=1)
+    return folder

@@ -1,0 +1,255 @@
+"""Assesses a case from its pictures: the fields of each profile apart, and the worse leading."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from xcyt.arrays import Floats
+from xcyt.assessment import diagnoses
+from xcyt.assessment.model import Model, shipped_model
+from xcyt.assessment.prognosis import with_prognosis
+from xcyt.assessment.references import basis_for
+from xcyt.assessment.result import Assessment, FieldScore, NuclearSizes, Units
+from xcyt.assessment.wording import SETTLE_BY_PICTURE, explain
+from xcyt.case import Case, OutlinedField
+from xcyt.diagnosis.classifier import Call
+from xcyt.diagnosis.diagnose import Basis, diagnose
+from xcyt.diagnosis.profile import FROM_RED_CELLS, Profile
+from xcyt.diagnosis.profile_classifier import ProfileClassifier
+from xcyt.diagnosis.reasons import Cause, Reason
+from xcyt.imaging.suitability import unsuitable
+from xcyt.nuclei.composition import mostly_inflammatory, type_counts
+from xcyt.nuclei.placement import misplaced
+from xcyt.statistics.columns import FEATURES, LENGTH_POWERS, STATISTICS
+from xcyt.statistics.from_nuclei import (
+    case_values,
+    counted_features,
+    raw_worst,
+    resample,
+    summarise,
+)
+
+FEWEST_NUCLEI = 7
+"""As in the cohort's thinnest cases."""
+_DRAWS = 128
+_AREA, _WORST_AREA = FEATURES.index("area"), STATISTICS.index("worst_area")
+
+_Counted = dict[OutlinedField, Floats]
+"""The fields in which some nuclei count, with those nuclei's (n, 10) features."""
+
+
+def assess(case: Case, model: Model | None = None) -> Assessment:
+    """Everything that can be said of a case. A poor case gets a reason, never an error."""
+    model = model or shipped_model()
+    inflamed = [
+        Reason(Cause.INFLAMMATORY, {"field": each.field.name or "the picture"})
+        for each in case.fields
+        if mostly_inflammatory(each.nuclei)
+    ]
+    # A field in which no nucleus counts adds nothing, so neither its scale nor its content matters.
+    groups: dict[Profile | None, _Counted] = defaultdict(dict)
+    for each in case.fields:
+        if len(features := counted_features([each])):
+            groups[case.profile_of(each)][each] = features
+    results = {
+        profile: _assessed(case, profile, counted, model, next(iter(inflamed), None))
+        for profile, counted in (groups or {case.profile: {}}).items()
+    }
+    leading = max(results, key=lambda profile: _gravity(results[profile]))
+    result = results[leading]
+
+    scored = {field.field_id: field for each in results.values() for field in each.fields}
+    cautions = [explain(why) for why in inflamed if why != result.why]
+    cautions += [_aside(each) for profile, each in results.items() if profile != leading]
+    visual = diagnoses.visual_diagnosis(model.visual, case.findings)
+    result = replace(
+        result,
+        nuclei=sum(each.nuclei for each in results.values()),
+        diagnosis=diagnoses.adjusted(result.diagnosis, case.findings.pretest_probability),
+        visual=visual,
+        disagreement=diagnoses.disagreement(result.diagnosis, visual),
+        fields=tuple(scored.get(each.id) or _field_score(case, each, 0) for each in case.fields),
+        by_type={
+            str(kind): count
+            for kind, count in type_counts(n for each in case.fields for n in each.nuclei).items()
+        },
+        cautions=tuple(cautions),
+        leading=leading.name if leading and len(results) > 1 else None,
+    )
+    if result.units is not Units.COHORT or result.diagnosis is None:
+        return with_prognosis(result, case)
+    worst_areas = resample(np.concatenate(list(groups[leading].values())), _DRAWS)[:, _WORST_AREA]
+    return with_prognosis(
+        result, case, result.row[_WORST_AREA], float(np.log(worst_areas.clip(1)).std())
+    )
+
+
+def nucleus_scores(case: Case, assessment: Assessment) -> dict[str, float]:
+    """By nucleus id, the score that the case would get if all its nuclei were like that one.
+
+    It is empty where there is no diagnosis, and leaves out the fields of another profile.
+    """
+    if assessment.diagnosis is None:
+        return {}
+    fields = [
+        each
+        for each, score in zip(case.fields, assessment.fields, strict=True)
+        if assessment.leading in (None, score.profile)
+    ]
+    features = counted_features(fields)
+    errors = np.broadcast_to(np.split(assessment.row, 3)[1], features.shape)
+    rows = np.c_[features, errors, features, features[:, _AREA]]
+    ids = (nucleus.id for each in fields for nucleus in each.nuclei if nucleus.counts)
+    return dict(zip(ids, assessment.classifier.score(rows).tolist(), strict=True))
+
+
+def _assessed(
+    case: Case, profile: Profile | None, counted: _Counted, model: Model, no_benign: Reason | None
+) -> Assessment:
+    """The measurements and the diagnosis of the fields that share a profile."""
+    basis = basis_for(list(counted) or case.fields, profile, case.id, model.diagnosis)
+    basis = replace(basis, no_benign=no_benign or basis.no_benign)
+    result = _measured(case, profile, counted, model, basis)
+    if why := _fault(case, counted) or basis.refusal:
+        return replace(result, why=why, withheld=explain(why))
+
+    # The last row is the whole; before it come the fields that have enough nuclei to be a case.
+    alone = [each for each, features in counted.items() if len(features) >= FEWEST_NUCLEI]
+    parts = [counted[each] for each in alone] if len(counted) > 1 else []
+    parts.append(np.concatenate(list(counted.values())))
+    assert basis.classifier is not None
+    sampling_sd = [basis.classifier.score(resample(part, _DRAWS)).std() for part in parts]
+    values = np.array([case_values(part) for part in parts])
+    found = diagnose(basis, values, sampling_sd=np.array(sampling_sd), pictures=True)
+    rows = [
+        diagnoses.diagnosis_of(found, row, settle=SETTLE_BY_PICTURE) for row in range(len(parts))
+    ]
+    by_field = dict(zip(alone, rows, strict=False))
+    diagnosis, why = rows[-1], found.reasons[-1]
+
+    if diagnosis and diagnosis.probability < 0.5:
+        # Pooling must not hide a field that is malignant, or too unlike the known cases to judge.
+        for (each, own), own_why in zip(by_field.items(), found.reasons, strict=False):
+            if own and own.call is Call.MALIGNANT:
+                diagnosis = diagnoses.with_malignant_field(diagnosis, own, each.field.name)
+                break
+            if own is None and own_why and own_why != basis.no_benign:
+                diagnosis, why = (
+                    None,
+                    replace(own_why, facts=own_why.facts | {"field": each.field.name}),
+                )
+                break
+    fields = tuple(
+        replace(field, score=own.score, call=own.call) if (own := by_field.get(each)) else field
+        for each, field in zip(counted, result.fields, strict=True)
+    )
+    if diagnosis is None and why:
+        return replace(result, fields=fields, why=why, withheld=explain(why))
+    return replace(result, fields=fields, diagnosis=diagnosis)
+
+
+def _measured(
+    case: Case, profile: Profile | None, counted: _Counted, model: Model, basis: Basis
+) -> Assessment:
+    """The assessment as far as it goes with no diagnosis."""
+    scaled = all(each.field.cohort_px_per_px for each in counted)
+    # Without a scale for all, each picture's own pixel is the only unit that they share.
+    features = np.concatenate(
+        [np.empty((0, len(FEATURES)))]
+        + [
+            rows if scaled else rows / (each.field.cohort_px_per_px or 1) ** LENGTH_POWERS[:10]
+            for each, rows in counted.items()
+        ]
+    )
+    classifier = basis.classifier
+    return Assessment(
+        nuclei=len(features),
+        statistics=_named(STATISTICS, summarise(features)) if len(features) > 1 else None,
+        raw_worst=_named(FEATURES, raw_worst(features)) if len(features) > 1 else None,
+        largest_area=float(case_values(features)[-1]) if len(features) >= FEWEST_NUCLEI else None,
+        sizes=_sizes(counted),
+        cohort_units=scaled and bool(counted),
+        nominal=classifier is not model.diagnosis,
+        diagnosis=None,
+        withheld=None,
+        prognosis=None,
+        visual=None,
+        disagreement=None,
+        fields=tuple(_field_score(case, each, len(rows)) for each, rows in counted.items()),
+        model=model,
+        profile=_title(profile, basis),
+        profile_classifier=classifier if isinstance(classifier, ProfileClassifier) else None,
+        synthetic=case.synthetic,
+    )
+
+
+def _fault(case: Case, counted: _Counted) -> Reason | None:
+    """Why these pictures and outlines can have no diagnosis, whatever judges them."""
+    if not case.fields:
+        return Reason(Cause.NO_PICTURE)
+    for each in counted or case.fields:
+        if finding := unsuitable(each.field):
+            return Reason(Cause.NOT_A_SMEAR, {"finding": finding})
+    if (count := sum(map(len, counted.values()))) < FEWEST_NUCLEI:
+        return Reason(Cause.TOO_FEW_NUCLEI, {"count": count, "fewest": FEWEST_NUCLEI})
+    for each in counted:
+        if misplaced(each.field, each.nuclei):
+            return Reason(Cause.MISPLACED_OUTLINES, {"field": each.field.name or "the picture"})
+    return None
+
+
+def _gravity(result: Assessment) -> tuple[int, float]:
+    """Orders results. No diagnosis is worse than a benign one, which it leaves unsure."""
+    diagnosis = result.diagnosis
+    order = (Call.BENIGN, None, Call.INDETERMINATE, Call.MALIGNANT)
+    return (order.index(diagnosis.call), diagnosis.probability) if diagnosis else (1, 0)
+
+
+def _aside(result: Assessment) -> str:
+    """The result of the fields that do not lead."""
+    call = f"are called {result.diagnosis.call}." if result.diagnosis else "have no diagnosis."
+    return f"The fields under {result.profile} {call} {result.withheld or ''}".strip()
+
+
+def _sizes(counted: _Counted) -> NuclearSizes | None:
+    diameters = []
+    for each, features in counted.items():
+        if each.field.um_per_px is None:
+            return None
+        um_per_unit = each.field.um_per_px / (each.field.cohort_px_per_px or 1)
+        diameters += (2 * np.sqrt(features[:, _AREA] / np.pi) * um_per_unit).tolist()
+    if len(diameters) < 2:
+        return None
+    return NuclearSizes(
+        mean_um=float(np.mean(diameters)),
+        sd_um=float(np.std(diameters, ddof=1)),
+        largest_um=max(diameters),
+        approximate=any(each.field.scale_source == FROM_RED_CELLS for each in counted),
+    )
+
+
+def _field_score(case: Case, outlined: OutlinedField, nuclei: int) -> FieldScore:
+    field, profile = outlined.field, case.profile_of(outlined)
+    return FieldScore(
+        field_id=outlined.id,
+        name=field.name,
+        nuclei=nuclei,
+        um_per_px=field.um_per_px,
+        region=field.region,
+        profile=profile.name if profile and any(each.profile for each in case.fields) else None,
+    )
+
+
+def _title(profile: Profile | None, basis: Basis) -> str:
+    if profile is None:
+        return "No profile"
+    if not (basis.classifier and basis.classifier.source):
+        return profile.title
+    benign, cancers = len(basis.classifier.benign_scores), len(basis.classifier.malignant_scores)
+    return f"{profile.title} ({benign} benign and {cancers} malignant references)"
+
+
+def _named(names: Sequence[str], values: Floats) -> dict[str, float]:
+    return dict(zip(names, values.tolist(), strict=True))
