@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from io import BytesIO
@@ -21,6 +22,7 @@ from xcyt.assessment import assess
 from xcyt.case import Case, Confirmation, Findings
 from xcyt.charts import DARK, LIGHT
 from xcyt.charts.canvas import line_chart, svg
+from xcyt.charts.diagnosis import class_densities
 from xcyt.diagnosis.surface import Surface
 from xcyt.errors import InputError, XcytError
 
@@ -95,6 +97,18 @@ def test_few_cases_are_each_marked_under_whole_curves_at_any_scale(scale):
     for curve in axes.lines[:2]:
         assert curve.get_ydata()[[0, -1]].max() < 0.02 * curve.get_ydata().max()
     assert {"10 benign cases", "10 malignant cases"} <= set(words(figure))
+
+
+@pytest.mark.parametrize("plain", [False, True])
+def test_a_profile_s_name_is_kept_as_typed_and_clear_of_the_key(plain):
+    result = with_few_cases(assessment())
+    classifier = copy(result.classifier)
+    vars(classifier)["source"] = r"Room $\two$"
+    figure = class_densities(classifier, result.diagnosis, plain=plain, size=(325, 150))
+    pixels(figure)
+    whose = figure.texts[-1]
+    assert whose.get_text().endswith("this laboratory" if plain else r"Room $\two$")
+    assert all(key.get_window_extent().y0 > whose.get_window_extent().y1 for key in figure.legends)
 
 
 def test_a_score_beyond_the_axis_is_still_given():

@@ -91,15 +91,11 @@ def finding(result: PatientResult) -> tuple[str, str]:
 
 def densities_key(assessment: Assessment) -> str:
     """How to read the density chart, and whose samples it shows."""
-    strokes = " Each small stroke below is one of them." * has_few_cases(assessment.classifier)
-    counts = len(assessment.classifier.benign_scores), len(assessment.classifier.malignant_scores)
-    whose = (
-        "from Wisconsin in the United States"
-        if counts == _WISCONSIN
-        else "from this laboratory"
-        if assessment.classifier.source
-        else "chosen by this laboratory"
-    )
+    classifier = assessment.classifier
+    strokes = " Each small stroke below is one of them." * has_few_cases(classifier)
+    whose = "from this laboratory" if classifier.source else "chosen by this laboratory"
+    if (len(classifier.benign_scores), len(classifier.malignant_scores)) == _WISCONSIN:
+        whose = "from Wisconsin in the United States"
     return (
         f"Each hill is earlier samples, {whose}: on the left those "
         f"that proved benign, and on the right those that proved to be cancer.{strokes} The "

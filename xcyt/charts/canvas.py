@@ -38,8 +38,8 @@ def canvas(
         axes = figure.add_subplot(**options)
         axes.patch.set_visible(False)
         yield figure, axes
-        if figure.get_layout_engine() is None:
-            for legend in figure.legends:  # Or saving with a margin would move it.
+        for legend in figure.legends if figure.get_layout_engine() is None else ():
+            if legend.get_bbox_to_anchor() is figure.bbox:  # which saving with a margin would move
                 legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
 
 
