@@ -29,6 +29,8 @@ def cluster():
     """A PostgreSQL server that the tests start for themselves, on loopback."""
     from tools.testing.server import Server, server_programs
 
+    if os.name != "posix":
+        pytest.skip("the tests' own PostgreSQL server is run by POSIX signals")
     if server_programs() is None:
         pytest.skip("PostgreSQL's server is not installed")
     with Server(durable=False) as started:

@@ -98,7 +98,7 @@ class Clinician:
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(path) for path in paths])
         how = (Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, _NO_KEYS)
-        QApplication.sendEvent(self.window, QDragEnterEvent(QPointF(500, 300), *how))
+        QApplication.sendEvent(self.window, QDragEnterEvent(QPoint(500, 300), *how))
         QApplication.sendEvent(self.window, QDropEvent(QPointF(500, 300), *how))
         self.wait()
 
