@@ -288,6 +288,15 @@ def test_a_heap_of_outlines_is_refused_before_any_is_compared(outline, count, re
         analyze([FIELD], [outlines[:100]], as_drawn=True)
 
 
+def test_cytoplasm_that_is_open_beside_its_nucleus_is_passed_over(read):
+    mask = np.zeros((100, 100), np.uint8)
+    cv2.circle(mask, (50, 50), 30, 1, -1)
+    cv2.circle(mask, (68, 50), 13, 2, -1)
+    imported = read(mask, "a.png", field=None)
+    assert [round(centroid(each.outline)[0]) for each in imported.nuclei] in ([68], [69])
+    assert imported.reasons[NotNucleus.CELL] == 1
+
+
 def test_nested_rings_in_a_mask_are_refused(read):
     rings = np.hypot(*np.ogrid[-300:300, -400:400]) // 3
     with pytest.raises(InputError, match="on top of one another"):

@@ -161,6 +161,7 @@ def labelled(read, heading, words, values, malignant):
         ("class", ("2.0", "4.0")),
         ("label", ("normal", "cancer")),
         ("target", ("B", "M")),
+        ("diagnosis", ("Benign.", "\uff2dalignant")),
         ("malignant", ("FALSE", "TRUE")),
         ("malignant", ("benign", "malignant")),
         ("is_benign", ("yes", "no")),

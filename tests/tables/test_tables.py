@@ -117,13 +117,13 @@ def test_a_workbook_is_never_read_in_part_or_past_the_limit(read, sheets, cause)
 @pytest.mark.parametrize("cell", [b"1\n", b"1\r", b"1,", b"1 "])
 def test_too_many_lines_or_cells_are_refused_before_any_is_parsed(read, cell, monkeypatch):
     monkeypatch.setattr(reading, "_MOST_CELLS", 2_000_000)
-    monkeypatch.setattr(reading, "from_bytes", pytest.fail)
+    monkeypatch.setattr("charset_normalizer.from_bytes", pytest.fail)
     with pytest.raises(InputError, match="at most 2,000,000"):
         read(cell * 2_000_001)
 
 
 def test_one_vast_line_is_refused_before_it_is_parsed(read, monkeypatch):
-    monkeypatch.setattr(reading, "from_bytes", pytest.fail)
+    monkeypatch.setattr("charset_normalizer.from_bytes", pytest.fail)
     with pytest.raises(InputError, match="a line of a table may be at most 2 MB"):
         read(b"a,b\n" + b"12," * 800_000)
 
@@ -152,6 +152,24 @@ def test_results_line_up_with_the_sheet_and_carry_its_identifiers(read):
 def test_an_identifier_is_carried_whatever_it_is_called(read, heading):
     header, rows = results_of(read(f"{heading},x\nS1,5\nS2,6\n"))
     assert (header[2], [row[2] for row in rows]) == (heading or "row", ["S1", "S2"])
+
+
+def test_closing_totals_are_named_and_not_scored(read):
+    _, rows = results_of(read("id,x\na,1\nb,3\n,\nTotal:,4\nMean,2\n"))
+    assert [row[0] for row in rows] == ["1", "3", None, None, None]
+    assert rows[-1] == [None, "sums up the rows above", None, 6]
+    assert len(read("statistic,x\nmean,1\nsd,2\n").rows) == 2
+
+
+def test_a_second_table_with_its_columns_in_another_order_is_refused(read):
+    assert read("a,b\n1,2\nA,B\n3,4\n").lines == [2, 4]
+    with pytest.raises(InputError, match="line 4 starts a table whose columns are in another"):
+        read("a,b\n1,2\n\nb,a\n3,4\n")
+
+
+def test_a_stray_nul_spoils_only_its_own_cell(read):
+    table = read("a;b;c\n1,5;2\x005;3,5\n1,5;2,5;3,5\n")
+    np.testing.assert_array_equal(table.matrix("abc"), [[1.5, np.nan, 3.5], [1.5, 2.5, 3.5]])
 
 
 def test_a_row_too_wide_for_excels_column_is_no_comment(read):

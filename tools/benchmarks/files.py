@@ -25,11 +25,13 @@ from tools.benchmarks.timing import Timing, milliseconds, show
 from tools.build.samples import FOLDER, SAMPLES
 from tools.smear import COHORT_UM_PER_PX, Microscope, render
 from tools.testing.slides import write_smear_slide
+from xcyt.errors import InputError
 from xcyt.imaging.field import SlideRegion
 from xcyt.imaging.reader import read_field
 from xcyt.imaging.slide import Slide
 from xcyt.nuclei.formats import read_outlines, write_outlines
 from xcyt.nuclei.nucleus import Nucleus
+from xcyt.tables.reading import read_table
 from xcyt.workflows.slide_fields import overlap
 
 
@@ -49,7 +51,10 @@ def _pictures_and_outlines(folder: Path) -> Iterator[Timing]:
     large = replace(sample, pixels=np.tile(sample.pixels, (7, 7, 1))[:4000, :5000])
     Image.fromarray(large.pixels).save(folder / "large.jpg", quality=92)
     tifffile.imwrite(folder / "large.tif", large.pixels.astype(np.uint16) << 4)
+    stack = np.stack([large.pixels[:1536, :2048]] * 9)
+    tifffile.imwrite(folder / "stack.ome.tif", stack, metadata={"axes": "ZYXS"})
     for work, path in (
+        ("Find the sharpest of nine 3-megapixel planes", folder / "stack.ome.tif"),
         (f"Read a {sample.width}×{sample.height} PNG", FOLDER / "malignant.png"),
         ("Read a 20-megapixel JPEG", folder / "large.jpg"),
         ("Read a 20-megapixel 12-bit TIFF", folder / "large.tif"),
@@ -66,6 +71,23 @@ def _pictures_and_outlines(folder: Path) -> Iterator[Timing]:
         yield Timing(work=f"Write {count:,} outlines", value=milliseconds(write, repeats=1))
         read = partial(read_outlines, path, large)
         yield Timing(work=f"Read {count:,} outlines", value=milliseconds(read, repeats=1))
+
+    write_outlines(path, [Nucleus(outline=centred + at / 1000) for at in range(4000)], large)
+    (folder / "lists.geojson").write_bytes(b"[]," * 80_000_000)
+    (folder / "column.csv").write_bytes(b"1\n" * 60_000_000)
+    for work, refuse in (
+        ("4,000 overlapping outlines", partial(read_outlines, path)),
+        ("240 MB of empty lists as GeoJSON", partial(read_outlines, folder / "lists.geojson")),
+        ("a 120 MB table of one column", partial(read_table, folder / "column.csv")),
+    ):
+        took = milliseconds(partial(_refused, refuse), repeats=1)
+        yield Timing(work=f"Refuse {work}", value=took, target=1000)
+
+
+def _refused(read: Callable[[], object]) -> None:
+    with suppress(InputError):
+        read()
+        raise AssertionError("it was accepted")
 
 
 def _browsing(path: Path, cancer: SlideRegion) -> list[Timing]:

@@ -20,7 +20,7 @@ from xcyt.statistics.labels import (
     refuse_reversed_follow_up,
     yes_or_no,
 )
-from xcyt.tables.reading import Table, is_missing, read_table
+from xcyt.tables.reading import Table, is_missing, plain_word, read_table
 
 _SUMMARY_SPELLINGS = {
     "mean": ("mean", "average", "avg", "1"),
@@ -192,7 +192,9 @@ class Rows:
     @property
     def units(self) -> list[str]:
         """Each row's entry in the `units` column; empty where there is none."""
-        return self.texts("units")
+        cells = self.texts("units")
+        words = {cell: plain_word(cell) for cell in set(cells)}
+        return [words[cell] for cell in cells]
 
     @property
     def patients(self) -> list[str]:

@@ -8,6 +8,7 @@ import numpy as np
 from xcyt.arrays import Floats
 from xcyt.errors import InputError
 from xcyt.statistics.columns import STATISTICS
+from xcyt.tables.reading import plain_word
 
 
 def _vocabulary(true: str, false: str) -> dict[str, bool]:
@@ -32,7 +33,7 @@ _LEAST_AREA, _LEAST_Z = 0.35, -1.9
 
 def label_word(cell: str) -> str:
     """A cell as the vocabularies spell it: ` Malignant` is `malignant`, and `1.0` is `1`."""
-    return re.sub(r"^(\d+)[.,]0+$", r"\1", cell.strip().casefold())
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", plain_word(cell))
 
 
 def yes_or_no(cell: str) -> bool | None:

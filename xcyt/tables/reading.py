@@ -6,6 +6,7 @@ import io
 import locale
 import math
 import re
+import unicodedata
 import zlib
 from array import array
 from collections import Counter
@@ -17,7 +18,6 @@ from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
-from charset_normalizer import from_bytes
 
 from xcyt.arrays import Floats
 from xcyt.errors import InputError
@@ -33,6 +33,7 @@ _USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", locale.getencoding(), "cp125
 """Preferred, since a few accents among numbers are too little to tell code pages apart."""
 _OPENING_ROWS, _OPENING_CHARACTERS = 200, 2**20  # The layout is judged on these.
 _MISSING = frozenset({"", "?", "-", "–", "—", ".", "na", "n/a", "#n/a", "nan", "null", "none"})
+_SUMMARIES = frozenset({"total", "totals", "grand total", "sum", "mean", "average", "median", "sd"})
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _WIDE_SIGNS = str.maketrans("\u2212\uff0d\uff0b\uff0e\uff0c", "--+.,")  # Typeset and CJK input.
 _QUOTED = re.compile(r'"[^"\r\n]*"')
@@ -50,7 +51,7 @@ class Table:
         rows: All of one length.
         lines: Each row's line in the file.
         overlong: The rows that had more cells than there are columns, so may be misaligned.
-        skipped: By line, why each blank row, comment or repeated header among them is no row.
+        skipped: By line, why each blank row, comment, repeated header or total is no row.
     """
 
     name: str
@@ -122,6 +123,12 @@ def parse_number(text: str) -> float:
     return value
 
 
+def plain_word(cell: str) -> str:
+    """A cell as words are compared: in lower case and usual letters, with no closing full stop."""
+    word = unicodedata.normalize("NFKC", cell).strip().casefold()
+    return word.removesuffix(".") if word[-2:-1].isalpha() else word
+
+
 def is_missing(cell: str) -> bool:
     """Whether a cell is one of the usual ways to say that there is no value."""
     return cell.strip().lower() in _MISSING
@@ -157,16 +164,20 @@ def _bytes_of(path: Path) -> bytes:
 
 def _records(data: bytes) -> Iterator[tuple[int, Sequence[str]]]:
     """The line and the cells of each row of text, blank ones too."""
+    from charset_normalizer import from_bytes
+
     if max(data.count(b"\n"), data.count(b"\r")) > _MOST_LINES:
         raise InputError(f"a table may have at most {_MOST_LINES:,} lines; split it")
     _check_cells(max(map(data.count, f"{_DELIMITERS} ".encode())))
     if max(map(len, data.splitlines()), default=0) > _LONGEST_LINE_MB * 2**20:
         raise InputError(f"a line of a table may be at most {_LONGEST_LINE_MB} MB")
     text = from_bytes(data, cp_isolation=_USUAL_ENCODINGS).best() or from_bytes(data).best()
-    if text is None or "\0" in (opening := str(text)[:_OPENING_CHARACTERS]):
+    opening = str(text)[:_OPENING_CHARACTERS]
+    if text is None or opening.count("\0") > 1 + len(opening) // 1000:
         raise InputError("it is neither a table of text nor a workbook")
     delimiter = _delimiter(opening)
-    source = io.TextIOWrapper(io.BytesIO(str(text).encode(errors="replace")), "utf-8-sig")
+    encoded = str(text).replace("\0", "\ufffd").encode(errors="replace")
+    source = io.TextIOWrapper(io.BytesIO(encoded), "utf-8-sig")
     reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
     line, width = 1, 0
     try:
@@ -238,10 +249,17 @@ def _laid_out(name: str, records: Iterable[tuple[int, Sequence[str]]]) -> Table:
     width = _used_width(names) if has_header else usual
     _check_cells(width * len(rows))
 
+    named = has_header and not _only_numbers_columns(first)
+    headings = {cell.strip().casefold() for cell in first}
     body: list[tuple[str, ...]] = []
     body_lines, overlong = [], set[int]()
     for row, line in zip(rows[start:], lines[start:], strict=True):
-        if has_header and row == first:
+        leading = next(filter(None, map(str.strip, row))).casefold()
+        if has_header and (
+            row is first or (named and leading in headings and _same_cells(row, first))
+        ):
+            if [*map(plain_word, row)][:width] != [*map(plain_word, first)][:width]:
+                raise InputError(f"line {line} starts a table whose columns are in another order")
             skipped[line] = "repeats the header"
             continue
         if len(row) != width:
@@ -250,15 +268,29 @@ def _laid_out(name: str, records: Iterable[tuple[int, Sequence[str]]]) -> Table:
             row = row[:width] + ("",) * (width - len(row))
         body.append(row)
         body_lines.append(line)
-    named = has_header and not _only_numbers_columns(first)
+    while has_header and len(body) > 1 and _is_summary(body[-1], body[0]):
+        body.pop()
+        overlong.discard(len(body))
+        skipped[body_lines.pop()] = "sums up the rows above"
     return Table(
         name=name,
         header=tuple(cell.strip() for cell in names[:width]) if named else (),
         rows=body,
         lines=body_lines,
         overlong=frozenset(overlong),
-        skipped={at: why for at, why in sorted(skipped.items()) if lines[start] < at < lines[-1]},
+        skipped={at: why for at, why in sorted(skipped.items()) if lines[start] < at <= lines[-1]},
     )
+
+
+def _same_cells(row: Sequence[str], other: Sequence[str]) -> bool:
+    """Whether two rows have the same words, in any order."""
+    return {*map(plain_word, row), ""} == {*map(plain_word, other), ""}
+
+
+def _is_summary(row: Sequence[str], first: Sequence[str]) -> bool:
+    """Whether a row starts with a word such as "Total", unlike the table's first row."""
+    at, cell = next((at, cell) for at, cell in enumerate((*row, "?")) if cell.strip())
+    return plain_word(cell).rstrip(":") in _SUMMARIES and plain_word(first[at]) not in _SUMMARIES
 
 
 def _only_numbers_columns(row: Sequence[str]) -> bool:

@@ -27,7 +27,7 @@ def identifier_columns(table: Table) -> list[int]:
         return named
     for at in range(len(table.header)):
         cells = [row[at].strip() for row in table.rows[:200] if not is_missing(row[at])]
-        if 2 * len({cell for cell in cells if not is_number(cell)}) > max(len(cells), 1):
+        if len({cell for cell in cells if not is_number(cell)}) > max(0.8 * len(cells), 1):
             return [at]
     return []
 
@@ -37,8 +37,8 @@ def with_source_rows(
 ) -> tuple[list[str], Iterator[list[object]]]:
     """A header and rows for `write_csv` that line up with the table's sheet, header to header.
 
-    Each result gains the table's identifier columns and its row's `line`. A blank row, comment or
-    repeated header among the table's rows gets a row too, with only its line and its `reason`.
+    Each result gains the table's identifier columns and its row's `line`. A blank row, comment,
+    repeated header or total gets a row too, with only its line and its `reason`.
 
     Args:
         results: One for each of `table.rows`, with a cell for each name in `header`.

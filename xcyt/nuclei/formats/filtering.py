@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 import shapely
 
-from xcyt.arrays import Bools
+from xcyt.arrays import Bools, Ints
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
 from xcyt.nuclei.formats.classes import read_class
@@ -122,14 +122,7 @@ def _by_form(shapes: Sequence[Shape]) -> list[NotNucleus | None]:
     drawn = polygons([each.nucleus.outline for each in shapes])
     areas = shapely.area(drawn)
     boxes = _are_boxes(drawn) & [not each.traced for each in shapes]
-    outer, inner = shapely.STRtree(shapely.centroid(drawn)).query(drawn, "contains")
-    smaller = (areas[inner] < _MOST_OF_HOLDER * areas[outer]) & ~boxes[inner] & ~boxes[outer]
-    outer, inner = outer[smaller], inner[smaller]
-    shapely.prepare(drawn[outer])
-    inside = shapely.contains(drawn[outer], drawn[inner])
-    shared = shapely.area(shapely.intersection(drawn[outer[~inside]], drawn[inner[~inside]]))
-    inside[~inside] = shared >= _LEAST_INSIDE * areas[inner[~inside]]
-    outer, inner = outer[inside], inner[inside]
+    outer, inner = _holding(drawn, ~boxes)
 
     alone, specks = ~boxes, np.zeros(len(shapes), bool)
     alone[outer] = alone[inner] = False
@@ -155,6 +148,22 @@ def _by_form(shapes: Sequence[Shape]) -> list[NotNucleus | None]:
         next((reason for reason, found in findings.items() if found[at]), None)
         for at in range(len(shapes))
     ]
+
+
+def _holding(drawn: np.ndarray, among: Bools) -> tuple[Ints, Ints]:
+    """The pairs of which the first holds the second.
+
+    Hulls are compared, since in a mask a nucleus at its cell's edge is a bite out of the cytoplasm.
+    """
+    hulls, areas = shapely.convex_hull(drawn), shapely.area(drawn)
+    outer, inner = shapely.STRtree(shapely.centroid(drawn)).query(hulls, "contains")
+    smaller = areas[inner] < _MOST_OF_HOLDER * shapely.area(hulls)[outer]
+    possible = smaller & (outer != inner) & among[inner] & among[outer]
+    outer, inner = outer[possible], inner[possible]
+    inside = shapely.contains(hulls[outer], drawn[inner])
+    shared = shapely.area(shapely.intersection(hulls[outer[~inside]], drawn[inner[~inside]]))
+    inside[~inside] = shared >= _LEAST_INSIDE * areas[inner[~inside]]
+    return outer[inside], inner[inside]
 
 
 def _are_boxes(drawn: np.ndarray) -> Bools:

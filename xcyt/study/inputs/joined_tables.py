@@ -15,7 +15,7 @@ from xcyt.archive.keys import patient_key
 from xcyt.arrays import Bools, Floats, Ints
 from xcyt.errors import InputError
 from xcyt.statistics.from_table import find_columns
-from xcyt.tables.reading import Table, is_missing, read_table
+from xcyt.tables.reading import Table, is_missing, plain_word, read_table
 
 Key = tuple[str, ...]
 """What identifies a patient, an image or a lesion: its cell in each of some columns."""
@@ -118,7 +118,7 @@ def read_sheet(paths: Sequence[Path], expected: Sequence[str]) -> Sheet:
 
 def normalised(name: str) -> str:
     """The name in lower case with single spaces: `Breast_density` is `breast density`."""
-    return " ".join(name.casefold().replace("_", " ").split())
+    return " ".join(plain_word(name).replace("_", " ").split())
 
 
 def quoted(words: Sequence[str]) -> str:
