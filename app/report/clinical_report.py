@@ -66,7 +66,7 @@ def _blocks(report: Report) -> Iterator[str]:
         yield heading("Notes") + paragraph(details.notes.strip())
     yield _results(case, assessment)
     if assessment.sizes:
-        yield facts(wording.sizes(assessment.sizes), across=2, label_width=92)
+        yield facts(wording.sizes(assessment.sizes), across=2, label_width=108)
     if seen := wording.types_seen(assessment):
         yield fine_print(f"Nuclei seen: {seen}.")
     cautions = (

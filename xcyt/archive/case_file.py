@@ -71,6 +71,7 @@ def with_unlinked_profiles(case: Case, *, known_as: str) -> Case:
         return replace(
             linked,
             case_id=known_as if linked.case_id == case.id else f"elsewhere {number}",
+            revision="",
             fingerprints=tuple(key for key in linked.fingerprints if key in own),
         )
 

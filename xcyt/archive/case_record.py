@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
 
 from xcyt.arrays import Pixels
 from xcyt.case import Case, Category, Details, Findings, OutlinedField
@@ -116,9 +115,5 @@ def case_from(
 
 def with_references(profile: Profile, change: Callable[[int, Reference], Reference]) -> Profile:
     """The profile with each reference changed. `change` also takes its number, from 1."""
-    changed: dict[str, Any] = {
-        name: tuple(change(number, each) for number, each in enumerate(value, start=1))
-        for name, value in vars(profile).items()
-        if isinstance(value, tuple) and value and isinstance(value[0], Reference)
-    }
-    return replace(profile, **changed)
+    changed = (change(number, each) for number, each in enumerate(profile.references, start=1))
+    return replace(profile, references=tuple(changed))

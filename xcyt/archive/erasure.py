@@ -189,7 +189,11 @@ def _delete(db: Transaction, case_ids: set[str]) -> None:
 
     def nameless(_: int, reference: Reference) -> Reference:
         gone = reference.case_id in case_ids
-        return replace(reference, case_id="erased", fingerprints=()) if gone else reference
+        return (
+            replace(reference, case_id="erased", fingerprints=(), revision="")
+            if gone
+            else reference
+        )
 
     # In the earlier versions that other cases use, the reference keeps its numbers alone, so that
     # none of theirs moves. It keeps its digest, and takes the one that it would be saved under

@@ -48,6 +48,8 @@ class Entry:
     first_field: str
     assignee: str = ""
     proposed_by: str = ""
+    revision: str = ""
+    """Differs after any edit of the case."""
 
     @property
     def title(self) -> str:
@@ -133,4 +135,5 @@ def entry_from(row: Row) -> Entry:
         first_field=row.first_field,
         assignee=row.assignee,
         proposed_by=row.proposed_by,
+        revision=row.revision,
     )

@@ -1,5 +1,6 @@
 """A profile: one microscope, objective and preparation, with its confirmed cases."""
 
+import dataclasses
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -40,6 +41,7 @@ class Reference:
         patient: A random key that the references of one patient share.
         selection: How its nuclei were chosen. It is empty if Xcyt 0.1.0 measured it.
         reviewed: Whether a clinician had confirmed its outlines.
+        revision: Of the case when it was measured, so that it is not read again unless it changes.
     """
 
     case_id: str
@@ -52,6 +54,7 @@ class Reference:
     appearance: Appearance | None = None
     selection: str = ""
     reviewed: bool = False
+    revision: str = dataclasses.field(default="", compare=False)
 
     @property
     def values(self) -> tuple[float, ...]:

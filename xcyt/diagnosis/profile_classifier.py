@@ -94,12 +94,16 @@ class ProfileClassifier(Classifier):
         return plainly or (self.parts and self.agreement <= 0)
 
     def probability(self, score: ArrayLike) -> Floats:
-        """Averaged over what the densities' centre and slope might be, given so few cases."""
+        """Averaged over what the densities' centre and slope might be, given so few cases.
+
+        It keeps 1/(n + 2) from 0 and from 1, which is all that n cases can show.
+        """
         log_odds, count = np.asarray(score, float), self._inverse_count
         slope_variance = count / self._sd**2 + 2 / (len(self.scores) - 2)
         variance = self._sd**2 * count / 4 + slope_variance * log_odds**2
         probability: Floats = 1 / (1 + np.exp(-log_odds / np.sqrt(1 + np.pi / 8 * variance)))
-        return probability
+        least = 1 / (len(self.scores) + 2)
+        return probability.clip(least, 1 - least)
 
     def densities(self, score: ArrayLike) -> tuple[Floats, Floats]:
         benign, malignant = (

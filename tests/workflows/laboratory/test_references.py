@@ -145,6 +145,15 @@ def test_a_confirmed_case_joins_its_profile_unless_the_user_opts_out(archive):
     assert archive.follow_up(case.id).diagnosis is Confirmed.BENIGN
 
 
+def test_measuring_again_reads_only_the_cases_that_changed(archive, profile, monkeypatch):
+    case = archive.load(profile.case_ids[2]).case
+    archive.save(case, replace(case, reviewed=True))
+    read, load = [], archive.load
+    monkeypatch.setattr(archive, "load", lambda case_id: read.append(case_id) or load(case_id))
+    refreshed = measure_again(archive, archive.profiles.get("Room 2")).profile
+    assert (read, [each.reviewed for each in refreshed.references].index(True)) == ([case.id], 2)
+
+
 def test_two_cases_of_one_patient_count_as_one(archive, profile):
     for number in (5, 6):
         case = stored_case(archive, profile, "benign", number, Confirmed.BENIGN)

@@ -15,7 +15,13 @@ from xcyt.archive.patients import cases_of, cases_with_picture
 from xcyt.archive.store import Archive
 from xcyt.archive.stored import Status, StoredCase
 from xcyt.assessment import FEWEST_NUCLEI
-from xcyt.assessment.references import appearances, in_use, selection_of, usual_selection
+from xcyt.assessment.references import (
+    appearances,
+    in_use,
+    is_current,
+    selection_of,
+    usual_selection,
+)
 from xcyt.case import Case, Details, OutlinedField
 from xcyt.diagnosis.profile import (
     FROM_RED_CELLS,
@@ -89,7 +95,7 @@ def add_cases(archive: Archive, profile: Profile, case_ids: Sequence[str]) -> Pr
     for case_id in dict.fromkeys(case_ids):
         if case_id in profile.case_ids:
             continue
-        stored = archive.load(case_id)
+        revision, stored = _revision(archive, case_id), archive.load(case_id)
         if stored.follow_up.diagnosis is None:
             raise InputError("Record the case's confirmed diagnosis in its follow-up first")
         if not stored.status.in_force:
@@ -100,7 +106,9 @@ def add_cases(archive: Archive, profile: Profile, case_ids: Sequence[str]) -> Pr
         reference = _reference(stored.case, fields, changed, malignant)
         kin = {entry.case_id for entry in cases_of(archive, stored.case.details.patient_id)}
         patient = next((each.patient for each in changed.references if each.case_id in kin), None)
-        changed = _joined(changed, replace(reference, patient=patient or reference.patient))
+        changed = _joined(
+            changed, replace(reference, patient=patient or reference.patient, revision=revision)
+        )
     return succeed(archive, profile, changed)
 
 
@@ -122,10 +130,14 @@ def measure_again(
     for done, old in enumerate(profile.references):
         if progress:
             progress(done, len(profile.references))
+        revision = _revision(archive, old.case_id)
+        if is_current(old) and old.revision == revision:
+            references.append(old)
+            continue
         case = _detected_anew(archive, archive.load(old.case_id))
         try:
             new = _reference(case, _fields_for(case, profile), profile, old.malignant)
-            references.append(replace(new, patient=old.patient))
+            references.append(replace(new, patient=old.patient, revision=revision))
         except InputError as error:
             refused.append(f"{old.case_id[:8]}: {error}")
     changed = succeed(archive, profile, replace(profile, references=tuple(references)))
@@ -173,6 +185,10 @@ def add_folder(
             archive.add(case)
             kept.append(case.id)
             archive.set_follow_up(case.id, FollowUp(diagnosis=diagnosis))
+            *others, added = changed.references
+            changed = replace(
+                changed, references=(*others, replace(added, revision=_revision(archive, case.id)))
+            )
             sizes[case.id] = {(each.field.width, each.field.height) for each in case.fields}
         if kept and not profile.references:
             changed = replace(changed, image_size=profile.image_size or _one_size(changed, sizes))
@@ -217,6 +233,10 @@ def _reference(
         selection=selection_of(fields),
         reviewed=case.reviewed,
     )
+
+
+def _revision(archive: Archive, case_id: str) -> str:
+    return "".join(entry.revision for entry in archive.entries([case_id]))
 
 
 def _joined(profile: Profile, reference: Reference) -> Profile:
