@@ -3,6 +3,7 @@
 import sys
 from dataclasses import replace
 
+import psycopg
 import pytest
 
 from tools.evidence.shared_crashes import survive
@@ -128,6 +129,17 @@ def test_a_lost_connection_is_said_and_needs_no_restart(server, login, random):
     server.start()
     archive.save(case, case := random_edit(case, random))
     assert digest(archive.load(case.id).case) == digest(case)
+
+
+def test_a_server_that_comes_up_during_a_login_has_not_refused_it(server, login, monkeypatch):
+    connect = psycopg.connect
+
+    def still_starting(*_, **__):
+        monkeypatch.setattr(psycopg, "connect", connect)
+        raise psycopg.OperationalError("the database system is starting up")
+
+    monkeypatch.setattr(psycopg, "connect", still_starting)
+    assert login("trainee").search() == []
 
 
 @pytest.mark.parametrize("committed", [True, False])

@@ -17,6 +17,7 @@ PARTS = {
     "prognosis": "Prognosis",
     "report": "Charts and pages",
     "archive": "The archive",
+    "server": "The archive on a server",
     "files": "Files, slides and batches",
     "models": "Fitting and evaluating",
     "study": "Studies",

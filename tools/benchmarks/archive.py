@@ -4,6 +4,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -27,7 +28,8 @@ def timings() -> Iterator[Timing]:
     random = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder, Archive(Path(folder) / "home") as archive:
         _fill(archive, random)
-        yield from _searches(archive)
+        work = f"Search {CASES:,} cases, slowest text and order"
+        yield Timing(work=work, value=slowest_search(archive), target=50)
         for width, height, nuclei in ((640, 480, 20), (2560, 1920, 500), (5472, 3648, 5000)):
             case = random_case(random, nuclei)
             field = Field(pixels=_picture(random, width, height))
@@ -46,17 +48,24 @@ def _fill(archive: Archive, random: np.random.Generator) -> None:
     """Cases of 20 nuclei. They share one picture, since each is a file found by its name."""
     pattern = random_case(random, nuclei=20)
     for number in range(CASES):
-        name = " ".join("".join(random.choice(_SYLLABLES, 3)).title() for _ in range(2))
-        details = Details(patient_id=f"P{number:06}", patient_name=name, accession=f"C{number}")
+        details = random_details(random, number)
         archive.save(None, Case(fields=pattern.fields, profile=pattern.profile, details=details))
 
 
-def _searches(archive: Archive) -> Iterator[Timing]:
-    def first_screen(text: str, order: Order) -> float:
-        return milliseconds(lambda: archive.entries(archive.search(text, order=order)[:40]))
+def random_details(random: np.random.Generator, number: int) -> Details:
+    name = " ".join("".join(random.choice(_SYLLABLES, 3)).title() for _ in range(2))
+    return Details(patient_id=f"P{number:06}", patient_name=name, accession=f"C{number}")
 
-    slowest = max(first_screen(text, order) for text in ("", "a", "mu son") for order in Order)
-    yield Timing(work=f"Search {CASES:,} cases, slowest text and order", value=slowest, target=50)
+
+def slowest_search(archive: Archive) -> float:
+    """Milliseconds to the worklist's first screen: the first 2,000 ids, and 40 of their lines."""
+
+    def first_screen(text: str, order: Order) -> float:
+        ids = partial(archive.search, text, order=order, limit=2000)
+        return milliseconds(lambda: archive.entries(ids()[:40]))
+
+    texts = ("", "a", "mu son", "p000001")
+    return max(first_screen(text, order) for text in texts for order in Order)
 
 
 def _one_case(archive: Archive, case: Case, random: np.random.Generator) -> Iterator[Timing]:

@@ -59,7 +59,7 @@ def timings() -> Iterator[Timing]:
         with at_the_window(Path(scratch) / "edits") as user:
             user.window.detection.automatic = False
             for count, across, down in ((20, 1, 1), (500, 3, 2), (5000, 8, 6)):
-                yield from _editing(user, _smear(count, across, down))
+                yield from editing(user, smear(count, across, down))
 
 
 def _starting(scratch: Path) -> Iterator[Timing]:
@@ -95,7 +95,7 @@ def _a_day(user: Clinician) -> Iterator[Timing]:
     yield Timing(work="Next case on screen", value=float(np.median(turns)), target=200)
 
 
-def _smear(count: int, across: int, down: int) -> Case:
+def smear(count: int, across: int, down: int) -> Case:
     """A case of `count` nuclei on one rendered field laid `across` by `down` times."""
     specimen = Specimen(radius_um=5.2, nuclei=math.ceil(1.35 * count / (across * down)))
     pixels, outlines = render(specimen, Microscope(), seed=count)
@@ -107,7 +107,7 @@ def _smear(count: int, across: int, down: int) -> Case:
     return with_field(Case(), field, nuclei[:count])
 
 
-def _editing(user: Clinician, case: Case) -> Iterator[Timing]:
+def editing(user: Clinician, case: Case) -> Iterator[Timing]:
     (outlined,) = case.fields
     megapixels = outlined.field.width * outlined.field.height / 1e6
     size = f"{len(outlined.nuclei):,} nuclei, {megapixels:.2g} megapixels"

@@ -94,7 +94,7 @@ def survive(server: Server, *, clients: int, kills: int, seed: int) -> Counter[s
         (log_file := Path(name) / "log").touch()
         context = multiprocessing.get_context("forkserver")
         context.set_forkserver_preload(
-            ["tools.evidence.shared_crashes", "xcyt.archive.database.postgres", "tifffile"]
+            ["tools.testing.server", "xcyt.archive.database.postgres", "tifffile"]
         )
         seeds = count(1000 * seed + 1)
 

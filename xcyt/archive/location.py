@@ -183,19 +183,7 @@ def connect_to_server(address: str, *, prepared: bool = True) -> psycopg.Connect
     name = without_password(address)
     if address in _passwords:
         options["password"] = _passwords[address]
-    import psycopg
-    from psycopg import pq
-
-    target = psycopg.conninfo.make_conninfo(**options, client_encoding="utf8")
-    try:
-        db = psycopg.connect(target, autocommit=True, fallback_application_name="xcyt")
-    except psycopg.OperationalError as error:
-        cause = str(error).splitlines()[0].rpartition("failed: ")[2].removeprefix("FATAL:  ")
-        silent = isinstance(error, psycopg.errors.ConnectionTimeout)
-        if silent or pq.PGconn.ping(target.encode()) != pq.Ping.OK:
-            raise ConnectionLostError(name, cause) from None
-        asked = bool(error.pgconn and (error.pgconn.needs_password or error.pgconn.used_password))
-        raise LoginError(name, cause, needs_password=asked) from None
+    db = _log_in(name, options)
     with ExitStack() as on_error, explained_on_server(name):
         on_error.callback(db.close)
         db.execute("SET search_path = xcyt, pg_temp; SET synchronous_commit = on; SET jit = off")
@@ -205,6 +193,28 @@ def connect_to_server(address: str, *, prepared: bool = True) -> psycopg.Connect
             check_format(name, db.execute("SELECT format FROM login()").fetchall()[0][0])
         on_error.pop_all()
     return db
+
+
+def _log_in(
+    name: str, options: dict[str, Any], *, last_try: bool = False
+) -> psycopg.Connection[Any]:
+    import psycopg
+    from psycopg import pq
+
+    target = psycopg.conninfo.make_conninfo(**options, client_encoding="utf8")
+    try:
+        return psycopg.connect(target, autocommit=True, fallback_application_name="xcyt")
+    except psycopg.OperationalError as error:
+        # A failed login has no error code, so the server is asked whether it is up.
+        cause = str(error).splitlines()[0].rpartition("failed: ")[2].removeprefix("FATAL:  ")
+        silent = isinstance(error, psycopg.errors.ConnectionTimeout)
+        if silent or pq.PGconn.ping(target.encode()) != pq.Ping.OK:
+            raise ConnectionLostError(name, cause) from None
+        asked = bool(error.pgconn and (error.pgconn.needs_password or error.pgconn.used_password))
+        if asked or last_try:
+            raise LoginError(name, cause, needs_password=asked) from None
+    # It may have come up only this moment. A password is never tried twice.
+    return _log_in(name, options, last_try=True)
 
 
 def check_address(address: str) -> dict[str, Any]:
