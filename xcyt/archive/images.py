@@ -4,7 +4,9 @@ import io
 import os
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
 
@@ -40,22 +42,18 @@ class Images(ABC):
         """The name that these pixels have or would have."""
         return self._digests.get(id(pixels)) or sha256(_encoded(pixels)).hexdigest()
 
-    def pixels(self, db: Transaction, digest: str) -> Pixels:
-        import tifffile
-
-        file = io.BytesIO(self.file(db, digest))
-        pixels: Pixels = tifffile.imread(file, maxworkers=os.cpu_count())
-        self._remember(pixels, digest)
-        return pixels
+    @contextmanager
+    def decoding(
+        self, db: Transaction, digests: Iterable[str]
+    ) -> Iterator[Callable[[str], Pixels]]:
+        """Gives a function from each digest to its pixels, which are decoded in the background."""
+        with ThreadPoolExecutor(1) as thread:
+            jobs = {key: thread.submit(self._decoded, key, *self._read(db, key)) for key in digests}
+            yield lambda digest: jobs[digest].result()
 
     def file(self, db: Transaction, digest: str) -> bytes:
         """An image's file, checked against its hash."""
-        name, data = self._read(db, digest)
-        if data is None:
-            raise DamagedError(name, "an image is missing")
-        if sha256(data).hexdigest() != digest:
-            raise DamagedError(name, "an image does not match its hash")
-        return data
+        return _checked(digest, *self._read(db, digest))
 
     @abstractmethod
     def add_file(self, db: Transaction, data: bytes) -> str:
@@ -63,7 +61,7 @@ class Images(ABC):
 
     @abstractmethod
     def digests(self, db: Transaction) -> set[str]:
-        """All that is stored, including anything that a crash left half written."""
+        """All that is stored, including any file that a crash left half written."""
 
     @abstractmethod
     def remove(self, db: Transaction, digests: Collection[str]) -> None: ...
@@ -76,6 +74,14 @@ class Images(ABC):
 
     @abstractmethod
     def _read(self, db: Transaction, digest: str) -> tuple[Path | str, bytes | None]: ...
+
+    def _decoded(self, digest: str, name: Path | str, data: bytes | None) -> Pixels:
+        import tifffile
+
+        file = io.BytesIO(_checked(digest, name, data))
+        pixels: Pixels = tifffile.imread(file, maxworkers=os.cpu_count())
+        self._remember(pixels, digest)
+        return pixels
 
     def _remember(self, pixels: Pixels, digest: str) -> str:
         if id(pixels) not in self._digests:
@@ -152,6 +158,14 @@ class ImageTable(Images):
 
     def _read(self, db: Transaction, digest: str) -> tuple[str, bytes | None]:
         return str(self._database.name), db.value(select(images.c.file).filter_by(digest=digest))
+
+
+def _checked(digest: str, name: Path | str, data: bytes | None) -> bytes:
+    if data is None:
+        raise DamagedError(name, "an image is missing")
+    if sha256(data).hexdigest() != digest:
+        raise DamagedError(name, "an image does not match its hash")
+    return data
 
 
 def _encoded(pixels: Pixels) -> bytes:

@@ -1,9 +1,8 @@
 """The archive: every case, committed as it is edited, from draft to signed report."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Self
 from weakref import WeakKeyDictionary
@@ -144,7 +143,7 @@ class Archive:
     def load(self, case_id: str) -> StoredCase:
         with self.database.reading() as db:
             row = row_of(db, case_id)
-            stored = self._read(db, row, partial(self.images.pixels, db))
+            stored = self._read(db, row)
         self._seen[stored.case] = row.revision, stored.status
         return stored
 
@@ -164,7 +163,7 @@ class Archive:
             row_of(db, case_id)
             if not 1 <= version <= versions.latest_signed(db, case_id):
                 raise InputError(f"This case has no signed version {version}")
-            (case,) = versions.read_cases(db, partial(self.images.pixels, db), case_id, version)
+            (case,) = versions.read_cases(db, self.images, case_id, version)
             return case, versions.read_signature(db, case_id, version)
 
     def sign(self, case: Case, *, category: Category, model: Model, signer: str = "") -> StoredCase:
@@ -398,7 +397,7 @@ class Archive:
         db.run(cases.insert(), [columns | origin])
         return row_of(db, case_id)
 
-    def _read(self, db: Transaction, row: Row, pixels: Callable[[str], Pixels]) -> StoredCase:
+    def _read(self, db: Transaction, row: Row, held: Iterable[Pixels] = ()) -> StoredCase:
         status, signature, numbers = status_of(row), None, [WORKING]
         if status not in (Status.DRAFT, Status.BINNED):
             signature = versions.read_signature(db, row.id, versions.latest_signed(db, row.id))
@@ -406,7 +405,7 @@ class Archive:
             numbers += [signature.version] * (status is Status.AMENDING)
         else:
             model = read_document(db, Model, row.model) if row.model else settings.current_model(db)
-        case, *signed = versions.read_cases(db, pixels, row.id, *numbers)
+        case, *signed = versions.read_cases(db, self.images, row.id, *numbers, held=held)
         return StoredCase(
             case=case,
             status=status,
@@ -421,12 +420,7 @@ class Archive:
 
     def _read_back(self, db: Transaction, case: Case) -> StoredCase:
         """The stored case, whose outlines must be the ones that this person has been shown."""
-        held = {self.images.digest(each.field.pixels): each.field.pixels for each in case.fields}
-        stored = self._read(
-            db,
-            row_of(db, case.id),
-            lambda digest: held[digest] if digest in held else self.images.pixels(db, digest),
-        )
+        stored = self._read(db, row_of(db, case.id), [each.field.pixels for each in case.fields])
         if not all(map(same_nuclei, stored.case.fields, case.fields)):
             raise ConflictError("This case's outlines have been changed from outside Xcyt")
         return stored

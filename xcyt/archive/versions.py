@@ -1,6 +1,6 @@
 """Writes and reads the versions of a case: the working one, and each that was signed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, partial
 from itertools import count
 from secrets import token_hex
@@ -94,24 +94,32 @@ def revert(db: Transaction, case_id: str) -> None:
 
 
 def read_cases(
-    db: Transaction, pixels: Callable[[str], Pixels], case_id: str, *numbers: int
+    db: Transaction, images: Images, case_id: str, *numbers: int, held: Iterable[Pixels] = ()
 ) -> list[Case]:
-    """Versions of one case, by number. They share the objects that they have in common."""
+    """Versions of one case, by number. They share the objects that they have in common.
+
+    Pictures that are `held` already are not read again.
+    """
     rows = [_row(db, case_id, number) for number in numbers]
-    records = dict(db.run(select(nuclei.c.number, nuclei.c.record).filter_by(case_id=case_id)))
-    keys = list({key for row in rows for key in nucleus_keys(row)})
-    by_key = dict(zip(keys, unpack_nuclei(map(records.get, keys)), strict=True))
-    profiles, pixels = cache(partial(read_document, db, Profile)), cache(pixels)
+    contents = [unpack(Content, row.content) for row in rows]
+    known = {images.digest(pixels): pixels for pixels in held}
+    wanted = {field.image for content in contents for field in content.fields} - known.keys()
+    with images.decoding(db, wanted) as decoded:
+        records = dict(db.run(select(nuclei.c.number, nuclei.c.record).filter_by(case_id=case_id)))
+        keys = list({key for row in rows for key in nucleus_keys(row)})
+        by_key = dict(zip(keys, unpack_nuclei(map(records.get, keys)), strict=True))
+        known |= {digest: decoded(digest) for digest in wanted}
+    profiles = cache(partial(read_document, db, Profile))
     return [
         case_from(
-            unpack(Content, row.content),
+            content,
             case_id=case_id,
             nuclei=[by_key[key] for key in nucleus_keys(row)],
             profile=profiles(row.profile) if row.profile else None,
-            pixels=pixels,
+            pixels=known.__getitem__,
             profiles=profiles,
         )
-        for row in rows
+        for row, content in zip(rows, contents, strict=True)
     ]
 
 

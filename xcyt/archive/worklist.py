@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from enum import Enum
 
-from sqlalchemy import ColumnElement, select, text
+from sqlalchemy import ColumnElement, func, select, text
 
 from xcyt.archive.case_record import Content
 from xcyt.archive.database.tables import cases
@@ -27,10 +27,10 @@ class Order(Enum):
 
     NEWEST = "number DESC"
     OLDEST = "number"
-    NAME = "name_key = '', name_key, number DESC"
-    TAKEN = "taken_on IS NULL, taken_on DESC, number DESC"
+    NAME = "nullif(name_key, '') NULLS LAST, number DESC"
+    TAKEN = "taken_on DESC NULLS LAST, number DESC"
     # The length puts 99 before 100.
-    ACCESSION = "accession = '', length(accession), accession, number DESC"
+    ACCESSION = "nullif(length(accession), 0) NULLS LAST, accession, number DESC"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,7 +95,7 @@ def search(
     words = folded(wanted.replace(",", " ")).split()[:_MOST_WORDS]
     query = select(cases.c.id).where(
         cases.c.status.in_(statuses),
-        *(cases.c.words.contains(word, autoescape=True) for word in words),
+        *(func.instr(cases.c.words, word) > 0 for word in words),
     )
     if assignee is not None:
         query = query.where(cases.c.assignee == assignee)

@@ -5,8 +5,8 @@
 -- only the changes that Xcyt makes for them.
 
 CREATE FUNCTION my_role() RETURNS text
-LANGUAGE sql STABLE PARALLEL SAFE SECURITY DEFINER SET search_path = xcyt, pg_temp
-AS $$ SELECT role FROM people WHERE login = session_user $$;
+LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER SET search_path = xcyt, pg_temp
+AS $$ BEGIN RETURN (SELECT role FROM people WHERE login = session_user); END $$;
 
 CREATE FUNCTION require(allowed boolean, refusal text) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
@@ -38,6 +38,10 @@ BEGIN
     RETURN QUERY SELECT * FROM xcyt.login();
 END $$;
 
+-- SQLite's name for it, so that the search is one query in both. It takes half LIKE's time.
+CREATE FUNCTION instr(whole text, part text) RETURNS integer
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT strpos(whole, part) $$;
+
 -- The JSON of a record, without the format before it and the checksum after it.
 CREATE FUNCTION record_json(record bytea) RETURNS jsonb LANGUAGE sql AS
 $$ SELECT convert_from(substring(record FROM 2 FOR length(record) - 5), 'UTF8')::jsonb $$;
@@ -57,11 +61,11 @@ CREATE FUNCTION require_pathologist(act text) RETURNS void LANGUAGE sql AS
 $$ SELECT require(my_role() = 'pathologist', 'Only a pathologist can ' || act) $$;
 
 -- It locks the case, so that it cannot be signed meanwhile.
-CREATE FUNCTION require_editable(wanted text) RETURNS void LANGUAGE sql AS $$
-    SELECT require(
-        (SELECT status IN ('draft', 'amending') FROM cases WHERE id = wanted FOR NO KEY UPDATE),
-        'Only a draft or an amendment can be edited')
-$$;
+CREATE FUNCTION require_editable(wanted text) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM FROM cases WHERE id = wanted AND status IN ('draft', 'amending') FOR NO KEY UPDATE;
+    PERFORM require(FOUND, 'Only a draft or an amendment can be edited');
+END $$;
 
 CREATE FUNCTION last_signed(wanted text) RETURNS integer LANGUAGE sql AS
 $$ SELECT coalesce(max(number), 0) FROM signatures WHERE case_id = wanted $$;
@@ -131,10 +135,10 @@ BEGIN
         PERFORM require(OLD.number = 0 AND NEW.number = 0 AND OLD.case_id = NEW.case_id,
             'Only an administrator can alter a signed version');
         PERFORM require_editable(NEW.case_id);
-    WHEN 'INSERT nuclei', 'DELETE nuclei' THEN
-        PERFORM require_editable(changed.case_id);
+    WHEN 'DELETE nuclei' THEN
+        PERFORM require_editable(OLD.case_id);
         PERFORM require(NOT EXISTS (SELECT FROM signatures
-                WHERE case_id = changed.case_id AND last_nucleus >= changed.number),
+                WHERE case_id = OLD.case_id AND last_nucleus >= OLD.number),
             'Only an administrator can alter a signed version');
     WHEN 'INSERT pictures', 'DELETE pictures' THEN
         PERFORM require_editable(changed.case_id);
@@ -222,6 +226,10 @@ BEGIN
         EXECUTE name;
     END LOOP;
 END $$;
+
+-- A new nucleus is part of no version until one lists it, and thousands are added at once.
+DROP TRIGGER guard ON nuclei;
+CREATE TRIGGER guard BEFORE UPDATE OR DELETE ON nuclei FOR EACH ROW EXECUTE FUNCTION guard();
 
 ALTER TABLE people ADD CHECK (role IN ('trainee', 'pathologist', 'administrator'));
 -- Images are compressed already.
