@@ -13,7 +13,7 @@ from xcyt.archive.case_file import import_case
 from xcyt.archive.database import format_1
 from xcyt.archive.database.sqlite import SqliteDatabase
 from xcyt.archive.encoding import from_json
-from xcyt.archive.errors import UnreadableError
+from xcyt.archive.errors import DamagedBackupError, UnreadableError
 from xcyt.archive.location import FORMAT, system_account
 from xcyt.archive.migrations import upgraded
 from xcyt.archive.patients import cases_with_picture
@@ -136,3 +136,16 @@ def test_a_format_1_profiles_cancers_join_its_references():
         ("b", True),
     ]
     assert profile_status(profile).state == "To be measured again"
+
+
+def test_one_damaged_case_stops_neither_a_migration_nor_a_rescue(first_format, home, tmp_path):
+    with closing(sqlite3.connect(home / "archive.sqlite")) as db, db:
+        db.execute("UPDATE signatures SET model = 'flipped'")
+    (half_written := home / "archive.copies" / ".xcyt-0.sqlite").parent.mkdir(exist_ok=True)
+    half_written.touch()
+    with Archive() as archive, pytest.raises(DamagedBackupError, match="its model is lost"):
+        back_up(archive, tmp_path / "rescue")
+    assert not half_written.exists()
+    assert restore(tmp_path / "rescue", tmp_path / "new").faults
+    with Archive(tmp_path / "new") as rescued:
+        assert rescued.load(rescued.search("=1+1")[0]).case.details.patient_name == "=1+1"

@@ -24,7 +24,7 @@ from xcyt.archive.settings import ARCHIVES_OWN, set_setting
 from xcyt.archive.store import Archive
 from xcyt.archive.verify import Verified, verified_images, verify, verify_records
 from xcyt.archive.zip_file import ZIP_FAULTS, add, reading_bundle, writing_bundle
-from xcyt.atomic import replacing, write_errors
+from xcyt.atomic import write_errors
 from xcyt.errors import InputError, XcytError
 from xcyt.progress import Progress, part_of
 
@@ -236,14 +236,12 @@ def _replace(
 
 
 def _keep(archive: Archive) -> Path:
-    home = archive.home
+    """Put the archive among its copies: a file as it is, and a server's as a backup."""
     if isinstance(archive.database, SqliteDatabase):
-        return home.keep_copy(archive.database, "before-restore")
-    with home.working() as folder:
-        home.copies.mkdir(mode=0o700, exist_ok=True)
-        with replacing(kept := home.new_copy("before-restore", SUFFIX)) as temporary:
-            _write(archive, temporary, folder, kept, None)
-    return kept
+        return archive.home.keep_copy(archive.database.copy_to, "before-restore", ".sqlite")
+    return archive.home.keep_copy(
+        lambda path: _write(archive, path, path.parent, path, None), "before-restore", SUFFIX
+    )
 
 
 def _replace_damaged(

@@ -3,7 +3,7 @@
 import os
 import shutil
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -61,14 +61,17 @@ class Home:
         paths = (self.copies / f"{stem}{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
         return next(path for path in paths if not path.exists())
 
-    def keep_copy(self, database: SqliteDatabase, occasion: str) -> Path:
-        """Copy the database into `copies`, whole or not at all."""
+    def keep_copy(self, write: Callable[[Path], object], occasion: str, suffix: str) -> Path:
+        """Add the file that `write` makes to `copies`, whole or not at all."""
         with self.working() as folder:
-            database.copy_to(copy := folder / "copy")
+            with explained(folder):
+                (copy := folder / "copy").touch(mode=0o600)
+            write(copy)
             with explained(self.copies):
                 with copy.open("rb+") as written:
                     os.fsync(written.fileno())
-                return copy.rename(self.new_copy(occasion))
+                self.copies.mkdir(mode=0o700, exist_ok=True)
+                return copy.rename(self.new_copy(occasion, suffix))
 
     @contextmanager
     def working(self) -> Iterator[Path]:
@@ -99,6 +102,10 @@ class Home:
         """Delete what killed jobs left here and beside their output. True if there was any."""
         found = False
         with explained(self.scratch):
+            # Xcyt 0.1.0 wrote its copies in place.
+            for path in self.copies.glob(f"{PART_PREFIX}*"):
+                path.unlink(missing_ok=True)
+                found = True
             for path in sorted(self.scratch.glob("*")):
                 if _is_running(path.with_suffix(".lock")):
                     continue
@@ -140,7 +147,7 @@ class Home:
         database = SqliteDatabase(self.database)
         try:
             if 0 < database.format < FORMAT and not database.read_only:
-                self.keep_copy(database, f"format-{database.format}")
+                self.keep_copy(database.copy_to, f"format-{database.format}", ".sqlite")
             database.migrate()
             database.use_log()
         except BaseException:
@@ -151,7 +158,7 @@ class Home:
 
 def _is_sound(path: Path) -> bool:
     # One that was set aside as damaged is not opened, since that could change it.
-    if "-damaged" in path.name or path.name.startswith(PART_PREFIX):
+    if "-damaged" in path.name:
         return False
     try:
         with closing(SqliteDatabase(path)) as copy:

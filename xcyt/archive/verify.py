@@ -81,8 +81,9 @@ def verify_records(
     found, total = Verified(), db.value(select(func.count()).select_from(cases))
     laboratory = {table: db.run(select(table)) for table in tables.OF_LABORATORY}
     documents = _check_laboratory(found, laboratory)
+    stored = {None, *(row.digest for row in laboratory[tables.documents])}
     if copy_to:
-        _copy(laboratory, copy_to)
+        _copy(laboratory, copy_to, stored)
     for batch in _batches(db):
         parts: dict[str, Rows] = defaultdict(lambda: defaultdict(list))
         for table in tables.OF_CASE:
@@ -94,7 +95,7 @@ def verify_records(
                     found.images.update(dict.fromkeys(version.images.split(), row.id))
                 _check_case(row, parts[row.id], documents)
         if copy_to:
-            _copy(batch, copy_to)
+            _copy(batch, copy_to, stored)
         found.cases += len(batch[cases])
         if progress:
             progress(found.cases, total)
@@ -126,9 +127,14 @@ def _batches(db: Transaction) -> Iterator[Rows]:
         rows = db.run(query.where(cases.c.number > rows[-1].number))
 
 
-def _copy(batch: Rows, target: Transaction) -> None:
+def _copy(batch: Rows, target: Transaction, documents: set[str | None]) -> None:
     for table, rows in batch.items():
         values = [row._asdict() for row in rows]
+        for key in table.foreign_keys:
+            if key.references(tables.documents):
+                # A document that is lost is copied as a damaged one, so that the rest can follow.
+                for lost in {each[key.parent.name] for each in values} - documents:
+                    target.add_if_new(tables.documents, digest=lost, kind="document", json=b"")
         if table is cases:
             # The target numbers them itself, in the same order.
             values = [{k: v for k, v in each.items() if k != "number"} for each in values]

@@ -15,7 +15,7 @@ from sqlalchemy.dialects import sqlite
 from xcyt.archive import location
 from xcyt.archive.database import format_1, tables
 from xcyt.archive.database.transactions import Database, Transaction
-from xcyt.archive.errors import DamagedError, explained
+from xcyt.archive.errors import DamagedError, explained, parsing
 from xcyt.archive.location import FORMAT, connect_to_file
 from xcyt.errors import XcytError
 
@@ -52,14 +52,20 @@ class SqliteDatabase(Database):
         read_only = self.read_only
         if read_only and self.format:
             self._copy_into_memory()
-        with self.writing() as db:
+        with self.connection() as db:
+            # One damaged reference must not keep every other case from opening.
+            db.run("PRAGMA foreign_keys = OFF")
+            self._begin_writing(db, alone=True)
             # Another window may have got here first.
             if (found := db.value("PRAGMA user_version")) == 0:
                 tables.metadata.create_all(db.connection)
                 db.run(f"PRAGMA application_id = {location.APPLICATION_ID}")
             elif found == 1:
-                format_1.upgrade(db)
+                with parsing():
+                    format_1.upgrade(db)
             db.run(f"PRAGMA user_version = {FORMAT}")
+            db.run("COMMIT")
+            db.run("PRAGMA foreign_keys = ON")
         self.format, self.read_only = FORMAT, read_only
 
     def use_log(self) -> None:
