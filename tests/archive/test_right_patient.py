@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
+from tools.testing.measured_cases import case_of, laboratory, nuclei_like
 from tools.testing.random_cases import digest, random_field
 from xcyt.archive.erasure import cases_to_erase, erase_patient, texts_to_review
 from xcyt.archive.errors import ConflictError
@@ -13,10 +15,10 @@ from xcyt.archive.report import Stamp, archived_report
 from xcyt.archive.store import Archive, Status
 from xcyt.archive.verify import verify
 from xcyt.assessment import assess
-from xcyt.case import Category
-from xcyt.diagnosis.profile import Profile, Reference
+from xcyt.case import Category, Details
 from xcyt.errors import InputError
 from xcyt.imaging.field import SlideRegion
+from xcyt.statistics.cohorts import diagnostic_cohort
 
 HERS = {"patient_id": "B-2", "patient_name": "Quillon Vexley"}
 RIGHT = {"patient_id": "A-1", "patient_name": "Right Patient"}
@@ -90,7 +92,7 @@ def test_no_spelling_of_her_name_is_left_on_a_report_amended_away_from_her(
     assert traces(*hers) == []
     stored = archive.load(misfiled.id)
     assert (stored.case.details, stored.signature.reason) == (misfiled.details, "[erased]")
-    assert replace(stored.assessment(), fields=()) == replace(before, fields=())
+    assert stored.assessment().statistics == before.statistics
     assert archive.signed_version(misfiled.id, 1)[0].details.patient_name == "[erased]"
     assert not verify(archive).faults
     archive.amend(misfiled.id, "Again")
@@ -132,22 +134,24 @@ def test_a_report_has_the_status_that_is_stored(archive, draft, sign, elsewhere,
 
 
 def test_erasing_a_reference_moves_no_number_in_another_case(archive, draft, sign, traces):
-    hers, case = draft(**HERS), draft(**RIGHT)
-    reference = Reference(
-        case_id=hers.id, fingerprints=("f1a9e2b7",), nuclei=12, statistics=(12.5,) * 30
+    hers, profile = draft(**HERS), laboratory(20, 20)
+    reference = replace(profile.references[0], case_id=hers.id, fingerprints=("f1a9e2b7",))
+    archive.profiles.put(
+        profile := replace(profile, references=(reference, *profile.references[1:]))
     )
-    profile = Profile(name="Bench", cohort_px_per_px=1.0, references=(reference,))
-    archive.profiles.put(profile)
-    archive.save(case, case := replace(case, profile=profile))
-    first = sign(case)
+    features = nuclei_like(diagnostic_cohort().statistics[19], 40, np.random.default_rng(0))
+    case = replace(case_of(features, profile=profile), details=Details(**RIGHT))
+    archive.save(None, case)
+    first = sign(case).assessment()
     erase_patient(archive, "B-2")
     assert traces(hers.id, "f1a9e2b7") == []
-    assert archive.profiles.get("Bench").references == ()
+    latest = archive.profiles.get(profile.name)
+    assert latest.references == profile.references[1:]
+    assert assess(replace(case, profile=latest)).diagnosis.score != first.diagnosis.score
 
     archive.amend(case.id, "A misspelt name")
     case = edited(archive, archive.load(case.id).case, patient_name="Wright Patient")
-    assert [each.statistics for each in case.profile.references] == [reference.statistics]
-    assert assess(case) == sign(case).assessment() == first.assessment()
+    assert assess(case) == sign(case).assessment() == first
 
 
 def test_an_amendment_of_details_alone_keeps_the_signed_numbers(archive, draft, sign, monkeypatch):

@@ -8,7 +8,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pytest
 
 from tools.build.archive_fixture import FIXTURES
-from tools.testing.measured_cases import fitting_profile
+from tools.testing.measured_cases import case_of, fitting_profile, nuclei_like
+from tools.testing.measured_cases import laboratory as laboratory_profile
 from tools.testing.random_cases import digest
 from xcyt.archive.backup import back_up, restore
 from xcyt.archive.case_file import export_case, import_case
@@ -17,6 +18,7 @@ from xcyt.archive.follow_up import Confirmed, FollowUp
 from xcyt.archive.store import Archive, Status
 from xcyt.diagnosis.profile import Profile, Reference
 from xcyt.errors import InputError
+from xcyt.statistics.cohorts import diagnostic_cohort
 from xcyt.statistics.from_table import read_rows
 from xcyt.workflows.export import write_cases_csv
 
@@ -230,7 +232,9 @@ def test_a_fields_own_profile_is_stored_exported_unlinked_and_erased_from(archiv
     assert archive.load(case.id).case.fields[0].profile == profile
     export_case(archive, case.id, tmp_path / "case", identifiers=False)
     (field,) = archive.load(import_case(archive, tmp_path / "case").case_id).case.fields
-    assert field.profile.references == (replace(reference, case_id="elsewhere 1", fingerprints=()),)
+    assert field.profile.references == (
+        replace(reference, case_id="elsewhere 1", fingerprints=(), patient="000000"),
+    )
     erase_patient(archive, "OTHER")
     assert other.id not in archive.load(case.id).case.fields[0].profile.case_ids
 
@@ -243,3 +247,15 @@ def test_a_case_file_past_the_pixel_limit_is_refused_unpacked(archive, tmp_path,
     monkeypatch.delattr("xcyt.archive.case_file.field_from_bytes")
     with pytest.raises(InputError, match="more than 1,000,000,000 pixels"):
         import_case(archive, path)
+
+
+@pytest.mark.sqlite_only
+def test_a_laboratorys_own_model_travels_without_its_keys_to_patients(archive, random, tmp_path):
+    features = nuclei_like(diagnostic_cohort().statistics[19], 40, random)
+    archive.save(None, case := case_of(features, profile=laboratory_profile(20, 20)))
+    export_case(archive, case.id, tmp_path / "sent", identifiers=False)
+    text = members(tmp_path / "sent")["case.json"].decode()
+    assert not [each for each in case.profile.references if f'"{each.patient}"' in text]
+    imported = archive.load(import_case(archive, tmp_path / "sent").case_id)
+    assert imported.assessment().diagnosis == archive.load(case.id).assessment().diagnosis
+    assert imported.assessment().diagnosis

@@ -16,7 +16,6 @@ from xcyt.archive.case_record import (
     case_from,
     content_of,
     outlines_of,
-    with_references,
 )
 from xcyt.archive.case_rows import row_of
 from xcyt.archive.encoding import StoredNucleus, from_json, to_json, upgraded_json
@@ -29,7 +28,7 @@ from xcyt.arrays import Pixels
 from xcyt.assessment import assess
 from xcyt.assessment.model import Model
 from xcyt.case import Case, Details, OutlinedField
-from xcyt.diagnosis.profile import Profile, Reference, fingerprint, own_scale
+from xcyt.diagnosis.profile import Profile, fingerprint, own_scale
 from xcyt.errors import InputError
 from xcyt.imaging.reader import field_from_bytes
 from xcyt.nuclei.nucleus import Nucleus, Outline
@@ -67,16 +66,23 @@ def with_unlinked_profiles(case: Case, *, known_as: str) -> Case:
     """
     own = {fingerprint(outlined.field) for outlined in case.fields}
 
-    def reference(number: int, linked: Reference) -> Reference:
-        return replace(
-            linked,
-            case_id=known_as if linked.case_id == case.id else f"elsewhere {number}",
-            revision="",
-            fingerprints=tuple(key for key in linked.fingerprints if key in own),
-        )
-
     def unlinked(profile: Profile | None) -> Profile | None:
-        return profile and with_references(profile, reference)
+        if profile is None:
+            return None
+        # Patients keep their order, which decides the folds that they are held out in.
+        patients = sorted({each.patient for each in profile.references})
+        ranks = {patient: f"{rank:06}" for rank, patient in enumerate(patients)}
+        references = tuple(
+            replace(
+                each,
+                case_id=known_as if each.case_id == case.id else f"elsewhere {number}",
+                fingerprints=tuple(key for key in each.fingerprints if key in own),
+                patient=ranks[each.patient],
+                revision="",
+            )
+            for number, each in enumerate(profile.references, start=1)
+        )
+        return replace(profile, references=references)
 
     fields = tuple(replace(each, profile=unlinked(each.profile)) for each in case.fields)
     return replace(case, id=known_as, fields=fields, profile=unlinked(case.profile))

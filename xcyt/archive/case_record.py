@@ -1,12 +1,12 @@
 """A case without its pixels, nuclei and profile: the part that is written as JSON."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 
 from xcyt.arrays import Pixels
 from xcyt.case import Case, Category, Details, Findings, OutlinedField
-from xcyt.diagnosis.profile import Profile, Reference
+from xcyt.diagnosis.profile import Profile
 from xcyt.imaging.field import Field, SlideRegion
 from xcyt.nuclei.nucleus import Nucleus, Outline
 
@@ -111,9 +111,3 @@ def case_from(
         reviewed=content.reviewed,
         category=content.category,
     )
-
-
-def with_references(profile: Profile, change: Callable[[int, Reference], Reference]) -> Profile:
-    """The profile with each reference changed. `change` also takes its number, from 1."""
-    changed = (change(number, each) for number, each in enumerate(profile.references, start=1))
-    return replace(profile, references=tuple(changed))

@@ -9,7 +9,6 @@ from itertools import chain
 from sqlalchemy import bindparam, delete, select
 
 from xcyt.archive import cleanup, redaction, settings
-from xcyt.archive.case_record import with_references
 from xcyt.archive.database import tables
 from xcyt.archive.database.sqlite import SqliteDatabase
 from xcyt.archive.database.tables import cases, documents, versions
@@ -187,7 +186,7 @@ def _delete(db: Transaction, case_ids: set[str]) -> None:
     db.run(delete(tables.settings).where(tables.settings.c.value.contains(bindparam("gone"))), rows)
     settings.withdraw_references(db, case_ids)
 
-    def nameless(_: int, reference: Reference) -> Reference:
+    def nameless(reference: Reference) -> Reference:
         gone = reference.case_id in case_ids
         return (
             replace(reference, case_id="erased", fingerprints=(), revision="")
@@ -201,6 +200,7 @@ def _delete(db: Transaction, case_ids: set[str]) -> None:
     kind = Profile.__name__
     for digest in db.column(select(documents.c.digest).filter_by(kind=kind)) if rows else []:
         profile = settings.read_document(db, Profile, digest)
-        if (cleaned := with_references(profile, nameless)) != profile:
+        if not case_ids.isdisjoint(profile.case_ids):
+            cleaned = pack(replace(profile, references=tuple(map(nameless, profile.references))))
             for name in {digest, sha256(pack(profile)).hexdigest()}:
-                db.put(documents, digest=name, kind=kind, json=pack(cleaned))
+                db.put(documents, digest=name, kind=kind, json=cleaned)

@@ -79,9 +79,18 @@ def verify_records(
 ) -> Verified:
     """Check every row but the images, and add each to `copy_to`'s empty tables if it is given."""
     found, total = Verified(), db.value(select(func.count()).select_from(cases))
+    documents: dict[str, type] = {}
+    stored = {None, *db.column(select(tables.documents.c.digest))}
+    # One at a time, since a laboratory's profiles come to thousands of large versions.
+    for digest in stored - {None}:
+        rows = db.run(select(tables.documents).filter_by(digest=digest))
+        for row in rows:
+            with found.checking(f"A stored {str(row.kind).lower()}"):
+                documents[row.digest] = type(unpack(_KINDS[row.kind], row.json))
+        if copy_to:
+            _copy({tables.documents: rows}, copy_to, stored)
     laboratory = {table: db.run(select(table)) for table in tables.OF_LABORATORY}
-    documents = _check_laboratory(found, laboratory)
-    stored = {None, *(row.digest for row in laboratory[tables.documents])}
+    _check_laboratory(found, laboratory, documents)
     if copy_to:
         _copy(laboratory, copy_to, stored)
     for batch in _batches(db):
@@ -143,12 +152,7 @@ def _copy(batch: Rows, target: Transaction, documents: set[str | None]) -> None:
             target.run(table.insert(), values)
 
 
-def _check_laboratory(found: Verified, rows: Rows) -> dict[str, type]:
-    """Returns the kind of each document that can be read, by its digest."""
-    documents: dict[str, type] = {}
-    for row in rows[tables.documents]:
-        with found.checking(f"A stored {str(row.kind).lower()}"):
-            documents[row.digest] = type(unpack(_KINDS[row.kind], row.json))
+def _check_laboratory(found: Verified, rows: Rows, documents: dict[str, type]) -> None:
     for row in rows[tables.profiles]:
         with found.checking(f"The profile {row.name}"):
             _expect(documents.get(row.document) is Profile, "it cannot be read")
@@ -158,7 +162,6 @@ def _check_laboratory(found: Verified, rows: Rows) -> dict[str, type]:
     for row in rows[tables.people]:
         with found.checking(f"The person {row.login}"):
             person_from(row)
-    return documents
 
 
 def _check_case(row: Row, parts: Rows, documents: dict[str, type]) -> None:

@@ -8,7 +8,7 @@ from enum import Enum
 from sqlalchemy import ColumnElement, func, select, text
 
 from xcyt.archive.case_record import Content
-from xcyt.archive.database.tables import cases
+from xcyt.archive.database.tables import cases, storable
 from xcyt.archive.database.transactions import Row, Transaction
 from xcyt.archive.errors import parsing
 from xcyt.archive.keys import folded, patient_key
@@ -95,7 +95,7 @@ def search(
     words = folded(wanted.replace(",", " ")).split()[:_MOST_WORDS]
     query = select(cases.c.id).where(
         cases.c.status.in_(statuses),
-        *(func.instr(cases.c.words, word) > 0 for word in words),
+        *(func.instr(cases.c.words, storable(word)) > 0 for word in words),
     )
     if assignee is not None:
         query = query.where(cases.c.assignee == assignee)

@@ -117,5 +117,5 @@ opinions = _of_case("opinions", _record("opinion"))
 pictures = _of_case("pictures", _text("image", index=True), _text("fingerprint", index=True))
 """The working version's pictures, to find them by. Those of format 1 have no fingerprint."""
 
-OF_LABORATORY = (documents, profiles, choices, settings, people)
+OF_LABORATORY = (profiles, choices, settings, people)
 OF_CASE = (versions, nuclei, signatures, history, opinions, pictures)
