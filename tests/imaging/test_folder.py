@@ -69,6 +69,7 @@ OTHER = {
 KINDS = GOOD | BAD | OTHER
 
 
+@pytest.mark.filterwarnings("ignore::xcyt.errors.PassedOverWarning")
 @settings(max_examples=25)
 @given(kinds=st.lists(st.sampled_from([*GOOD, *GOOD, *KINDS]), min_size=1, max_size=5))
 def test_each_file_of_a_case_is_measured_or_named(kinds, tmp_path_factory):

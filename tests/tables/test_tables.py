@@ -154,6 +154,10 @@ def test_an_identifier_is_carried_whatever_it_is_called(read, heading):
     assert (header[2], [row[2] for row in rows]) == (heading or "row", ["S1", "S2"])
 
 
+def test_an_empty_margin_is_no_identifier(read):
+    assert results_of(read(",x,y\n,1,2\n,3,4\n"))[0] == ["x", "reason", "line"]
+
+
 def test_closing_totals_are_named_and_not_scored(read):
     _, rows = results_of(read("id,x\na,1\nb,3\n,\nTotal:,4\nMean,2\n"))
     assert [row[0] for row in rows] == ["1", "3", None, None, None]

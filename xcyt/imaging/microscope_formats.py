@@ -1,6 +1,7 @@
 """Zeiss's CZI, Leica's LIF and Nikon's ND2, each through its own library."""
 
 import math
+import weakref
 from collections.abc import Iterator, Sequence
 from functools import partial
 from importlib import import_module
@@ -106,6 +107,7 @@ class Czi:
 
     def __init__(self, path: Path) -> None:
         self._file = file = _library("pylibCZIrw.czi", "Zeiss").CziReader(str(path))
+        weakref.finalize(self, file.close)
         self._reading = Lock()
         self.scenes: dict[int | None, tuple[int, int, int, int]] = dict(
             file.scenes_bounding_rectangle_no_pyramid
@@ -123,11 +125,6 @@ class Czi:
         channels = described.findall(".//Image/Dimensions/Channels/Channel")
         self.names = [channel.get("Name", "") for channel in channels]
         self.bit_depth = _stated(int(described.findtext(".//Image/ComponentBitCount") or 0), None)
-
-    def close(self) -> None:
-        self._file.close()
-
-    __del__ = close
 
     def samples(self, scene: int | None, index: Index, **part: Any) -> NDArray[Any]:
         """Grey or RGB samples, white where nothing was scanned. `part` is a `roi` and a `zoom`."""

@@ -22,7 +22,11 @@ def names_an_identifier(heading: str) -> bool:
 
 def identifier_columns(table: Table) -> list[int]:
     """The columns named like identifiers; failing those, the first with a different word a row."""
-    named = [at for at, heading in enumerate(table.header) if names_an_identifier(heading)]
+    named = [
+        at
+        for at, heading in enumerate(table.header)
+        if names_an_identifier(heading) and (heading or any(table.texts(at)))
+    ]
     if named:
         return named
     for at in range(len(table.header)):
