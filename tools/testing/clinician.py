@@ -1,6 +1,7 @@
 """Works the real window by mouse and key events, for tests, benchmarks and pictures."""
 
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -98,7 +99,10 @@ class Clinician:
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(path) for path in paths])
         how = (Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, _NO_KEYS)
-        QApplication.sendEvent(self.window, QDragEnterEvent(QPoint(500, 300), *how))
+        # PySide6 6.8 takes only a QPoint here, which later versions deprecate.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            entering = QDragEnterEvent(QPoint(500, 300), *how)
+        QApplication.sendEvent(self.window, entering)
         QApplication.sendEvent(self.window, QDropEvent(QPointF(500, 300), *how))
         self.wait()
 

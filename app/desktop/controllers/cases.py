@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QWidget
 
 from xcyt.archive.store import Status
@@ -21,9 +22,10 @@ from . import CaseDialog, Controller
 
 
 class CaseController(Controller):
+    print_wanted = Signal()
+
     def __init__(self, workspace: Workspace, window: QWidget, commands: Commands) -> None:
         super().__init__(workspace, window)
-        self._commands = commands
         archive, add = self._archive, commands.add
 
         def status_is(*statuses: Status) -> bool:
@@ -100,7 +102,7 @@ class CaseController(Controller):
         dialog = SignOffDialog(self._archive, workspace.case, workspace.assessment, self._window)
         self._reload_after(dialog)
         if dialog.print_wanted:
-            self._commands["print.report"].trigger()
+            self.print_wanted.emit()
 
     def discard_amendment(self) -> None:
         case_id = self._workspace.case.id

@@ -242,6 +242,7 @@ class Window(QMainWindow):
         workspace.jobs.busy_changed.connect(self._go_on_closing, Qt.ConnectionType.QueuedConnection)
         self.sharing.polled.connect(self.worklist.refresh_in_background)
         self.sharing.backed_up.connect(self.backups.show_last)
+        self.cases.print_wanted.connect(self.output.print_report)
         self.sharing.moved.connect(self._close_to_reopen)
         workspace.archive_changed.connect(self.worklist.refresh)
         self.canvas.tool_changed.connect(self.status.use)
