@@ -249,3 +249,12 @@ def test_a_search_can_be_cut_short_and_orders_missing_dates_last(archive, draft)
     old, blank, new = (draft(taken_on=day) for day in (date(2020, 1, 1), None, date(2021, 1, 1)))
     assert archive.search(order=Order.TAKEN) == [new.id, old.id, blank.id]
     assert archive.search(limit=2) == [new.id, blank.id]
+
+
+def test_an_edit_of_outlines_leaves_the_worklists_line_equal(archive, draft):
+    """Or the window would search again after every outline."""
+    case = draft()
+    (before,) = archive.entries([case.id])
+    archive.save(case, case.with_nuclei(case.fields[0].id, ()))
+    (after,) = archive.entries([case.id])
+    assert (after == before, after.revision == before.revision) == (True, False)

@@ -1,7 +1,7 @@
 """The list of cases: what is copied from a case for it, and how it is searched and sorted."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from enum import Enum
 
@@ -48,8 +48,8 @@ class Entry:
     first_field: str
     assignee: str = ""
     proposed_by: str = ""
-    revision: str = ""
-    """Differs after any edit of the case."""
+    revision: str = field(default="", compare=False)
+    """Differs after any edit. It is not compared, since most edits leave the line as it was."""
 
     @property
     def title(self) -> str:
@@ -65,7 +65,7 @@ class Entry:
 def listed_columns(content: Content) -> dict[str, str | None]:
     """The columns of `cases` that are copies of the case's own content."""
     details = content.details
-    names = [field.name for field in content.fields]
+    names = [each.name for each in content.fields]
     taken_on = details.taken_on.isoformat() if details.taken_on else None
     words = (details.patient_id, details.patient_name, details.accession, *names)
     return {
