@@ -99,7 +99,7 @@ class Clinician:
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(path) for path in paths])
         how = (Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, _NO_KEYS)
-        # PySide6 6.8 takes only a QPoint here, which later versions deprecate.
+        # PySide6 6.9 takes only a QPoint here, which later versions deprecate.
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             entering = QDragEnterEvent(QPoint(500, 300), *how)
         QApplication.sendEvent(self.window, entering)
