@@ -388,3 +388,11 @@ def test_an_assessment_survives_json_exactly(profile):
     result = found(nuclei(MALIGNANT), profile=profile, grades=(2,) * 9, pretest_probability=0.2)
     adapter = TypeAdapter(Assessment)
     assert adapter.validate_json(adapter.dump_json(result)) == result
+
+
+@pytest.mark.parametrize("selection", [DETECTED, "drawn", ""])
+def test_a_case_with_a_fitted_profile_and_no_picture_still_gets_its_prognosis(selection):
+    references = tuple(replace(each, selection=selection) for each in ROOM.references)
+    findings = Findings(confirmed=Confirmation.INVASIVE, positive_nodes=1)
+    result = assess(Case(profile=replace(ROOM, references=references), findings=findings))
+    assert (result.why.cause, result.prognosis.inputs) == (Cause.NO_PICTURE, ("positive_nodes",))

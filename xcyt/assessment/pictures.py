@@ -10,7 +10,7 @@ from xcyt.arrays import Floats
 from xcyt.assessment import diagnoses
 from xcyt.assessment.model import Model, shipped_model
 from xcyt.assessment.prognosis import with_prognosis
-from xcyt.assessment.references import basis_for
+from xcyt.assessment.references import basis_for, prepared_otherwise
 from xcyt.assessment.result import Assessment, FieldScore, NuclearSizes, Units
 from xcyt.assessment.wording import SETTLE_BY_PICTURE, explain
 from xcyt.case import Case, OutlinedField
@@ -112,7 +112,7 @@ def _assessed(
     basis = basis_for(list(counted) or case.fields, profile, case.id, model.diagnosis)
     basis = replace(basis, no_benign=no_benign or basis.no_benign)
     result = _measured(case, profile, counted, model, basis)
-    if why := _fault(case, counted) or basis.refusal:
+    if why := _fault(case, counted) or prepared_otherwise(case, profile) or basis.refusal:
         return replace(result, why=why, withheld=explain(why))
 
     # The last row is the whole; before it come the fields that have enough nuclei to be a case.

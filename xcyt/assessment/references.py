@@ -7,10 +7,11 @@ from statistics import median
 
 import numpy as np
 
-from xcyt.case import OutlinedField
+from xcyt.case import Case, OutlinedField
 from xcyt.diagnosis.checks import of_other_sharpness, unlike_picture
 from xcyt.diagnosis.classifier import Classifier
 from xcyt.diagnosis.diagnose import Basis, from_references, wisconsin_pictures
+from xcyt.diagnosis.preparation import other_preparation
 from xcyt.diagnosis.profile import (
     SYNTHETIC,
     WISCONSIN,
@@ -112,13 +113,38 @@ def basis_for(
         return Basis(refusal=Reason(Cause.STALE_REFERENCES, {"source": profile.name}))
 
     basis = basis_of(references, profile.name)
-    for each, found in appearances(fields).items() if not basis.refusal else ():
-        if unlike := unlike_picture(found, _appearances(references)):
+    if not basis.refusal and (unlike := unlike_field(fields, references, profile.name)):
+        return Basis(classifier=basis.classifier, refusal=unlike)
+    return basis
+
+
+def unlike_field(
+    fields: Sequence[OutlinedField],
+    references: Sequence[Reference],
+    source: str,
+    *,
+    any_size: bool = False,
+) -> Reason | None:
+    """How the first field that is unlike all these references differs.
+
+    With `any_size`, only its light, colour and sharpness count, and not the size of its nuclei.
+    """
+    known = _appearances(references)
+    for each, found in appearances(fields).items():
+        compared = found._replace(area=known[0].area) if any_size else found
+        if unlike := unlike_picture(compared, known):
             quality, ratio = unlike
             facts: dict[str, str | int | float] = {"quality": quality, "ratio": ratio}
-            facts |= {"field": each.field.name or "The picture", "source": profile.name}
-            return Basis(classifier=basis.classifier, refusal=Reason(Cause.UNLIKE_PICTURE, facts))
-    return basis
+            facts |= {"field": each.field.name or "The picture", "source": source}
+            return Reason(Cause.UNLIKE_PICTURE, facts)
+    return None
+
+
+def prepared_otherwise(case: Case, profile: Profile | None) -> Reason | None:
+    """How a case's details contradict its profile. They cannot speak for fields of two stains."""
+    if profile is None or any(each.profile for each in case.fields):
+        return None
+    return other_preparation(case.details.stain, case.details.fixation, profile)
 
 
 def _others(
@@ -150,7 +176,7 @@ def _complete(fields: Sequence[OutlinedField], references: Sequence[Reference]) 
         )
         for side in (False, True)
     )
-    return count / len(fields) >= min(usual) / 2
+    return count >= len(fields) * min(usual) / 2
 
 
 def _other_camera(fields: Sequence[OutlinedField]) -> Reason | None:

@@ -36,6 +36,8 @@ _WORDS = {
     "the cohort's camera to show that it would catch one, so there is no benign call.",
     Cause.OTHER_CAMERA: "{field} is not a frame from the cohort's camera: {difference}. Use a "
     "profile of its own microscope.",
+    Cause.OTHER_PREPARATION: "This smear is {own}, but {source} is for {usual} smears. Choose the "
+    "profile of this preparation, or correct the case's details.",
     Cause.CHOSEN_OTHERWISE: "The references of {source} count {way}, which gives other statistics. "
     "{remedy}",
     Cause.UNLIKE_PICTURE: "{field} is unlike the references of {source}: {difference}. Check that "

@@ -23,6 +23,7 @@ class Cause(StrEnum):
     NO_CANCERS_MEASURED = "no_cancers_measured"
     # Whether the case is like the known ones.
     OTHER_CAMERA = "other_camera"
+    OTHER_PREPARATION = "other_preparation"
     CHOSEN_OTHERWISE = "chosen_otherwise"
     UNLIKE_PICTURE = "unlike_picture"
     UNLIKE_REFERENCES = "unlike_references"

@@ -6,9 +6,11 @@ from pydantic import TypeAdapter
 
 from tests.workflows.laboratory.photographs import MICROSCOPE, folder_of, picture, set_up
 from tools.evidence import laboratories
+from tools.testing.measured_cases import fitting_profile
 from xcyt.archive.follow_up import Confirmed, FollowUp
 from xcyt.archive.store import Archive
-from xcyt.case import Category, Details
+from xcyt.assessment import assess
+from xcyt.case import Case, Category, Details
 from xcyt.diagnosis.classifier import Call
 from xcyt.diagnosis.profile import NOMINAL_UM_PER_PX, Profile
 from xcyt.errors import InputError, XcytError
@@ -143,6 +145,88 @@ def test_a_confirmed_case_joins_its_profile_unless_the_user_opts_out(archive):
     (refusal,) = record_follow_up(archive, case.id, FollowUp(diagnosis=Confirmed.BENIGN))
     assert "needs 7 nuclei" in refusal
     assert archive.follow_up(case.id).diagnosis is Confirmed.BENIGN
+
+
+def test_a_new_note_undoes_no_adding_or_removing_and_a_correction_keeps_the_case_in(archive):
+    profile = profiles.create(archive, Profile(name="Room 2"))
+    own = stored_case(archive, profile, "benign", 0, None)
+    bare = stored_case(archive, None, "benign", 1, None)
+    benign = FollowUp(diagnosis=Confirmed.BENIGN)
+
+    def latest():
+        return archive.profiles.get("Room 2")
+
+    record_follow_up(archive, own.id, benign)
+    remove_cases(archive, latest(), [own.id])
+    record_follow_up(archive, own.id, replace(benign, note="core"))
+    assert latest().references == ()
+
+    record_follow_up(archive, own.id, replace(benign, reference=False))
+    record_follow_up(archive, bare.id, benign)
+    add_cases(archive, latest(), [own.id, bare.id])
+    record_follow_up(archive, own.id, replace(benign, reference=False, note="excision"))
+    record_follow_up(archive, bare.id, FollowUp(diagnosis=Confirmed.MALIGNANT))
+    assert [each.malignant for each in latest().references] == [False, True]
+
+
+def test_a_picture_of_another_stain_does_not_join_unasked_and_open_the_profile_to_it(archive):
+    usual, _ = analyze([Field(pixels=picture("benign", 0), cohort_px_per_px=1.0)])
+    profile = profiles.create(archive, fitting_profile(usual))
+    for pixels, joins in ((picture("benign", 1)[..., ::-1], False), (picture("benign", 0), True)):
+        case, _ = analyze([Field(pixels=pixels.copy())], profile=profile)
+        archive.add(case)
+        refusals = record_follow_up(archive, case.id, FollowUp(diagnosis=Confirmed.BENIGN))
+        assert (case.id in archive.profiles.get("Room 2").case_ids) == joins
+        assert ("another colour" in "".join(refusals)) != joins
+
+
+@pytest.mark.parametrize(
+    ("stain", "fixation", "judged"),
+    [
+        ("", "", True),
+        ("PAP", "wet-fixed, 95% ethanol", True),
+        ("Pap and MGG", "as usual", True),
+        ("Papanicolaou", "Air-dried", False),
+        ("Diff-Quik", "", False),
+    ],
+)
+def test_a_smear_said_to_be_prepared_otherwise_is_neither_judged_nor_a_reference(
+    archive, stain, fixation, judged
+):
+    profile = Profile(name="Room 2", stain="Papanicolaou", fixation="Alcohol-fixed")
+    profile = profiles.create(archive, profile)
+    case = stored_case(archive, profile, "benign", 0, None)
+    archive.save(case, case := replace(case, details=Details(stain=stain, fixation=fixation)))
+    assert assess(case).why.cause == ("few_references" if judged else "other_preparation")
+    assert bool(record_follow_up(archive, case.id, FollowUp(diagnosis=Confirmed.BENIGN))) != judged
+
+
+def test_a_swapped_folder_added_the_right_way_round_leaves_no_wrong_label(archive, tmp_path):
+    folder = folder_of(tmp_path / "old", "malignant", range(2))
+    profile = profiles.create(archive, Profile(name="Room 2"))
+    profile = add_folder(archive, profile, folder, Confirmed.BENIGN).profile
+    both = add_folder(archive, profile, folder, Confirmed.MALIGNANT)
+    assert f"but as benign; remove case {profile.case_ids[0][:8]}" in both.refused[0]
+
+    emptied = remove_cases(archive, profile, profile.case_ids)
+    add_folder(archive, emptied, folder, Confirmed.MALIGNANT)
+    assert [each.cancer for each in validate(archive).outcomes] == [True, True]
+
+
+def test_a_profile_is_validated_on_its_own_fields_and_on_no_case_without_a_picture(archive):
+    fields = [Field(pixels=picture(kind, 0)) for kind in ("benign", "malignant")]
+    unfitted = Profile(name="Giemsa", cohort_px_per_px=1.45)
+    pap = fitting_profile(analyze(fields[:1], profile=unfitted)[0])
+    pap = replace(pap, cohort_px_per_px=1.45)
+    case, whole = analyze(fields, profile=[pap, unfitted])
+    for each in (case := replace(case, details=Details(patient_id="1")), Case(profile=pap)):
+        archive.add(each)
+        archive.set_follow_up(each.id, FollowUp(diagnosis=Confirmed.MALIGNANT))
+    assert whole.diagnosis is None
+    assert validate(archive, pap.name).calls(cancer=True) == [Call.BENIGN]
+    archive.sign(case, category=Category.ATYPICAL, signer="Tester", model=whole.model)
+    assert validate(archive, pap.name).calls(cancer=True) == [Call.BENIGN]
+    assert validate(archive).calls(cancer=True) == [None]
 
 
 def test_measuring_again_reads_only_the_cases_that_changed(archive, profile, monkeypatch):

@@ -17,11 +17,15 @@ from xcyt.archive.stored import Status, StoredCase
 from xcyt.assessment import FEWEST_NUCLEI
 from xcyt.assessment.references import (
     appearances,
+    basis_of,
     in_use,
     is_current,
+    prepared_otherwise,
     selection_of,
+    unlike_field,
     usual_selection,
 )
+from xcyt.assessment.wording import explain
 from xcyt.case import Case, Details, OutlinedField
 from xcyt.diagnosis.profile import (
     FROM_RED_CELLS,
@@ -32,7 +36,7 @@ from xcyt.diagnosis.profile import (
     nominal_scale,
     own_scale,
 )
-from xcyt.errors import InputError
+from xcyt.errors import InputError, XcytError
 from xcyt.imaging.folder import CaseFiles, cases_in
 from xcyt.imaging.suitability import unsuitable
 from xcyt.nuclei.composition import SELECTION_VERSION
@@ -40,6 +44,7 @@ from xcyt.nuclei.detection.detector import detect
 from xcyt.nuclei.editing import reconcile
 from xcyt.nuclei.measurement.measure import measured
 from xcyt.nuclei.nucleus import Source
+from xcyt.nuclei.placement import misplaced
 from xcyt.progress import Progress
 from xcyt.statistics.appearance import Appearance
 from xcyt.statistics.cohorts import diagnostic_cohort
@@ -68,20 +73,30 @@ class AddedFolder:
 def record_follow_up(archive: Archive, case_id: str, follow_up: FollowUp) -> list[str]:
     """Store a follow-up, and let the case join or leave its profiles as that says.
 
+    A change of only its note or dates leaves the profiles alone, and so does not undo the adding
+    or removing of the case by hand.
+
     Returns:
         For each profile that a confirmed case could not join, the reason.
     """
-    archive.set_follow_up(case_id, follow_up)
-    case, refusals = archive.load(case_id).case, []
+    stored = archive.load(case_id)
+    case, before, refusals = stored.case, stored.follow_up, list[str]()
     names = {profile.name for each in case.fields if (profile := case.profile_of(each))}
+    members = {profile.name for profile in archive.profiles.all() if case_id in profile.case_ids}
+    archive.set_follow_up(case_id, follow_up)
+    if (before.diagnosis, before.reference) == (follow_up.diagnosis, follow_up.reference):
+        return refusals
     for profile in archive.profiles.all():
         if not follow_up.reference:
             succeed(archive, profile, profile.without([case_id]))
-        elif follow_up.diagnosis and profile.name in names:
+        elif follow_up.diagnosis and profile.name in names | members:
             try:
+                if profile.name not in members:
+                    _require_alike(case, profile)
                 add_cases(archive, profile, [case_id])
-            except InputError as error:
-                refusals.append(f"It has not joined the profile {profile.name}. {error}.")
+            except XcytError as error:
+                cause = str(error).removesuffix(".")
+                refusals.append(f"It has not joined the profile {profile.name}. {cause}.")
     return refusals
 
 
@@ -168,14 +183,13 @@ def add_folder(
         changed = _with_scale(profile, list(_readable(entries, profile)), malignant)
 
     bare = replace(changed, references=())
-    notes = f"Confirmed {diagnosis}, added to the profile {profile.name}."
     refused = [*passed_over, *(f"{e.name}/{name}" for e in entries for name in e.passed_over)]
     kept, sizes = [], dict[str, set[tuple[int, int]]]()
     try:
         for done, entry in enumerate(entries):
             report(done, len(entries))
             try:
-                case = replace(_read(entry, bare), details=Details(notes=notes))
+                case = replace(_read(entry, bare), details=_set_up_details(diagnosis, profile))
                 changed = _joined(changed, _reference(case, case.fields, changed, malignant))
             except InputError as error:
                 cause = entry.cause(error)
@@ -206,11 +220,15 @@ def _reference(
     """The fields of a case measured at the profile's scale, or InputError if they cannot serve."""
     if case.synthetic:
         raise InputError("A synthetic sample says nothing about a microscope")
+    if why := prepared_otherwise(case, profile):
+        raise InputError(explain(why).removesuffix("."))
     for outlined in fields:
         if cause := contradiction(outlined.field, profile):
             raise InputError(f"{outlined.field.name}: {cause}")
         if outlined.nuclei and (cause := unsuitable(outlined.field)):
             raise InputError(cause)
+        if misplaced(outlined.field, outlined.nuclei):
+            raise InputError(f"Most of the outlines on {outlined.field.name} do not lie on nuclei")
     fields = [
         at_scale(each, replace(each.field, cohort_px_per_px=profile.cohort_px_per_px))
         for each in fields
@@ -235,15 +253,33 @@ def _reference(
     )
 
 
+def _require_alike(case: Case, profile: Profile) -> None:
+    """Raise InputError if a fitted profile's references are all of another light, stain or focus.
+
+    One such reference would let the profile judge every picture like it.
+    """
+    used = in_use(profile.references, usual_selection(profile.references))
+    if basis_of(used, profile.name).classifier and (
+        why := unlike_field(_fields_for(case, profile), used, profile.name, any_size=True)
+    ):
+        raise InputError(
+            f"{explain(why)} If they are, choose Laboratory > Use this case as a reference"
+        )
+
+
 def _revision(archive: Archive, case_id: str) -> str:
     return "".join(entry.revision for entry in archive.entries([case_id]))
 
 
 def _joined(profile: Profile, reference: Reference) -> Profile:
-    if any(
-        key in each.fingerprints for each in profile.references for key in reference.fingerprints
-    ):
-        raise InputError("The profile already has a case with this picture")
+    for each in profile.references:
+        if not set(each.fingerprints).isdisjoint(reference.fingerprints):
+            other = "malignant" if each.malignant else "benign"
+            conflict = f", but as {other}; remove case {each.case_id[:8]} if that is wrong"
+            raise InputError(
+                "The profile already has a case with this picture"
+                + conflict * (each.malignant != reference.malignant)
+            )
     return replace(profile, references=(*profile.references, reference))
 
 
@@ -311,11 +347,19 @@ def _read(entry: CaseFiles, profile: Profile) -> Case:
     return outlined_case(open_fields(entry.paths, profile=profile), profile=profile)
 
 
+def _set_up_details(diagnosis: Confirmed, profile: Profile) -> Details:
+    return Details(notes=f"Confirmed {diagnosis}, added to the profile {profile.name}.")
+
+
 def _bin_leftovers(archive: Archive, case: Case, profile: Profile) -> None:
-    """Bin the draft of this case that a killed set-up left, which validation would count again."""
+    """Bin the drafts of this case that an earlier set-up left, which validation would count again.
+
+    It may have been killed, or have had the two folders the wrong way round.
+    """
+    untouched = [_set_up_details(diagnosis, profile) for diagnosis in Confirmed]
     for entry in cases_with_picture(archive, case.fields[0].field):
         left = entry.status is Status.DRAFT and entry.case_id not in profile.case_ids
-        if left and archive.details(entry.case_id) == case.details:
+        if left and archive.details(entry.case_id) in untouched:
             archive.bin(entry.case_id)
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
@@ -13,6 +13,7 @@ from xcyt.archive.stored import StoredCase
 from xcyt.assessment import Assessment, Diagnosis, assess
 from xcyt.assessment.model import shipped_model
 from xcyt.assessment.result import Units
+from xcyt.case import Details
 from xcyt.diagnosis.classifier import Call
 from xcyt.progress import Progress
 from xcyt.statistics.intervals import Z_95, wilson_interval
@@ -31,7 +32,8 @@ def confirmed_results(
     """Each real, confirmed case of one profile or of all, oldest first and one at a time.
 
     A signed case has the assessment that was signed. A draft is assessed under the latest
-    version of its profile, with its patient left out of the references.
+    version of its profile, with its patient left out of the references. Of a case with two
+    stains, a named profile answers only for its own fields.
 
     Args:
         progress: Is given the number done, and 0 for the total, which is not known ahead.
@@ -40,13 +42,22 @@ def confirmed_results(
         if progress:
             progress(done, 0)
         case = stored.case
-        if case.synthetic or profile_name not in (None, *(each.name for each in case.profiles)):
+        own = tuple(
+            each
+            for each in case.fields
+            if profile_name in (None, (profile := case.profile_of(each)) and profile.name)
+        )
+        if case.synthetic or (profile_name and not own):
             continue
+        # The details of a case with two stains may name the other.
+        part = case if own == case.fields else replace(case, fields=own, details=Details())
         signature = stored.signed_as_is
-        if signature:
+        if signature is None:
+            yield stored, assess(up_to_date(archive, part), stored.model)
+        elif part is case:
             yield stored, signature.assessment
         else:
-            yield stored, assess(up_to_date(archive, case), stored.model)
+            yield stored, assess(part, stored.model)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -143,7 +154,7 @@ def validate(
     profile_name: str | None = None,
     progress: Progress | None = None,
 ) -> Validation:
-    """Gather the confirmed cases of one profile, or of all."""
+    """Gather the confirmed cases of one profile, or of all. One with no picture tests nothing."""
     outcomes = [
         Outcome(
             day=entry.day,
@@ -155,6 +166,7 @@ def validate(
             reviewed=stored.case.reviewed,
         )
         for stored, assessment in confirmed_results(archive, profile_name, progress)
+        if stored.case.fields
         for entry in archive.entries([stored.case.id])
     ]
     in_order = sorted(outcomes, key=lambda outcome: outcome.day)
