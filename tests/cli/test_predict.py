@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tools.testing.measured_cases import case_of, nuclei_like
+from tools.testing.measured_cases import case_of, laboratory, nuclei_like
 from xcyt.assessment import assess
 from xcyt.assessment.model import shipped_model
 from xcyt.diagnosis.profile import WISCONSIN
@@ -129,6 +129,37 @@ def test_a_reference_with_no_diagnosis_is_set_aside_by_its_line(cli, table):
     reference = table(rows, "known.csv", diagnosis=["B"] * 10 + ["M"] * 10 + [""])
     run = cli("predict", table(CANCERS[20:23]), "--reference", reference)
     assert "known.csv, line 22 is set aside: it has no diagnosis" in run.err
+
+
+def test_a_reference_under_both_labels_or_a_synthetic_one_teaches_nothing(cli, table):
+    rows = np.vstack([CANCERS[[10]], BENIGN[:10], CANCERS[:12]])
+    reference = table(
+        rows, "odd.csv", diagnosis=["B"] * 11 + ["M"] * 12, synthetic=["no"] * 22 + ["yes"]
+    )
+    cases = table(CANCERS[20:40])
+    run = cli("predict", cases, "--reference", reference)
+    assert [line.split()[3] for line in run.err.splitlines()] == ["2", "23", "24"]
+    clean = labelled(table, BENIGN[:10], CANCERS[:10])
+    assert run.out == cli("predict", cases, "--reference", clean).out
+
+
+def test_exported_rows_of_two_profiles_are_never_pooled_or_judged_by_each_other(cli, tmp_path):
+    def export(name, *profiles):
+        generator, rows = np.random.default_rng(0), []
+        for profile in profiles:
+            own = replace(laboratory(0, 0), name=profile, version=len(rows) + 1)
+            for label, like in (("B", BENIGN[::36]), ("M", CANCERS[::22])):
+                cases = [case_of(nuclei_like(each, 20, generator), profile=own) for each in like]
+                rows += [[label, *case_row(case, assess(case))] for case in cases]
+        save_table(tmp_path / name, ("diagnosis", *CASE_COLUMNS), rows)
+        return tmp_path / name
+
+    pap, both = export("pap.csv", "Pap"), export("both.csv", "Pap", "Giemsa", "Pap")
+    rows = rows_of(cli("predict", both, "--reference", pap))
+    assert [bool(row["call"]) for row in rows[:40]] == [True] * 20 + [False] * 20
+    assert ('"Giemsa"' in rows[20]["reason"], bool(rows[40]["call"])) == (True, True)
+    assert "profiles Giemsa and Pap" in cli("predict", pap, "--reference", both).err
+    assert cli("train", both).out.count("The model of") == 2
 
 
 def test_grades_are_scored_and_zero_is_missing(cli, table):

@@ -163,3 +163,32 @@ def test_cancer_in_situ_gets_the_reason_in_place_of_a_curve(cli):
     words = " ".join(cli("analyze", "--confirmed", "in-situ").out.split())
     assert "do not apply to cancer in situ" in words
     assert "Disease-free" not in words
+
+
+@pytest.mark.parametrize("heading", ["confirmed", "diagnosis"])
+def test_in_situ_and_spread_get_no_figures_in_any_usual_words(rows_of, heading):
+    words = {
+        **dict.fromkeys(("DCIS", "ductal carcinoma in situ", "non-invasive"), "in situ"),
+        **dict.fromkeys(("Metastatic", "invasive; stage IV"), "other organs"),
+        **dict.fromkeys(("IDC with DCIS", "Invasive non-metastatic", "yes", ""), ""),
+        "invasive with no distant spread": "",
+        "pending": "pending" if heading == "confirmed" else "",
+    }
+    rows = rows_of(f"positive_nodes,{heading}\n" + "".join(f"2,{each}\n" for each in words))
+    for row, why in zip(rows, words.values(), strict=True):
+        assert (why in row["reason"], bool(figures(row))) == (True, not why)
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells", "remedy"),
+    [
+        ("tumour_size_mm", "2.5 1.2 3 8 4.5", "call the column tumour_size_cm"),
+        ("tumour_size_mm", "2mm 1mm 3mm 8mm 4mm", ""),
+        ("lymph node status", "1 0 1 1 0", "call the column positive_nodes"),
+        ("lymph node status", "1 0 1 1 4", ""),
+        ("positive_nodes", "1 0 1 1 0", ""),
+    ],
+)
+def test_a_coding_that_would_be_too_hopeful_is_refused(run_on, heading, cells, remedy):
+    run = run_on(f"grade,{heading}\n" + "".join(f"2,{cell}\n" for cell in cells.split()))
+    assert (run.code, remedy in run.err) == (2 if remedy else 0, True)

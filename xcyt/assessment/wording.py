@@ -23,6 +23,8 @@ _WORDS = {
     "cohort was.",
     Cause.OTHER_UNITS: "Its units are {units}. Give --reference with confirmed benign and "
     "malignant rows in the same units.",
+    Cause.OTHER_PROFILE: 'Its profile is "{own}", and that of the references is "{usual}". Give '
+    "--reference with confirmed rows of its own.",
     Cause.FEW_REFERENCES: "{source} has {benign} benign and {cancers} malignant patients to judge "
     "by. A probability needs {fewest} of each, confirmed and measured the same way.",
     Cause.STALE_REFERENCES: "The references of {source} were measured by an earlier version of "

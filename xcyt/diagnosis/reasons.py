@@ -16,6 +16,7 @@ class Cause(StrEnum):
     NO_PROFILE = "no_profile"
     NO_UNITS = "no_units"
     OTHER_UNITS = "other_units"
+    OTHER_PROFILE = "other_profile"
     FEW_REFERENCES = "few_references"
     STALE_REFERENCES = "stale_references"
     CLASSES_REVERSED = "classes_reversed"

@@ -54,6 +54,9 @@ _UNITS: dict[str, dict[str, float]] = {
 }
 _WITH_UNIT = re.compile(r"(\d{1,3}(?:[.,]\d{1,2})?)\s*([a-z]+)")
 _CM_AT_MOST = 20
+_MM_USUALLY_OVER = 6
+"""In any series of invasive cancers most are larger, and in centimetres most are smaller."""
+_FEWEST_TO_DOUBT = 5
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -156,14 +159,27 @@ def _amounts(table: Table, name: str, position: int) -> Floats:
     if name == TUMOUR_SIZE:
         cause = f"many sizes are over {_CM_AT_MOST} cm; for millimetres, call the column {_SIZE_MM}"
         _refuse_many(amounts > _CM_AT_MOST, table, cause)
+    if name == _SIZE_MM:
+        bare = [read[row[position]] for row in table.rows if is_number(row[position])]
+        if len(bare) >= _FEWEST_TO_DOUBT and np.median(bare) < _MM_USUALLY_OVER:
+            raise InputError(
+                f"{table.name}: most sizes are under {_MM_USUALLY_OVER} mm; for centimetres, call "
+                f"the column {TUMOUR_SIZE}, or else write mm after each"
+            )
     if name == NODES:
+        heading = table.header[position] if table.header else NODES
+        if heading != NODES and (amounts == 1).sum() >= 3 and not (amounts > 1).any():
+            raise InputError(
+                f'{table.name}: "{heading}" has only 0 and 1, as if it said whether any node is '
+                f"positive; give the number of them, and call the column {NODES}"
+            )
         amounts[amounts % 1 > 0] = np.nan
     return amounts / 10 if name == _SIZE_MM else amounts
 
 
 def _refuse_many(odd: Bools, table: Table, cause: str) -> None:
     """So many odd cells mean another scale, on which the cells that look right are wrong too."""
-    if odd.sum() >= max(5, len(odd) / 5):
+    if odd.sum() >= max(_FEWEST_TO_DOUBT, len(odd) / 5):
         raise InputError(f"{table.name}: {cause}")
 
 

@@ -197,6 +197,10 @@ class Rows:
         return [words[cell] for cell in cells]
 
     @property
+    def synthetic(self) -> Bools:
+        return np.isin([cell.casefold() for cell in self.texts("synthetic")], ("true", "yes", "1"))
+
+    @property
     def patients(self) -> list[str]:
         """Whose each row is: the patient if the table says, else the case; empty if neither."""
         pairs = zip(self.texts("patient"), self.texts("id"), strict=True)

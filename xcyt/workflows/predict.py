@@ -1,5 +1,7 @@
 """Probabilities and calls for the rows of a table, by the same `diagnose` as a case's."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -27,6 +29,13 @@ _OF_THE_BASIS = {
     *(Cause.CLASSES_OVERLAP, Cause.CLASSES_REVERSED),
 }
 """The causes for which an exported case had nothing to be judged by, and references now serve."""
+_OF_THE_PICTURE = {
+    *(Cause.NOT_A_SMEAR, Cause.TOO_FEW_NUCLEI, Cause.MISPLACED_OUTLINES, Cause.OTHER_CAMERA),
+    *(Cause.OTHER_PREPARATION, Cause.CHOSEN_OTHERWISE, Cause.UNLIKE_PICTURE),
+}
+"""The causes for which an exported case was not measured as the others were."""
+_IN, _OF = "in {} units", "of the profiles {}; keep those of one"
+_VERSION = re.compile(r", version \d+( \(.*)?$")
 _UNLIKE = (Cause.UNLIKE_COHORT, Cause.UNLIKE_REFERENCES)
 _MOST_UNLIKE_SHARE, _MOST_UNLIKE_ROWS = 0.1, 3
 """With more of both, the table is in other units, and its remaining rows cannot be trusted."""
@@ -78,8 +87,9 @@ def predict(
         return Predictions(rows=results)
 
     # Xcyt's own exports were measured from pictures, and are judged as pictures are.
-    exported = "units" in rows.columns and "reason" in rows.table.header
+    exported = _exported(rows)
     notes: tuple[str, ...] = ()
+    profiles, usual = profiles_of(rows), ""
     if reference is None:
         units = units_of(rows, cohort_units=cohort_units)
         judged = rows.usable & (units == Units.COHORT)
@@ -90,16 +100,20 @@ def predict(
             unstated = explain(Reason(Cause.NO_UNITS)).removesuffix(".")
             raise InputError(f"{rows.name}: {unstated[0].lower()}{unstated[1:]}")
     else:
-        units, stated = _stated_units(rows), _one_unit(reference)
-        judged = rows.usable & (np.isin(units, ["", stated]) if stated else True)
-        basis, notes = _reference_basis(reference)
+        basis, notes, used = _reference_basis(reference)
+        units, stated = _stated_units(rows), _only(_stated_units(reference)[used], reference, _IN)
+        usual = _only(profiles_of(reference)[used], reference, _OF)
+        judged = rows.usable
+        for own, wanted in ((units, stated), (profiles, usual)):
+            judged = judged & (np.isin(own, ["", wanted]) if wanted else True)
 
     for row in np.flatnonzero(rows.usable & ~judged).tolist():
-        why = (
-            Reason(Cause.OTHER_UNITS, {"units": str(units[row])})
-            if units[row]
-            else Reason(Cause.NO_UNITS)
-        )
+        if usual and profiles[row] not in ("", usual):
+            why = Reason(Cause.OTHER_PROFILE, {"own": str(profiles[row]), "usual": usual})
+        elif units[row]:
+            why = Reason(Cause.OTHER_UNITS, {"units": str(units[row])})
+        else:
+            why = Reason(Cause.NO_UNITS)
         results[row] = Prediction(reason=explain(why))
     values = with_largest_area(rows.values[judged])
     found = diagnose(
@@ -131,8 +145,32 @@ def units_of(rows: Rows, *, cohort_units: bool = False) -> NDArray[np.str_]:
     return np.where(unstated, Units.COHORT.value, units)
 
 
-def table_basis(rows: Rows, chosen: Bools) -> Basis:
-    """The basis that the chosen rows give, each of which has a confirmed diagnosis.
+def profiles_of(rows: Rows) -> NDArray[np.str_]:
+    """The name of the profile under which Xcyt exported each row; empty for any other table."""
+    return np.array([_VERSION.sub("", title)[:60] for title in _exported_texts(rows, "profile")])
+
+
+def unfit_references(rows: Rows) -> dict[int, str]:
+    """By row, why it cannot teach a model."""
+    malignant, unfit, twins = rows.malignant(), {}, defaultdict(list)
+    columns = (rows.reasons, rows.synthetic.tolist(), _exported_texts(rows, "cause"))
+    for row, (fault, synthetic, cause) in enumerate(zip(*columns, strict=True)):
+        if fault or np.isnan(malignant[row]):
+            unfit[row] = fault or "it has no diagnosis"
+        elif synthetic:
+            unfit[row] = "it is synthetic"
+        elif cause in _OF_THE_PICTURE:
+            unfit[row] = f"its picture could not be judged ({cause})"
+        else:
+            twins[rows.values[row].tobytes()].append(row)
+    for same in twins.values():
+        if len(same) > 1 and np.ptp(malignant[same]):
+            unfit |= dict.fromkeys(same, "the same measurements are both benign and malignant")
+    return unfit
+
+
+def table_basis(rows: Rows, chosen: Bools, *, source: str) -> Basis:
+    """The basis that the chosen rows give, none of which is among the `unfit_references`.
 
     Raises:
         InputError: Their labels look reversed.
@@ -147,29 +185,37 @@ def table_basis(rows: Rows, chosen: Bools) -> Basis:
         with_largest_area(rows.values[at]),
         rows.malignant()[at] == 1,
         np.array([numbers[owner] for owner in owners], np.intp),
-        source=rows.name,
+        source=source,
     )
     if basis.refusal and basis.refusal.cause is Cause.CLASSES_REVERSED:
         raise InputError(explain(basis.refusal).removesuffix("."))
     return basis
 
 
-def _reference_basis(reference: Rows) -> tuple[Basis, tuple[str, ...]]:
-    """The references' basis, with a note for each row that is not used and for any refusal."""
+def _reference_basis(reference: Rows) -> tuple[Basis, tuple[str, ...], Bools]:
+    """The basis, a note for each row that is not used and for any refusal, and the rows used."""
     if reference.visual:
         raise InputError(f"{reference.name}: references need the 30 statistics, not grades")
-    labelled = np.isfinite(reference.malignant())
-    basis = table_basis(reference, reference.usable & labelled)
-    if not labelled.any():
-        return basis, (
-            f"{reference.name} has no diagnosis column; give each row benign or malignant",
-        )
+    name, unfit = reference.name, unfit_references(reference)
+    used = ~np.isin(np.arange(len(reference.values)), list(unfit))
+    basis = table_basis(reference, used, source=name)
+    if np.isnan(reference.malignant()).all():
+        return basis, (f"{name} has no diagnosis column; give each row benign or malignant",), used
     notes = [
-        f"{reference.name}, line {line} is set aside: {why or 'it has no diagnosis'}"
-        for line, why, known in zip(reference.table.lines, reference.reasons, labelled, strict=True)
-        if why or not known
+        f"{name}, line {reference.table.lines[row]} is set aside: {unfit[row]}"
+        for row in sorted(unfit)
     ]
-    return basis, (*notes, *([explain(basis.refusal)] if basis.refusal else []))
+    return basis, (*notes, *([explain(basis.refusal)] if basis.refusal else [])), used
+
+
+def _exported(rows: Rows) -> bool:
+    return "units" in rows.columns and "reason" in rows.table.header
+
+
+def _exported_texts(rows: Rows, heading: str) -> list[str]:
+    """A column of Xcyt's own exports; empty texts for a table that is none, or lacks it."""
+    present = _exported(rows) and heading in rows.table.header
+    return rows.table.texts(heading) if present else [""] * len(rows.values)
 
 
 def _stated_units(rows: Rows) -> NDArray[np.str_]:
@@ -177,10 +223,11 @@ def _stated_units(rows: Rows) -> NDArray[np.str_]:
     return np.array([unit[:24].casefold() for unit in rows.units])
 
 
-def _one_unit(reference: Rows) -> str:
-    stated = sorted(set(_stated_units(reference)[reference.usable].tolist()) - {""})
+def _only(cells: NDArray[np.str_], reference: Rows, several: str) -> str:
+    """The one value that the references state, if any. `several` words the error if there are."""
+    stated = sorted(set(cells.tolist()) - {""})
     if len(stated) > 1:
-        raise InputError(f"{reference.name}: its rows are in {' and '.join(stated)} units")
+        raise InputError(f"{reference.name}: its rows are {several.format(' and '.join(stated))}")
     return "".join(stated)
 
 
@@ -211,8 +258,7 @@ def _keep_exported_reasons(results: list[Prediction], rows: Rows, *, judged_anew
     Its statistics do not show three nuclei, a photograph or one malignant field. Only the want of
     something to judge it by is answered, by references.
     """
-    reasons = rows.table.texts("reason")
-    causes = rows.table.texts("cause") if "cause" in rows.table.header else [""] * len(reasons)
+    reasons, causes = (_exported_texts(rows, heading) for heading in ("reason", "cause"))
     for row, (reason, cause) in enumerate(zip(reasons, causes, strict=True)):
         answered = judged_anew and cause in _OF_THE_BASIS
         found_again = (

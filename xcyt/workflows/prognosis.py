@@ -1,5 +1,6 @@
 """Five- and ten-year figures for the rows of a table, for `xcyt prognosis`."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -23,8 +24,8 @@ from xcyt.prognosis.predict import (
     out_of_range,
 )
 from xcyt.prognosis.recurrence import WORST_AREA, PrognosisModel
-from xcyt.statistics.labels import DIAGNOSES, label_word
-from xcyt.tables.reading import Table
+from xcyt.statistics.labels import DIAGNOSES, label_word, yes_or_no
+from xcyt.tables.reading import Table, is_missing
 from xcyt.tables.results import identifier_columns
 
 COLUMNS = (
@@ -33,6 +34,14 @@ COLUMNS = (
 )
 _NOTHING_KNOWN = "No finding is given."
 _CYTOLOGY_ALONE = "From cytology alone: it knows nothing of stage, and may stop before ten years."
+
+_KINDS = {
+    Confirmation.SPREAD: re.compile(r"spread|metastatic|distant|\bm1\b|\bstage.?(iv|4)\b"),
+    Confirmation.INVASIVE: re.compile(r"(?<!non)(?<!non.)(invasive|infiltrating)|\bi[dl]c\b"),
+    Confirmation.IN_SITU: re.compile(r"in.?situ|\b[dl]cis\b|non.?invasive"),
+}
+"""The words for each kind of cancer. Of several in one cell, the first here counts."""
+_NO_SPREAD = re.compile(r"\b(no|non|not|without)\W?(distant )?(spread|metasta\w+)")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,7 +73,7 @@ def table_prognosis(table: Table, model: PrognosisModel) -> TablePrognosis:
         dict.fromkeys(np.flatnonzero(~used.any(axis=1)).tolist(), _NOTHING_KNOWN)
         | {row: str(why) for row, why in enumerate(out_of_range(inputs)) if why}
         | read.faults
-        | _unsuited(said)
+        | _unsuited(table, read, said)
     )
     given = np.ones(len(inputs), bool)
     given[list(refused)] = False
@@ -93,21 +102,38 @@ def _said(table: Table, read: InputRows, name: str, *words: str) -> Bools:
     return np.array([said[cell] for cell in cells], bool)
 
 
-def _unsuited(said: Callable[..., Bools]) -> dict[int, str]:
+def _kind(cell: str) -> Confirmation | None:
+    """What a cell says is confirmed; None if it is blank or its words are not known."""
+    word = _NO_SPREAD.sub("", label_word(cell))
+    if kind := next((kind for kind, words in _KINDS.items() if words.search(word)), None):
+        return kind
+    cancer = DIAGNOSES.get(word, False if word == Confirmation.NOTHING else yes_or_no(word))
+    return None if cancer is None else Confirmation.CANCER if cancer else Confirmation.NOTHING
+
+
+def _unsuited(table: Table, read: InputRows, said: Callable[..., Bools]) -> dict[int, str]:
     """By row, the reason for those that are said to be no cancer, in situ or spread."""
+    cells = {
+        name: table.texts(read.columns[name])
+        for name in ("confirmed", "diagnosis")
+        if name in read.columns
+    }
     benign, cancer = (
-        [w for w, kind in DIAGNOSES.items() if kind is each] for each in (False, True)
+        [word for word, kind in DIAGNOSES.items() if kind is each] for each in (False, True)
     )
     malignant = (
         said("diagnosis", *cancer) | said("call", "malignant") | said("category", "malignant")
     )
-    unconfirmed = said("confirmed", Confirmation.NOTHING) & ~malignant
-    rows = {Reason.NO_CANCER: said("diagnosis", *benign) | unconfirmed} | {
-        reason: said("confirmed", kind) | said("diagnosis", kind)
-        for kind, reason in UNSUITED.items()
-    }
-    return {
-        row: str(NoPrognosis(reason=reason))
-        for reason, which in rows.items()
-        for row in np.flatnonzero(which).tolist()
-    }
+    no_cancer = str(NoPrognosis(reason=Reason.NO_CANCER))
+    unsuited = {kind: str(NoPrognosis(reason=reason)) for kind, reason in UNSUITED.items()}
+    refused = dict.fromkeys(np.flatnonzero(said("diagnosis", *benign)).tolist(), no_cancer)
+    for name, column in cells.items():
+        kinds = {cell: _kind(cell) for cell in set(column) if not is_missing(cell)}
+        for row, cell in enumerate(column):
+            if (kind := kinds.get(cell)) in unsuited:
+                refused[row] = unsuited[kind]
+            elif name == "confirmed" and kind is Confirmation.NOTHING and not malignant[row]:
+                refused[row] = no_cancer
+            elif name == "confirmed" and kind is None and cell in kinds:
+                refused[row] = f'confirmed is "{cell[:40]}", not in-situ, invasive or spread'
+    return refused

@@ -1,10 +1,11 @@
 """Gathers the cases to refit on, from a table or from the archive."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from xcyt.archive.follow_up import Confirmed
 from xcyt.archive.keys import patient_key
@@ -26,7 +27,7 @@ from xcyt.statistics.from_table import Rows
 from xcyt.training.refit import LabelledCases
 from xcyt.training.rsa import SurvivalData
 from xcyt.workflows.laboratory.validation import confirmed_results
-from xcyt.workflows.predict import table_basis, units_of
+from xcyt.workflows.predict import profiles_of, table_basis, unfit_references, units_of
 
 _OTHER_UNITS = "not in the cohort’s units"
 _UNUSABLE = "incomplete, or unlike any case in the cohort"
@@ -62,16 +63,13 @@ def training_from_rows(rows: Rows, *, cohort_units: bool = False) -> Training:
     Raises:
         InputError: Its labels look reversed, or rows that are in other units are in several.
     """
-    synthetic = np.isin([cell.casefold() for cell in rows.texts("synthetic")], ("true", "yes", "1"))
+    synthetic = rows.synthetic
     usable = rows.usable & ~synthetic
     values, in_units, own_units = rows.values, np.ones_like(usable), tuple[Basis, ...]()
     if not rows.visual:
         units = units_of(rows, cohort_units=cohort_units)
         in_units = units == Units.COHORT
-        if (own := usable & ~in_units & np.isfinite(rows.malignant())).any():
-            if len(stated := sorted(set(units[own].tolist()) - {""})) > 1:
-                raise InputError(f"{rows.name}: its rows are in {' and '.join(stated)} units")
-            own_units = (table_basis(rows, own),)
+        own_units = tuple(_own_bases(rows, units))
         unlike = unlike_known_cases(shipped_model().diagnosis, with_largest_area(values))
         usable &= in_units & np.array([reason is None for reason in unlike])
     left_out = Counter(
@@ -132,6 +130,20 @@ def training_from_archive(archive: Archive, progress: Progress | None = None) ->
         for each in archive.profiles.all()
     )
     return replace(training, own_units=tuple(own_units))
+
+
+def _own_bases(rows: Rows, units: NDArray[np.str_]) -> Iterator[Basis]:
+    """The model of the rows that are not in the cohort's units; of an export, one a profile."""
+    own, profiles = units != Units.COHORT, profiles_of(rows)
+    own[list(unfit_references(rows))] = False
+    for profile, unit in sorted(set(zip(profiles[own].tolist(), units[own].tolist(), strict=True))):
+        if profile:
+            chosen = own & (profiles == profile) & (units == unit)
+            yield table_basis(rows, chosen, source=f"{profile} in {rows.name}")
+    if (own := own & (profiles == "")).any():
+        if len(stated := sorted(set(units[own].tolist()) - {""})) > 1:
+            raise InputError(f"{rows.name}: its rows are in {' and '.join(stated)} units")
+        yield table_basis(rows, own, source=rows.name)
 
 
 def _other_findings(rows: Rows) -> Floats:
