@@ -207,6 +207,11 @@ def test_a_password_is_the_servers_to_check_and_is_never_kept_or_shown(server, l
     assert not location.archive_exists()
 
 
+def test_a_server_without_the_tls_that_was_asked_for_is_not_said_to_be_away(server):
+    with pytest.raises(LoginError, match="does not support SSL"):
+        Archive(address=server.address() + "?sslmode=verify-full")
+
+
 @pytest.mark.parametrize("address", ["mysql://u:secret@127.0.0.1/x", "postgresql://u:secret@[/x"])
 def test_what_is_no_address_is_refused_without_being_quoted(address):
     with pytest.raises(InputError, match=r"^The server's address must be like \S+$"):

@@ -32,11 +32,11 @@ class ConnectionLostError(XcytError):
 
 
 class LoginError(XcytError):
-    """The server refused the login. If it `needs_password`, that was missing or wrong."""
+    """The server refused the login, or could not be trusted. It may just need a password."""
 
     def __init__(self, server: str, cause: str, *, needs_password: bool) -> None:
         advice = ". The shell takes it from PGPASSWORD or PostgreSQL's own password file"
-        super().__init__(f"{server}: the login was refused: {cause}{advice * needs_password}")
+        super().__init__(f"{server}: cannot log in: {cause}{advice * needs_password}")
         self.needs_password = needs_password
 
 

@@ -45,6 +45,8 @@ _TIMEOUTS = {
     "keepalives_interval": 1,
     "keepalives_count": 3,
 }
+_CUT = re.compile("closed the connection|SSL SYSCALL|could not (receive|send)")
+_TLS = re.compile("certificate|support SSL")
 _passwords: dict[str, str] = {}
 
 
@@ -205,15 +207,18 @@ def _log_in(
     try:
         return psycopg.connect(target, autocommit=True, fallback_application_name="xcyt")
     except psycopg.OperationalError as error:
-        # A failed login has no error code, so the server is asked whether it is up.
+        # A failed login has no error code, so its cause is told from what else is known.
         cause = str(error).splitlines()[0].rpartition("failed: ")[2].removeprefix("FATAL:  ")
-        silent = isinstance(error, psycopg.errors.ConnectionTimeout)
-        if silent or pq.PGconn.ping(target.encode()) != pq.Ping.OK:
+        if isinstance(error, psycopg.errors.ConnectionTimeout) or _CUT.search(str(error)):
             raise ConnectionLostError(name, cause) from None
         asked = bool(error.pgconn and (error.pgconn.needs_password or error.pgconn.used_password))
-        if asked or last_try:
+        if asked or _TLS.search(cause):
             raise LoginError(name, cause, needs_password=asked) from None
-    # It may have come up only this moment. A password is never tried twice.
+        if pq.PGconn.ping(target.encode()) != pq.Ping.OK:
+            raise ConnectionLostError(name, cause) from None
+        if last_try:
+            raise LoginError(name, cause, needs_password=False) from None
+    # It may have come up only this moment.
     return _log_in(name, options, last_try=True)
 
 
