@@ -156,18 +156,19 @@ def _against_category(category: Category | None, diagnosis: Diagnosis | None) ->
 
 
 def _statistics(assessment: Assessment) -> str:
+    whose = f", those of the fields under {assessment.leading}" if assessment.leading else ""
     note = (
-        f"From {assessment.nuclei:,} nuclei. Standard error and worst are what 16 would give, as "
-        "in the cohort; raw worst is the mean of the three largest measured. The score uses those "
-        "in bold."
+        f"From {assessment.nuclei_in_statistics:,} nuclei{whose}. Standard error and worst are "
+        "what 16 would give, as in the cohort; raw worst is the mean of the three largest measured."
     )
+    note += " The score uses those in bold." * assessment.comparable
     if assessment.profile_classifier and assessment.largest_area:
         note += (
             f" It also uses the largest area, {number(assessment.largest_area)}. Lengths are "
             "in pixels of about the cohort camera’s size. Bars span the middle half of the "
             "profile’s references, and whiskers 90% of them; an arrow marks a value off the scale."
         )
-    elif assessment.cohort_units:
+    elif assessment.comparable:
         note += (
             " Lengths are in the cohort camera’s pixels. Bars span the middle half of the "
             "Wisconsin cases, and whiskers 90% of them; an arrow marks a value off the scale."

@@ -116,9 +116,9 @@ def model_facts(evaluation: Evaluation, comparisons: Comparisons) -> Facts:
             (files("xcyt.resources") / "stage_facts.json").read_bytes()
         ),
         limits=(
-            "The diagnosis figures are for Dr. Wolberg’s measurements. They do not measure the "
-            "path from your image, which has not been validated clinically: check it on your "
-            "laboratory’s confirmed cases.",
+            "The diagnosis figures are for Dr. Wolberg’s measurements. Your pictures are judged by "
+            "your profile’s own model, which they do not measure and which has not been validated "
+            "clinically: see its Validation page.",
             f"Even on his measurements, {diagnosis.cancers_called_benign:.1%} of cancers are "
             "called benign. Size leads the score, so small-celled cancers (lobular, tubular, low "
             "grade) are the known misses, and large benign nuclei (apocrine cells, histiocytes) "

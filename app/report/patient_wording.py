@@ -94,7 +94,8 @@ def densities_key(assessment: Assessment) -> str:
     classifier = assessment.classifier
     strokes = " Each small stroke below is one of them." * has_few_cases(classifier)
     whose = "from this laboratory" if classifier.source else "chosen by this laboratory"
-    if (len(classifier.benign_scores), len(classifier.malignant_scores)) == _WISCONSIN:
+    counts = len(classifier.benign_scores), len(classifier.malignant_scores)
+    if counts == _WISCONSIN and not classifier.source:
         whose = "from Wisconsin in the United States"
     return (
         f"Each hill is earlier samples, {whose}: on the left those "

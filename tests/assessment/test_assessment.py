@@ -396,3 +396,14 @@ def test_a_case_with_a_fitted_profile_and_no_picture_still_gets_its_prognosis(se
     findings = Findings(confirmed=Confirmation.INVASIVE, positive_nodes=1)
     result = assess(Case(profile=replace(ROOM, references=references), findings=findings))
     assert (result.why.cause, result.prognosis.inputs) == (Cause.NO_PICTURE, ("positive_nodes",))
+
+
+def test_benign_references_from_half_the_magnification_do_not_make_benign_nuclei_malignant():
+    halved = tuple(
+        each
+        if each.malignant
+        else reference_of(nuclei(BENIGN, size=0.5, seed=seed), malignant=False, key=each.case_id)
+        for seed, each in enumerate(ROOM.references)
+    )
+    result = found(nuclei(BENIGN), profile=replace(ROOM, references=halved))
+    assert (result.diagnosis, result.why.cause) == (None, Cause.CLASSES_OF_TWO_SCALES)

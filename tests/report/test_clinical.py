@@ -142,8 +142,24 @@ def test_a_withheld_case_gets_its_reason_and_no_probability(report):
     text = report(case(findings=Findings(positive_nodes=0)), result)
     assert "No scale." in text
     assert "%" not in text
-    assert "not comparable with the cohort" in text
+    assert "no cases to compare" in text
     assert "Tumour size Not known Positive nodes 0" in text
+
+
+def test_microns_alone_do_not_set_a_case_among_the_cohorts(report):
+    text = report(case(), assessment(diagnosis=None, nominal=True, withheld="No profile."))
+    assert "no cases to compare" in text
+    assert not any(words in text for words in ("Wisconsin cases", "Benign (upper)", "in bold"))
+
+
+def test_the_statistics_of_two_stains_say_whose_nuclei_they_are(report):
+    two = case(fields=(outlined(), outlined()))
+    fields = tuple(
+        FieldScore(field_id=each.id, name="smear.png", nuclei=count, profile=profile)
+        for each, count, profile in zip(two.fields, (9, 15), ("Pap", "Giemsa"), strict=True)
+    )
+    text = report(two, assessment(fields=fields, leading="Giemsa"))
+    assert "From 15 nuclei, those of the fields under Giemsa." in text
 
 
 def test_an_empty_case_prints(report):

@@ -62,7 +62,7 @@ def anonymous(case: Case) -> Case:
 def with_unlinked_profiles(case: Case, *, known_as: str) -> Case:
     """The case with profiles that hold no key to any other patient's case or picture.
 
-    A reference that is this very case must stay recognisable, to be left out of its own link.
+    A reference that is this very case must stay recognisable, so that it never judges itself.
     """
     own = {fingerprint(outlined.field) for outlined in case.fields}
 

@@ -22,7 +22,7 @@ class Units(StrEnum):
 
     COHORT = "cohort"
     NOMINAL = "nominal"
-    """The cohort's, as far as microns or a profile's benign nuclei place its pixel."""
+    """The cohort's, as far as microns or a profile's first references place its pixel."""
     MICRONS = "um"
     PIXELS = "pixels"
 
@@ -145,6 +145,18 @@ class Assessment:
     def classifier(self) -> Classifier:
         """The plane and densities that judge the pictures."""
         return self.profile_classifier or self.model.diagnosis
+
+    @property
+    def comparable(self) -> bool:
+        """Whether its statistics may be set beside those of the classifier's cases."""
+        own = self.diagnosis or self.profile_classifier or not self.nominal
+        return self.cohort_units and bool(own)
+
+    @property
+    def nuclei_in_statistics(self) -> int:
+        """Fewer than `nuclei` where some fields are under a profile that does not lead."""
+        led = (each.nuclei for each in self.fields if each.profile == self.leading)
+        return sum(led) if self.leading else self.nuclei
 
     @property
     def units(self) -> Units:

@@ -31,6 +31,9 @@ _WORDS = {
     "Xcyt. Choose Measure again under Laboratory > Profiles, or run `xcyt profiles refresh`.",
     Cause.CLASSES_REVERSED: "The labels of {source} look reversed: its cancers' nuclei look more "
     "benign than its benign cases' do. Check whether the two were swapped.",
+    Cause.CLASSES_OF_TWO_SCALES: "The cancers of {source} have nuclei of {ratio:.2g} times the "
+    "area of its benign cases', as if the two were measured at different magnifications. Use cases "
+    "from one objective.",
     Cause.CLASSES_OVERLAP: "The nuclei of the {benign} benign and {cancers} malignant patients of "
     "{source} do not part, so it gives no probability. Review their outlines and diagnoses, or "
     "add more cases.",

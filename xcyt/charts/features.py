@@ -40,6 +40,7 @@ def statistics(
     x = _NAMES_PT + _VALUE_PT + cell * summary * wide
     y = pitch * (feature + 1.5 + rows * summary * (not wide))
     top = 0 if wide else -_KEY_PT
+    inputs = assessment.classifier.inputs if assessment.comparable else ()
 
     with canvas(size, palette, xlim=(0, width), ylim=(top + height, top)) as (figure, axes):
         axes.set_axis_off()
@@ -52,7 +53,7 @@ def statistics(
         for row, name in enumerate(FEATURES):
             for index in range(row, len(STATISTICS), len(FEATURES)):
                 statistic = f"{SUMMARIES[summary[index]]}_{name}"
-                weight = "bold" if statistic in assessment.classifier.inputs else "normal"
+                weight = "bold" if statistic in inputs else "normal"
                 if index == row or not wide:
                     write(0, y[index], in_words(name), weight="normal" if wide else weight)
                 write(x[index], y[index], number(assessment.row[index]), ha="right", weight=weight)
@@ -64,11 +65,12 @@ def statistics(
             head(width, pitch / 2, "Raw worst", ha="right")
             axes.hlines(np.unique(y) + pitch / 2, 0, width, palette.grid, lw=0.75)
             axes.vlines(_NAMES_PT + 8 + cell * np.arange(4), 0, rows * pitch, palette.grid, lw=0.75)
-        if assessment.cohort_units:
+        if assessment.comparable:
             _place_among_cases(axes, assessment, x + 11, y, cell - _VALUE_PT - 16, palette)
             figure.legend(loc="lower left" if wide else "upper left", ncols=3, handlelength=1.2)
         else:
-            words = "In the image’s pixels: not comparable with the cohort."
+            pixel = "pixels of about 0.3 µm" if assessment.cohort_units else "the image’s pixels"
+            words = f"In {pixel}, with no cases to compare."
             axes.text(0, height - 4 if wide else -10, words)
     return figure
 

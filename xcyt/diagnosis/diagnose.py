@@ -14,11 +14,14 @@ from xcyt.diagnosis.profile_classifier import (
     patient_counts,
 )
 from xcyt.diagnosis.reasons import Cause, Reason
+from xcyt.statistics.columns import VALUES
 from xcyt.statistics.intervals import Z_90
 
 WISCONSIN_SD = 3.9
 """The root mean square by which the scores of three original pictures miss their published ones."""
 
+_MOST_AREA_RATIO = 4
+"""Of the classes' median mean areas. The cohort's is 2; twice the magnification alone gives 4."""
 _OVERLAP, _WIDE_INTERVAL = Reason(Cause.OVERLAP), Reason(Cause.WIDE_INTERVAL)
 
 
@@ -70,6 +73,10 @@ def from_references(values: Floats, malignant: Bools, patients: Ints, *, source:
     classifier = fit_profile_classifier(values, malignant, patients, source=source)
     if classifier.reversed:
         return Basis(classifier=classifier, refusal=Reason(Cause.CLASSES_REVERSED, facts))
+    areas = values[:, VALUES.index("mean_area")]
+    if (ratio := np.median(areas[malignant]) / np.median(areas[~malignant])) > _MOST_AREA_RATIO:
+        why = Reason(Cause.CLASSES_OF_TWO_SCALES, facts | {"ratio": float(ratio)})
+        return Basis(classifier=classifier, refusal=why)
     if not classifier.parts:
         return Basis(classifier=classifier, refusal=Reason(Cause.CLASSES_OVERLAP, facts))
     return Basis(classifier=classifier)

@@ -20,6 +20,7 @@ class Cause(StrEnum):
     FEW_REFERENCES = "few_references"
     STALE_REFERENCES = "stale_references"
     CLASSES_REVERSED = "classes_reversed"
+    CLASSES_OF_TWO_SCALES = "classes_of_two_scales"
     CLASSES_OVERLAP = "classes_overlap"
     NO_CANCERS_MEASURED = "no_cancers_measured"
     # Whether the case is like the known ones.

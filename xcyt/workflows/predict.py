@@ -26,7 +26,7 @@ _SAMPLING_SD_PER_SE = (1.0, 0.18, 1.5)
 """Of a mean, a standard error and a worst value of 16 normal nuclei, over their standard error."""
 _OF_THE_BASIS = {
     *(Cause.NO_SCALE, Cause.NO_PROFILE, Cause.FEW_REFERENCES, Cause.STALE_REFERENCES),
-    *(Cause.CLASSES_OVERLAP, Cause.CLASSES_REVERSED),
+    *(Cause.CLASSES_OVERLAP, Cause.CLASSES_REVERSED, Cause.CLASSES_OF_TWO_SCALES),
 }
 """The causes for which an exported case had nothing to be judged by, and references now serve."""
 _OF_THE_PICTURE = {

@@ -36,7 +36,7 @@ class Suggestion:
 
     Attributes:
         nuclei: How many in it are sharp, whole and apart.
-        atypia: The plane's score before any link to the cohort; it only ranks the fields.
+        atypia: Its score on the cohort's plane, which only ranks the fields.
     """
 
     field: Field

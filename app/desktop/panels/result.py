@@ -50,6 +50,7 @@ class ResultPanel(Panel):
             self.call.setText(wording.headline(diagnosis.call))
             self.probability.setText(wording.percent(diagnosis.probability))
             interval = wording.percent_range(diagnosis.interval)
+            nuclei = wording.counted(assessment.nuclei_in_statistics, "nucleus", "nuclei")
             self.basis.setText(
                 f"Probability of malignancy, from {nuclei}"
                 f"{'' if case.reviewed else ' not yet reviewed'}.\n"
@@ -66,10 +67,7 @@ class ResultPanel(Panel):
         for remedy in self._remedies:
             remedy.setVisible(uncalibrated)
         # The cohort's densities say nothing of a picture that they cannot judge.
-        self.chart.setVisible(
-            not (assessment.nuclei and assessment.nominal)
-            or bool(diagnosis or assessment.profile_classifier)
-        )
+        self.chart.setVisible(assessment.comparable or not assessment.nuclei)
         self.chart.set_chart(charts.densities, assessment, require_case=False)
         for headline in (self.call, self.probability):
             restyle(headline, "call", str(diagnosis.call) if diagnosis else "")

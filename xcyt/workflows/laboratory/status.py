@@ -17,6 +17,7 @@ ADVISED_OF_EACH = 20
 _STATES = {
     Cause.STALE_REFERENCES: "To be measured again",
     Cause.CLASSES_REVERSED: "No calls: the labels look reversed",
+    Cause.CLASSES_OF_TWO_SCALES: "No calls: the classes look to be of two objectives",
     Cause.CLASSES_OVERLAP: "No calls: the classes do not part",
 }
 
