@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from shapely import Point, Polygon
 
+from tools.detector import captions
 from tools.detector.examples import label_image
 from tools.detector.scoring import tally_outlines
 from tools.smear import GIEMSA, HAEMATOXYLIN_EOSIN, Debris, Microscope, Specimen, render
@@ -103,6 +104,21 @@ def test_a_blank_field_has_no_nuclei(level):
 def test_debris_is_not_counted(debris):
     field, _ = smear(replace(SHEETS, nuclei=0, debris=debris), stain=GIEMSA)
     assert sum(nucleus.excluded is None for nucleus in detect(field)) <= 1
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_burnt_in_text_bars_and_arrows_are_not_nuclei_and_disturb_none(seed):
+    effect = captions.effect(
+        smear(stain=GIEMSA if seed < 3 else Microscope().stain)[0].pixels, seed
+    )
+    assert effect.inked == 0
+    assert effect.kept >= effect.clear - 2 > 10
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_caption_on_bare_glass_holds_no_nucleus(seed):
+    pixels, _ = captions.captioned(np.full((400, 640, 3), 228, np.uint8), seed)
+    assert detect(Field(pixels=pixels)) == []
 
 
 def test_tiles_leave_no_seam(monkeypatch):

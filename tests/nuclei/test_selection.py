@@ -6,7 +6,7 @@ from tools.detector.bias import fates, pleomorphic_smears
 from xcyt.imaging.field import Field
 from xcyt.nuclei.detection.network import Proposals
 from xcyt.nuclei.detection.selection import exclusions
-from xcyt.nuclei.nucleus import Exclusion
+from xcyt.nuclei.nucleus import CellType, Exclusion
 
 TURNS = np.linspace(0, 2 * np.pi, 48, endpoint=False)
 
@@ -15,17 +15,23 @@ def ellipse(x, y, across=14, down=14):
     return x + across * np.cos(TURNS) + 1j * (y + down * np.sin(TURNS))
 
 
-def verdict(ring, *, confidence=0.9, blur=0.8):
+def verdict(ring, *, confidence=0.9, blur=0.8, depth=1, marked=0, cell_type=CellType.UNKNOWN):
     """What becomes of one nucleus in a field with a row of ordinary ones."""
     rings = np.array([ring, *(ellipse(x, 30) for x in range(40, 280, 45))])
     darkness = np.zeros((200, 300), np.float32)
     for each, sigma in zip(rings, [blur] + [0.8] * 6, strict=True):
         corners = np.column_stack([each.real, each.imag]).astype(np.int32)
         shape = cv2.fillPoly(np.zeros_like(darkness), [corners], 1)
+        shape *= depth if (each == ring).all() else 1
         darkness = np.maximum(darkness, cv2.GaussianBlur(shape, (0, 0), sigma))
     field = Field(pixels=np.dstack([(230 - 140 * darkness).astype(np.uint8)] * 3))
-    found = Proposals(rings=rings, confidence=np.array([confidence] + [0.9] * 6))
-    return exclusions(field, found)[0]
+    found = Proposals(
+        rings=rings,
+        confidence=np.array([confidence] + [0.9] * 6),
+        type_chances=np.full((7, 4), 0.25),
+        marked=np.array([marked] + [0] * 6),
+    )
+    return exclusions(field, found, [cell_type] + [CellType.EPITHELIAL] * 6)[0]
 
 
 @pytest.mark.parametrize(
@@ -39,20 +45,23 @@ def verdict(ring, *, confidence=0.9, blur=0.8):
     ],
     ids=["ordinary", "huge", "oval", "lobed", "just touching"],
 )
-def test_a_whole_sharp_nucleus_counts_whatever_its_size_and_shape(ring):
+def test_a_whole_sharp_nucleus_counts_whatever_its_size_shape_and_pallor(ring):
     assert verdict(ring) is None
+    assert verdict(ring, depth=0.35, confidence=0.72) is None
 
 
 @pytest.mark.parametrize(
     ("ring", "changes", "reason"),
     [
         (ellipse(5, 120), {}, Exclusion.CUT),
-        (ellipse(40, 47), {}, Exclusion.CROWDED),
+        (ellipse(40, 38), {}, Exclusion.CROWDED),
         (ellipse(150, 120), {"blur": 3}, Exclusion.BLURRED),
         (ellipse(150, 125, 40, 40), {"blur": 3}, Exclusion.BLURRED),
         (ellipse(150, 120, 40, 7), {}, Exclusion.DISTORTED),
         (ellipse(150, 120, 4, 4), {}, Exclusion.DISTORTED),
-        (ellipse(150, 120), {"confidence": 0.6}, Exclusion.UNSURE),
+        (ellipse(150, 120), {"confidence": 0.55}, Exclusion.UNSURE),
+        (ellipse(150, 120), {"marked": 0.2}, Exclusion.MARKED),
+        (ellipse(150, 120), {"cell_type": CellType.STROMAL}, Exclusion.CELL_TYPE),
     ],
 )
 def test_the_others_are_given_their_reason(ring, changes, reason):
@@ -61,11 +70,6 @@ def test_the_others_are_given_their_reason(ring, changes, reason):
 
 def test_in_a_crowded_cancer_the_choice_favours_neither_small_nor_round_nuclei():
     fate = fates(pleomorphic_smears(5))
-    assert 0.5 < fate.counted.mean() < 0.9
+    assert 0.7 < fate.counted.mean() < 0.95
     assert 0.98 < fate.ratio(fate.area) < 1.12
     assert fate.ratio(fate.roundness) == pytest.approx(1, abs=0.02)
-
-
-def test_a_long_nucleus_is_allowed_the_lower_confidence_that_its_shape_brings():
-    assert verdict(ellipse(150, 120, 24, 12), confidence=0.78) is None
-    assert verdict(ellipse(150, 120, 17, 17), confidence=0.78) is Exclusion.UNSURE

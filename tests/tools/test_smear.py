@@ -59,6 +59,7 @@ def test_nuclei_are_simple_shapes_of_the_size_asked_for(radius_um, seed):
 
 
 def test_a_training_smear_has_nuclei_of_the_size_it_states():
-    (_, outlines), diameter_px = random_smear(1)
+    _, outlines, cell_types, diameter_px = random_smear(1)
+    outlines = [o for o, kind in zip(outlines, cell_types, strict=True) if kind == "epithelial"]
     median_area = np.median([Polygon(outline).area for outline in outlines])
     assert 2 * np.sqrt(median_area / np.pi) == pytest.approx(diameter_px, rel=0.2)

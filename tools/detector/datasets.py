@@ -32,8 +32,13 @@ class Labelled:
     @property
     def diameter_px(self) -> float:
         """That of the median nucleus."""
-        areas = np.bincount(self.labels.ravel())[1:]
-        return float(2 * np.sqrt(np.median(areas[areas > 0]) / np.pi))
+        return median_diameter(self.labels)
+
+
+def median_diameter(labels: Labels) -> float:
+    """That of a circle with the median nucleus's area, in pixels; 0 if there is no nucleus."""
+    areas = np.bincount(labels.ravel())[1:]
+    return float(2 * np.sqrt(np.median(areas[areas > 0]) / np.pi)) if areas.any() else 0.0
 
 
 def read_data_set(reference_data: Path, data_set: str) -> list[Labelled]:

@@ -1,8 +1,8 @@
-"""Training examples: a picture, its nuclei, and how central each pixel is in its nucleus."""
+"""Training examples: a picture, its nuclei and their types, and how far each label is trusted."""
 
 import json
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -11,34 +11,75 @@ from PIL import Image
 from scipy import ndimage
 from skimage import draw
 
-from tools.detector.datasets import Labelled, Labels
+from tools.detector.datasets import Labelled, Labels, median_diameter
+from tools.detector.nucls import CELL_TYPES, BoxedField
 from tools.detector.synthetic import random_smear
-from xcyt.arrays import Floats, Pixels
+from xcyt.arrays import Floats, Ints, Pixels
+
+TYPES = ("epithelial", "inflammatory", "stromal", "other")
+"""In the order of the network's channels. A nucleus of no known type is numbered one more."""
 
 _MODEL_LABELS = Path(__file__).with_name("model_labels.json")
 _LEAST_DIAMETER_PX = 24
 """Fields of smaller nuclei are enlarged, so that crops are nearly always cut by shrinking."""
+_TIGHT_OUTLINE, _TIGHT_BOX = 0.85, 0.94
+"""NuCLS's outlines and boxes run loose. These shrink them to the other sets' convention."""
+_UNMARKED_RIM_PX = 16
+"""NuCLS leaves out most nuclei that a field's edge cuts."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Example:
+    """A picture to learn from. `types` and `trust` are indexed by the numbers in `labels`.
+
+    Attributes:
+        diameter_px: That of the median nucleus.
+        centrality: 255 at the heart of each nucleus, falling to 0 at its edge.
+        known: How surely, out of 255, each pixel's label is right.
+        types: Places in `TYPES`.
+        trust: How far each outline is to be copied, from 0 to 1.
+    """
+
     source: str
     diameter_px: float
     pixels: Pixels
     labels: Labels
     centrality: Pixels
+    known: Pixels
+    types: Ints
+    trust: Floats
 
 
 def real_example(field: Labelled) -> Example:
+    """An outlined field as an example. Only smears' nuclei get types, which are model-labelled."""
     zoom = max(1.0, _LEAST_DIAMETER_PX / field.diameter_px)
-    pixels = cv2.resize(field.pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
-    labels = _enlarged(field.labels, zoom)
-    return Example(
-        source=field.data_set,
-        diameter_px=field.diameter_px * zoom,
-        pixels=np.asarray(pixels, dtype=np.uint8),
-        labels=labels,
-        centrality=_centrality(labels),
+    enlarged = cv2.resize(field.pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
+    pixels, labels = np.asarray(enlarged, np.uint8), _enlarged(field.labels, zoom)
+    if field.data_set == "bttfa":
+        types = _cervical_types(field)
+    else:
+        types = ["epithelial" if field.data_set == "cytology" else "unknown"] * field.labels.max()
+    return _example(field.data_set, pixels, labels, types, field.diameter_px * zoom)
+
+
+def boxed_example(field: BoxedField) -> Example:
+    """A NuCLS field as an example, in which a nucleus with only a box is the ellipse within it."""
+    outlines = [
+        _tightened(field.labels == number) if number and number in field.labels else _ellipse(box)
+        for number, box in zip(field.numbers, field.boxes, strict=True)
+    ]
+    labels = label_image(outlines, field.labels.shape)
+    diameter_px = median_diameter(labels)
+    types = [CELL_TYPES[name] for name in field.classes]
+    # Some nuclei went unmarked, so bare tissue is less sure than a marked nucleus.
+    known = np.zeros(labels.shape, np.uint8)
+    left, top, right, bottom = (field.annotated + _UNMARKED_RIM_PX * np.r_[1, 1, -1, -1]).clip(0)
+    known[int(top) : int(bottom), int(left) : int(right)] = 150
+    known[ndimage.maximum_filter(labels, 7) > 0] = 255
+    return replace(
+        _example("nucls", field.pixels, labels, types, diameter_px),
+        known=known,
+        trust=np.r_[0, np.where(field.numbers > 0, 0.4, 0.15)],
     )
 
 
@@ -56,16 +97,18 @@ def model_labelled_fields(reference_data: Path) -> list[Labelled]:
     return fields
 
 
+def red_cell_example(reference_data: Path) -> Example:
+    """A real field of pale red cells and burst cells on bare glass, with no nucleus to find."""
+    path = reference_data / "cytology" / "images" / "lobular_csf_mgg_x15000_y15000.png"
+    pixels = np.array(Image.open(path).convert("RGB"))
+    return _example("red cells", pixels, np.zeros(pixels.shape[:2], np.int16), [], 34)
+
+
 def synthetic_example(seed: int) -> Example:
-    (pixels, outlines), diameter_px = random_smear(seed)
+    """The rendered smear with this seed."""
+    pixels, outlines, types, diameter_px = random_smear(seed)
     labels = label_image(outlines, pixels.shape[:2])
-    return Example(
-        source="synthetic",
-        diameter_px=diameter_px,
-        pixels=pixels,
-        labels=labels,
-        centrality=_centrality(labels),
-    )
+    return _example("synthetic", pixels, labels, types, median_diameter(labels) or diameter_px)
 
 
 def label_image(outlines: Iterable[Floats], shape: tuple[int, ...]) -> Labels:
@@ -83,6 +126,55 @@ def label_image(outlines: Iterable[Floats], shape: tuple[int, ...]) -> Labels:
         labels[box][depth > deepest[box]] = number
         deepest[box] = np.maximum(depth, deepest[box])
     return labels
+
+
+def _example(
+    source: str, pixels: Pixels, labels: Labels, types: Sequence[str], diameter_px: float
+) -> Example:
+    return Example(
+        source=source,
+        diameter_px=diameter_px,
+        pixels=pixels,
+        labels=labels,
+        centrality=_centrality(labels),
+        known=np.full(labels.shape, 255, np.uint8),
+        types=np.array([(*TYPES, "unknown").index(name) for name in ("unknown", *types)]),
+        trust=np.ones(len(types) + 1),
+    )
+
+
+def _cervical_types(field: Labelled) -> list[str]:
+    """Epithelial if alone in broad cytoplasm, inflammatory if small and on bare glass."""
+    light = field.pixels.min(axis=2)
+    stained = (light < 0.88 * np.percentile(light, 97)) & (field.labels == 0)
+    areas = np.bincount(field.labels.ravel())
+    usual_area = np.pi * field.diameter_px**2 / 4
+    turns = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+    around = 1.7 * field.diameter_px * np.array([np.sin(turns), np.cos(turns)])
+    types = ["unknown"] * (len(areas) - 1)
+    numbers = np.flatnonzero(areas[1:]) + 1
+    centres = np.array(ndimage.center_of_mass(field.labels > 0, field.labels, numbers))
+    for number, centre in zip(numbers, centres, strict=True):
+        alone = (np.hypot(*(centres - centre).T) < 2.5 * field.diameter_px).sum() == 1
+        share = ndimage.map_coordinates(stained, centre[:, None] + around, order=0).mean()
+        if share > 0.8 and alone and areas[number] > 0.7 * usual_area:
+            types[number - 1] = "epithelial"
+        elif share < 0.25 and areas[number] < usual_area:
+            types[number - 1] = "inflammatory"
+    return types
+
+
+def _tightened(mask: np.ndarray) -> Floats:
+    contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    outline = max(contours, key=len)[:, 0] + 0.5
+    return np.asarray(outline.mean(axis=0) + _TIGHT_OUTLINE * (outline - outline.mean(axis=0)))
+
+
+def _ellipse(box: Floats) -> Floats:
+    corner, far_corner = box.reshape(2, 2)
+    turns = np.linspace(0, 2 * np.pi, 32, endpoint=False)
+    circle = np.column_stack([np.cos(turns), np.sin(turns)])
+    return np.asarray((corner + far_corner + _TIGHT_BOX * (far_corner - corner) * circle) / 2)
 
 
 def _enlarged(labels: Labels, zoom: float) -> Labels:

@@ -1,4 +1,4 @@
-"""What the network is taught: where centres are, the outline about each, and when it is right."""
+"""What the network is taught: centres, the outline about each, when it is right, and types."""
 
 import numpy as np
 import torch
@@ -8,18 +8,19 @@ from torch.nn import functional
 from tools.detector.crops import FINENESS, SIDE_PX, Crops
 from tools.detector.network import RAYS
 
-_PROPOSALS = 256
+_PROPOSALS = 128
 """How many of a crop's proposals are compared with the truth in one step."""
-_LONGEST_RAY_PX = 64
+_LONGEST_RAY_PX = 48
 _TYPICAL_RAY_PX = 8
+_TYPING, _MARKING = 0.7, 3.0
+"""The weights of these errors beside those of detection."""
 
 
-def loss(maps: Tensor, crops: Crops) -> Tensor:
+def detection_loss(maps: Tensor, crops: Crops) -> Tensor:
     """The sum of the errors in centrality, in the outlines, and in the confidence."""
     stride = SIDE_PX // maps.shape[-1]
-    centrality = functional.avg_pool2d(crops.centrality, stride * FINENESS).flatten(1)
-    known = functional.avg_pool2d(crops.known, stride * FINENESS).flatten(1).floor()
-    maps = maps.float().flatten(2)
+    centrality, known = crops.centrality.flatten(1), crops.known.flatten(1)
+    maps = maps.flatten(2)
     centre_error = functional.binary_cross_entropy_with_logits(maps[:, 0], centrality, known)
 
     # Outlines matter only where a nucleus is or is thought to be, so they are sampled there.
@@ -34,7 +35,7 @@ def loss(maps: Tensor, crops: Crops) -> Tensor:
 
     shared = torch.minimum(rays, true_rays).square().sum(dim=2)
     overlap = shared / torch.maximum(rays, true_rays).square().sum(dim=2)
-    outline_weight = weight * inside * centrality.gather(1, cells)
+    outline_weight = weight * inside * (centrality * crops.trust.flatten(1)).gather(1, cells)
     outline_error = -(outline_weight * overlap.log()).sum() / (outline_weight.sum() + 1)
 
     matches = inside * ((overlap.detach() - 0.5) * 16).sigmoid()
@@ -44,9 +45,15 @@ def loss(maps: Tensor, crops: Crops) -> Tensor:
     return 8 * centre_error + outline_error + 0.7 * misjudged / (weight.sum() + 1)
 
 
-def imitation_loss(maps: Tensor, teacher_maps: Tensor) -> Tensor:
-    """How far the maps are from those that a larger network gives for the same crops."""
-    maps, taught = maps.float(), teacher_maps.float()
+def typing_loss(types: Tensor, crops: Crops) -> Tensor:
+    """The errors in each nucleus's type, and in where marks are burnt into the picture."""
+    mistyped = -(crops.types * types[:, :-1].log_softmax(dim=1)).sum() / (crops.types.sum() + 20)
+    marked = functional.binary_cross_entropy_with_logits(types[:, -1], crops.marked)
+    return _TYPING * mistyped + _MARKING * marked
+
+
+def imitation_loss(maps: Tensor, taught: Tensor) -> Tensor:
+    """How far the maps are from those that another network gives for the same crops."""
     central, right = taught[:, 0].sigmoid(), taught[:, 1].sigmoid()
     weight = central**2 / (central.square().sum() + 1)
     centre_error = functional.binary_cross_entropy_with_logits(maps[:, 0], central)
@@ -63,7 +70,7 @@ def _true_rays(labels: Tensor, cells: Tensor, stride: int) -> tuple[Tensor, Tens
     margin = _LONGEST_RAY_PX * FINENESS + 1
     padded = functional.pad(labels, [margin] * 4)
     width = padded.shape[-1]
-    reaches = torch.logspace(-0.15, np.log10(_LONGEST_RAY_PX), 72, device=device)
+    reaches = torch.logspace(0, np.log10(_LONGEST_RAY_PX), 56, device=device)
     angles = torch.arange(RAYS, device=device)[:, None] * (2 * np.pi / RAYS)
     across, down = (
         (FINENESS * reaches * part + 1e-3).floor().long() for part in (angles.cos(), angles.sin())

@@ -13,13 +13,12 @@ _STRENGTH = 0.45
 def restain(pixels: Tensor) -> Tensor:
     """(count, 3, height, width) from 0 to 1, each with its own dyes, optics and camera."""
     count, _, height, width = pixels.shape
-    device = pixels.device
 
     def normal(*shape: int) -> Tensor:
-        return torch.randn(count, *shape, device=device)
+        return torch.randn(count, *shape)
 
     def uniform(low: float, high: float) -> Tensor:
-        return torch.empty(count, 1, 1, 1, device=device).uniform_(low, high)
+        return torch.empty(count, 1, 1, 1).uniform_(low, high)
 
     def sometimes(chance: float) -> Tensor:
         return uniform(0, 1) < chance
@@ -30,7 +29,7 @@ def restain(pixels: Tensor) -> Tensor:
     amount = _STRENGTH * uniform(0.2, 1.2)
     density = -pixels.clamp(min=0.02).log()
     # Haematoxylin and eosin each come stronger or weaker (Tellez et al., Med Image Anal 2019).
-    to_dyes, from_dyes = _dyes(device).unbind()
+    to_dyes, from_dyes = _dyes().unbind()
     dyes = torch.einsum("nihw,ij->njhw", density, to_dyes) * (0.4 * amount * normal(3, 1, 1)).exp()
     density = torch.where(sometimes(0.5), torch.einsum("nihw,ij->njhw", dyes, from_dyes), density)
     # Any dyes: the colours keep their relations but change in hue and saturation.
@@ -56,15 +55,17 @@ def restain(pixels: Tensor) -> Tensor:
     soft = _blurred(light)
     light = light + sometimes(0.5) * uniform(-1, 1) * (soft - light)
     light = torch.where(sometimes(0.08), _blurred(soft), light)
-    grain = normal(1, height, width) + uniform(0, 1) * normal(3, height, width)
+    grain = normal(1, height, width) + uniform(0, 1) * torch.randn(3, height, width)
     return (light + 0.03 * uniform(0, 1) ** 3 * grain).clamp(0, 1)
 
 
 @cache
-def _dyes(device: torch.device) -> Tensor:
+def _dyes() -> Tensor:
     matrices = [torch.from_numpy(matrix) for matrix in (hed_from_rgb, rgb_from_hed)]
-    return torch.stack(matrices).float().to(device)
+    return torch.stack(matrices).float()
 
 
 def _blurred(light: Tensor) -> Tensor:
-    return functional.avg_pool2d(light, 3, stride=1, padding=1, count_include_pad=False)
+    return functional.conv2d(
+        functional.pad(light, [1] * 4, mode="replicate"), torch.full((3, 1, 3, 3), 1 / 9), groups=3
+    )

@@ -1,86 +1,76 @@
 """The training loop."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import nn
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from tools.detector.crops import Library
+from tools.detector.crops import chances, cut
+from tools.detector.examples import Example
 from tools.detector.network import Network
-from tools.detector.objective import imitation_loss, loss
-from tools.detector.restaining import restain
+from tools.detector.objective import detection_loss, imitation_loss, typing_loss
 
-_CROPS_A_STEP = 64
+_CROPS_A_STEP = 16
 _PEAK_RATE = 5e-3
-_DECAY = 0.05
-_IMITATION = 0.7
-"""The share of the loss that a teacher sets, where there is one."""
-_STEPS_A_REPORT = 1000
+"""A step's size, as a share of the root mean square of the weights in each layer."""
+_TYPING_RATE = 2e-3
+_IMITATED = ("tnbc", "dsb2018")
+"""On these sources it also imitates its starting weights, so as not to forget what they knew."""
+_STEPS_A_REPORT = 500
 
 
 def train(
     network: Network,
-    library: Library,
+    examples: Sequence[Example],
     shares: Mapping[str, float],
     *,
     steps: int,
-    teacher: Network | None = None,
-) -> None:
-    """Fit the network to crops drawn from each source in the given shares."""
-    device = library.pixels.device
-    on_gpu = device.type == "cuda"
-    network.to(device, memory_format=torch.channels_last).train()
-    odds = library.odds(shares)
-    rate = torch.tensor(0.0, device=device)
-    kernels = [each for each in network.parameters() if each.ndim > 1]
-    others = [each for each in network.parameters() if each.ndim == 1]
-    optimiser = torch.optim.AdamW(
-        [{"params": kernels, "weight_decay": _DECAY}, {"params": others, "weight_decay": 0}],
-        lr=rate,
-        betas=(0.9, 0.98),
-        fused=True,
-        capturable=on_gpu,
-    )
+    seed: int,
+) -> Iterator[Network]:
+    """Fit the network to crops drawn from each source in the given shares.
 
-    def step() -> Tensor:
-        crops = library.cut(odds, _CROPS_A_STEP)
-        pixels = (4 * restain(crops.pixels) - 3).contiguous(memory_format=torch.channels_last)
-        with torch.autocast(device.type, torch.bfloat16, enabled=on_gpu, cache_enabled=False):
-            maps = network(pixels)
-            with torch.no_grad():
-                taught = teacher(pixels) if teacher else None
-        error = loss(maps, crops)
-        if teacher:
-            error = (1 - _IMITATION) * error + _IMITATION * imitation_loss(maps, taught)
+    Yields the running average of its weights at intervals, and at the end.
+    """
+    rng = np.random.default_rng(seed)
+    odds = chances(examples, shares)
+    network.to(memory_format=torch.channels_last)
+    start = deepcopy(network).requires_grad_(False)
+    average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.99))
+    groups = [
+        {
+            "params": list(layer.parameters()),
+            "lr": _TYPING_RATE if "typing" in name else _PEAK_RATE * layer.weight.std().item(),
+        }
+        for name, layer in network.named_modules()
+        if isinstance(layer, nn.Conv2d)
+    ]
+    optimiser = torch.optim.Adam(groups, betas=(0.9, 0.98), fused=True)
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda done: float(np.interp(done / steps, [0, 0.03, 0.4, 1], [0.02, 1, 1, 0]))
+    )
+    errors = []
+    for done in range(1, steps + 1):
+        chosen = rng.choice(len(examples), _CROPS_A_STEP, p=odds)
+        crops = cut([examples[index] for index in chosen], rng)
+        pixels = (4 * crops.pixels - 3).contiguous(memory_format=torch.channels_last)
+        maps, types = network(pixels)
+        parts = torch.stack([detection_loss(maps, crops), typing_loss(types, crops)])
+        error = parts.sum()
+        known = torch.tensor([examples[index].source in _IMITATED for index in chosen])
+        known &= crops.marked.sum(dim=(1, 2)) == 0
+        if known.any():
+            error += known.float().mean() * imitation_loss(maps[known], start(pixels[known])[0])
         optimiser.zero_grad()
         error.backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
+        nn.utils.clip_grad_norm_(network.parameters(), 2.0)
         optimiser.step()
-        return error.detach()
-
-    run = _recorded(step) if on_gpu else step
-    for done in range(steps):
-        rate.fill_(_PEAK_RATE * np.interp(done / steps, [0, 0.03, 0.3, 1], [0.02, 1, 1, 0]))
-        error = run()
-        if done % _STEPS_A_REPORT == 0:
-            print(f"step {done}: loss {error.item():.3f}", flush=True)
-
-
-def _recorded(step: Callable[[], Tensor]) -> Callable[[], Tensor]:
-    """The step as one CUDA graph: the network is too small to keep a GPU busy from Python."""
-    warm_up = torch.cuda.Stream()
-    warm_up.wait_stream(torch.cuda.current_stream())
-    with torch.cuda.stream(warm_up):
-        for _ in range(3):
-            step()
-    torch.cuda.synchronize()
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        error = step()
-
-    def replay() -> Tensor:
-        graph.replay()
-        return error
-
-    return replay
+        schedule.step()
+        average.update_parameters(network)
+        errors.append(parts.tolist())
+        if done % _STEPS_A_REPORT == 0 or done == steps:
+            detection, typing = np.mean(errors[-_STEPS_A_REPORT:], axis=0)
+            print(f"step {done}: detection {detection:.3f}, typing {typing:.3f}", flush=True)
+            yield average.module

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from xcyt.nuclei.nucleus import CellType, Nucleus, Source
 
-SELECTION_VERSION = 1
+SELECTION_VERSION = 2
 """Rises whenever the detector's weights or the rules for counting change. Statistics of nuclei
 that were chosen under different versions are not comparable. Release 0.1.0's is 1."""
 

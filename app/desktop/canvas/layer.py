@@ -26,7 +26,7 @@ HALO = QColor(10, 14, 20, 170)
 _CROWD = 200
 """With more in view, outlines are hairlines."""
 _REDRAWN_IN_A_FRAME = 40
-_MARK_SHARE = 0.45
+_MARK_SHARE = 0.38
 """The width of a type's mark, over that of its nucleus."""
 _FRAME_S = 0.005
 _MARGINS = QMargins(4, 4, 4, 4)

@@ -1,6 +1,7 @@
 """Finds the nuclei of a field: the network proposes outlines, and the snake finishes them."""
 
 import math
+from dataclasses import replace
 from itertools import pairwise, product
 
 import numpy as np
@@ -8,16 +9,19 @@ import shapely
 
 from xcyt.imaging.field import Field
 from xcyt.nuclei import geometry, snake
-from xcyt.nuclei.detection.network import BEST_DIAMETER_PX, Proposals, Window, propose
+from xcyt.nuclei.composition import SELECTION_VERSION
+from xcyt.nuclei.detection.cell_types import cell_types
+from xcyt.nuclei.detection.network import BEST_DIAMETER_PX, Proposals, Window, look
 from xcyt.nuclei.detection.selection import exclusions
 from xcyt.nuclei.detection.zoom import best_zoom
 from xcyt.nuclei.geometry import Rings
 from xcyt.nuclei.measurement import measure
-from xcyt.nuclei.nucleus import Exclusion, Nucleus, Source
+from xcyt.nuclei.nucleus import CellType, Exclusion, Nucleus, Source
 from xcyt.progress import Progress
 
-_LEAST_CONFIDENCE = 0.56
+_LEAST_CONFIDENCE = 0.5
 _LEAST_CONFIDENCE_WHEN_CLICKED = 0.12
+_MOSTLY_A_MARK = 0.6
 _CLICK_ZOOMS = (0.5, 1, 1.7)
 _LEAST_DIAMETER_PX = 2.0
 _POINTS = 48
@@ -36,7 +40,7 @@ def detect(
     region: tuple[int, int, int, int] | None = None,
     progress: Progress | None = None,
 ) -> list[Nucleus]:
-    """Every nucleus found, from the top down, with the reason if it should not be measured.
+    """Every nucleus found, from the top down, with its type and any reason not to count it.
 
     The scale need not be known. Any number of threads may call this at once.
 
@@ -53,22 +57,27 @@ def detect(
     # Neighbours just outside a region still crowd the nuclei within it.
     found = _search(field, wanted.grown(_MARGIN_PX / zoom).within(whole), zoom, progress)
     found = _finished(field, found[found.centres.imag.argsort()], zoom)
-    inside = wanted.holds(geometry.centres(found.rings))
+    types = cell_types(found)
+    reasons = exclusions(field, found, types)
+    outlines = geometry.as_outlines(list(geometry.as_points(found.rings)))
     return [
-        Nucleus(outline=outline, source=Source.DETECTED, confidence=confidence, excluded=reason)
-        for outline, confidence, reason, is_inside in zip(
-            geometry.as_outlines(list(geometry.as_points(found.rings))),
-            found.confidence.tolist(),
-            exclusions(field, found),
-            inside,
-            strict=True,
+        Nucleus(
+            outline=outlines[index],
+            source=Source.DETECTED,
+            confidence=found.confidence.item(index),
+            cell_type=types[index],
+            selection_version=SELECTION_VERSION,
+            excluded=reasons[index],
         )
-        if is_inside
+        for index in np.flatnonzero(wanted.holds(geometry.centres(found.rings)))
     ]
 
 
 def nucleus_at(field: Field, x: float, y: float) -> Nucleus | None:
-    """The nucleus that a person has pointed to, however faint; None if nothing is there."""
+    """The nucleus that a person has pointed to, however faint; None if nothing is there.
+
+    Pointing asks for it to be counted, so its type is unknown unless it looks epithelial.
+    """
     if not _whole(field).holds(np.array(complex(x, y))):
         return None
     zoom = best_zoom(field)
@@ -77,11 +86,14 @@ def nucleus_at(field: Field, x: float, y: float) -> Nucleus | None:
     found = _finished(field, seen[seen.confidence.argsort()[-1:]], zoom)
     if not len(found):
         return None
+    (cell_type,) = cell_types(found)
     return Nucleus(
         outline=geometry.as_outline(geometry.as_points(found.rings[0])),
         source=Source.DETECTED,
         edited=True,
+        selection_version=SELECTION_VERSION,
         confidence=float(found.confidence[0]),
+        cell_type=cell_type if cell_type.may_count else CellType.UNKNOWN,
         excluded=Exclusion.CUT if measure.cut_by_edge(field, found.rings)[0] else None,
     )
 
@@ -113,7 +125,8 @@ def _whole(field: Field) -> Window:
 
 def _around(field: Field, window: Window, zoom: float) -> Proposals:
     """What is seen in a window, with enough of its surroundings to judge by."""
-    return propose(field.pixels, window.grown(_MARGIN_PX / zoom).within(_whole(field)), zoom)
+    seen, _ = look(field.pixels, window.grown(_MARGIN_PX / zoom).within(_whole(field)), zoom)
+    return seen[seen.marked < _MOSTLY_A_MARK]
 
 
 def _under(field: Field, point: complex, zoom: float) -> Proposals:
@@ -141,7 +154,7 @@ def _finished(field: Field, found: Proposals, zoom: float) -> Proposals:
     cut = measure.cut_by_edge(field, snapped)
     refined = snake.refine(field, list(geometry.as_points(rings[~cut])), reach=_REACH)
     snapped[~cut] = _snapped(field, geometry.as_rings(refined, _POINTS), near_px=0)
-    finished = Proposals(rings=snapped, confidence=found.confidence)
+    finished = replace(found, rings=snapped)
     return finished[finished.diameters > _LEAST_DIAMETER_PX]
 
 

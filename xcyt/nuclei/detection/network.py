@@ -1,12 +1,13 @@
 """Runs the detector's network on one window of a field.
 
 For each cell of a grid the network gives how central the cell is in a nucleus, the distance to
-that nucleus's edge along each of some fixed rays, and the chance that this outline is right.
+that nucleus's edge along each of some fixed rays, and the chance that this outline is right. On a
+coarser grid it gives the cell type there, and whether text or a mark is burnt into the picture.
 """
 
 import threading
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache
 from importlib import resources
 from typing import NamedTuple, Self
@@ -18,34 +19,47 @@ import shapely
 from xcyt.arrays import Bools, Floats, Floats32, Ints, Pixels
 from xcyt.nuclei import geometry
 from xcyt.nuclei.geometry import Rings
+from xcyt.nuclei.nucleus import CellType
 
 BEST_DIAMETER_PX = 16.0
 """The size at which the network sees nuclei best; it copes with half and with three times that."""
+TYPES = (CellType.EPITHELIAL, CellType.INFLAMMATORY, CellType.STROMAL, CellType.OTHER)
+"""The types that the network tells apart, in the order of its channels."""
 
 _SIDE_STEP_PX = 16
 _TYPICAL_RAY_PX = 8.0
 _LEAST_CENTRALITY_LOGIT = -3.0
 _NEIGHBOURS = np.mgrid[-1:2, -1:2].reshape(2, -1)
+_TYPING_CELL_PX = 4
 _ONE_AT_A_TIME = threading.Lock()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Proposals:
-    """Outlines in the field's pixels, each with a confidence from 0 to 1."""
+    """Outlines in the field's pixels, and what the network makes of each.
+
+    Attributes:
+        confidence: From 0 to 1.
+        type_chances: (n, 4) the chance of each of `TYPES`.
+        marked: The share of each that lies under burnt-in text or a mark.
+    """
 
     rings: Rings
     confidence: Floats
+    type_chances: Floats
+    marked: Floats
 
     @classmethod
     def pooled(cls, parts: Iterable[Self]) -> Self:
-        rings, confidence = zip(*((part.rings, part.confidence) for part in parts), strict=True)
-        return cls(rings=np.concatenate(rings), confidence=np.concatenate(confidence))
+        columns = zip(*(vars(part).values() for part in parts), strict=True)
+        names = (each.name for each in fields(cls))
+        return cls(**dict(zip(names, map(np.concatenate, columns), strict=True)))
 
     def __len__(self) -> int:
         return len(self.confidence)
 
     def __getitem__(self, chosen: Bools | Ints) -> Self:
-        return type(self)(rings=self.rings[chosen], confidence=self.confidence[chosen])
+        return type(self)(**{name: column[chosen] for name, column in vars(self).items()})
 
     @property
     def centres(self) -> Rings:
@@ -97,17 +111,37 @@ class Window(NamedTuple):
         return (self.left <= x) & (x < self.right) & (self.top <= y) & (y < self.bottom)
 
 
-def propose(pixels: Pixels, window: Window, zoom: float) -> Proposals:
-    """What the network sees in a window of the picture, magnified by about `zoom`."""
+class Seen(NamedTuple):
+    """What a window holds. `marks` are points, in the field's pixels, on burnt-in marks."""
+
+    proposals: Proposals
+    marks: Rings
+
+
+def look(pixels: Pixels, window: Window, zoom: float) -> Seen:
+    """Run the network on a window of the picture, magnified by about `zoom`."""
     size = [
         _SIDE_STEP_PX * max(1, round(side * zoom / _SIDE_STEP_PX))
         for side in (window.width, window.height)
     ]
-    maps = _maps(_resized(pixels[window.top : window.bottom, window.left : window.right], size))
+
+    def in_field(points: Rings) -> Rings:
+        x = window.left + points.real * window.width / size[0]
+        return np.asarray(x + 1j * (window.top + points.imag * window.height / size[1]))
+
+    shown = _resized(pixels[window.top : window.bottom, window.left : window.right], size)
+    maps, types = _maps(shown)
     rings, confidence = _at_peaks(maps, cell_px=size[0] / maps.shape[2])
-    x = window.left + rings.real * window.width / size[0]
-    y = window.top + rings.imag * window.height / size[1]
-    return Proposals(rings=x + 1j * y, confidence=confidence)
+    logits = _within(types[:-1], rings, (0, 0.4)).mean(axis=2).T
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    proposals = Proposals(
+        rings=in_field(rings),
+        confidence=confidence,
+        type_chances=odds / odds.sum(axis=1, keepdims=True),
+        marked=(_within(types[-1:], rings, (0.3, 0.65))[0] > 0).mean(axis=1),
+    )
+    rows, columns = np.nonzero(types[-1] > 0)
+    return Seen(proposals, in_field((columns + 0.5 + 1j * (rows + 0.5)) * _TYPING_CELL_PX))
 
 
 def _resized(pixels: Pixels, size: list[int]) -> Pixels:
@@ -121,13 +155,27 @@ def shipped_network() -> cv2.dnn.Net:
     return cv2.dnn.readNetFromONNX(np.frombuffer(weights, np.uint8))
 
 
-def _maps(pixels: Pixels) -> Floats32:
-    """(2 + rays, rows, columns): the logits of centrality and confidence, then log distances."""
+def _maps(pixels: Pixels) -> tuple[Floats32, Floats32]:
+    """The network's two outputs, each (channels, rows, columns).
+
+    The first holds the logits of centrality and confidence, then log distances. The second holds
+    the logits of `TYPES`, then that of a mark.
+    """
     blob = cv2.dnn.blobFromImage(pixels, 4 / 255, mean=(191.25,) * 3)
     with _ONE_AT_A_TIME:
         network = shipped_network()
         network.setInput(blob)
-        return np.asarray(network.forward()[0], dtype=np.float32)
+        maps, types = network.forward(["maps", "types"])
+        return np.asarray(maps[0], np.float32), np.asarray(types[0], np.float32)
+
+
+def _within(types: Floats32, rings: Rings, reaches: tuple[float, ...]) -> Floats:
+    """(channels, rings, points) values at these shares of the way from each centre to its edge."""
+    centres = rings.mean(axis=1, keepdims=True)
+    points = np.hstack([centres + reach * (rings[:, ::2] - centres) for reach in reaches])
+    rows = (points.imag / _TYPING_CELL_PX).astype(np.intp).clip(0, types.shape[1] - 1)
+    columns = (points.real / _TYPING_CELL_PX).astype(np.intp).clip(0, types.shape[2] - 1)
+    return types[:, rows, columns].astype(np.float64)
 
 
 def _at_peaks(maps: Floats32, cell_px: float) -> tuple[Rings, Floats]:

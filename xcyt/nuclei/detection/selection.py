@@ -1,8 +1,11 @@
-"""Which of the nuclei found should count: the whole, separate, sharp ones.
+"""Which of the nuclei found should count: whole, separate, sharp ones that may be epithelial.
 
-Size is what tells a cancer, so no rule here may be harder on a large nucleus than on a small one.
-Each is judged by lengths that are the same for the whole field, or by a share of its own edge.
+Size, pallor and irregularity are what tell a cancer, so the rules ask only whether an outline is
+sound. Each is judged by lengths that are the same for the whole field, or by a share of its own
+edge. The limits were chosen on NuCLS's validation hospitals and on rendered smears.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 import shapely
@@ -13,42 +16,41 @@ from xcyt.nuclei import geometry, snake
 from xcyt.nuclei.detection.network import Proposals
 from xcyt.nuclei.geometry import Rings
 from xcyt.nuclei.measurement import measure
-from xcyt.nuclei.nucleus import Exclusion
+from xcyt.nuclei.nucleus import CellType, Exclusion
 
-_SURE = 0.835
-"""For a circle. At the usual elongation it is 0.8, which best parts good outlines from poor."""
-_DOUBT_PER_LOG_ELONGATION = 0.11
-"""The network is this much less sure of long nuclei, though as often right. One limit for all
-shapes would favour the round ones."""
-_MOST_CONTACT = 0.25
-_MOST_BLUR = 1.5
-"""An edge this much wider goes with a loss of texture as large as the cohort's whole SD."""
+_SURE = 0.62
+"""Below this confidence an outline is wrong about as often as right."""
+_MOST_OVERLAP = 0.35
+_MOST_BLUR = 1.75
+"""Below this, a wide edge is more often that of a pale nucleus than of one out of focus."""
 _MOST_ELONGATION = 3.2
-_SMALLEST = 0.66
-"""Of the median diameter: three SDs below it, at the spread within one of the cohort's cancers."""
+_SMALLEST = 0.55
+"""Of the median diameter of those that may count."""
 _BATCH = 4096
 
 
-def exclusions(field: Field, found: Proposals) -> list[Exclusion | None]:
+def exclusions(field: Field, found: Proposals, types: Sequence[CellType]) -> list[Exclusion | None]:
     """The first reason, if any, for which a cytologist would pass over each nucleus."""
     if not len(found):
         return []
-    usual_px = float(np.median(found.diameters))
-    elongation = _elongation(found)
-    sure = _SURE - _DOUBT_PER_LOG_ELONGATION * np.log(elongation)
-    drawn_out = elongation > _MOST_ELONGATION
-    fragment = found.diameters < _SMALLEST * usual_px
-    faults = {
+    may_count = np.array([cell_type.may_count for cell_type in types])
+    # White cells are smaller and crisper, and must not set the standard for the rest.
+    usual = may_count if may_count.any() else ~may_count
+    usual_px = float(np.median(found.diameters[usual]))
+    widths = _edge_widths(field, found.rings, band_px=max(3.0, 0.2 * usual_px))
+    drawn_out = _elongation(found) > _MOST_ELONGATION
+    faults: dict[Exclusion | None, Bools] = {
         Exclusion.CUT: measure.cut_by_edge(field, found.rings),
-        Exclusion.DISTORTED: drawn_out | fragment,
-        Exclusion.CROWDED: _contact(found.rings, within_px=0.06 * usual_px) > _MOST_CONTACT,
-        Exclusion.BLURRED: _blurred(field, found.rings, band_px=max(3.0, 0.2 * usual_px)),
-        Exclusion.UNSURE: found.confidence < sure,
+        Exclusion.MARKED: found.marked > 0,
+        Exclusion.CELL_TYPE: ~may_count,
+        Exclusion.DISTORTED: drawn_out | (found.diameters < _SMALLEST * usual_px),
+        Exclusion.CROWDED: _overlap(found.rings) > _MOST_OVERLAP,
+        Exclusion.BLURRED: widths > _MOST_BLUR * np.quantile(widths[usual], 0.25),
+        Exclusion.UNSURE: found.confidence < _SURE,
+        None: np.ones(len(found), bool),
     }
-    return [
-        next((reason for reason, faulty in faults.items() if faulty[index]), None)
-        for index in range(len(found))
-    ]
+    reasons = list(faults)
+    return [reasons[first] for first in np.argmax(list(faults.values()), axis=0)]
 
 
 def _elongation(found: Proposals) -> Floats:
@@ -57,23 +59,16 @@ def _elongation(found: Proposals) -> Floats:
     return np.asarray((np.abs(one_half - other_half).max(axis=1) / found.diameters) ** 2)
 
 
-def _contact(rings: Rings, *, within_px: float) -> Floats:
-    """The share of each outline that touches or lies inside another."""
+def _overlap(rings: Rings) -> Floats:
+    """The share of each outline that lies inside another."""
     polygons = shapely.polygons(geometry.as_points(rings))
-    probes = (rings + within_px * geometry.normals(rings))[:, ::2]
-    reaches = shapely.linestrings(geometry.as_points(probes))
-    pairs = shapely.STRtree(polygons).query(reaches)
+    probes = rings[:, ::2]
+    pairs = shapely.STRtree(polygons).query(polygons)
     own, other = pairs[:, pairs[0] != pairs[1]]
-    touching = np.zeros(probes.shape, bool)
+    covered = np.zeros(probes.shape, bool)
     inside = shapely.contains_xy(polygons[other, None], probes.real[own], probes.imag[own])
-    np.logical_or.at(touching, own, inside)
-    return np.asarray(touching.mean(axis=1))
-
-
-def _blurred(field: Field, rings: Rings, *, band_px: float) -> Bools:
-    """Whether each edge is much wider than those of the field's sharper nuclei."""
-    widths = _edge_widths(field, rings, band_px=band_px)
-    return np.asarray(widths > _MOST_BLUR * np.quantile(widths, 0.25))
+    np.logical_or.at(covered, own, inside)
+    return np.asarray(covered.mean(axis=1))
 
 
 def _edge_widths(field: Field, rings: Rings, *, band_px: float) -> Floats:
