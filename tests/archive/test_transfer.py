@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date
 from zipfile import ZIP_DEFLATED, ZipFile
 
+import numpy as np
 import pytest
 
 from tools.build.archive_fixture import FIXTURES
@@ -21,6 +22,7 @@ from xcyt.errors import InputError
 from xcyt.statistics.cohorts import diagnostic_cohort
 from xcyt.statistics.from_table import read_rows
 from xcyt.workflows.export import write_cases_csv
+from xcyt.workflows.laboratory.profiles import up_to_date
 
 
 @pytest.fixture
@@ -152,7 +154,12 @@ def test_an_imported_case_has_the_senders_assessment(laboratory, archive, tmp_pa
         expected = replace(
             expected, fields=(replace(expected.fields[0], name="Field 1", region=None),)
         )
-    assert stored.assessment() == expected
+    name = f"{profile.name} (sender's)"
+    assert stored.assessment() == replace(
+        expected,
+        profile=expected.profile.replace(profile.name, name),
+        profile_classifier=replace(expected.profile_classifier, source=name),
+    )
     assert (stored.status, stored.case.reviewed) == (Status.DRAFT, False)
     assert (stored.case.details == sent.details) == identifiers
     assert "sender's model" in imported.summary
@@ -259,3 +266,13 @@ def test_a_laboratorys_own_model_travels_without_its_keys_to_patients(archive, r
     imported = archive.load(import_case(archive, tmp_path / "sent").case_id)
     assert imported.assessment().diagnosis == archive.load(case.id).assessment().diagnosis
     assert imported.assessment().diagnosis
+
+
+def test_an_imported_case_is_not_judged_by_a_profile_here_of_the_same_name(archive, tmp_path):
+    features = nuclei_like(diagnostic_cohort().statistics[0], 20, np.random.default_rng(0))
+    archive.add(sent := case_of(features, profile=laboratory_profile(20, 20)))
+    archive.profiles.put(laboratory_profile(10, 10, seed=1))
+    export_case(archive, sent.id, tmp_path / "a.xcytcase", identifiers=False)
+    case = archive.load(import_case(archive, tmp_path / "a.xcytcase").case_id).case
+    assert up_to_date(archive, case) is case
+    assert up_to_date(archive, sent).profile == archive.profiles.get(sent.profile.name)

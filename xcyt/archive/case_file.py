@@ -45,6 +45,7 @@ _LEAST_SCALE = 1e-4
 _KIND = "case file"
 _CASE = "case.json"
 _THIS_CASE = "this case"
+_SENDERS = " (sender's)"
 
 
 def anonymous(case: Case) -> Case:
@@ -212,6 +213,8 @@ def import_case(archive: Archive, path: Path) -> Imported:
     case_id = token_hex(16)
     # The review and the category are the reader's to give afresh.
     case = replace(with_unlinked_profiles(case, known_as=case_id), reviewed=False, category=None)
+    fields = tuple(replace(each, profile=_senders(each.profile)) for each in case.fields)
+    case = replace(case, fields=fields, profile=_senders(case.profile))
     words = ["Imported as a new draft.", file.opinion]
     if clash(archive, case.details):
         notes = f"{case.details.notes}\nThe sender's patient identifier: {case.details.patient_id}"
@@ -222,6 +225,13 @@ def import_case(archive: Archive, path: Path) -> Imported:
     summary = " ".join(filter(None, words))
     archive.add(case, model=file.model, origin=summary, referral=file.referral)
     return Imported(case_id=case_id, summary=summary)
+
+
+def _senders(profile: Profile | None) -> Profile | None:
+    """Renamed, so that the case never moves to, or joins, a profile here of the same name."""
+    if profile is None or profile.built_in:
+        return profile
+    return replace(profile, name=profile.name.removesuffix(_SENDERS) + _SENDERS)
 
 
 def _attach_replies(archive: Archive, file: CaseFile) -> Imported | None:
