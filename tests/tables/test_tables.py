@@ -154,6 +154,12 @@ def test_an_identifier_is_carried_whatever_it_is_called(read, heading):
     assert (header[2], [row[2] for row in rows]) == (heading or "row", ["S1", "S2"])
 
 
+def test_a_first_column_of_long_whole_numbers_is_an_identifier(read):
+    header, rows = results_of(read("Pat-Nr,x\n1001,5\n1002,6\n"))
+    assert (header[2], [row[2] for row in rows]) == ("Pat-Nr", ["1001", "1002"])
+    assert results_of(read("y,x\n10,5\n3,6\n"))[0] == ["x", "reason", "line"]
+
+
 def test_an_empty_margin_is_no_identifier(read):
     assert results_of(read(",x,y\n,1,2\n,3,4\n"))[0] == ["x", "reason", "line"]
 

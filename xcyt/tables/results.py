@@ -12,6 +12,7 @@ _IDENTIFIER = re.compile(
     r"|^(patient|subject|case|sample|specimen|slide|scan|study|exam|examination|image|lesion|row"
     r"|record|index|lab|hospital)( ?(id|uid|no|nr|number|code( number)?|#))?$"
 )
+_SERIAL = re.compile(r"\d{3,}")
 
 
 def names_an_identifier(heading: str) -> bool:
@@ -21,7 +22,10 @@ def names_an_identifier(heading: str) -> bool:
 
 
 def identifier_columns(table: Table) -> list[int]:
-    """The columns named like identifiers; failing those, the first with a different word a row."""
+    """The columns named like identifiers.
+
+    Failing those, the first with a different word a row, or a first column of long whole numbers.
+    """
     named = [
         at
         for at, heading in enumerate(table.header)
@@ -32,6 +36,8 @@ def identifier_columns(table: Table) -> list[int]:
     for at in range(len(table.header)):
         cells = [row[at].strip() for row in table.rows[:200] if not is_missing(row[at])]
         if len({cell for cell in cells if not is_number(cell)}) > max(0.8 * len(cells), 1):
+            return [at]
+        if at == 0 and len({*filter(_SERIAL.fullmatch, cells)}) > 0.8 * len(cells):
             return [at]
     return []
 
