@@ -4,7 +4,6 @@ import csv
 import shutil
 import warnings
 from concurrent.futures import ThreadPoolExecutor
-from importlib.resources import files
 from pathlib import Path
 from unittest.mock import patch
 from zipfile import ZipFile
@@ -16,57 +15,25 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import xcyt
+from tools.testing.case_folders import (
+    GOOD,
+    KINDS,
+    NOISE,
+    SMEAR,
+    content,
+    fill,
+    mask,
+    mixed,
+    picture,
+)
+from xcyt.archive.follow_up import Confirmed
+from xcyt.archive.store import Archive
 from xcyt.batch import Settings, run_batch
+from xcyt.diagnosis.profile import Profile
 from xcyt.errors import InputError, PassedOverWarning
 from xcyt.imaging.folder import case_files, cases_in
-from xcyt.imaging.reader import read_field
-
-SMEAR = read_field(files("xcyt.sample_images") / "malignant.png").pixels
-NOISE = np.random.default_rng(0).bytes(3000)
-
-
-def picture(kind):
-    def write(path, shift=0):
-        Image.fromarray(SMEAR[200:320, 250 + shift : 410 + shift]).save(path, kind)
-
-    return write
-
-
-def mask(path, _=0):
-    labels = np.zeros((120, 160), np.uint16)
-    labels[20:40, 30:50], labels[60:80, 90:115] = 1, 2
-    Image.fromarray(labels).save(path, "PNG")
-
-
-def content(data):
-    return lambda path, _=0: path.write_bytes(data)
-
-
-GOOD = {
-    "{}.png": picture("PNG"),
-    "{}.JPG": picture("JPEG"),
-    "{}.webp": picture("WEBP"),
-    "{}.HEIC": lambda path, _: shutil.copy(Path(__file__).with_name("turned.heic"), path),
-    "{}": picture("TIFF"),
-    "{}.txt": picture("PNG"),
-    "deeper/{}.bmp": picture("BMP"),
-}
-BAD = {
-    "{}.jpeg": content(b"\xff\xd8\xff" + NOISE),
-    "{}.tif": content(b""),
-    "{}.heic": content(b"not what it says"),
-    "{}.dng": content(NOISE),
-    "{}.svs": content(NOISE),
-    "{}.unknown": content(NOISE),
-}
-OTHER = {
-    "{}.csv": content(b"a,b\n"),
-    "{}.pdf": content(b"%PDF" + NOISE),
-    "{}.notes": content("Müller".encode("utf-16")),
-    "{}_mask.png": mask,
-    ".{}.png": picture("PNG"),
-}
-KINDS = GOOD | BAD | OTHER
+from xcyt.workflows.laboratory import profiles
+from xcyt.workflows.laboratory.references import add_folder
 
 
 @pytest.mark.filterwarnings("ignore::xcyt.errors.PassedOverWarning")
@@ -74,13 +41,8 @@ KINDS = GOOD | BAD | OTHER
 @given(kinds=st.lists(st.sampled_from([*GOOD, *GOOD, *KINDS]), min_size=1, max_size=5))
 def test_each_file_of_a_case_is_measured_or_named(kinds, tmp_path_factory):
     root = tmp_path_factory.mktemp("cases")
-    (case := root / "case").joinpath("deeper").mkdir(parents=True)
+    paths, good, bad = fill(case := root / "case", kinds)
     picture("PNG")(root / "other.png")
-    paths = [case / kind.format(f"file{'abcde'[at]}") for at, kind in enumerate(kinds)]
-    for at, (kind, path) in enumerate(zip(kinds, paths, strict=True)):
-        KINDS[kind](path, 9 * at)
-    good = sorted(path.name for path, kind in zip(paths, kinds, strict=True) if kind in GOOD)
-    bad = [path.name for path, kind in zip(paths, kinds, strict=True) if kind in BAD]
 
     with patch("xcyt.batch.workers._processes", ThreadPoolExecutor):
         summary = run_batch(root, root / "out.csv", Settings(), jobs=1)
@@ -100,6 +62,26 @@ def test_each_file_of_a_case_is_measured_or_named(kinds, tmp_path_factory):
         assert sorted(field.name for field in xcyt.analyze(case).fields) == good
     named = " ".join(str(each.message) for each in said if each.category is PassedOverWarning)
     assert all(path.name in good or path.name in named for path in paths)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_set_up_measures_or_names_each_file(seed, tmp_path):
+    paths, good, bad = fill(tmp_path / "case", mixed(seed))
+    with Archive() as archive:
+        profile = profiles.create(archive, Profile(name="Room 2"))
+        done = add_folder(archive, profile, tmp_path, Confirmed.BENIGN)
+        cases = [archive.load(each).case for each in done.profile.case_ids]
+    measured = sorted(each.field.name for case in cases for each in case.fields)
+    named = " ".join(done.refused)
+    assert measured == ([] if bad else good)
+    assert not bad or any(name in named for name in bad)
+    assert all(path.name in named for path in paths if path.name not in good + bad)
+
+
+def test_a_phones_picture_is_a_field_of_its_case(tmp_path):
+    picture("JPEG")(tmp_path / "a.jpg")
+    shutil.copy(Path(__file__).with_name("turned.heic"), tmp_path / "b.HEIC")
+    assert [field.name for field in xcyt.analyze(tmp_path).fields] == ["a.jpg", "b.HEIC"]
 
 
 def test_what_other_programs_leave_beside_a_picture_is_named_and_not_measured(tmp_path, cli):

@@ -178,6 +178,21 @@ def test_each_layout_of_ome_gives_the_same_pixels_and_scale(name, pyramid, tmp_p
         np.testing.assert_array_equal(slide.overview(160), halved(A))
 
 
+@pytest.mark.parametrize(
+    "said",
+    [
+        {"Name": ["BlueChannel", "GreenChannel", "RedChannel"]},
+        {"Name": ["Blau", "Grün", "Rot"]},
+        {"Name": ["B1", "G1", "R1"]},
+        {"EmissionWavelength": [460.0, 530.0, 620.0]},
+    ],
+)
+def test_channels_are_ordered_however_their_colours_are_said(said, tmp_path):
+    path, described = tmp_path / "a.ome.tif", {"axes": "CYX", "Channel": said}
+    tifffile.imwrite(path, channels(A)[::-1], photometric="minisblack", metadata=described)
+    assert_fields(path, ("", A))
+
+
 def test_imagejs_display_colours_order_its_channels(tmp_path):
     ramp = np.arange(256, dtype=np.uint8)
     tables = [np.outer(np.arange(3) == colour, ramp) for colour in (2, 1, 0)]
@@ -205,7 +220,7 @@ def test_a_large_scans_scenes_lie_side_by_side(kind, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("stated", [{}, {"SignificantBits": 12}])
-@pytest.mark.parametrize("colour", [(65535,) * 3, (65535, 0, 0), (65280,) * 3])
+@pytest.mark.parametrize("colour", [(65535,) * 3, (65535, 0, 0), (65280,) * 3, (32767,) * 3])
 def test_a_scale_bar_at_full_white_does_not_darken_twelve_bits(stated, colour, tmp_path):
     deep = twelve_bits(A)
     deep[240:246, 200:300], deep[239, 200:300] = colour, 30_000

@@ -60,11 +60,10 @@ def true_depth(colour: NDArray[Any], stated: int | None) -> int:
             "save it with 8 or 16 bits"
         )
     brightest, some = colour.max(), colour[::4, ::4]
-    if brightest >= _OVERLAY_WHITE:
-        # White around a scan, or drawn on a picture, is far above all but its own soft edges.
-        rest = some[some < _OVERLAY_WHITE]
-        if rest.size and 0 < (level := np.percentile(rest, 98)) < 2**14:
-            brightest, some = level, rest
+    # White around a scan, a mark drawn on a picture or a hot pixel is far above its background.
+    rest = some[some < _OVERLAY_WHITE]
+    if rest.size and 0 < (level := np.percentile(rest, 98)) < (int(brightest) + 1) / 4:
+        brightest, some = level, rest
     depth = _least_depth(brightest)
     if stated and stated >= depth:
         return stated

@@ -151,13 +151,18 @@ def _files(path: Path, *, named: bool = False) -> Iterator[Path]:
     hidden = path.name.startswith(".") and not named
     if not path.is_dir():
         is_picture = path.suffix.lower() in SUFFIXES + SLIDE_SUFFIXES
-        if not hidden or (is_picture and not path.name.startswith("._")):
+        if not hidden or _is_placeholder(path) or (is_picture and not path.name.startswith("._")):
             yield path
     elif hidden or _is_slide_data(path) or not os.access(path, os.R_OK | os.X_OK):
         yield path
     elif named or not any(map(path.samefile, path.parents)):  # A link may lead back up.
         for inner in sorted(path.iterdir()):
             yield from _files(inner)
+
+
+def _is_placeholder(path: Path) -> bool:
+    """Whether it stands for a picture that iCloud has not downloaded: `.IMG_1.HEIC.icloud`."""
+    return path.suffix == ".icloud" and Path(path.stem).suffix.lower() in SUFFIXES + SLIDE_SUFFIXES
 
 
 def _is_slide_data(path: Path) -> bool:
@@ -176,6 +181,8 @@ def _not_fields(files: Sequence[Path]) -> dict[Path, str]:
         source = next((p for stem in stems for p in pictures.get(stem, ()) if p != path), None)
         if source and path.stem[len(source.stem) :][:1].isdecimal():
             source = None  # `field10` is not made from `field1`.
+        if _is_placeholder(path):
+            continue  # The case needs it, and so fails by its name.
         if path.name.startswith("."):
             reasons[path] = "hidden"
         elif _is_slide_data(path) or path.name == "DICOMDIR":

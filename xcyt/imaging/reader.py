@@ -19,8 +19,8 @@ from xcyt.imaging.scenes import Stack, fields_of
 from xcyt.imaging.slide import Slide, is_slide
 
 SUFFIXES = (
-    *(".png", ".jpg", ".jpeg", ".jfif", ".gif", ".bmp", ".tif", ".tiff", ".btf", ".tf8"),
-    *(".heic", ".heif", ".avif", ".webp", ".jp2", ".czi", ".lif", ".nd2"),
+    *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".gif", ".bmp", ".tif", ".tiff", ".btf", ".tf8"),
+    *(".heic", ".heif", ".hif", ".ppm", ".pgm", ".avif", ".webp", ".jp2", ".czi", ".lif", ".nd2"),
 )
 """Of the pictures that a file dialog offers."""
 
@@ -28,7 +28,7 @@ _TIFF = re.compile(rb"II[*+]\0|MM\0[*+]")
 _HEIF = re.compile(rb"....ftyp(hei[cmsx]|hev[cx]|m[is]f1)", re.DOTALL)
 _CZI, _ND2, _LIF = b"ZISRAWFILE", b"\xda\xce\xbe\x0a", b"\x70\0\0\0"
 _OTHER_PICTURES = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8|RIFF....WEBP|.{128}DICM", re.DOTALL)
-_PILLOW_FORMATS = ["PNG", "JPEG", "GIF", "BMP", "WEBP", "AVIF", "JPEG2000"]
+_PILLOW_FORMATS = ["PNG", "JPEG", "GIF", "BMP", "WEBP", "AVIF", "JPEG2000", "PPM"]
 
 # The size limit here is tighter than Pillow's, and an odd EXIF block does not harm a picture.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)

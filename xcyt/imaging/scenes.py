@@ -96,9 +96,8 @@ def _check_planes(count: int) -> None:
 
 def rgb_order(names: Sequence[str], colours: Sequence[Sequence[int]] = ()) -> list[int]:
     """Which of three channels are red, green and blue: by name, by display colour, or in order."""
-    words = (
-        re.search(r"\b([rgb])(ed|reen|lue)?\b", name.lower().replace("_", " ")) for name in names
-    )
+    spaced = (re.sub(r"(?<=[a-z])(?=[A-Z])|[\d_]", " ", name).lower() for name in names)
+    words = (re.search(r"\b([rgb])(ed|ot|reen|rün|lue|lau)?\b", name) for name in spaced)
     named = [word[1] if word else "" for word in words]
     shown = ["rgb"[int(np.argmax(colour))] for colour in colours]
     found = next((each for each in (named, shown) if sorted(each) == ["b", "g", "r"]), list("rgb"))

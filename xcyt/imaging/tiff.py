@@ -101,6 +101,9 @@ class TiffPicture:
             *(bytes(table[:, -1]) for table in imagej.get("LUTs", ())),
         ]
         names = [each.get("Name", "") for each in channels] or imagej.get("Labels", [])[:3]
+        waves = [float(each.get("EmissionWavelength", 0)) for each in channels]
+        if len(set(waves)) == 3:
+            return sorted(range(3), key=waves.__getitem__, reverse=True)
         return rgb_order(names, [list(colour) for colour in colours])
 
     @property
