@@ -6,6 +6,7 @@ from base64 import b64encode
 from functools import cache
 from importlib.resources import files
 from io import BytesIO
+from zipfile import ZipFile
 
 import cv2
 import numpy as np
@@ -83,6 +84,12 @@ OTHERS = {
     "a nucleolus": ([feature(grown(NUCLEI[0], 0.3))], NotNucleus.SPECK),
     "a starred class": (on_a_nucleus("Unwanted*"), NotNucleus.CLASS),
     "a starred subclass": (on_a_nucleus(["Positive", "Fold*"]), NotNucleus.CLASS),
+    "a starred subclass of a type": (on_a_nucleus(["Tumor", "Fold*"]), NotNucleus.CLASS),
+    "a type's cytoplasm": (on_a_nucleus("Tumor: Cytoplasm"), NotNucleus.CELL),
+    "a name for a class": (
+        [on_a_nucleus()[0] | {"properties": {"name": "Artefact"}}],
+        NotNucleus.CLASS,
+    ),
     "another plane": (on_a_nucleus(plane={"c": -1, "z": 2, "t": 0}), NotNucleus.PLANE),
     "an older tile": (on_a_nucleus(object_type="tile"), NotNucleus.REGION),
     "an older core": (on_a_nucleus(object_type="tma_core"), NotNucleus.REGION),
@@ -108,21 +115,37 @@ def test_unclassed_cells_leave_the_call_as_it_was(read):
     )
 
 
-def test_a_cell_whose_nucleus_is_not_outlined_does_not_count(read):
-    imported = read([feature(grown(NUCLEI[0], 2.4)), *map(feature, NUCLEI[1:])])
+@pytest.mark.parametrize("times", [1.8, 2.4])
+def test_a_cell_whose_nucleus_is_not_outlined_does_not_count(read, times):
+    imported = read([feature(grown(NUCLEI[0], times)), *map(feature, NUCLEI[1:])])
     assert [nucleus.excluded is None for nucleus in imported.nuclei[:2]] == [False, True]
     assert "1 not counted" in imported.note
 
 
-def test_a_file_of_whole_cells_is_refused_but_generous_outlines_are_not(read):
+@pytest.mark.parametrize("others", [4, 40])
+def test_a_blob_on_tinted_glass_does_not_count(read, others):
+    imported = read([feature(ellipse(np.array([700, 90]), 30)), *map(feature, NUCLEI[:others])])
+    assert sum(nucleus.excluded is None for nucleus in imported.nuclei) == others
+
+
+def test_qupaths_zipped_export_is_read(tmp_path):
+    with ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("a.geojson", json.dumps([*map(feature, NUCLEI)]))
+    assert_the_samples_nuclei(read_outlines(tmp_path / "a.zip", FIELD))
+
+
+@pytest.mark.parametrize("times", [1.8, 2.1])
+def test_a_file_of_whole_cells_is_refused_but_generous_outlines_are_not(read, times):
     with pytest.raises(InputError, match="as whole cells are"):
-        read([feature(grown(outline, 2.1)) for outline in NUCLEI])
+        read([feature(grown(outline, times)) for outline in NUCLEI])
     assert len(read([feature(grown(outline, 1.5)) for outline in NUCLEI]).nuclei) == 40
 
 
-def test_one_large_dark_nucleus_among_small_ones_counts(read):
+@pytest.mark.parametrize("nucleolus", [0, 6])
+def test_one_large_dark_nucleus_among_small_ones_counts(read, nucleolus):
     pixels, large = FIELD.pixels.copy(), ellipse(GLASS, (45, 38))
     cv2.fillPoly(pixels, [large.round().astype(np.int32)], (120, 110, 160))
+    cv2.circle(pixels, GLASS.astype(int).tolist(), nucleolus, (50, 30, 80), cv2.FILLED)
     imported = read([*map(feature, [large, *NUCLEI])], field=type(FIELD)(pixels=pixels))
     assert [nucleus.excluded for nucleus in imported.nuclei] == [None] * 41
 

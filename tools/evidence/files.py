@@ -22,12 +22,15 @@ from xcyt.imaging.field import Field
 from xcyt.imaging.reader import read_field
 from xcyt.imaging.scale import UNKNOWN
 from xcyt.imaging.scenes import Stack, fields_of
+from xcyt.nuclei.detection.detector import detect
 from xcyt.nuclei.formats import checked_on, read_unchecked
 from xcyt.nuclei.geometry import area, centroid
 from xcyt.nuclei.nucleus import Exclusion, Nucleus
+from xcyt.nuclei.overlap import same_nucleus
+from xcyt.nuclei.repeats import CountedNuclei, without_repeats
 
 _SETS = ("tnbc", "dsb2018", "bttfa")
-_CELL = 2.2
+_CELL = 1.8
 """A whole cell is stood in for by its nucleus's outline, this many times as wide."""
 _BLURS_PX = (6, 3, 1.5, 0, 1.5, 3)
 
@@ -40,7 +43,9 @@ def main() -> None:
     header = ("Set", "Stacks", "Sharpest plane alone", "Pairs of fields", "Kept apart")
     folders = {name: data / "nuclei" / name / "images" for name in _SETS}
     folders["cytology"] = data / "cytology" / "images"
-    print(*table_lines(header, (_stacks(*each) for each in folders.items())), sep="\n")
+    print(*table_lines(header, (_stacks(*each) for each in folders.items())), "", sep="\n")
+    header = ("Set", "Pairs of tiles", "Nuclei in both", "Counted once", "Others left out")
+    print(*table_lines(header, (_tiles(*each) for each in folders.items())), sep="\n")
 
 
 def _labelled(data: Path, name: str) -> Iterator[tuple[Field, list[Nucleus], int]]:
@@ -105,6 +110,26 @@ def _stacks(name: str, folder: Path) -> list[str]:
     pairs = [pair for pair in pairwise(pictures) if pair[0].shape == pair[1].shape]
     apart = sum(len(_fields(pair)) == 2 for pair in pairs)
     return [f"`{name}`", *map(str, (len(pictures), right, len(pairs), apart))]
+
+
+def _tiles(name: str, folder: Path) -> list[str]:
+    generator, tally = np.random.default_rng(0), Counter[str]()
+    others: list[CountedNuclei] = []
+    paths = sorted(folder.iterdir())
+    for path in paths[:: 1 + len(paths) // 25]:
+        pixels = read_field(path).pixels[:1000, :1000]
+        start, end = (round(share * pixels.shape[1]) for share in (0.42, 0.58))
+        dimmer = 0.93 * pixels[5:, start:] + generator.normal(0, 2, pixels[5:, start:].shape)
+        packed = cv2.imencode(".jpg", dimmer.clip(0, 255).astype(np.uint8), [1, 85])[1]
+        left = Field(pixels=pixels[:, :end].copy())
+        right = Field(pixels=np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR), np.uint8))
+        first, second = ([n for n in detect(tile) if not n.excluded] for tile in (left, right))
+        moved = [np.add(nucleus.outline, (start, 5)) for nucleus in second]
+        both = set(same_nucleus(moved, [nucleus.outline for nucleus in first])[0].tolist())
+        others.append(CountedNuclei(left, first))
+        found = {at for at, n in enumerate(without_repeats(right, second, others)) if n.excluded}
+        tally.update(pairs=1, both=len(both), once=len(both & found), wrong=len(found - both))
+    return [f"`{name}`", *(str(tally[each]) for each in ("pairs", "both", "once", "wrong"))]
 
 
 if __name__ == "__main__":

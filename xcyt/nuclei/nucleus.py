@@ -72,6 +72,7 @@ class Exclusion(StrEnum):
     UNSURE = "may not be a nucleus"
     CELL_TYPE = "another cell type"
     MARKED = "under text or a mark"
+    REPEATED = "counted in another field"
 
     @property
     def final(self) -> bool:

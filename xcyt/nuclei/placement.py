@@ -2,33 +2,40 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import compress, islice
 
 import numpy as np
+import shapely
 
 from xcyt.arrays import Bools, Floats
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
 from xcyt.nuclei import geometry
+from xcyt.nuclei.detection.detector import detect
 from xcyt.nuclei.nucleus import Exclusion, Nucleus, Source
-from xcyt.nuclei.overlap import check_depth, same_nucleus
+from xcyt.nuclei.overlap import check_depth, polygons, same_nucleus
 from xcyt.nuclei.snake import profiles
 
 _FEWEST_JUDGED, _MOST_JUDGED = 7, 32
+_FEWEST_COMPARED = 3
 _POINTS = 24
 _PROBES = np.array([-0.7, -0.5, -0.3, 0.25, 0.35, 0.45], np.float32)
 """In radii from an outline: three inside it, and three outside."""
 _LEAST_EVENNESS = 0.7
 """Of the brightening across an outline, its mean over its standard deviation along the way."""
-_DEPTHS = np.array([-0.9, -0.8, -0.7, -0.45, -0.38, 0.2, 0.3], np.float32)
-"""From an outline toward its centre at -1: three in its core, two in its body and two outside."""
+_DEPTHS = np.array([-0.9, -0.8, -0.7, -0.45, -0.38, -0.3, -0.2, 0.2, 0.3], np.float32)
+"""From an outline toward its centre at -1: three in its core; two each in body, rim and outside."""
 _LEAST_STEP = 15
 """In grey levels. Where the usual outline's core is no darker than its outside, none is judged."""
 _GLASS, _PALE = 0.12, 0.5
 """Of the darkness in the usual outline."""
-_CELL_BODY = 0.55
+_CELL_RIM = 0.75
 """Of its core's darkness. A nucleus is dark throughout, and a cell only in the middle."""
-_CELL_AREA, _REGION_AREA, _VAST = 2.5, 10, 30
+_CELL_NUCLEUS = 0.4
+"""Of a cell's area, the most that its nucleus takes. Past that, the snake finds the nucleus."""
+_HELD = 0.8
+"""Of a detected nucleus's area, how much lies in an outline that holds it."""
+_LARGE, _REGION_AREA, _VAST = 1.5, 10, 30
 """Of the usual outline's area."""
 
 
@@ -48,21 +55,25 @@ def with_doubts(field: Field | None, nuclei: Sequence[Nucleus]) -> list[Nucleus]
     Raises:
         InputError: Most of the outlines are of whole cells.
     """
-    if len(nuclei) < _FEWEST_JUDGED:
+    if len(nuclei) < _FEWEST_COMPARED:
         return list(nuclei)
     areas = np.array([geometry.area(nucleus.outline) for nucleus in nuclei])
     times = areas / np.median(areas)
     doubted = times > _VAST
     if field is not None and (darkness := _darkness(field, nuclei)) is not None:
-        core, body, outside = darkness.T
-        if np.median(body / core.clip(1)) < _CELL_BODY:
+        core, body, rim, outside = darkness.T
+        cells = rim < _CELL_RIM * core
+        if cells.mean() <= 0.5:
+            cells &= times > _LARGE
+        cells[cells] = _hold_a_nucleus(field, list(compress(nuclei, cells)))
+        if cells.mean() > 0.5:
             raise InputError(
-                "most of its outlines are dark only in the middle, as whole cells are; "
-                "export the outlines of the nuclei"
+                "most of its outlines are far larger than the nucleus in them, as whole cells "
+                "are; export the outlines of the nuclei"
             )
         edgeless = body - outside < _GLASS * np.median(body - outside)
         pale = body < _PALE * np.median(body)
-        doubted |= (times > _CELL_AREA) & (body < _CELL_BODY * core)
+        doubted |= cells | ((times > _LARGE) & pale & edgeless)
         doubted |= (times > _REGION_AREA) & (pale | edgeless)
     return [
         replace(nucleus, excluded=Exclusion.UNSURE) if doubt and not nucleus.excluded else nucleus
@@ -70,12 +81,28 @@ def with_doubts(field: Field | None, nuclei: Sequence[Nucleus]) -> list[Nucleus]
     ]
 
 
+def _hold_a_nucleus(field: Field, nuclei: Sequence[Nucleus]) -> Bools:
+    """Whether the detector finds a much smaller nucleus in each outline, and no larger one."""
+    holds = np.zeros(len(nuclei), bool)
+    if not nuclei:
+        return holds
+    drawn = polygons([nucleus.outline for nucleus in nuclei])
+    left, top, right, bottom = map(int, shapely.total_bounds(drawn))
+    found = detect(field, region=(left, top, right - left, bottom - top))
+    seen = polygons([nucleus.outline for nucleus in found])
+    outer, inner = shapely.STRtree(seen).query(drawn, "intersects")
+    shared = shapely.area(shapely.intersection(drawn[outer], seen[inner]))
+    holds[outer[shared > _HELD * shapely.area(seen[inner])]] = True
+    holds[outer[shared > _CELL_NUCLEUS * shapely.area(drawn[outer])]] = False
+    return holds
+
+
 def _darkness(field: Field, nuclei: Sequence[Nucleus]) -> Floats | None:
-    """(n, 3): how much darker than glass each outline's core, body and outside are.
+    """(n, 4): how much darker than glass each outline's core, body, rim and outside are.
 
     None if they are too few to compare, or do not lie on dark things.
     """
-    if len(nuclei) < _FEWEST_JUDGED:
+    if len(nuclei) < _FEWEST_COMPARED:
         return None
     rings = geometry.as_rings([nucleus.outline for nucleus in nuclei], _POINTS)
     spokes = rings - geometry.centres(rings)[:, None]
@@ -83,9 +110,9 @@ def _darkness(field: Field, nuclei: Sequence[Nucleus]) -> Floats | None:
     grey = np.concatenate([profiles(field, rings[at], spokes[at], _DEPTHS) for at in parts])
     step = max(4, max(field.width, field.height) // 500)
     glass = np.percentile(field.pixels[::step, ::step].mean(axis=2), 95)
-    zones = [np.median(zone, axis=(1, 2)) for zone in np.split(grey, [3, 5], axis=2)]
+    zones = [np.median(zone, axis=(1, 2)) for zone in np.split(grey, [3, 5, 7], axis=2)]
     darkness: Floats = glass - np.column_stack(zones)
-    return darkness if np.median(darkness[:, 0] - darkness[:, 2]) > _LEAST_STEP else None
+    return darkness if np.median(darkness[:, 0] - darkness[:, 3]) > _LEAST_STEP else None
 
 
 def misplaced(field: Field, nuclei: Sequence[Nucleus]) -> bool:
@@ -105,9 +132,9 @@ def misplaced(field: Field, nuclei: Sequence[Nucleus]) -> bool:
     return bool(np.median(evenness) < _LEAST_EVENNESS)
 
 
-def counted_once(nuclei: Sequence[Nucleus], earlier: Sequence[Nucleus] = ()) -> list[Nucleus]:
+def counted_once(nuclei: Sequence[Nucleus]) -> list[Nucleus]:
     """The nuclei, with each excluded that outlines the same one as another before it."""
-    live = [nucleus for nucleus in (*earlier, *nuclei) if nucleus.excluded is None]
+    live = [nucleus for nucleus in nuclei if nucleus.excluded is None]
     outlines = [nucleus.outline for nucleus in live]
     check_depth(outlines)
     repeats = {live[later] for later in same_nucleus(outlines, outlines)[0]}

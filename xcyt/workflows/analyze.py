@@ -22,6 +22,7 @@ from xcyt.nuclei.geometry import as_outline
 from xcyt.nuclei.measurement.measure import measured
 from xcyt.nuclei.nucleus import Nucleus
 from xcyt.nuclei.placement import counted_once
+from xcyt.nuclei.repeats import CountedNuclei, without_repeats
 from xcyt.nuclei.snake import refine
 from xcyt.progress import Progress
 from xcyt.statistics.labels import yes_or_no
@@ -98,10 +99,12 @@ def outlined_case(
         raise InputError(f"there are {len(fields)} pictures but {len(outlines)} sets of outlines")
     profiles = profile if isinstance(profile, Sequence) else [profile] * max(len(fields), 1)
     case = Case(profile=next(iter(profiles), None))
+    earlier: list[CountedNuclei] = []
     for field, given, own in zip(fields, outlines or [None] * len(fields), profiles, strict=False):
         field = calibrated(field, own or _profile_with(case, field))
-        nuclei = counted_once(_nuclei(field, given, as_drawn=as_drawn), _outlined_on(field, case))
-        case = with_field(case, field, nuclei, own)
+        nuclei = counted_once(_nuclei(field, given, as_drawn=as_drawn))
+        case = with_field(case, field, without_repeats(field, nuclei, earlier), own)
+        earlier.append(CountedNuclei(field, case.fields[-1].nuclei))
     return case
 
 
@@ -207,12 +210,6 @@ def at_scale(outlined: OutlinedField, field: Field) -> OutlinedField:
     if field is outlined.field and nuclei == outlined.nuclei:
         return outlined
     return replace(outlined, field=field, nuclei=nuclei)
-
-
-def _outlined_on(field: Field, case: Case) -> list[Nucleus]:
-    """The nuclei that the case already has on this very picture."""
-    same = (each for each in case.fields if np.array_equal(each.field.pixels, field.pixels))
-    return [nucleus for each in same for nucleus in each.nuclei]
 
 
 def _nuclei(field: Field, given: Outlines | None, *, as_drawn: bool) -> list[Nucleus]:

@@ -11,6 +11,7 @@ from xcyt.nuclei.editing import awaits_detection, reconcile
 from xcyt.nuclei.index import Box
 from xcyt.nuclei.measurement.measure import measured
 from xcyt.nuclei.nucleus import Nucleus
+from xcyt.nuclei.repeats import CountedNuclei, without_repeats
 from xcyt.progress import Progress
 
 from ..canvas.view import Canvas
@@ -111,7 +112,9 @@ class DetectionController(Controller):
         if now.field is not field:  # Its scale was changed meanwhile.
             self._start(now, region)
             return
-        nuclei = reconcile(now.nuclei, found, region=region, deleted=now.deleted)
+        others = [CountedNuclei(each.field, each.nuclei) for each in case.fields if each is not now]
+        fresh = without_repeats(field, found, others)
+        nuclei = reconcile(now.nuclei, fresh, region=region, deleted=now.deleted)
         if nuclei != now.nuclei:
             self._workspace.apply("Find nuclei", case.with_nuclei(field_id, nuclei))
         where = "in that region" if region else f"in {field.name or 'the field'}"

@@ -52,6 +52,7 @@ _SHORT_REASON = {
     Exclusion.DISTORTED: "distorted",
     Exclusion.UNSURE: "doubtful",
     Exclusion.MARKED: "under ink",
+    Exclusion.REPEATED: "repeated",
 }
 
 

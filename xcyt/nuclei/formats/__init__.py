@@ -1,5 +1,6 @@
 """Outlines to and from other programs: QuPath, ImageJ, labelme, COCO, ImageScope and masks."""
 
+import gc
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from xcyt.errors import InputError
 from xcyt.imaging.decoding import reading
 from xcyt.imaging.field import Field
 from xcyt.nuclei.formats.filtering import nuclei_among
-from xcyt.nuclei.formats.shapes import NotNucleus, Shapes, check_bytes, load_json
+from xcyt.nuclei.formats.shapes import NotNucleus, Shapes, check_bytes, load_json, zipped_json
 from xcyt.nuclei.nucleus import Nucleus
 from xcyt.nuclei.placement import counted_once, on_glass, with_doubts
 
@@ -63,8 +64,12 @@ def read_outlines(path: str | Path, field: Field | None = None) -> Imported:
 
 def read_unchecked(path: Path, field: Field | None) -> tuple[list[Nucleus], Counter[NotNucleus]]:
     """A file's nuclei, and a tally of its other objects. The field's pixels are not looked at."""
-    with reading(path):
-        return nuclei_among(_read_shapes(path, field), field)
+    gc.disable()  # Its passes over a list for each point would take longer than the reading.
+    try:
+        with reading(path):
+            return nuclei_among(_read_shapes(path, field), field)
+    finally:
+        gc.enable()
 
 
 def checked_on(
@@ -128,7 +133,7 @@ def _read_shapes(path: Path, field: Field | None) -> Shapes:
     check_bytes(size)
     if path.name.lower().endswith((".xml", ".xml.gz")):
         from xcyt.nuclei.formats.imagescope import read_xml as read
-    elif suffix in (*GEOJSON, ".gz"):
+    elif suffix in (*GEOJSON, ".gz") or zipped_json(path):
         return _json_shapes(path, field)
     elif suffix in IMAGEJ:
         from xcyt.nuclei.formats.imagej import read_rois as read

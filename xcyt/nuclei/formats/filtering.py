@@ -43,7 +43,7 @@ def nuclei_among(shapes: Shapes, field: Field | None) -> tuple[list[Nucleus], Co
     check_count(len(shapes))
     tally = Counter(each for each in shapes if isinstance(each, NotNucleus))
     kept = [each for each in shapes if isinstance(each, Shape)]
-    check_points(sum(len(each.nucleus.outline) for each in kept))
+    check_points(sum(len(each.outline) for each in kept))
 
     def drop(reasons: Sequence[NotNucleus | None]) -> list[Shape]:
         tally.update(filter(None, reasons))
@@ -51,29 +51,31 @@ def nuclei_among(shapes: Shapes, field: Field | None) -> tuple[list[Nucleus], Co
 
     names_nuclei = any(_NUCLEUS.search(kind.casefold()) for kind in {each.kind for each in kept})
     kept = drop([_by_class(each.kind, names_nuclei) for each in kept])
-    first = {each.nucleus.outline.tobytes(): each for each in reversed(kept)}
+    first = {each.outline.tobytes(): each for each in reversed(kept)}
     kept = drop(
-        [
-            None if first[each.nucleus.outline.tobytes()] is each else NotNucleus.REPEAT
-            for each in kept
-        ]
+        [None if first[each.outline.tobytes()] is each else NotNucleus.REPEAT for each in kept]
     )
-    check_depth([each.nucleus.outline for each in kept])
+    check_depth([each.outline for each in kept])
     repaired = _repaired(kept)
     tally[NotNucleus.NO_AREA] += len(kept) - len(repaired)
     kept = repaired
     if field is not None:
         kept = drop(_by_place(kept, field))
     kept = drop(_by_form(kept))
-    return [each.nucleus for each in kept], +tally
+    return [each.nucleus() for each in kept], +tally
 
 
 @lru_cache(maxsize=1024)
 def _by_class(kind: str, names_nuclei: bool) -> NotNucleus | None:
     """People call a nucleus a "cell" too, unless the file has another class for nuclei."""
     words = re.sub(r"[\W\d_]+", " ", kind.casefold()).strip()
-    if read_class(kind) != (CellType.UNKNOWN, None):
+    cell_type, excluded = read_class(kind)
+    if excluded:
         return None
+    if cell_type is not CellType.UNKNOWN and not kind.strip().endswith("*"):
+        # Under a type of cell, as in `Tumor: Cytoplasm`, the other parts may still rule it out.
+        parts = [part for part in kind.split(":") if read_class(part)[0] is CellType.UNKNOWN]
+        return _by_class(":".join(parts), names_nuclei)
     if kind.strip().endswith("*"):  # QuPath's mark of a class that is never measured.
         return NotNucleus.CLASS
     if _NUCLEUS.search(words):
@@ -86,20 +88,19 @@ def _by_class(kind: str, names_nuclei: bool) -> NotNucleus | None:
 def _repaired(shapes: Sequence[Shape]) -> list[Shape]:
     """Those that enclose something, as simple polygons."""
     try:
-        outlines = as_outlines([each.nucleus.outline for each in shapes])
+        outlines = as_outlines([each.outline for each in shapes])
     except InputError:
         if len(shapes) == 1:
             return []
         return [shape for each in shapes for shape in _repaired([each])]
     return [
-        replace(shape, nucleus=replace(shape.nucleus, outline=outline))
-        for shape, outline in zip(shapes, outlines, strict=True)
+        replace(shape, outline=outline) for shape, outline in zip(shapes, outlines, strict=True)
     ]
 
 
 def _by_place(shapes: Sequence[Shape], field: Field) -> list[NotNucleus | None]:
     size = (field.width, field.height)
-    outlines = (each.nucleus.outline for each in shapes)
+    outlines = (each.outline for each in shapes)
     inside = [((outline > 0) & (outline < size)).all(axis=1).any() for outline in outlines]
     # A slide's file rightly holds outlines beyond any one field of it.
     needed = min(len(shapes), 1) if field.region else len(shapes) / 2
@@ -119,7 +120,7 @@ def _by_form(shapes: Sequence[Shape]) -> list[NotNucleus | None]:
     """
     if not shapes:
         return []
-    drawn = polygons([each.nucleus.outline for each in shapes])
+    drawn = polygons([each.outline for each in shapes])
     areas = shapely.area(drawn)
     boxes = _are_boxes(drawn) & [not each.traced for each in shapes]
     outer, inner = _holding(drawn, ~boxes)

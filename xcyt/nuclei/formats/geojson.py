@@ -31,6 +31,7 @@ Json = dict[str, Any]
 
 _DECIMALS = 3
 _EXCLUDED_COLOUR = "#969696"
+_CLASS_KEYS = ("classification", "class", "label", "name")
 _NEVER_NUCLEI = ("tile", "tmacore", "root")
 _WITHOUT_AREA = ("Point", "MultiPoint", "LineString", "MultiLineString")
 
@@ -125,7 +126,7 @@ def _outer_rings(geometry: Json | None) -> list[Any]:
 
 def _class_name(properties: Json) -> str:
     """A class of several parts is written as QuPath shows it: `Tumor: Positive`."""
-    named = properties.get("classification") or properties.get("class") or properties.get("label")
+    named = next(filter(None, map(properties.get, _CLASS_KEYS)), None)
     if isinstance(named, dict):
         named = named.get("name") or named.get("names")
     return ": ".join(map(str, named)) if isinstance(named, list) else str(named or "")

@@ -2,15 +2,20 @@
 
 import gzip
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile, is_zipfile
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic_core import from_json
 
 from xcyt.arrays import Floats
 from xcyt.errors import InputError
@@ -22,6 +27,7 @@ MOST_OUTLINES = 100_000
 MOST_POINTS = 10_000_000
 MOST_BYTES = 250_000_000
 
+_X_Y = itemgetter(0, 1)
 _SLIVER = 0.05
 """A part of a compound shape under this share of its largest part is a slip of the brush."""
 
@@ -50,9 +56,21 @@ class Shape:
         traced: Whether it was traced round pixels, so that a square one was not drawn as a box.
     """
 
-    nucleus: Nucleus
+    outline: Floats
     kind: str = ""
     traced: bool = False
+    confidence: float | None = None
+
+    def nucleus(self) -> Nucleus:
+        """The shape as a nucleus, typed and excluded as its class says."""
+        cell_type, excluded = read_class(self.kind)
+        return Nucleus(
+            outline=self.outline,
+            source=Source.IMPORTED,
+            cell_type=cell_type,
+            excluded=excluded,
+            confidence=self.confidence,
+        )
 
 
 Shapes = list[Shape | NotNucleus]
@@ -84,11 +102,24 @@ def check_picture_size(width: int | None, height: int | None, field: Field | Non
 
 
 def unpacked(path: Path) -> bytes:
-    """The bytes of a file, or of what a `.gz` holds, within the limit."""
-    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-        data = file.read(MOST_BYTES + 1)
+    """The bytes of a file, or of what a `.gz` or a `.zip` of one JSON file holds."""
+    if inner := zipped_json(path):
+        with ZipFile(path) as archive, archive.open(inner) as member:
+            data = member.read(MOST_BYTES + 1)
+    else:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            data = file.read(MOST_BYTES + 1)
     check_bytes(len(data))
     return data
+
+
+def zipped_json(path: Path) -> str | None:
+    """The name of the JSON file that is all a `.zip` holds, as QuPath exports one; else None."""
+    if path.suffix.lower() != ".zip" or not is_zipfile(path):
+        return None
+    with ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if not name.startswith("__MACOSX")]
+    return names[0] if len(names) == 1 and names[0].lower().endswith("json") else None
 
 
 def load_json(path: Path) -> Any:
@@ -98,11 +129,11 @@ def load_json(path: Path) -> Any:
     check_points(data.count(b",") // 3)
     check_count(data.count(b'"coordinates"') - data.count(b'"nucleusGeometry"'))
     try:
-        return json.loads(data)
-    except json.JSONDecodeError as error:
-        raise InputError(f"it is not valid JSON: {error.msg} (line {error.lineno})") from error
+        return from_json(data.decode(json.detect_encoding(data)))
     except UnicodeDecodeError as error:
         raise InputError("it is not UTF-8 text, as JSON must be") from error
+    except ValueError as error:
+        raise InputError(f"it is not valid JSON: {error}") from error
 
 
 def slide_origin(field: Field | None) -> tuple[int, int]:
@@ -113,8 +144,8 @@ def slide_origin(field: Field | None) -> tuple[int, int]:
 def as_points(ring: Any) -> Floats:
     """(n, 2) from a list of x, y or x, y, z."""
     try:
-        return np.array(ring, dtype=float)[:, (0, 1)] if len(ring) else np.empty((0, 2))
-    except (TypeError, ValueError, IndexError) as error:
+        return np.fromiter(chain.from_iterable(map(_X_Y, ring)), float).reshape(-1, 2)
+    except (TypeError, ValueError, LookupError) as error:
         raise InputError("a polygon's coordinates are not rings of x, y numbers") from error
 
 
@@ -131,23 +162,15 @@ def imported(
     traced: bool = False,
     confidence: float | None = None,
 ) -> Shapes:
-    """One shape for each outer ring of an object, typed and excluded as its class `kind` says."""
-    cell_type, excluded = read_class(kind)
-    outlines = [np.asarray(ring, dtype=float) for ring in rings if np.size(ring) >= 6]
-    if not all(np.isfinite(outline).all() for outline in outlines):
+    """One shape for each outer ring of an object of the class `kind`."""
+    outlines = [each for ring in rings if (each := np.asarray(ring, float)).size >= 6]
+    if not all(math.isfinite(outline.sum()) for outline in outlines):
         raise InputError("an outline has a coordinate that is not a number")
     if len(outlines) > 1:
         areas = np.array([cv2.contourArea(outline.astype(np.float32)) for outline in outlines])
         outlines = [outlines[part] for part in np.flatnonzero(areas >= _SLIVER * areas.max())]
-    nuclei = (
-        Nucleus(
-            outline=outline,
-            source=Source.IMPORTED,
-            cell_type=cell_type,
-            excluded=excluded,
-            confidence=confidence,
-        )
+    shapes: Shapes = [
+        Shape(outline=outline, kind=kind, traced=traced, confidence=confidence)
         for outline in outlines
-    )
-    shapes: Shapes = [Shape(nucleus=nucleus, kind=kind, traced=traced) for nucleus in nuclei]
+    ]
     return shapes or [NotNucleus.NO_AREA]
