@@ -102,9 +102,14 @@ def test_in_doubt_a_nucleus_may_count(chances, expected):
 
 
 def test_a_doubtful_nucleus_takes_after_those_of_its_size_and_a_large_one_counts():
-    duct, white, doubtful = (0.95, 0.05, 0, 0), (0.03, 0.97, 0, 0), (0.3, 0.7, 0, 0)
+    duct, white, doubtful = (0.95, 0.05, 0, 0), (0.03, 0.97, 0, 0), (0.25, 0.75, 0, 0)
     types = typed([duct] * 8 + [white] * 8 + [doubtful] * 3, [1] * 8 + [0.6] * 9 + [1, 1.6])
-    assert types[-3:] == ["inflammatory", "epithelial", "epithelial"]
+    assert types[-3:] == ["other", "epithelial", "epithelial"]
+
+
+def test_a_plainly_epithelial_nucleus_counts_however_many_white_cells_are_its_size():
+    duct, white = (0.7, 0.3, 0, 0), (0.01, 0.99, 0, 0)
+    assert typed([duct] * 9 + [white] * 50, [1] * 8 + [0.5] * 51)[8] == "epithelial"
 
 
 @pytest.mark.parametrize("cell_type", CellType)

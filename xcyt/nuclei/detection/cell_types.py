@@ -18,6 +18,8 @@ _INFLAMMATORY = -2.0
 
 _OWN, _ALIKE, _SIZE = 0.5, 0.5, 2.5
 """The weights of a nucleus's own log odds, of those of its size, and of its log size."""
+_MOST_AGAINST = 0.5
+"""How far the field may lower the log odds. Small epithelial nuclei do lie among white cells."""
 _ALIKE_WITHIN = 0.15
 """In log diameter."""
 _SIZE_STEPS = 32
@@ -54,4 +56,4 @@ def epithelial_log_odds(found: Proposals) -> Floats:
     plain = chance**3
     # With few plainly epithelial nuclei, there is little to compare a size with.
     larger = (size * plain.sum() - size @ plain) / (plain.sum() + 2)
-    return np.asarray(_OWN * own + _ALIKE * alike + _SIZE * larger)
+    return np.asarray(np.maximum(_OWN * own + _ALIKE * alike + _SIZE * larger, own - _MOST_AGAINST))
