@@ -96,6 +96,14 @@ class Jobs(QObject):
                 self.busy_changed.emit(self.busy)
 
 
+def call_soon(owner: QObject, call: Callable[[], object]) -> None:
+    """Call from the event loop, if `owner` is still there.
+
+    `QTimer.singleShot` would lose the call's error in PySide6 6.9, instead of showing it.
+    """
+    _relay().posted.emit(lambda: isValid(owner) and call())
+
+
 class _Relay(QObject):
     """Carries calls to the window's thread. A `Jobs` cannot: it may be deleted in mid-signal."""
 

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
     QMainWindow,
@@ -26,6 +26,7 @@ from ..controllers.outlining import OutliningController
 from ..controllers.output import OutputController
 from ..controllers.sharing import SharingController
 from ..controllers.view import TABS, add_view_commands
+from ..jobs import call_soon
 from ..panels.camera_folder import CameraFolderPanel
 from ..panels.explanation import WhyPanel
 from ..panels.features import FeaturesPanel
@@ -120,7 +121,7 @@ class Window(QMainWindow):
             remember(archive, "started", "yes")
             self.files.open_sample("malignant")
         elif last and any(entry.status is not Status.BINNED for entry in archive.entries([last])):
-            QTimer.singleShot(0, self, partial(self.workspace.open, last))
+            call_soon(self, partial(self.workspace.open, last))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """Close once every edit under way is stored, and any unsaved one has been given up."""
@@ -152,7 +153,7 @@ class Window(QMainWindow):
         # so that the sender is not kept waiting.
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
-        QTimer.singleShot(0, self, self.files.receive(event.mimeData()))
+        call_soon(self, self.files.receive(event.mimeData()))
 
     def _add_commands(self) -> None:
         """Add the commands that act on the window's own parts, and so have no controller."""
