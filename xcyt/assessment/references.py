@@ -80,6 +80,7 @@ def basis_of(references: tuple[Reference, ...], source: str) -> Basis:
         np.array([each.malignant for each in references], bool),
         np.unique([each.patient for each in references], return_inverse=True)[1],
         source=source,
+        pictures=True,
     )
 
 

@@ -9,6 +9,8 @@ from xcyt.diagnosis.checks import unlike_known_cases
 from xcyt.diagnosis.classifier import Call, Classifier
 from xcyt.diagnosis.profile_classifier import (
     FEWEST_OF_EACH,
+    PICTURE_INPUTS,
+    ROW_INPUTS,
     ProfileClassifier,
     fit_profile_classifier,
     patient_counts,
@@ -64,13 +66,19 @@ def wisconsin_pictures(classifier: Classifier) -> Basis:
     return Basis(classifier=classifier, no_benign=no_benign, measuring_sd=WISCONSIN_SD)
 
 
-def from_references(values: Floats, malignant: Bools, patients: Ints, *, source: str) -> Basis:
-    """The basis that (n, 31) confirmed cases give. `source` names their profile or table."""
+def from_references(
+    values: Floats, malignant: Bools, patients: Ints, *, source: str, pictures: bool = False
+) -> Basis:
+    """The basis that (n, 31) confirmed cases give. `source` names their profile or table.
+
+    `pictures` says that they are a profile's, and so were measured by Xcyt.
+    """
     benign, cancers = patient_counts(malignant, patients)
     facts: dict[str, str | int | float] = {"source": source, "benign": benign, "cancers": cancers}
     if min(benign, cancers) < FEWEST_OF_EACH:
         return Basis(refusal=Reason(Cause.FEW_REFERENCES, facts | {"fewest": FEWEST_OF_EACH}))
-    classifier = fit_profile_classifier(values, malignant, patients, source=source)
+    inputs = PICTURE_INPUTS if pictures else ROW_INPUTS
+    classifier = fit_profile_classifier(values, malignant, patients, source=source, inputs=inputs)
     if classifier.reversed:
         return Basis(classifier=classifier, refusal=Reason(Cause.CLASSES_REVERSED, facts))
     areas = values[:, VALUES.index("mean_area")]

@@ -22,12 +22,13 @@ from xcyt.diagnosis.surface import Surface
 from xcyt.statistics.cohorts import diagnostic_cohort, with_largest_area
 from xcyt.statistics.columns import LARGEST_AREA, VALUES
 
-INPUTS = (LARGEST_AREA, "worst_smoothness", "mean_texture")
+ROW_INPUTS = (LARGEST_AREA, "worst_smoothness", "mean_texture")
 """The published plane's, with the upper tail of size in place of the worst of 16."""
+PICTURE_INPUTS = (LARGEST_AREA, "mean_smoothness", "mean_texture")
+"""As Xcyt measures smoothness, its mean parts real pictures better than its worst does."""
 FEWEST_OF_EACH = 8
 """Patients of each class. With five, the densities are too unsure to give calls."""
 
-_COLUMNS = tuple(VALUES.index(name) for name in INPUTS)
 _PRIOR_CASES = np.array([2.0, 8.0, 32.0, 128.0])
 _LEAST_PARTING_T = 2.5
 """Of the held-out scores. Shuffled labels reach it about once in a hundred."""
@@ -143,10 +144,16 @@ def patient_counts(malignant: Bools, patients: Ints) -> tuple[int, int]:
 
 
 def fit_profile_classifier(
-    values: Floats, malignant: Bools, patients: Ints, *, source: str
+    values: Floats,
+    malignant: Bools,
+    patients: Ints,
+    *,
+    source: str,
+    inputs: tuple[str, ...] = ROW_INPUTS,
 ) -> ProfileClassifier:
     """Fit (n, 31) `VALUES` of at least two patients of each class, in time linear in n."""
-    logs = _logs(values[:, _COLUMNS])
+    columns = tuple(VALUES.index(name) for name in inputs)
+    logs, prior = _logs(values[:, columns]), _prior(columns)
     centre = logs.mean(axis=0)
     points = np.c_[logs - centre, np.ones(len(logs))]
     patient = np.unique(patients, return_inverse=True)[1]
@@ -155,7 +162,7 @@ def fit_profile_classifier(
     # cases, and each other leaves one patient out.
     left_out = np.zeros((patient.max() + 2, 2, points.shape[1], points.shape[1]))
     np.add.at(left_out, (patient + 1, malignant.astype(int)), _outer(points))
-    planes, spreads = _planes(left_out.sum(axis=0) - left_out)
+    planes, spreads = _planes(left_out.sum(axis=0) - left_out, *prior)
     held_out = np.vecdot(planes[patient + 1], points)
 
     means = np.array([held_out[~malignant].mean(), held_out[malignant].mean()])
@@ -167,13 +174,13 @@ def fit_profile_classifier(
     planes *= to_log_odds
     jackknife = np.cov(planes[1:], rowvar=False, ddof=0) * patient.max()
 
-    difference, covariance = _prior()
+    difference, covariance = prior
     along = logs @ np.linalg.solve(covariance, difference)
     within = math.sqrt((along[malignant].var() + along[~malignant].var()) / 2) + 1e-9
     return ProfileClassifier(
         source=source,
-        inputs=INPUTS,
-        columns=_COLUMNS,
+        inputs=inputs,
+        columns=columns,
         surface=Surface(weights=tuple(planes[0, :-1].tolist()), offset=float(planes[0, -1])),
         midpoint=tuple(((logs[malignant].mean(0) + logs[~malignant].mean(0)) / 2).tolist()),
         values=tuple(map(tuple, values.tolist())),
@@ -186,7 +193,9 @@ def fit_profile_classifier(
     )
 
 
-def _planes(products: Floats) -> tuple[Floats, Floats]:
+def _planes(
+    products: Floats, prior_difference: Floats, prior_covariance: Floats
+) -> tuple[Floats, Floats]:
     """The posterior plane of each of m sets of cases, and its inputs' standard deviations.
 
     Args:
@@ -198,7 +207,6 @@ def _planes(products: Floats) -> tuple[Floats, Floats]:
     counts = products[..., -1, -1]
     means = products[..., :-1, -1] / counts[..., None]
     scatter = (products[..., :-1, :-1] - counts[..., None, None] * _outer(means)).sum(axis=1)
-    prior_difference, prior_covariance = _prior()
     inputs = len(prior_difference)
     surprise = means[:, 1] - means[:, 0] - prior_difference
 
@@ -233,10 +241,10 @@ def _log_wishart_norm(scale: Floats, freedom: Floats) -> Floats:
 
 
 @cache
-def _prior() -> tuple[Floats, Floats]:
+def _prior(columns: tuple[int, ...]) -> tuple[Floats, Floats]:
     """The cohort's malignant mean less its benign mean, and its within-class covariance."""
     cohort = diagnostic_cohort()
-    logs = _logs(with_largest_area(cohort.statistics)[:, _COLUMNS])
+    logs = _logs(with_largest_area(cohort.statistics)[:, columns])
     means = np.array([logs[~cohort.malignant].mean(axis=0), logs[cohort.malignant].mean(axis=0)])
     return means[1] - means[0], np.cov(logs - means[cohort.malignant.astype(int)], rowvar=False)
 
