@@ -117,7 +117,7 @@ def _results(case: Case, assessment: Assessment) -> str:
         image, curves = text("No probability", size=18, bold=True) + paragraph(why or ""), ""
     else:
         image, curves = (
-            _verdict(assessment.diagnosis),
+            _verdict(assessment.diagnosis, halves=bool(assessment.profile_classifier)),
             chart(charts.densities(assessment, size=size)),
         )
     if assessment.visual is None:
@@ -127,7 +127,7 @@ def _results(case: Case, assessment: Assessment) -> str:
     return columns(named + image, visual) + columns(curves, visual_curves, below=8)
 
 
-def _verdict(diagnosis: Diagnosis) -> str:
+def _verdict(diagnosis: Diagnosis, *, halves: bool = False) -> str:
     interval = f"90% interval {percent_range(diagnosis.interval)}, with equal priors"
     adjusted = (
         diagnosis.adjusted and f"{wording.adjusted(diagnosis.adjusted)} It never moves the call."
@@ -136,7 +136,7 @@ def _verdict(diagnosis: Diagnosis) -> str:
         text(headline(diagnosis.call), size=18, bold=True, tone=diagnosis.call, below=2)
         + text(f"Probability of malignancy {percent(diagnosis.probability)}", size=13, bold=True)
         + text(interval, tone="muted", below=10)
-        + chart(charts.probability_bar(diagnosis))
+        + chart(charts.probability_bar(diagnosis, halves=halves))
         + paragraph(wording.caveat(diagnosis) or "")
         + paragraph(adjusted or "")
     )

@@ -105,7 +105,8 @@ class Flow(QTextDocument):
         needs = [box(frame).height() for frame in frames]
         self.setPageSize(QSizeF(WIDTH, height))
         for frame, need in zip(frames, needs, strict=True):
-            left = height - box(frame).top() % height
+            # Qt rounds the top of a page down, which must not pass for the foot of the last.
+            left = height - (box(frame).top() + 0.1) % height
             if left < need + 2 and (need < 2 * height / 3 or left < 100):
                 moved = frame.frameFormat()
                 moved.setPageBreakPolicy(QTextFormat.PageBreakFlag.PageBreak_AlwaysBefore)

@@ -17,6 +17,7 @@ from tests.report.examples import (
     printed,
     signature,
 )
+from tools.testing.measured_cases import laboratory
 from xcyt.app.report import wording
 from xcyt.app.report.clinical_report import clinical_report
 from xcyt.app.report.document import Paper
@@ -26,6 +27,7 @@ from xcyt.assessment import Adjusted, FieldScore, assess
 from xcyt.case import Case, Category, Confirmation, Findings
 from xcyt.diagnosis.classifier import Call
 from xcyt.tables.numbers import number
+from xcyt.workflows.laboratory.status import profile_status
 
 
 def document_of(*given, **options):
@@ -144,6 +146,12 @@ def test_a_withheld_case_gets_its_reason_and_no_probability(report):
     assert "%" not in text
     assert "no cases to compare" in text
     assert "Tumour size Not known Positive nodes 0" in text
+
+
+def test_a_profiles_call_is_not_drawn_on_the_cohorts_limits(report):
+    own = profile_status(laboratory(10, 10)).classifier
+    assert "70%" in report(case(), assessment(prognosis=None))
+    assert "70%" not in report(case(), assessment(prognosis=None, profile_classifier=own))
 
 
 def test_microns_alone_do_not_set_a_case_among_the_cohorts(report):

@@ -50,6 +50,13 @@ def test_a_table_repeats_its_header_on_each_page(tmp_path):
     assert re.findall(r"w\d+x", " ".join(text)) == WORDS[:100]
 
 
+def test_a_block_that_just_fills_a_page_leaves_no_blank_one():
+    for high in range(865, 890):
+        flow = Flow([box(high), heading("Method") + paragraph("one")])
+        flow.paginate(900.6)
+        assert flow.pageCount() == 2
+
+
 def test_a_heading_moves_to_the_page_of_its_text(tmp_path):
     blocks = (paragraph("First"), box(930), heading("Findings") + paragraph("one\ntwo\nthree"))
     first, second = printed(document(*blocks), tmp_path)
