@@ -201,3 +201,33 @@ def test_a_picture_is_known_by_its_pixels(archive, draft, sign, random):
     assert cases_with_picture(archive, renamed) == []
     archive.discard_amendment(case.id)
     assert [entry.case_id for entry in cases_with_picture(archive, renamed)] == [case.id]
+
+
+@pytest.mark.parametrize("placeholder", ["-", "?", "\u200b"])
+def test_a_dash_is_no_patients_id(draft, sign, placeholder):
+    with pytest.raises(InputError, match="patient's ID"):
+        sign(draft(patient_id=placeholder))
+
+
+@pytest.mark.parametrize("shared", ["picture", "accession"])
+def test_a_report_keeps_its_picture_and_accession_until_its_amendment_is_signed(
+    archive, draft, sign, random, shared
+):
+    first, second = sign(draft(accession="C24-7", **RIGHT)).case, draft(**HERS)
+    if shared == "picture":
+        second = with_field(archive, second, pixels=first.fields[0].field.pixels.copy())
+    else:
+        second = edited(archive, second, accession="C24-7")
+    archive.amend(first.id, "Perhaps another's")
+    first = edited(archive, first, accession="C24-8")
+    first = with_field(archive, first, pixels=random_field(random).field.pixels)
+    with pytest.raises(InputError, match=f"{shared}.*{first.id[:8]}"):
+        sign(second)
+    sign(first)
+    assert sign(second).status is Status.SIGNED
+
+
+def test_a_name_with_another_ending_is_suspect(archive, misfiled):
+    archive.add_opinion(misfiled.id, Category.BENIGN, "As for pani Vexleyova")
+    suspect = [each.text for each in texts_to_review(archive, "B-2") if each.suspect]
+    assert "As for pani Vexleyova" in suspect

@@ -2,10 +2,12 @@
 
 from sqlalchemy import ColumnElement, select
 
+from xcyt.archive import versions
 from xcyt.archive.database.tables import cases, pictures
 from xcyt.archive.database.transactions import Row, Transaction
 from xcyt.archive.images import Images
 from xcyt.archive.keys import patient_key
+from xcyt.archive.stored import Status
 from xcyt.archive.worklist import Entry, entries_where
 from xcyt.case import Case
 from xcyt.diagnosis.profile import fingerprint
@@ -16,7 +18,8 @@ from xcyt.imaging.field import Field
 def check_patient(db: Transaction, images: Images, row: Row, case: Case) -> None:
     """Refuse to report on a case that is nobody's, or that may be someone else's."""
     # Samples have no patient, and an imported case, which has its own model, may be anonymous.
-    if not (patient_key(case.details.patient_id) or case.synthetic or row.model):
+    identified = any(map(str.isalnum, case.details.patient_id))  # A dash would join strangers.
+    if not (identified or case.synthetic or row.model):
         raise InputError("A report needs the patient's ID. Enter it in the case's details")
     if found := mix_up(db, images, case):
         raise InputError(f"{found} Correct that case or this one first")
@@ -26,15 +29,25 @@ def mix_up(db: Transaction, images: Images, case: Case) -> str | None:
     """Names another patient's case in force that has this accession or one of these pictures."""
     if not (patient := patient_key(case.details.patient_id)):
         return None
-    shared: list[tuple[str, ColumnElement[bool]]] = [
-        (f"The picture {each.field.name}".strip(), has_picture(db, images, each.field))
-        for each in case.fields
-        if not each.field.synthetic
-    ]
-    if accession := patient_key(case.details.accession):
-        what = f"The accession {case.details.accession}"
-        shared.insert(0, (what, cases.c.accession_key == accession))
     someone_elses = cases.c.patient_key.not_in(["", patient]), cases.c.id != case.id
+    # A signed report stands while it is amended, with what the amendment may have taken out.
+    amending = select(cases.c.id).where(cases.c.status == Status.AMENDING, *someone_elses)
+    standing = {
+        each: versions.read_content(db, each, versions.latest_signed(db, each))
+        for each in db.column(amending)
+    }
+    shared: list[tuple[str, ColumnElement[bool]]] = []
+    if accession := patient_key(case.details.accession):
+        ids = [
+            at for at, was in standing.items() if patient_key(was.details.accession) == accession
+        ]
+        same = (cases.c.accession_key == accession) | cases.c.id.in_(ids)
+        shared.append((f"The accession {case.details.accession}", same))
+    for field in (each.field for each in case.fields if not each.field.synthetic):
+        digest = images.digest(field.pixels) if standing else ""
+        ids = [at for at, was in standing.items() if digest in (each.image for each in was.fields)]
+        same = has_picture(db, images, field) | cases.c.id.in_(ids)
+        shared.append((f"The picture {field.name}".strip(), same))
     for what, condition in shared:
         for other in entries_where(db, condition, *someone_elses):
             if other.status.in_force:

@@ -138,7 +138,8 @@ def _file_names(content: Content) -> set[str]:
 
 
 def _words(text: str) -> set[str]:
-    return set(re.findall(r"[^\W\d_]{2,}", folded(text)))
+    """The first five letters of each word, since many languages inflect a name's ending."""
+    return {word[:5] for word in re.findall(r"[^\W\d_]{2,}", folded(text))}
 
 
 def _renamed(field: FieldContent, change: Callable[[str], str]) -> FieldContent:

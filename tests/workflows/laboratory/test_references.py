@@ -1,4 +1,5 @@
 from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 from PIL import Image
@@ -296,3 +297,18 @@ def test_a_real_laboratory_is_mostly_called_and_shuffled_labels_are_not(referenc
     found, shuffled = laboratory.rates(3), laboratory.rates(3, shuffled=True)
     assert found.definite > 0.5
     assert max(found.wrong, shuffled.wrong) <= 0.03
+
+
+def test_a_killed_set_up_that_is_finished_later_counts_each_case_once(archive, tmp_path):
+    def die(done, _):
+        if done == 2:
+            raise KeyboardInterrupt
+
+    empty = profiles.create(archive, Profile(name="Room 2"))
+    folder = folder_of(tmp_path / "a", "benign", range(3))
+    with patch.object(archive, "bin"), pytest.raises(KeyboardInterrupt):  # A kill tidies nothing.
+        add_folder(archive, empty, folder, Confirmed.BENIGN, progress=die)
+    assert len(list(archive.confirmed_cases())) == 2
+    done = add_folder(archive, empty, folder, Confirmed.BENIGN).profile
+    assert len(done.case_ids) == 3
+    assert {each.case.id for each in archive.confirmed_cases()} == set(done.case_ids)
