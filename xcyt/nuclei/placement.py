@@ -27,7 +27,7 @@ _DEPTHS = np.array([-0.9, -0.8, -0.7, -0.45, -0.38, -0.3, -0.2, 0.2, 0.3], np.fl
 """From an outline toward its centre at -1: three in its core; two each in body, rim and outside."""
 _LEAST_STEP = 15
 """In grey levels. Where the usual outline's core is no darker than its outside, none is judged."""
-_GLASS, _PALE = 0.12, 0.5
+_GLASS, _TINT, _PALE = 0.12, 0.3, 0.5
 """Of the darkness in the usual outline."""
 _CELL_RIM = 0.75
 """Of its core's darkness. A nucleus is dark throughout, and a cell only in the middle."""
@@ -73,7 +73,8 @@ def with_doubts(field: Field | None, nuclei: Sequence[Nucleus]) -> list[Nucleus]
             )
         edgeless = body - outside < _GLASS * np.median(body - outside)
         pale = body < _PALE * np.median(body)
-        doubted |= cells | ((times > _LARGE) & pale & edgeless)
+        tinted = np.maximum(core, body) < _TINT * np.median(core)
+        doubted |= cells | ((times > _LARGE) & tinted & edgeless)
         doubted |= (times > _REGION_AREA) & (pale | edgeless)
     return [
         replace(nucleus, excluded=Exclusion.UNSURE) if doubt and not nucleus.excluded else nucleus
