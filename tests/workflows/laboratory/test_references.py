@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 
 from tests.workflows.laboratory.photographs import MICROSCOPE, folder_of, picture, set_up
 from tools.evidence import laboratories
-from tools.testing.measured_cases import fitting_profile
+from tools.testing.measured_cases import fitting_profile, laboratory
 from xcyt.archive.follow_up import Confirmed, FollowUp
 from xcyt.archive.store import Archive
 from xcyt.assessment import assess
@@ -20,6 +20,7 @@ from xcyt.nuclei.composition import SELECTION_VERSION
 from xcyt.workflows.analyze import analyze
 from xcyt.workflows.laboratory import profiles
 from xcyt.workflows.laboratory.references import (
+    FULL_CLASS,
     add_cases,
     add_folder,
     measure_again,
@@ -228,6 +229,14 @@ def test_a_profile_is_validated_on_its_own_fields_and_on_no_case_without_a_pictu
     archive.sign(case, category=Category.ATYPICAL, signer="Tester", model=whole.model)
     assert validate(archive, pap.name).calls(cancer=True) == [Call.BENIGN]
     assert validate(archive).calls(cancer=True) == [None]
+
+
+def test_a_full_class_gives_up_its_oldest_reference_and_the_other_class_none(archive):
+    archive.profiles.put(profile := laboratory(2, FULL_CLASS - 1, nuclei=8))
+    ids = [stored_case(archive, profile, "malignant", n, Confirmed.MALIGNANT).id for n in (0, 1)]
+    joined = add_cases(archive, profile, ids)
+    assert joined.case_ids == (*profile.case_ids[:2], *profile.case_ids[3:], *ids)
+    assert joined.version == profile.version + 1
 
 
 def test_measuring_again_reads_only_the_cases_that_changed(archive, profile, monkeypatch):

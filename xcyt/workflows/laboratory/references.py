@@ -55,6 +55,8 @@ from xcyt.workflows.laboratory.profiles import succeed
 
 MOST_CASES = 500
 """From one folder."""
+FULL_CLASS = 200
+"""Each case stores its version of the profile, so unbounded growth would cost quadratic room."""
 _FIRST_LOOK = 7
 """How many cases of a folder set the scale of a profile that has none."""
 _FEWEST_FOR_SIZE = 3
@@ -103,6 +105,8 @@ def record_follow_up(archive: Archive, case_id: str, follow_up: FollowUp) -> lis
 def add_cases(archive: Archive, profile: Profile, case_ids: Sequence[str]) -> Profile:
     """The next version, with each of these confirmed cases as a reference.
 
+    Where its class has `FULL_CLASS` references already, a case takes the place of the oldest.
+
     Raises:
         InputError: A case cannot serve; the profile is unchanged.
     """
@@ -124,6 +128,9 @@ def add_cases(archive: Archive, profile: Profile, case_ids: Sequence[str]) -> Pr
         changed = _joined(
             changed, replace(reference, patient=patient or reference.patient, revision=revision)
         )
+        oldest, *later = (each for each in changed.references if each.malignant == malignant)
+        if len(later) >= FULL_CLASS:
+            changed = changed.without([oldest.case_id])
     return succeed(archive, profile, changed)
 
 
