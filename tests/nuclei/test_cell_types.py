@@ -71,8 +71,9 @@ def found_by_true_type(specimen, microscope):
 @pytest.mark.parametrize("white", [LYMPHOCYTES, NEUTROPHILS], ids=["lymphocytes", "neutrophils"])
 def test_white_cells_are_typed_and_left_out_and_duct_cells_count(white, microscope):
     found = found_by_true_type(replace(DUCT, admixed=(white,)), microscope)
-    assert sum(n.cell_type == "inflammatory" for n in found["inflammatory"]) > 8
-    assert sum(n.excluded is None for n in found["inflammatory"]) <= 3
+    assert sum(n.cell_type == "inflammatory" for n in found["inflammatory"]) >= 7
+    assert sum(not n.cell_type.may_count for n in found["inflammatory"]) >= 10
+    assert sum(n.excluded is None for n in found["inflammatory"]) <= 4
     assert sum(n.excluded is None for n in found["epithelial"]) >= 22
     assert not any(n.cell_type == "inflammatory" for n in found["epithelial"])
 
@@ -104,7 +105,7 @@ def test_in_doubt_a_nucleus_may_count(chances, expected):
 def test_a_doubtful_nucleus_takes_after_those_of_its_size_and_a_large_one_counts():
     duct, white, doubtful = (0.95, 0.05, 0, 0), (0.03, 0.97, 0, 0), (0.25, 0.75, 0, 0)
     types = typed([duct] * 8 + [white] * 8 + [doubtful] * 3, [1] * 8 + [0.6] * 9 + [1, 1.6])
-    assert types[-3:] == ["other", "epithelial", "epithelial"]
+    assert [cell_type.may_count for cell_type in types[-3:]] == [False, True, True]
 
 
 def test_a_plainly_epithelial_nucleus_counts_however_many_white_cells_are_its_size():

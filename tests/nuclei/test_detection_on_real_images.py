@@ -9,6 +9,7 @@ from tools.detector.examples import label_image
 from tools.detector.scoring import Tally, tally_labels, tally_outlines
 from tools.evidence.detection import score, wisconsin_fields
 from xcyt.diagnosis.profile import WISCONSIN
+from xcyt.imaging.field import Field
 from xcyt.imaging.reader import read_field
 from xcyt.nuclei.detection.detector import detect
 from xcyt.workflows import analyze
@@ -31,7 +32,7 @@ def test_scoring_counts_one_match_for_each_true_nucleus():
 
 
 def test_the_held_out_patients(reference_data):
-    assert score(held_out_fields(reference_data)).f1 >= 0.865
+    assert score(held_out_fields(reference_data)).f1 >= 0.87
 
 
 def test_tumour_nuclei_count_and_lymphocytes_do_not_in_unseen_hospitals(reference_data):
@@ -68,6 +69,14 @@ def test_a_caption_changes_nothing(reference_data, profile):
     np.testing.assert_allclose(np.array(captioned), np.array(bare), atol=0.5)
 
 
+def test_a_real_field_of_lymphocytes_says_that_it_is_inflammatory(reference_data):
+    fields = nucls.read_hospitals(reference_data, nucls.VALIDATION)
+    richest = max(fields, key=lambda field: field.classes.count("lymphocyte"))
+    _, assessment = analyze.analyze([Field(pixels=richest.pixels, um_per_px=0.2)])
+    assert max(assessment.by_type, key=assessment.by_type.get) == "inflammatory"
+    assert any("no benign call" in caution for caution in assessment.cautions)
+
+
 def test_the_wisconsin_reference_outlines_are_found(reference_data):
     assert score(wisconsin_fields(reference_data)).recall >= 0.9
 
@@ -80,7 +89,7 @@ def test_the_wisconsin_images_are_not_miscalled_with_no_outlines(reference_data,
     assert assessment.diagnosis.probability > 0.7 or not cancer
 
 
-@pytest.mark.parametrize(("place", "most"), [("x48000_y18000", 2), ("x55000_y10000", 11)])
+@pytest.mark.parametrize(("place", "most"), [("x48000_y18000", 2), ("x55000_y10000", 8)])
 def test_little_counts_in_a_nearly_blank_or_a_crushed_field(reference_data, place, most):
     nuclei = detect(smear_field(reference_data, place))
     assert sum(nucleus.excluded is None for nucleus in nuclei) <= most

@@ -28,12 +28,12 @@ from tools.detector.training import train
 
 SHARES = {
     "nucls": 0.33,
-    "tnbc": 0.18,
+    "tnbc": 0.2,
     "dsb2018": 0.03,
-    "bttfa": 0.06,
+    "bttfa": 0.08,
     "cytology": 0.025,
     "red cells": 0.015,
-    "synthetic": 0.36,
+    "synthetic": 0.32,
 }
 """How often a crop comes from each source."""
 
@@ -51,13 +51,15 @@ def examples(reference_data: Path, smears: int) -> list[Example]:
     ]
 
 
-def fit(material: Sequence[Example], start: Path, weights: Path, *, steps: int, seed: int) -> None:
+def fit(
+    material: Sequence[Example], start: Path, weights: Path, *, steps: int, rate: float, seed: int
+) -> None:
     """Train on from the weights in `start`, writing the latest to `weights` as it goes."""
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     cv2.setNumThreads(1)
     torch.manual_seed(seed)
-    for network in train(load(start), material, SHARES, steps=steps, seed=seed):
+    for network in train(load(start), material, SHARES, steps=steps, rate=rate, seed=seed):
         export(network, weights)
 
 
@@ -68,10 +70,18 @@ def main() -> None:
     parser.add_argument("weights", type=Path, help="the ONNX file to write")
     parser.add_argument("--steps", type=int, default=9000)
     parser.add_argument("--smears", type=int, default=640, help="synthetic fields to render")
+    parser.add_argument("--rate", type=float, default=1.0, help="multiplies the learning rate")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     material = examples(arguments.reference_data, arguments.smears)
-    fit(material, arguments.start, arguments.weights, steps=arguments.steps, seed=arguments.seed)
+    fit(
+        material,
+        arguments.start,
+        arguments.weights,
+        steps=arguments.steps,
+        rate=arguments.rate,
+        seed=arguments.seed,
+    )
 
 
 if __name__ == "__main__":

@@ -22,8 +22,8 @@ _FINE_PX = SIDE_PX * FINENESS
 _USUAL_DIAMETER_PX = 16
 _MARKED = 0.16
 """The share of crops that have marks burnt in."""
-_TYPE_WEIGHTS = {"bttfa": 0.5}
-"""Types that a rule gave count for less."""
+_TYPE_WEIGHTS = {"bttfa": 1.5}
+"""The only real squames to learn from are few to a crop, so each counts for more."""
 
 
 class Crops(NamedTuple):

@@ -74,7 +74,7 @@ def boxed_example(field: BoxedField) -> Example:
     # Some nuclei went unmarked, so bare tissue is less sure than a marked nucleus.
     known = np.zeros(labels.shape, np.uint8)
     left, top, right, bottom = (field.annotated + _UNMARKED_RIM_PX * np.r_[1, 1, -1, -1]).clip(0)
-    known[int(top) : int(bottom), int(left) : int(right)] = 150
+    known[int(top) : int(bottom), int(left) : int(right)] = 70
     known[ndimage.maximum_filter(labels, 7) > 0] = 255
     return replace(
         _example("nucls", field.pixels, labels, types, diameter_px),

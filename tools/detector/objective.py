@@ -38,7 +38,9 @@ def detection_loss(maps: Tensor, crops: Crops) -> Tensor:
     outline_weight = weight * inside * (centrality * crops.trust.flatten(1)).gather(1, cells)
     outline_error = -(outline_weight * overlap.log()).sum() / (outline_weight.sum() + 1)
 
-    matches = inside * ((overlap.detach() - 0.5) * 16).sigmoid()
+    # Less agreement is asked with an outline that is itself rough.
+    enough = 0.35 + 0.15 * crops.trust.flatten(1).gather(1, cells)
+    matches = inside * ((overlap.detach() - enough) * 16).sigmoid()
     misjudged = functional.binary_cross_entropy_with_logits(
         proposals[..., 1], matches, weight, reduction="sum"
     )

@@ -147,7 +147,25 @@ def _squames(specimen: Specimen, rng: Generator) -> tuple[Specimen, Stain]:
         group = _crowded(replace(specimen, radius_um=radius_um), rng)
         group = replace(group, cytoplasm_depth=rng.uniform(1.2, 3))
         specimen = replace(specimen, admixed=(_covering(group, _between(rng, 0.04, 0.2)),))
-    return _covering(specimen, rng.uniform(0.5, 1.6) / specimen.cytoplasm**2), stain
+    cover = rng.uniform(0.5, 1.6) / specimen.cytoplasm**2
+    if rng.random() < 0.75:
+        # A superficial cell's nucleus is as small and dark as a lymphocyte's.
+        shrunk = rng.uniform(0.5, 0.8)
+        pyknotic = replace(
+            specimen,
+            radius_um=shrunk * specimen.radius_um,
+            size_spread=0.13,
+            chromatin=0.08,
+            nucleoli=0,
+            nucleus_depth=rng.uniform(1.3, 2.4),
+            cytoplasm=rng.uniform(4.5, 9),
+            spacing=rng.uniform(2, 4),
+            bare=0,
+            admixed=(),
+        )
+        pyknotic = _covering(pyknotic, rng.uniform(0.5, 1.2) / pyknotic.cytoplasm**2)
+        specimen, cover = replace(specimen, admixed=(*specimen.admixed, pyknotic)), cover / 2
+    return _covering(specimen, cover), stain
 
 
 def _crowded(specimen: Specimen, rng: Generator) -> Specimen:
@@ -200,11 +218,11 @@ def _pleomorphic(specimen: Specimen, rng: Generator) -> tuple[Specimen, Stain]:
 
 def _inflamed(specimen: Specimen, rng: Generator) -> tuple[Specimen, Stain]:
     """Pus, a lymph node or a blood film: white cells, and few epithelial ones or none."""
-    if rng.random() < 0.45:
+    if rng.random() < 0.6:
         red_cells = round(rng.uniform(0.25, 0.7) * specimen.width_um**2 / 32)
         debris = Debris(red_cells=red_cells, pallor=rng.uniform(0.1, 0.6), dust=4, fluid=0.3)
         specimen = replace(specimen, nuclei=0, debris=debris)
-        stain = _varied(GIEMSA, rng, nucleus=(0.9, 1.6), cytoplasm=(0.5, 1.2))
+        stain = _varied(GIEMSA, rng, nucleus=(0.6, 1.5), cytoplasm=(0.5, 1.2))
         return _with_white_cells(specimen, 0.06, rng, lymphocyte_um=rng.uniform(3.4, 4.6)), stain
     specimen = _covering(specimen, rng.choice([0, 0.04]))
     stain = _varied(_any_stain(rng), rng, nucleus=(0.7, 1.6), cytoplasm=(0.3, 1))
@@ -252,7 +270,7 @@ def _with_white_cells(
         nucleoli=0,
         depth_spread=0.1,
         nucleus_depth=rng.uniform(1.25, 2),
-        cytoplasm=rng.uniform(1.1, 1.4),
+        cytoplasm=rng.uniform(1.1, 1.6 if lymphocyte_um else 1.4),
         cytoplasm_grain=0.1,
         cytoplasm_depth=rng.uniform(0.6, 1.4),
         folds=0,
@@ -266,7 +284,7 @@ def _with_white_cells(
     flattened = lymphocyte_um or rng.random() < 0.3
     neutrophils = replace(
         lymphocytes,
-        lobe_spacing=rng.uniform(0.9, 1.2) if flattened else rng.uniform(0.45, 0.95),
+        lobe_spacing=rng.uniform(0.65, 1.2) if flattened else rng.uniform(0.45, 0.95),
         radius_um=lymphocytes.radius_um * rng.uniform(0.9, 1.2) * (1.2 if flattened else 1),
         nucleus_depth=rng.uniform(0.8, 1.5) if flattened else rng.uniform(1.1, 2.3),
         cytoplasm=rng.uniform(1.35, 1.8),
@@ -329,14 +347,14 @@ def _empty(specimen: Specimen, rng: Generator) -> tuple[Specimen, Stain]:
 
 
 _KINDS = {
-    _aspirate: 0.11,
-    _cytospin: 0.12,
-    _squames: 0.15,
+    _aspirate: 0.09,
+    _cytospin: 0.1,
+    _squames: 0.24,
     _small_celled: 0.1,
-    _pleomorphic: 0.12,
-    _inflamed: 0.12,
-    _purulent: 0.15,
-    _bloody: 0.07,
+    _pleomorphic: 0.09,
+    _inflamed: 0.14,
+    _purulent: 0.13,
+    _bloody: 0.05,
     _empty: 0.06,
 }
 """How often each kind of specimen is drawn."""

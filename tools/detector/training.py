@@ -28,11 +28,13 @@ def train(
     shares: Mapping[str, float],
     *,
     steps: int,
+    rate: float,
     seed: int,
 ) -> Iterator[Network]:
     """Fit the network to crops drawn from each source in the given shares.
 
-    Yields the running average of its weights at intervals, and at the end.
+    `rate` multiplies the size of every step. Yields the running average of its weights at
+    intervals, and at the end.
     """
     rng = np.random.default_rng(seed)
     odds = chances(examples, shares)
@@ -42,7 +44,7 @@ def train(
     groups = [
         {
             "params": list(layer.parameters()),
-            "lr": _TYPING_RATE if "typing" in name else _PEAK_RATE * layer.weight.std().item(),
+            "lr": rate * (_TYPING_RATE if "typing" in name else _PEAK_RATE * _spread(layer)),
         }
         for name, layer in network.named_modules()
         if isinstance(layer, nn.Conv2d)
@@ -74,3 +76,7 @@ def train(
             detection, typing = np.mean(errors[-_STEPS_A_REPORT:], axis=0)
             print(f"step {done}: detection {detection:.3f}, typing {typing:.3f}", flush=True)
             yield average.module
+
+
+def _spread(layer: nn.Conv2d) -> float:
+    return float(layer.weight.std().item())

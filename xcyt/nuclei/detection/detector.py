@@ -19,7 +19,7 @@ from xcyt.nuclei.measurement import measure
 from xcyt.nuclei.nucleus import CellType, Exclusion, Nucleus, Source
 from xcyt.progress import Progress
 
-_LEAST_CONFIDENCE = 0.5
+_LEAST_CONFIDENCE = 0.55
 _LEAST_CONFIDENCE_WHEN_CLICKED = 0.12
 _MOSTLY_A_MARK = 0.6
 _CLICK_ZOOMS = (0.5, 1, 1.7)

@@ -18,7 +18,7 @@ from xcyt.nuclei.geometry import Rings
 from xcyt.nuclei.measurement import measure
 from xcyt.nuclei.nucleus import CellType, Exclusion
 
-_SURE = 0.62
+_SURE = 0.66
 """Below this confidence an outline is wrong about as often as right."""
 _MOST_OVERLAP = 0.35
 _MOST_BLUR = 1.75
