@@ -36,7 +36,8 @@ def box(height, words=""):
 def test_text_longer_than_a_page_flows_on_with_nothing_lost(block, tmp_path):
     text = printed(document(block(" ".join(WORDS))), tmp_path)
     assert len(text) > 1
-    assert re.findall(r"w\d+x", " ".join(text)) == WORDS
+    # Some versions of pypdf read a break into a word that is whole on the page.
+    assert re.findall(r"w\d+x", "".join(text).replace(" ", "")) == WORDS
     for number, page in enumerate(text, 1):
         assert f"Page {number} of {len(text)}" in page
         assert "not a certified medical device" in page
