@@ -53,7 +53,8 @@ assert xcyt.analyze({str(SAMPLES / "malignant.png")!r}).prognosis
 print(*sorted({{"cvxpy", "highspy", "scipy", "sklearn", "PySide6"}} & set(sys.modules)))
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
-    assert run.stdout.split() == []
+    # On Windows `platform` asks for the computer's own name, which opens nothing.
+    assert set(run.stdout.split()) <= {"socket.gethostname"}
 
 
 @pytest.mark.parametrize("order", ["PySide6.QtCore, xcyt.api", "xcyt.api, PySide6.QtCore"])

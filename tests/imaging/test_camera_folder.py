@@ -67,7 +67,7 @@ def test_a_days_subfolder_is_watched_and_other_files_are_not(after, tmp_path):
 
 
 def test_a_missing_folder_is_named(tmp_path):
-    with pytest.raises(InputError, match="gone: No such"):
+    with pytest.raises(InputError, match=r"gone: .*(No such|not found|cannot find)"):
         FolderWatch(tmp_path / "gone")
 
 

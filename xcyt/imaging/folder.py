@@ -97,9 +97,7 @@ def cases_in(folder: Path, ours: Iterable[Path] = ()) -> tuple[list[CaseFiles], 
     if not folder.is_dir():
         raise InputError(f"{folder}: there is no such folder")
     folder, skipped = folder.resolve(), {path.resolve() for path in ours}
-    contents = {
-        path: list(_files(path)) for path in sorted(folder.iterdir()) if path not in skipped
-    }
+    contents = {path: list(_files(path)) for path in _listed(folder) if path not in skipped}
     loose = [path for path in contents if not path.is_dir()]
     reasons = _not_fields([file for path in loose for file in contents[path]])
     cases, passed_over = [], []
@@ -156,7 +154,7 @@ def _files(path: Path, *, named: bool = False) -> Iterator[Path]:
     elif hidden or _is_slide_data(path) or not os.access(path, os.R_OK | os.X_OK):
         yield path
     elif named or not any(map(path.samefile, path.parents)):  # A link may lead back up.
-        for inner in sorted(path.iterdir()):
+        for inner in _listed(path):
             yield from _files(inner)
 
 
@@ -216,3 +214,8 @@ def _is_roi_set(path: Path) -> bool:
     with suppress(OSError, BadZipFile), ZipFile(path) as archive:
         return all(name.lower().endswith((".roi", "/")) for name in archive.namelist())
     return False
+
+
+def _listed(folder: Path) -> list[Path]:
+    """A folder's contents in one order on every system. Windows' paths sort without case."""
+    return sorted(folder.iterdir(), key=str)
