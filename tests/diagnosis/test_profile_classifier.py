@@ -133,3 +133,13 @@ def test_from_pictures_a_definite_call_has_its_whole_interval_on_one_side():
 
 def test_no_case_of_the_cohort_is_unlike_it():
     assert not any(unlike_known_cases(shipped_model().diagnosis, ROWS))
+
+
+def test_an_interval_at_the_limit_of_few_cases_stays_open_beyond_it():
+    chosen = sample(10)
+    basis = from_references(ROWS[chosen], CANCER[chosen], np.arange(20), source="ours")
+    figure, low, high = diagnose(basis, ROWS).probabilities.T
+    assert (figure.min(), figure.max()) == pytest.approx((1 / 22, 21 / 22))
+    assert low[figure.argmin()] < 0.01
+    assert high[figure.argmax()] > 0.99
+    assert (low < high).all()

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -64,6 +65,7 @@ def assess(case: Case, model: Model | None = None) -> Assessment:
     cautions = [explain(why) for why in inflamed if why != result.why]
     cautions += [_aside(each) for profile, each in results.items() if profile != leading]
     visual = diagnoses.visual_diagnosis(model.visual, case.findings)
+    types = type_counts(chain.from_iterable(each.nuclei for each in case.fields))
     result = replace(
         result,
         nuclei=sum(each.nuclei for each in results.values()),
@@ -71,10 +73,7 @@ def assess(case: Case, model: Model | None = None) -> Assessment:
         visual=visual,
         disagreement=diagnoses.disagreement(result.diagnosis, visual),
         fields=tuple(scored.get(each.id) or _field_score(case, each, 0) for each in case.fields),
-        by_type={
-            str(kind): count
-            for kind, count in type_counts(n for each in case.fields for n in each.nuclei).items()
-        },
+        by_type={str(kind): count for kind, count in types.items()},
         cautions=tuple(cautions),
         leading=leading.name if leading and len(results) > 1 else None,
     )

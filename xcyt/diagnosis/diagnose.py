@@ -95,7 +95,8 @@ def held_out_calls(basis: Basis) -> list[Call | None]:
     classifier = basis.classifier
     if basis.refusal or not isinstance(classifier, ProfileClassifier):
         return []
-    return diagnose(basis, classifier.cases[0], held_out=np.array(classifier.scores)).calls
+    scores, pictures = np.array(classifier.scores), classifier.inputs == PICTURE_INPUTS
+    return diagnose(basis, classifier.cases[0], pictures=pictures, held_out=scores).calls
 
 
 def diagnose(
@@ -132,6 +133,12 @@ def diagnose(
         probabilities[:, 0] = classifier.averaged_probability(score, basis.measuring_sd).clip(
             probabilities[:, 1], probabilities[:, 2]
         )
+
+    if isinstance(classifier, ProfileClassifier):
+        # At the limit of what its cases can show, the truth may lie anywhere beyond.
+        least = classifier.least_probability
+        probabilities[probabilities[:, 1] <= least, 1] = least / 100
+        probabilities[probabilities[:, 2] >= 1 - least, 2] = 1 - least / 100
 
     one_sided = (probabilities[:, 1] > 0.5) | (probabilities[:, 2] < 0.5) | (not pictures)
     calls: list[Call | None] = []

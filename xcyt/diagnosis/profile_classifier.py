@@ -103,8 +103,11 @@ class ProfileClassifier(Classifier):
         slope_variance = count / self._sd**2 + 2 / (len(self.scores) - 2)
         variance = self._sd**2 * count / 4 + slope_variance * log_odds**2
         probability: Floats = 1 / (1 + np.exp(-log_odds / np.sqrt(1 + np.pi / 8 * variance)))
-        least = 1 / (len(self.scores) + 2)
-        return probability.clip(least, 1 - least)
+        return probability.clip(self.least_probability, 1 - self.least_probability)
+
+    @property
+    def least_probability(self) -> float:
+        return 1 / (len(self.scores) + 2)
 
     def densities(self, score: ArrayLike) -> tuple[Floats, Floats]:
         benign, malignant = (

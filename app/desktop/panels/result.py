@@ -67,7 +67,7 @@ class ResultPanel(Panel):
         for remedy in self._remedies:
             remedy.setVisible(uncalibrated)
         # The cohort's densities say nothing of a picture that they cannot judge.
-        self.chart.setVisible(assessment.comparable or not assessment.nuclei)
+        self.chart.setVisible(assessment.comparable)
         self.chart.set_chart(charts.densities, assessment, require_case=False)
         for headline in (self.call, self.probability):
             restyle(headline, "call", str(diagnosis.call) if diagnosis else "")
