@@ -16,7 +16,7 @@ PARTS = [(summary, f.replace("_", " ")) for summary in ("mean", "se", "worst") f
 def read(tmp_path):
     def write_and_read(*rows):
         path = tmp_path / "cases.csv"
-        path.write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+        path.write_text("".join(",".join(map(str, row)) + "\n" for row in rows), "utf-8")
         return read_rows(path)
 
     return write_and_read
