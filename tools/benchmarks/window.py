@@ -23,7 +23,6 @@ from PySide6.QtWidgets import QApplication
 from tools.benchmarks.timing import Timing, milliseconds, show
 from tools.smear import Microscope, Specimen, render
 from tools.testing.clinician import Clinician, at_the_window
-from xcyt.app.desktop.widgets.chart_view import ChartView
 from xcyt.app.desktop.widgets.theme import apply_theme
 from xcyt.case import Case
 from xcyt.imaging.field import Field
@@ -120,14 +119,14 @@ def editing(user: Clinician, case: Case) -> Iterator[Timing]:
     for row in generator.integers(len(outlined.nuclei), size=60):
         outline = outlined.nuclei[row].outline
         before = user.workspace.assessment
-        _finish_charts(user)
+        user.wait_for_charts()
         canvas.look(replace(canvas.camera, zoom=1).centred(tuple(outline.mean(axis=0))))
         _frames_until_settled()
         let_go = user.hold(outline + generator.normal(0, 1.5, 2))
         QApplication.processEvents()
         times.append(_until_painted(let_go))
         assert user.workspace.assessment is not before
-        charted.append(times[-1] + _until_painted(partial(_finish_charts, user)))
+        charted.append(times[-1] + _until_painted(user.wait_for_charts))
     work = f"Mouse release to new probability, 95th percentile: {size}"
     yield Timing(work=work, value=float(np.percentile(times, 95)), target=50)
     yield Timing(work=f"And to its charts, median: {size}", value=float(np.median(charted)))
@@ -144,13 +143,6 @@ def editing(user: Clinician, case: Case) -> Iterator[Timing]:
     frames += _frames_until_settled()
     work = f"Pan and zoom, a frame, 95th percentile: {size}"
     yield Timing(work=work, value=float(np.percentile(frames, 95)), target=16)
-
-
-def _finish_charts(user: Clinician) -> None:
-    """Wait for the charts, which are drawn in the background after an edit."""
-    while not all(view.current for view in user.window.findChildren(ChartView) if view.isVisible()):
-        time.sleep(0.005)
-        QApplication.processEvents()
 
 
 def _frames_until_settled() -> list[float]:

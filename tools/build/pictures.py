@@ -33,11 +33,11 @@ def main() -> None:
     with TemporaryDirectory() as scratch, at_the_window(Path(scratch), (1366, 768)) as user:
         window, workspace = user.window, user.workspace
         _enter_samples(user)
-        _save("window", _picture(window))
+        _save("window", _picture(user, window))
         tabs = []
         for place in (1, 2, 3):
             window.tabs.setCurrentIndex(place)
-            tabs.append(_picture(window.tabs))
+            tabs.append(_picture(user, window.tabs))
         _save("tabs", *tabs)
 
         case, model = workspace.case, workspace.model
@@ -47,7 +47,7 @@ def main() -> None:
         view = PatientView(patient_result(signed), window)
         view.show()
         view.resize(1366, 768)
-        _save("patient", _picture(view))
+        _save("patient", _picture(user, view))
         view.close()
 
         report = Path(scratch) / "report.pdf"
@@ -70,9 +70,9 @@ def _enter_samples(user: Clinician) -> None:
     user.press("O")
 
 
-def _picture(widget: QWidget) -> Image.Image:
-    QTest.qWait(2000)  # The charts are drawn in the background.
+def _picture(user: Clinician, widget: QWidget) -> Image.Image:
     QTest.qWait(200)
+    user.wait_for_charts()
     return ImageQt.fromqimage(widget.grab().toImage())
 
 

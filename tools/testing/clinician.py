@@ -15,6 +15,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
 
 from xcyt.app.desktop.shell.window import Window
+from xcyt.app.desktop.widgets.chart_view import ChartView
 from xcyt.archive.store import Archive
 
 Dialog = TypeVar("Dialog", bound=QWidget)
@@ -40,6 +41,13 @@ class Clinician:
             QApplication.processEvents()
         QApplication.processEvents()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+    def wait_for_charts(self) -> None:
+        """Until the charts in view are drawn. `QTest.qWait` would keep their thread from it."""
+        charts = self.window.findChildren(ChartView)
+        while not all(each.current for each in charts if not each.visibleRegion().isEmpty()):
+            time.sleep(0.005)
+            QApplication.processEvents()
 
     def open(self, *paths: Path, join: bool = False) -> None:
         self.window.files.open(paths, join=join)
