@@ -3,6 +3,7 @@
 xvfb-run -a -s "-screen 0 1366x768x24" python -m tools.benchmarks.server
 """
 
+import gc
 import os
 from collections.abc import Iterator
 from dataclasses import replace
@@ -40,6 +41,7 @@ def timings() -> Iterator[Timing]:
             fill(archive, CASES)
         environment = {"XCYT_HOME": home, "XCYT_DATABASE": server.address("pathologist")}
         with patch.dict(os.environ, environment), at_the_window() as user:
+            gc.freeze()  # As the launch does.
             archive = user.workspace.archive
             work = f"Search {CASES:,} cases, slowest text and order"
             yield Timing(work=work, value=slowest_search(archive), target=100)

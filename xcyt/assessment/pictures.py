@@ -27,6 +27,7 @@ from xcyt.statistics.columns import FEATURES, LENGTH_POWERS, STATISTICS
 from xcyt.statistics.from_nuclei import (
     case_values,
     counted_features,
+    largest_area,
     raw_worst,
     resample,
     summarise,
@@ -54,10 +55,11 @@ def assess(case: Case, model: Model | None = None) -> Assessment:
     for each in case.fields:
         if len(features := counted_features([each])):
             groups[case.profile_of(each)][each] = features
-    results = {
-        profile: _assessed(case, profile, counted, model, next(iter(inflamed), None))
-        for profile, counted in (groups or {case.profile: {}}).items()
-    }
+    results, draws = {}, {}
+    for profile, counted in (groups or {case.profile: {}}).items():
+        results[profile], draws[profile] = _assessed(
+            case, profile, counted, model, next(iter(inflamed), None)
+        )
     leading = max(results, key=lambda profile: _gravity(results[profile]))
     result = results[leading]
 
@@ -79,10 +81,8 @@ def assess(case: Case, model: Model | None = None) -> Assessment:
     )
     if result.units is not Units.COHORT or result.diagnosis is None:
         return with_prognosis(result, case)
-    worst_areas = resample(np.concatenate(list(groups[leading].values())), _DRAWS)[:, _WORST_AREA]
-    return with_prognosis(
-        result, case, result.row[_WORST_AREA], float(np.log(worst_areas.clip(1)).std())
-    )
+    area_sd = float(np.log(draws[leading][:, _WORST_AREA].clip(1)).std())
+    return with_prognosis(result, case, result.row[_WORST_AREA], area_sd)
 
 
 def nucleus_scores(case: Case, assessment: Assessment) -> dict[str, float]:
@@ -106,20 +106,21 @@ def nucleus_scores(case: Case, assessment: Assessment) -> dict[str, float]:
 
 def _assessed(
     case: Case, profile: Profile | None, counted: _Counted, model: Model, no_benign: Reason | None
-) -> Assessment:
-    """The measurements and the diagnosis of the fields that share a profile."""
+) -> tuple[Assessment, Floats]:
+    """The measurements and diagnosis of the fields that share a profile, and any resamplings."""
     basis = basis_for(list(counted) or case.fields, profile, case.id, model.diagnosis)
     basis = replace(basis, no_benign=no_benign or basis.no_benign)
     result = _measured(case, profile, counted, model, basis)
     if why := _fault(case, counted) or prepared_otherwise(case, profile) or basis.refusal:
-        return replace(result, why=why, withheld=explain(why))
+        return replace(result, why=why, withheld=explain(why)), np.empty(0)
 
     # The last row is the whole; before it come the fields that have enough nuclei to be a case.
     alone = [each for each, features in counted.items() if len(features) >= FEWEST_NUCLEI]
     parts = [counted[each] for each in alone] if len(counted) > 1 else []
     parts.append(np.concatenate(list(counted.values())))
     assert basis.classifier is not None
-    sampling_sd = [basis.classifier.score(resample(part, _DRAWS)).std() for part in parts]
+    draws = [resample(part, _DRAWS) for part in parts]
+    sampling_sd = [basis.classifier.score(each).std() for each in draws]
     values = np.array([case_values(part) for part in parts])
     found = diagnose(basis, values, sampling_sd=np.array(sampling_sd), pictures=True)
     rows = [
@@ -145,8 +146,8 @@ def _assessed(
         for each, field in zip(counted, result.fields, strict=True)
     )
     if diagnosis is None and why:
-        return replace(result, fields=fields, why=why, withheld=explain(why))
-    return replace(result, fields=fields, diagnosis=diagnosis)
+        return replace(result, fields=fields, why=why, withheld=explain(why)), draws[-1]
+    return replace(result, fields=fields, diagnosis=diagnosis), draws[-1]
 
 
 def _measured(
@@ -167,7 +168,7 @@ def _measured(
         nuclei=len(features),
         statistics=_named(STATISTICS, summarise(features)) if len(features) > 1 else None,
         raw_worst=_named(FEATURES, raw_worst(features)) if len(features) > 1 else None,
-        largest_area=float(case_values(features)[-1]) if len(features) >= FEWEST_NUCLEI else None,
+        largest_area=largest_area(features) if len(features) >= FEWEST_NUCLEI else None,
         sizes=_sizes(counted),
         cohort_units=scaled and bool(counted),
         nominal=classifier is not model.diagnosis,

@@ -23,6 +23,16 @@ _COHORT_LIMITS = {
     "mean_texture": (0.6, 1.5),
 }
 """Multiples of the cohort's least and greatest. A cancer's nuclei can dwarf its largest."""
+_SIZES = (
+    ("mean_area", "mean_radius", 2),
+    ("mean_perimeter", "mean_radius", 1),
+    ("worst_area", "worst_radius", 2),
+)
+_WORSTS = tuple((f"worst_{name}", f"mean_{name}", 1) for name in FEATURES[:5])
+_PROPORTIONS = np.transpose(
+    [(VALUES.index(over), VALUES.index(under), power) for over, under, power in _SIZES + _WORSTS]
+)
+"""Each is one column over a power of another."""
 _BEYOND_MEANS_SDS, _BEYOND_RANGE_SDS = 3.5, 0.5
 """An input is unlike the references' if it lies so many within-class standard deviations beyond
 both classes' means, and so many beyond every reference."""
@@ -105,18 +115,7 @@ def _impossible(values: Floats, known: Floats) -> Bools:
 
     Each proportion is taken against the known cases' usual one, so no column's unit matters.
     """
-
-    def proportion(name: str, to: str, power: int = 1) -> Floats:
-        own, usual = (
-            rows[:, VALUES.index(name)] / rows[:, VALUES.index(to)] ** power
-            for rows in (values, known)
-        )
-        return np.asarray(own / np.median(usual))
-
-    sizes = (
-        proportion("mean_area", "mean_radius", 2),
-        proportion("mean_perimeter", "mean_radius"),
-        proportion("worst_area", "worst_radius", 2),
-    )
-    worsts = np.array([proportion(f"worst_{name}", f"mean_{name}") for name in FEATURES[:5]])
-    return np.asarray((np.abs(np.log2(sizes)) > 1).any(axis=0) | (worsts < 0.5).any(axis=0))
+    over, under, powers = _PROPORTIONS
+    own, usual = (rows[:, over] / rows[:, under] ** powers for rows in (values, known))
+    sizes, worsts = np.split(own / np.median(usual, axis=0), [len(_SIZES)], axis=1)
+    return np.asarray((np.abs(np.log2(sizes)) > 1).any(axis=1) | (worsts < 0.5).any(axis=1))

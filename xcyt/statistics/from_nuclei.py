@@ -48,8 +48,13 @@ def summarise(features: Floats) -> Floats:
 
 def case_values(features: Floats) -> Floats:
     """(n, 10) features of at least four nuclei as the 31 `VALUES`: the statistics and the tail."""
+    return np.append(summarise(features), largest_area(features))
+
+
+def largest_area(features: Floats) -> float:
+    """The upper tail of size among (n, 10) features of at least four nuclei."""
     descending = np.sort(features[:, _AREA])[::-1]
-    return np.append(summarise(features), _largest_area(descending[_TAIL_RANKS - 1], len(features)))
+    return float(_largest_area(descending[_TAIL_RANKS - 1], len(features)))
 
 
 def raw_worst(features: Floats) -> Floats:

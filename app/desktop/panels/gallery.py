@@ -97,7 +97,8 @@ class Gallery(Panel):
         workspace, feature = self.workspace, self.order.currentIndex()
         every = workspace.index.nuclei
         self.types.show_counts(type_counts(every))
-        wanted = [each for each in every if self.types.chosen in (None, each.cell_type)]
+        chosen = self.types.chosen
+        wanted = [each for each in every if each.cell_type is chosen] if chosen else every
         self.nuclei = _largest_first(wanted, list(FEATURES)[feature])
         with QSignalBlocker(self.strip.selectionModel()):
             extra = len(self.nuclei) - self._rows.rowCount()
