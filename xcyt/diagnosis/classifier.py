@@ -85,6 +85,10 @@ class Classifier(ABC):
     def probability(self, score: ArrayLike) -> Floats:
         """Of malignancy, with equal priors. It never falls as the score rises, nor is 0 or 1."""
 
+    def probability_with_interval(self, scores: Floats) -> Floats:
+        """(n, 3) scores, each with the ends of its interval, as probabilities."""
+        return self.probability(scores)
+
     def averaged_probability(self, score: Floats, sd: float) -> Floats:
         """The mean probability of (n,) scores that each have a normal error."""
         return np.asarray(self.probability(score[:, None] + sd * _NORMAL_ERRORS).mean(axis=1))

@@ -128,17 +128,11 @@ def diagnose(
     # The measuring error was found on whole cases, so it holds a usual case's other errors.
     sd = np.maximum(np.hypot(classifier.fit_sd(values), sampling_sd), basis.measuring_sd)
     scores = score[:, None] + Z_90 * sd[:, None] * [0, -1, 1]
-    probabilities = classifier.probability(scores)
+    probabilities = classifier.probability_with_interval(scores)
     if basis.measuring_sd:
         probabilities[:, 0] = classifier.averaged_probability(score, basis.measuring_sd).clip(
             probabilities[:, 1], probabilities[:, 2]
         )
-
-    if isinstance(classifier, ProfileClassifier):
-        # At the limit of what its cases can show, the truth may lie anywhere beyond.
-        least = classifier.least_probability
-        probabilities[probabilities[:, 1] <= least, 1] = least / 100
-        probabilities[probabilities[:, 2] >= 1 - least, 2] = 1 - least / 100
 
     one_sided = (probabilities[:, 1] > 0.5) | (probabilities[:, 2] < 0.5) | (not pictures)
     calls: list[Call | None] = []

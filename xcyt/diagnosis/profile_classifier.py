@@ -103,11 +103,14 @@ class ProfileClassifier(Classifier):
         slope_variance = count / self._sd**2 + 2 / (len(self.scores) - 2)
         variance = self._sd**2 * count / 4 + slope_variance * log_odds**2
         probability: Floats = 1 / (1 + np.exp(-log_odds / np.sqrt(1 + np.pi / 8 * variance)))
-        return probability.clip(self.least_probability, 1 - self.least_probability)
+        return probability.clip(self._least, 1 - self._least)
 
-    @property
-    def least_probability(self) -> float:
-        return 1 / (len(self.scores) + 2)
+    def probability_with_interval(self, scores: Floats) -> Floats:
+        """At the limit of what its cases can show, the truth may lie anywhere beyond."""
+        found, least = self.probability(scores), self._least
+        found[found[:, 1] <= least, 1] = least / 100
+        found[found[:, 2] >= 1 - least, 2] = 1 - least / 100
+        return found
 
     def densities(self, score: ArrayLike) -> tuple[Floats, Floats]:
         benign, malignant = (
@@ -134,6 +137,10 @@ class ProfileClassifier(Classifier):
     def _sd(self) -> float:
         """Of each class's scores. As they are log odds, it is also the separation."""
         return _score_sd(self.separation)
+
+    @property
+    def _least(self) -> float:
+        return 1 / (len(self.scores) + 2)
 
     @property
     def _inverse_count(self) -> float:
