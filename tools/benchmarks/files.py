@@ -68,15 +68,19 @@ def _pictures_and_outlines(folder: Path) -> Iterator[Timing]:
         nuclei = [Nucleus(outline=centred + place) for place in places]
         path = folder / "outlines.geojson"
         write = partial(write_outlines, path, nuclei, large)
-        yield Timing(work=f"Write {count:,} outlines", value=milliseconds(write, repeats=1))
         read = partial(read_outlines, path, large)
-        yield Timing(work=f"Read {count:,} outlines", value=milliseconds(read, repeats=1))
+        for verb, work, target in (("Write", write, 600 / 3), ("Read", read, 1000 / 3)):
+            took, held_to = milliseconds(work, repeats=3), target if count == 5000 else None
+            yield Timing(work=f"{verb} {count:,} outlines", value=took, target=held_to)
 
     write_outlines(path, [Nucleus(outline=centred + at / 1000) for at in range(4000)], large)
+    nested = [Nucleus(outline=centred * (1 + at / 500) - at / 25) for at in range(20_000)]
+    write_outlines(folder / "nested.geojson", nested, large)
     (folder / "lists.geojson").write_bytes(b"[]," * 80_000_000)
     (folder / "column.csv").write_bytes(b"1\n" * 60_000_000)
     for work, refuse in (
         ("4,000 overlapping outlines", partial(read_outlines, path)),
+        ("20,000 nested outlines", partial(read_outlines, folder / "nested.geojson")),
         ("240 MB of empty lists as GeoJSON", partial(read_outlines, folder / "lists.geojson")),
         ("a 120 MB table of one column", partial(read_table, folder / "column.csv")),
     ):

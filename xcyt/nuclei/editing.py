@@ -14,7 +14,7 @@ from xcyt.imaging.field import Field
 from xcyt.nuclei import geometry, snake
 from xcyt.nuclei.measurement.measure import measured
 from xcyt.nuclei.nucleus import CellType, Exclusion, Nucleus, Outline, Outlined, Source
-from xcyt.nuclei.overlap import polygons, same_nucleus
+from xcyt.nuclei.overlap import same_nucleus, valid_polygons
 
 F = TypeVar("F", bound=Outlined)
 
@@ -115,7 +115,7 @@ def redrawn_by(outline: Outline, near: Sequence[Nucleus]) -> Nucleus | None:
 
 def crossed_by(stroke: Outline, near: Sequence[Nucleus]) -> Nucleus | None:
     """The nucleus that holds the longest part of a stroke, if any holds some."""
-    shapes = polygons([nucleus.outline for nucleus in near])
+    shapes = valid_polygons([nucleus.outline for nucleus in near])
     inside = shapely.length(shapely.intersection(shapely.LineString(stroke), shapes))
     return near[int(inside.argmax())] if inside.any() else None
 
@@ -146,7 +146,7 @@ def merge(field: Field, outlines: Sequence[Outline]) -> Outline:
     """
     if len(outlines) < 2:
         raise InputError("To merge outlines, select two or more pieces of one nucleus.")
-    pieces = shapely.union_all(polygons(outlines))
+    pieces = shapely.union_all(valid_polygons(outlines))
     radius = np.sqrt(pieces.area / np.pi)
     if pieces.buffer(_WIDEST_GAP * radius / 2).geom_type != "Polygon":
         raise InputError("These outlines lie apart. Merge only pieces of one nucleus that touch.")

@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike, NDArray
 
-from xcyt.arrays import Floats
+from xcyt.arrays import Floats, Ints
 from xcyt.errors import InputError
 from xcyt.nuclei.nucleus import Outline
 
@@ -41,15 +41,33 @@ def as_outlines(many: Sequence[ArrayLike]) -> list[Outline]:
     outlines = [_pairs(points) for points in many]
     if not outlines:
         return []
-    points = np.concatenate(outlines)
-    if not np.abs(points).max() < _MOST_COORDINATE:
+    if not np.abs(np.concatenate(outlines)).max() < _MOST_COORDINATE:
         raise InputError("An outline has a point that is not a position in an image.")
-    owners = np.repeat(np.arange(len(outlines)), [len(outline) for outline in outlines])
-    polygons = shapely.polygons(shapely.linearrings(points, indices=owners))
-    sound = shapely.is_simple(polygons) & (shapely.area(polygons) > _LEAST_AREA)
+    shapes = polygons(outlines)
+    sound = shapely.is_simple(shapes) & (shapely.area(shapes) > _LEAST_AREA)
     for index in np.flatnonzero(~sound):
-        outlines[index] = _untangled(polygons[index])
+        outlines[index] = _untangled(shapes[index])
     return outlines
+
+
+def polygons(outlines: Sequence[Outline]) -> np.ndarray:
+    """An array of shapely polygons, one for each outline. They are valid if the outlines are."""
+    if not len(outlines):
+        return np.empty(0, dtype=object)
+    points, starts = joined(outlines)
+    offsets = np.append(starts, len(points)), np.arange(len(outlines) + 1)
+    return np.asarray(shapely.from_ragged_array(shapely.GeometryType.POLYGON, points, offsets))
+
+
+def joined(outlines: Sequence[Outline]) -> tuple[Floats, Ints]:
+    """The points of one or more outlines in one array, and where each starts, as for `reduceat`."""
+    return np.ascontiguousarray(np.concatenate(outlines)), np.cumsum([0, *map(len, outlines[:-1])])
+
+
+def bounds(outlines: Sequence[Outline]) -> Floats:
+    """(n, 4): the left, top, right and bottom of each of one or more outlines."""
+    points, starts = joined(outlines)
+    return np.hstack([np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)])
 
 
 def _pairs(points: ArrayLike) -> Outline:
@@ -72,8 +90,8 @@ def _untangled(polygon: shapely.Polygon) -> Outline:
     parts = shapely.make_valid(polygon, method="structure", keep_collapsed=False)
     if parts.geom_type == "MultiPolygon":
         # Swelling and shrinking again leaves a neck wherever two parts touch.
-        joined = parts.buffer(_JOINT_PX, quad_segs=2).buffer(-_JOINT_PX, quad_segs=2)
-        parts = max(shapely.get_parts(joined), key=shapely.area, default=joined)
+        necked = parts.buffer(_JOINT_PX, quad_segs=2).buffer(-_JOINT_PX, quad_segs=2)
+        parts = max(shapely.get_parts(necked), key=shapely.area, default=necked)
     if parts.area <= _LEAST_AREA:
         raise InputError("An outline encloses no area: draw around the nucleus.")
     return np.array(parts.exterior.coords[:-1], dtype=np.float64)

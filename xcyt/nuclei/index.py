@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from xcyt.arrays import Bools
+from xcyt.nuclei.geometry import bounds
 from xcyt.nuclei.nucleus import Nucleus, Outline
 
 Point = tuple[float, float]
@@ -34,9 +35,7 @@ class NucleusIndex:
         if earlier:
             self._boxes[before >= 0] = earlier._boxes[before[before >= 0]]
         if outlines := [nuclei[row].outline for row in np.flatnonzero(before < 0).tolist()]:
-            points, starts = np.concatenate(outlines), np.cumsum([0, *map(len, outlines[:-1])])
-            corners = np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)
-            self._boxes[before < 0] = np.hstack(corners)
+            self._boxes[before < 0] = bounds(outlines)
 
     def touching(self, box: Box) -> list[Nucleus]:
         """Those whose own boxes meet `box`."""

@@ -7,6 +7,7 @@ import shapely
 
 from xcyt.arrays import Floats, Ints
 from xcyt.errors import InputError
+from xcyt.nuclei import geometry
 from xcyt.nuclei.nucleus import Outline
 
 _LEAST_SHARED = 0.4
@@ -22,9 +23,7 @@ def check_depth(outlines: Sequence[Outline]) -> None:
     """Raise `InputError` if so many boxes overlap that comparing the pairs would take too long."""
     if len(outlines) <= MOST_DEEP:
         return
-    points, starts = np.concatenate(outlines), np.cumsum([0, *map(len, outlines[:-1])])
-    low, high = np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)
-    boxes = shapely.box(*low.T, *high.T)
+    boxes = shapely.box(*geometry.bounds(outlines).T)
     tree, pairs = shapely.STRtree(boxes), 0
     for start in range(0, len(boxes), 32):
         pairs += tree.query(boxes[start : start + 32]).shape[1]
@@ -37,8 +36,8 @@ def same_nucleus(ours: Sequence[Outline], theirs: Sequence[Outline]) -> tuple[In
 
     Given the same list twice, it returns each pair once, with the later outline first.
     """
-    first = polygons(ours)
-    second = first if theirs is ours else polygons(theirs)
+    first = geometry.polygons(ours)
+    second = first if theirs is ours else geometry.polygons(theirs)
     i, j = shapely.STRtree(second).query(first)
     smaller, larger = np.sort([shapely.area(first)[i], shapely.area(second)[j]], axis=0)
     # Neighbours whose boxes share too little are ruled out before the costly intersection.
@@ -47,15 +46,12 @@ def same_nucleus(ours: Sequence[Outline], theirs: Sequence[Outline]) -> tuple[In
     possible = (shared > _LEAST_SHARED * smaller) & (larger <= _MOST_AREA_RATIO * smaller)
     if theirs is ours:
         possible &= j < i
-    shared[possible] = shapely.area(shapely.intersection(first[i[possible]], second[j[possible]]))
+    compared = shapely.make_valid([first[i[possible]], second[j[possible]]])
+    shared[possible] = shapely.area(shapely.intersection(*compared))
     same = possible & (shared > _LEAST_SHARED * smaller)
     return i[same], j[same], shared[same] / (smaller + larger - shared)[same]
 
 
-def polygons(outlines: Sequence[Outline]) -> np.ndarray:
+def valid_polygons(outlines: Sequence[Outline]) -> np.ndarray:
     """An array of valid shapely geometries, one for each outline."""
-    if not len(outlines):
-        return np.empty(0, dtype=object)
-    owners = np.repeat(np.arange(len(outlines)), [len(outline) for outline in outlines])
-    shapes = shapely.polygons(shapely.linearrings(np.concatenate(outlines), indices=owners))
-    return np.asarray(shapely.make_valid(shapes))
+    return np.asarray(shapely.make_valid(geometry.polygons(outlines)))

@@ -13,7 +13,7 @@ from xcyt.imaging.field import Field
 from xcyt.nuclei import geometry
 from xcyt.nuclei.detection.detector import detect
 from xcyt.nuclei.nucleus import Exclusion, Nucleus, Source
-from xcyt.nuclei.overlap import check_depth, polygons, same_nucleus
+from xcyt.nuclei.overlap import check_depth, same_nucleus, valid_polygons
 from xcyt.nuclei.snake import profiles
 
 _FEWEST_JUDGED, _MOST_JUDGED = 7, 32
@@ -39,28 +39,26 @@ _LARGE, _REGION_AREA, _VAST = 1.5, 10, 30
 """Of the usual outline's area."""
 
 
-def on_glass(field: Field, nuclei: Sequence[Nucleus]) -> Bools:
-    """Whether each outline has next to no stain in it, among others that lie on nuclei."""
-    darkness = _darkness(field, nuclei)
-    if darkness is None:
-        return np.zeros(len(nuclei), bool)
-    return np.asarray(darkness[:, :2].max(axis=1) < _GLASS * np.median(darkness[:, 0]))
+def stained_and_doubted(
+    field: Field | None, nuclei: Sequence[Nucleus]
+) -> tuple[list[Nucleus], Bools]:
+    """The nuclei that are not on bare glass, and whether each looks like a whole cell or a region.
 
-
-def with_doubts(field: Field | None, nuclei: Sequence[Nucleus]) -> list[Nucleus]:
-    """The nuclei, with each marked unsure that looks like a whole cell or a region.
-
-    Merely large and pale is no ground, since such a nucleus is what shows a cancer.
+    Merely large and pale is no ground for doubt, since such a nucleus is what shows a cancer.
 
     Raises:
         InputError: Most of the outlines are of whole cells.
     """
+    darkness = None if field is None else _darkness(field, nuclei)
+    if darkness is not None:
+        bare = darkness[:, :2].max(axis=1) < _GLASS * np.median(darkness[:, 0])
+        nuclei, darkness = list(compress(nuclei, ~bare)), darkness[~bare]
     if len(nuclei) < _FEWEST_COMPARED:
-        return list(nuclei)
-    areas = np.array([geometry.area(nucleus.outline) for nucleus in nuclei])
+        return list(nuclei), np.zeros(len(nuclei), bool)
+    areas = shapely.area(geometry.polygons([nucleus.outline for nucleus in nuclei]))
     times = areas / np.median(areas)
     doubted = times > _VAST
-    if field is not None and (darkness := _darkness(field, nuclei)) is not None:
+    if field is not None and darkness is not None:
         core, body, rim, outside = darkness.T
         cells = rim < _CELL_RIM * core
         if cells.mean() <= 0.5:
@@ -76,10 +74,7 @@ def with_doubts(field: Field | None, nuclei: Sequence[Nucleus]) -> list[Nucleus]
         tinted = np.maximum(core, body) < _TINT * np.median(core)
         doubted |= cells | ((times > _LARGE) & tinted & edgeless)
         doubted |= (times > _REGION_AREA) & (pale | edgeless)
-    return [
-        replace(nucleus, excluded=Exclusion.UNSURE) if doubt and not nucleus.excluded else nucleus
-        for nucleus, doubt in zip(nuclei, doubted, strict=True)
-    ]
+    return list(nuclei), doubted & [not nucleus.excluded for nucleus in nuclei]
 
 
 def _hold_a_nucleus(field: Field, nuclei: Sequence[Nucleus]) -> Bools:
@@ -87,10 +82,10 @@ def _hold_a_nucleus(field: Field, nuclei: Sequence[Nucleus]) -> Bools:
     holds = np.zeros(len(nuclei), bool)
     if not nuclei:
         return holds
-    drawn = polygons([nucleus.outline for nucleus in nuclei])
+    drawn = valid_polygons([nucleus.outline for nucleus in nuclei])
     left, top, right, bottom = map(int, shapely.total_bounds(drawn))
     found = detect(field, region=(left, top, right - left, bottom - top))
-    seen = polygons([nucleus.outline for nucleus in found])
+    seen = valid_polygons([nucleus.outline for nucleus in found])
     outer, inner = shapely.STRtree(seen).query(drawn, "intersects")
     shared = shapely.area(shapely.intersection(drawn[outer], seen[inner]))
     holds[outer[shared > _HELD * shapely.area(seen[inner])]] = True

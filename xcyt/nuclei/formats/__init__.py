@@ -3,7 +3,7 @@
 import gc
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from xcyt.atomic import replacing
@@ -12,8 +12,8 @@ from xcyt.imaging.decoding import reading
 from xcyt.imaging.field import Field
 from xcyt.nuclei.formats.filtering import nuclei_among
 from xcyt.nuclei.formats.shapes import NotNucleus, Shapes, check_bytes, load_json, zipped_json
-from xcyt.nuclei.nucleus import Nucleus
-from xcyt.nuclei.placement import counted_once, on_glass, with_doubts
+from xcyt.nuclei.nucleus import Exclusion, Nucleus
+from xcyt.nuclei.placement import counted_once, stained_and_doubted
 
 GEOJSON = (".geojson", ".json")
 IMAGEJ = (".zip", ".roi")
@@ -76,16 +76,13 @@ def checked_on(
     field: Field | None, nuclei: Sequence[Nucleus], reasons: Counter[NotNucleus]
 ) -> Imported:
     """The nuclei without those on bare glass, and with doubtful and doubled ones not counted."""
-    kept = list(nuclei)
-    if field is not None:
-        kept = [
-            each for each, bare in zip(nuclei, on_glass(field, nuclei), strict=True) if not bare
-        ]
-    judged = with_doubts(field, kept)
+    kept, doubted = stained_and_doubted(field, nuclei)
+    for at in doubted.nonzero()[0]:
+        kept[at] = replace(kept[at], excluded=Exclusion.UNSURE)
     return Imported(
-        nuclei=tuple(counted_once(judged)),
+        nuclei=tuple(counted_once(kept)),
         reasons=reasons + Counter({NotNucleus.GLASS: len(nuclei) - len(kept)}),
-        doubted=sum(new is not old for new, old in zip(judged, kept, strict=True)),
+        doubted=int(doubted.sum()),
     )
 
 

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -14,9 +13,9 @@ from xcyt.errors import InputError
 from xcyt.imaging.field import Field
 from xcyt.nuclei.formats.classes import read_class
 from xcyt.nuclei.formats.shapes import NotNucleus, Shape, Shapes, check_count, check_points
-from xcyt.nuclei.geometry import as_outlines
+from xcyt.nuclei.geometry import as_outlines, joined, polygons
 from xcyt.nuclei.nucleus import CellType, Nucleus
-from xcyt.nuclei.overlap import check_depth, polygons
+from xcyt.nuclei.overlap import check_depth
 
 _NUCLEUS = re.compile(r"nucle(?!ol)|kern\b|noyau")
 _CELL_EDGE = re.compile(r"\b(cyto(plasma?)?|cytoplasme|zytoplasma|membrane|whole cell)\b")
@@ -26,6 +25,8 @@ _OTHER = re.compile(
     r"|excluded?)s?\b"
 )
 _BOX_FILL = 0.98
+_ROUNDEST_BOX = 0.89
+"""4π area / perimeter². No shape that fills so much of a rectangle is rounder."""
 _LEAST_INSIDE, _MOST_OF_HOLDER = 0.9, 0.75
 """One outline holds another if that much of the other is inside it, and is that much smaller."""
 _TISSUE = 4
@@ -44,6 +45,8 @@ def nuclei_among(shapes: Shapes, field: Field | None) -> tuple[list[Nucleus], Co
     tally = Counter(each for each in shapes if isinstance(each, NotNucleus))
     kept = [each for each in shapes if isinstance(each, Shape)]
     check_points(sum(len(each.outline) for each in kept))
+    if kept and not np.isfinite(np.concatenate([each.outline for each in kept])).all():
+        raise InputError("an outline has a coordinate that is not a number")
 
     def drop(reasons: Sequence[NotNucleus | None]) -> list[Shape]:
         tally.update(filter(None, reasons))
@@ -51,15 +54,14 @@ def nuclei_among(shapes: Shapes, field: Field | None) -> tuple[list[Nucleus], Co
 
     names_nuclei = any(_NUCLEUS.search(kind.casefold()) for kind in {each.kind for each in kept})
     kept = drop([_by_class(each.kind, names_nuclei) for each in kept])
-    first = {each.outline.tobytes(): each for each in reversed(kept)}
-    kept = drop(
-        [None if first[each.outline.tobytes()] is each else NotNucleus.REPEAT for each in kept]
-    )
+    seen: dict[bytes, Shape] = {}
+    firsts = (seen.setdefault(each.outline.tobytes(), each) is each for each in kept)
+    kept = drop([None if first else NotNucleus.REPEAT for first in firsts])
     check_depth([each.outline for each in kept])
     repaired = _repaired(kept)
     tally[NotNucleus.NO_AREA] += len(kept) - len(repaired)
     kept = repaired
-    if field is not None:
+    if field is not None and kept:
         kept = drop(_by_place(kept, field))
     kept = drop(_by_form(kept))
     return [each.nucleus() for each in kept], +tally
@@ -94,16 +96,17 @@ def _repaired(shapes: Sequence[Shape]) -> list[Shape]:
             return []
         return [shape for each in shapes for shape in _repaired([each])]
     return [
-        replace(shape, outline=outline) for shape, outline in zip(shapes, outlines, strict=True)
+        shape._replace(outline=outline) for shape, outline in zip(shapes, outlines, strict=True)
     ]
 
 
 def _by_place(shapes: Sequence[Shape], field: Field) -> list[NotNucleus | None]:
-    size = (field.width, field.height)
-    outlines = (each.outline for each in shapes)
-    inside = [((outline > 0) & (outline < size)).all(axis=1).any() for outline in outlines]
+    points, starts = joined([each.outline for each in shapes])
+    x, y = points.T
+    within = (x > 0) & (x < field.width) & (y > 0) & (y < field.height)
+    inside = np.logical_or.reduceat(within, starts).tolist()
     # A slide's file rightly holds outlines beyond any one field of it.
-    needed = min(len(shapes), 1) if field.region else len(shapes) / 2
+    needed = 1 if field.region else len(shapes) / 2
     if sum(inside) < needed:
         raise InputError(
             f"{len(shapes) - sum(inside):,} of its {len(shapes):,} outlines lie outside "
@@ -145,10 +148,8 @@ def _by_form(shapes: Sequence[Shape]) -> list[NotNucleus | None]:
         NotNucleus.CELL: (held == 1) | [kind in cells for kind in kinds],
         NotNucleus.SPECK: specks,
     }
-    return [
-        next((reason for reason, found in findings.items() if found[at]), None)
-        for at in range(len(shapes))
-    ]
+    reasons = [*findings, None]
+    return [reasons[at] for at in np.argmax([*findings.values(), np.ones(len(shapes))], axis=0)]
 
 
 def _holding(drawn: np.ndarray, among: Bools) -> tuple[Ints, Ints]:
@@ -156,19 +157,24 @@ def _holding(drawn: np.ndarray, among: Bools) -> tuple[Ints, Ints]:
 
     Hulls are compared, since in a mask a nucleus at its cell's edge is a bite out of the cytoplasm.
     """
-    hulls, areas = shapely.convex_hull(drawn), shapely.area(drawn)
-    outer, inner = shapely.STRtree(shapely.centroid(drawn)).query(hulls, "contains")
-    smaller = areas[inner] < _MOST_OF_HOLDER * shapely.area(hulls)[outer]
-    possible = smaller & (outer != inner) & among[inner] & among[outer]
-    outer, inner = outer[possible], inner[possible]
-    inside = shapely.contains(hulls[outer], drawn[inner])
-    shared = shapely.area(shapely.intersection(hulls[outer[~inside]], drawn[inner[~inside]]))
+    areas, centres = shapely.area(drawn), shapely.centroid(drawn)
+    outer, inner = shapely.STRtree(centres).query(drawn)
+    near = (outer != inner) & among[inner] & among[outer]
+    outer, inner = outer[near], inner[near]
+    holders, which = np.unique(outer, return_inverse=True)
+    hulls = shapely.convex_hull(drawn[holders])[which]
+    possible = areas[inner] < _MOST_OF_HOLDER * shapely.area(hulls)
+    possible[possible] = shapely.contains(hulls[possible], centres[inner[possible]])
+    outer, inner, hulls = outer[possible], inner[possible], hulls[possible]
+    inside = shapely.contains(hulls, drawn[inner])
+    shared = shapely.area(shapely.intersection(hulls[~inside], drawn[inner[~inside]]))
     inside[~inside] = shared >= _LEAST_INSIDE * areas[inner[~inside]]
     return outer[inside], inner[inside]
 
 
 def _are_boxes(drawn: np.ndarray) -> Bools:
     """Whether each polygon all but fills the smallest rectangle, at any angle, that holds it."""
-    return np.asarray(
-        shapely.area(drawn) > _BOX_FILL * shapely.area(shapely.oriented_envelope(drawn))
-    )
+    areas = shapely.area(drawn)
+    boxes: Bools = 4 * np.pi * areas < _ROUNDEST_BOX * shapely.length(drawn) ** 2
+    boxes[boxes] = areas[boxes] > _BOX_FILL * shapely.area(shapely.oriented_envelope(drawn[boxes]))
+    return boxes

@@ -3,15 +3,16 @@
 Coordinates are full-resolution pixels, so those of a field cut from a slide are the slide's.
 """
 
-import json
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import shapely
+from pydantic_core import to_json
 
 from xcyt.arrays import Floats
 from xcyt.errors import InputError
@@ -25,11 +26,13 @@ from xcyt.nuclei.formats.shapes import (
     imported,
     slide_origin,
 )
+from xcyt.nuclei.geometry import polygons
 from xcyt.nuclei.nucleus import TYPE_COLOURS, Exclusion, Nucleus, Source
 
 Json = dict[str, Any]
 
 _DECIMALS = 3
+_WRITTEN_AT_ONCE = 250
 _EXCLUDED_COLOUR = "#969696"
 _CLASS_KEYS = ("classification", "class", "label", "name")
 _NEVER_NUCLEI = ("tile", "tmacore", "root")
@@ -44,12 +47,13 @@ def geojson_shapes(document: Any, field: Field | None) -> Shapes:
     try:
         features = list(_features(document))
         check_count(len(features))
-        planes = Counter(map(_plane, features))
-        shown = (0, 0) if (0, 0) in planes else max(planes, key=planes.__getitem__, default=None)
+        planes = list(map(_plane, features))
+        counts = Counter(planes)
+        shown = (0, 0) if (0, 0) in counts else max(counts, key=counts.__getitem__, default=None)
+        origin = slide_origin(field)
         shapes: Shapes = []
-        for feature in features:
-            here = _plane(feature) == shown
-            shapes += _shapes(feature, slide_origin(field)) if here else [NotNucleus.PLANE]
+        for feature, plane in zip(features, planes, strict=True):
+            shapes += _shapes(feature, origin) if plane == shown else [NotNucleus.PLANE]
         return shapes
     except KeyError as error:
         raise InputError(f"it is not GeoJSON: an object has no {error}") from error
@@ -57,11 +61,19 @@ def geojson_shapes(document: Any, field: Field | None) -> Shapes:
         raise InputError("it is not GeoJSON: expected features, each with a geometry") from error
 
 
-def write_geojson(path: Path, nuclei: Sequence[Nucleus], field: Field) -> None:
-    """Write a FeatureCollection in which a nucleus's class is its type and exclusion."""
-    features = [_feature(nucleus, field) for nucleus in nuclei]
-    collection = {"type": "FeatureCollection", "features": features}
-    path.write_text(json.dumps(collection, allow_nan=False, separators=(",", ":")), "utf-8")
+def write_geojson(path: Path, nuclei: Iterable[Nucleus], field: Field) -> None:
+    """Write a FeatureCollection in which a nucleus's class is its type and exclusion.
+
+    Only a few nuclei are held at a time, so they may be a whole slide's.
+    """
+    waiting, comma = iter(nuclei), b""
+    with path.open("wb") as file:
+        file.write(b'{"type":"FeatureCollection","features":[')
+        while some := list(islice(waiting, _WRITTEN_AT_ONCE)):
+            rings = _rounded([each.outline + slide_origin(field) for each in some])
+            file.write(comma + b",".join(map(to_json, map(_feature, some, rings))))
+            comma = b","
+        file.write(b"]}")
 
 
 def _features(node: Json | list[Json]) -> Iterator[Json]:
@@ -105,8 +117,9 @@ def _shapes(feature: Json, origin: tuple[int, int]) -> Shapes:
     geometry = feature.get("nucleusGeometry")
     if kind == "cell" and not geometry:
         return [NotNucleus.CELL]
+    rings = list(map(as_points, _outer_rings(geometry or feature["geometry"])))
     return imported(
-        [as_points(ring) - origin for ring in _outer_rings(geometry or feature["geometry"])],
+        [ring - origin for ring in rings] if any(origin) else rings,
         kind=_class_name(properties),
         confidence=_confidence(properties),
     )
@@ -138,13 +151,11 @@ def _confidence(properties: Json) -> float | None:
     return float(value) if isinstance(value, int | float) and 0 <= value <= 1 else None
 
 
-def _feature(nucleus: Nucleus, field: Field) -> Json:
+def _feature(nucleus: Nucleus, ring: Floats) -> Json:
+    points = ring.tolist()
     return {
         "type": "Feature",
-        "geometry": {
-            "type": "Polygon",
-            "coordinates": [_closed_ring(nucleus.outline + slide_origin(field))],
-        },
+        "geometry": {"type": "Polygon", "coordinates": [points + points[:1]]},
         "properties": {
             "objectType": "detection" if nucleus.source is Source.DETECTED else "annotation",
             "classification": {"name": classes.class_name(nucleus), "color": _colour(nucleus)},
@@ -160,11 +171,12 @@ def _colour(nucleus: Nucleus) -> list[int]:
     return list(bytes.fromhex(colour[1:]))
 
 
-def _closed_ring(outline: Floats) -> Any:
-    ring = outline.round(_DECIMALS)
-    if not shapely.Polygon(ring).is_valid:  # Rounding can make a narrow neck touch itself.
-        ring = outline
-    return np.vstack([ring, ring[:1]]).tolist()
+def _rounded(outlines: list[Floats]) -> list[Floats]:
+    rings = [outline.round(_DECIMALS) for outline in outlines]
+    # Rounding can make a narrow neck touch itself.
+    for at in np.flatnonzero(~shapely.is_simple(polygons(rings))):
+        rings[at] = outlines[at]
+    return rings
 
 
 def _measurements(nucleus: Nucleus) -> dict[str, float]:

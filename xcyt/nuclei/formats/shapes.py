@@ -2,14 +2,12 @@
 
 import gzip
 import json
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import StrEnum
-from itertools import chain
-from operator import itemgetter
+from functools import reduce
+from operator import iconcat
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from zipfile import ZipFile, is_zipfile
 
 import cv2
@@ -27,7 +25,6 @@ MOST_OUTLINES = 100_000
 MOST_POINTS = 10_000_000
 MOST_BYTES = 250_000_000
 
-_X_Y = itemgetter(0, 1)
 _SLIVER = 0.05
 """A part of a compound shape under this share of its largest part is a slip of the brush."""
 
@@ -47,8 +44,7 @@ class NotNucleus(StrEnum):
     GLASS = "on bare glass"
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Shape:
+class Shape(NamedTuple):
     """An outline as a file has it, not yet repaired.
 
     Attributes:
@@ -144,7 +140,10 @@ def slide_origin(field: Field | None) -> tuple[int, int]:
 def as_points(ring: Any) -> Floats:
     """(n, 2) from a list of x, y or x, y, z."""
     try:
-        return np.fromiter(chain.from_iterable(map(_X_Y, ring)), float).reshape(-1, 2)
+        flat: list[float] = reduce(iconcat, ring, [])
+        if len(flat) != 2 * len(ring):
+            flat = [value for x, y, *_ in ring for value in (x, y)]
+        return np.fromiter(flat, float, len(flat)).reshape(-1, 2)
     except (TypeError, ValueError, LookupError) as error:
         raise InputError("a polygon's coordinates are not rings of x, y numbers") from error
 
@@ -164,13 +163,9 @@ def imported(
 ) -> Shapes:
     """One shape for each outer ring of an object of the class `kind`."""
     outlines = [each for ring in rings if (each := np.asarray(ring, float)).size >= 6]
-    if not all(math.isfinite(outline.sum()) for outline in outlines):
-        raise InputError("an outline has a coordinate that is not a number")
     if len(outlines) > 1:
         areas = np.array([cv2.contourArea(outline.astype(np.float32)) for outline in outlines])
-        outlines = [outlines[part] for part in np.flatnonzero(areas >= _SLIVER * areas.max())]
-    shapes: Shapes = [
-        Shape(outline=outline, kind=kind, traced=traced, confidence=confidence)
-        for outline in outlines
-    ]
+        slivers = areas < _SLIVER * areas.max()
+        outlines = [outlines[part] for part in np.flatnonzero(~slivers)]
+    shapes: Shapes = [Shape(outline, kind, traced, confidence) for outline in outlines]
     return shapes or [NotNucleus.NO_AREA]
