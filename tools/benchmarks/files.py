@@ -69,8 +69,8 @@ def _pictures_and_outlines(folder: Path) -> Iterator[Timing]:
         path = folder / "outlines.geojson"
         write = partial(write_outlines, path, nuclei, large)
         read = partial(read_outlines, path, large)
-        for verb, work, target in (("Write", write, 600 / 3), ("Read", read, 1000 / 3)):
-            took, held_to = milliseconds(work, repeats=3), target if count == 5000 else None
+        for verb, run, target in (("Write", write, 600 / 3), ("Read", read, 1000 / 3)):
+            took, held_to = milliseconds(run, repeats=3), target if count == 5000 else None
             yield Timing(work=f"{verb} {count:,} outlines", value=took, target=held_to)
 
     write_outlines(path, [Nucleus(outline=centred + at / 1000) for at in range(4000)], large)

@@ -2,7 +2,7 @@
 
 import gc
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -96,6 +96,7 @@ def write_outlines(path: str | Path, nuclei: Sequence[Nucleus], field: Field) ->
         suffix = _known_suffix(Path(path), GEOJSON + IMAGEJ + LABELS)
         if suffix in LABELS and Path(path).is_file():
             _spare_picture(Path(path))
+        write: Callable[[Path, Sequence[Nucleus], Field], None]
         with replacing(path) as temporary:
             if suffix in GEOJSON:
                 from xcyt.nuclei.formats.geojson import write_geojson as write
