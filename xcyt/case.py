@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 from enum import StrEnum
@@ -21,6 +21,8 @@ LARGEST_TUMOUR_CM = 20
 """Above real sizes, and low enough to catch most that were typed in millimetres."""
 MOST_NODES = 100
 OLDEST_YEARS = 120
+LONGEST_TEXT = 20_000
+"""Characters in one section of a report, which is about five pages."""
 PRETEST_PERCENT = (0.1, 99.9)
 """Short of certainty, which no test could move."""
 
@@ -35,25 +37,131 @@ class Category(StrEnum):
     MALIGNANT = "malignant"
 
 
+class Sex(StrEnum):
+    FEMALE = "female"
+    MALE = "male"
+    OTHER = "other"
+
+
+class Specimen(StrEnum):
+    """What was aspirated. The diagnostic models are for the breast alone."""
+
+    BREAST = "breast"
+    AXILLARY_NODE = "axillary node"
+
+
+class Examination(StrEnum):
+    """The clinical impression. `NORMAL` is for a lesion that cannot be felt."""
+
+    NORMAL = "normal"
+    BENIGN = "benign"
+    SUSPICIOUS = "suspicious"
+    MALIGNANT = "malignant"
+
+
+class BiRads(StrEnum):
+    """The assessment categories of breast imaging."""
+
+    INCOMPLETE = "0"
+    NEGATIVE = "1"
+    BENIGN = "2"
+    PROBABLY_BENIGN = "3"
+    SUSPICIOUS = "4"
+    LOW_SUSPICION = "4A"
+    MODERATE_SUSPICION = "4B"
+    HIGH_SUSPICION = "4C"
+    HIGHLY_SUGGESTIVE = "5"
+    KNOWN_CANCER = "6"
+
+    @property
+    def suspicious(self) -> bool:
+        return self[0] in "456"
+
+    @property
+    def benign(self) -> bool:
+        return self[0] in "123"
+
+
+class Adequacy(StrEnum):
+    ADEQUATE = "adequate"
+    LIMITED = "limited"
+    INADEQUATE = "inadequate"
+
+
+def check_length(name: str, text: str) -> None:
+    """Raise InputError for a text of more than `LONGEST_TEXT` characters."""
+    if len(text) > LONGEST_TEXT:
+        raise InputError(
+            f"The {name.replace('_', ' ')} has {len(text):,} characters, and can have at most "
+            f"{LONGEST_TEXT:,}"
+        )
+
+
 @dataclass(frozen=True, kw_only=True)
 class Details:
-    """Whose specimen it is, and how it was taken. Every part may be blank."""
+    """The request: whose specimen it is, how it was taken, and why. Every part may be blank.
+
+    Attributes:
+        order_number: The hospital's own, where the case came from an order.
+        notes: Free text that is printed on the report. It is all that release 0.1.0 had.
+    """
 
     patient_id: str = ""
     patient_name: str = ""
     birth_date: date | None = None
+    sex: Sex | None = None
     accession: str = ""
+    order_number: str = ""
+    requester: str = ""
+    specimen: Specimen = Specimen.BREAST
     side: str = ""
     site: str = ""
     taken_on: date | None = None
+    received_on: date | None = None
     stain: str = ""
     fixation: str = ""
+    history: str = ""
+    examination: Examination | None = None
+    imaging: BiRads | None = None
     notes: str = ""
 
     def check(self) -> None:
         """Raise InputError if the dates contradict each other. Stored details are not checked."""
         if self.birth_date and self.taken_on and self.taken_on < self.birth_date:
             raise InputError("The specimen cannot have been taken before the patient was born")
+        if self.taken_on and self.received_on and self.received_on < self.taken_on:
+            raise InputError("The specimen cannot have been received before it was taken")
+        if self.birth_date and self.received_on and self.received_on < self.birth_date:
+            raise InputError("The specimen cannot have been received before the patient was born")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Narrative:
+    """What the cytopathologist writes on the report. Every part may be blank.
+
+    Attributes:
+        adequacy_reason: Why the smear is limited or inadequate.
+    """
+
+    adequacy: Adequacy | None = None
+    adequacy_reason: str = ""
+    description: str = ""
+    conclusion: str = ""
+    ancillary_tests: str = ""
+    recommendation: str = ""
+
+    @property
+    def texts(self) -> dict[str, str]:
+        """The parts that are typed, by name."""
+        return {name: text for name, text in vars(self).items() if name != "adequacy"}
+
+    def with_texts(self, texts: Mapping[str, str]) -> Narrative:
+        return Narrative(adequacy=self.adequacy, **{**self.texts, **texts})
+
+    def check(self) -> None:
+        """Raise InputError for a text that is too long."""
+        for name, text in self.texts.items():
+            check_length(name, text)
 
 
 class Confirmation(StrEnum):
@@ -149,6 +257,7 @@ class Case:
     fields: tuple[OutlinedField, ...] = ()
     profile: Profile | None = None
     details: Details = Details()
+    narrative: Narrative = Narrative()
     findings: Findings = Findings()
     reviewed: bool = False
     category: Category | None = None

@@ -11,6 +11,7 @@ from xcyt.charts.prognosis import curve_name
 from xcyt.statistics.grades import GRADES
 from xcyt.tables.dates import day
 from xcyt.tables.numbers import number
+from xcyt.workflows.report_text import finding_rows
 
 from . import prognosis_wording, wording
 from .blocks import (
@@ -29,7 +30,6 @@ from .blocks import (
 from .document import Document
 from .field_figure import fields_section
 from .page_header import case_document
-from .prognosis_wording import finding_rows
 from .wording import counted, headline, percent, percent_range
 
 _WITHDRAWN = {

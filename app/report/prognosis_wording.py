@@ -2,18 +2,10 @@
 
 from collections.abc import Sequence
 
-from xcyt.case import Confirmation, Findings
 from xcyt.prognosis.recurrence import WISCONSIN, WORST_AREA, Origin, Prognosis, PrognosisModel
 from xcyt.prognosis.stage import NODES, TUMOUR_SIZE, Cohort, stage_model
 from xcyt.statistics.columns import in_words
 
-CONFIRMATIONS = {
-    Confirmation.NOTHING: "Not confirmed",
-    Confirmation.IN_SITU: "In situ",
-    Confirmation.INVASIVE: "Invasive, non-metastatic",
-    Confirmation.SPREAD: "Spread to other organs",
-    Confirmation.CANCER: "Confirmed",
-}
 _INPUTS = {"er": "ER", "pr": "PR", "age_years": "age", TUMOUR_SIZE: "tumour size"}
 _APPLIES = (
     "It applies only to invasive cancer without distant metastases, which an aspirate cannot "
@@ -77,25 +69,6 @@ def limits(prognosis: Prognosis) -> str:
         f"{_APPLIES}. Its patients were treated {treated(prognosis)}. It counts recurrence, not "
         "death from other causes, and says nothing of what any treatment would do."
     )
-
-
-def finding_rows(findings: Findings) -> list[tuple[str, str]]:
-    """Labels and values: what is confirmed, size and nodes, and whichever others are known."""
-    size, nodes, age = findings.tumour_size_cm, findings.positive_nodes, findings.age_years
-    receptors = [
-        f"{name} {'positive' if positive else 'negative'}"
-        for name, positive in (("ER", findings.er), ("PR", findings.pr))
-        if positive is not None
-    ]
-    rows = [
-        ("Cancer", CONFIRMATIONS[findings.confirmed]),
-        ("Tumour size", "Not known" if size is None else f"{size:g} cm"),
-        ("Positive nodes", "Not known" if nodes is None else str(nodes)),
-        ("Grade", str(findings.grade or "")),
-        ("Receptors", ", ".join(receptors)),
-        ("Age", f"{age:g} years" if age else ""),
-    ]
-    return [(label, value) for label, value in rows if value]
 
 
 def table_note(model: PrognosisModel) -> str:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
+from xcyt.assessment.wording import SYNTHETIC as SYNTHETIC
 from xcyt.diagnosis.profile import RED_CELL_UM
-from xcyt.tables.dates import day
+from xcyt.tables.dates import moment as moment
+from xcyt.tables.numbers import percent as percent
+from xcyt.tables.numbers import percent_range as percent_range
 
 if TYPE_CHECKING:
     from xcyt.assessment import Adjusted, Assessment, Diagnosis
@@ -14,7 +16,6 @@ if TYPE_CHECKING:
     from xcyt.prognosis.kaplan_meier import Curve
 
 NOTICE = "Xcyt supports a clinician’s judgement. It is not a certified medical device."
-SYNTHETIC = "Synthetic image, made by a computer. It is not from a patient."
 NO_PICTURE = "No picture was analysed."
 
 
@@ -31,21 +32,6 @@ def point_at(curve: Curve, years: int) -> Point | None:
         return None
     month = curve.years.index(years)
     return Point(curve.disease_free[month], (curve.low[month], curve.high[month]))
-
-
-def percent(probability: float) -> str:
-    """A whole percentage that never claims certainty: "<1%", "37%", ">99%"."""
-    if probability < 0.01:
-        return "<1%"
-    if probability > 0.99:
-        return ">99%"
-    return f"{probability:.0%}"
-
-
-def percent_range(interval: tuple[float, float]) -> str:
-    """Such as "84% to >99%"; one figure where both ends read the same."""
-    low, high = map(percent, interval)
-    return low if low == high else f"{low} to {high}"
 
 
 def headline(call: str) -> str:
@@ -95,10 +81,3 @@ def adjusted(figure: Adjusted) -> str:
 def counted(count: int, one: str, many: str = "") -> str:
     """Such as "1 field", "2 fields" and "1,200 nuclei"."""
     return f"{count:,} {one if count == 1 else many or one + 's'}"
-
-
-def moment(when: datetime) -> str:
-    """The day and time where it happened, with its offset from UTC."""
-    offset = f"{when:%z}"
-    zone = f" (UTC{offset[:3]}:{offset[3:5]})" if offset else ""
-    return f"{day(when)}, {when:%H:%M}{zone}"

@@ -33,9 +33,12 @@ def flip_a_bit(archive, column):
 @pytest.fixture
 def whole(archive, draft, sign):
     """A case with a record of every kind."""
-    case = sign(draft()).case
+    case = draft()
+    archive.record_blind_read(case.id, Category.BENIGN, archive.load(case.id).assessment())
+    case = sign(case).case
     archive.set_follow_up(case.id, FollowUp(note="Awaited"))
     archive.add_opinion(case.id, Category.BENIGN)
+    archive.add_addendum(case.id, "Later")
     return case
 
 
@@ -45,6 +48,7 @@ def whole(archive, draft, sign):
         *(tables.nuclei.c.record, tables.versions.c.content, tables.versions.c.nucleus_keys),
         *(tables.signatures.c.signature, tables.signatures.c.assessment, tables.documents.c.json),
         *(tables.cases.c.follow_up, tables.opinions.c.opinion),
+        *(tables.addenda.c.addendum, tables.blind_reads.c.record),
     ],
     ids=str,
 )

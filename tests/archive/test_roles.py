@@ -44,6 +44,8 @@ def laboratory(cluster, tmp_path_factory):
         archive.amend("amending", "A reason")
         archive.void("voided", "A reason")
         archive.add_opinion("signed", Category.BENIGN)
+        archive.add_addendum("signed", "Later")
+        archive.record_blind_read("draft", Category.BENIGN, signed.assessment())
         back_up(archive, folder / "backup")
     with Archive(folder / "home", address=cluster.address()) as archive:
         archive.set_setting("theme", "Dark")
@@ -153,6 +155,11 @@ THROUGH_SQL = [
     (BOTH, LINE.format("draft", 99, "'2020-01-01T00:00:00+00:00'", "session_user", "edited")),
     (BOTH, LINE.format("draft", 0, NOW, "session_user", "edited")),
     (BOTH, "UPDATE opinions SET opinion = ''"),
+    (BOTH, "UPDATE addenda SET addendum = ''"),
+    (BOTH, "INSERT INTO addenda SELECT 'voided', 1, addendum FROM addenda"),
+    (TRAINEE, "INSERT INTO addenda SELECT case_id, 2, addendum FROM addenda"),
+    (BOTH, "UPDATE blind_reads SET record = ''"),
+    (BOTH, "INSERT INTO blind_reads SELECT case_id, 2, record FROM blind_reads"),
     (BOTH, "UPDATE cases SET proposed_by = 'administrator' WHERE id = 'draft'"),
     (BOTH, "UPDATE people SET role = 'administrator' WHERE login = session_user"),
     (BOTH, "UPDATE people SET name = 'Tester' WHERE login = session_user"),

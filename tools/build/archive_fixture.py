@@ -23,6 +23,7 @@ from xcyt.archive.follow_up import Confirmed, FollowUp
 from xcyt.archive.location import FORMAT
 from xcyt.archive.signature import Letterhead
 from xcyt.archive.store import Archive, Status
+from xcyt.assessment import assess
 from xcyt.case import Case, Category, Confirmation, Details, Findings, OutlinedField
 from xcyt.diagnosis.profile import Profile
 from xcyt.imaging.field import SlideRegion
@@ -42,6 +43,7 @@ def build(folder: Path) -> None:
         archive.profiles.put(profile := _profile())
         archive.models.adopt(model := archive.models.current().named("laboratory"))
         archive.save(None, case := _case(profile))
+        archive.record_blind_read(case.id, Category.ATYPICAL, assess(case, model))
         signed = archive.sign(case, category=Category.SUSPICIOUS, signer="Tester", model=model)
         assessment = signed.assessment()
         # Every optional part is present, so that a change to any of them is noticed.
@@ -58,6 +60,7 @@ def build(folder: Path) -> None:
         archive.set_follow_up(
             case.id, FollowUp(diagnosis=Confirmed.MALIGNANT, recurred_on=date(2025, 6, 7))
         )
+        archive.add_addendum(case.id, "ER positive on the cell block.")
         archive.add_opinion(case.id, Category.SUSPICIOUS, "A comment")
         archive.assign(case.id, archive.people.me().login)
         archive.save(None, Case(details=Details(patient_name="=1+1")))
@@ -75,6 +78,8 @@ def contents(archive: Archive) -> object:
             "stored": archive.load(case_id),
             "history": events,
             "opinions": archive.opinions(case_id),
+            "addenda": archive.addenda(case_id),
+            "blind_reads": archive.blind_reads(case_id),
             "signed": [archive.signed_version(case_id, e.version) for e in events if e.version],
         }
     shelves = (archive.profiles.all(), archive.models.current(), archive.letterhead())

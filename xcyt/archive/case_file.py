@@ -27,7 +27,7 @@ from xcyt.archive.zip_file import add, format_of, reading_bundle, writing_bundle
 from xcyt.arrays import Pixels
 from xcyt.assessment import assess
 from xcyt.assessment.model import Model
-from xcyt.case import Case, Details, OutlinedField
+from xcyt.case import Case, Details, Narrative, OutlinedField
 from xcyt.diagnosis.profile import Profile, fingerprint, own_scale
 from xcyt.errors import InputError
 from xcyt.imaging.reader import field_from_bytes
@@ -55,9 +55,15 @@ def anonymous(case: Case) -> Case:
         side=details.side if details.side in SIDES else "",
         stain=details.stain if details.stain in STAINS else "",
         fixation=details.fixation if details.fixation in FIXATIONS else "",
+        sex=details.sex,
+        specimen=details.specimen,
+        examination=details.examination,
+        imaging=details.imaging,
     )
     fields = tuple(_nameless(outlined, n) for n, outlined in enumerate(case.fields, start=1))
-    return replace(case, details=kept, fields=fields)
+    return replace(
+        case, details=kept, narrative=Narrative(adequacy=case.narrative.adequacy), fields=fields
+    )
 
 
 def with_unlinked_profiles(case: Case, *, known_as: str) -> Case:
@@ -172,7 +178,7 @@ def _replies(archive: Archive, stored: StoredCase, *, identifiers: bool) -> tupl
     """This laboratory's opinions on an imported case. Typed text goes only with identifiers."""
     given = [each for each in archive.opinions(stored.case.id) if not each.from_file]
     if (signed := stored.signed_as_is) and stored.status.in_force:
-        comment = stored.case.details.notes
+        comment = stored.case.narrative.conclusion or stored.case.details.notes
         given.append(
             Opinion(
                 author=signed.signer,

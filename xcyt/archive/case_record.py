@@ -1,11 +1,12 @@
 """A case without its pixels, nuclei and profile: the part that is written as JSON."""
 
+import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from xcyt.arrays import Pixels
-from xcyt.case import Case, Category, Details, Findings, OutlinedField
+from xcyt.case import Case, Category, Details, Findings, Narrative, OutlinedField
 from xcyt.diagnosis.profile import Profile
 from xcyt.imaging.field import Field, SlideRegion
 from xcyt.nuclei.nucleus import Nucleus, Outline
@@ -35,6 +36,7 @@ class Content:
     findings: Findings
     reviewed: bool
     category: Category | None
+    narrative: Narrative = dataclasses.field(default_factory=Narrative)
 
 
 def outlines_of(case: Case) -> list[Nucleus | Outline]:
@@ -67,6 +69,7 @@ def content_of(case: Case, images: Sequence[str], keep: Callable[[Profile], str]
     return Content(
         fields=fields,
         details=case.details,
+        narrative=case.narrative,
         findings=case.findings,
         reviewed=case.reviewed,
         category=case.category,
@@ -107,6 +110,7 @@ def case_from(
         fields=fields,
         profile=profile,
         details=content.details,
+        narrative=content.narrative,
         findings=content.findings,
         reviewed=content.reviewed,
         category=content.category,

@@ -71,7 +71,12 @@ def check_move(db: Transaction, case_id: str, action: Action) -> None:
     start, end = _MOVES[action]
     if Status.SIGNED in (start, end):
         require_pathologist(db, "amend or void a report")
-    if (status := status_of(row_of(db, case_id, lock=True))) != start:
+    require_status(db, case_id, start)
+
+
+def require_status(db: Transaction, case_id: str, wanted: Status) -> None:
+    """Lock the case, and refuse it in any other status."""
+    if (status := status_of(row_of(db, case_id, lock=True))) != wanted:
         raise LockedError(_STATE[status])
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 
+from xcyt.case import Category
 from xcyt.errors import InputError
 
 DAYS_A_MONTH = 365.25 / 12
@@ -16,12 +17,37 @@ class Confirmed(StrEnum):
     MALIGNANT = "malignant"
 
 
+class Histology(StrEnum):
+    """What a core biopsy or an excision showed."""
+
+    BENIGN = "benign"
+    UNCERTAIN = "uncertain"
+    """A lesion of uncertain malignant potential."""
+    IN_SITU = "in situ"
+    INVASIVE = "invasive"
+
+    @property
+    def confirms(self) -> Confirmed | None:
+        if self is Histology.UNCERTAIN:
+            return None
+        return Confirmed.BENIGN if self is Histology.BENIGN else Confirmed.MALIGNANT
+
+
+_CONTRADICTED_BY = {
+    Category.BENIGN: Confirmed.MALIGNANT,
+    Category.SUSPICIOUS: Confirmed.BENIGN,
+    Category.MALIGNANT: Confirmed.BENIGN,
+}
+
+
 @dataclass(frozen=True, kw_only=True)
 class FollowUp:
     """The confirmed diagnosis and, for a cancer, its course.
 
     Attributes:
-        note: How it was confirmed, such as the histology.
+        diagnosis: If it is left out, it is what the histology confirms.
+        histology_type: Such as fibroadenoma, or lobular carcinoma.
+        note: How it was confirmed, such as by two years of imaging.
         disease_free_on: The last day on which the patient was known to be free of disease.
         reference: Whether the case may join its profile's references.
     """
@@ -31,6 +57,20 @@ class FollowUp:
     recurred_on: date | None = None
     disease_free_on: date | None = None
     reference: bool = True
+    histology: Histology | None = None
+    histology_type: str = ""
+    histology_on: date | None = None
+
+    def __post_init__(self) -> None:
+        if self.histology and self.diagnosis is None:
+            object.__setattr__(self, "diagnosis", self.histology.confirms)
+
+    def contradicts(self, category: Category | None) -> bool:
+        """Whether a benign report proved malignant, or a suspicious or malignant one benign.
+
+        An insufficient or atypical report made no claim, and uncertain histology settles none.
+        """
+        return category in _CONTRADICTED_BY and self.diagnosis is _CONTRADICTED_BY[category]
 
     def outcome(self, taken_on: date | None) -> tuple[float, bool] | None:
         """Months from the aspirate to recurrence or to last being well, and whether it recurred."""
@@ -40,8 +80,14 @@ class FollowUp:
         return (end - taken_on).days / DAYS_A_MONTH, self.recurred_on is not None
 
     def check(self, taken_on: date | None) -> None:
-        """Refuse dates that cannot be so."""
-        dates = [day for day in (self.recurred_on, self.disease_free_on) if day]
+        """Refuse what cannot be so."""
+        dates = [day for day in (self.histology_on, self.recurred_on, self.disease_free_on) if day]
+        if self.histology and self.diagnosis is not self.histology.confirms:
+            raise InputError(
+                f"{self.histology.capitalize()} histology cannot confirm {self.diagnosis}"
+            )
+        if (self.histology_on or self.histology_type) and not self.histology:
+            raise InputError("Say what the histology showed, or leave out its type and date")
         if self.recurred_on and self.diagnosis is not Confirmed.MALIGNANT:
             raise InputError("A recurrence needs a confirmed diagnosis of malignant")
         if dates and max(dates) > date.today():

@@ -34,6 +34,8 @@ class Action(StrEnum):
     PROPOSED = "proposed for countersignature"
     RETURNED = "proposal returned"
     OPINION = "second opinion"
+    ADDENDUM = "addendum"
+    BLIND_READ = "blind read"
     REDACTED = "another patient's traces erased"
 
 
@@ -77,7 +79,13 @@ def record_edit(db: Transaction, before: Case, after: Case) -> None:
 
 def last_change(db: Transaction, case_id: str) -> Event:
     """The latest event that may have changed the case's content."""
-    others = (Action.EXPORTED, Action.ASSIGNED, Action.OPINION, Action.FOLLOWED_UP)
+    others: tuple[Action, ...] = (
+        Action.EXPORTED,
+        Action.ASSIGNED,
+        Action.OPINION,
+        Action.FOLLOWED_UP,
+    )
+    others += (Action.ADDENDUM, Action.BLIND_READ)
     return _latest(db, case_id, history.c.action.not_in(others))
 
 
@@ -98,7 +106,8 @@ def changed_parts(before: Case, after: Case) -> list[str]:
         parts.append("outlines")
     if any(old.field.um_per_px != new.field.um_per_px for old, new in kept):
         parts.append("scale")
-    for old, new in ((before.details, after.details), (before.findings, after.findings)):
+    for part in ("details", "narrative", "findings"):
+        old, new = getattr(before, part), getattr(after, part)
         names = (field.name for field in dataclasses.fields(old))
         parts += [n.replace("_", " ") for n in names if getattr(old, n) != getattr(new, n)]
     if before.profile != after.profile or any(old.profile != new.profile for old, new in kept):

@@ -43,6 +43,10 @@ def _assessment(old: Json) -> None:
     """A signed `Assessment`, without its `model`, which is stored apart."""
 
 
+def _signature(old: Json) -> None:
+    old["layout"] = 1
+
+
 def _content(old: Json) -> None:
     _findings(old["findings"])
 
@@ -62,6 +66,7 @@ _UPGRADES: dict[str, Callable[[Json], None]] = {
     "Profile": _profile,
     "Model": _model,
     "Assessment": _assessment,
+    "Signature": _signature,
     "CaseFile": _case_file,
 }
 

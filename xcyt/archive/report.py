@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from math import inf
 from typing import TYPE_CHECKING
 
+from xcyt.archive import versions
+from xcyt.archive.case_record import Content
 from xcyt.archive.follow_up import FollowUp
-from xcyt.archive.signature import Letterhead, Signature
+from xcyt.archive.signature import Addendum, Letterhead, Signature
 from xcyt.archive.stored import Status
 from xcyt.assessment import Assessment
 from xcyt.case import Case, Category
@@ -25,8 +28,16 @@ class Stamp(StrEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
+class EarlierReport:
+    """The signed version that an amendment replaces, without its pictures and outlines."""
+
+    content: Content
+    signature: Signature
+
+
+@dataclass(frozen=True, kw_only=True)
 class Report:
-    """A draft of a case, or what a signature fixed."""
+    """A draft of a case, or what a signature fixed, with the addenda that follow it."""
 
     case: Case
     assessment: Assessment
@@ -34,6 +45,8 @@ class Report:
     letterhead: Letterhead
     stamp: Stamp
     follow_up: FollowUp
+    addenda: tuple[Addendum, ...] = ()
+    earlier: EarlierReport | None = None
 
     @property
     def withdrawn(self) -> bool:
@@ -78,7 +91,15 @@ def archived_report(archive: Archive, case_id: str, version: int | None = None) 
     case, signature = stored.case, stored.signed_as_is
     if version is not None:
         case, signature = archive.signed_version(case_id, version)
-    return report_of(
+    earlier = None
+    if signature and (number := signature.version - 1):
+        with archive.database.reading() as db:
+            earlier = EarlierReport(
+                content=versions.read_content(db, case_id, number),
+                signature=versions.read_signature(db, case_id, number),
+            )
+    addenda = [each for each in archive.addenda(case_id) if each.version <= (version or inf)]
+    report = report_of(
         case,
         signature.assessment if signature else stored.assessment(),
         signature=signature,
@@ -87,3 +108,4 @@ def archived_report(archive: Archive, case_id: str, version: int | None = None) 
         voided=stored.status is Status.VOIDED,
         superseded=bool(version and stored.signature and version < stored.signature.version),
     )
+    return replace(report, addenda=tuple(addenda), earlier=earlier)

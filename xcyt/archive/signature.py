@@ -7,6 +7,9 @@ from xcyt.assessment.result import Assessment
 from xcyt.case import Category
 from xcyt.diagnosis.classifier import Call
 
+LAYOUT = 2
+"""How a report that is signed today is worded and set out. Release 0.1.0 signed with 1."""
+
 _AGREEING = {
     Call.BENIGN: {Category.BENIGN},
     Call.INDETERMINATE: {Category.ATYPICAL, Category.SUSPICIOUS},
@@ -41,6 +44,7 @@ class Signature:
         version: 1 for the first report; each amendment adds one.
         reason: Why the report was amended; empty for the first.
         drafted_by: The printed name of whoever proposed it for countersignature, if anyone did.
+        layout: The `LAYOUT` that it was signed with, and is always printed in.
     """
 
     signer: str
@@ -52,6 +56,34 @@ class Signature:
     reason: str = ""
     letterhead: Letterhead = Letterhead()
     drafted_by: str = ""
+    layout: int = LAYOUT
+
+
+@dataclass(frozen=True, kw_only=True)
+class Addendum:
+    """A later finding, signed and added to a report that it leaves standing.
+
+    Attributes:
+        author: The printed name of `account`.
+        version: The report that it was added to. Later amendments carry it too.
+    """
+
+    author: str
+    account: str
+    time: datetime
+    text: str
+    version: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class BlindRead:
+    """A category that was chosen while the image analysis was hidden, and what that then said."""
+
+    account: str
+    time: datetime
+    category: Category
+    call: Call | None
+    probability: float | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,11 +107,16 @@ def agrees(category: Category, call: Call) -> bool:
     return category in _AGREEING[call]
 
 
+def disagrees(category: Category, call: Call) -> bool:
+    """An indeterminate call says nothing against any category."""
+    return call is not Call.INDETERMINATE and not agrees(category, call)
+
+
 def disagreements(category: Category, assessment: Assessment) -> list[str]:
     """What a clinician must be shown before signing this category."""
     sources = (("the image analysis", assessment.diagnosis), ("your grading", assessment.visual))
     return [
         f"Your category is {category}, but the call of {source} is {diagnosis.call}."
         for source, diagnosis in sources
-        if diagnosis and not agrees(category, diagnosis.call)
+        if diagnosis and disagrees(category, diagnosis.call)
     ]

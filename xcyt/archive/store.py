@@ -9,7 +9,17 @@ from weakref import WeakKeyDictionary
 
 from sqlalchemy import select
 
-from xcyt.archive import cleanup, history, location, opinions, settings, versions, worklist
+from xcyt.archive import (
+    addenda,
+    blind_reads,
+    cleanup,
+    history,
+    location,
+    opinions,
+    settings,
+    versions,
+    worklist,
+)
 from xcyt.archive.case_rows import (
     check_editable,
     check_move,
@@ -32,13 +42,15 @@ from xcyt.archive.keys import patient_key
 from xcyt.archive.location import archive_exists, home_folder
 from xcyt.archive.mix_ups import check_patient
 from xcyt.archive.people import People, person, printed_name, require_pathologist
+from xcyt.archive.phrases import STARTING_PHRASES, Phrases
 from xcyt.archive.settings import keep_document, read_document
-from xcyt.archive.signature import Letterhead, Opinion, Signature
+from xcyt.archive.signature import Addendum, BlindRead, Letterhead, Opinion, Signature
 from xcyt.archive.stored import Status, StoredCase, same_nuclei
 from xcyt.archive.versions import WORKING
 from xcyt.archive.worklist import OUTSIDE_BIN, Entry, Order
 from xcyt.arrays import Pixels
 from xcyt.assessment.model import Model
+from xcyt.assessment.result import Assessment
 from xcyt.case import Case, Category, Details
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
@@ -253,6 +265,26 @@ class Archive:
         with self.database.reading() as db:
             return opinions.opinions_of(db, case_id)
 
+    def add_addendum(self, case_id: str, text: str, *, signer: str = "") -> Addendum:
+        """Sign a later finding onto a signed report, which stands as it is."""
+        with self.database.writing() as db:
+            return addenda.add(db, case_id, text, signer)
+
+    def addenda(self, case_id: str) -> list[Addendum]:
+        with self.database.reading() as db:
+            return addenda.addenda_of(db, case_id)
+
+    def record_blind_read(
+        self, case_id: str, category: Category, assessment: Assessment
+    ) -> BlindRead:
+        """Keep the category that this person chose before seeing `assessment`. The first stands."""
+        with self.database.writing() as db:
+            return blind_reads.record(db, row_of(db, case_id, lock=True), category, assessment)
+
+    def blind_reads(self, case_id: str) -> list[BlindRead]:
+        with self.database.reading() as db:
+            return blind_reads.blind_reads_of(db, case_id)
+
     def amend(self, case_id: str, reason: str) -> None:
         """Unlock a signed case. Its report stands until the amendment is signed in turn."""
         with self.database.writing() as db:
@@ -316,6 +348,7 @@ class Archive:
         order: Order = Order.NEWEST,
         assignee: str | None = None,
         awaiting: bool = False,
+        contradicted: bool = False,
         limit: int | None = None,
     ) -> list[str]:
         """The ids of the cases whose names, numbers or dates hold every word of `text`.
@@ -323,10 +356,18 @@ class Archive:
         Args:
             assignee: Only this login's cases; with an empty one, those that are nobody's.
             awaiting: Only those that await countersignature.
+            contradicted: Only those whose follow-up contradicts the report.
         """
         with self.database.reading() as db:
             return worklist.search(
-                db, text, statuses, order, assignee=assignee, awaiting=awaiting, limit=limit
+                db,
+                text,
+                statuses,
+                order,
+                assignee=assignee,
+                awaiting=awaiting,
+                contradicted=contradicted,
+                limit=limit,
             )
 
     def entries(self, case_ids: Iterable[str]) -> list[Entry]:
@@ -347,6 +388,16 @@ class Archive:
         with self.database.writing() as db:
             require_pathologist(db, "change the letterhead")
             settings.choose(db, letterhead)
+
+    def phrases(self) -> Phrases:
+        with self.database.reading() as db:
+            return settings.chosen(db, Phrases) or STARTING_PHRASES
+
+    def set_phrases(self, phrases: Phrases) -> None:
+        phrases.check()
+        with self.database.writing() as db:
+            require_pathologist(db, "change the phrases")
+            settings.choose(db, phrases)
 
     def setting(self, key: str) -> str | None:
         """One of this person's preferences."""

@@ -70,9 +70,10 @@ class StoredCase:
 
 
 def same_evidence(one: Case, other: Case) -> bool:
-    """Whether two versions of a case have the same fields, outlines, findings and profiles."""
+    """Whether two versions have the same fields, outlines, findings, profiles and specimen."""
     return (
         (one.findings, one.profile) == (other.findings, other.profile)
+        and one.details.specimen is other.details.specimen
         and len(one.fields) == len(other.fields)
         and all(map(_same_field, one.fields, other.fields))
     )

@@ -16,7 +16,8 @@ from xcyt.archive.encoding import checked, unpack
 from xcyt.archive.errors import DamagedError, UnreadableError
 from xcyt.archive.history import event_from
 from xcyt.archive.people import person_from
-from xcyt.archive.signature import Letterhead, Opinion
+from xcyt.archive.phrases import Phrases
+from xcyt.archive.signature import Addendum, BlindRead, Letterhead, Opinion
 from xcyt.archive.store import Archive
 from xcyt.archive.stored import Status
 from xcyt.archive.versions import WORKING, nucleus_keys
@@ -28,7 +29,7 @@ from xcyt.progress import Progress, part_of
 Rows = dict[Table, list[Row]]
 
 _CASES_A_BATCH = 50
-_KINDS = {kind.__name__: kind for kind in (Profile, Model, Letterhead)}
+_KINDS = {kind.__name__: kind for kind in (Profile, Model, Letterhead, Phrases)}
 _SHOWN = ("patient_id", "patient_name", "accession", "taken_on", "category", "first_field")
 
 
@@ -192,6 +193,10 @@ def _check_case(row: Row, parts: Rows, documents: dict[str, type]) -> None:
         needed += [(each.model, Model), (each.letterhead, Letterhead)]
     for each in parts[tables.opinions]:
         unpack(Opinion, each.opinion)
+    for each in parts[tables.addenda]:
+        unpack(Addendum, each.addendum)
+    for each in parts[tables.blind_reads]:
+        unpack(BlindRead, each.record)
     for digest, kind in needed:
         _expect(not digest or documents.get(digest) is kind, f"its {kind.__name__.lower()} is lost")
 

@@ -8,6 +8,7 @@ from enum import Enum
 from sqlalchemy import ColumnElement, func, select, text
 
 from xcyt.archive.case_record import Content
+from xcyt.archive.case_rows import follow_up_of
 from xcyt.archive.database.tables import cases, storable
 from xcyt.archive.database.transactions import Row, Transaction
 from xcyt.archive.errors import parsing
@@ -16,6 +17,8 @@ from xcyt.archive.stored import Status
 from xcyt.case import Category
 
 OUTSIDE_BIN = tuple(status for status in Status if status is not Status.BINNED)
+REPORTED = (Status.SIGNED, Status.AMENDING)
+"""The statuses in which a signed report stands."""
 SHORT_ID = 8
 """How much of a case's id is shown, and is enough to name it."""
 _MOST_WORDS = 20
@@ -48,6 +51,8 @@ class Entry:
     first_field: str
     assignee: str = ""
     proposed_by: str = ""
+    contradicted: bool = False
+    """Whether its follow-up contradicts a report that stands."""
     revision: str = field(default="", compare=False)
     """Differs after any edit. It is not compared, since most edits leave the line as it was."""
 
@@ -89,6 +94,7 @@ def search(
     *,
     assignee: str | None,
     awaiting: bool,
+    contradicted: bool,
     limit: int | None,
 ) -> list[str]:
     # A scan of one short column is quick enough, and leaves no index for an erasure to clean.
@@ -101,7 +107,12 @@ def search(
         query = query.where(cases.c.assignee == assignee)
     if awaiting:
         query = query.where(cases.c.proposed_by != "")
-    return db.column(query.order_by(text(order.value)).limit(limit))
+    query = query.order_by(text(order.value))
+    if contradicted:
+        query = query.add_columns(cases.c.status, cases.c.category, cases.c.follow_up)
+        rows = db.run(query.where(cases.c.follow_up.is_not(None)))
+        return [row.id for row in rows if _contradicted(row)][:limit]
+    return db.column(query.limit(limit))
 
 
 def entries(db: Transaction, case_ids: Iterable[str]) -> list[Entry]:
@@ -135,5 +146,12 @@ def entry_from(row: Row) -> Entry:
         first_field=row.first_field,
         assignee=row.assignee,
         proposed_by=row.proposed_by,
+        contradicted=_contradicted(row),
         revision=row.revision,
     )
+
+
+@parsing()
+def _contradicted(row: Row) -> bool:
+    reported = row.status in REPORTED and row.category and row.follow_up
+    return bool(reported) and follow_up_of(row).contradicts(Category(row.category))

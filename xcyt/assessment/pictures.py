@@ -13,8 +13,8 @@ from xcyt.assessment.model import Model, shipped_model
 from xcyt.assessment.prognosis import with_prognosis
 from xcyt.assessment.references import basis_for, prepared_otherwise
 from xcyt.assessment.result import Assessment, FieldScore, NuclearSizes, Units
-from xcyt.assessment.wording import SETTLE_BY_PICTURE, explain
-from xcyt.case import Case, OutlinedField
+from xcyt.assessment.wording import SETTLE_BY_PICTURE, UNDIAGNOSED, explain
+from xcyt.case import Case, OutlinedField, Specimen
 from xcyt.diagnosis.classifier import Call
 from xcyt.diagnosis.diagnose import Basis, diagnose
 from xcyt.diagnosis.profile import FROM_RED_CELLS, Profile
@@ -45,10 +45,11 @@ _Counted = dict[OutlinedField, Floats]
 def assess(case: Case, model: Model | None = None) -> Assessment:
     """Everything that can be said of a case. A poor case gets a reason, never an error."""
     model = model or shipped_model()
+    breast = case.details.specimen is Specimen.BREAST
     inflamed = [
         Reason(Cause.INFLAMMATORY, {"field": each.field.name or "the picture"})
         for each in case.fields
-        if mostly_inflammatory(each.nuclei)
+        if breast and mostly_inflammatory(each.nuclei)
     ]
     # A field in which no nucleus counts adds nothing, so neither its scale nor its content matters.
     groups: dict[Profile | None, _Counted] = defaultdict(dict)
@@ -65,8 +66,8 @@ def assess(case: Case, model: Model | None = None) -> Assessment:
 
     scored = {field.field_id: field for each in results.values() for field in each.fields}
     cautions = [explain(why) for why in inflamed if why != result.why]
-    cautions += [_aside(each) for profile, each in results.items() if profile != leading]
-    visual = diagnoses.visual_diagnosis(model.visual, case.findings)
+    cautions += [_aside(each) for profile, each in results.items() if breast and profile != leading]
+    visual = diagnoses.visual_diagnosis(model.visual, case.findings) if breast else None
     types = type_counts(chain.from_iterable(each.nuclei for each in case.fields))
     result = replace(
         result,
@@ -187,6 +188,8 @@ def _measured(
 
 def _fault(case: Case, counted: _Counted) -> Reason | None:
     """Why these pictures and outlines can have no diagnosis, whatever judges them."""
+    if case.details.specimen is not Specimen.BREAST:
+        return Reason(Cause.LYMPH_NODE)
     if not case.fields:
         return Reason(Cause.NO_PICTURE)
     for each in counted or case.fields:
@@ -209,7 +212,7 @@ def _gravity(result: Assessment) -> tuple[int, float]:
 
 def _aside(result: Assessment) -> str:
     """The result of the fields that do not lead."""
-    call = f"are called {result.diagnosis.call}." if result.diagnosis else "have no diagnosis."
+    call = f"are called {result.diagnosis.call}." if result.diagnosis else UNDIAGNOSED
     return f"The fields under {result.profile} {call} {result.withheld or ''}".strip()
 
 

@@ -10,7 +10,7 @@ from xcyt.arrays import Floats
 from xcyt.assessment.model import Model
 from xcyt.diagnosis.classifier import Call, Classifier
 from xcyt.diagnosis.profile_classifier import ProfileClassifier
-from xcyt.diagnosis.reasons import Reason
+from xcyt.diagnosis.reasons import Cause, Reason
 from xcyt.imaging.field import SlideRegion
 from xcyt.prognosis.predict import NoPrognosis
 from xcyt.prognosis.recurrence import Prognosis
@@ -150,7 +150,8 @@ class Assessment:
     def comparable(self) -> bool:
         """Whether its statistics may be set beside those of the classifier's cases."""
         own = self.diagnosis or self.profile_classifier or not self.nominal
-        return self.cohort_units and bool(own)
+        node = self.why is not None and self.why.cause is Cause.LYMPH_NODE
+        return self.cohort_units and bool(own) and not node
 
     @property
     def nuclei_in_statistics(self) -> int:

@@ -3,8 +3,11 @@
 from xcyt.diagnosis.reasons import Cause, Reason
 from xcyt.statistics.columns import in_words
 
+SYNTHETIC = "Synthetic image, made by a computer. It is not from a patient."
 _WORDS = {
     Cause.NO_PICTURE: "There is no picture yet. Add a field of the smear.",
+    Cause.LYMPH_NODE: "The model is for aspirates of the breast, so it is not applied to a lymph "
+    "node.",
     Cause.NOT_A_SMEAR: "{finding}",
     Cause.TOO_FEW_NUCLEI: "{counted}, and at least {fewest} are needed. Outline whole, separate "
     "epithelial nuclei, about 16 if the smear has them.",
@@ -84,6 +87,50 @@ _DIFFERENCES = {
     "edge_width": "its nuclei's edges are {:.2g} times as wide",
     "area": "its nuclei have {:.2g} times the usual area",
 }
+
+
+_NO_BASIS = "The method has not been calibrated on this laboratory’s own confirmed cases."
+_UNLIKE = "The smear is unlike those that the method was calibrated on."
+_FOR_RECIPIENT = {
+    Cause.NO_PICTURE: "No picture was analysed.",
+    Cause.LYMPH_NODE: _WORDS[Cause.LYMPH_NODE],
+    Cause.NOT_A_SMEAR: "The picture is not suitable for measurement.",
+    Cause.TOO_FEW_NUCLEI: "Too few nuclei could be measured.",
+    Cause.MISPLACED_OUTLINES: "The nuclei could not be measured reliably.",
+    Cause.IMPOSSIBLE: "The nuclei could not be measured reliably.",
+    Cause.INFLAMMATORY: "Most of the nuclei look inflammatory, as a small-celled cancer or a "
+    "lymphoma also can.",
+    Cause.NO_CANCERS_MEASURED: "The nuclei look benign, but the method has been tried on too few "
+    "cancers from this camera to exclude one.",
+    Cause.OTHER_CAMERA: _UNLIKE,
+    Cause.OTHER_PREPARATION: _UNLIKE,
+    Cause.CHOSEN_OTHERWISE: "The nuclei were not chosen in the way that the method was calibrated.",
+    Cause.UNLIKE_PICTURE: _UNLIKE,
+    Cause.UNLIKE_REFERENCES: _UNLIKE,
+    Cause.UNLIKE_COHORT: _UNLIKE,
+    Cause.CLASSES_OVERLAP: "The measurements do not part this laboratory’s confirmed benign and "
+    "malignant cases.",
+    Cause.OVERLAP: "It lies where earlier benign and malignant cases overlap.",
+    Cause.WIDE_INTERVAL: "The interval reaches both sides of 50%.",
+    Cause.MALIGNANT_FIELD: "One field looks malignant on its own.",
+}
+UNDIAGNOSED = "have no diagnosis."
+"""Said of the fields under one of several profiles. The reason follows it."""
+
+
+def for_recipient(reason: Reason | None) -> str:
+    """A reason as a report gives it, with no advice on using the software.
+
+    Release 0.1.0 kept only the words of a reason, which gives None.
+    """
+    if reason is None:
+        return "The method gave no estimate for this smear."
+    return _FOR_RECIPIENT.get(reason.cause, _NO_BASIS)
+
+
+def caution_for_recipient(caution: str) -> str:
+    """One of an assessment's cautions, less any advice on using the software."""
+    return "".join(caution.partition(UNDIAGNOSED)[:2])
 
 
 def explain(reason: Reason, *, settle: str = "") -> str:

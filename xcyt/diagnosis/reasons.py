@@ -7,6 +7,7 @@ from enum import StrEnum
 class Cause(StrEnum):
     # The pictures and outlines.
     NO_PICTURE = "no_picture"
+    LYMPH_NODE = "lymph_node"
     NOT_A_SMEAR = "not_a_smear"
     TOO_FEW_NUCLEI = "too_few_nuclei"
     MISPLACED_OUTLINES = "misplaced_outlines"

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime
 
 from xcyt.errors import InputError
 
@@ -52,6 +52,13 @@ def parse_date(text: str, months: Iterable[tuple[str, int]] = ()) -> date:
 def day(when: date | None) -> str:
     """Such as "3 Apr 2026", which no country reads as the fourth of March; "" for None."""
     return f"{when.day} {_MONTHS.split()[when.month - 1][:3].title()} {when.year}" if when else ""
+
+
+def moment(when: datetime) -> str:
+    """The day and time where it happened, with its offset from UTC."""
+    offset = f"{when:%z}"
+    zone = f" (UTC{offset[:3]}:{offset[3:5]})" if offset else ""
+    return f"{day(when)}, {when:%H:%M}{zone}"
 
 
 def _words(text: str) -> list[str]:

@@ -3,25 +3,28 @@
 from dataclasses import asdict, fields, replace
 from typing import TypeVar
 
-from xcyt.case import Case, Details, Findings
+from xcyt.case import Case, Details, Findings, Narrative
 
-Part = TypeVar("Part", Details, Findings)
+Part = TypeVar("Part", Details, Narrative, Findings)
 
 
 def merged(before: Case, mine: Case, theirs: Case) -> Case | None:
-    """`theirs` with the details and findings that `mine` changed from `before`.
+    """`theirs` with the details, narrative and findings that `mine` changed from `before`.
 
     Returns None if that would lose something: both changed one item to different values, they
     gave the case to another patient, or `mine` changed anything else, such as an outline.
     """
-    others = {each.name for each in fields(Case)} - {"details", "findings"}
+    others = {each.name for each in fields(Case)} - {"details", "narrative", "findings"}
     if any(getattr(mine, name) != getattr(before, name) for name in others):
         return None
     if theirs.details.patient_id not in (before.details.patient_id, mine.details.patient_id):
         return None
     details = _merged(before.details, mine.details, theirs.details)
+    narrative = _merged(before.narrative, mine.narrative, theirs.narrative)
     findings = _merged(before.findings, mine.findings, theirs.findings)
-    return replace(theirs, details=details, findings=findings) if details and findings else None
+    if not (details and narrative and findings):
+        return None
+    return replace(theirs, details=details, narrative=narrative, findings=findings)
 
 
 def _merged(before: Part, mine: Part, theirs: Part) -> Part | None:

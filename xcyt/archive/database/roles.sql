@@ -157,7 +157,8 @@ BEGIN
                 SELECT FROM history WHERE case_id = NEW.case_id AND number > NEW.number),
             'History can only be added to at its end');
         IF NEW.version IS NOT NULL OR NEW.action IN (
-            'signed', 'amendment begun', 'amendment discarded', 'voided', 'follow-up recorded'
+            'signed', 'amendment begun', 'amendment discarded', 'voided', 'follow-up recorded',
+            'addendum'
         ) THEN
             PERFORM require_pathologist('sign, amend or void a report');
         END IF;
@@ -168,6 +169,23 @@ BEGIN
             PERFORM require_mine(opinion ->> 'account', opinion ->> 'time'),
                 require_my_name(opinion ->> 'author') FROM record_json(NEW.opinion) opinion;
         END IF;
+    WHEN 'INSERT addenda' THEN
+        PERFORM require_pathologist('add an addendum');
+        PERFORM FROM cases WHERE id = NEW.case_id AND status = 'signed' FOR NO KEY UPDATE;
+        PERFORM require(FOUND, 'Only a signed report takes an addendum');
+        PERFORM require_mine(addendum ->> 'account', addendum ->> 'time'),
+            require_my_name(addendum ->> 'author'),
+            require((addendum ->> 'version')::integer = last_signed(NEW.case_id) AND NOT EXISTS (
+                    SELECT FROM addenda WHERE case_id = NEW.case_id AND number > NEW.number),
+                'An addendum follows the latest report and its addenda')
+        FROM record_json(NEW.addendum) addendum;
+    WHEN 'INSERT blind_reads' THEN
+        PERFORM require_editable(NEW.case_id);
+        PERFORM require_mine(blind ->> 'account', blind ->> 'time')
+        FROM record_json(NEW.record) blind;
+        PERFORM require(NOT EXISTS (SELECT FROM blind_reads earlier WHERE case_id = NEW.case_id
+                AND record_json(earlier.record) ->> 'account' = session_user),
+            'A case is read blind only once');
     -- Signed versions refer to documents and images by their hashes, so each must match its own.
     WHEN 'INSERT documents' THEN
         PERFORM require(NEW.digest = encode(sha256(NEW.json), 'hex'), 'It must match its hash');
@@ -176,7 +194,7 @@ BEGIN
             AND NEW.digest = coalesce(OLD.digest, NEW.digest), 'It must match its hash');
     WHEN 'INSERT profiles', 'UPDATE profiles', 'DELETE profiles',
         'INSERT choices', 'UPDATE choices', 'DELETE choices' THEN
-        PERFORM require_pathologist('change a profile, the model or the letterhead');
+        PERFORM require_pathologist('change a profile, the model, the letterhead or the phrases');
     WHEN 'INSERT settings', 'UPDATE settings', 'DELETE settings' THEN
         PERFORM require(changed.account = coalesce(OLD.account, NEW.account)
             AND (changed.account = session_user

@@ -62,10 +62,10 @@ def _of_case(name: str, *columns: Column[Any] | Index) -> Table:
 
 
 documents = Table("documents", metadata, _key("digest"), _text("kind"), _record("json"))
-"""Profiles, models and letterheads, each kept once under the hash of the record first written."""
+"""Profiles, models, letterheads and phrases, each kept under the hash of its first record."""
 profiles = Table("profiles", metadata, _key("name"), _document("document"))
 choices = Table("choices", metadata, _key("kind"), _document("document"))
-"""The model and the letterhead now in use."""
+"""The model, the letterhead and the phrases now in use."""
 settings = Table("settings", metadata, _key("account"), _key("key"), _text("value"))
 """Each person's preferences. The archive's own notes have an empty account."""
 people = Table("people", metadata, _key("login"), _text("name"), _text("role"))
@@ -114,8 +114,10 @@ history = _of_case(
     "history", *map(_text, ("time", "account", "action", "note")), Column("version", Integer)
 )
 opinions = _of_case("opinions", _record("opinion"))
+addenda = _of_case("addenda", _record("addendum"))
+blind_reads = _of_case("blind_reads", _record("record"))
 pictures = _of_case("pictures", _text("image", index=True), _text("fingerprint", index=True))
 """The working version's pictures, to find them by. Those of format 1 have no fingerprint."""
 
 OF_LABORATORY = (profiles, choices, settings, people)
-OF_CASE = (versions, nuclei, signatures, history, opinions, pictures)
+OF_CASE = (versions, nuclei, signatures, history, opinions, addenda, blind_reads, pictures)

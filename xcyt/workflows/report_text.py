@@ -1,0 +1,294 @@
+"""A report's words as plain sections, which the page and an HL7 message both print.
+
+They are for whoever receives the report, so none of them advises the software's user.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+from xcyt.archive.report import Report, Stamp
+from xcyt.archive.signature import disagrees
+from xcyt.assessment import Assessment, Diagnosis
+from xcyt.assessment.wording import SYNTHETIC, caution_for_recipient, for_recipient
+from xcyt.case import (
+    Adequacy,
+    BiRads,
+    Category,
+    Confirmation,
+    Details,
+    Examination,
+    Findings,
+    Narrative,
+    Specimen,
+)
+from xcyt.tables.dates import day, moment
+from xcyt.tables.numbers import percent, percent_range
+from xcyt.workflows.triple_test import Discordance, discordance
+
+CATEGORIES = {category: category.capitalize() for category in Category} | {
+    Category.SUSPICIOUS: "Suspicious of malignancy"
+}
+SPECIMENS = {Specimen.BREAST: "Breast", Specimen.AXILLARY_NODE: "Axillary lymph node"}
+EXAMINATIONS = {each: each.capitalize() for each in Examination}
+IMAGING = {
+    category: f"BI-RADS {category}, {words}"
+    for category, words in {
+        BiRads.INCOMPLETE: "incomplete",
+        BiRads.NEGATIVE: "negative",
+        BiRads.BENIGN: "benign",
+        BiRads.PROBABLY_BENIGN: "probably benign",
+        BiRads.SUSPICIOUS: "suspicious",
+        BiRads.LOW_SUSPICION: "low suspicion",
+        BiRads.MODERATE_SUSPICION: "moderate suspicion",
+        BiRads.HIGH_SUSPICION: "high suspicion",
+        BiRads.HIGHLY_SUGGESTIVE: "highly suggestive",
+        BiRads.KNOWN_CANCER: "known cancer",
+    }.items()
+}
+CONFIRMATIONS = {
+    Confirmation.NOTHING: "Not confirmed",
+    Confirmation.IN_SITU: "In situ",
+    Confirmation.INVASIVE: "Invasive, non-metastatic",
+    Confirmation.SPREAD: "Spread to other organs",
+    Confirmation.CANCER: "Confirmed",
+}
+_WITHDRAWN = {
+    Stamp.VOID: "This report has been voided. Do not act on it.",
+    Stamp.SUPERSEDED: "A later, amended report replaces this one. Do not act on it.",
+}
+
+
+class Part(StrEnum):
+    """What a section is, in the order of a report. Only `ADDENDUM` can come more than once."""
+
+    WITHDRAWN = auto()
+    AMENDMENT = auto()
+    SPECIMEN = auto()
+    TAKEN = auto()
+    RECEIVED = auto()
+    REQUESTER = auto()
+    PREPARATION = auto()
+    EXAMINATION = auto()
+    IMAGING = auto()
+    HISTORY = auto()
+    CATEGORY = auto()
+    TRIPLE_TEST = auto()
+    ADEQUACY = auto()
+    DESCRIPTION = auto()
+    ANCILLARY_TESTS = auto()
+    CONCLUSION = auto()
+    RECOMMENDATION = auto()
+    NOTES = auto()
+    SURGICAL_FINDINGS = auto()
+    SIGNATURE = auto()
+    ADDENDUM = auto()
+    IMAGE_ANALYSIS = auto()
+    VISUAL_GRADING = auto()
+
+
+@dataclass(frozen=True)
+class Section:
+    """`text` is plain, may have several lines, and is never empty."""
+
+    part: Part
+    heading: str
+    text: str
+
+
+def report_sections(report: Report) -> list[Section]:
+    """All that a report says below the patient's name, in order. Blank sections are left out."""
+    case = report.case
+    conflict = discordance(case.details, case.category)
+    sections = [
+        Section(Part.WITHDRAWN, "Withdrawn", _WITHDRAWN.get(report.stamp, "")),
+        Section(Part.AMENDMENT, "Amended report", _amendment(report)),
+        *_clinicians(case.details, case.narrative, case.findings, case.category),
+        Section(Part.TRIPLE_TEST, "Triple test", triple_test(conflict, case.details)),
+        Section(Part.SIGNATURE, "Signature", _signature(report)),
+        *(
+            Section(
+                Part.ADDENDUM,
+                f"Addendum {number}",
+                f"{each.text}\nSigned by {each.author}, {moment(each.time)}",
+            )
+            for number, each in enumerate(report.addenda, 1)
+        ),
+        Section(Part.IMAGE_ANALYSIS, "Image analysis", "\n".join(_image_analysis(report))),
+        Section(Part.VISUAL_GRADING, "Visual grading", "\n".join(_visual_grading(report))),
+    ]
+    order = list(Part)
+    return sorted((each for each in sections if each.text), key=lambda each: order.index(each.part))
+
+
+def triple_test(conflict: Discordance | None, details: Details) -> str:
+    """A discordant triple test in words; empty for None."""
+    if conflict is None:
+        return ""
+    against = [f"the examination is {details.examination}"] * conflict.examination
+    against += [f"the imaging is BI-RADS {details.imaging}"] * conflict.imaging
+    advice = (
+        "Confirm it by core biopsy before treatment."
+        if conflict.category is Category.MALIGNANT
+        else "This aspirate does not exclude cancer, and further sampling is advised."
+    )
+    return f"Discordant: the cytology is {conflict.category}, but {' and '.join(against)}. {advice}"
+
+
+def finding_rows(findings: Findings) -> list[tuple[str, str]]:
+    """Labels and values: what is confirmed, size and nodes, and whichever others are known."""
+    size, nodes, age = findings.tumour_size_cm, findings.positive_nodes, findings.age_years
+    receptors = [
+        f"{name} {'positive' if positive else 'negative'}"
+        for name, positive in (("ER", findings.er), ("PR", findings.pr))
+        if positive is not None
+    ]
+    rows = [
+        ("Cancer", CONFIRMATIONS[findings.confirmed]),
+        ("Tumour size", "Not known" if size is None else f"{size:g} cm"),
+        ("Positive nodes", "Not known" if nodes is None else str(nodes)),
+        ("Grade", str(findings.grade or "")),
+        ("Receptors", ", ".join(receptors)),
+        ("Age", f"{age:g} years" if age else ""),
+    ]
+    return [(label, value) for label, value in rows if value]
+
+
+def _clinicians(
+    details: Details, narrative: Narrative, findings: Findings, category: Category | None
+) -> list[Section]:
+    """The sections that people have filled in, with the blank ones."""
+    specimen = (f"{SPECIMENS[details.specimen]} fine-needle aspirate", details.side, details.site)
+    surgical = [row for row in finding_rows(findings) if row not in finding_rows(Findings())]
+    adequacy = narrative.adequacy
+    if adequacy is None and category is Category.INSUFFICIENT:
+        adequacy = Adequacy.INADEQUATE
+    return [
+        Section(Part.SPECIMEN, "Specimen", _joined(*specimen)),
+        Section(Part.TAKEN, "Taken", day(details.taken_on)),
+        Section(Part.RECEIVED, "Received", day(details.received_on)),
+        Section(Part.REQUESTER, "Requested by", details.requester),
+        Section(Part.PREPARATION, "Preparation", _joined(details.stain, details.fixation)),
+        Section(Part.EXAMINATION, "Examination", (details.examination or "").capitalize()),
+        Section(Part.IMAGING, "Imaging", IMAGING[details.imaging] if details.imaging else ""),
+        Section(Part.HISTORY, "Clinical history", details.history.strip()),
+        Section(
+            Part.CATEGORY, "Yokohama category", CATEGORIES[category] if category else "Not chosen"
+        ),
+        Section(
+            Part.ADEQUACY,
+            "Adequacy",
+            _joined((adequacy or "").capitalize(), narrative.adequacy_reason, between=": "),
+        ),
+        Section(Part.DESCRIPTION, "Description", narrative.description.strip()),
+        Section(Part.ANCILLARY_TESTS, "Ancillary tests", narrative.ancillary_tests.strip()),
+        Section(Part.CONCLUSION, "Conclusion", narrative.conclusion.strip()),
+        Section(Part.RECOMMENDATION, "Recommendation", narrative.recommendation.strip()),
+        Section(Part.NOTES, "Notes", details.notes.strip()),
+        Section(Part.SURGICAL_FINDINGS, "Surgical findings", "; ".join(map(": ".join, surgical))),
+    ]
+
+
+def _joined(*parts: str, between: str = ", ") -> str:
+    return between.join(filter(None, map(str.strip, parts)))
+
+
+def _signature(report: Report) -> str:
+    if (signature := report.signature) is None:
+        return "Not signed"
+    drafted = f"Drafted by {signature.drafted_by}" if signature.drafted_by else ""
+    return _joined(f"Signed by {signature.signer}", moment(signature.time), drafted, between="\n")
+
+
+def _amendment(report: Report) -> str:
+    signature = report.signature
+    if signature is None or signature.version == 1:
+        return ""
+    signed = f", signed on {day(report.earlier.signature.time)}" if report.earlier else ""
+    replaces = f"This replaces version {signature.version - 1}{signed}. Reason: {signature.reason}"
+    return "\n".join([replaces, *changes(report)])
+
+
+def changes(report: Report) -> list[str]:
+    """A line for each thing in which an amended report differs from the one before it."""
+    if report.earlier is None:
+        return []
+    case, then, signed = report.case, report.earlier.content, report.earlier.signature
+    old = _clinicians(then.details, then.narrative, then.findings, signed.category)
+    new = _clinicians(case.details, case.narrative, case.findings, case.category)
+    pairs = [(was.heading, was.text, now.text) for was, now in zip(old, new, strict=True)]
+    pairs.sort(key=lambda pair: pair[0] != "Yokohama category")
+    pairs += [
+        ("Accession", then.details.accession, case.details.accession),
+        ("Image analysis", _brief(signed.assessment), _brief(report.assessment)),
+    ]
+    lines = [
+        f"{heading}: previously {' '.join(was.split())}" if was else f"{heading}: added"
+        for heading, was, now in pairs
+        if was != now
+    ]
+    # The earlier name may be another patient's, which this one's report must not carry.
+    who = {"patient_name": "name", "patient_id": "ID", "birth_date": "date of birth", "sex": "sex"}
+    if corrected := [
+        words
+        for name, words in who.items()
+        if getattr(then.details, name) != getattr(case.details, name)
+    ]:
+        lines.append(f"Patient’s {', '.join(corrected)}: corrected")
+    return lines
+
+
+def _brief(assessment: Assessment) -> str:
+    if diagnosis := assessment.diagnosis:
+        return f"{diagnosis.call}, {percent(diagnosis.probability)}"
+    return "no probability" if assessment.fields else ""
+
+
+def _image_analysis(report: Report) -> Iterator[str]:
+    """The first line is the call, or that there is none."""
+    assessment, diagnosis = report.assessment, report.assessment.diagnosis
+    if not report.case.fields:
+        return
+    if diagnosis is None:
+        yield "No probability"
+        yield for_recipient(assessment.why)
+    else:
+        yield from _verdict(diagnosis, report, f" from {assessment.nuclei_in_statistics:,} nuclei")
+    if sizes := assessment.sizes:
+        about = "about " * sizes.approximate
+        yield (
+            f"Nuclear diameter: mean {about}{sizes.mean_um:.1f} µm, SD {sizes.sd_um:.1f} µm, "
+            f"largest {sizes.largest_um:.1f} µm."
+        )
+    yield from map(caution_for_recipient, assessment.cautions)
+    if not (report.signature or report.case.reviewed):
+        yield "The outlines have not been reviewed."
+    if report.case.synthetic:
+        yield SYNTHETIC
+
+
+def _visual_grading(report: Report) -> Iterator[str]:
+    if visual := report.assessment.visual:
+        yield from _verdict(visual, report, " from nine features graded by eye")
+        if report.assessment.disagreement:
+            yield "The measured nuclei give the opposite call."
+
+
+def _verdict(diagnosis: Diagnosis, report: Report, basis: str) -> Iterator[str]:
+    yield diagnosis.call.capitalize()
+    yield f"Probability of malignancy {percent(diagnosis.probability)}"
+    yield f"90% interval {percent_range(diagnosis.interval)},{basis}, with equal priors."
+    if diagnosis.why:
+        yield for_recipient(diagnosis.why)
+    elif diagnosis.straddles:
+        yield "The interval reaches both sides of 50%."
+    if adjusted := diagnosis.adjusted:
+        yield (
+            f"With a pre-test probability of {100 * adjusted.prior:.4g}%, it is "
+            f"{percent(adjusted.probability)} (interval {percent_range(adjusted.interval)})."
+        )
+    category = report.case.category
+    if category is Category.INSUFFICIENT:
+        yield "The smear was judged insufficient, so these figures should not be relied on."
+    elif category and disagrees(category, diagnosis.call):
+        yield f"This differs from the category, {category}, which is the result of this report."
