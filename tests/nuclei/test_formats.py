@@ -75,7 +75,7 @@ def test_a_round_trip_moves_no_point_by_a_hundredth_of_a_pixel(
 @pytest.mark.parametrize("name", ["a.geojson", "RoiSet.zip"])
 def test_nuclei_that_were_left_out_come_back_left_out(name, tmp_path):
     reasons = [None, *(each for each in Exclusion if each is not Exclusion.CELL_TYPE)]
-    nuclei = [Nucleus(outline=circle(20 + 30 * i, 50), excluded=r) for i, r in enumerate(reasons)]
+    nuclei = [Nucleus(outline=circle(20 + 26 * i, 50), excluded=r) for i, r in enumerate(reasons)]
     write_outlines(tmp_path / name, nuclei, FIELD)
     write_outlines(tmp_path / name, nuclei, FIELD)
     imported = read_outlines(tmp_path / name, FIELD)

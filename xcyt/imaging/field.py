@@ -7,13 +7,24 @@ from xcyt.arrays import Pixels
 
 @dataclass(frozen=True, kw_only=True)
 class SlideRegion:
-    """Where on a whole slide a field was cut, in the slide's full-resolution pixels."""
+    """Where on a whole slide a field was cut, in the slide's full-resolution pixels.
+
+    Attributes:
+        rank: Of the group that it frames, if a scan chose it; None if a person did.
+    """
 
     slide: str
     x: int
     y: int
     width: int
     height: int
+    rank: int | None = None
+
+    def overlaps(self, other: "SlideRegion") -> bool:
+        """Whether the two share pixels of one slide."""
+        across = self.x < other.x + other.width and other.x < self.x + self.width
+        down = self.y < other.y + other.height and other.y < self.y + self.height
+        return self.slide == other.slide and across and down
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -73,6 +73,7 @@ class Exclusion(StrEnum):
     CELL_TYPE = "another cell type"
     MARKED = "under text or a mark"
     REPEATED = "counted in another field"
+    OTHER_GROUP = "in another group"
 
     @property
     def final(self) -> bool:

@@ -26,6 +26,7 @@ from xcyt.nuclei.repeats import CountedNuclei, without_repeats
 from xcyt.nuclei.snake import refine
 from xcyt.progress import Progress
 from xcyt.statistics.labels import yes_or_no
+from xcyt.workflows.scan import Group, Scan, group_field
 from xcyt.workflows.slide_fields import suggest_fields
 
 Outlines = Sequence[Nucleus | ArrayLike]
@@ -134,6 +135,17 @@ def with_new_field(case: Case, field: Field) -> Case:
                 "nuclei would count twice."
             )
     return with_field(case, field)
+
+
+def with_group(case: Case, slide: Slide, scan: Scan, group: Group) -> Case:
+    """The case with a group of a complete scan as its last field. No nucleus counts twice.
+
+    Raises:
+        InputError: The scan is unfinished, or the slide contradicts the case's profile.
+    """
+    if not scan.complete:
+        raise InputError("Groups can be accepted once the scan has finished and ranked them all")
+    return with_field(case, *group_field(slide, scan, group, case.fields))
 
 
 def with_profile(case: Case, profile: Profile | None) -> Case:

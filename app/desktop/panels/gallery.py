@@ -53,6 +53,7 @@ _SHORT_REASON = {
     Exclusion.UNSURE: "doubtful",
     Exclusion.MARKED: "under ink",
     Exclusion.REPEATED: "repeated",
+    Exclusion.OTHER_GROUP: "other group",
 }
 
 

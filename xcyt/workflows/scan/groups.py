@@ -1,0 +1,150 @@
+"""Gathers a slide's epithelial nuclei into groups, and ranks them by atypia."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import overload
+
+import numpy as np
+import shapely
+
+from xcyt.arrays import Floats, Ints
+from xcyt.imaging.field import SlideRegion
+from xcyt.workflows.scan.atypia import group_atypia
+from xcyt.workflows.scan.nuclei import SlideNuclei
+
+_TOUCHING = 2.0
+"""Two cells cohere if their nuclei's centres are within so many of their mean diameter."""
+_MOST_NUCLEI = 48
+_AT_ONCE = 20_000
+
+# In diameters of the slide's usual nucleus.
+_WIDEST = 24
+_MARGIN = 2
+_LEAST_SIDE = 10
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Group:
+    """Epithelial cells that cohere, or one that lies alone. A large sheet is several groups.
+
+    Attributes:
+        rank: 1 for the most atypical of the slide.
+        region: A frame round it, which may overlap another group's.
+        members: Indices into the scan's nuclei. No nucleus is in two groups.
+        counted: How many of them count.
+        atypia: What it is ranked by. Under about 3 it is like the rest of the slide.
+        diameter_px: The mean of its nuclei.
+    """
+
+    rank: int
+    region: SlideRegion
+    members: Ints
+    counted: int
+    atypia: float
+    diameter_px: float
+
+
+class Groups(Sequence[Group]):
+    """The groups in which a nucleus counts, most atypical first. Each is made when asked for.
+
+    Attributes:
+        ranks: For each nucleus of the scan, the rank of its group; 0 if it is in none.
+        scores: Each group's `atypia`.
+    """
+
+    def __init__(
+        self, nuclei: SlideNuclei, atypia: Floats, clusters: Ints, whole: SlideRegion
+    ) -> None:
+        self._nuclei, self._whole = nuclei, whole
+        members = np.flatnonzero(clusters >= 0)
+        self._usual_px = float(np.median(nuclei.diameters[members])) if len(members) else 0.0
+        labels = _divided(clusters[members], nuclei.centres[members], _WIDEST * self._usual_px)
+        count = int(labels.max(initial=-1)) + 1
+        scores = group_atypia(atypia[members], labels, count)
+        usable = np.flatnonzero(np.bincount(labels, nuclei.counted[members], count))
+        ranked = usable[np.argsort(-scores[usable], kind="stable")]
+        self.scores = scores[ranked]
+        rank_of = np.zeros(count, np.intp)
+        rank_of[ranked] = np.arange(1, len(ranked) + 1)
+        self.ranks: Ints = np.zeros(len(nuclei), np.intp)
+        self.ranks[members] = rank_of[labels]
+        self._by_rank = np.argsort(self.ranks, kind="stable")
+        self._ends = np.bincount(self.ranks, minlength=1).cumsum()
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    @overload
+    def __getitem__(self, at: int) -> Group: ...
+    @overload
+    def __getitem__(self, at: slice) -> list[Group]: ...
+    def __getitem__(self, at: int | slice) -> Group | list[Group]:
+        places = range(len(self))[at]
+        return self._group(places) if isinstance(places, int) else list(map(self._group, places))
+
+    def _group(self, at: int) -> Group:
+        members = self._by_rank[self._ends[at] : self._ends[at + 1]]
+        return Group(
+            rank=at + 1,
+            region=self._frame(self._nuclei.outlines(members).reshape(-1, 2)),
+            members=members,
+            counted=int(self._nuclei.counted[members].sum()),
+            atypia=float(self.scores[at]),
+            diameter_px=float(self._nuclei.diameters[members].mean()),
+        )
+
+    def _frame(self, points: Floats) -> SlideRegion:
+        whole, low, high = self._whole, points.min(axis=0), points.max(axis=0)
+        extent = np.array([whole.width, whole.height])
+        wanted = np.maximum(high - low + 2 * _MARGIN * self._usual_px, _LEAST_SIDE * self._usual_px)
+        size = np.minimum(wanted.round(), extent)
+        corner = ((low + high - size) / 2).round().clip(0, extent - size)
+        x, y, width, height = map(int, (*corner, *size))
+        return SlideRegion(slide=whole.slide, x=x, y=y, width=width, height=height)
+
+
+def cohering(nuclei: SlideNuclei) -> Ints:
+    """For each nucleus, the number of its whole cluster of epithelial cells, or -1."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    members = np.flatnonzero(nuclei.epithelial)
+    pairs = _touching(nuclei.centres[members], nuclei.diameters[members].astype(float))
+    links = coo_array((np.ones(pairs.shape[1], bool), pairs), shape=(len(members),) * 2)
+    clusters = np.full(len(nuclei), -1)
+    clusters[members] = connected_components(links, directed=False)[1]
+    return clusters
+
+
+def _touching(centres: Floats, diameters: Floats) -> Ints:
+    """(2, pairs) indices. Each nucleus looks as far as its own size allows, for smaller ones."""
+    points = shapely.points(centres)
+    tree, found = shapely.STRtree(points), [np.empty((2, 0), np.intp)]
+    for first in range(0, len(points), _AT_ONCE):
+        part = slice(first, first + _AT_ONCE)
+        reach = _TOUCHING * diameters[part, None]
+        pairs = tree.query(shapely.box(*(centres[part] - reach).T, *(centres[part] + reach).T))
+        pairs[0] += first
+        apart = np.hypot(*(centres[pairs[0]] - centres[pairs[1]]).T)
+        found.append(pairs[:, apart < _TOUCHING * diameters[pairs].mean(axis=0)])
+    return np.hstack(found)
+
+
+def _divided(clusters: Ints, centres: Floats, widest_px: float) -> Ints:
+    """New labels, by which each cluster is halved across its length until it suits one field."""
+    labels = clusters.copy()
+    while len(labels):
+        sizes = np.bincount(labels)
+        low, high = np.full((len(sizes), 2), np.inf), np.zeros((len(sizes), 2))
+        np.minimum.at(low, labels, centres)
+        np.maximum.at(high, labels, centres)
+        too_large = (sizes > _MOST_NUCLEI) | ((high - low).max(axis=1) > widest_px)
+        if not too_large.any():
+            break
+        members = np.flatnonzero(too_large[labels])
+        own = labels[members]
+        order = np.lexsort((centres[members, (high - low).argmax(axis=1)[own]], own))
+        members, own = members[order], own[order]
+        far_half = np.arange(len(own)) - np.searchsorted(own, own) >= sizes[own] // 2
+        labels[members[far_half]] = (len(sizes) + too_large.cumsum() - 1)[own[far_half]]
+    return labels
