@@ -38,7 +38,7 @@ def timings() -> Iterator[Timing]:
             yield Timing(
                 work=f"Detecting a {size} field",
                 value=ours,
-                target=theirs / 3 if peer == "CellProfiler" else None,
+                target=theirs / (3 if peer == "CellProfiler" else 2),
                 peer=peer,
                 peer_value=theirs,
             )

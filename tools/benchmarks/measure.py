@@ -63,15 +63,15 @@ def _thousand(trial: Trial, size: str) -> Iterator[Timing]:
     properties = ("area", "perimeter", "solidity", "intensity_std")
     peer = milliseconds(partial(regionprops_table, labels, grey, properties), repeats=3)
     resampled = replace(trial.field, cohort_px_per_px=0.9)
-    for work, run, target in (
-        ("Ten features of {}, from contours", partial(_from_contours, trial), peer / 2),
-        ("Measure {}, protocol included", partial(measure, trial.field, trial.reference), peer),
-        ("Measure {} at another scale", partial(measure, resampled, trial.reference), peer),
+    for work, run in (
+        ("Ten features of {}, from contours", partial(_from_contours, trial)),
+        ("Measure {}, protocol included", partial(measure, trial.field, trial.reference)),
+        ("Measure {} at another scale", partial(measure, resampled, trial.reference)),
     ):
         yield Timing(
             work=work.format(f"1,000 {size} nuclei"),
             value=milliseconds(run, repeats=3),
-            target=target,
+            target=peer / 2,
             peer="regionprops_table",
             peer_value=peer,
         )

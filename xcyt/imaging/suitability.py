@@ -46,7 +46,7 @@ def _too_coarse(um_per_px: float | None) -> str | None:
 def _fault(pixels: Pixels) -> str | None:
     small = shrunk(pixels, 512)
     middle = shrunk(_lit_middle(small), 170).astype(np.float32)
-    if _is_dark_field(small) and _is_dark_field(middle):
+    if _is_dark_field(middle) and _is_dark_field(small):
         return (
             "has a dark background, as fluorescence has. "
             "Use a well-lit, bright-field picture of a stained smear."

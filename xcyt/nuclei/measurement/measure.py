@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import cv2
@@ -24,7 +25,10 @@ _MOST_ON_EDGE = 1 / 5
 _LEAST_WIDTH_PX = 6
 _MOST_PICTURE_PX = 1024
 
-_BATCH_ROWS = 4096
+_BATCH_ROWS = 8192
+_NUCLEI_A_THREAD = 200
+_MOST_THREADS = 3
+"""More would only wait for Python's lock."""
 
 
 def measure(field: Field, outlines: Sequence[ArrayLike]) -> NDArray[np.void]:
@@ -86,13 +90,28 @@ def single_runs(field: Field, rings: Rings) -> Floats:
     usable &= _plausible(rings, sides)
 
     values = np.full((len(rings), protocol.STARTS, len(FEATURES)), np.nan)
-    for side in set(sides[usable].tolist()):
-        alike = np.flatnonzero(usable & (sides == side))
-        middle = complex(side, side) / 2
-        for batch in np.array_split(alike, math.ceil(len(alike) / (_BATCH_ROWS // side))):
-            pictures = [_picture(field, corner, side, scale) for corner in middles[batch] - middle]
-            values[batch] = protocol.run(np.stack(pictures), rings[batch] + middle)
+
+    def pictures(alike: Ints) -> Floats32:
+        side = sides.item(alike[0])
+        corners = middles[alike] - complex(side, side) / 2
+        return np.stack([_picture(field, corner, side, scale) for corner in corners])
+
+    def run(batch: Ints) -> None:
+        stacks = [pictures(alike) for alike in _runs_of(batch, sides[batch])]
+        values[batch] = protocol.run(stacks, rings[batch] + (0.5 + 0.5j) * sides[batch, None])
+
+    by_size = np.flatnonzero(usable)[sides[usable].argsort(kind="stable")]
+    batches = _runs_of(by_size, sides[by_size].cumsum() // _BATCH_ROWS)
+    # A process that is one of many has told OpenCV to keep to one core.
+    threads = min(cv2.getNumThreads(), _MOST_THREADS, 1 + len(by_size) // _NUCLEI_A_THREAD)
+    with ThreadPoolExecutor(threads) as pool:
+        list((pool.map if threads > 1 else map)(run, batches))
     return values
+
+
+def _runs_of(items: Ints, keys: Ints) -> list[Ints]:
+    """The items, cut wherever their key changes."""
+    return np.split(items, np.flatnonzero(np.diff(keys)) + 1) if len(items) else []
 
 
 def _rings(outlines: Sequence[ArrayLike]) -> Rings:

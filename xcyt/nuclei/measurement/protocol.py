@@ -4,12 +4,11 @@ The cohort's shape features describe the contour that this snake left, whole-pix
 all (Street, Wolberg and Mangasarian, Proc. SPIE 1905, 1993; Williams and Shah, 1992). One run is
 noisy, so each nucleus gets several, on pixel grids that are shifted against each other.
 
-Everything here is in the cohort's pixels. The pictures are (m, side, side) grey values with one
-nucleus each, at least `MARGIN_PX` from every border; a nucleus's result does not depend on the
-others.
+Everything here is in the cohort's pixels. A picture is a square of grey values with one nucleus,
+at least `MARGIN_PX` from every border; a nucleus's result does not depend on the others.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import cv2
 import numpy as np
@@ -48,7 +47,11 @@ _FAINTEST_EDGE = 2.0
 """Grey levels a pixel. Less than this across a neighbourhood is noise, and is not scaled up."""
 
 _Points = NDArray[np.complex64]
-_MOVES = np.array([0, 1, 1j, -1, -1j, 1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j], np.complex64)[:, None]
+_STEPS = np.array([0, 1, -1], np.float32)[:, None]
+_MOVES = (_STEPS.T + 1j * _STEPS).ravel()
+_PREFERENCE = np.array([8, 7, 5, 6, 3, 2, 4, 0, 1], np.uint8)[:, None]
+"""Among moves of equal energy: to stay, then to go along an axis, then across a corner."""
+_BY_PREFERENCE = _MOVES[_PREFERENCE[:, 0].argsort()]
 
 # What differs between the starts is spread evenly by incommensurate steps. The grids' shifts are
 # binary fractions, so that positions are exact in single precision.
@@ -60,19 +63,47 @@ _GRIDS = (
 ) / 32
 
 
-def run(pictures: Floats32, rings: Rings) -> Floats:
+class _Edges:
+    """Every picture's response, one below another, so that all are read at once.
+
+    Attributes:
+        origins: What to add to a point in each picture, to give its place among them all.
+    """
+
+    def __init__(self, stacks: Sequence[Floats32]) -> None:
+        sides = np.concatenate([[stack.shape[1]] * len(stack) for stack in stacks])
+        self.origins: _Points = (1j * (sides.cumsum() - sides) - (0.5 + 0.5j)).astype(np.complex64)
+        self._column = np.zeros((sides.sum(), sides.max()), np.float32)
+        top = 0
+        for stack in stacks:
+            rows = stack.reshape(-1, stack.shape[1])
+            self._column[top : top + len(rows), : stack.shape[1]] = rows
+            top += len(rows)
+
+    def at(self, places: _Points) -> Floats32:
+        """The response at (rows, columns) of places."""
+        pairs = places.view(np.float32).reshape(*places.shape, 2)
+        return np.asarray(cv2.remap(self._column, pairs, None, cv2.INTER_LINEAR))
+
+
+def run(stacks: Sequence[Floats32], rings: Rings) -> Floats:
     """The (m, STARTS, features) values that each start gives the nuclei that the rings outline.
 
     They are NaN where a snake collapsed, as it can on a speck or a sliver.
+
+    Args:
+        stacks: The m pictures in the rings' order, as a (count, side, side) array for each size.
     """
     least_areas = np.repeat(_COLLAPSED * geometry.signed_areas(rings), STARTS)
     centres = geometry.centres(rings)
-    edges = _radial_edges(pictures, centres)
+    cuts = np.cumsum([len(stack) for stack in stacks[:-1]], dtype=np.intp)
+    edges = _Edges(list(map(_radial_edges, stacks, np.split(centres, cuts))))
     rings = _centred(edges, rings)
     points, counts = _starts(rings)
     _converge(edges, centres, points, counts)
     runs = np.full((len(counts), len(FEATURES)), np.nan)
-    of_pixels = pixel_features(pictures, rings)
+    parts = list(map(pixel_features, stacks, np.split(rings, cuts)))
+    of_pixels = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     for alike, contours in _by_count(points, counts):
         sound = geometry.signed_areas(contours) > least_areas[alike]
         values = {name: each[alike[sound] // STARTS] for name, each in of_pixels.items()}
@@ -84,25 +115,21 @@ def run(pictures: Floats32, rings: Rings) -> Floats:
 def _radial_edges(pictures: Floats32, centres: Rings) -> Floats32:
     """The Sobel response along the radius, positive where it is darker inside."""
     side = pictures.shape[1]
+    rows = pictures.reshape(-1, side)
     along_x, along_y = (
-        cv2.Sobel(pictures.reshape(-1, side), -1, dx, dy, scale=1 / 8).reshape(pictures.shape)
+        np.asarray(cv2.Sobel(rows, -1, dx, dy, scale=1 / 8), np.float32).reshape(pictures.shape)
         for dx, dy in ((1, 0), (0, 1))
     )
     across = np.arange(side) + 0.5
     x = (across - centres.real[:, None]).astype(np.float32)[:, None, :]
     y = (across - centres.imag[:, None]).astype(np.float32)[:, :, None]
-    return np.asarray((along_x * x + along_y * y) / np.sqrt(x * x + (y * y + 1e-6)))
+    along_x *= x
+    along_x += np.multiply(along_y, y, out=along_y)
+    along_x /= np.sqrt(np.add(x * x, y * y + 1e-6, out=along_y), out=along_y)
+    return np.asarray(along_x)
 
 
-def _read(edges: Floats32, nuclei: Ints, points: _Points) -> Floats32:
-    """The response at (rows, columns) of points, each in the picture of its nucleus."""
-    side = edges.shape[1]
-    stacked = points + (1j * side * nuclei - (0.5 + 0.5j)).astype(np.complex64)
-    places = stacked.view(np.float32).reshape(*points.shape, 2)
-    return np.asarray(cv2.remap(edges.reshape(-1, side), places, None, cv2.INTER_LINEAR))
-
-
-def _centred(edges: Floats32, rings: Rings) -> Rings:
+def _centred(edges: _Edges, rings: Rings) -> Rings:
     """Each ring swollen, shrunk or shifted as a whole onto the strongest edge near it.
 
     The greedy snake sees only a pixel ahead, and would keep a third of any offset in its start.
@@ -111,7 +138,7 @@ def _centred(edges: Floats32, rings: Rings) -> Rings:
     offsets = np.arange(-_CENTRING_PX, _CENTRING_PX + 1)
     probes = rings[:, None, ::2] + offsets[:, None] * outward[:, None, ::2]
     exact = (np.round(probes * 32) / 32).astype(np.complex64).reshape(len(rings), -1)
-    read = _read(edges, np.arange(len(rings))[:, None], exact).reshape(probes.shape)
+    read = edges.at(exact + edges.origins[:, None]).reshape(probes.shape)
     response = geometry.smoothed(read.astype(np.complex128), 1).real
     typical = np.abs(response).mean(axis=(1, 2), keepdims=True) + _FAINTEST_EDGE / 4
     weights = np.exp(_CENTRING_SHARPNESS * response / typical)
@@ -140,7 +167,7 @@ def _starts(rings: Rings) -> tuple[_Points, Ints]:
     return (np.round(points - grid) + grid).astype(np.complex64), counts
 
 
-def _converge(edges: Floats32, centres: Rings, points: _Points, counts: Ints) -> None:
+def _converge(edges: _Edges, centres: Rings, points: _Points, counts: Ints) -> None:
     """Move each point, in place, to the neighbouring pixel of least energy, sweep after sweep.
 
     Odd and even points take turns, so that all the snakes move at once and no point moves while
@@ -151,7 +178,7 @@ def _converge(edges: Floats32, centres: Rings, points: _Points, counts: Ints) ->
     ahead, behind = np.arange(len(points)) + 1, np.arange(len(points)) - 1
     ahead[last], behind[first] = first, last
     nucleus = np.repeat(np.arange(len(counts)) // STARTS, counts)
-    centre = centres.astype(np.complex64)[nucleus]
+    centre, origin = centres.astype(np.complex64)[nucleus], edges.origins[nucleus]
     radii = np.abs(points - centre)
     spacing = np.repeat(np.add.reduceat(np.abs(points - points[behind]), first) / counts, counts)
     spacing = spacing.astype(np.float32)
@@ -160,23 +187,35 @@ def _converge(edges: Floats32, centres: Rings, points: _Points, counts: Ints) ->
         looking = 2 * np.flatnonzero(restless[parity::2]) + parity
         if not len(looking):
             continue
-        before, after = behind[looking], ahead[looking]
-        tried = points[looking] + _MOVES
-        radius = np.abs(tried - centre[looking])
-        continuity = np.abs(np.abs(tried - points[before]) - spacing[looking])
-        curvature = np.abs(radius - (radii[before] + radii[after]) / 2)
-        image = _scaled(_read(edges, nucleus[looking], tried), _FAINTEST_EDGE)
-        best = (_scaled(continuity) + _scaled(curvature) - _IMAGE_WEIGHT * image).argmin(axis=0)
-        moved = np.flatnonzero(best)
-        points[looking[moved]] = tried[best[moved], moved]
-        radii[looking[moved]] = radius[best[moved], moved]
-        restless[looking] = best != 0
-        restless[before[moved]] = restless[after[moved]] = True
+        restless[parity::2] = False
+        here, before, after = points[looking], behind[looking], ahead[looking]
+        continuity = _misfit(here - points[before], spacing[looking])
+        curvature = _misfit(here - centre[looking], (radii[before] + radii[after]) / 2)
+        image = edges.at(here + origin[looking] + _MOVES[:, None])
+        energy = _scaled(continuity)
+        energy += _scaled(curvature)
+        energy -= _scaled(image, _FAINTEST_EDGE, _IMAGE_WEIGHT)
+        best = ((energy == energy.min(axis=0)).view(np.uint8) * _PREFERENCE).max(axis=0)
+        moving = np.flatnonzero(best != _PREFERENCE[0])
+        moved = looking[moving]
+        points[moved] = now = here[moving] + _BY_PREFERENCE.take(best[moving])
+        radii[moved] = np.abs(now - centre[moved])
+        restless[moved] = restless[before[moving]] = restless[after[moving]] = True
 
 
-def _scaled(energy: Floats32, least_range: float = 1e-3) -> Floats32:
-    """A term of the energy, brought to a range of 1 within each neighbourhood."""
-    return np.asarray(energy / np.maximum(np.ptp(energy, axis=0), least_range))
+def _misfit(offsets: _Points, length: NDArray[np.floating]) -> Floats32:
+    """(moves, n): how far each offset would be from its `length` after each of the moves."""
+    x, y = offsets.real.copy() + _STEPS, offsets.imag.copy() + _STEPS
+    misfit = (np.square(y)[:, None] + np.square(x)).reshape(len(_MOVES), -1)
+    np.sqrt(misfit, out=misfit)
+    misfit -= length
+    return np.asarray(np.abs(misfit, out=misfit))
+
+
+def _scaled(energy: Floats32, least_range: float = 1e-3, weight: float = 1) -> Floats32:
+    """A term of the energy, brought in place to a range of `weight` within each neighbourhood."""
+    energy *= weight / np.maximum(energy.max(axis=0) - energy.min(axis=0), least_range)
+    return energy
 
 
 def _by_count(points: _Points, counts: Ints) -> Iterator[tuple[Ints, Rings]]:
