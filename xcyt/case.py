@@ -224,6 +224,22 @@ class Findings:
             )
 
 
+@dataclass(frozen=True, kw_only=True)
+class CaseSlide:
+    """A whole slide of a case. Its file stays where it is.
+
+    Attributes:
+        key: `Slide.key`, by which the file is known wherever it has moved.
+        name: Of its file. Like the `path` that it was opened from, this may name the patient.
+        rejected: The middle of each group of nuclei that the clinician turned down, as x and y.
+    """
+
+    key: str
+    name: str
+    path: str = ""
+    rejected: tuple[tuple[int, int], ...] = ()
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class OutlinedField:
     """A field of a case, with its nuclei.
@@ -231,12 +247,14 @@ class OutlinedField:
     Attributes:
         deleted: Outlines that a person removed, which detection must not bring back.
         profile: Its microscope's, where that differs from the case's.
+        slide: The key of the case's slide on which its field's `region` lies, if any.
     """
 
     field: Field
     nuclei: tuple[Nucleus, ...] = ()
     deleted: tuple[Outline, ...] = ()
     profile: Profile | None = None
+    slide: str = ""
     id: str = dataclasses.field(default_factory=lambda: token_hex(8))
 
     def with_nuclei(self, nuclei: Iterable[Nucleus], deleted: Iterable[Outline] = ()) -> Self:
@@ -255,6 +273,7 @@ class Case:
 
     id: str = dataclasses.field(default_factory=lambda: token_hex(16))
     fields: tuple[OutlinedField, ...] = ()
+    slides: tuple[CaseSlide, ...] = ()
     profile: Profile | None = None
     details: Details = Details()
     narrative: Narrative = Narrative()
@@ -288,6 +307,9 @@ class Case:
     def with_nuclei(self, field_id: str, nuclei: tuple[Nucleus, ...]) -> Case:
         """The case with one field's nuclei replaced."""
         return self.with_outlined(replace(self.outlined(field_id), nuclei=nuclei))
+
+    def slide(self, key: str) -> CaseSlide:
+        return {slide.key: slide for slide in self.slides}[key]
 
     def outlined(self, field_id: str) -> OutlinedField:
         return {outlined.id: outlined for outlined in self.fields}[field_id]

@@ -17,9 +17,10 @@ from xcyt.archive.database import tables
 from xcyt.archive.erasure import empty_bin, erase_patient
 from xcyt.archive.errors import DamagedBackupError, KeyNeededError
 from xcyt.archive.follow_up import FollowUp
+from xcyt.archive.scans import keep_scan
 from xcyt.archive.store import Archive
 from xcyt.archive.verify import verify
-from xcyt.case import Category
+from xcyt.case import CaseSlide, Category
 from xcyt.errors import InputError, XcytError
 
 
@@ -33,7 +34,9 @@ def flip_a_bit(archive, column):
 @pytest.fixture
 def whole(archive, draft, sign):
     """A case with a record of every kind."""
-    case = draft()
+    bare = draft()
+    archive.save(bare, case := replace(bare, slides=(CaseSlide(key="k", name="a.svs"),)))
+    keep_scan(archive, case.id, "k", b"the bytes of a scan")
     archive.record_blind_read(case.id, Category.BENIGN, archive.load(case.id).assessment())
     case = sign(case).case
     archive.set_follow_up(case.id, FollowUp(note="Awaited"))
@@ -48,7 +51,7 @@ def whole(archive, draft, sign):
         *(tables.nuclei.c.record, tables.versions.c.content, tables.versions.c.nucleus_keys),
         *(tables.signatures.c.signature, tables.signatures.c.assessment, tables.documents.c.json),
         *(tables.cases.c.follow_up, tables.opinions.c.opinion),
-        *(tables.addenda.c.addendum, tables.blind_reads.c.record),
+        *(tables.addenda.c.addendum, tables.blind_reads.c.record, tables.scans.c.scan),
     ],
     ids=str,
 )

@@ -170,7 +170,7 @@ THROUGH_SQL = [
     *(
         (BOTH, f"DELETE FROM {table}")
         for table in tables.metadata.tables
-        if table not in ("profiles", "choices")
+        if table not in ("profiles", "choices", "scans")
     ),
     (BOTH, "TRUNCATE history"),
     (BOTH, "DROP TABLE history"),

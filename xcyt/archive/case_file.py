@@ -61,9 +61,13 @@ def anonymous(case: Case) -> Case:
         imaging=details.imaging,
     )
     fields = tuple(_nameless(outlined, n) for n, outlined in enumerate(case.fields, start=1))
-    return replace(
-        case, details=kept, narrative=Narrative(adequacy=case.narrative.adequacy), fields=fields
-    )
+    narrative = Narrative(adequacy=case.narrative.adequacy)
+    return replace(case, details=kept, narrative=narrative, fields=fields, slides=())
+
+
+def _with_pathless_slides(case: Case) -> Case:
+    """A path tells of the sender's folders, and could send the reader's computer to a server."""
+    return replace(case, slides=tuple(replace(slide, path="") for slide in case.slides))
 
 
 def with_unlinked_profiles(case: Case, *, known_as: str) -> Case:
@@ -100,7 +104,7 @@ def _nameless(outlined: OutlinedField, number: int) -> OutlinedField:
     # A scale's source can quote a file; one that the profile lent must still be known as such.
     source = "the sender's file" if own_scale(field)[0] else field.scale_source
     field = replace(field, name=f"Field {number}", scale_source=source, region=None)
-    return replace(outlined, field=field)
+    return replace(outlined, field=field, slide="")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -137,7 +141,7 @@ class Imported:
 def export_case(archive: Archive, case_id: str, path: Path, *, identifiers: bool) -> None:
     """Write a case with its images, outlines, profile and model."""
     stored = archive.load(case_id)
-    case = stored.case if identifiers else anonymous(stored.case)
+    case = _with_pathless_slides(stored.case) if identifiers else anonymous(stored.case)
     opinion = ""
     if signature := stored.signed_as_is:
         who = f" by {signature.signer} on {signature.time.date()}" if identifiers else ""
@@ -220,7 +224,7 @@ def import_case(archive: Archive, path: Path) -> Imported:
     # The review and the category are the reader's to give afresh.
     case = replace(with_unlinked_profiles(case, known_as=case_id), reviewed=False, category=None)
     fields = tuple(replace(each, profile=_senders(each.profile)) for each in case.fields)
-    case = replace(case, fields=fields, profile=_senders(case.profile))
+    case = _with_pathless_slides(replace(case, fields=fields, profile=_senders(case.profile)))
     words = ["Imported as a new draft.", file.opinion]
     if clash(archive, case.details):
         notes = f"{case.details.notes}\nThe sender's patient identifier: {case.details.patient_id}"
@@ -260,6 +264,10 @@ def _check_parts(file: CaseFile) -> None:
     distinct = len({field.id for field in fields}) == len(fields)
     if sum(counts) != len(file.nuclei) or min(counts, default=0) < 0 or not distinct:
         raise UnreadableError("its outlines do not match its fields")
+    keys = [slide.key for slide in file.content.slides]
+    placed = all(field.region and field.slide in keys for field in fields if field.slide)
+    if not (placed and all(keys)) or len(set(keys) - {f.id for f in fields}) < len(keys):
+        raise UnreadableError("its slides do not match its fields")
     if not all(len(n.outline) >= 3 and np.isfinite(n.outline).all() for n in file.nuclei):
         raise UnreadableError("an outline is not three or more points")
     if any(n.features is not None and {*FEATURES} - n.features.keys() for n in file.nuclei):

@@ -2,11 +2,11 @@
 
 import dataclasses
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from xcyt.arrays import Pixels
-from xcyt.case import Case, Category, Details, Findings, Narrative, OutlinedField
+from xcyt.case import Case, CaseSlide, Category, Details, Findings, Narrative, OutlinedField
 from xcyt.diagnosis.profile import Profile
 from xcyt.imaging.field import Field, SlideRegion
 from xcyt.nuclei.nucleus import Nucleus, Outline
@@ -27,6 +27,7 @@ class FieldContent:
     synthetic: bool
     region: SlideRegion | None
     profile: str | None = None
+    slide: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +38,7 @@ class Content:
     reviewed: bool
     category: Category | None
     narrative: Narrative = dataclasses.field(default_factory=Narrative)
+    slides: tuple[CaseSlide, ...] = ()
 
 
 def outlines_of(case: Case) -> list[Nucleus | Outline]:
@@ -55,13 +57,13 @@ def content_of(case: Case, images: Sequence[str], keep: Callable[[Profile], str]
             image=image,
             nuclei=len(outlined.nuclei),
             deleted=len(outlined.deleted),
-            # A file's name may hold bytes that are no text.
-            name=outlined.field.name.encode(errors="replace").decode(),
+            name=_text(outlined.field.name),
             um_per_px=outlined.field.um_per_px,
             scale_source=outlined.field.scale_source,
             cohort_px_per_px=outlined.field.cohort_px_per_px,
             synthetic=outlined.field.synthetic,
-            region=outlined.field.region,
+            region=(region := outlined.field.region) and replace(region, slide=_text(region.slide)),
+            slide=outlined.slide,
             profile=keep(outlined.profile) if outlined.profile else None,
         )
         for outlined, image in zip(case.fields, images, strict=True)
@@ -73,7 +75,13 @@ def content_of(case: Case, images: Sequence[str], keep: Callable[[Profile], str]
         findings=case.findings,
         reviewed=case.reviewed,
         category=case.category,
+        slides=tuple(replace(s, name=_text(s.name), path=_text(s.path)) for s in case.slides),
     )
+
+
+def _text(file_name: str) -> str:
+    """A file's name may hold bytes that are no text."""
+    return file_name.encode(errors="replace").decode()
 
 
 def case_from(
@@ -93,6 +101,7 @@ def case_from(
             nuclei=tuple(islice(remaining, field.nuclei)),
             deleted=tuple(each.outline for each in islice(remaining, field.deleted)),
             profile=profiles(field.profile) if field.profile else None,
+            slide=field.slide,
             field=Field(
                 pixels=pixels(field.image),
                 name=field.name,
@@ -108,6 +117,7 @@ def case_from(
     return Case(
         id=case_id,
         fields=fields,
+        slides=content.slides,
         profile=profile,
         details=content.details,
         narrative=content.narrative,

@@ -101,6 +101,8 @@ def changed_parts(before: Case, after: Case) -> list[str]:
     earlier = {outlined.id: outlined for outlined in before.fields}
     if list(earlier) != [outlined.id for outlined in after.fields]:
         parts.append("fields")
+    if before.slides != after.slides:
+        parts.append("slides")
     kept = [(earlier[new.id], new) for new in after.fields if new.id in earlier]
     if any(old.nuclei != new.nuclei for old, new in kept):
         parts.append("outlines")

@@ -1,4 +1,4 @@
-"""Finds a picture or an accession number that is filed under two patients."""
+"""Finds a picture, a slide or an accession number that is filed under two patients."""
 
 from sqlalchemy import ColumnElement, select
 
@@ -26,7 +26,7 @@ def check_patient(db: Transaction, images: Images, row: Row, case: Case) -> None
 
 
 def mix_up(db: Transaction, images: Images, case: Case) -> str | None:
-    """Names another patient's case in force that has this accession or one of these pictures."""
+    """Names another patient's case in force that has this accession, picture or slide."""
     if not (patient := patient_key(case.details.patient_id)):
         return None
     someone_elses = cases.c.patient_key.not_in(["", patient]), cases.c.id != case.id
@@ -43,6 +43,10 @@ def mix_up(db: Transaction, images: Images, case: Case) -> str | None:
         ]
         same = (cases.c.accession_key == accession) | cases.c.id.in_(ids)
         shared.append((f"The accession {case.details.accession}", same))
+    for slide in case.slides:
+        ids = [at for at, was in standing.items() if slide.key in (each.key for each in was.slides)]
+        ids += db.column(select(pictures.c.case_id).filter_by(fingerprint=slide.key))
+        shared.append((f"The slide {slide.name}", cases.c.id.in_(ids)))
     for field in (each.field for each in case.fields if not each.field.synthetic):
         digest = images.digest(field.pixels) if standing else ""
         ids = [at for at, was in standing.items() if digest in (each.image for each in was.fields)]

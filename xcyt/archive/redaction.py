@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, is_dataclass, replace
 from secrets import token_hex
 from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import delete, select, update
 
 from xcyt.archive import history, versions
 from xcyt.archive.case_record import Content, FieldContent
@@ -102,7 +102,8 @@ def redact(db: Transaction, case_id: str, key: str, texts: Collection[str]) -> N
         if owner == key:
             details = replace(details, patient_id="", patient_name=ERASED, birth_date=None)
         renamed = tuple(_renamed(field, within) for field in content.fields)
-        content = replace(content, details=details, fields=renamed)
+        slides = tuple(replace(s, name=within(s.name), path=within(s.path)) for s in content.slides)
+        content = replace(content, details=details, fields=renamed, slides=slides)
         columns = {"content": pack(content), "patient_key": "" if owner == key else owner}
         db.run(update(tables.versions).filter_by(case_id=case_id, number=number), [columns])
         if number == WORKING:
@@ -124,6 +125,8 @@ def redact(db: Transaction, case_id: str, key: str, texts: Collection[str]) -> N
         opinion = unpack(Opinion, each.opinion)
         statement = update(tables.opinions).filter_by(case_id=case_id, number=each.number)
         db.run(statement.values(opinion=pack(replace(opinion, comment=whole(opinion.comment)))))
+    # Where its slides were found after they had moved.
+    db.run(delete(tables.settings).where(tables.settings.c.key.contains(case_id)))
     history.record(db, case_id, Action.REDACTED)
 
 
@@ -134,6 +137,7 @@ def _contents(db: Transaction, case_id: str) -> dict[int, Content]:
 
 def _file_names(content: Content) -> set[str]:
     slides = {field.region.slide for field in content.fields if field.region}
+    slides |= {text for slide in content.slides for text in (slide.name, slide.path) if text}
     return slides | {field.name for field in content.fields}
 
 

@@ -109,6 +109,12 @@ def verify_records(
         found.cases += len(batch[cases])
         if progress:
             progress(found.cases, total)
+    for key in db.run(select(tables.scans.c.case_id, tables.scans.c.number)):
+        rows = db.run(select(tables.scans).filter_by(**key._asdict()))
+        with found.checking(f"The scan of a slide of case {key.case_id!s:.8}"):
+            checked(rows[0].scan)
+        if copy_to:
+            _copy({tables.scans: rows}, copy_to, stored)
     return found
 
 

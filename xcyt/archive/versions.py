@@ -69,8 +69,8 @@ def write_working(
         db.run(update(versions).filter_by(case_id=after.id, number=WORKING), [columns])
     else:
         db.run(versions.insert(), [columns | {"case_id": after.id, "number": WORKING}])
-    if digests != old_images:
-        _list_pictures(db, after.id, digests, [fingerprint(each.field) for each in after.fields])
+    if digests != old_images or _slide_keys(after) != _slide_keys(before):
+        _list_pictures(db, after.id, content, [fingerprint(each.field) for each in after.fields])
     # A report belongs to the patient that it was signed for, whatever an amendment has typed.
     return _revise(
         db, after.id, content, **{"patient_key": owner} if status is Status.DRAFT else {}
@@ -80,17 +80,16 @@ def write_working(
 def revert(db: Transaction, case_id: str) -> None:
     """Make the latest signed version the working one again."""
     signed = _row(db, case_id, latest_signed(db, case_id))
-    if signed.images != _row(db, case_id, WORKING).images:
-        digests = signed.images.split()
-        known = dict(
-            db.run(select(pictures.c.image, pictures.c.fingerprint).filter_by(case_id=case_id))
-        )
-        _list_pictures(db, case_id, digests, [known.get(digest, "") for digest in digests])
+    content = unpack(Content, signed.content)
+    known = dict(
+        db.run(select(pictures.c.image, pictures.c.fingerprint).filter_by(case_id=case_id))
+    )
+    _list_pictures(db, case_id, content, [known.get(each.image, "") for each in content.fields])
     columns = signed._asdict() | {"number": WORKING}
     db.run(update(versions).filter_by(case_id=case_id, number=WORKING).values(columns))
     last = _last_signed_nucleus(db, case_id)
     db.run(delete(nuclei).where(nuclei.c.case_id == case_id, nuclei.c.number > last))
-    _revise(db, case_id, unpack(Content, signed.content))
+    _revise(db, case_id, content)
 
 
 def read_cases(
@@ -203,13 +202,19 @@ def _profile_digests(case: Case, version: Row) -> dict[int, str | None]:
     return digests
 
 
+def _slide_keys(case: Case | Content | None) -> list[str]:
+    return [slide.key for slide in case.slides] if case else []
+
+
 def _list_pictures(
-    db: Transaction, case_id: str, digests: Sequence[str], fingerprints: Sequence[str]
+    db: Transaction, case_id: str, content: Content, fingerprints: Sequence[str]
 ) -> None:
+    listed = [*zip((each.image for each in content.fields), fingerprints, strict=True)]
+    listed += [("", key) for key in _slide_keys(content)]
     db.run(delete(pictures).filter_by(case_id=case_id))
     rows = [
         {"case_id": case_id, "number": number, "image": image, "fingerprint": key}
-        for number, (image, key) in enumerate(zip(digests, fingerprints, strict=True))
+        for number, (image, key) in enumerate(listed)
     ]
     db.run(pictures.insert(), rows)
 

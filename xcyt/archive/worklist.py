@@ -70,7 +70,7 @@ class Entry:
 def listed_columns(content: Content) -> dict[str, str | None]:
     """The columns of `cases` that are copies of the case's own content."""
     details = content.details
-    names = [each.name for each in content.fields]
+    names = [each.name for each in content.slides] + [each.name for each in content.fields]
     taken_on = details.taken_on.isoformat() if details.taken_on else None
     words = (details.patient_id, details.patient_name, details.accession, *names)
     return {

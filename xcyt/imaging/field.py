@@ -26,6 +26,11 @@ class SlideRegion:
         down = self.y < other.y + other.height and other.y < self.y + self.height
         return self.slide == other.slide and across and down
 
+    @property
+    def box(self) -> tuple[int, int, int, int]:
+        """Left, top, right, bottom."""
+        return self.x, self.y, self.x + self.width, self.y + self.height
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Field:

@@ -2,6 +2,9 @@
 
 import math
 from contextlib import suppress
+from functools import cached_property
+from hashlib import blake2b
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +23,7 @@ SLIDE_SUFFIXES = (".svs", ".ndpi", ".mrxs", ".dcm", ".scn", ".bif", ".vms", ".sv
 """Beside these, a TIFF or CZI is a slide when it is a scan with reduced levels."""
 
 _PIXELS_AT_ONCE = 4_000_000
+_KEY_OVERVIEW_PX, _KEY_PATCH_PX = 1024, 32
 
 
 def is_slide(path: str | Path) -> bool:
@@ -45,16 +49,18 @@ class Slide:
     Where a file has several scenes they lie side by side, each at its sharpest focal plane.
 
     Attributes:
+        name: What its regions call it: its file's name, unless a case knows it by another.
         series: Shared by the files of one DICOM slide; empty for other formats.
 
     Raises:
         InputError: From any method, one line naming the file and the cause.
     """
 
-    def __init__(self, path: str | Path) -> None:
+    def __init__(self, path: str | Path, *, name: str = "") -> None:
         from xcyt.imaging.pyramid import open_scenes
 
         self.path = Path(path)
+        self.name = name or self.path.name
         with reading(path):
             self.path.open("rb").close()  # OpenSlide does not say why a file would not open.
             self._scenes, self.series = open_scenes(self.path)
@@ -64,13 +70,32 @@ class Slide:
         self.um_per_px = last.pyramid.scale.um_per_px
         self.scale_source = last.pyramid.scale.source
 
+    @cached_property
+    def key(self) -> str:
+        """A hash of its pixels, the same under any file name, label or description.
+
+        It covers the middle of each scene's coarsest level, and nine patches at full resolution.
+        Cases store it, so it must never change.
+        """
+        digest = blake2b(digest_size=16)
+        with reading(self.path):
+            for pyramid in (scene.pyramid for scene in self._scenes):
+                size, step = np.array(pyramid.size), pyramid.downsamples[-1]
+                sides = (size / step).clip(1, _KEY_OVERVIEW_PX).astype(int)
+                corner = ((size / step - sides).clip(0) // 2 * step).astype(int)
+                coarsest = len(pyramid.downsamples) - 1
+                digest.update(str(pyramid.size).encode())
+                digest.update(pyramid.read(coarsest, *corner.tolist(), *sides.tolist()).tobytes())
+                for quarters in product((1, 2, 3), repeat=2):
+                    x, y = (size * quarters // 4).tolist()
+                    digest.update(pyramid.read(0, x, y, _KEY_PATCH_PX, _KEY_PATCH_PX).tobytes())
+        return digest.hexdigest()
+
     def region(self, x: float, y: float, width: float, height: float) -> SlideRegion:
         """The whole pixels of a rectangle that lie on the slide, which may be none."""
         left, right = (min(max(round(edge), 0), self.width) for edge in (x, x + width))
         top, bottom = (min(max(round(edge), 0), self.height) for edge in (y, y + height))
-        return SlideRegion(
-            slide=self.path.name, x=left, y=top, width=right - left, height=bottom - top
-        )
+        return SlideRegion(slide=self.name, x=left, y=top, width=right - left, height=bottom - top)
 
     def field(self, region: SlideRegion) -> Field:
         """A region at full resolution. It holds its own pixels, and needs the slide no more."""

@@ -142,6 +142,8 @@ BEGIN
             'Only an administrator can alter a signed version');
     WHEN 'INSERT pictures', 'DELETE pictures' THEN
         PERFORM require_editable(changed.case_id);
+    WHEN 'INSERT scans', 'DELETE scans' THEN
+        NULL; -- A scan follows from its slide, and is no part of what is signed.
     WHEN 'INSERT signatures' THEN
         PERFORM require_pathologist('sign a report'), require_editable(NEW.case_id);
         PERFORM require_mine(signature ->> 'account', signature ->> 'time'),
@@ -250,8 +252,9 @@ DROP TRIGGER guard ON nuclei;
 CREATE TRIGGER guard BEFORE UPDATE OR DELETE ON nuclei FOR EACH ROW EXECUTE FUNCTION guard();
 
 ALTER TABLE people ADD CHECK (role IN ('trainee', 'pathologist', 'administrator'));
--- Images are compressed already.
+-- Images and scans are compressed already.
 ALTER TABLE images ALTER file SET STORAGE EXTERNAL;
+ALTER TABLE scans ALTER scan SET STORAGE EXTERNAL;
 
 GRANT USAGE ON SCHEMA xcyt TO PUBLIC;
 GRANT USAGE ON ALL SEQUENCES IN SCHEMA xcyt TO PUBLIC;

@@ -117,7 +117,10 @@ opinions = _of_case("opinions", _record("opinion"))
 addenda = _of_case("addenda", _record("addendum"))
 blind_reads = _of_case("blind_reads", _record("record"))
 pictures = _of_case("pictures", _text("image", index=True), _text("fingerprint", index=True))
-"""The working version's pictures, to find them by. Those of format 1 have no fingerprint."""
+"""The working version's pictures, to find them by. Those of format 1 have no fingerprint.
+A slide has no image, and its key for a fingerprint."""
+scans = _of_case("scans", _text("slide"), _record("scan"))
+"""The scan of each slide, by its key. Being large, they are not read with the rest of a case."""
 
 OF_LABORATORY = (profiles, choices, settings, people)
 OF_CASE = (versions, nuclei, signatures, history, opinions, addenda, blind_reads, pictures)

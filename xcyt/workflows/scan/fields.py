@@ -21,7 +21,7 @@ def group_field(
 
     Only the group's own count, and of those none that counts in one of the `others`.
     """
-    region = replace(group.region, slide=slide.path.name, rank=group.rank)
+    region = replace(group.region, slide=slide.name, rank=group.rank)
     field = slide.field(region)
     shown = scan.nuclei.inside(region)
     outlines = scan.nuclei.outlines(shown) - (region.x, region.y)

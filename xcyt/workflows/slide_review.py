@@ -1,0 +1,173 @@
+"""The edits by which a case takes a slide, and fields from it: framed, or accepted as groups."""
+
+from dataclasses import dataclass, replace
+from itertools import count
+
+import numpy as np
+
+from xcyt.case import Case, CaseSlide, OutlinedField
+from xcyt.errors import InputError
+from xcyt.imaging.decoding import fits_a_field
+from xcyt.imaging.field import SlideRegion
+from xcyt.imaging.slide import Slide
+from xcyt.nuclei.index import Point
+from xcyt.workflows.analyze import with_field, with_field_profile, with_group
+from xcyt.workflows.scan import Group, Scan
+
+_SEARCH_PX = 256
+
+
+@dataclass(frozen=True, kw_only=True)
+class Review:
+    """What the clinician has made of one scan's groups, each known by its rank.
+
+    Attributes:
+        accepted: The id of the field that each has become.
+        rejected: The places under which each is stored in `CaseSlide.rejected`.
+    """
+
+    accepted: dict[int, str]
+    rejected: dict[int, list[tuple[int, int]]]
+
+    def decided(self, rank: int) -> bool:
+        return rank in self.accepted or rank in self.rejected
+
+
+def with_slide(case: Case, slide: Slide) -> Case:
+    """The case with one more slide. Fields that were cut from it earlier find their places.
+
+    Raises:
+        InputError: The case has that slide already, or is a synthetic sample.
+    """
+    if case.synthetic:
+        raise InputError(f"{slide.name}: a synthetic sample cannot have a slide")
+    for other in case.slides:
+        if other.key == slide.key:
+            raise InputError(f"{slide.name} is the same slide as this case's {other.name}.")
+    names = (slide.name + f" ({number})" * (number > 1) for number in count(1))
+    name = next(each for each in names if each not in {other.name for other in case.slides})
+
+    def placed(outlined: OutlinedField) -> OutlinedField:
+        field, region = outlined.field, outlined.field.region
+        if outlined.slide or not (region and np.array_equal(slide.read(region), field.pixels)):
+            return outlined
+        field = replace(field, region=replace(region, slide=name))
+        return replace(outlined, field=field, slide=slide.key)
+
+    added = CaseSlide(key=slide.key, name=name, path=str(slide.path.absolute()))
+    return replace(case, slides=(*case.slides, added), fields=tuple(map(placed, case.fields)))
+
+
+def without_slide(case: Case, key: str) -> Case:
+    """The case less a slide, and less the fields that came from it."""
+    others = tuple(each for each in case.fields if each.slide != key)
+    case = case if others == case.fields else case.with_fields(others)
+    return replace(case, slides=tuple(each for each in case.slides if each.key != key))
+
+
+def with_framed(case: Case, slide: Slide, region: SlideRegion) -> Case:
+    """The case with a region of one of its slides as its last field, not yet outlined.
+
+    Raises:
+        InputError: The region is too large, off the slide, or overlaps one of the case's fields.
+    """
+    if not (region.width and region.height):
+        raise InputError("That lies off the slide.")
+    if not fits_a_field(region.width, region.height):
+        raise InputError("That is too large for one field. Zoom in, and frame a group of cells.")
+    if any(region.overlaps(other) for _, other in placed_fields(case, slide.key)):
+        raise InputError("That overlaps a field of the case, so its nuclei would count twice.")
+    return _with_last_on(with_field(case, slide.field(region)), slide.key)
+
+
+def with_accepted(case: Case, slide: Slide, scan: Scan, group: Group) -> Case:
+    """The case with a group as a field; itself if that is so already.
+
+    Raises:
+        InputError: The scan is unfinished, or the slide contradicts the case's profile.
+    """
+    if group.rank in review_of(case, slide.key, scan).accepted:
+        return case
+    undecided = with_undecided(case, slide.key, scan, group)
+    return _with_last_on(with_group(undecided, slide, scan, group), slide.key)
+
+
+def with_rejected(case: Case, key: str, scan: Scan, group: Group) -> Case:
+    """The case with a group turned down, and without any field that it had become."""
+    if group.rank in review_of(case, key, scan).rejected:
+        return case
+    case = with_undecided(case, key, scan, group)
+    x, y = map(round, scan.nuclei.centres[group.members[0]].tolist())
+    return _with_places(case, key, (*case.slide(key).rejected, (x, y)))
+
+
+def with_undecided(case: Case, key: str, scan: Scan, group: Group) -> Case:
+    """The case as if a group had been neither accepted nor rejected."""
+    review = review_of(case, key, scan)
+    if field_id := review.accepted.get(group.rank):
+        case = case.with_fields(tuple(each for each in case.fields if each.id != field_id))
+    if places := review.rejected.get(group.rank):
+        case = _with_places(
+            case, key, tuple(p for p in case.slide(key).rejected if p not in places)
+        )
+    return case
+
+
+def review_of(case: Case, key: str, scan: Scan) -> Review:
+    """Decisions are stored by place, so they outlast a new scan that ranks the groups otherwise."""
+    accepted: dict[int, str] = {}
+    rejected: dict[int, list[tuple[int, int]]] = {}
+    for outlined, region in placed_fields(case, key):
+        if rank := region.rank:
+            if rank > len(scan.groups) or scan.groups[rank - 1].region.box != region.box:
+                rank = _rank_of_most(scan, outlined, region)
+            accepted[rank] = outlined.id
+    for place in case.slide(key).rejected:
+        rejected.setdefault(rank_at(scan, place), []).append(place)
+    return Review(
+        accepted={rank: each for rank, each in accepted.items() if rank},
+        rejected={rank: each for rank, each in rejected.items() if rank and rank not in accepted},
+    )
+
+
+def placed_fields(case: Case, key: str) -> list[tuple[OutlinedField, SlideRegion]]:
+    """The fields that lie on one slide, each with its place."""
+    return [(each, at) for each in case.fields if each.slide == key and (at := each.field.region)]
+
+
+def nucleus_at(scan: Scan, point: Point) -> int | None:
+    """The index of the scan's nucleus under a point of the slide, taking each as a disc."""
+    x, y = (round(each) - _SEARCH_PX // 2 for each in point)
+    near = scan.nuclei.inside(replace(scan.whole, x=x, y=y, width=_SEARCH_PX, height=_SEARCH_PX))
+    radii = np.hypot(*(scan.nuclei.centres[near] - point).T) / (scan.nuclei.diameters[near] / 2)
+    return int(near[radii.argmin()]) if (radii <= 1).any() else None
+
+
+def rank_at(scan: Scan, point: Point) -> int:
+    """The rank of the group that has a nucleus under a point; 0 if none has."""
+    index = nucleus_at(scan, point)
+    return 0 if index is None else int(scan.groups.ranks[index])
+
+
+def scale_of(case: Case, slide: Slide) -> float | None:
+    """The slide's own microns a pixel, or else those of the case's profile."""
+    return slide.um_per_px or (case.profile.um_per_px if case.profile else None)
+
+
+def _rank_of_most(scan: Scan, outlined: OutlinedField, region: SlideRegion) -> int:
+    centres = (each.outline.mean(axis=0) for each in outlined.nuclei if each.counts)
+    ranks = [rank for x, y in centres if (rank := rank_at(scan, (region.x + x, region.y + y)))]
+    return max(ranks, key=ranks.count, default=0)
+
+
+def _with_places(case: Case, key: str, rejected: tuple[tuple[int, int], ...]) -> Case:
+    slides = (replace(s, rejected=rejected) if s.key == key else s for s in case.slides)
+    return replace(case, slides=tuple(slides))
+
+
+def _with_last_on(case: Case, key: str) -> Case:
+    """A slide has one stain, so a new field takes any profile that its last one was given."""
+    earlier, added = placed_fields(case, key), replace(case.fields[-1], slide=key)
+    case = case.with_outlined(added)
+    own = earlier[-1][0].profile if earlier else None
+    return with_field_profile(case, added.id, own) if own else case
