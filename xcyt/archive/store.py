@@ -372,7 +372,7 @@ class Archive:
 
     def entries(self, case_ids: Iterable[str]) -> list[Entry]:
         """The worklist's lines for those of these cases that exist."""
-        with self.database.reading() as db:
+        with self.database.connection() as db:  # It is asked after every edit, so saves a BEGIN.
             return worklist.entries(db, case_ids)
 
     def details(self, case_id: str) -> Details:

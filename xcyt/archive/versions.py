@@ -36,8 +36,17 @@ from xcyt.assessment.model import Model
 from xcyt.assessment.result import Assessment
 from xcyt.case import Case
 from xcyt.diagnosis.profile import Profile, fingerprint
+from xcyt.nuclei.index import changed_span
 
 WORKING = 0
+
+_LAST_SIGNED_NUCLEUS = select(func.coalesce(func.max(signatures.c.last_nucleus), 0)).where(
+    signatures.c.case_id == bindparam("case")
+)
+_DROP_UNSIGNED_NUCLEI = delete(nuclei).where(
+    nuclei.c.case_id == bindparam("case"), nuclei.c.number > _LAST_SIGNED_NUCLEUS.scalar_subquery()
+)
+_DROP_NUCLEUS = _DROP_UNSIGNED_NUCLEI.where(nuclei.c.number == bindparam("gone"))
 
 
 def write_working(
@@ -87,8 +96,7 @@ def revert(db: Transaction, case_id: str) -> None:
     _list_pictures(db, case_id, content, [known.get(each.image, "") for each in content.fields])
     columns = signed._asdict() | {"number": WORKING}
     db.run(update(versions).filter_by(case_id=case_id, number=WORKING).values(columns))
-    last = _last_signed_nucleus(db, case_id)
-    db.run(delete(nuclei).where(nuclei.c.case_id == case_id, nuclei.c.number > last))
+    db.run(_DROP_UNSIGNED_NUCLEI, [{"case": case_id}])
     _revise(db, case_id, content)
 
 
@@ -176,20 +184,22 @@ def nucleus_keys(version: Row) -> list[int]:
 
 def _write_nuclei(db: Transaction, before: Case | None, old: list[int], after: Case) -> list[int]:
     """Add and delete the rows in which the two differ, and return the keys of `after`'s."""
-    key_of = dict(zip(map(id, outlines_of(before) if before else []), old, strict=True))
-    outlines = outlines_of(after)
-    if added := {id(each): each for each in outlines if id(each) not in key_of}:
+    earlier, outlines = outlines_of(before) if before else [], outlines_of(after)
+    if len(earlier) != len(old):
+        raise UnreadableError("a case's list of nuclei is not whole")
+    gone, come = changed_span(earlier, outlines)
+    key_of = dict(zip(map(id, earlier[gone]), old[gone], strict=True))
+    if added := {id(each): each for each in outlines[come] if id(each) not in key_of}:
         key_of.update(zip(added, count(next_number(db, nuclei, after.id)), strict=False))
         rows = [
             {"case_id": after.id, "number": key_of[identity], "record": pack_nucleus(new)}
             for identity, new in added.items()
         ]
         db.run(nuclei.insert(), rows)
-    keys = [key_of[id(each)] for each in outlines]
-    if dropped := set(old).difference(keys):
-        last = _last_signed_nucleus(db, after.id)
-        statement = delete(nuclei).filter_by(case_id=after.id, number=bindparam("gone"))
-        db.run(statement, [{"gone": key} for key in dropped if key > last])
+    keys = old.copy()
+    keys[gone] = [key_of[id(each)] for each in outlines[come]]
+    if dropped := set(old[gone]).difference(keys):
+        db.run(_DROP_NUCLEUS, [{"case": after.id, "gone": key} for key in dropped])
     return keys
 
 
@@ -224,11 +234,6 @@ def _revise(db: Transaction, case_id: str, content: Content, **columns: str) -> 
     revision = token_hex(8)
     update_row(db, case_id, revision=revision, **listed_columns(content), **columns)
     return revision
-
-
-def _last_signed_nucleus(db: Transaction, case_id: str) -> int:
-    query = select(func.max(signatures.c.last_nucleus)).filter_by(case_id=case_id)
-    return int(db.value(query) or 0)
 
 
 def _row(db: Transaction, case_id: str, number: int) -> Row:

@@ -217,18 +217,18 @@ def _aside(result: Assessment) -> str:
 
 
 def _sizes(counted: _Counted) -> NuclearSizes | None:
-    diameters = []
+    parts = [np.empty(0)]
     for each, features in counted.items():
         if each.field.um_per_px is None:
             return None
         um_per_unit = each.field.um_per_px / (each.field.cohort_px_per_px or 1)
-        diameters += (2 * np.sqrt(features[:, _AREA] / np.pi) * um_per_unit).tolist()
-    if len(diameters) < 2:
+        parts.append(2 * np.sqrt(features[:, _AREA] / np.pi) * um_per_unit)
+    if len(diameters := np.concatenate(parts)) < 2:
         return None
     return NuclearSizes(
         mean_um=float(np.mean(diameters)),
         sd_um=float(np.std(diameters, ddof=1)),
-        largest_um=max(diameters),
+        largest_um=float(diameters.max()),
         approximate=any(each.field.scale_source == FROM_RED_CELLS for each in counted),
     )
 

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import compress
+from operator import is_not
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
-from xcyt.arrays import Bools
+from xcyt.arrays import Bools, Floats
 from xcyt.nuclei.geometry import bounds
 from xcyt.nuclei.nucleus import Nucleus, Outline
 
@@ -22,20 +25,55 @@ def box_of(outline: Outline) -> Box:
     return left, top, right, bottom
 
 
+def changed_span(before: Sequence[object], after: Sequence[object]) -> tuple[slice, slice]:
+    """The part of each outside which the two hold the very same objects.
+
+    It looks inside none of them, so an edit of one nucleus among thousands costs next to nothing.
+    """
+
+    def alike(one: Iterable[object], other: Iterable[object], most: int) -> int:
+        return next(compress(range(most), map(is_not, one, other)), most)
+
+    shortest = min(len(before), len(after))
+    start = alike(before, after, shortest)
+    end = alike(reversed(before), reversed(after), shortest - start)
+    return slice(start, len(before) - end), slice(start, len(after) - end)
+
+
+class Column:
+    """A row of numbers for each nucleus, worked out only for those that changed since last asked.
+
+    Args:
+        rows_of: Takes one or more nuclei, and returns (n, `width`).
+    """
+
+    def __init__(self, rows_of: Callable[[Sequence[Nucleus]], ArrayLike], width: int) -> None:
+        self._rows_of = rows_of
+        self._last: tuple[Sequence[Nucleus], Floats] = (), np.empty((0, width))
+
+    def of(self, nuclei: Sequence[Nucleus]) -> Floats:
+        """The (n, `width`) rows of these nuclei. Any thread may ask."""
+        before, rows = self._last
+        gone, come = changed_span(before, nuclei)
+        fresh = self._rows_of(nuclei[come]) if nuclei[come] else rows[:0]
+        rows = np.vstack([rows[: gone.start], fresh, rows[gone.stop :]])
+        self._last = tuple(nuclei), rows
+        return rows
+
+
 class NucleusIndex:
     """The nuclei of one field, as they stand. Those also in an `earlier` index cost nothing."""
 
     def __init__(self, nuclei: Sequence[Nucleus] = (), earlier: NucleusIndex | None = None) -> None:
         self.nuclei = nuclei
-        self.by_id = {nucleus.id: nucleus for nucleus in nuclei}
-        self._rows = dict(zip(nuclei, range(len(nuclei)), strict=True))
-        self._boxes = np.empty((len(nuclei), 4))
-        known = earlier._rows if earlier else {}
-        before = np.array([known.get(nucleus, -1) for nucleus in nuclei], dtype=np.intp)
-        if earlier:
-            self._boxes[before >= 0] = earlier._boxes[before[before >= 0]]
-        if outlines := [nuclei[row].outline for row in np.flatnonzero(before < 0).tolist()]:
-            self._boxes[before < 0] = bounds(outlines)
+        before = earlier.nuclei if earlier else ()
+        gone, come = changed_span(before, nuclei)
+        self.by_id: dict[str, Nucleus] = earlier.by_id.copy() if earlier else {}
+        for nucleus in before[gone]:
+            self.by_id.pop(nucleus.id, None)
+        self.by_id |= {nucleus.id: nucleus for nucleus in nuclei[come]}
+        self._bounds: Column = earlier._bounds if earlier else Column(_bounds, 4)
+        self._boxes = self._bounds.of(nuclei)
 
     def touching(self, box: Box) -> list[Nucleus]:
         """Those whose own boxes meet `box`."""
@@ -63,3 +101,7 @@ class NucleusIndex:
         left, top, right, bottom = self._boxes.T
         meets: Bools = (left <= box[2]) & (top <= box[3]) & (right >= box[0]) & (bottom >= box[1])
         return meets
+
+
+def _bounds(nuclei: Sequence[Nucleus]) -> Floats:
+    return bounds([nucleus.outline for nucleus in nuclei])

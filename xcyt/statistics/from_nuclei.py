@@ -5,17 +5,20 @@ neither can be compared with the cohort's as it stands.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from itertools import chain
 from operator import itemgetter
 from statistics import NormalDist
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from xcyt.arrays import Floats
+from xcyt.imaging.field import Field
+from xcyt.nuclei.index import Column
 from xcyt.nuclei.measurement.protocol import RUN_SCATTER
-from xcyt.nuclei.nucleus import Outlined
+from xcyt.nuclei.nucleus import Nucleus, Outlined
 from xcyt.statistics.columns import FEATURES
 
 COHORT_NUCLEI = 16
@@ -28,15 +31,24 @@ _BENIGN_LOG_AREA_SD = 0.2
 """Among the nuclei of a benign aspirate."""
 _COHORT_FEATURES = itemgetter(*FEATURES)
 _SCATTER = np.array([RUN_SCATTER.get(feature, 0.0) for feature in FEATURES])
+_NOT_COUNTED = (-math.inf,) * len(FEATURES)
+_gathered: WeakKeyDictionary[Field, Column] = WeakKeyDictionary()
 
 
 def counted_features(fields: Iterable[Outlined]) -> Floats:
     """(n, 10) values of the cohort's features, in its order, for the nuclei that count."""
+    parts = [np.empty((0, len(FEATURES)))]
+    for outlined in fields:
+        column = _gathered.setdefault(outlined.field, Column(_feature_rows, len(FEATURES)))
+        rows = column.of(outlined.nuclei)
+        parts.append(rows[rows[:, 0] != _NOT_COUNTED[0]])
+    return np.concatenate(parts)
+
+
+def _feature_rows(nuclei: Sequence[Nucleus]) -> Floats:
     rows = (
-        _COHORT_FEATURES(nucleus.features)
-        for outlined in fields
-        for nucleus in outlined.nuclei
-        if nucleus.excluded is None and nucleus.features is not None
+        _NOT_COUNTED if each.excluded or each.features is None else _COHORT_FEATURES(each.features)
+        for each in nuclei
     )
     return np.fromiter(chain.from_iterable(rows), np.float64).reshape(-1, len(FEATURES))
 

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 from PySide6.QtCore import QMargins, QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QPolygonF
 
-from xcyt.nuclei.index import NucleusIndex
+from xcyt.nuclei.index import NucleusIndex, changed_span
 from xcyt.nuclei.nucleus import CellType, Nucleus, Source
 
 from ...report.overlay import polygon
@@ -180,6 +180,7 @@ def _stretch(painter: QPainter, image: QImage, drawn_by: Camera, seen_by: Camera
 
 def _differing(old: Scene, new: Scene) -> set[Nucleus]:
     """The nuclei that came, went or changed their look."""
-    nuclei = set() if old.index is new.index else set(old.index.nuclei) ^ set(new.index.nuclei)
+    gone, come = changed_span(old.index.nuclei, new.index.nuclei)
+    nuclei = set(old.index.nuclei[gone]) ^ set(new.index.nuclei[come])
     toggled = (old.selection ^ new.selection) & new.index.by_id.keys()
     return nuclei | {new.index.by_id[nucleus_id] for nucleus_id in toggled}

@@ -1,6 +1,7 @@
 """The field's nuclei side by side, sorted by any feature and filtered by cell type, for review."""
 
 from collections.abc import Sequence
+from functools import partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -25,8 +26,10 @@ from PySide6.QtWidgets import (
     QStyleOptionViewItem,
 )
 
+from xcyt.arrays import Floats
 from xcyt.imaging.field import Field
 from xcyt.nuclei.composition import type_counts
+from xcyt.nuclei.index import Column
 from xcyt.nuclei.measurement.features import FEATURES
 from xcyt.nuclei.nucleus import Exclusion, Nucleus
 from xcyt.statistics.columns import in_words
@@ -63,6 +66,7 @@ class Gallery(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.nuclei: list[Nucleus] = []
+        self._orders = [Column(partial(_largest_first, feature=name), 2) for name in FEATURES]
         self.tally = label(role="heading")
         self.tally.setWordWrap(False)
         self.order = QComboBox()
@@ -100,7 +104,8 @@ class Gallery(Panel):
         self.types.show_counts(type_counts(every))
         chosen = self.types.chosen
         wanted = [each for each in every if each.cell_type is chosen] if chosen else every
-        self.nuclei = _largest_first(wanted, list(FEATURES)[feature])
+        rows = np.lexsort(self._orders[feature].of(wanted).T)
+        self.nuclei = [wanted[row] for row in rows.tolist()]
         with QSignalBlocker(self.strip.selectionModel()):
             extra = len(self.nuclei) - self._rows.rowCount()
             if extra > 0:
@@ -204,12 +209,12 @@ class Cell(QStyledItemDelegate):
         painter.restore()
 
 
-def _largest_first(nuclei: Sequence[Nucleus], feature: str) -> list[Nucleus]:
-    """Greyed nuclei come last. One that a person leaves out keeps its place, beside the next."""
+def _largest_first(nuclei: Sequence[Nucleus], feature: str) -> Floats:
+    """Keys that put greyed nuclei last. One that a person leaves out keeps its place."""
     ruled = (Exclusion.LEFT_OUT, Exclusion.CELL_TYPE)
     greyed = [n.excluded is not None and not (n.edited and n.excluded in ruled) for n in nuclei]
     values = [0 if each.features is None else -each.features.get(feature, 0) for each in nuclei]
-    return [nuclei[row] for row in np.lexsort((values, greyed)).tolist()]
+    return np.column_stack([values, greyed])
 
 
 def _caption(field: Field, nucleus: Nucleus, feature: str) -> str:
