@@ -29,11 +29,11 @@ Edit = Callable[[Case], Case]
 
 @dataclass(frozen=True)
 class Step:
-    """One step of undo or redo: its name, and the case and field in view to go back to."""
+    """One step of undo or redo: its name, and the case and view to go back to."""
 
     name: str
     case: Case
-    field_id: str | None
+    in_view: str | None
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,7 @@ class Workspace(QObject):
         unsaved: By case id. A case takes no further edits while it has one.
         disconnected: Why the server cannot be used; empty while it can.
         names: The printed name of each login.
+        field_id, slide_key: Of what is in view, which is a field or a slide.
     """
 
     leaving = Signal()
@@ -84,6 +85,7 @@ class Workspace(QObject):
         self.selection: frozenset[str] = frozenset()
         self.index = NucleusIndex()
         self.field_id: str | None = None
+        self.slide_key: str | None = None
         self.stored = False
         self.case = Case()
         self.assessment = assess(self.case, self.model)
@@ -116,13 +118,13 @@ class Workspace(QObject):
     @property
     def opening(self) -> bool:
         """Whether the case's first picture is still being read."""
-        return not self.case.fields and self._under_way[self.case.id] > 0
+        return not self.viewable and self._under_way[self.case.id] > 0
 
     @property
     def awaits_picture(self) -> bool:
         """Whether the case was begun here just now, and has nothing yet but its patient."""
         begun = self._loaded is None and self.editable and not self.opening
-        return begun and not self.case.fields and self.case.findings == Case().findings
+        return begun and not self.viewable and self.case.findings == Case().findings
 
     @property
     def _held(self) -> bool:
@@ -130,6 +132,15 @@ class Workspace(QObject):
 
     def can_outline(self) -> bool:
         return self.editable and self.field_id is not None
+
+    @property
+    def viewable(self) -> list[str]:
+        """The ids of the case's fields, and then the keys of its slides."""
+        return _viewable(self.case)
+
+    @property
+    def in_view(self) -> str | None:
+        return self.field_id or self.slide_key
 
     @property
     def shown(self) -> OutlinedField | None:
@@ -206,12 +217,12 @@ class Workspace(QObject):
     def apply(self, name: str, case: Case, *, show: str | None = None) -> bool:
         """Make `case` the open case as one undo step. If the archive refuses, the open case stays
         as stored, the edit joins `unsaved`, and the result is False."""
-        step = Step(name, self.case, self.field_id)
+        step = Step(name, self.case, self.in_view)
         if not self._store(name, case):
             return False
         self.undo_steps.append(step)
         self.redo_steps.clear()
-        self._assess_and_show(case, show or self.field_id)
+        self._assess_and_show(case, show or self.in_view)
         return True
 
     def retry(self, edit: UnsavedEdit) -> None:
@@ -277,8 +288,9 @@ class Workspace(QObject):
         *,
         then: Callable[[], object] = lambda: None,
         after_error: Callable[[], object] = lambda: None,
+        show_added: bool = True,
     ) -> None:
-        """Make an edit that takes time, in the background, and show any field that it adds.
+        """Make an edit that takes time, in the background, and show any field or slide it adds.
 
         It is worked out again if the case changes meanwhile. If another is opened, it still goes
         to the case that it was meant for.
@@ -301,12 +313,13 @@ class Workspace(QObject):
             elif self.case.id != before.id:
                 self._apply_to_closed_case(name, edit, before if was_stored else None, after)
             elif self.case is not before:
-                self.apply_in_background(name, edit, then=then, after_error=after_error)
+                self.apply_in_background(
+                    name, edit, then=then, after_error=after_error, show_added=show_added
+                )
                 return
             elif after is not before:
-                known = {outlined.id for outlined in before.fields}
-                added = (outlined.id for outlined in after.fields if outlined.id not in known)
-                self.apply(name, after, show=next(added, None))
+                added = (each for each in _viewable(after) if each not in self.viewable)
+                self.apply(name, after, show=next(added, None) if show_added else None)
             then()
 
         def failed(error: Exception) -> None:
@@ -332,15 +345,14 @@ class Workspace(QObject):
     def redo(self) -> None:
         self._step(self.redo_steps, self.undo_steps)
 
-    def show_field(self, field_id: str) -> None:
-        if field_id != self.field_id:
-            self._view(field_id)
+    def show(self, field_or_slide: str) -> None:
+        if field_or_slide != self.in_view:
+            self._view(field_or_slide)
 
     def step_field(self, step: int) -> None:
-        """Show the next field (1) or the previous one (-1)."""
-        ids = [outlined.id for outlined in self.case.fields]
-        if self.field_id in ids:
-            self.show_field(ids[(ids.index(self.field_id) + step) % len(ids)])
+        """Show the next field or slide (1), or the previous one (-1)."""
+        if self.in_view in (ids := self.viewable):
+            self.show(ids[(ids.index(self.in_view) + step) % len(ids)])
 
     def select(self, nucleus_ids: Iterable[str]) -> None:
         selection = frozenset(nucleus_ids) & self.index.by_id.keys()
@@ -364,7 +376,7 @@ class Workspace(QObject):
         )
         self.undo_steps.clear()
         self.redo_steps.clear()
-        self._assess_and_show(case, self.field_id)
+        self._assess_and_show(case, self.in_view)
         self.opened.emit()
 
     def _apply_to_closed_case(
@@ -397,8 +409,8 @@ class Workspace(QObject):
     def _step(self, source: deque[Step], sink: deque[Step]) -> None:
         if source and self.editable and self._store(source[-1].name, source[-1].case):
             step = source.pop()
-            sink.append(Step(step.name, self.case, self.field_id))
-            self._assess_and_show(step.case, step.field_id)
+            sink.append(Step(step.name, self.case, self.in_view))
+            self._assess_and_show(step.case, step.in_view)
 
     def _store(self, name: str, case: Case) -> bool:
         if case.id in self.unsaved:
@@ -425,17 +437,21 @@ class Workspace(QObject):
         if edit.conflict:
             self.catch_up()
 
-    def _assess_and_show(self, case: Case, field_id: str | None) -> None:
+    def _assess_and_show(self, case: Case, wanted: str | None) -> None:
         loaded = self._loaded
         self.assessment = loaded.assessment(case) if loaded else assess(case, self.model)
         self.case = case
-        known = [outlined.id for outlined in case.fields]
-        self._view(field_id if field_id in known else next(iter(known), None))
+        self._view(wanted if wanted in self.viewable else next(iter(self.viewable), None))
 
-    def _view(self, field_id: str | None) -> None:
-        self.field_id = field_id
+    def _view(self, wanted: str | None) -> None:
+        is_slide = any(slide.key == wanted for slide in self.case.slides)
+        self.field_id, self.slide_key = (None, wanted) if is_slide else (wanted, None)
         nuclei = self.shown.nuclei if self.shown else ()
         if nuclei is not self.index.nuclei:
             self.index = NucleusIndex(nuclei, self.index)
         self.selection = frozenset(self.selection & self.index.by_id.keys())
         self.changed.emit()
+
+
+def _viewable(case: Case) -> list[str]:
+    return [outlined.id for outlined in case.fields] + [slide.key for slide in case.slides]

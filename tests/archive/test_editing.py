@@ -158,7 +158,7 @@ def test_every_attribute_comes_back_exactly(archive, random):
 def test_no_attribute_has_been_added_that_the_archive_would_drop():
     """If this fails, store the new one in `case_record`."""
     counts = [len(fields(kind)) for kind in (Case, OutlinedField, Field)]
-    assert counts == [7, 5, 7]
+    assert counts == [9, 6, 7]
 
 
 def test_an_edit_writes_only_the_nuclei_that_changed(archive, draft, random):

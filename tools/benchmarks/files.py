@@ -1,15 +1,13 @@
-"""Times pictures, outlines, a 50,000-pixel slide and a batch.
+"""Times pictures, outlines and a batch.
 
 python -m tools.benchmarks.files
 """
 
-import multiprocessing
 import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -24,25 +22,17 @@ from PIL import Image
 from tools.benchmarks.timing import Timing, milliseconds, show
 from tools.build.samples import FOLDER, SAMPLES
 from tools.smear import COHORT_UM_PER_PX, Microscope, render
-from tools.testing.slides import write_smear_slide
 from xcyt.errors import InputError
-from xcyt.imaging.field import SlideRegion
 from xcyt.imaging.reader import read_field
-from xcyt.imaging.slide import Slide
 from xcyt.nuclei.formats import read_outlines, write_outlines
 from xcyt.nuclei.nucleus import Nucleus
 from xcyt.tables.reading import read_table
-from xcyt.workflows.slide_fields import overlap
 
 
 def timings() -> Iterator[Timing]:
     with TemporaryDirectory() as name:
         folder = Path(name)
         yield from _pictures_and_outlines(folder)
-        cancer = write_smear_slide(folder / "slide.tif", 50_000)
-        # A process of its own, so that its memory is the slide browser's alone.
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as alone:
-            yield from alone.submit(_browsing, folder / "slide.tif", cancer).result()
         yield from _batches(folder)
 
 
@@ -92,53 +82,6 @@ def _refused(read: Callable[[], object]) -> None:
     with suppress(InputError):
         read()
         raise AssertionError("it was accepted")
-
-
-def _browsing(path: Path, cancer: SlideRegion) -> list[Timing]:
-    from xcyt.app.qt import headless_qt
-
-    application = headless_qt()
-    from xcyt.app.desktop.dialogs.slide.browser import SlideBrowser
-
-    memory = [0]
-
-    def seconds_until(finished: Callable[[], bool], start: float) -> float:
-        application.processEvents()
-        while not finished():
-            time.sleep(0.002)
-            application.processEvents()
-            memory.append(psutil.Process().memory_info().rss)
-        return time.perf_counter() - start
-
-    start = time.perf_counter()
-    browser = SlideBrowser(Slide(path))
-    browser.show()
-    view = browser.view
-    shown = seconds_until(lambda: not view.tiles.busy, start)
-
-    frames = []
-    rng = np.random.default_rng(0)
-    for step in range(400):  # Enough places to fill the cache of tiles.
-        if step % 8 == 0:
-            seconds_until(lambda: not view.tiles.busy, start)
-            place = tuple(rng.uniform(10_000, 40_000, 2))
-            view.look(replace(view.camera, zoom=2 ** rng.uniform(-5, 1)).centred(place))
-        start = time.perf_counter()
-        view.look(view.camera.panned(40, 15).zoomed(1.02))
-        view.repaint()
-        frames.append(1000 * (time.perf_counter() - start))
-
-    start = time.perf_counter()
-    browser.suggest()
-    suggested = seconds_until(browser.suggest_button.isVisible, start)
-    if not any(overlap(region, cancer) for region in browser.regions.ticked()[:1]):
-        raise RuntimeError("the slide's one patch of cancer was not suggested first")
-    return [
-        Timing(work="Show a 50,000-pixel-square slide", value=shown, unit="s", target=1),
-        Timing(work="Pan and zoom it, a frame", value=float(np.percentile(frames, 95)), target=16),
-        Timing(work="Suggest its fields", value=suggested, unit="s", target=30),
-        Timing(work="Its peak memory", value=max(memory) / 1e6, unit="MB", target=1000),
-    ]
 
 
 def _batches(folder: Path) -> Iterator[Timing]:

@@ -24,7 +24,7 @@ _PATIENCE_S = 120
 
 
 class Clinician:
-    """Points are in the field's pixels."""
+    """Points are in the pixels of the field or slide in view."""
 
     def __init__(self, window: Any) -> None:
         self.window = window
@@ -34,7 +34,7 @@ class Clinician:
         """Until the work in the background has landed."""
         give_up = time.monotonic() + _PATIENCE_S
         QApplication.processEvents()
-        while self.workspace.jobs.busy:
+        while self.workspace.jobs.busy or (self.window.slide and self.window.slide.controller.busy):
             if time.monotonic() > give_up:
                 raise TimeoutError("the window is still busy")
             time.sleep(0.001)
@@ -75,7 +75,7 @@ class Clinician:
         keys: Qt.KeyboardModifier = _NO_KEYS,
     ) -> Callable[[], None]:
         """Drag through the points; the function returned lets go."""
-        canvas, none = self.window.canvas, Qt.MouseButton.NoButton
+        canvas, none = self.window.viewport(), Qt.MouseButton.NoButton
         places = [QPointF(*canvas.camera.to_view(point)) for point in np.asarray(points).tolist()]
 
         def send(kind: QEvent.Type, at: QPointF, changed: Qt.MouseButton, down: Any) -> None:
@@ -96,7 +96,7 @@ class Clinician:
 
     def wheel(self, at: QPointF, notches: float) -> None:
         """Turn the wheel over a place in the canvas."""
-        canvas, turn = self.window.canvas, QPoint(0, round(120 * notches))
+        canvas, turn = self.window.viewport(), QPoint(0, round(120 * notches))
         phase, none = Qt.ScrollPhase.NoScrollPhase, Qt.MouseButton.NoButton
         event = QWheelEvent(
             at, canvas.mapToGlobal(at), QPoint(), turn, none, _NO_KEYS, phase, False

@@ -29,9 +29,6 @@ class Review:
     accepted: dict[int, str]
     rejected: dict[int, list[tuple[int, int]]]
 
-    def decided(self, rank: int) -> bool:
-        return rank in self.accepted or rank in self.rejected
-
 
 def with_slide(case: Case, slide: Slide) -> Case:
     """The case with one more slide. Fields that were cut from it earlier find their places.

@@ -12,11 +12,10 @@ from ...report.overlay import picture
 from .camera import Camera
 from .layer import draw_outlines
 from .picture import Picture
-from .viewport import transform
+from .viewport import GROUND, transform
 
 _SPAN_COHORT_PX = 60
 """Nuclei smaller than this share one magnification, so that their sizes can be compared."""
-_PAST_THE_EDGE = QColor("#2b3038")
 
 
 def nucleus_thumbnail(field: Field, nucleus: Nucleus, side_px: int, ratio: float) -> QPixmap:
@@ -32,7 +31,7 @@ def nucleus_thumbnail(field: Field, nucleus: Nucleus, side_px: int, ratio: float
         centre=((left + right) / 2 - x0, (top + bottom) / 2 - y0),
         zoom=side_px / span,
     )
-    pixmap = _blank(QSize(side_px, side_px), ratio, _PAST_THE_EDGE)
+    pixmap = _blank(QSize(side_px, side_px), ratio, GROUND)
     with QPainter(pixmap) as painter:
         if crop.size:
             Picture(crop).draw(painter, camera, device_ratio=ratio)

@@ -3,7 +3,7 @@
 from enum import StrEnum, auto
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 
 from xcyt.imaging.field import Field
@@ -18,10 +18,9 @@ from ..workspace import Workspace
 from .gestures import Frame, Gesture, Pull, Stroke
 from .layer import HALO, SELECTED, OutlineLayer, Scene, pen, shape
 from .picture import Picture
-from .viewport import Viewport, transform
+from .tag import draw_tag
+from .viewport import GROUND, Viewport, transform
 
-_GROUND = QColor("#2b3038")
-_CLICK_SLOP_PX = 4
 _GRAB_PX = 6
 _SETTLE_MS = 90
 
@@ -121,7 +120,7 @@ class Canvas(Viewport):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), _GROUND)
+            painter.fillRect(self.rect(), GROUND)
             shown = self._workspace.shown
             if self._picture is None or shown is None:
                 return
@@ -142,16 +141,16 @@ class Canvas(Viewport):
             corner = QPointF(12, self.height() - 12)
             draw_scale_bar(painter, corner, shown.field.um_per_px, self.camera.zoom)
             if shown.field.synthetic:
-                self._draw_tag(painter, QPointF(10, 10), SYNTHETIC)
+                draw_tag(painter, QPointF(10, 10), SYNTHETIC)
             if not self._outlines_shown:
-                self._draw_tag(painter, QPointF(self.width(), 10), "Outlines are hidden (A)")
+                draw_tag(painter, QPointF(self.width(), 10), "Outlines are hidden (A)")
             if self._hovered is not None:
                 left, _, _, bottom = box_of(self._hovered.outline)
                 below = QPointF(*self.camera.to_view((left, bottom))) + QPointF(0, 6)
-                self._draw_tag(painter, below, self._caption(shown.field, self._hovered))
+                draw_tag(painter, below, self._caption(shown.field, self._hovered))
 
     def _gesture_from(self, point: Point, modifiers: Qt.KeyboardModifier) -> Gesture:
-        slop, select = _CLICK_SLOP_PX / self.camera.zoom, self._select_at
+        slop, select = self.slop, self._select_at
         adding = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
         if modifiers & adding or not self._workspace.editable:
             on_click = self._toggle_at if modifiers & adding else select
@@ -231,15 +230,3 @@ class Canvas(Viewport):
             else:
                 painter.drawPolygon(line)
         painter.restore()
-
-    def _draw_tag(self, painter: QPainter, corner: QPointF, text: str) -> None:
-        """A line of text on a dark ground, kept inside the view."""
-        width = self.fontMetrics().horizontalAdvance(text) + 16
-        x = max(min(corner.x(), self.width() - width - 10), 10)
-        tag = QRectF(x, min(corner.y(), self.height() - 34), width, 24)
-        painter.setFont(self.font())
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(16, 20, 26, 215))
-        painter.drawRoundedRect(tag, 4, 4)
-        painter.setPen(QColor("white"))
-        painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, text)

@@ -2,15 +2,26 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QResizeEvent, QTransform, QWheelEvent
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QFocusEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QResizeEvent,
+    QTransform,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QWidget
 
-from xcyt.nuclei.index import Point
+from xcyt.nuclei.index import Box, Point
 
 from .camera import Camera, Size
 
 ZOOM_STEP = 1.25
+GROUND = QColor("#2b3038")
+"""What lies past the edge of a picture."""
+_CLICK_SLOP_PX = 4
 _KEY_STEP_PX = 80
 ARROWS: dict[int, Point] = {
     Qt.Key.Key_Left: (-1, 0),
@@ -18,6 +29,10 @@ ARROWS: dict[int, Point] = {
     Qt.Key.Key_Up: (0, -1),
     Qt.Key.Key_Down: (0, 1),
 }
+
+
+def as_rect(box: Box) -> QRectF:
+    return QRectF(QPointF(*box[:2]), QPointF(*box[2:]))
 
 
 def transform(camera: Camera) -> QTransform:
@@ -33,10 +48,16 @@ class Viewport(QWidget):
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.camera = Camera()
+        self.usual_cursor = Qt.CursorShape.CrossCursor
         self._space_held = False
         self._panning_from: QPointF | None = None
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMouseTracking(True)
+
+    @property
+    def slop(self) -> float:
+        """How far the cursor may move in a click, in the picture's pixels."""
+        return _CLICK_SLOP_PX / self.camera.zoom
 
     def frame(self, picture: Size) -> None:
         """Show the whole of a new picture of this size."""
@@ -52,6 +73,9 @@ class Viewport(QWidget):
 
     def zoom_by(self, factor: float) -> None:
         self.look(self.camera.zoomed(factor))
+
+    def zoom_to(self, zoom: float) -> None:
+        self.zoom_by(zoom / self.camera.zoom)
 
     def pressed(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
         """The left button went down on this point of the picture."""
@@ -115,4 +139,4 @@ class Viewport(QWidget):
 
     def _hold_space(self, held: bool) -> None:
         self._space_held = held
-        self.setCursor(Qt.CursorShape.OpenHandCursor if held else Qt.CursorShape.CrossCursor)
+        self.setCursor(Qt.CursorShape.OpenHandCursor if held else self.usual_cursor)

@@ -167,6 +167,7 @@ class LaboratoryController(Controller):
         own = case.profile_of(shown) if shown else case.profile
         self.controls.show_profile(own, shown.field if shown else None, self._profiles)
         self.controls.setEnabled(workspace.editable and not case.synthetic)
+        shown = shown or next(iter(case.fields), None)  # A slide is in view.
         if not (shown and own is None and workspace.editable and self._make_offer(shown)):
             self.offer.hide()
 

@@ -22,14 +22,14 @@ from xcyt.workflows.analyze import with_new_field
 from ...report.wording import counted
 from ..commands import Commands
 from ..dialogs.cases.backup_and_export import import_case_file
-from ..widgets.controls import message_box, open_dialog, run_dialog, show_message
+from ..widgets.controls import message_box, run_dialog, show_message
 from ..widgets.file_dialogs import ask_open_paths
 from ..widgets.form_dialog import patient_line
 from ..workspace import Workspace
 from . import Controller
 
 SAMPLES = ("benign", "borderline", "malignant")
-Read = Callable[[], list[Field]]
+Read = Callable[[], Sequence[Field | slide.Slide]]
 
 
 class FileController(Controller):
@@ -68,7 +68,7 @@ class FileController(Controller):
         workspace = self._workspace
         join = join or workspace.awaits_picture
         # A draft with no picture may be waiting for this one, or may be somebody else's.
-        unsure = not join and workspace.stored and not workspace.case.fields
+        unsure = not join and workspace.stored and not workspace.viewable
         title = "Add fields to this case" if join else "Open pictures"
         paths = self._ask(title, "Pictures and slides", (*reader.SUFFIXES, *slide.SLIDE_SUFFIXES))
         if paths and (answer := self._ask_which_case() if unsure else join) is not None:
@@ -85,17 +85,8 @@ class FileController(Controller):
         profile = self._workspace.case.profile if join else None
         bit_depth = profile.bit_depth if profile else None
         found = folder.case_files(paths)
-        paths = found.paths
-        slides = [path for path in paths if slide.is_slide(path)]
-        if slides and len(paths) > 1:
-            show_message(
-                self._window, "Xcyt", f"{slides[0].name} is a whole slide: open it by itself."
-            )
-        elif slides:
-            self._browse(slides[0], join=join, passed_over=found.passed_over)
-        else:
-            reads = [partial(reader.read_fields, path, bit_depth=bit_depth) for path in paths]
-            self._read_and_add(reads, join=join, passed_over=found.passed_over)
+        reads = [partial(_read, path, bit_depth) for path in found.paths]
+        self._read_and_add(reads, join=join, passed_over=found.passed_over)
 
     def paste(self) -> None:
         data = QApplication.clipboard().mimeData()
@@ -191,30 +182,15 @@ class FileController(Controller):
             self._folder = str(paths[0].parent)
         return paths
 
-    def _browse(self, path: Path, *, join: bool, passed_over: Sequence[str]) -> None:
-        from ..dialogs.slide.browser import SlideBrowser
-
-        case = self._workspace.case if join else Case()
-        taken = [outlined.field.region for outlined in case.fields]
-        browser = SlideBrowser(
-            slide.Slide(path), profile=case.profile, taken=taken, parent=self._window
-        )
-        browser.chosen.connect(
-            lambda fields: self._read_and_add(
-                [lambda: list(fields)], join=join, passed_over=passed_over
-            )
-        )
-        open_dialog(browser)
-
     def _read_and_add(
         self, reads: Sequence[Read], *, join: bool, passed_over: Sequence[str] = ()
     ) -> None:
-        """Add the fields that can be read, and then name the files that could not."""
+        """Add the fields and slides that can be read, and then name the files that could not."""
         errors = list(passed_over)
 
         @cache
-        def fields() -> list[Field]:
-            read = []
+        def fields() -> list[Field | slide.Slide]:
+            read: list[Field | slide.Slide] = []
             for each in reads:
                 try:
                     read += each()
@@ -225,9 +201,14 @@ class FileController(Controller):
             return read
 
         def added(case: Case) -> Case:
-            after = reduce(with_new_field, fields(), case)
+            after = reduce(_with, fields(), case)
             details = replace(case.details, accession="")
-            new = replace(after, fields=after.fields[len(case.fields) :], details=details)
+            new = replace(
+                after,
+                fields=after.fields[len(case.fields) :],
+                slides=after.slides[len(case.slides) :],
+                details=details,
+            )
             if found := mix_up(self._archive, new):
                 raise InputError(f"{found} It was not added.")
             return after
@@ -240,6 +221,22 @@ class FileController(Controller):
             self._workspace.apply_in_background("Add fields", added, then=report)
         else:
             self._workspace.start_in_background(added, then=report)
+
+
+def _read(path: Path, bit_depth: int | None) -> Sequence[Field | slide.Slide]:
+    if not slide.is_slide(path):
+        return reader.read_fields(path, bit_depth=bit_depth)
+    opened = slide.Slide(path)
+    _ = opened.key  # So that one whose pixels cannot be read is passed over like any other file.
+    return [opened]
+
+
+def _with(case: Case, added: Field | slide.Slide) -> Case:
+    if isinstance(added, Field):
+        return with_new_field(case, added)
+    from xcyt.workflows.slide_review import with_slide
+
+    return with_slide(case, added)
 
 
 def _as_png(image: QImage) -> bytes:

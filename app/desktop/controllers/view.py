@@ -1,12 +1,16 @@
 """The commands that change what is in view, and never the case."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QApplication, QTabWidget
 
+from xcyt.assessment.warned import warned_nuclei
+
+from ...report.wording import counted
 from ..canvas.view import Canvas
-from ..canvas.viewport import ZOOM_STEP
+from ..canvas.viewport import ZOOM_STEP, Viewport
 from ..commands import Commands
 from ..panels.gallery import Gallery
 from ..preferences import THEMES, chosen_theme, remember
@@ -17,8 +21,36 @@ TABS = {"prognosis": "Prognosis", "features": "Features", "why": "Why", "grades"
 
 
 def add_view_commands(
-    commands: Commands, workspace: Workspace, canvas: Canvas, gallery: Gallery, tabs: QTabWidget
+    commands: Commands,
+    workspace: Workspace,
+    canvas: Canvas,
+    gallery: Gallery,
+    tabs: QTabWidget,
+    viewport: Callable[[], Viewport],
 ) -> None:
+    """`viewport` gives the canvas, or the slide's view while that stands in its place."""
+
+    def warned() -> dict[str, list[str]]:
+        return warned_nuclei(workspace.case, workspace.assessment)
+
+    def select_warned() -> None:
+        """Those of the field in view; once they are selected, those of the next that has any."""
+        by_field = warned()
+        ids = list(by_field)
+        place = ids.index(workspace.field_id) if workspace.field_id in ids else 0
+        place = (place + (workspace.selection == {*by_field[ids[place]]})) % len(ids)
+        workspace.show(ids[place])
+        workspace.select(by_field[ids[place]])
+        if not commands["view.outlines"].isChecked():
+            commands["view.outlines"].trigger()
+        canvas.fit()
+        canvas.setFocus()
+        here = counted(len(workspace.selection), "nucleus", "nuclei")
+        more = f", in field {place + 1} of the {len(ids)} that have some. W goes on" * (
+            len(ids) > 1
+        )
+        workspace.status_message.emit(f"The warning is about the {here} selected{more}.")
+
     def select_none() -> None:
         canvas.abandon()
         workspace.select(())
@@ -33,19 +65,21 @@ def add_view_commands(
             apply_theme(application, THEMES[name])
 
     add = partial(commands.add, when=lambda: workspace.shown)
-    check = partial(commands.add_checkable, when=lambda: workspace.shown)
     add("select.all", "Select &all", lambda: workspace.select(workspace.index.by_id), "Ctrl+A")
     add("select.none", "Select n&one", select_none, "Esc")
     add("select.next", "Select the &next nucleus", partial(gallery.step, 1), "N")
     add("select.previous", "Select the pre&vious nucleus", partial(gallery.step, -1), "P")
+    add("select.warned", "Select the nuclei behind the &warning", select_warned, "W", when=warned)
+    add("view.next_type", "Show the next &cell type in it", gallery.types.choose_next, "Shift+G")
+    add = partial(commands.add, when=lambda: workspace.in_view)
+    check = partial(commands.add_checkable, when=lambda: workspace.in_view)
     check("view.outlines", "Show &outlines", canvas.show_outlines, "A", on=True, icon="eye")
     check("view.fill", "&Fill outlines", canvas.show_fill, "F")
-    check("view.gallery", "Show the &gallery", gallery.setVisible, "G", on=True)
-    add("view.next_type", "Show the next &cell type in it", gallery.types.choose_next, "Shift+G")
-    add("view.zoom_in", "Zoom &in", partial(canvas.zoom_by, ZOOM_STEP), "+ = Ctrl++")
-    add("view.zoom_out", "Zoom o&ut", partial(canvas.zoom_by, 1 / ZOOM_STEP), "- Ctrl+-")
-    add("view.fit", "&Whole field", canvas.fit, "0", icon="fit")
-    add("view.actual_pixels", "&Actual pixels", lambda: canvas.zoom_by(1 / canvas.camera.zoom), "1")
+    check("view.gallery", "Show the &gallery", lambda _: workspace.changed.emit(), "G", on=True)
+    add("view.zoom_in", "Zoom &in", lambda: viewport().zoom_by(ZOOM_STEP), "+ = Ctrl++")
+    add("view.zoom_out", "Zoom o&ut", lambda: viewport().zoom_by(1 / ZOOM_STEP), "- Ctrl+-")
+    add("view.fit", "&Whole field", lambda: viewport().fit(), "0", icon="fit")
+    add("view.actual_pixels", "&Actual pixels", lambda: viewport().zoom_to(1), "1")
     add("view.next_field", "&Next field", partial(workspace.step_field, 1), "]")
     add("view.previous_field", "&Previous field", partial(workspace.step_field, -1), "[")
     for place, tab_id in enumerate(TABS):

@@ -133,5 +133,5 @@ class WhyPanel(Panel):
         return driver
 
     def _go_to(self, field_id: str, nucleus_id: str) -> None:
-        self.workspace.show_field(field_id)
+        self.workspace.show(field_id)
         self.workspace.select([nucleus_id])

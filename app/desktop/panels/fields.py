@@ -1,15 +1,17 @@
-"""The open case's fields, as thumbnails."""
+"""The open case's slides, and its fields as thumbnails."""
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QAction, QIcon
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
+from xcyt.case import OutlinedField
 from xcyt.imaging.field import Field
 
 from ...report import wording
 from ..canvas.thumbnail import field_thumbnail
 from ..widgets.controls import label, tool_button
 from ..widgets.layouts import row
+from ..widgets.theme import icon
 from ..workspace import Workspace
 from .panel import Panel
 
@@ -19,7 +21,8 @@ _THUMBNAIL = QSize(64, 48)
 class FieldList(Panel):
     def __init__(self, workspace: Workspace, add: QAction, remove: QAction) -> None:
         super().__init__(workspace)
-        self._listed: list[Field] = []
+        self._listed: list[Field | str] = []
+        self._ids: list[str] = []
         self.list = QListWidget()
         self.list.setAccessibleName("Fields of this case")
         self.list.setProperty("role", "bare")
@@ -39,26 +42,33 @@ class FieldList(Panel):
     def refresh(self) -> None:
         workspace = self.workspace
         fields = [outlined.field for outlined in workspace.case.fields]
+        slides = workspace.case.slides
+        keys = [slide.key for slide in slides]
+        self._ids = keys + [outlined.id for outlined in workspace.case.fields]
         with QSignalBlocker(self.list):
-            if fields != self._listed:
-                self._relist(fields)
+            if [*keys, *fields] != self._listed:
+                self._relist([*keys, *fields])
+            for place, slide in enumerate(slides):
+                self.list.item(place).setText(f"{slide.name}\nWhole slide")
             for place, score in enumerate(workspace.assessment.fields):
                 words = wording.counted(score.nuclei, "nucleus", "nuclei")
                 if fields[place].synthetic:
                     words += ", synthetic"
                 elif score.call and len(fields) > 1:
                     words += f"\n{wording.headline(score.call)}"
-                self.list.item(place).setText(
-                    f"{fields[place].name or f'Field {place + 1}'}\n{words}"
-                )
-                if score.field_id == workspace.field_id:
-                    self.list.setCurrentRow(place)
+                name = _name(workspace.case.fields[place], keys) or f"Field {place + 1}"
+                self.list.item(len(slides) + place).setText(f"{name}\n{words}")
+            if workspace.in_view:
+                self.list.setCurrentRow(self._ids.index(workspace.in_view))
 
-    def _relist(self, fields: list[Field]) -> None:
+    def _relist(self, fields: list[Field | str]) -> None:
+        """A slide is listed by its key."""
         icons = {field: self.list.item(place).icon() for place, field in enumerate(self._listed)}
         self.list.clear()
         for field in fields:
-            if field not in icons:
+            if isinstance(field, str):
+                icons[field] = icon("slide")
+            elif field not in icons:
                 picture = field_thumbnail(field, _THUMBNAIL, self.devicePixelRatioF())
                 icons[field] = QIcon(picture)
                 icons[field].addPixmap(picture, QIcon.Mode.Selected)
@@ -67,4 +77,12 @@ class FieldList(Panel):
 
     def _choose(self, place: int) -> None:
         if place >= 0:
-            self.workspace.show_field(self.workspace.case.fields[place].id)
+            self.workspace.show(self._ids[place])
+
+
+def _name(outlined: OutlinedField, slide_keys: list[str]) -> str:
+    """A field of a slide is named in short, since the slide is listed above it."""
+    if not (outlined.slide and (region := outlined.field.region)):
+        return outlined.field.name
+    name = f"Group {region.rank:,}" if region.rank else "Framed"
+    return name + f", slide {slide_keys.index(outlined.slide) + 1}" * (len(slide_keys) > 1)

@@ -16,14 +16,18 @@ from .panel import Panel
 
 
 class ResultPanel(Panel):
-    """`calibrate` are the commands offered while the scale is what holds a result back."""
+    """`calibrate` are the commands offered while the scale is what holds a result back, and
+    `warned` is the one that shows the nuclei behind a warning."""
 
-    def __init__(self, workspace: Workspace, calibrate: Sequence[QAction]) -> None:
+    def __init__(self, workspace: Workspace, calibrate: Sequence[QAction], warned: QAction) -> None:
         super().__init__(workspace)
         self.call = label(role="call")
         self.probability = label(role="figure")
         self.basis = label(role="muted")
         self.reason = label(role="warning")
+        self.warned = button("Show which nuclei (W)", warned.trigger)
+        self.warned.setVisible(warned.isEnabled())
+        warned.enabledChanged.connect(self.warned.setVisible)
         self.adjusted = label()
         self.sizes = label()
         self.chart = ChartView(height=160, name="This case among the benign and malignant cases")
@@ -33,7 +37,7 @@ class ResultPanel(Panel):
         headline.setAlignment(self.call, Qt.AlignmentFlag.AlignVCenter)
         self.column.setSpacing(4)
         self.column.addLayout(headline)
-        self.add(self.basis, self.sizes, self.reason)
+        self.add(self.basis, self.sizes, self.reason, self.warned)
         self.column.addLayout(row(*self._remedies))
         self.add(self.adjusted, self.chart)
 
@@ -44,7 +48,12 @@ class ResultPanel(Panel):
         if diagnosis is None:
             self.call.setText("No probability" if case.fields else "No result yet")
             self.probability.clear()
-            self.basis.setText(f"{nuclei} counted" if case.fields else "Open a picture to begin.")
+            begin = (
+                "Accept the slide’s groups, or frame fields."
+                if case.slides
+                else "Open a picture to begin."
+            )
+            self.basis.setText(f"{nuclei} counted" if case.fields else begin)
             reasons = [assessment.withheld if case.fields else None]
         else:
             self.call.setText(wording.headline(diagnosis.call))
@@ -63,7 +72,7 @@ class ResultPanel(Panel):
         set_text_or_hide(self.sizes, "\n".join(f"{name}: {value}" for name, value in sizes))
         adjusted = diagnosis.adjusted if diagnosis else None
         set_text_or_hide(self.adjusted, wording.adjusted(adjusted) if adjusted else None)
-        uncalibrated = bool(case.fields) and case.profile is None and self.workspace.editable
+        uncalibrated = case.profile is None and self.workspace.can_outline()
         for remedy in self._remedies:
             remedy.setVisible(uncalibrated)
         # The cohort's densities say nothing of a picture that they cannot judge.

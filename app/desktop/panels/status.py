@@ -28,6 +28,7 @@ class StatusBar(QStatusBar):
         super().__init__(sizeGripEnabled=False)
         self._workspace = workspace
         self._tool = Tool.OUTLINE
+        self._slide_guide = ""
         self.words = label(role="muted")
         self.words.setWordWrap(False)
         self.words.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -52,6 +53,12 @@ class StatusBar(QStatusBar):
         self._tool = tool
         self._guide()
 
+    def guide_slide(self, words: str) -> None:
+        """Say what the mouse and keys do while a slide is in view; with "", none is."""
+        if words != self._slide_guide:
+            self._slide_guide = words
+            self._guide()
+
     def hint(self, words: str) -> None:
         self.words.setText(words)
         self._hinting.start()
@@ -68,9 +75,9 @@ class StatusBar(QStatusBar):
 
     def _guide(self) -> None:
         self._hinting.stop()
-        idle = (
-            _TOOLS[self._tool] if self._workspace.shown else "Every change is saved as it is made."
-        )
+        idle = self._slide_guide or "Every change is saved as it is made."
+        if self._workspace.shown:
+            idle = _TOOLS[self._tool]
         if self._workspace.status.editable and not self._workspace.editable:
             idle = "The case cannot be changed for now; the banner above says why."
         self.words.setText(_LOCKED.get(self._workspace.status, idle))

@@ -12,7 +12,7 @@ MENUS = {
         patient.densities patient.curve |
         file.quit""",
     "&Edit": """edit.undo edit.redo | file.paste |
-        select.all select.none select.next select.previous""",
+        select.all select.none select.next select.previous select.warned""",
     "&Nuclei": """tool.outline tool.split tool.region | nuclei.find nuclei.find_automatically
         nuclei.snap | types nuclei.leave_out nuclei.delete nuclei.merge nuclei.fit
         nuclei.keep_as_drawn | nuclei.mark_reviewed""",
@@ -31,7 +31,14 @@ MENUS = {
         laboratory.refit | laboratory.letterhead""",
     "&Help": "help.keys help.model_facts help.about",
 }
+SLIDE_MENU = """slide.go_between | group.next group.previous group.accept group.reject
+    group.undecide group.grid | slide.move slide.frame slide.frame_middle slide.ruler
+    slide.clear_ruler | objectives map.atypia map.cellularity slide.label |
+    slide.scan slide.stop_scan slide.locate slide.remove"""
+"""It is there only while the case has a slide."""
+_OBJECTIVES = " ".join(f"slide.objective_{power}" for power in (4, 10, 20, 40, 60))
 SUBMENUS = {
+    "objectives": ("Objective", _OBJECTIVES),
     "samples": ("Open a s&ynthetic sample", "sample.benign sample.borderline sample.malignant"),
     "exports": (
         "&Export",
@@ -48,10 +55,12 @@ SUBMENUS = {
 NUCLEUS_MENU = """nuclei.leave_out nuclei.delete nuclei.merge nuclei.fit nuclei.keep_as_drawn
     type.epithelial type.inflammatory type.stromal type.myoepithelial type.apocrine
     type.histiocyte"""
+GROUP_MENU = "group.accept group.reject group.undecide slide.go_between slide.frame_middle"
 # What follows ">" is at the right-hand end.
-_TOOLBAR = """file.open | edit.undo edit.redo | tool.outline tool.split tool.region |
-    nuclei.find nuclei.merge | view.outlines view.fit >
+_TOOLBAR = """file.open | edit.undo edit.redo | {tools} | view.outlines view.fit >
     print.patient_view print.report case.sign case.amend"""
+FIELD_TOOLS = "tool.outline tool.split tool.region | nuclei.find nuclei.merge"
+SLIDE_TOOLS = f"slide.move slide.frame slide.ruler | {_OBJECTIVES} | map.atypia map.cellularity"
 _ICON_ONLY = ("edit.", "view.")
 
 
@@ -60,10 +69,17 @@ def fill_menu_bar(bar: QMenuBar, commands: Commands) -> list[QMenu]:
     return [_fill(bar.addMenu(title), items, commands) for title, items in MENUS.items()]
 
 
-def toolbar(commands: Commands) -> QToolBar:
+def add_slide_menu(bar: QMenuBar, commands: Commands) -> QMenu:
+    """Put it after the View menu, and return it."""
+    menu = _fill(QMenu("&Slide", bar), SLIDE_MENU, commands)
+    bar.insertMenu(bar.actions()[list(MENUS).index("&View") + 1], menu)
+    return menu
+
+
+def toolbar(commands: Commands, tools: str) -> QToolBar:
     bar = QToolBar("Tools", movable=False, iconSize=QSize(19, 19))
     bar.toggleViewAction().setVisible(False)
-    for item in _TOOLBAR.split():
+    for item in _TOOLBAR.format(tools=tools).split():
         if item == "|":
             bar.addSeparator()
         elif item == ">":

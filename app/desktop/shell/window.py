@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
@@ -16,6 +17,7 @@ from PySide6.QtWidgets import (
 from xcyt.archive.store import Archive, Status
 
 from ..canvas.view import Canvas
+from ..canvas.viewport import Viewport
 from ..commands import Commands
 from ..controllers.backups import BackupController
 from ..controllers.cases import CaseController
@@ -43,10 +45,13 @@ from ..panels.worklist import Worklist
 from ..preferences import remember
 from ..widgets.controls import commit_typing, confirm, label, scroll_area
 from ..widgets.form_dialog import patient_line
-from ..widgets.layouts import NO_MARGINS, column, container
+from ..widgets.layouts import NO_MARGINS, column, container, row
 from ..workspace import Workspace
 from . import menus
 from .help_pages import add_help_commands
+
+if TYPE_CHECKING:
+    from .slide_parts import SlideParts
 
 _LEFT_PX, _RIGHT_PX = 236, 404
 _UNSAVED = "A change has not been saved. The banner above the field says why."
@@ -72,6 +77,8 @@ class Window(QMainWindow):
         self.backups = BackupController(workspace, self, commands)
         self.reopen = False
         """Whether it closed in order to open on another archive."""
+        self.slide: SlideParts | None = None
+        """Made when a case first has a slide."""
         self._closing = False
         self._remembered = ""
 
@@ -91,13 +98,16 @@ class Window(QMainWindow):
         opening.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.stage.addWidget(opening)
         self.gallery = Gallery(workspace)
+        self.tabs = QTabWidget()
+        add_view_commands(commands, workspace, self.canvas, self.gallery, self.tabs, self.viewport)
         self.result = ResultPanel(
-            workspace, [commands["laboratory.scale"], commands["laboratory.set_up"]]
+            workspace,
+            [commands["laboratory.scale"], commands["laboratory.set_up"]],
+            commands["select.warned"],
         )
         self.prognosis = PrognosisPanel(workspace)
         self.why = WhyPanel(workspace)
         self.grades = GradesPanel(workspace)
-        self.tabs = QTabWidget()
         panels = (self.prognosis, FeaturesPanel(workspace), self.why, self.grades)
         for name, panel in zip(TABS.values(), panels, strict=True):
             self.tabs.addTab(scroll_area(panel), name)
@@ -123,6 +133,12 @@ class Window(QMainWindow):
         elif last and any(entry.status is not Status.BINNED for entry in archive.entries([last])):
             call_soon(self, partial(self.workspace.open, last))
 
+    def viewport(self) -> Viewport:
+        """The canvas, or the slide's view while that is shown."""
+        return (
+            self.slide.controller.view if self.slide and self.workspace.slide_key else self.canvas
+        )
+
     def closeEvent(self, event: QCloseEvent) -> None:
         """Close once every edit under way is stored, and any unsaved one has been given up."""
         workspace = self.workspace
@@ -140,6 +156,8 @@ class Window(QMainWindow):
     def stop(self) -> None:
         """End all work in the background, so that the archive can be closed."""
         self.workspace.jobs.close()
+        if self.slide:
+            self.slide.controller.stop()
         for part in (self.sharing, self.backups, self.worklist, self.camera_folder):
             part.stop()
 
@@ -159,7 +177,6 @@ class Window(QMainWindow):
         """Add the commands that act on the window's own parts, and so have no controller."""
         workspace, commands, worklist = self.workspace, self.commands, self.worklist
         add, camera = commands.add, self.camera_folder
-        add_view_commands(commands, workspace, self.canvas, self.gallery, self.tabs)
         add_help_commands(commands, workspace, self)
         add("file.quit", "&Quit", self.close, "Ctrl+Q")
         add(
@@ -207,7 +224,7 @@ class Window(QMainWindow):
         left.setStretchFactor(0, 1)
         left.setSizes([420, 200])
         middle = _column(
-            self.header,
+            container(row(self.header, grow=self.header, spacing=0, margins=NO_MARGINS), "panel"),
             self.banner,
             self.laboratory.offer,
             self.stage,
@@ -224,7 +241,8 @@ class Window(QMainWindow):
         columns.setSizes([_LEFT_PX, self.width() - _LEFT_PX - _RIGHT_PX, _RIGHT_PX])
         self.setCentralWidget(columns)
         self.setStatusBar(self.status)
-        self.addToolBar(menus.toolbar(self.commands))
+        self.toolbar = menus.toolbar(self.commands, menus.FIELD_TOOLS)
+        self.addToolBar(self.toolbar)
         for menu in menus.fill_menu_bar(self.menuBar(), self.commands):
             menu.aboutToShow.connect(self._name_undo_steps)
         for widget in (self.canvas, self.gallery):
@@ -276,8 +294,24 @@ class Window(QMainWindow):
 
     def _follow(self) -> None:
         workspace, case = self.workspace, self.workspace.case
-        self.stage.setCurrentIndex(2 if workspace.opening else bool(case.fields))
-        self.gallery.setVisible(bool(case.fields) and self.commands["view.gallery"].isChecked())
+        if case.slides and self.slide is None:
+            from .slide_parts import SlideParts
+
+            self.slide = SlideParts(
+                self,
+                workspace,
+                self.commands,
+                stage=self.stage,
+                toolbar=self.toolbar,
+                header=self.header,
+                tabs=self.tabs,
+                status=self.status,
+            )
+        if self.slide:
+            self.slide.follow()
+        if not workspace.slide_key:
+            self.stage.setCurrentIndex(2 if workspace.opening else bool(case.fields))
+        self.gallery.setVisible(bool(workspace.shown) and self.commands["view.gallery"].isChecked())
         self.commands.refresh()
         self.commands["case.amend"].setVisible(workspace.status is Status.SIGNED)
         self.commands["case.sign"].setVisible(workspace.status is not Status.SIGNED)

@@ -55,5 +55,5 @@ def test_a_profile_is_not_offered_if_another_field_contradicts_it(user, pictures
     first, second = user.workspace.case.fields
     scaled = replace(second, field=replace(second.field, um_per_px=1.0, scale_source="the file"))
     user.workspace.apply("Set scale", user.workspace.case.with_outlined(scaled))
-    user.workspace.show_field(first.id)
+    user.workspace.show(first.id)
     assert not user.window.laboratory.offer.isVisible()

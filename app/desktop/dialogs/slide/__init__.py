@@ -1,1 +1,0 @@
-"""The dialog in which fields are chosen from a whole slide."""

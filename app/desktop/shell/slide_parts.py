@@ -1,0 +1,61 @@
+"""Puts a slide's parts into the main window, and takes them out of sight for a case with none."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QBoxLayout, QMainWindow, QStackedWidget, QToolBar, QWidget
+
+from ..commands import Commands
+from ..panels.status import StatusBar
+from ..slide.controller import SlideController
+from ..workspace import Workspace
+from . import menus
+
+
+class SlideParts:
+    """The slide takes the `stage`, and its tools the place of the field's `toolbar`.
+
+    Its label goes before the `header`, and the evidence for adequacy before the `tabs`.
+    """
+
+    def __init__(
+        self,
+        window: QMainWindow,
+        workspace: Workspace,
+        commands: Commands,
+        *,
+        stage: QStackedWidget,
+        toolbar: QToolBar,
+        header: QWidget,
+        tabs: QWidget,
+        status: StatusBar,
+    ) -> None:
+        self._workspace, self._commands = workspace, commands
+        self._stage, self._status, self._field_tools = stage, status, toolbar
+        self.controller = controller = SlideController(workspace, window, commands)
+        self.menu = menus.add_slide_menu(window.menuBar(), commands)
+        self.toolbar = menus.toolbar(commands, menus.SLIDE_TOOLS)
+        window.addToolBar(self.toolbar)
+        stage.addWidget(controller.page)
+        _insert_before(header, controller.label)
+        _insert_before(stage, controller.missing)
+        _insert_before(tabs, controller.evidence)
+        for widget in (controller.view, controller.page.gallery):
+            widget.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+            widget.addActions([commands[each] for each in menus.GROUP_MENU.split()])
+        controller.slides.follow()
+
+    def follow(self) -> None:
+        on_slide = bool(self._workspace.slide_key)
+        self.menu.menuAction().setVisible(bool(self._workspace.case.slides))
+        hidden, shown = (self.toolbar, self._field_tools)[:: -1 if on_slide else 1]
+        hidden.hide()
+        shown.show()
+        self._commands["view.fit"].setText("&Whole slide" if on_slide else "&Whole field")
+        self._status.guide_slide(self.controller.guide if on_slide else "")
+        if on_slide:
+            self._stage.setCurrentWidget(self.controller.page)
+
+
+def _insert_before(place: QWidget, widget: QWidget) -> None:
+    layout = (parent := place.parentWidget()) and parent.layout()
+    assert isinstance(layout, QBoxLayout)
+    layout.insertWidget(layout.indexOf(place), widget)

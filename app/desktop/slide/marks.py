@@ -1,0 +1,111 @@
+"""What is drawn over the slide in each frame: boxes, the ruler and the map's legend."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QLinearGradient, QPainter, QPen
+
+from xcyt.nuclei.index import Box, Point
+
+from ...report.overlay import font
+from ..canvas.camera import Camera
+from ..canvas.tag import TAG_GROUND, draw_tag
+from ..canvas.viewport import as_rect, transform
+
+# These lie on the slide, which is bright in either theme.
+FIELD = QColor("#0b5cc4")
+GROUP = QColor("#111418")
+REJECTED = QColor("#6b7280")
+_LEAST_PX = 14
+
+
+class Mark(NamedTuple):
+    """A box on the slide. One that is `current` is bolder, and has its caption below it."""
+
+    box: Box
+    caption: str
+    colour: QColor
+    current: bool = False
+
+
+class Legend(NamedTuple):
+    """A map's name, the words for its two ends, and its colours from low to high."""
+
+    title: str
+    low: str
+    high: str
+    colours: Sequence[str]
+
+
+def length_in_words(pixels: float, um_per_px: float | None) -> str:
+    if um_per_px is None:
+        return f"{pixels:,.0f} px"
+    microns = pixels * um_per_px
+    return f"{microns / 1000:.2f} mm" if microns >= 1000 else f"{microns:.{microns < 100:d}f} µm"
+
+
+def draw_mark(painter: QPainter, camera: Camera, mark: Mark) -> None:
+    box = transform(camera).mapRect(as_rect(mark.box))
+    seen = QRectF(QPointF(), box.size().expandedTo(QSizeF(_LEAST_PX, _LEAST_PX)))
+    seen.moveCenter(box.center())
+    if not seen.intersects(QRectF(0, 0, *camera.view)):
+        return
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    width = 2 if mark.current or mark.colour is FIELD else 1
+    for colour, extra in ((QColor("white"), 2), (mark.colour, 0)):
+        painter.setPen(QPen(colour, width + extra, j=Qt.PenJoinStyle.MiterJoin))
+        painter.drawRect(seen)
+    if mark.caption:
+        face = font(11, bold=True)
+        plate = QRectF(0, 0, QFontMetricsF(face).horizontalAdvance(mark.caption) + 9, 16)
+        if mark.current:
+            plate.moveTopLeft(seen.bottomLeft() - QPointF(1, 0))
+        else:
+            plate.moveBottomLeft(seen.topLeft() - QPointF(1, 0))
+        painter.fillRect(plate, mark.colour)
+        painter.setFont(face)
+        painter.setPen(Qt.GlobalColor.white)
+        painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, mark.caption)
+
+
+def draw_ruler(
+    painter: QPainter, camera: Camera, ends: tuple[Point, Point], um_per_px: float | None
+) -> None:
+    """A line with a bar across each end, and its length."""
+    line = QLineF(*(QPointF(*camera.to_view(end)) for end in ends))
+    across = line.normalVector()
+    across.setLength(6)
+    half = QPointF(across.dx(), across.dy())
+    bars = [QLineF(end - half, end + half) for end in (line.p1(), line.p2())]
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    for colour, width in ((QColor("white"), 4), (GROUP, 1.6)):
+        painter.setPen(QPen(colour, width))
+        painter.drawLines([line, *bars])
+    around = QRectF(line.p1(), line.p2()).normalized().adjusted(-1, -1, 1, 1)
+    if around.intersects(QRectF(0, 0, *camera.view)):
+        draw_tag(painter, line.p2() + QPointF(10, 8), length_in_words(math.dist(*ends), um_per_px))
+
+
+def draw_legend(painter: QPainter, corner: QPointF, legend: Legend) -> None:
+    """On a plate whose bottom-right corner is `corner`."""
+    face, align = font(11, bold=True), Qt.AlignmentFlag
+    plate = QRectF(0, 0, max(QFontMetricsF(face).horizontalAdvance(legend.title), 130) + 16, 47)
+    plate.moveBottomRight(corner)
+    inner = plate.adjusted(8, 3, -8, -3)
+    ramp = QLinearGradient(inner.topLeft(), inner.topRight())
+    for place, colour in enumerate(legend.colours):
+        ramp.setColorAt(place / (len(legend.colours) - 1), QColor(colour))
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(TAG_GROUND)
+    painter.drawRoundedRect(plate, 4, 4)
+    painter.fillRect(QRectF(inner.left(), inner.top() + 17, inner.width(), 8), ramp)
+    painter.setPen(Qt.GlobalColor.white)
+    painter.setFont(face)
+    painter.drawText(inner, align.AlignTop | align.AlignLeft, legend.title)
+    painter.setFont(font(11))
+    painter.drawText(inner, align.AlignBottom | align.AlignLeft, legend.low)
+    painter.drawText(inner, align.AlignBottom | align.AlignRight, legend.high)

@@ -1,0 +1,231 @@
+"""The slide on screen, with what was found on it and the tool in hand."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from enum import StrEnum, auto
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QTransform
+
+from xcyt.imaging.slide import Slide
+from xcyt.nuclei.index import Box, Point
+
+from ...report.overlay import draw_scale_bar
+from ..canvas.camera import Camera
+from ..canvas.tag import draw_tag
+from ..canvas.viewport import GROUND, Viewport, as_rect, transform
+from .marks import FIELD, Mark, draw_legend, draw_mark, draw_ruler, length_in_words
+from .overlay import Overlay
+from .overview import Overview
+from .tiles import Tile, Tiles
+
+OBJECTIVES = (4, 10, 20, 40, 60)
+_UM_PER_PX_AT_1X = 10.0
+"""Scanners call 0.25 µm a pixel 40×."""
+_MARGIN_PX = 10
+_SETTLE_MS = 90
+
+
+class SlideTool(StrEnum):
+    """What a drag with the left button does."""
+
+    MOVE = auto()
+    FRAME = auto()
+    RULER = auto()
+
+
+class SlideView(Viewport):
+    """Its signals give places in the slide's full-resolution pixels.
+
+    Attributes:
+        ruler: The ends of the line that was last measured.
+    """
+
+    clicked = Signal(object)
+    double_clicked = Signal(object)
+    framed = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.tiles: Tiles | None = None
+        self.um_per_px: float | None = None
+        self.marks: Sequence[Mark] = ()
+        self.ruler: tuple[Point, Point] | None = None
+        self.overview = Overview(self)
+        self._fault = ""
+        self._cameras: dict[str, Camera] = {}
+        self._drag: tuple[Point, Point] | None = None
+        self._panned = False
+        self._hovered: tuple[Point, str] | None = None
+        self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
+        self._settling.timeout.connect(self.update)
+        self.moved.connect(self._settling.start)
+        self.moved.connect(lambda: self._hover(None))
+        self.setAccessibleName("Slide")
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setMinimumSize(320, 160)
+        self.use(SlideTool.MOVE)
+
+    @property
+    def power(self) -> float | None:
+        """The objective that the present zoom stands for; None if the scale is unknown."""
+        return self.um_per_px and self.camera.zoom * _UM_PER_PX_AT_1X / self.um_per_px
+
+    def show_slide(self, slide: Slide | None) -> None:
+        """Show it where it was last left, or else whole."""
+        if slide is (self.tiles and self.tiles.slide):
+            return
+        if self.tiles:
+            self._cameras[self.tiles.slide.key] = self.camera
+            self.tiles.close()
+        self.tiles, self._fault = Tiles(slide, self) if slide else None, ""
+        self.abandon()
+        if slide and self.tiles:
+            self.tiles.arrived.connect(self.update)
+            self.tiles.failed.connect(self._show_fault)
+            self.overview.fit_to(slide.width, slide.height)
+            self._place_overview()
+            if camera := self._cameras.get(slide.key):
+                self.look(replace(camera, view=self.camera.view))
+            else:
+                self.frame((slide.width, slide.height))
+
+    def show_overlay(self, overlay: Overlay, marks: Sequence[Mark]) -> None:
+        overlay = replace(overlay, device_ratio=self.devicePixelRatioF())
+        if self.tiles and overlay != self.tiles.overlay:
+            self.tiles.overlay = overlay
+        self.marks = marks
+        self.overview.fields = [mark.box for mark in marks if mark.colour is FIELD]
+        self.update()
+
+    def use(self, tool: SlideTool) -> None:
+        self.tool, self._drag = tool, None
+        moving = tool is SlideTool.MOVE
+        self.usual_cursor = Qt.CursorShape.ArrowCursor if moving else Qt.CursorShape.CrossCursor
+        self.setCursor(self.usual_cursor)
+
+    def use_objective(self, power: float) -> None:
+        if self.power:
+            self.zoom_by(power / self.power)
+
+    def show_box(self, box: Box, *, power: float = 40) -> None:
+        """Look at a box through this objective, or from as much further off as it needs."""
+        rect, (width, height) = as_rect(box), self.camera.view
+        zoom = self.camera.zoom * power / self.power if self.power else 1
+        zoom = min(zoom, 0.85 * width / max(rect.width(), 1), 0.85 * height / max(rect.height(), 1))
+        self.look(replace(self.camera, zoom=zoom).centred((rect.center().x(), rect.center().y())))
+
+    def abandon(self) -> None:
+        """Drop the drag in progress, and the ruler's line."""
+        self._drag = self.ruler = None
+        self.update()
+
+    def pressed(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
+        self._drag, self._panned = (point, point), False
+
+    def pointed(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
+        if self._drag is None:
+            overlay = self.tiles.overlay if self.tiles else Overlay()
+            self._hover(overlay.caption_at(point, self.camera.zoom))
+            return
+        start = self._drag[0]
+        if self.tool is not SlideTool.MOVE:
+            self._drag = (start, point)
+            if self.tool is SlideTool.RULER:
+                self.ruler = self._drag if math.dist(start, point) > self.slop else None
+            self.update()
+        elif self._panned or math.dist(start, point) > self.slop:
+            self._panned, zoom = True, self.camera.zoom
+            self.look(
+                self.camera.panned((point[0] - start[0]) * zoom, (point[1] - start[1]) * zoom)
+            )
+
+    def released(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
+        if self._drag is None:
+            return
+        self.pointed(point, modifiers)
+        box, self._drag = self._framed(), None
+        self.update()
+        if box:
+            self.framed.emit(box)
+        elif self.tool is SlideTool.MOVE and not self._panned:
+            self.clicked.emit(point)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and self.tool is SlideTool.MOVE:
+            self.double_clicked.emit(self.under(event.position()))
+        else:
+            self.mousePressEvent(event)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._hover(None)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._place_overview()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), GROUND)
+            if self.tiles is None:
+                return
+            self._draw_slide(painter, self.tiles)
+            for mark in self.marks:
+                draw_mark(painter, self.camera, mark)
+            if box := self._framed():
+                sides = (box[2] - box[0], box[3] - box[1])
+                size = " × ".join(length_in_words(side, self.um_per_px) for side in sides)
+                draw_mark(painter, self.camera, Mark(box, size, FIELD))
+            if self.ruler:
+                draw_ruler(painter, self.camera, self.ruler, self.um_per_px)
+            if self._hovered:
+                draw_tag(painter, QPointF(*self.camera.to_view(self._hovered[0])), self._hovered[1])
+            bottom = self.height() - _MARGIN_PX
+            draw_scale_bar(painter, QPointF(_MARGIN_PX, bottom), self.um_per_px, self.camera.zoom)
+            if legend := self.tiles.overlay.legend:
+                draw_legend(painter, QPointF(self.width() - _MARGIN_PX, bottom), legend)
+            if power := self.power:
+                draw_tag(painter, QPointF(), f"{power:.0f}×" if power >= 10 else f"{power:.2g}×")
+            if self._fault:
+                draw_tag(painter, QPointF(0, bottom - 80), self._fault)
+
+    def _draw_slide(self, painter: QPainter, tiles: Tiles) -> None:
+        ratio = self.devicePixelRatioF()
+        wanted = tiles.covering(self.camera.visible, self.camera.zoom * ratio)
+        tiles.want(wanted)
+        # On a fine screen, smoothing takes most of a frame and cannot be seen while it moves.
+        smooth = ratio < 1.5 or not self._settling.isActive()
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
+        for tile in wanted:
+            self._draw_tile(painter, tiles, tile)
+        if whole := tiles.best(tiles.top):
+            self.overview.show_picture(whole[1])
+
+    def _draw_tile(self, painter: QPainter, tiles: Tiles, tile: Tile) -> None:
+        if (best := tiles.best(tile)) is None:
+            return
+        found, image = best
+        wanted, held = as_rect(tiles.region(tile).box), tiles.region(found)
+        to_image = QTransform.fromScale(image.width() / held.width, image.height() / held.height)
+        source = to_image.mapRect(wanted.translated(-held.x, -held.y))
+        painter.drawImage(transform(self.camera).mapRect(wanted), image, source)
+
+    def _framed(self) -> Box | None:
+        if self._drag is None or self.tool is not SlideTool.FRAME:
+            return None
+        box = QRectF(*(QPointF(*corner) for corner in self._drag)).normalized()
+        meant = min(box.width(), box.height()) > self.slop
+        return (box.left(), box.top(), box.right(), box.bottom()) if meant else None
+
+    def _hover(self, caption: tuple[Point, str] | None) -> None:
+        if caption != self._hovered:
+            self._hovered = caption
+            self.update()
+
+    def _place_overview(self) -> None:
+        self.overview.move(self.width() - self.overview.width() - _MARGIN_PX, _MARGIN_PX)
+
+    def _show_fault(self, words: str) -> None:
+        self._fault = words
+        self.update()
