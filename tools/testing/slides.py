@@ -93,6 +93,24 @@ def write_slide(
             )
 
 
+def write_picture_slide(path: Path, pixels: Pixels, um_per_px: float | None) -> Path:
+    """Write one picture as a lossless pyramid, with levels at 1 and 4."""
+    with tifffile.TiffWriter(path) as tiff:
+        for downsample in (1, 4):
+            size = [max(side // downsample, 1) for side in pixels.shape[1::-1]]
+            tiff.write(
+                cv2.resize(pixels, size, interpolation=cv2.INTER_AREA),
+                tile=(_TILE_PX, _TILE_PX),
+                compression="zstd",
+                photometric="rgb",
+                resolution=(1e4 / um_per_px / downsample,) * 2 if um_per_px else None,
+                resolutionunit="CENTIMETER" if um_per_px else None,
+                subfiletype=int(downsample > 1),
+                metadata=None,
+            )
+    return path
+
+
 def _repeated_tiles(pictures: Pixels, layout: Ints, tile: int, extent: int) -> Iterator[bytes]:
     each = pictures.shape[1] // tile
     encoded = [list(_tiles(picture, tile, each)) for picture in pictures]

@@ -206,7 +206,7 @@ class _ThroughOpenSlide:
             raise InputError(cause) from None
         except openslide.OpenSlideError as error:
             raise InputError(f"OpenSlide cannot read it: {error}") from error
-        stated = slide.properties
+        self._path, stated = path, slide.properties
         whole = dict(zip(("x", "y", "width", "height"), (0, 0, *slide.dimensions), strict=True))
         self._x, self._y, width, height = (
             int(stated.get(f"openslide.bounds-{side}", otherwise))
@@ -225,7 +225,14 @@ class _ThroughOpenSlide:
 
     def read(self, level: int, x: int, y: int, width: int, height: int) -> Pixels:
         corner = (self._x + x, self._y + y)
-        return on_white(self._slide.read_region(corner, level, (width, height)))
+        try:
+            return on_white(self._slide.read_region(corner, level, (width, height)))
+        except openslide.OpenSlideError:
+            # One damaged tile, met by any thread, spoils a handle for good.
+            fresh = openslide.OpenSlide(self._path)
+            pixels = on_white(fresh.read_region(corner, level, (width, height)))
+            self._slide = fresh
+            return pixels
 
 
 class _SharedTiff:
@@ -307,5 +314,7 @@ class _TiffPyramid:
         with self._tiff.seeking:
             page.parent.filehandle.seek(page.dataoffsets[index])
             encoded = page.parent.filehandle.read(page.databytecounts[index])
+        if len(encoded) < page.databytecounts[index]:
+            raise InputError("it is damaged or cut short (a tile lies beyond the file's end)")
         tile, *_ = page.keyframe.decode(encoded or None, index, jpegtables=page.jpegtables)
         return None if tile is None else tile[0]

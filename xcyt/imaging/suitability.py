@@ -6,6 +6,7 @@ than whatever surrounds them, orange keratin included. A photograph breaks sever
 once; an odd smear may break one.
 """
 
+from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
 import cv2
@@ -22,6 +23,10 @@ _FEWEST_MARKED_PIXELS = 12
 _COARSEST_UM_PER_PX = 2.0
 _STAINED = 0.8
 """Spots with less `_warmth_of_spots` than this are stained nuclei."""
+_DARK = (
+    "has a dark background, as fluorescence has. "
+    "Use a well-lit, bright-field picture of a stained smear."
+)
 
 _judged: WeakKeyDictionary[Field, str | None] = WeakKeyDictionary()
 
@@ -32,6 +37,11 @@ def unsuitable(field: Field) -> str | None:
         fault = _fault(field.pixels) or _too_coarse(field.um_per_px)
         _judged[field] = fault and f"{field.name or 'The picture'} {fault}"
     return _judged[field]
+
+
+def unsuitable_slide(views: Iterable[Pixels], um_per_px: float | None) -> str | None:
+    """Why a slide is not worth scanning, from a few views of it. The words follow its name."""
+    return _too_coarse(um_per_px) or (_DARK if all(map(_is_dark_field, views)) else None)
 
 
 def _too_coarse(um_per_px: float | None) -> str | None:
@@ -47,10 +57,7 @@ def _fault(pixels: Pixels) -> str | None:
     small = shrunk(pixels, 512)
     middle = shrunk(_lit_middle(small), 170).astype(np.float32)
     if _is_dark_field(middle) and _is_dark_field(small):
-        return (
-            "has a dark background, as fluorescence has. "
-            "Use a well-lit, bright-field picture of a stained smear."
-        )
+        return _DARK
     if _is_blank(small):
         return "is blank. Use a field with cells in focus."
     if _is_photograph(middle):

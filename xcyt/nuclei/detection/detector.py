@@ -19,7 +19,7 @@ from xcyt.nuclei.measurement import measure
 from xcyt.nuclei.nucleus import CellType, Exclusion, Nucleus, Source
 from xcyt.progress import Progress
 
-_LEAST_CONFIDENCE = 0.55
+LEAST_CONFIDENCE = 0.55
 _LEAST_CONFIDENCE_WHEN_CLICKED = 0.12
 _MOSTLY_A_MARK = 0.6
 _CLICK_ZOOMS = (0.5, 1, 1.7)
@@ -56,6 +56,28 @@ def detect(
     zoom = best_zoom(field)
     # Neighbours just outside a region still crowd the nuclei within it.
     found = _search(field, wanted.grown(_MARGIN_PX / zoom).within(whole), zoom, progress)
+    return as_nuclei(field, settled(field, found, zoom), zoom, wanted)
+
+
+def settled(
+    field: Field, seen: Proposals, zoom: float, least_confidence: float = LEAST_CONFIDENCE
+) -> Proposals:
+    """One proposal a nucleus, from those that the network made at `zoom`."""
+    found = seen[(seen.confidence > least_confidence) & (seen.marked < _MOSTLY_A_MARK)].distinct()
+    # The network misjudges a giant among small nuclei, so each is seen again at its own size.
+    giant = found.diameters * zoom > _GIANT_PX
+    if not giant.any():
+        return found
+    again = [
+        _under(field, centre, BEST_DIAMETER_PX / diameter)
+        for centre, diameter in zip(found.centres[giant], found.diameters[giant], strict=True)
+    ]
+    found = Proposals.pooled([found[~giant], *again])
+    return found[found.confidence > least_confidence].distinct()
+
+
+def as_nuclei(field: Field, found: Proposals, zoom: float, wanted: Window) -> list[Nucleus]:
+    """The finished and typed nuclei whose centres are `wanted`, judged among all those found."""
     found = _finished(field, found[found.centres.imag.argsort()], zoom)
     types = cell_types(found)
     reasons = exclusions(field, found, types)
@@ -105,18 +127,10 @@ def _search(field: Field, window: Window, zoom: float, progress: Progress | None
         seen = _around(field, tile, zoom)
         # Tiles overlap, so that a nucleus on a seam is seen twice and never missed by both.
         near = tile.grown(_MARGIN_PX / zoom / 4).holds(seen.centres)
-        parts.append(seen[near & (seen.confidence > _LEAST_CONFIDENCE)])
+        parts.append(seen[near])
         if progress:
             progress(done, len(tiles))
-    found = Proposals.pooled(parts).distinct()
-    # The network misjudges a giant among small nuclei, so each is seen again at its own size.
-    giant = found.diameters * zoom > _GIANT_PX
-    again = [
-        _under(field, centre, BEST_DIAMETER_PX / diameter)
-        for centre, diameter in zip(found.centres[giant], found.diameters[giant], strict=True)
-    ]
-    found = Proposals.pooled([found[~giant], *again])
-    return found[found.confidence > _LEAST_CONFIDENCE].distinct()
+    return Proposals.pooled(parts)
 
 
 def _whole(field: Field) -> Window:

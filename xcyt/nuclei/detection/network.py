@@ -5,10 +5,8 @@ that nucleus's edge along each of some fixed rays, and the chance that this outl
 coarser grid it gives the cell type there, and whether text or a mark is burnt into the picture.
 """
 
-import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from functools import cache
 from importlib import resources
 from typing import NamedTuple, Self
 
@@ -25,13 +23,15 @@ BEST_DIAMETER_PX = 16.0
 """The size at which the network sees nuclei best; it copes with half and with three times that."""
 TYPES = (CellType.EPITHELIAL, CellType.INFLAMMATORY, CellType.STROMAL, CellType.OTHER)
 """The types that the network tells apart, in the order of its channels."""
+SIDE_STEP_PX = 16
+"""A window is stretched until each side is a multiple of this."""
 
-_SIDE_STEP_PX = 16
 _TYPICAL_RAY_PX = 8.0
 _LEAST_CENTRALITY_LOGIT = -3.0
 _NEIGHBOURS = np.mgrid[-1:2, -1:2].reshape(2, -1)
 _TYPING_CELL_PX = 4
-_ONE_AT_A_TIME = threading.Lock()
+_idle: list[cv2.dnn.Net] = []
+"""A network serves one thread at a time, so there are as many as have been at work at once."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -121,7 +121,7 @@ class Seen(NamedTuple):
 def look(pixels: Pixels, window: Window, zoom: float) -> Seen:
     """Run the network on a window of the picture, magnified by about `zoom`."""
     size = [
-        _SIDE_STEP_PX * max(1, round(side * zoom / _SIDE_STEP_PX))
+        SIDE_STEP_PX * max(1, round(side * zoom / SIDE_STEP_PX))
         for side in (window.width, window.height)
     ]
 
@@ -149,7 +149,6 @@ def _resized(pixels: Pixels, size: list[int]) -> Pixels:
     return np.asarray(cv2.resize(pixels, size, interpolation=method), dtype=np.uint8)
 
 
-@cache
 def shipped_network() -> cv2.dnn.Net:
     weights = resources.files("xcyt.resources").joinpath("detector.onnx").read_bytes()
     return cv2.dnn.readNetFromONNX(np.frombuffer(weights, np.uint8))
@@ -162,11 +161,14 @@ def _maps(pixels: Pixels) -> tuple[Floats32, Floats32]:
     the logits of `TYPES`, then that of a mark.
     """
     blob = cv2.dnn.blobFromImage(pixels, 4 / 255, mean=(191.25,) * 3)
-    with _ONE_AT_A_TIME:
+    try:
+        network = _idle.pop()
+    except IndexError:
         network = shipped_network()
-        network.setInput(blob)
-        maps, types = network.forward(["maps", "types"])
-        return np.asarray(maps[0], np.float32), np.asarray(types[0], np.float32)
+    network.setInput(blob)
+    maps, types = network.forward(["maps", "types"])
+    _idle.append(network)
+    return np.asarray(maps[0], np.float32), np.asarray(types[0], np.float32)
 
 
 def _within(types: Floats32, rings: Rings, reaches: tuple[float, ...]) -> Floats:

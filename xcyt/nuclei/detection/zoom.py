@@ -36,15 +36,19 @@ class _Glance(NamedTuple):
 
 def best_zoom(field: Field) -> float:
     """The magnification at which the field's typical nucleus suits the network."""
-    zooms = _likely_zooms(field)
+    return seen_zoom(field) or likely_zooms(field)[0]
+
+
+def seen_zoom(field: Field) -> float | None:
+    """The `best_zoom`, or None if there are no nuclei to go by."""
     glances = []
-    for zoom in zooms:
+    for zoom in likely_zooms(field):
         glances.append(_glance(field.pixels, zoom))
         if glances[-1].clarity > _PLAIN:
             break
     best = max(glances)
     if best.clarity < _FAINT:
-        return zooms[0]
+        return None
     # Far from its best size the network sees only the nuclei nearest to that size.
     if not 1 / 2 < best.better_zoom / best.zoom < 2:
         best = _glance(field.pixels, best.better_zoom)
@@ -52,7 +56,8 @@ def best_zoom(field: Field) -> float:
     return float(2 ** (steps / _STEPS_A_DOUBLING))
 
 
-def _likely_zooms(field: Field) -> tuple[float, ...]:
+def likely_zooms(field: Field) -> tuple[float, ...]:
+    """What the field's scale suggests, before its pixels are seen; the likeliest first."""
     if field.cohort_px_per_px:
         usual_px = _USUAL_DIAMETER_COHORT_PX / field.cohort_px_per_px
     elif field.um_per_px:

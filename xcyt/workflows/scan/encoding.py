@@ -36,7 +36,7 @@ def decode_scan(data: bytes, slide: Slide) -> Scan:
     Raises:
         InputError: The bytes are damaged, of another slide, or of another detector.
     """
-    with reading(f"The scan of {slide.path.name}"), np.load(BytesIO(data)) as stored:
+    with reading(f"The scan of {slide.name}"), np.load(BytesIO(data)) as stored:
         if stored["version"] != _VERSION:
             raise InputError("another version of Xcyt made it; scan the slide again")
         if stored["size"].tolist() != [slide.width, slide.height]:
