@@ -201,7 +201,7 @@ def test_an_exported_case_is_judged_as_its_picture_was(cli, tmp_path):
             assert float(row["probability"]) == pytest.approx(diagnosis.probability, abs=1e-4)
 
 
-@pytest.mark.parametrize("length", [0.31, 0.6, 2])
+@pytest.mark.parametrize("length", [0.31, 0.6, 0.7, 2])
 def test_references_in_other_units_than_the_table_are_refused(cli, table, length):
     scaled = table(COHORT.statistics * length**LENGTH_POWERS)
     run = cli("predict", scaled, "--reference", labelled(table, BENIGN[::18], CANCERS[::11]))

@@ -10,10 +10,12 @@ import numpy as np
 
 from tools.evidence.markdown import print_table
 from tools.testing.measured_cases import case_of, laboratory, nuclei_like
-from xcyt.arrays import Bools
+from xcyt.arrays import Bools, Ints
 from xcyt.assessment import assess
+from xcyt.diagnosis.checks import below_benign_cases
 from xcyt.diagnosis.classifier import Call
 from xcyt.diagnosis.diagnose import diagnose, from_references
+from xcyt.diagnosis.profile_classifier import fit_profile_classifier
 from xcyt.statistics.cohorts import diagnostic_cohort, with_largest_area
 from xcyt.statistics.columns import FEATURES, LENGTH_POWERS
 
@@ -50,8 +52,7 @@ def in_other_units(
         factors = np.tile(np.exp(generator.uniform(-0.5, 0.5, len(FEATURES))), 3)
         factors = np.where(LENGTH_POWERS, generator.uniform(0.2, 3) ** LENGTH_POWERS, factors)
         values = with_largest_area(cohort.statistics * factors)
-        sides = (np.flatnonzero(cohort.malignant == side) for side in (False, True))
-        known = np.concatenate([generator.choice(rows, each, replace=False) for rows in sides])
+        known = _references(cohort.malignant, each, generator)
         labels = (
             generator.permutation(cohort.malignant[known]) if shuffled else cohort.malignant[known]
         )
@@ -59,6 +60,25 @@ def in_other_units(
         calls += diagnose(basis, np.delete(values, known, axis=0)).calls
         truth += np.delete(cohort.malignant, known).tolist()
     return rates(calls, np.array(truth))
+
+
+def seen_as_smaller(each: int, length: float, *, laboratories: int = 300) -> float:
+    """How often the other rows, at this share of the references' scale, are seen to be smaller."""
+    cohort, generator = diagnostic_cohort(), np.random.default_rng(1)
+    values, scaled = (
+        with_largest_area(cohort.statistics * by**LENGTH_POWERS) for by in (1, length)
+    )
+    seen = 0
+    for _ in range(laboratories):
+        known = _references(cohort.malignant, each, generator)
+        fitted = fit_profile_classifier(values[known], cohort.malignant[known], known, source="")
+        seen += bool(below_benign_cases(fitted, np.delete(scaled, known, axis=0)))
+    return seen / laboratories
+
+
+def _references(malignant: Bools, each: int, generator: np.random.Generator) -> Ints:
+    sides = (np.flatnonzero(malignant == side) for side in (False, True))
+    return np.concatenate([generator.choice(rows, each, replace=False) for rows in sides])
 
 
 def called_benign(nuclei: int, tumour_share: float, *, cases: int = 400) -> float:
@@ -84,6 +104,14 @@ def main() -> None:
     print_table(
         ["References", "Definite", "Wrong", "Withheld", "Cancers called benign"],
         [[name, *(f"{share:.1%}" for share in found)] for name, found in rows],
+    )
+    lengths = (1, 0.85, 0.8, 0.7)
+    print_table(
+        ["Refused, at scale", *map(str, lengths)],
+        [
+            [f"{each} and {each}", *(f"{seen_as_smaller(each, by):.0%}" for by in lengths)]
+            for each in (10, 50)
+        ],
     )
     counts = (20, 60, 400)
     print_table(

@@ -1,5 +1,6 @@
 """Whether a case is like enough to a classifier's own cases for its answer to mean anything."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -36,6 +37,8 @@ _PROPORTIONS = np.transpose(
 _BEYOND_MEANS_SDS, _BEYOND_RANGE_SDS = 3.5, 0.5
 """An input is unlike the references' if it lies so many within-class standard deviations beyond
 both classes' means, and so many beyond every reference."""
+_QUARTILE_SDS, _QUARTILE_VARIANCE, _BEYOND_CHANCE = 0.674, 1.86, 3.3
+"""A normal sample's lower quartile, n times its variance, and a limit in its standard errors."""
 _APPEARANCE_MARGINS = Appearance(
     brightness=0.1,
     red_light=0.08,
@@ -65,6 +68,26 @@ def unlike_known_cases(classifier: Classifier, values: Floats) -> list[Reason | 
             facts = span | {"value": float(values[row, column]), "source": classifier.source}
             reasons[row] = reasons[row] or Reason(cause, facts)  # type: ignore[arg-type]
     return reasons
+
+
+def below_benign_cases(classifier: ProfileClassifier, values: Floats) -> str | None:
+    """An input in which (n, 31) rows, taken together, lie lower than even benign cases could.
+
+    No mix of benign cases and cancers has a lower quartile under that of the benign ones. Rows in
+    smaller units do, though each alone may pass, and their cancers would be called benign.
+    """
+    if not len(values):
+        return None
+    known, malignant = classifier.cases
+    logs = classifier.points(known)
+    lower_class = np.minimum(logs[~malignant].mean(axis=0), logs[malignant].mean(axis=0))
+    below = (
+        lower_class - np.quantile(classifier.points(values), 0.25, axis=0)
+    ) / classifier.spreads
+    fewer = min(malignant.sum(), (~malignant).sum())
+    chance = math.sqrt(1 / fewer + _QUARTILE_VARIANCE / len(values))
+    too_low = below.max() > _QUARTILE_SDS + _BEYOND_CHANCE * chance
+    return classifier.inputs[below.argmax()] if too_low else None
 
 
 def unlike_picture(found: Appearance, known: Sequence[Appearance]) -> tuple[str, float] | None:

@@ -13,6 +13,7 @@ from xcyt.arrays import Bools, Floats, Ints
 from xcyt.assessment.model import Model, shipped_model
 from xcyt.assessment.result import Units
 from xcyt.assessment.wording import explain
+from xcyt.diagnosis.checks import below_benign_cases
 from xcyt.diagnosis.classifier import Call, Classifier
 from xcyt.diagnosis.diagnose import Basis, Diagnoses, diagnose, from_references, wisconsin_pictures
 from xcyt.diagnosis.profile_classifier import ProfileClassifier
@@ -123,13 +124,9 @@ def predict(
         pictures=exported,
         held_out=_held_out_scores(basis.classifier, values),
     )
-    unlike = [why for why in found.reasons if why and why.cause in _UNLIKE]
-    if len(unlike) > max(_MOST_UNLIKE_SHARE * len(values), _MOST_UNLIKE_ROWS) and not exported:
+    if not exported and (sign := _sign_of_other_units(basis, values, found)):
         whose = f"the units of {reference.name}" if reference else "the cohort's units"
-        raise InputError(
-            f"{rows.name} is not in {whose}: {len(unlike):,} of its {len(values):,} rows are "
-            f"unlike any case there, the first in its {unlike[0].facts['statistic']}"
-        )
+        raise InputError(f"{rows.name} is not in {whose}: {sign}")
     _place(results, judged, found)
     if exported:
         _keep_exported_reasons(results, rows, judged_anew=reference is not None)
@@ -190,6 +187,20 @@ def table_basis(rows: Rows, chosen: Bools, *, source: str) -> Basis:
     if basis.refusal and basis.refusal.cause is Cause.CLASSES_REVERSED:
         raise InputError(explain(basis.refusal).removesuffix("."))
     return basis
+
+
+def _sign_of_other_units(basis: Basis, values: Floats, found: Diagnoses) -> str | None:
+    unlike = [why for why in found.reasons if why and why.cause in _UNLIKE]
+    if len(unlike) > max(_MOST_UNLIKE_SHARE * len(values), _MOST_UNLIKE_ROWS):
+        return (
+            f"{len(unlike):,} of its {len(values):,} rows are unlike any case there, the first in "
+            f"its {unlike[0].facts['statistic']}"
+        )
+    own = None if basis.refusal else basis.classifier
+    if isinstance(own, ProfileClassifier) and (name := below_benign_cases(own, values)):
+        column = "worst_area" if name == LARGEST_AREA else name
+        return f"in {column}, a quarter of its rows lie well below even the benign cases there"
+    return None
 
 
 def _reference_basis(reference: Rows) -> tuple[Basis, tuple[str, ...], Bools]:
