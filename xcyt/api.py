@@ -45,6 +45,7 @@ def analyze(
     profile: str | Sequence[str] | None = None,
     um_per_px: float | None = None,
     as_drawn: bool = False,
+    specimen: str = "breast",
     tumour_size_cm: float | None = None,
     positive_nodes: int | None = None,
     grade: int | None = None,
@@ -62,6 +63,7 @@ def analyze(
         outlines: For each picture, its rough outlines; where there are none, nuclei are detected.
         profile: One name for all the pictures, or one for each, as for two stains.
         as_drawn: Leaves the given outlines as they are, instead of refining them.
+        specimen: "axillary-node" gives measurements alone, since the models are for the breast.
         er: True or "positive", False or "negative"; as is `pr`. None is "not known".
         confirmed: "in-situ", "invasive" or "spread". An invasive cancer needs no picture.
         cancer_confirmed: Gives a prognosis whatever the call, without saying which kind it is.
@@ -70,6 +72,7 @@ def analyze(
         InputError: A file cannot be read, or a value cannot be used.
     """
     chosen = profiles_for(len(images), profile)
+    kind = analysis.stated_specimen(specimen)
     findings = analysis.stated_findings(
         tumour_size_cm=tumour_size_cm,
         positive_nodes=positive_nodes,
@@ -94,6 +97,7 @@ def analyze(
         profile=[own for _, own in opened],
         as_drawn=as_drawn,
         findings=findings,
+        specimen=kind,
         model=current_model(),
     )
     return assessment

@@ -12,6 +12,7 @@ import typer
 from xcyt.errors import InputError, XcytError
 
 if TYPE_CHECKING:
+    from xcyt.archive.report import FurtherPage
     from xcyt.assessment.model import Model
     from xcyt.diagnosis.profile import Profile
 
@@ -71,6 +72,18 @@ ReportOption = Annotated[
     Path | None,
     typer.Option("--report", metavar="OUT.pdf", parser=_pdf, help="Also write the report."),
 ]
+FurtherOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--further-page",
+        metavar="statistics|prognosis|fields|all",
+        help="Add it to the one-page report. Give it once for each.",
+    ),
+]
+SpecimenOption = Annotated[
+    str,
+    typer.Option(metavar="breast|axillary-node", help="A lymph node gets measurements alone."),
+]
 ProfileOption = Annotated[
     str | None,
     typer.Option(
@@ -96,6 +109,17 @@ def spare_inputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) 
     for output in outputs:
         if output and output.exists() and any(map(output.samefile, read)):
             raise InputError(f"{output}: it is one of the inputs, which would be overwritten")
+
+
+def further_pages(names: Iterable[str] | None) -> frozenset[FurtherPage]:
+    """The pages that `--further-page` names."""
+    if not (wanted := {name.lower() for name in names or ()}):
+        return frozenset()
+    from xcyt.archive.report import FurtherPage
+
+    if unknown := sorted(wanted - {"all", *FurtherPage}):
+        raise InputError(f'--further-page is {", ".join(FurtherPage)} or all, not "{unknown[0]}"')
+    return frozenset(page for page in FurtherPage if wanted & {"all", page})
 
 
 def named_profile(name: str | None) -> Profile | None:

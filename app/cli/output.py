@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
@@ -14,6 +14,7 @@ import typer
 from xcyt.progress import Progress
 
 if TYPE_CHECKING:
+    from xcyt.archive.report import FurtherPage
     from xcyt.assessment.result import Assessment
     from xcyt.case import Case
     from xcyt.tables.summary import SummaryTable
@@ -66,7 +67,9 @@ def progress_bar(description: str) -> Iterator[Progress]:
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def write_report(case: Case, assessment: Assessment, path: Path) -> None:
+def write_report(
+    case: Case, assessment: Assessment, path: Path, further: Collection[FurtherPage] = ()
+) -> None:
     """One at a time: a Dask worker has several threads, and Qt may be started only once."""
     from ..qt import headless_qt
 
@@ -77,4 +80,4 @@ def write_report(case: Case, assessment: Assessment, path: Path) -> None:
         from ..report.clinical_report import clinical_report
         from ..report.document import save_pdf
 
-        save_pdf(clinical_report(report_of(case, assessment)), path)
+        save_pdf(clinical_report(report_of(case, assessment), further), path)

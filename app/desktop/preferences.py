@@ -1,5 +1,6 @@
 """The choices that the window remembers for each person, in the archive."""
 
+import platform
 from contextlib import suppress
 
 from xcyt.archive.store import Archive
@@ -14,6 +15,15 @@ def remember(archive: Archive, key: str, value: str | None) -> None:
     with suppress(XcytError):
         if archive.setting(key) != value:
             archive.set_setting(key, value)
+
+
+def usual_printer(archive: Archive) -> str:
+    """The printer on which this person last printed a report from this computer, if any."""
+    return archive.setting(f"printer.{platform.node()}") or ""
+
+
+def remember_printer(archive: Archive, name: str) -> None:
+    remember(archive, f"printer.{platform.node()}", name)
 
 
 def chosen_theme(archive: Archive) -> str:

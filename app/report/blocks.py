@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 WIDTH, HALF = 678, 325
 """Of a page's text, and of each of two equal columns."""
 
+_LABEL = 118
 _NUMERIC = re.compile(r"([\d\W]|to|of)*")
 
 
@@ -89,14 +90,15 @@ def heading(words: str) -> str:
     return grid(cell(name, kind="grid-line"), above=9, below=5)
 
 
-def panel(*blocks: str, tone: str = "accent") -> str:
+def panel(*blocks: str, tone: str = "accent", above: int = 0, below: int = 9) -> str:
     """Blocks on a tint with a bar at its side."""
-    return grid(cell(kind=f"{tone}-bar", width=3) + cell(*blocks, kind=f"{tone}-panel"), below=9)
+    bar = cell(kind=f"{tone}-bar", width=3)
+    return grid(bar + cell(*blocks, kind=f"{tone}-panel"), above=above, below=below)
 
 
-def notice(words: str) -> str:
+def notice(words: str, *, title: str = "") -> str:
     """A caution that must not be missed."""
-    return panel(text(words), tone="indeterminate")
+    return panel(text(title, bold=True), text(words), tone="indeterminate", below=4 if title else 9)
 
 
 def columns(*blocks: str, widths: Sequence[float] = (HALF,), gap: int = 28, below: int = 0) -> str:
@@ -108,16 +110,29 @@ def columns(*blocks: str, widths: Sequence[float] = (HALF,), gap: int = 28, belo
     return grid("".join(cells) + cell(blocks[-1]), below=below)
 
 
-def facts(pairs: Iterable[tuple[str, str]], *, across: int = 1, label_width: int = 100) -> str:
+def facts(
+    pairs: Iterable[tuple[str, str]], *, across: int = 1, label_width: int = _LABEL, below: int = 5
+) -> str:
     """Values beside their labels, `across` pairs to a row. Blank values are left out."""
-    value_width = WIDTH / across - label_width if across > 1 else None
+    value_width = WIDTH / across - label_width
     cells = [
         cell(text(label, tone="muted"), width=label_width)
-        + cell(text(value), width=value_width, style="padding: 0 6px 3px 0")
-        for label, value in pairs
-        if value
+        + cell(
+            text(value),
+            width=value_width if (at + 1) % across else None,
+            style="padding: 0 6px 3px 0",
+        )
+        for at, (label, value) in enumerate(pair for pair in pairs if pair[1])
     ]
-    return grid(*("".join(cells[at : at + across]) for at in range(0, len(cells), across)), below=5)
+    cells += [cell()] * (-len(cells) % across)
+    rows = ["".join(cells[at : at + across]) for at in range(0, len(cells), across)]
+    return grid(*rows, below=below) if rows else ""
+
+
+def labelled(label: str, words: str, *, bold: bool = False) -> str:
+    """Text of any length beside its label, in line with `facts`."""
+    value = cell(text(words, bold=bold), style="padding-bottom: 2px")
+    return grid(cell(text(label, tone="muted"), width=_LABEL) + value)
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

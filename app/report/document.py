@@ -66,7 +66,8 @@ class Document:
         compose: Gives the blocks, in any thread. A page break parts only a very long block.
         header: A block for the head of every page.
         watermark: A word written across every page.
-        one_page: Whether to set it smaller rather than run on to a second page.
+        least_zoom: How much smaller the blocks may be set, to keep them to one page.
+        compose_further: Gives blocks that begin a new page after those.
         accession: Tells this case's file from the others', in the name that is offered for it.
     """
 
@@ -74,12 +75,14 @@ class Document:
     compose: Callable[[], Iterable[str]]
     header: str = ""
     watermark: str = ""
-    one_page: bool = False
+    least_zoom: float = 1
+    compose_further: Callable[[], Iterable[str]] = tuple
     accession: str = ""
 
     @cached_property
-    def blocks(self) -> list[str]:
-        return list(filter(None, self.compose()))
+    def blocks(self) -> tuple[list[str], list[str]]:
+        """Its own, and the further ones."""
+        return list(filter(None, self.compose())), list(filter(None, self.compose_further()))
 
     @property
     def file_stem(self) -> str:
@@ -98,6 +101,15 @@ class Flow(QTextDocument):
         self.setDocumentMargin(0)
         self.setTextWidth(WIDTH)
         self.setHtml("".join(grid(cell(block), below=4) for block in blocks))
+
+    def shrink_to(self, height: float, least_zoom: float) -> float | None:
+        """The largest zoom at which it fits `height`, set as much wider; None if there is none."""
+        for percent in range(100, round(100 * least_zoom) - 1, -2):
+            self.setTextWidth(WIDTH * 100 / percent)
+            if (self.size().height() + 1) * percent / 100 <= height:
+                return percent / 100
+        self.setTextWidth(WIDTH)
+        return None
 
     def paginate(self, height: float) -> None:
         """Break it into pages, moving on whole each block that is under two thirds of one."""
@@ -126,13 +138,14 @@ class Flow(QTextDocument):
     def draw(self, painter: QPainter, room: QRectF, zoom: float = 1, start: float = 0) -> None:
         """Paint it from `start` downward, at the top of `room` and centred across it."""
         context = QAbstractTextDocumentLayout.PaintContext()
-        context.clip = QRectF(-2, start + 0.5, WIDTH + 4, room.height() / zoom - 1)
+        context.clip = QRectF(-2, start + 0.5, self.textWidth() + 4, room.height() / zoom - 1)
         painter.save()
         painter.setRenderHints(
             QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
         )
         painter.setClipRect(room, Qt.ClipOperation.IntersectClip)
-        painter.translate(room.center().x() - zoom * WIDTH / 2, room.top() - zoom * start)
+        left = room.center().x() - zoom * self.textWidth() / 2
+        painter.translate(left, room.top() - zoom * start)
         painter.scale(zoom, zoom)
         self.documentLayout().draw(painter, context)
         painter.restore()
@@ -155,19 +168,26 @@ class Pages:
 
     def __init__(self, document: Document, size: QSizeF) -> None:
         self.size, self._watermark = size, document.watermark
-        self._head, self._body = Flow([document.header]), Flow(document.blocks)
+        self._head = Flow([document.header])
         top = _TOP + self._head.size().height()
-        self._room, self._zoom = QRectF(0, top, size.width(), size.height() - top - _FOOT), 1.0
-        if document.one_page:
-            self._zoom = min(1, self._room.height() / (self._body.size().height() + 1))
-        else:
-            self._body.paginate(self._room.height())
-        self.count = self._body.pageCount()
+        self._room = QRectF(0, top, size.width(), size.height() - top - _FOOT)
+        own, further = document.blocks
+        self._pages = self._set(own, document.least_zoom) + (self._set(further) if further else [])
+        self.count = len(self._pages)
+
+    def _set(self, blocks: list[str], least_zoom: float = 1) -> list[tuple[Flow, float, float]]:
+        """For each page that the blocks take: their flow, its zoom, and where the page starts."""
+        body, height = Flow(blocks), self._room.height()
+        if zoom := body.shrink_to(height, least_zoom):
+            return [(body, zoom, 0)]
+        body.paginate(height)
+        return [(body, 1, index * height) for index in range(body.pageCount())]
 
     def draw(self, painter: QPainter, index: int) -> None:
         """Paint one page, counted from 0, with the painter's origin at its corner."""
         self._head.draw(painter, QRectF(0, _TOP, self.size.width(), self._room.top() - _TOP))
-        self._body.draw(painter, self._room, self._zoom, index * self._room.height())
+        body, zoom, start = self._pages[index]
+        body.draw(painter, self._room, zoom, start)
         foot = QRectF((self.size.width() - WIDTH) / 2, self._room.bottom() + 12, WIDTH, 20)
         painter.setPen(QColor(LIGHT.grid))
         painter.drawLine(foot.topLeft(), foot.topRight())
@@ -205,9 +225,8 @@ def paint(document: Document, device: QPagedPaintDevice) -> None:
             pages.draw(painter, index)
 
 
-def save_pdf(document: Document, path: Path, *, paper: Paper | None = None) -> None:
-    """Write the whole file or nothing, on the country's usual paper by default."""
-    # Qt's own file writers pass over a full disk in silence.
+def pdf_bytes(document: Document, paper: Paper | None = None) -> bytes:
+    """The document as a PDF, on the country's usual paper by default."""
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     pdf = QPdfWriter(buffer)
@@ -216,5 +235,11 @@ def save_pdf(document: Document, path: Path, *, paper: Paper | None = None) -> N
     pdf.setPageSize(QPageSize((paper or Paper.usual()).value))
     pdf.setPageMargins(QMarginsF())
     paint(document, pdf)
+    return _TAB_IN_GLYPH_MAP.sub(b"<0020>", bytes(buffer.data().data()))
+
+
+def save_pdf(document: Document, path: Path, *, paper: Paper | None = None) -> None:
+    """Write the whole file or nothing. Qt's own file writers pass over a full disk in silence."""
+    data = pdf_bytes(document, paper)
     with replacing(path) as temporary:
-        temporary.write_bytes(_TAB_IN_GLYPH_MAP.sub(b"<0020>", bytes(buffer.data().data())))
+        temporary.write_bytes(data)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import zip_longest
+from math import inf
 
 import cv2
 import numpy as np
@@ -18,6 +19,18 @@ from .wording import counted
 
 _DOTS_PER_PX = 3  # about 300 to the inch
 _KEY = "Nuclei that count are outlined with a solid line, and any others with a dashed one."
+
+
+def leading_field(case: Case, assessment: Assessment, widest: float, tallest: float) -> str:
+    """The field that scores highest or, failing that, has the most nuclei that count."""
+    ranks = {
+        each.field_id: (-inf if each.score is None else each.score, each.nuclei)
+        for each in assessment.fields
+    }
+    shown = max(case.fields, key=lambda each: ranks.get(each.id, (-inf, 0)))
+    which = f"Field {case.fields.index(shown) + 1} of {len(case.fields)}. " * (len(case.fields) > 1)
+    key = "Measured nuclei have a solid outline." * any(each.counts for each in shown.nuclei)
+    return drawing(*field_svg(shown, widest, tallest)) + fine_print(which + key)
 
 
 def fields_section(case: Case, assessment: Assessment) -> Iterator[str]:

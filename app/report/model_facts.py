@@ -168,7 +168,7 @@ def _page(evaluation: Evaluation, comparisons: Comparisons, in_use: Model) -> Do
         yield _table(facts.stage) + _table(facts.prognosis) + heading("Limits and known misses")
         yield "".join(map(paragraph, facts.limits))
 
-    return Document(title="Xcyt model facts", compose=blocks, one_page=True)
+    return Document(title="Xcyt model facts", compose=blocks, least_zoom=0.5)
 
 
 def _table(summary: SummaryTable) -> str:

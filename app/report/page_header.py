@@ -9,11 +9,12 @@ from xcyt.archive.report import Report, Stamp
 from xcyt.archive.signature import Letterhead
 from xcyt.tables.dates import day
 
-from .blocks import cell, columns, data_url, drawing, grid, notice, text
+from .blocks import WIDTH, cell, columns, data_url, drawing, grid, notice, text
 from .document import Document
 from .wording import SYNTHETIC
 
 _LOGO = QSizeF(140, 52)
+_GAP = 10
 
 
 def case_document(title: str, report: Report, compose: Callable[[], Iterable[str]]) -> Document:
@@ -23,6 +24,7 @@ def case_document(title: str, report: Report, compose: Callable[[], Iterable[str
         "Patient": details.patient_name,
         "Patient ID": details.patient_id,
         "Date of birth": day(details.birth_date),
+        **({"Sex": details.sex.capitalize()} if details.sex else {}),
         "Accession": details.accession,
     }
     entries = (
@@ -30,7 +32,10 @@ def case_document(title: str, report: Report, compose: Callable[[], Iterable[str
         + text(value or "–", size=13, bold=label == "Patient", longest=130)
         for label, value in known.items()
     )
-    patient = columns(*entries, widths=(268, 134, 100), gap=14, below=3)
+    widths = {"Patient ID": 138, "Date of birth": 92, "Sex": 52, "Accession": 130}
+    others = [widths[label] for label in known if label in widths]
+    name_width = WIDTH - sum(others) - _GAP * len(others)
+    patient = columns(*entries, widths=(name_width, *others), gap=_GAP, below=3)
     header = letterhead_block(report.letterhead, title, report.stamp)
     header += grid(cell(patient, kind="grid-line"), below=8)
     return Document(

@@ -33,9 +33,10 @@ def patient_sheet(result: PatientResult) -> Document:
         if signature := result.report.signature:
             signed = f"Signed by {signature.signer} on {day(signature.time)}."
             signed += " Later findings have been added." * bool(result.report.follow_up.diagnosis)
+            signed += " The full report has a later note." * bool(result.report.addenda)
             yield text(f"{signed} Your doctor can go through this page with you.", tone="muted")
 
-    return replace(case_document("Your test result", result.report, blocks), one_page=True)
+    return replace(case_document("Your test result", result.report, blocks), least_zoom=0.5)
 
 
 def result_block(result: PatientResult, palette: Palette = LIGHT) -> str:
@@ -43,7 +44,8 @@ def result_block(result: PatientResult, palette: Palette = LIGHT) -> str:
     headline, explanation = wording.finding(result)
     taken = f", taken on {day(when)}" if (when := result.report.case.details.taken_on) else ""
     later = result.cleared or result.cancer is not Confirmation.NOTHING
-    subject = "What is known now" if later else f"The needle sample from your breast{taken}"
+    source = "a lymph node in your armpit" if result.of_node else "your breast"
+    subject = "What is known now" if later else f"The needle sample from {source}{taken}"
     block = panel(
         text(subject, tone="muted", below=2),
         text(headline, size=24, bold=True, below=5),

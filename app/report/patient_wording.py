@@ -38,6 +38,34 @@ _CATEGORIES = {
         f"We are sorry to bring this news. {_NEXT}",
     ),
 }
+_NODE = _CATEGORIES | {
+    Category.BENIGN: (
+        "No cancer cells were seen in the lymph node",
+        "A needle takes few cells from one node, so your doctor will read this together with your "
+        "scans and any other tests. It says nothing about the breast itself.",
+    ),
+    Category.ATYPICAL: (
+        "Some cells in the lymph node look unusual (atypical)",
+        "This sample cannot settle what they are. Your doctor will talk with you about another "
+        "test.",
+    ),
+    Category.MALIGNANT: (
+        "Cancer cells were found in the lymph node",
+        f"We are sorry to bring this news. {_NEXT}",
+    ),
+}
+_UNSETTLED = {
+    Category.BENIGN: (
+        "No cancer cells were seen, but another test is needed",
+        "A needle takes few cells, and can miss a cancer. Your other tests have left a question "
+        "that this sample does not answer. Your doctor will talk with you about what comes next.",
+    ),
+    Category.MALIGNANT: (
+        "Cancer cells were seen, and another test is needed",
+        "Your other tests have not shown the same, so this needs to be confirmed before any "
+        f"treatment. {_NEXT}",
+    ),
+}
 _CANCERS = {
     Confirmation.CANCER: ("Cancer has been confirmed", ""),
     Confirmation.IN_SITU: (
@@ -63,6 +91,7 @@ NO_FIGURE = {
     Estimate.NO_SCORE: "The computer could not give an answer from this sample.",
     Estimate.UNCLEAR: "The computer could not give a clear answer, so no figure is shown.",
     Estimate.DIFFERS: "The computer’s answer differs from your result, so no figure is shown.",
+    Estimate.UNSETTLED: "The computer knows nothing of your other tests, so no figure is shown.",
 }
 RESULT_COUNTS = "Your doctor’s finding, above, is the one that counts."
 CURVE_KEY = (
@@ -75,6 +104,12 @@ def finding(result: PatientResult) -> tuple[str, str]:
     """A headline and its explanation. What has been confirmed comes before the category."""
     if result.recurred:
         return "The cancer has come back", f"We are sorry to bring this news. {_NEXT}"
+    if result.of_node and result.cancer in _CANCERS:
+        sample = _SAMPLE_OF_CANCER.get(result.category, _MISSED)
+        return "Cancer has been confirmed in the lymph node", f"{sample} {_NEXT}"
+    if result.of_node and result.cleared:
+        later = "This comes from later checks. It says nothing about the breast itself."
+        return "The lymph node is confirmed free of cancer", later
     if result.cancer in _CANCERS:
         headline, meaning = _CANCERS[result.cancer]
         sample = _SAMPLE_OF_CANCER.get(result.category, _MISSED)
@@ -86,7 +121,9 @@ def finding(result: PatientResult) -> tuple[str, str]:
             f"This comes from later checks, and {relation} the result of the needle sample. Tell "
             "your doctor if the lump grows or changes.",
         )
-    return _CATEGORIES[result.category]
+    if result.unsettled and result.category in _UNSETTLED:
+        return _UNSETTLED[result.category]
+    return (_NODE if result.of_node else _CATEGORIES)[result.category]
 
 
 def densities_key(assessment: Assessment) -> str:

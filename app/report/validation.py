@@ -26,7 +26,7 @@ def validation_page(validation: Validation, letterhead: Letterhead) -> Document:
     """One page, with nothing on it that names a patient. It needs at least one outcome."""
     header = letterhead_block(letterhead, "Validation")
     return Document(
-        title="Validation", header=header, compose=lambda: _blocks(validation), one_page=True
+        title="Validation", header=header, compose=lambda: _blocks(validation), least_zoom=0.5
     )
 
 

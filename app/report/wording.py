@@ -6,13 +6,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from xcyt.assessment.wording import SYNTHETIC as SYNTHETIC
 from xcyt.diagnosis.profile import RED_CELL_UM
+from xcyt.tables.dates import day
 from xcyt.tables.dates import moment as moment
 from xcyt.tables.numbers import percent as percent
 from xcyt.tables.numbers import percent_range as percent_range
 
 if TYPE_CHECKING:
+    from xcyt.archive.follow_up import FollowUp
+    from xcyt.archive.signature import BlindRead
     from xcyt.assessment import Adjusted, Assessment, Diagnosis
     from xcyt.assessment.result import NuclearSizes
+    from xcyt.case import Category
     from xcyt.prognosis.kaplan_meier import Curve
 
 NOTICE = "Xcyt supports a clinician’s judgement. It is not a certified medical device."
@@ -76,6 +80,27 @@ def adjusted(figure: Adjusted) -> str:
     """The figure for a pre-test probability, which is never shown without it."""
     prior = f"{100 * figure.prior:.4g}%"
     return f"Adjusted to a pre-test probability of {prior}: {estimate(figure)}."
+
+
+def blind_read(read: BlindRead) -> str:
+    """The category that was chosen blind, beside what the computer then said."""
+    if read.call is None or read.probability is None:
+        return f"Read blind as {read.category}. The computer had no call."
+    return f"Read blind as {read.category}. The call was {read.call}, {percent(read.probability)}."
+
+
+def follow_up(known: FollowUp) -> str:
+    """Such as "invasive histology, lobular carcinoma, 3 Apr 2026"."""
+    found = f"{known.histology} histology" if known.histology else known.diagnosis
+    dates = (("disease-free", known.disease_free_on), ("recurred", known.recurred_on))
+    parts = [found or "not confirmed", known.histology_type, day(known.histology_on), known.note]
+    return ", ".join(filter(None, parts + [f"{what} {day(when)}" for what, when in dates if when]))
+
+
+def contradiction(category: Category, known: FollowUp) -> str:
+    """That a follow-up contradicts a report of this category; empty if it does not."""
+    words = f"The follow-up contradicts this {category} report: {follow_up(known)}."
+    return words if known.contradicts(category) else ""
 
 
 def counted(count: int, one: str, many: str = "") -> str:

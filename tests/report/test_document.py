@@ -78,7 +78,7 @@ def test_a_block_is_printed_once_and_never_parted(tmp_path_factory, heights):
 
 
 def test_one_page_is_set_smaller_instead_of_running_on(tmp_path):
-    (page,) = printed(document(paragraph(" ".join(WORDS[:1500])), one_page=True), tmp_path)
+    (page,) = printed(document(paragraph(" ".join(WORDS[:1500])), least_zoom=0.5), tmp_path)
     assert re.findall(r"w\d+x", page) == WORDS[:1500]
 
 

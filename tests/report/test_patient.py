@@ -17,10 +17,10 @@ from tests.report.examples import (
 from xcyt.app.report.document import Paper
 from xcyt.app.report.patient_sheet import patient_sheet
 from xcyt.app.report.patient_wording import count_of_100, range_of_100
-from xcyt.archive.follow_up import Confirmed, FollowUp
+from xcyt.archive.follow_up import Confirmed, FollowUp, Histology
 from xcyt.archive.report import report_of
 from xcyt.assessment import Adjusted, assess
-from xcyt.case import Case, Category, Confirmation, Findings
+from xcyt.case import BiRads, Case, Category, Confirmation, Details, Findings, Specimen
 from xcyt.diagnosis.classifier import Call
 from xcyt.errors import XcytError
 from xcyt.prognosis.kaplan_meier import Curve
@@ -220,3 +220,34 @@ def test_the_fullest_sheet_is_one_page(paper, sheet):
 )
 def test_a_range_never_contradicts_a_figure_beyond_1_or_99(interval, words):
     assert range_of_100(*interval).removeprefix("It could be ") == words
+
+
+@pytest.mark.parametrize(
+    "doubt",
+    [
+        {"details": Details(imaging=BiRads.HIGH_SUSPICION)},
+        {"follow_up": FollowUp(histology=Histology.UNCERTAIN)},
+    ],
+)
+def test_a_benign_result_that_is_in_doubt_gives_no_reassuring_figure(doubt, sheet):
+    page = sheet(signed(Category.BENIGN, assessment(0.04), **doubt))
+    assert "another test is needed" in page
+    assert "out of 100" not in page
+
+
+@pytest.mark.parametrize(
+    ("histology", "words"),
+    [(Histology.IN_SITU, "Cancer in situ has"), (Histology.INVASIVE, "Invasive breast cancer has")],
+)
+def test_the_histology_names_the_cancer_but_unlocks_no_curve(histology, words, sheet):
+    page = sheet(signed(follow_up=FollowUp(histology=histology)))
+    assert words in page
+    assert "Looking ahead" not in page
+
+
+def test_a_clear_node_is_no_miss_of_the_cancer_in_the_breast(sheet):
+    node = {"details": Details(specimen=Specimen.AXILLARY_NODE), "findings": INVASIVE}
+    page = sheet(signed(Category.BENIGN, **node))
+    assert "No cancer cells were seen in the lymph node" in page
+    assert not any(words in page for words in ("miss", "computer", "from your breast"))
+    assert "free of cancer" in sheet(signed(Category.BENIGN, follow_up=BENIGN, **node))

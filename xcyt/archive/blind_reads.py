@@ -5,20 +5,34 @@ They are kept apart from the case, so that neither undo nor an amendment can cha
 
 from sqlalchemy import select
 
-from xcyt.archive import history
-from xcyt.archive.case_rows import check_editable
+from xcyt.archive import history, settings
+from xcyt.archive.case_rows import check_editable, find_row, status_of
 from xcyt.archive.database.tables import blind_reads
 from xcyt.archive.database.transactions import Row, Transaction
 from xcyt.archive.encoding import pack, unpack
 from xcyt.archive.signature import BlindRead
+from xcyt.archive.stored import Status
 from xcyt.assessment.result import Assessment
 from xcyt.case import Category
+
+SETTING = "blind_read"
+"""The preference of a person who reads blind."""
 
 
 def blind_reads_of(db: Transaction, case_id: str) -> list[BlindRead]:
     """Oldest first, and at most one for each account."""
     query = select(blind_reads.c.record).filter_by(case_id=case_id).order_by(blind_reads.c.number)
     return [unpack(BlindRead, record) for record in db.column(query)]
+
+
+def is_blind(db: Transaction, case_id: str) -> bool:
+    """Whether this account reads blind, and has yet to choose a category for this draft."""
+    account = db.database.account
+    if not settings.setting(db, account, SETTING):
+        return False
+    row = find_row(db, case_id)
+    unsigned = row is None or status_of(row) in (Status.DRAFT, Status.BINNED)
+    return unsigned and all(each.account != account for each in blind_reads_of(db, case_id))
 
 
 def record(db: Transaction, row: Row, category: Category, assessment: Assessment) -> BlindRead:

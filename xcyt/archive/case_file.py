@@ -147,6 +147,13 @@ def export_case(archive: Archive, case_id: str, path: Path, *, identifiers: bool
         who = f" by {signature.signer} on {signature.time.date()}" if identifiers else ""
         opinion = f"It was signed as {signature.category}{who}"
         opinion += "." if stored.status.in_force else ", and later voided."
+    if identifiers and (addenda := archive.addenda(case_id)):
+        # The reader gets a draft, which can have no addenda, so they join its ancillary tests.
+        later = (
+            f"Addendum by {each.author} on {each.time.date()}: {each.text}" for each in addenda
+        )
+        tests = "\n".join([case.narrative.ancillary_tests, *later]).strip()
+        case = replace(case, narrative=case.narrative.with_texts({"ancillary_tests": tests}))
     with archive.database.reading() as db:
         answers = row_of(db, case_id).referral
     replies = _replies(archive, stored, identifiers=identifiers) if answers else ()

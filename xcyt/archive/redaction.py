@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import delete, select, update
 
 from xcyt.archive import history, versions
+from xcyt.archive.addenda import addenda_of
 from xcyt.archive.case_record import Content, FieldContent
 from xcyt.archive.case_rows import follow_up_of, move, row_of, update_row
 from xcyt.archive.database import tables
@@ -17,14 +18,15 @@ from xcyt.archive.encoding import pack, unpack
 from xcyt.archive.history import Action
 from xcyt.archive.keys import folded, patient_key
 from xcyt.archive.opinions import opinions_of
-from xcyt.archive.signature import Opinion
+from xcyt.archive.signature import Addendum, Opinion
 from xcyt.archive.versions import WORKING
 from xcyt.archive.worklist import listed_columns
 from xcyt.assessment.model import Model
 
 ERASED = "[erased]"
 _TYPED_NOTES = (Action.AMENDING, Action.VOIDED, Action.RETURNED)
-_TYPED_DETAILS = ("notes", "site", "accession")
+_TYPED_DETAILS = ("notes", "site", "accession", "order_number", "requester", "history")
+_TYPED_FOLLOW_UP = ("note", "histology_type")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,16 +56,20 @@ def texts_of(db: Transaction, case_id: str, key: str) -> list[Text]:
     if patient_key(contents[WORKING].details.patient_id) == key:
         # An unsigned amendment is discarded whole, and the report under it is not in doubt.
         theirs.remove(contents.pop(WORKING))
-    owners = contents[versions.latest_signed(db, case_id)].details
+    standing = contents[versions.latest_signed(db, case_id)]
+    owners = standing.details
+    # These are the specimen's, if the right patient's report has them too.
+    of_specimen = _typed(standing) - {owners.notes, owners.history}
     events = history.events(db, case_id)
     suspect = {event.note for event in events if event.action in _TYPED_NOTES}
     for content in theirs:
-        typed = {getattr(content.details, name) for name in _TYPED_DETAILS}
-        # The site and the accession are the specimen's, if the right patient's report has them too.
-        suspect |= _file_names(content) | typed - {owners.site, owners.accession}
-    others = {follow_up_of(row).note, *(opinion.comment for opinion in opinions_of(db, case_id))}
+        suspect |= _file_names(content) | _typed(content) - of_specimen
+    others = {getattr(follow_up_of(row), name) for name in _TYPED_FOLLOW_UP}
+    others |= {opinion.comment for opinion in opinions_of(db, case_id)}
+    for addendum in addenda_of(db, case_id):
+        (suspect if contents[addendum.version] in theirs else others).add(addendum.text)
     for content in contents.values():
-        others |= _file_names(content) | {getattr(content.details, n) for n in _TYPED_DETAILS}
+        others |= _file_names(content) | _typed(content)
     words -= _words(owners.patient_name)
     return [
         Text(
@@ -76,7 +82,7 @@ def texts_of(db: Transaction, case_id: str, key: str) -> list[Text]:
 
 
 def redact(db: Transaction, case_id: str, key: str, texts: Collection[str]) -> None:
-    """Erase the patient's name, ID and birth date from every version of a case, and `texts`."""
+    """Erase the patient's name, ID, birth date and sex from a case's every version, and `texts`."""
     contents = _contents(db, case_id)
     names = {name for each in contents.values() for name in _file_names(each)}.intersection(texts)
     if patient_key(contents[WORKING].details.patient_id) == key:
@@ -100,10 +106,17 @@ def redact(db: Transaction, case_id: str, key: str, texts: Collection[str]) -> N
         }
         details, owner = replace(content.details, **typed), patient_key(content.details.patient_id)
         if owner == key:
-            details = replace(details, patient_id="", patient_name=ERASED, birth_date=None)
+            details = replace(
+                details, patient_id="", patient_name=ERASED, birth_date=None, sex=None
+            )
         renamed = tuple(_renamed(field, within) for field in content.fields)
         slides = tuple(replace(s, name=within(s.name), path=within(s.path)) for s in content.slides)
-        content = replace(content, details=details, fields=renamed, slides=slides)
+        narrative = content.narrative.with_texts(
+            {name: whole(text) for name, text in content.narrative.texts.items()}
+        )
+        content = replace(
+            content, details=details, narrative=narrative, fields=renamed, slides=slides
+        )
         columns = {"content": pack(content), "patient_key": "" if owner == key else owner}
         db.run(update(tables.versions).filter_by(case_id=case_id, number=number), [columns])
         if number == WORKING:
@@ -117,7 +130,9 @@ def redact(db: Transaction, case_id: str, key: str, texts: Collection[str]) -> N
         db.run(statement, [versions.signature_records(signature)])
 
     row, lines = row_of(db, case_id), tables.history
-    follow_up = row.follow_up and pack(replace(old := follow_up_of(row), note=whole(old.note)))
+    old = follow_up_of(row)
+    typed = {name: whole(getattr(old, name)) for name in _TYPED_FOLLOW_UP}
+    follow_up = row.follow_up and pack(replace(old, **typed))
     update_row(db, case_id, reason=whole(row.reason), follow_up=follow_up)
     typed_notes = lines.c.action.in_(_TYPED_NOTES), lines.c.note.in_(texts)
     db.run(update(lines).filter_by(case_id=case_id).where(*typed_notes).values(note=ERASED))
@@ -127,12 +142,21 @@ def redact(db: Transaction, case_id: str, key: str, texts: Collection[str]) -> N
         db.run(statement.values(opinion=pack(replace(opinion, comment=whole(opinion.comment)))))
     # Where its slides were found after they had moved.
     db.run(delete(tables.settings).where(tables.settings.c.key.contains(case_id)))
+    for each in db.run(select(tables.addenda).filter_by(case_id=case_id)):
+        addendum = unpack(Addendum, each.addendum)
+        statement = update(tables.addenda).filter_by(case_id=case_id, number=each.number)
+        db.run(statement.values(addendum=pack(replace(addendum, text=whole(addendum.text)))))
     history.record(db, case_id, Action.REDACTED)
 
 
 def _contents(db: Transaction, case_id: str) -> dict[int, Content]:
     numbers = range(versions.latest_signed(db, case_id) + 1)
     return {number: versions.read_content(db, case_id, number) for number in numbers}
+
+
+def _typed(content: Content) -> set[str]:
+    details = {getattr(content.details, name) for name in _TYPED_DETAILS}
+    return details | set(content.narrative.texts.values())
 
 
 def _file_names(content: Content) -> set[str]:

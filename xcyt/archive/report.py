@@ -11,12 +11,15 @@ from xcyt.archive import versions
 from xcyt.archive.case_record import Content
 from xcyt.archive.follow_up import FollowUp
 from xcyt.archive.signature import Addendum, Letterhead, Signature
-from xcyt.archive.stored import Status
+from xcyt.archive.stored import Status, StoredCase
 from xcyt.assessment import Assessment
+from xcyt.assessment.concealed import concealed
 from xcyt.case import Case, Category
 
 if TYPE_CHECKING:
     from xcyt.archive.store import Archive
+
+_SAME_SCALE = 0.99
 
 
 class Stamp(StrEnum):
@@ -25,6 +28,14 @@ class Stamp(StrEnum):
     AMENDED = "AMENDED"
     SUPERSEDED = "SUPERSEDED"
     VOID = "VOID"
+
+
+class FurtherPage(StrEnum):
+    """What can be printed after a report's own page."""
+
+    STATISTICS = "statistics"
+    PROGNOSIS = "prognosis"
+    FIELDS = "fields"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +69,37 @@ class Report:
         grave = self.case.category in (None, Category.SUSPICIOUS, Category.MALIGNANT)
         return self.assessment.prognosis is not None and (grave or self.case.findings.cancer_known)
 
+    @property
+    def in_first_layout(self) -> bool:
+        """Whether release 0.1.0 signed it, so that it reprints as that release printed it."""
+        return self.signature is not None and self.signature.layout == 1
+
+    @property
+    def further_pages(self) -> frozenset[FurtherPage]:
+        """Those that there is something to print on, and that it does not have already."""
+        has = {
+            FurtherPage.STATISTICS: self.assessment.statistics is not None,
+            FurtherPage.PROGNOSIS: self.shows_prognosis,
+            FurtherPage.FIELDS: bool(self.case.fields),
+        }
+        return frozenset(page for page in FurtherPage if has[page] and not self.in_first_layout)
+
+    @property
+    def um_per_unit(self) -> float | None:
+        """Microns in the statistics' unit of length; None unless their fields agree on it."""
+        assessment = self.assessment
+        counted = {
+            each.field_id
+            for each in assessment.fields
+            if each.nuclei and assessment.leading in (None, each.profile)
+        }
+        sizes = [
+            (field.um_per_px or 0) / ((assessment.cohort_units and field.cohort_px_per_px) or 1)
+            for field in (each.field for each in self.case.fields if each.id in counted)
+        ]
+        known = sizes and min(sizes) > _SAME_SCALE * max(sizes)
+        return sum(sizes) / len(sizes) if known else None
+
 
 def report_of(
     case: Case,
@@ -85,6 +127,12 @@ def report_of(
     )
 
 
+def shown_assessment(archive: Archive, stored: StoredCase) -> Assessment:
+    """The case's assessment as this person may see it, which in a blind read has no call."""
+    assessment = stored.assessment()
+    return concealed(assessment) if archive.is_blind(stored.case.id) else assessment
+
+
 def archived_report(archive: Archive, case_id: str, version: int | None = None) -> Report:
     """A signed version, marked if it no longer stands; with None, the case as it is now."""
     stored = archive.load(case_id)
@@ -101,7 +149,7 @@ def archived_report(archive: Archive, case_id: str, version: int | None = None) 
     addenda = [each for each in archive.addenda(case_id) if each.version <= (version or inf)]
     report = report_of(
         case,
-        signature.assessment if signature else stored.assessment(),
+        signature.assessment if signature else shown_assessment(archive, stored),
         signature=signature,
         letterhead=archive.letterhead(),
         follow_up=stored.follow_up,

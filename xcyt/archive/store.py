@@ -51,7 +51,7 @@ from xcyt.archive.worklist import OUTSIDE_BIN, Entry, Order
 from xcyt.arrays import Pixels
 from xcyt.assessment.model import Model
 from xcyt.assessment.result import Assessment
-from xcyt.case import Case, Category, Details
+from xcyt.case import Case, Category, Details, Narrative
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
 
@@ -178,15 +178,25 @@ class Archive:
             (case,) = versions.read_cases(db, self.images, case_id, version)
             return case, versions.read_signature(db, case_id, version)
 
-    def sign(self, case: Case, *, category: Category, model: Model, signer: str = "") -> StoredCase:
+    def sign(
+        self,
+        case: Case,
+        *,
+        category: Category,
+        model: Model,
+        signer: str = "",
+        narrative: Narrative | None = None,
+    ) -> StoredCase:
         """Freeze the case as reviewed, with its assessment by `model` and today's letterhead.
 
         It is signed under the account's printed name. `signer` sets that, if it has none yet.
+        A `narrative` takes the place of the case's own.
 
         Raises:
             InputError: It has no patient ID, or another patient has its accession or a picture.
         """
-        signed = replace(case, category=category, reviewed=True)
+        narrative = narrative or case.narrative
+        signed = replace(case, category=category, narrative=narrative, reviewed=True)
         with self._editing(case, signed) as (db, row, _):
             require_pathologist(db, "sign a report")
             name = printed_name(db, signer)
@@ -220,9 +230,12 @@ class Archive:
             assignee=row.assignee,
         )
 
-    def propose(self, case: Case, category: Category) -> StoredCase:
+    def propose(
+        self, case: Case, category: Category, narrative: Narrative | None = None
+    ) -> StoredCase:
         """Give the case a category, and list it as awaiting a pathologist's countersignature."""
-        proposed = replace(case, category=category, reviewed=True)
+        narrative = narrative or case.narrative
+        proposed = replace(case, category=category, narrative=narrative, reviewed=True)
         with self._editing(case, proposed) as (db, row, _):
             check_patient(db, self.images, row, proposed)
             update_row(db, case.id, proposed_by=db.account)
@@ -284,6 +297,11 @@ class Archive:
     def blind_reads(self, case_id: str) -> list[BlindRead]:
         with self.database.reading() as db:
             return blind_reads.blind_reads_of(db, case_id)
+
+    def is_blind(self, case_id: str) -> bool:
+        """Whether a case's call must be hidden from this person, until `record_blind_read`."""
+        with self.database.reading() as db:
+            return blind_reads.is_blind(db, case_id)
 
     def amend(self, case_id: str, reason: str) -> None:
         """Unlock a signed case. Its report stands until the amendment is signed in turn."""

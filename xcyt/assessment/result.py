@@ -150,8 +150,8 @@ class Assessment:
     def comparable(self) -> bool:
         """Whether its statistics may be set beside those of the classifier's cases."""
         own = self.diagnosis or self.profile_classifier or not self.nominal
-        node = self.why is not None and self.why.cause is Cause.LYMPH_NODE
-        return self.cohort_units and bool(own) and not node
+        apart = self.why is not None and self.why.cause in (Cause.LYMPH_NODE, Cause.BLIND_READ)
+        return self.cohort_units and bool(own) and not apart
 
     @property
     def nuclei_in_statistics(self) -> int:

@@ -8,6 +8,7 @@ _WORDS = {
     Cause.NO_PICTURE: "There is no picture yet. Add a field of the smear.",
     Cause.LYMPH_NODE: "The model is for aspirates of the breast, so it is not applied to a lymph "
     "node.",
+    Cause.BLIND_READ: "The call is hidden until you have chosen your category.",
     Cause.NOT_A_SMEAR: "{finding}",
     Cause.TOO_FEW_NUCLEI: "{counted}, and at least {fewest} are needed. Outline whole, separate "
     "epithelial nuclei, about 16 if the smear has them.",
@@ -94,6 +95,7 @@ _UNLIKE = "The smear is unlike those that the method was calibrated on."
 _FOR_RECIPIENT = {
     Cause.NO_PICTURE: "No picture was analysed.",
     Cause.LYMPH_NODE: _WORDS[Cause.LYMPH_NODE],
+    Cause.BLIND_READ: "The image analysis is withheld until a category has been chosen.",
     Cause.NOT_A_SMEAR: "The picture is not suitable for measurement.",
     Cause.TOO_FEW_NUCLEI: "Too few nuclei could be measured.",
     Cause.MISPLACED_OUTLINES: "The nuclei could not be measured reliably.",

@@ -11,7 +11,7 @@ from xcyt.assessment.model import Model, shipped_model
 from xcyt.assessment.result import Assessment
 from xcyt.batch.table import BatchTable, digest
 from xcyt.batch.workers import on_cluster, on_this_machine
-from xcyt.case import Case, Details
+from xcyt.case import Case, Specimen
 from xcyt.diagnosis.profile import Profile, check_um_per_px
 from xcyt.errors import XcytError
 from xcyt.imaging.folder import CaseFiles, cases_in
@@ -40,6 +40,7 @@ class Settings:
 
     profile: Profile | None = None
     um_per_px: float | None = None
+    specimen: Specimen = Specimen.BREAST
     model: Model | None = None
     reports: Reports | None = None
 
@@ -87,7 +88,9 @@ def run_batch(
     reports = settings.reports
     entries, passed_over = cases_in(folder, ours=[output, *([reports.folder] if reports else [])])
     model = settings.model or shipped_model()
-    recipe = digest(metadata.version("xcyt"), settings.profile, settings.um_per_px, model)
+    recipe = digest(
+        metadata.version("xcyt"), settings.profile, settings.um_per_px, settings.specimen, model
+    )
     keys = {
         entry.name: digest(recipe, entry.name, entry.passed_over, *_states(entry))
         for entry in entries
@@ -136,9 +139,11 @@ def _analyse(entry: CaseFiles, *, settings: Settings) -> list[object] | _Failure
         if reports:
             reports.path(entry.name).unlink(missing_ok=True)
         fields = open_fields(entry.paths, profile=settings.profile, um_per_px=settings.um_per_px)
-        case, assessment = analyze(fields, profile=settings.profile, model=settings.model)
+        case, assessment = analyze(
+            fields, profile=settings.profile, specimen=settings.specimen, model=settings.model
+        )
         if reports:
-            named = replace(case, details=Details(accession=entry.name))
+            named = replace(case, details=replace(case.details, accession=entry.name))
             reports.write(named, assessment, reports.path(entry.name))
     except (XcytError, OSError) as error:
         return _Failure(reason=entry.cause(error))

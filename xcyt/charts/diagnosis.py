@@ -120,18 +120,13 @@ def has_few_cases(classifier: Classifier) -> bool:
 
 
 def probability_bar(
-    diagnosis: Diagnosis, *, halves: bool = False, size: Size = (325, 38), palette: Palette = LIGHT
+    diagnosis: Diagnosis, *, size: Size = (325, 38), palette: Palette = LIGHT
 ) -> Figure:
-    """The probability and its interval, over the cohort's ranges of the three calls.
-
-    Args:
-        halves: Shows only the two sides of 50%, for a profile, whose calls have no fixed limits.
-    """
-    calls = (Call.BENIGN, Call.MALIGNANT) if halves else tuple(Call)
-    edges = (0, 0.5, 1) if halves else (0, BENIGN_BELOW, MALIGNANT_ABOVE, 1)
+    """The probability and its interval, over the cohort's ranges of the three calls."""
+    edges = (0, BENIGN_BELOW, MALIGNANT_ABOVE, 1)
     with canvas(size, palette, (7, 0, 7, 0), xlim=(0, 1), ylim=(-28, 10)) as (figure, axes):
         axes.set_axis_off()
-        for call, low, high in zip(calls, edges, edges[1:], strict=False):
+        for call, low, high in zip(Call, edges, edges[1:], strict=False):
             chosen = call == diagnosis.call
             fill = palette.tint(call, 0.5 if chosen else 0.18)
             axes.hlines(0, low + 0.003, high - 0.003, fill, lw=12)

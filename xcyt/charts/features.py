@@ -12,7 +12,14 @@ from xcyt.assessment import Assessment
 from xcyt.charts.canvas import canvas
 from xcyt.charts.style import LIGHT, Palette, Size
 from xcyt.errors import XcytError
-from xcyt.statistics.columns import FEATURES, STATISTICS, SUMMARIES, in_words
+from xcyt.statistics.columns import (
+    FEATURES,
+    LENGTH_POWER,
+    LENGTH_POWERS,
+    STATISTICS,
+    SUMMARIES,
+    in_words,
+)
 from xcyt.tables.numbers import number, score
 
 if TYPE_CHECKING:
@@ -24,12 +31,19 @@ _NAMES_PT, _VALUE_PT, _EXTREME_PT, _KEY_PT = 108, 62, 78, 24
 
 
 def statistics(
-    assessment: Assessment, *, size: Size = (678, 257), palette: Palette = LIGHT
+    assessment: Assessment,
+    *,
+    length: tuple[float, str] | None = None,
+    size: Size = (678, 257),
+    palette: Palette = LIGHT,
 ) -> Figure:
     """A table of the statistics, each placed among the classifier's cases if it has their units.
 
     A wide figure has a column for each summary, and a tall one stacks them. The score's inputs are
     in bold.
+
+    Args:
+        length: The size and name of the statistics' unit, such as (0.31, "µm"), to show them in.
     """
     if assessment.statistics is None:
         raise XcytError("There are no statistics to draw: they need at least two nuclei.")
@@ -40,6 +54,8 @@ def statistics(
     x = _NAMES_PT + _VALUE_PT + cell * summary * wide
     y = pitch * (feature + 1.5 + rows * summary * (not wide))
     top = 0 if wide else -_KEY_PT
+    scales = (length[0] if length else 1) ** LENGTH_POWERS
+    values = assessment.row * scales
     inputs = assessment.classifier.inputs if assessment.comparable else ()
 
     with canvas(size, palette, xlim=(0, width), ylim=(top + height, top)) as (figure, axes):
@@ -55,10 +71,12 @@ def statistics(
                 statistic = f"{SUMMARIES[summary[index]]}_{name}"
                 weight = "bold" if statistic in inputs else "normal"
                 if index == row or not wide:
-                    write(0, y[index], in_words(name), weight="normal" if wide else weight)
-                write(x[index], y[index], number(assessment.row[index]), ha="right", weight=weight)
+                    write(
+                        0, y[index], _with_unit(name, length), weight="normal" if wide else weight
+                    )
+                write(x[index], y[index], number(values[index]), ha="right", weight=weight)
             if wide:
-                extreme = (assessment.raw_worst or {}).get(name, np.nan)
+                extreme = (assessment.raw_worst or {}).get(name, np.nan) * scales[row]
                 write(width, y[row], number(extreme), ha="right")
         if wide:
             head(0, pitch / 2, "Feature")
@@ -71,6 +89,7 @@ def statistics(
         else:
             pixel = "pixels of about 0.3 µm" if assessment.cohort_units else "the image’s pixels"
             words = f"In {pixel}, with no cases to compare."
+            words = "There are no cases to compare." if length else words
             axes.text(0, height - 4 if wide else -10, words)
     return figure
 
@@ -98,6 +117,13 @@ def shares(assessment: Assessment, *, size: Size = (380, 110), palette: Palette 
         below("← benign", xytext=(-7, -14), color=palette.benign, ha="right")
         below("malignant →", xytext=(7, -14), color=palette.malignant)
     return figure
+
+
+def _with_unit(feature: str, length: tuple[float, str] | None) -> str:
+    if length is None:
+        return in_words(feature)
+    units = ("grey" * (feature == "texture"), length[1], f"{length[1]}²")
+    return ", ".join(filter(None, (in_words(feature), units[LENGTH_POWER.get(feature, 0)])))
 
 
 def _place_among_cases(

@@ -12,6 +12,7 @@ class Cause(StrEnum):
     TOO_FEW_NUCLEI = "too_few_nuclei"
     MISPLACED_OUTLINES = "misplaced_outlines"
     INFLAMMATORY = "inflammatory"
+    BLIND_READ = "blind_read"
     # What there is to judge them by.
     NO_SCALE = "no_scale"
     NO_PROFILE = "no_profile"

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from xcyt.assessment import Assessment, assess
 from xcyt.assessment.model import Model
-from xcyt.case import Case, Confirmation, Findings, OutlinedField
+from xcyt.case import Case, Confirmation, Details, Findings, OutlinedField, Specimen
 from xcyt.diagnosis.profile import SYNTHETIC, TYPED, Profile, calibrated
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
@@ -63,6 +63,14 @@ def stated_findings(
     )
 
 
+def stated_specimen(words: str) -> Specimen:
+    """The specimen that a command's option names, or InputError."""
+    name = re.sub("[-_]", " ", words.lower())
+    if name not in list(Specimen):
+        raise InputError(f'"{words}" is not a specimen: say breast or axillary-node')
+    return Specimen(name)
+
+
 def analyze(
     fields: Sequence[Field],
     outlines: Sequence[Outlines | None] | None = None,
@@ -70,11 +78,14 @@ def analyze(
     profile: Profile | Sequence[Profile | None] | None = None,
     as_drawn: bool = False,
     findings: Findings = _NO_FINDINGS,
+    specimen: Specimen = Specimen.BREAST,
     model: Model | None = None,
 ) -> tuple[Case, Assessment]:
     """The `outlined_case` with the clinician's findings, and its assessment."""
     case = replace(
-        outlined_case(fields, outlines, profile=profile, as_drawn=as_drawn), findings=findings
+        outlined_case(fields, outlines, profile=profile, as_drawn=as_drawn),
+        findings=findings,
+        details=Details(specimen=specimen),
     )
     return case, assess(case, model)
 

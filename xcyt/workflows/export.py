@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from xcyt.archive.errors import DamagedError
 from xcyt.archive.follow_up import Confirmed
 from xcyt.archive.keys import patient_key
+from xcyt.archive.report import shown_assessment
 from xcyt.archive.stored import Status, StoredCase
 from xcyt.assessment.result import Assessment
 from xcyt.case import Case, OutlinedField
@@ -41,6 +42,10 @@ COLUMNS = (
     *("diagnosis", "confirmed_by", "disease_free_on", "recurred_on", "recurred", "months"),
     *("tumour_size_cm", "positive_nodes", *CASE_COLUMNS, *GRADE_NAMES),
     *("confirmed", "grade", "er", "pr", "age_years"),
+    *("sex", "order_number", "requester", "specimen", "received_on", "history", "examination"),
+    *("imaging", "adequacy", "adequacy_reason", "description", "ancillary_tests", "conclusion"),
+    *("recommendation", "addenda", "blind_category", "blind_call"),
+    *("histology", "histology_type", "histology_on", "contradicted"),
 )
 
 
@@ -122,7 +127,8 @@ def write_cases_csv(archive: Archive, path: Path, *, progress: Progress | None =
             if progress:
                 progress(done, len(entries))
             try:
-                cells = _cells(archive.load(entry.case_id))
+                cells = _cells(archive, archive.load(entry.case_id))
+                cells["contradicted"] = _yes_or_no(entry.contradicted)
             except DamagedError as error:
                 cells = {"reason": f"The stored case is damaged: {error.cause}"}
             cells |= {"case": entry.case_id, "patient": spellings[patient_key(entry.patient_id)]}
@@ -133,18 +139,24 @@ def write_cases_csv(archive: Archive, path: Path, *, progress: Progress | None =
     return len(entries)
 
 
-def _cells(stored: StoredCase) -> dict[str, object]:
+def _cells(archive: Archive, stored: StoredCase) -> dict[str, object]:
     case, follow_up = stored.case, stored.follow_up
     cells: dict[str, object] = {
         **vars(case.details),
+        **vars(case.narrative),
         **vars(case.findings),
         **vars(follow_up),
         **dict(zip(GRADE_NAMES, case.findings.grades, strict=True)),
-        **dict(zip(CASE_COLUMNS, case_row(case, stored.assessment()), strict=True)),
+        **dict(zip(CASE_COLUMNS, case_row(case, shown_assessment(archive, stored)), strict=True)),
         "status": stored.status,
         "category": case.category,
         "confirmed_by": follow_up.note,
+        "addenda": "\n".join(each.text for each in archive.addenda(case.id)),
     }
+    reader = stored.signature.account if stored.signature else archive.database.account
+    for read in archive.blind_reads(case.id):
+        if read.account == reader:
+            cells.update(blind_category=read.category, blind_call=read.call)
     if signature := stored.signed_as_is:
         cells.update(signer=signature.signer, signed_at=signature.time, version=signature.version)
     outcome = follow_up.outcome(case.details.taken_on)

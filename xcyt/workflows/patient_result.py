@@ -3,14 +3,24 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from xcyt.archive.follow_up import Confirmed
+from xcyt.archive.follow_up import Confirmed, Histology
 from xcyt.archive.report import Report
 from xcyt.archive.signature import agrees
 from xcyt.assessment import Assessment
-from xcyt.case import Case, Category, Confirmation
+from xcyt.case import Case, Category, Confirmation, Specimen
 from xcyt.diagnosis.classifier import Call
 from xcyt.errors import XcytError
 from xcyt.prognosis.recurrence import Origin, Prognosis
+from xcyt.workflows.triple_test import discordance
+
+_GRAVITY = (
+    *(Confirmation.NOTHING, Confirmation.CANCER, Confirmation.IN_SITU),
+    *(Confirmation.INVASIVE, Confirmation.SPREAD),
+)
+_HISTOLOGY: dict[Histology | None, Confirmation] = {
+    Histology.IN_SITU: Confirmation.IN_SITU,
+    Histology.INVASIVE: Confirmation.INVASIVE,
+}
 
 
 class Estimate(Enum):
@@ -19,6 +29,7 @@ class Estimate(Enum):
     NO_SCORE = auto()
     UNCLEAR = auto()
     DIFFERS = auto()
+    UNSETTLED = auto()
     AGREES = auto()
 
 
@@ -29,6 +40,8 @@ class PatientResult:
     Attributes:
         cancer: What the report or, failing that, the follow-up has confirmed.
         cleared: Whether the follow-up has confirmed that it is benign.
+        unsettled: Whether the result needs another test before it can be relied on: the triple
+            test is discordant, or the histology is uncertain.
         estimate: None where the image analysis is not shown at all.
         prognosis: None where no curve is shown.
     """
@@ -38,8 +51,14 @@ class PatientResult:
     cancer: Confirmation
     cleared: bool
     recurred: bool
+    unsettled: bool
     estimate: Estimate | None
     prognosis: Prognosis | None
+
+    @property
+    def of_node(self) -> bool:
+        """Whether the sample is of a lymph node. `cancer` and `cleared` are then the node's."""
+        return self.report.case.details.specimen is Specimen.AXILLARY_NODE
 
 
 def patient_result(report: Report, *, densities: bool = True, curve: bool = True) -> PatientResult:
@@ -53,26 +72,39 @@ def patient_result(report: Report, *, densities: bool = True, curve: bool = True
     if report.signature is None:
         raise XcytError("Sign the case before showing its result to the patient.")
     category, follow_up = report.signature.category, report.follow_up
-    cancer, cleared = report.case.findings.confirmed, follow_up.diagnosis is Confirmed.BENIGN
-    if cleared and report.case.findings.cancer_known:
+    case, cleared = report.case, follow_up.diagnosis is Confirmed.BENIGN
+    breast = case.details.specimen is Specimen.BREAST
+    # The findings are of the cancer in the breast, which says nothing of a node.
+    cancer = case.findings.confirmed if breast else Confirmation.NOTHING
+    if cleared and cancer is not Confirmation.NOTHING:
         raise XcytError(
             "The report confirms a cancer, but the follow-up says benign. Correct one of them "
             "before showing the result to the patient."
         )
-    if cancer is Confirmation.NOTHING and follow_up.diagnosis is Confirmed.MALIGNANT:
-        cancer = Confirmation.CANCER
+    if follow_up.diagnosis is Confirmed.MALIGNANT:
+        later = _HISTOLOGY.get(follow_up.histology if breast else None, Confirmation.CANCER)
+        cancer = max(cancer, later, key=_GRAVITY.index)
     known = category if cancer is Confirmation.NOTHING else Category.MALIGNANT
-    measured = densities and report.case.fields and category is not Category.INSUFFICIENT
+    measured = densities and breast and case.fields and category is not Category.INSUFFICIENT
     recurred = follow_up.recurred_on is not None
     outdated = outdated_curve(report.case, report.assessment)
-    curve &= cancer is Confirmation.INVASIVE and not recurred
+    # Histology cannot say that a cancer has not spread, so the curve needs the report's word.
+    curve &= case.findings.confirmed is Confirmation.INVASIVE and not recurred
+    unsettled = follow_up.histology is Histology.UNCERTAIN or bool(
+        discordance(case.details, category)
+    )
+    unsettled &= follow_up.diagnosis is None and cancer is Confirmation.NOTHING
+    estimate = _estimate(report, Category.BENIGN if cleared else known)
+    if unsettled and estimate is Estimate.AGREES:
+        estimate = Estimate.UNSETTLED
     return PatientResult(
         report=report,
         category=category,
         cancer=cancer,
         cleared=cleared,
         recurred=recurred,
-        estimate=_estimate(report, Category.BENIGN if cleared else known) if measured else None,
+        unsettled=unsettled,
+        estimate=estimate if measured else None,
         prognosis=report.assessment.prognosis if curve and not outdated else None,
     )
 

@@ -3,12 +3,13 @@
 They are for whoever receives the report, so none of them advises the software's user.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
+from xcyt.archive.keys import patient_key
 from xcyt.archive.report import Report, Stamp
-from xcyt.archive.signature import disagrees
+from xcyt.archive.signature import Addendum, disagrees
 from xcyt.assessment import Assessment, Diagnosis
 from xcyt.assessment.wording import SYNTHETIC, caution_for_recipient, for_recipient
 from xcyt.case import (
@@ -53,21 +54,24 @@ CONFIRMATIONS = {
     Confirmation.SPREAD: "Spread to other organs",
     Confirmation.CANCER: "Confirmed",
 }
-_WITHDRAWN = {
+WITHDRAWN = {
     Stamp.VOID: "This report has been voided. Do not act on it.",
     Stamp.SUPERSEDED: "A later, amended report replaces this one. Do not act on it.",
 }
+_CATEGORY = "Category"
 
 
 class Part(StrEnum):
     """What a section is, in the order of a report. Only `ADDENDUM` can come more than once."""
 
+    SYNTHETIC = auto()
     WITHDRAWN = auto()
     AMENDMENT = auto()
     SPECIMEN = auto()
     TAKEN = auto()
     RECEIVED = auto()
     REQUESTER = auto()
+    ORDER = auto()
     PREPARATION = auto()
     EXAMINATION = auto()
     IMAGING = auto()
@@ -101,24 +105,30 @@ def report_sections(report: Report) -> list[Section]:
     case = report.case
     conflict = discordance(case.details, case.category)
     sections = [
-        Section(Part.WITHDRAWN, "Withdrawn", _WITHDRAWN.get(report.stamp, "")),
+        Section(Part.SYNTHETIC, "Synthetic", SYNTHETIC * case.synthetic),
+        Section(Part.WITHDRAWN, "Withdrawn", WITHDRAWN.get(report.stamp, "")),
         Section(Part.AMENDMENT, "Amended report", _amendment(report)),
         *_clinicians(case.details, case.narrative, case.findings, case.category),
         Section(Part.TRIPLE_TEST, "Triple test", triple_test(conflict, case.details)),
         Section(Part.SIGNATURE, "Signature", _signature(report)),
-        *(
-            Section(
-                Part.ADDENDUM,
-                f"Addendum {number}",
-                f"{each.text}\nSigned by {each.author}, {moment(each.time)}",
-            )
-            for number, each in enumerate(report.addenda, 1)
-        ),
+        *addendum_sections(report.addenda),
         Section(Part.IMAGE_ANALYSIS, "Image analysis", "\n".join(_image_analysis(report))),
         Section(Part.VISUAL_GRADING, "Visual grading", "\n".join(_visual_grading(report))),
     ]
     order = list(Part)
     return sorted((each for each in sections if each.text), key=lambda each: order.index(each.part))
+
+
+def addendum_sections(addenda: Iterable[Addendum]) -> list[Section]:
+    """Each one's last line says who signed it, and when."""
+    return [
+        Section(
+            Part.ADDENDUM,
+            f"Addendum {number}",
+            f"{each.text}\nSigned by {each.author}, {moment(each.time)}",
+        )
+        for number, each in enumerate(addenda, 1)
+    ]
 
 
 def triple_test(conflict: Discordance | None, details: Details) -> str:
@@ -158,7 +168,8 @@ def _clinicians(
     details: Details, narrative: Narrative, findings: Findings, category: Category | None
 ) -> list[Section]:
     """The sections that people have filled in, with the blank ones."""
-    specimen = (f"{SPECIMENS[details.specimen]} fine-needle aspirate", details.side, details.site)
+    organ = f"{details.side.strip()} {SPECIMENS[details.specimen].lower()}".strip()
+    specimen = (f"{organ[0].upper()}{organ[1:]} fine-needle aspirate", details.site)
     surgical = [row for row in finding_rows(findings) if row not in finding_rows(Findings())]
     adequacy = narrative.adequacy
     if adequacy is None and category is Category.INSUFFICIENT:
@@ -168,13 +179,12 @@ def _clinicians(
         Section(Part.TAKEN, "Taken", day(details.taken_on)),
         Section(Part.RECEIVED, "Received", day(details.received_on)),
         Section(Part.REQUESTER, "Requested by", details.requester),
+        Section(Part.ORDER, "Order number", details.order_number),
         Section(Part.PREPARATION, "Preparation", _joined(details.stain, details.fixation)),
         Section(Part.EXAMINATION, "Examination", (details.examination or "").capitalize()),
         Section(Part.IMAGING, "Imaging", IMAGING[details.imaging] if details.imaging else ""),
         Section(Part.HISTORY, "Clinical history", details.history.strip()),
-        Section(
-            Part.CATEGORY, "Yokohama category", CATEGORIES[category] if category else "Not chosen"
-        ),
+        Section(Part.CATEGORY, _CATEGORY, CATEGORIES[category] if category else "Not chosen"),
         Section(
             Part.ADEQUACY,
             "Adequacy",
@@ -217,17 +227,20 @@ def changes(report: Report) -> list[str]:
     old = _clinicians(then.details, then.narrative, then.findings, signed.category)
     new = _clinicians(case.details, case.narrative, case.findings, case.category)
     pairs = [(was.heading, was.text, now.text) for was, now in zip(old, new, strict=True)]
-    pairs.sort(key=lambda pair: pair[0] != "Yokohama category")
+    pairs.sort(key=lambda pair: pair[0] != _CATEGORY)
     pairs += [
         ("Accession", then.details.accession, case.details.accession),
         ("Image analysis", _brief(signed.assessment), _brief(report.assessment)),
     ]
-    lines = [
-        f"{heading}: previously {' '.join(was.split())}" if was else f"{heading}: added"
-        for heading, was, now in pairs
-        if was != now
-    ]
-    # The earlier name may be another patient's, which this one's report must not carry.
+    # What was filed under another patient, and any earlier name, must not reach this one's report.
+    misfiled = patient_key(then.details.patient_id) != patient_key(case.details.patient_id)
+    lines = []
+    for heading, was, now in pairs:
+        if was != now:
+            hidden = misfiled and heading != _CATEGORY
+            words = was if heading == _CATEGORY else f"“{' '.join(was.split())}”"
+            how = "changed" if hidden else f"previously {words}"
+            lines.append(f"{heading}: {how if was else 'added'}")
     who = {"patient_name": "name", "patient_id": "ID", "birth_date": "date of birth", "sex": "sex"}
     if corrected := [
         words
@@ -254,6 +267,8 @@ def _image_analysis(report: Report) -> Iterator[str]:
         yield for_recipient(assessment.why)
     else:
         yield from _verdict(diagnosis, report, f" from {assessment.nuclei_in_statistics:,} nuclei")
+        if discordance(report.case.details, report.case.category):
+            yield "It takes no account of the examination or the imaging."
     if sizes := assessment.sizes:
         about = "about " * sizes.approximate
         yield (
@@ -263,8 +278,6 @@ def _image_analysis(report: Report) -> Iterator[str]:
     yield from map(caution_for_recipient, assessment.cautions)
     if not (report.signature or report.case.reviewed):
         yield "The outlines have not been reviewed."
-    if report.case.synthetic:
-        yield SYNTHETIC
 
 
 def _visual_grading(report: Report) -> Iterator[str]:

@@ -4,23 +4,40 @@ from enum import Enum
 
 from xcyt.archive.signature import disagreements
 from xcyt.assessment.result import Assessment
-from xcyt.case import Category
+from xcyt.case import Adequacy, Case, Category
+from xcyt.workflows.report_text import triple_test
+from xcyt.workflows.triple_test import discordance
 
 
 class Missing(Enum):
     """A step of the sign-off that has not been taken."""
 
     CATEGORY = "category"
-    DISAGREEMENT_SEEN = "disagreement seen"
+    REASON = "the reason that the smear is insufficient"
+    ADEQUACY = "an adequacy that fits the category"
+    CONFLICTS_SEEN = "conflicts seen"
     REVIEW = "review"
 
 
+def conflicts(case: Case, assessment: Assessment) -> list[str]:
+    """What goes against the case's category, and so must be put before whoever signs it."""
+    if case.category is None:
+        return []
+    triple = triple_test(discordance(case.details, case.category), case.details)
+    return [f"Triple test. {triple}"] * bool(triple) + disagreements(case.category, assessment)
+
+
 def missing_step(
-    assessment: Assessment, category: Category | None, *, disagreement_seen: bool, reviewed: bool
+    case: Case, assessment: Assessment, *, conflicts_seen: bool, reviewed: bool
 ) -> Missing | None:
     """The first step that stands in the way of signing, or None if the case may be signed."""
-    if category is None:
+    if case.category is None:
         return Missing.CATEGORY
-    if disagreements(category, assessment) and not disagreement_seen:
-        return Missing.DISAGREEMENT_SEEN
+    narrative, insufficient = case.narrative, case.category is Category.INSUFFICIENT
+    if narrative.adequacy and (narrative.adequacy is Adequacy.INADEQUATE) != insufficient:
+        return Missing.ADEQUACY
+    if insufficient and not narrative.adequacy_reason.strip():
+        return Missing.REASON
+    if conflicts(case, assessment) and not conflicts_seen:
+        return Missing.CONFLICTS_SEEN
     return Missing.REVIEW if assessment.fields and not reviewed else None

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from xcyt.case import Category, Details, Examination
+from xcyt.case import BiRads, Category, Details, Examination, Specimen
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +23,8 @@ def discordance(details: Details, category: Category | None) -> Discordance | No
     """
     felt = details.examination in (Examination.SUSPICIOUS, Examination.MALIGNANT)
     seen = details.imaging is not None and details.imaging.suspicious
+    if details.specimen is Specimen.AXILLARY_NODE and details.imaging is BiRads.KNOWN_CANCER:
+        seen = False  # It speaks of the breast, and a node beside a cancer is often clear.
     if category in (Category.BENIGN, Category.INSUFFICIENT):
         examination, imaging = felt, seen
     elif category is Category.MALIGNANT and not (felt or seen):

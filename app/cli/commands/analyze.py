@@ -13,9 +13,12 @@ import typer
 from xcyt.errors import InputError
 
 from ..options import (
+    FurtherOption,
     ReportOption,
     ScaleOption,
+    SpecimenOption,
     adopted_model,
+    further_pages,
     number,
     spare_inputs,
     whole_number,
@@ -52,6 +55,7 @@ def analyze(
         typer.Option(metavar="NAME", help="The microscope's; or once for each image, in order."),
     ] = None,
     um_per_px: ScaleOption = None,
+    specimen: SpecimenOption = "breast",
     tumour_size_cm: Annotated[
         float | None,
         typer.Option(metavar="X", parser=number("--tumour-size-cm"), help="From surgery."),
@@ -82,12 +86,14 @@ def analyze(
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     report: ReportOption = None,
+    further_page: FurtherOption = None,
     save_outlines: Annotated[
         Path | None,
         typer.Option(metavar="OUT.geojson", help="With several fields, OUT-1, OUT-2 and so on."),
     ] = None,
 ) -> None:
     """Measure the nuclei of one case, and give its diagnosis and prognosis."""
+    from xcyt.case import Findings
     from xcyt.imaging.folder import case_files
     from xcyt.nuclei.formats import write_outlines
     from xcyt.workflows import analyze as analysis
@@ -114,6 +120,12 @@ def analyze(
         confirmed=confirmed,
         cancer_confirmed=cancer_confirmed,
     )
+    kind = analysis.stated_specimen(specimen)
+    if further_page and not report:
+        raise InputError("--further-page applies only with --report")
+    # Findings are given for the sake of a prognosis, so the report then has that page.
+    asked = ["prognosis"] * bool(report and findings != Findings())
+    further = further_pages([*(further_page or ()), *asked])
     if not images and not findings.cancer_known:
         raise InputError("name at least one image, or give --confirmed for a prognosis alone")
     chosen = profiles_for(len(images), profile)
@@ -130,12 +142,13 @@ def analyze(
         profile=[own for _, _, own in opened],
         as_drawn=as_drawn,
         findings=findings,
+        specimen=kind,
         model=adopted_model(),
     )
     for path, outlined in zip(saved, case.fields, strict=False):
         write_outlines(path, outlined.nuclei, outlined.field)
     if report:
-        write_report(case, assessment, report)
+        write_report(case, assessment, report, further)
     if as_json:
         typer.echo(json.dumps(assessment.summary(), indent=2, allow_nan=False))
     else:

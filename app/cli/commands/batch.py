@@ -1,5 +1,6 @@
 """`xcyt batch`: a folder of cases to one table."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,16 @@ import typer
 
 from xcyt.errors import InputError
 
-from ..options import ProfileOption, ScaleOption, adopted_model, named_profile, whole_number
+from ..options import (
+    FurtherOption,
+    ProfileOption,
+    ScaleOption,
+    SpecimenOption,
+    adopted_model,
+    further_pages,
+    named_profile,
+    whole_number,
+)
 from ..output import progress_bar, write_report
 
 app = typer.Typer()
@@ -23,9 +33,11 @@ def batch(
     ],
     profile: ProfileOption = None,
     um_per_px: ScaleOption = None,
+    specimen: SpecimenOption = "breast",
     reports: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Also write each case's report there.")
     ] = None,
+    further_page: FurtherOption = None,
     jobs: Annotated[
         int | None,
         typer.Option(
@@ -41,9 +53,13 @@ def batch(
 ) -> None:
     """Analyse a folder of cases into one table. Run it again to resume, or to add new cases."""
     from xcyt.batch import Reports, Settings, run_batch
+    from xcyt.workflows.analyze import stated_specimen
 
     if jobs is not None and (jobs < 1 or scheduler):
         raise InputError("--jobs is 1 or more, and does not go with --scheduler")
+    if further_page and not reports:
+        raise InputError("--further-page applies only with --reports")
+    write = partial(write_report, further=further_pages(further_page))
     if reports and not scheduler:
         from ...qt import require_qt
 
@@ -51,8 +67,9 @@ def batch(
     settings = Settings(
         profile=named_profile(profile),
         um_per_px=um_per_px,
+        specimen=stated_specimen(specimen),
         model=adopted_model(),
-        reports=Reports(folder=reports.resolve(), write=write_report) if reports else None,
+        reports=Reports(folder=reports.resolve(), write=write) if reports else None,
     )
     with progress_bar("Cases") as progress:
         done = run_batch(

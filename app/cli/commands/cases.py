@@ -12,6 +12,8 @@ import typer
 
 from xcyt.errors import InputError
 
+from ..options import FurtherOption, further_pages
+
 if TYPE_CHECKING:
     from xcyt.archive.redaction import Text
     from xcyt.archive.store import Archive
@@ -55,6 +57,9 @@ def list_cases(
     awaiting: Annotated[
         bool, typer.Option("--awaiting", help="Only those that await countersignature.")
     ] = False,
+    contradicted: Annotated[
+        bool, typer.Option("--contradicted", help="Only reports that their follow-up contradicts.")
+    ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """List the cases, newest first."""
@@ -65,7 +70,13 @@ def list_cases(
         statuses = [status for status in Status if (status is Status.BINNED) == binned]
         with existing_archive() as archive:
             words = " ".join(search or [])
-            ids = archive.search(words, statuses=statuses, assignee=assignee, awaiting=awaiting)
+            ids = archive.search(
+                words,
+                statuses=statuses,
+                assignee=assignee,
+                awaiting=awaiting,
+                contradicted=contradicted,
+            )
             entries = archive.entries(ids)
     if as_json:
         typer.echo(json.dumps([vars(entry) for entry in entries], default=str, indent=2))
@@ -120,6 +131,7 @@ def report(
     case: CaseName,
     output: Output,
     version: Annotated[int | None, typer.Option(help="A signed version; 1 is the first.")] = None,
+    further_page: FurtherOption = None,
     patient: Annotated[
         bool, typer.Option("--patient", help="Write the patient's sheet of a signed case.")
     ] = False,
@@ -131,6 +143,9 @@ def report(
 
     if not (patient or (density_chart and curve)):
         raise InputError("--no-density-chart and --no-curve apply only with --patient")
+    if patient and further_page:
+        raise InputError("--further-page does not go with --patient")
+    further = further_pages(further_page)
     headless_qt()
     from xcyt.archive.report import archived_report
     from xcyt.workflows.patient_result import patient_result
@@ -141,11 +156,50 @@ def report(
 
     with existing_archive() as archive:
         found = archived_report(archive, find_case(archive, case), version)
-        document = clinical_report(found)
+        document = clinical_report(found, further)
         if patient:
             document = patient_sheet(patient_result(found, densities=density_chart, curve=curve))
         with archive.home.exporting(output) as temporary:
             save_pdf(document, temporary)
+
+
+@app.command()
+def addendum(
+    case: CaseName, text: Annotated[str, typer.Argument(help="The later finding.")]
+) -> None:
+    """Sign an addendum onto a signed report, which stands as it is."""
+    with existing_archive() as archive:
+        archive.add_addendum(find_case(archive, case), text)
+
+
+@app.command()
+def histology(
+    case: CaseName,
+    result: Annotated[str, typer.Argument(metavar="benign|uncertain|in-situ|invasive")],
+    kind: Annotated[str, typer.Option("--type", help="Such as lobular carcinoma.")] = "",
+    on: Annotated[str, typer.Option(metavar="DATE", help="The date of the histology.")] = "",
+) -> None:
+    """Record a case's histology in its follow-up, in place of any earlier one."""
+    from dataclasses import replace
+
+    from xcyt.archive.follow_up import Histology
+    from xcyt.tables.dates import parse_date
+    from xcyt.workflows.laboratory.references import record_follow_up
+
+    if (name := result.lower().replace("-", " ")) not in list(Histology):
+        raise InputError(f'the histology is benign, uncertain, in-situ or invasive, not "{result}"')
+    with existing_archive() as archive:
+        case_id = find_case(archive, case)
+        follow_up = replace(
+            archive.follow_up(case_id),
+            diagnosis=None,
+            histology=Histology(name),
+            histology_type=kind.strip(),
+            histology_on=parse_date(on) if on else None,
+        )
+        for refusal in record_follow_up(archive, case_id, follow_up):
+            typer.echo(_printable(refusal), err=True)
+        _show(archive.entries([case_id]))
 
 
 @app.command()
@@ -376,6 +430,7 @@ def _show(entries: list[Entry]) -> None:
             entry.patient_name or entry.first_field,
             *[f"(assigned to {entry.assignee})"] * bool(entry.assignee),
             *["(awaiting countersignature)"] * bool(entry.proposed_by),
+            *["(contradicted by its follow-up)"] * entry.contradicted,
         )
 
 

@@ -15,7 +15,8 @@ from xcyt.workflows.patient_result import PatientResult, patient_result
 from ...report.clinical_report import clinical_report
 from ..commands import Commands
 from ..dialogs.patient_view import PatientView, SheetDialog
-from ..dialogs.printing import PrintDialog
+from ..dialogs.printing import PrintDialog, ReportDialog, named_printer, print_on
+from ..preferences import remember_printer, usual_printer
 from ..widgets.controls import run_dialog, show_message
 from ..widgets.file_dialogs import ask_save_path
 from ..workspace import Workspace
@@ -62,7 +63,21 @@ class OutputController(Controller):
     def print_report(self) -> None:
         if self._workspace.still_there():
             report = archived_report(self._archive, self._workspace.case.id)
-            self._run(PrintDialog(clinical_report(report), self._window))
+            self._run(ReportDialog(report, self._window))
+
+    def print_at_once(self) -> None:
+        """Print the report's own page on the usual printer; failing that, show the preview."""
+        name = usual_printer(self._archive)
+        if (printer := named_printer(name) if name else None) is None:
+            self.print_report()
+            return
+        document = clinical_report(archived_report(self._archive, self._workspace.case.id))
+
+        def send(_: object) -> None:
+            if print_on(printer, document, self._window):
+                self._workspace.status_message.emit(f"The report has been sent to {name}.")
+
+        self._workspace.jobs.start(lambda _: document.blocks, send)
 
     def print_sheet(self) -> None:
         choices = [self._densities, self._curve]
@@ -94,6 +109,8 @@ class OutputController(Controller):
         if isinstance(dialog, PrintDialog):
             dialog.is_current = partial(self._archive.is_current, self._workspace.case)
         run_dialog(dialog)
+        if isinstance(dialog, ReportDialog) and dialog.printer_used:
+            remember_printer(self._archive, dialog.printer_used)
 
     def _write(self, write: Callable[[], None]) -> None:
         self._workspace.jobs.start(lambda _: write(), lambda _: None)

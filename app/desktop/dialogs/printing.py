@@ -15,11 +15,13 @@ from PySide6.QtGui import (
     QResizeEvent,
     QShortcut,
 )
-from PySide6.QtPrintSupport import QPrintDialog, QPrinter
-from PySide6.QtWidgets import QComboBox, QDialog, QScrollArea, QWidget
+from PySide6.QtPrintSupport import QPrintDialog, QPrinter, QPrinterInfo
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QScrollArea, QWidget
 
+from xcyt.archive.report import FurtherPage, Report
 from xcyt.errors import XcytError
 
+from ...report.clinical_report import clinical_report
 from ...report.document import Document, Pages, Paper, paint, save_pdf
 from ...report.wording import counted
 from ..jobs import Jobs
@@ -29,6 +31,11 @@ from ..widgets.layouts import NO_MARGINS, column, row
 from ..widgets.theme import colours
 
 _GAP = 16
+_FURTHER = {
+    FurtherPage.STATISTICS: "The 30 s&tatistics",
+    FurtherPage.PROGNOSIS: "Pro&gnosis",
+    FurtherPage.FIELDS: "Every &field",
+}
 _ZOOMS = ("Page width", "Whole page")
 
 
@@ -36,11 +43,13 @@ class PrintDialog(QDialog):
     """The pages as they will print. No printer is asked for anything until Print is chosen.
 
     Set `is_current` for pages that may go out of date; it is asked as they are printed or saved.
+    Once they are printed on paper, `printer_used` has that printer's name.
     """
 
     def __init__(self, document: Document, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.is_current: Callable[[], bool] = lambda: True
+        self.printer_used = ""
         self._jobs = Jobs(self)
         self.setWindowTitle(document.title)
         self.resize(860, min(980, self.screen().availableGeometry().height() - 70))
@@ -96,15 +105,8 @@ class PrintDialog(QDialog):
         """Print on the printer's own paper and close; on a fault, say so and stay open."""
         if self._out_of_date():
             return
-        printer.setFullPage(True)
-        printer.setPageOrientation(QPageLayout.Orientation.Portrait)
-        try:
-            paint(self._document, printer)
-            if printer.printerState() == QPrinter.PrinterState.Error:
-                raise XcytError("the printer reported a fault")
-        except XcytError as error:
-            show_message(self, "Not printed", f"Check the printer: {error}.")
-        else:
+        if print_on(printer, self._document, self):
+            self.printer_used = "" if printer.outputFileName() else printer.printerName()
             self.accept()
 
     def _out_of_date(self) -> bool:
@@ -135,6 +137,50 @@ class PrintDialog(QDialog):
         printer.setPageSize(QPageSize(self.paper.currentData().value))
         if run_dialog(QPrintDialog(printer, self)):
             self.send(printer)
+
+
+class ReportDialog(PrintDialog):
+    """A report's preview, with a tick for each further page that it can have."""
+
+    def __init__(self, report: Report, parent: QWidget | None = None) -> None:
+        super().__init__(clinical_report(report), parent)
+        self._report = report
+        self.further = {
+            page: QCheckBox(words)
+            for page, words in _FURTHER.items()
+            if page in report.further_pages
+        }
+        if self.further:
+            self.options.addWidget(label("Further pages:", "muted"))
+        for tick in self.further.values():
+            tick.toggled.connect(self._choose)
+            self.options.addWidget(tick)
+        self.options.addStretch()
+
+    def _choose(self) -> None:
+        wanted = [page for page, tick in self.further.items() if tick.isChecked()]
+        self.show_document(clinical_report(self._report, wanted))
+
+
+def named_printer(name: str) -> QPrinter | None:
+    """None if this computer no longer has it."""
+    found = QPrinterInfo.printerInfo(name)
+    return None if found.isNull() else QPrinter(found, QPrinter.PrinterMode.HighResolution)
+
+
+def print_on(printer: QPrinter, document: Document, parent: QWidget) -> bool:
+    """Print on the printer's own paper. On a fault, say so and return False."""
+    printer.setDocName(document.title)
+    printer.setFullPage(True)
+    printer.setPageOrientation(QPageLayout.Orientation.Portrait)
+    try:
+        paint(document, printer)
+        if printer.printerState() == QPrinter.PrinterState.Error:
+            raise XcytError("the printer reported a fault")
+    except XcytError as error:
+        show_message(parent, "Not printed", f"Check the printer: {error}.")
+        return False
+    return True
 
 
 class _Preview(QScrollArea):

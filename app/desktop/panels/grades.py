@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from xcyt import charts
 from xcyt.assessment import Assessment
-from xcyt.case import Case
+from xcyt.case import Case, Specimen
 from xcyt.statistics.grades import GRADES, HIGHEST_GRADE, LOWEST_GRADE, Grade
 
 from ...report import wording
@@ -56,7 +56,12 @@ class VisualForm(QWidget):
             )
         else:
             given = sum(map(bool, grades))
-            self.result.setText(f"{given} of {len(GRADES)} graded. A probability needs them all.")
+            why = "A probability needs them all."
+            if case.details.specimen is not Specimen.BREAST:
+                why = "A lymph node gets no probability."
+            elif given == len(GRADES):
+                why = "Their call is hidden until you have chosen your category."
+            self.result.setText(f"{given} of {len(GRADES)} graded. {why}")
         set_text_or_hide(
             self.caution, assessment.disagreement or (wording.caveat(visual) if visual else None)
         )

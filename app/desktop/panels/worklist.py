@@ -35,7 +35,7 @@ from xcyt.workflows.laboratory.profiles import unnamed_references
 from ..jobs import Jobs
 from ..widgets.controls import label, set_text_or_hide
 from ..widgets.layouts import NO_MARGINS, column, row
-from ..widgets.theme import colours
+from ..widgets.theme import chart_palette, colours
 
 Index = QModelIndex | QPersistentModelIndex
 _Found = tuple[list[str], list[Entry]]
@@ -44,12 +44,14 @@ _PAGE = 40
 
 _MOST_LISTED = 2000
 _REFERENCES, _MINE, _TO_COUNTERSIGN = "References", "Assigned to me", "To countersign"
+_CONTRADICTED = "Contradicted"
 _FILTERS = {
     "All cases": OUTSIDE_BIN,
     "To sign": (Status.DRAFT, Status.AMENDING),
     _MINE: OUTSIDE_BIN,
     _TO_COUNTERSIGN: OUTSIDE_BIN,
     "Signed": (Status.SIGNED,),
+    _CONTRADICTED: OUTSIDE_BIN,
     "Voided": (Status.VOIDED,),
     _REFERENCES: (Status.DRAFT,),
 }
@@ -137,6 +139,8 @@ class CaseRow(QStyledItemDelegate):
         bold.setStrikeOut(entry.status is Status.VOIDED)
         painter.setFont(small)
         state_colour = theme.link if entry.status.editable else theme.muted
+        if entry.contradicted:
+            state_colour = chart_palette().malignant
         upper = _write_right(painter, upper, _state(entry), state_colour)
         lower = _write_right(painter, lower, self._cases.aside(entry), theme.muted)
         _write_left(painter, lower, _numbers(entry), theme.muted)
@@ -146,6 +150,8 @@ class CaseRow(QStyledItemDelegate):
 
 
 def _state(entry: Entry) -> str:
+    if entry.contradicted and entry.status is Status.SIGNED:
+        return "⚠ Contradicted"
     if entry.status is Status.SIGNED:
         return f"✓ {(entry.category or entry.status).capitalize()}"
     return "To countersign" if entry.proposed_by else entry.status.capitalize()
@@ -260,6 +266,7 @@ class Worklist(QWidget):
                 order=order,
                 assignee=self._login if shown == _MINE else None,
                 awaiting=shown == _TO_COUNTERSIGN,
+                contradicted=shown == _CONTRADICTED,
                 limit=None if shown == _REFERENCES else _MOST_LISTED + 1 + len(references),
             )
             if shown == _REFERENCES:

@@ -109,7 +109,18 @@ def message_box(parent: QWidget | None, title: str, text: str) -> QMessageBox:
     return box
 
 
-class NumberEdit(QLineEdit):
+class Typed:
+    """A box whose typing reaches the case by itself, though not at every key."""
+
+    def pending(self) -> bool:
+        """Whether something has been typed and not yet taken."""
+        return False
+
+    def take(self) -> None:
+        """Hand on what has been typed."""
+
+
+class NumberEdit(QLineEdit, Typed):
     """A number typed with a decimal point or comma under any locale. Blank is None, never zero."""
 
     committed = Signal(object)
@@ -130,6 +141,12 @@ class NumberEdit(QLineEdit):
         self.setPlaceholderText(placeholder)
         self.set_value(value)
         self.editingFinished.connect(self._commit)
+
+    def pending(self) -> bool:
+        return self.isModified()
+
+    def take(self) -> None:
+        self.editingFinished.emit()
 
     def value(self) -> float | None:
         """What is typed; InputError if that is not an acceptable number."""
@@ -159,15 +176,15 @@ class NumberEdit(QLineEdit):
 
 
 def is_typing() -> bool:
-    """Whether a number has been typed and not yet taken."""
+    """Whether a number or a text has been typed and not yet taken."""
     edit = QApplication.focusWidget()
-    return isinstance(edit, NumberEdit) and edit.isModified()
+    return isinstance(edit, Typed) and edit.pending()
 
 
 def commit_typing() -> None:
-    """Take the number being typed, as if Enter had been pressed."""
-    if is_typing() and isinstance(edit := QApplication.focusWidget(), NumberEdit):
-        edit.editingFinished.emit()
+    """Take what is being typed, as if Enter had been pressed."""
+    if is_typing() and isinstance(edit := QApplication.focusWidget(), Typed):
+        edit.take()
 
 
 class ProgressBar(QProgressBar):

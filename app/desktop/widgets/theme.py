@@ -105,6 +105,9 @@ QToolButton[wrong="true"] { color: $warning; background: $warning_ground; }
 QToolButton:hover { background: $hover; }
 QToolButton:checked, QToolButton:pressed { background: $chosen; }
 QToolButton:focus { border-color: $link; }
+QToolButton[role="segment"] { border-color: $edge; padding: 5px 0; font-size: 12px; }
+QToolButton[role="segment"]:checked { background: $accent; border-color: $accent; color: white; }
+QToolButton[role="segment"]:focus { border: 2px solid $text; padding: 4px 0; }
 QPushButton {
     background: $panel; border: 1px solid $edge; border-radius: 5px; padding: 5px 13px;
 }
@@ -120,6 +123,9 @@ QLineEdit, QPlainTextEdit, QComboBox {
 }
 QLineEdit:focus, QPlainTextEdit:focus, QComboBox:focus { border-color: $link; }
 QLineEdit:disabled, QComboBox:disabled { background: $window; border-color: $line; color: $muted; }
+QLineEdit[readOnly="true"], QPlainTextEdit[readOnly="true"] {
+    background: $window; border-color: $line;
+}
 QLineEdit[wrong="true"] { background: $warning_ground; border-color: $warning; }
 QComboBox { padding-right: 0; combobox-popup: 0; }
 QComboBox QAbstractItemView { border: 1px solid $edge; selection-background-color: $chosen; }

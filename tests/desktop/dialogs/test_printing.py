@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QMessageBox
 from tests.report.examples import assessment, case, printed
 from xcyt.app.desktop.dialogs import printing
 from xcyt.app.report.clinical_report import clinical_report
-from xcyt.archive.report import report_of
+from xcyt.archive.report import FurtherPage, report_of
 
 
 @pytest.fixture
 def document(qapp):
-    return clinical_report(report_of(case(), assessment()))
+    return clinical_report(report_of(case(), assessment()), [FurtherPage.STATISTICS])
 
 
 @pytest.fixture

@@ -26,7 +26,7 @@ from xcyt.assessment.references import (
     usual_selection,
 )
 from xcyt.assessment.wording import explain
-from xcyt.case import Case, Details, OutlinedField
+from xcyt.case import Case, Details, OutlinedField, Specimen
 from xcyt.diagnosis.profile import (
     FROM_RED_CELLS,
     Profile,
@@ -227,6 +227,8 @@ def _reference(
     """The fields of a case measured at the profile's scale, or InputError if they cannot serve."""
     if case.synthetic:
         raise InputError("A synthetic sample says nothing about a microscope")
+    if case.details.specimen is not Specimen.BREAST:
+        raise InputError("A lymph node cannot be a reference for aspirates of the breast")
     if why := prepared_otherwise(case, profile):
         raise InputError(explain(why).removesuffix("."))
     for outlined in fields:

@@ -13,7 +13,7 @@ from xcyt.archive.stored import StoredCase
 from xcyt.assessment import Assessment, Diagnosis, assess
 from xcyt.assessment.model import shipped_model
 from xcyt.assessment.result import Units
-from xcyt.case import Details
+from xcyt.case import Details, Specimen
 from xcyt.diagnosis.classifier import Call
 from xcyt.progress import Progress
 from xcyt.statistics.intervals import Z_95, wilson_interval
@@ -29,7 +29,7 @@ def confirmed_results(
     profile_name: str | None = None,
     progress: Progress | None = None,
 ) -> Iterator[tuple[StoredCase, Assessment]]:
-    """Each real, confirmed case of one profile or of all, oldest first and one at a time.
+    """Each real, confirmed breast case of one profile or of all, oldest first and one at a time.
 
     A signed case has the assessment that was signed. A draft is assessed under the latest
     version of its profile, with its patient left out of the references. Of a case with two
@@ -47,7 +47,8 @@ def confirmed_results(
             for each in case.fields
             if profile_name in (None, (profile := case.profile_of(each)) and profile.name)
         )
-        if case.synthetic or (profile_name and not own):
+        breast = case.details.specimen is Specimen.BREAST
+        if case.synthetic or not breast or (profile_name and not own):
             continue
         # The details of a case with two stains may name the other.
         part = case if own == case.fields else replace(case, fields=own, details=Details())

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from xcyt.archive.case_file import FIXATIONS, SIDES, STAINS
 from xcyt.archive.errors import ConnectionLostError
@@ -38,10 +38,6 @@ class DetailsDialog(FormDialog):
         self.site.setPlaceholderText("Such as 2 o’clock, 4 cm from the nipple")
         self.stain = _suggesting(STAINS, details.stain)
         self.fixation = _suggesting(FIXATIONS, details.fixation)
-        self.notes = QPlainTextEdit(details.notes)
-        self.notes.setPlaceholderText("Printed on the report")
-        self.notes.setTabChangesFocus(True)
-        self.notes.setFixedHeight(76)
 
         self.form.addRow("Patient &ID", self.patient_id)
         self.form.addRow("&Name", self.patient_name)
@@ -54,13 +50,13 @@ class DetailsDialog(FormDialog):
         self.form.addRow("Sit&e", self.site)
         self.form.addRow("Stain", self.stain)
         self.form.addRow("&Fixation", self.fixation)
-        self.form.addRow("N&otes", self.notes)
         self.form.setRowVisible(self.same_patient, False)
         self.patient_id.textEdited.connect(self._offer_known_patient)
         self.finish(self.patient_id)
 
     def commit(self) -> None:
-        details = Details(
+        details = replace(
+            self.details,
             patient_id=self.patient_id.text().strip(),
             patient_name=self.patient_name.text().strip(),
             birth_date=self.birth_date.value(),
@@ -70,7 +66,6 @@ class DetailsDialog(FormDialog):
             taken_on=self.taken_on.value(),
             stain=self.stain.currentText().strip(),
             fixation=self.fixation.currentText().strip(),
-            notes=self.notes.toPlainText().strip(),
         )
         details.check()
         if _identity(details) != _identity(self.details):

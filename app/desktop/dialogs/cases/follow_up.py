@@ -1,42 +1,82 @@
-"""The confirmed diagnosis, and the course of a cancer."""
+"""The histology, the confirmed diagnosis, and the course of a cancer."""
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from xcyt.archive.errors import ConflictError
-from xcyt.archive.follow_up import Confirmed, FollowUp
+from xcyt.archive.follow_up import Confirmed, FollowUp, Histology
 from xcyt.archive.store import Archive
-from xcyt.case import Case
-from xcyt.tables.dates import day
+from xcyt.case import Case, Category, Specimen
 from xcyt.workflows.laboratory.references import record_follow_up
 
+from ....report import wording
 from ...widgets.controls import label, show_message
 from ...widgets.date_edit import DateEdit
 from ...widgets.form_dialog import FormDialog, patient_line
 
 _DIAGNOSES = (None, *Confirmed)
+_HISTOLOGY = {
+    None: "None",
+    Histology.BENIGN: "Benign",
+    Histology.UNCERTAIN: "Uncertain malignant potential",
+    Histology.IN_SITU: "In situ",
+    Histology.INVASIVE: "Invasive",
+}
+_TYPES = {
+    Histology.BENIGN: ("Fibroadenoma", "Fibrocystic change", "Fat necrosis", "Reactive node"),
+    Histology.UNCERTAIN: (
+        *("Atypical ductal hyperplasia", "Lobular neoplasia", "Papillary lesion"),
+        *("Radial scar", "Phyllodes tumour"),
+    ),
+    Histology.IN_SITU: ("Ductal carcinoma in situ", "Pleomorphic lobular carcinoma in situ"),
+    Histology.INVASIVE: (
+        *("Carcinoma of no special type", "Lobular carcinoma", "Tubular carcinoma"),
+        *("Mucinous carcinoma", "Metastatic carcinoma"),
+    ),
+}
 
 
 class FollowUpDialog(FormDialog):
-    def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
+    """`reported` is the category of the report that stands, if one does."""
+
+    def __init__(
+        self,
+        archive: Archive,
+        case: Case,
+        parent: QWidget | None = None,
+        *,
+        reported: Category | None = None,
+    ) -> None:
         super().__init__("Follow-up", "OK", parent, about=patient_line(case.details), width=500)
         self._archive, self._case_id = archive, case.id
         self._known = known = archive.follow_up(case.id)
+        self._category = reported
+        self.histology = QComboBox()
+        self.histology.addItems(list(_HISTOLOGY.values()))
+        self.histology.setCurrentIndex(list(_HISTOLOGY).index(known.histology))
+        self.histology_type = QComboBox(editable=True)
+        self.histology_type.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        self.histology_on = DateEdit(known.histology_on)
+        self.contradiction = label("", "warning")
         self.diagnosis = QComboBox()
         self.diagnosis.addItems(["Not confirmed", *map(str.capitalize, Confirmed)])
         self.diagnosis.setCurrentIndex(_DIAGNOSES.index(known.diagnosis))
         self.note = QLineEdit(known.note)
-        self.note.setPlaceholderText("Such as core biopsy: fibroadenoma")
+        self.note.setPlaceholderText("Such as core biopsy, or two years of imaging")
         self.disease_free_on = DateEdit(known.disease_free_on)
         self.recurred_on = DateEdit(known.recurred_on)
 
+        self.form.addRow("Hi&stology", self.histology)
+        self.form.addRow("&Type", self.histology_type)
+        self.form.addRow("Dat&e", self.histology_on)
         self.form.addRow("Confirmed &diagnosis", self.diagnosis)
+        self.form.addRow(self.contradiction)
         self.form.addRow("&How", self.note)
         own = sorted({each.name for each in case.profiles if not each.built_in})
         self.reference = QCheckBox(
             "Once confirmed, it &joins " + " and ".join(own).replace("&", "&&")
         )
         self.reference.setChecked(known.reference)
-        if own:
+        if own and case.details.specimen is Specimen.BREAST:
             self.form.addRow("", self.reference)
         self.form.addRow("&Last disease-free", self.disease_free_on)
         self.form.addRow("&Recurred", self.recurred_on)
@@ -44,11 +84,46 @@ class FollowUpDialog(FormDialog):
         if case.details.taken_on is None:
             use += " Months of follow-up need the date on which the specimen was taken."
         self.form.addRow(label(use, "muted"))
-        self.finish(self.diagnosis)
+        self._follow_histology()
+        self.histology_type.setEditText(known.histology_type)
+        self.histology.currentIndexChanged.connect(self._follow_histology)
+        self.diagnosis.currentIndexChanged.connect(self._compare)
+        self.finish(self.histology)
+
+    @property
+    def _histology(self) -> Histology | None:
+        return list(_HISTOLOGY)[self.histology.currentIndex()]
+
+    def _follow_histology(self) -> None:
+        """Histology settles the diagnosis. Without it, the clinical course may."""
+        histology, typed = self._histology, self.histology_type.currentText()
+        suggested = self.histology_type.findText(typed) >= 0
+        self.histology_type.clear()
+        self.histology_type.addItems(_TYPES[histology] if histology else ())
+        self.histology_type.setCurrentIndex(-1)
+        self.histology_type.setEditText("" if suggested else typed)
+        for box in (self.histology_type, self.histology_on):
+            box.setEnabled(histology is not None)
+        if histology or not self.diagnosis.isEnabled():
+            self.diagnosis.setCurrentIndex(_DIAGNOSES.index(histology and histology.confirms))
+        self.diagnosis.setEnabled(histology is None)
+        self._compare()
+
+    def _compare(self) -> None:
+        typed = FollowUp(diagnosis=_DIAGNOSES[self.diagnosis.currentIndex()])
+        self.contradiction.setText(
+            f"This contradicts the {self._category} report, so the case will be flagged."
+        )
+        self.form.setRowVisible(self.contradiction, typed.contradicts(self._category))
+        self.fit()
 
     def commit(self) -> None:
+        histology = self._histology
         follow_up = FollowUp(
             diagnosis=_DIAGNOSES[self.diagnosis.currentIndex()],
+            histology=histology,
+            histology_type=self.histology_type.currentText().strip() if histology else "",
+            histology_on=self.histology_on.value() if histology else None,
             note=self.note.text().strip(),
             disease_free_on=self.disease_free_on.value(),
             recurred_on=self.recurred_on.value(),
@@ -59,14 +134,8 @@ class FollowUpDialog(FormDialog):
             if stored != self._known:
                 self._known = stored
                 raise ConflictError(
-                    f"Someone else has just recorded: {_in_words(stored)}. OK again replaces that "
-                    "with yours, and Cancel keeps it"
+                    f"Someone else has just recorded: {wording.follow_up(stored)}. OK again "
+                    "replaces that with yours, and Cancel keeps it"
                 )
             for refusal in record_follow_up(self._archive, self._case_id, follow_up):
                 show_message(self.parentWidget(), "Follow-up recorded", refusal)
-
-
-def _in_words(follow_up: FollowUp) -> str:
-    dates = (("disease-free", follow_up.disease_free_on), ("recurred", follow_up.recurred_on))
-    parts = [follow_up.diagnosis or "not confirmed", follow_up.note]
-    return ", ".join(filter(None, parts + [f"{what} {day(when)}" for what, when in dates if when]))

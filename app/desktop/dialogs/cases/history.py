@@ -7,12 +7,11 @@ from xcyt.archive.report import archived_report
 from xcyt.archive.store import Archive
 from xcyt.case import Case
 
-from ....report.clinical_report import clinical_report
 from ....report.wording import moment
 from ...widgets.controls import label, open_dialog
 from ...widgets.form_dialog import FormDialog, patient_line
 from ...widgets.text_table import TextTable
-from ..printing import PrintDialog
+from ..printing import ReportDialog
 
 
 class HistoryDialog(FormDialog):
@@ -40,7 +39,7 @@ class HistoryDialog(FormDialog):
 
     def commit(self) -> None:
         report = archived_report(self._archive, self._case.id, self._chosen().version)
-        preview = PrintDialog(clinical_report(report), self)
+        preview = ReportDialog(report, self)
         preview.is_current = lambda: self._archive.is_current(self._case)
         open_dialog(preview)
 

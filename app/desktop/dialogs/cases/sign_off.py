@@ -1,16 +1,17 @@
 """Signing a report, proposing its category, and the ways to go back on either."""
 
-from dataclasses import astuple
+from dataclasses import astuple, replace
+from textwrap import shorten
 
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QLineEdit, QRadioButton, QWidget
 
 from xcyt.archive.history import Action
-from xcyt.archive.signature import disagreements
 from xcyt.archive.store import Archive
 from xcyt.assessment.result import Assessment
 from xcyt.case import Case, Category
 from xcyt.errors import InputError
-from xcyt.workflows.sign_off import Missing, missing_step
+from xcyt.workflows.drafting import with_category
+from xcyt.workflows.sign_off import Missing, conflicts, missing_step
 
 from ....report import wording
 from ....report.fonts import unprintable
@@ -26,7 +27,10 @@ _CATEGORIES = {
 }
 _MISSING = {
     Missing.CATEGORY: "Choose a category",
-    Missing.DISAGREEMENT_SEEN: "Tick that you have seen the disagreement, or change the category",
+    Missing.REASON: "Say why the smear is insufficient",
+    Missing.ADEQUACY: "The adequacy in the Report tab does not fit this category: only an "
+    "inadequate smear is insufficient, and any atypia makes it atypical. Change one of them",
+    Missing.CONFLICTS_SEEN: "Tick that you have seen the disagreement, or change the category",
     Missing.REVIEW: "Review the outlines, and tick that you have",
 }
 _TO_SIGN = "Signing freezes the case. Any later change is a recorded amendment."
@@ -37,10 +41,17 @@ class SignOffDialog(FormDialog):
     """Signs `case`, as the archive last loaded or saved it; a trainee proposes its category.
 
     Once it is accepted, `print_wanted` says whether the report is to be printed straight away.
+    That is on `printer` if one is named, and otherwise from the preview.
     """
 
     def __init__(
-        self, archive: Archive, case: Case, assessment: Assessment, parent: QWidget | None = None
+        self,
+        archive: Archive,
+        case: Case,
+        assessment: Assessment,
+        parent: QWidget | None = None,
+        *,
+        printer: str = "",
     ) -> None:
         me = archive.people.me()
         self._proposing = proposing = not me.role.signs
@@ -49,7 +60,10 @@ class SignOffDialog(FormDialog):
         )
         super().__init__(title, verb, parent, about=patient_line(case.details), width=500)
         self._archive, self._case, self._assessment = archive, case, assessment
-        self._printed = _printed_text(archive, case)
+        self._printed, self._phrases = _printed_text(archive, case), archive.phrases()
+        self.reason = QLineEdit(case.narrative.adequacy_reason)
+        self.reason.setPlaceholderText("Such as too few epithelial cells")
+        self.conclusion = label()
         self.no_font = label("", "warning")
         self.disagreement = label("", "warning")
         self.categories = {category: QRadioButton(text) for category, text in _CATEGORIES.items()}
@@ -63,7 +77,7 @@ class SignOffDialog(FormDialog):
         self.signer.setReadOnly(bool(me.name))
         self.signer.setPlaceholderText("Your name, as the report will print it")
         self.print_wanted = False
-        self.and_print = button("Sign and &print…", self._submit_to_print)
+        self.and_print = button("Sign and &print" + "…" * (not printer), self._submit_to_print)
         self.buttons.insertWidget(self.buttons.indexOf(self.proceed), self.and_print)
         self.and_print.setHidden(proposing)
 
@@ -78,12 +92,16 @@ class SignOffDialog(FormDialog):
             group.addButton(choice)
             choice.setChecked(category is case.category)
             self.form.addRow(choice)
-        for row in (self.disagreement, self.seen, self.reviewed):
+        self.form.addRow("R&eason", self.reason)
+        for row in (self.conclusion, self.disagreement, self.seen, self.reviewed):
             self.form.addRow(row)
         self.form.setRowVisible(self.reviewed, bool(case.fields))
         self.form.addRow("Proposed b&y" if proposing else "Signed b&y", self.signer)
         self.form.addRow(self.no_font)
-        self.form.addRow(label(_TO_PROPOSE if proposing else _TO_SIGN, "muted"))
+        prints = f" “Sign and print” goes straight to {printer}."
+        self.form.addRow(
+            label(_TO_PROPOSE if proposing else _TO_SIGN + prints * bool(printer), "muted")
+        )
         self.signer.textChanged.connect(self._check_fonts)
         self._check_fonts()
         group.buttonToggled.connect(self._compare)
@@ -92,28 +110,47 @@ class SignOffDialog(FormDialog):
 
     @property
     def category(self) -> Category | None:
-        return next((each for each, choice in self.categories.items() if choice.isChecked()), None)
+        return _checked(self.categories)
+
+    def _chosen(self) -> Case:
+        """The case as it would be signed."""
+        if self.category is None:
+            return self._case
+        case = with_category(self._case, self.category, self._phrases)
+        if self.category is not Category.INSUFFICIENT:
+            return case
+        reason = {"adequacy_reason": self.reason.text().strip()}
+        return replace(case, narrative=case.narrative.with_texts(reason))
 
     def commit(self) -> None:
+        case = self._chosen()
         missing = missing_step(
+            case,
             self._assessment,
-            self.category,
-            disagreement_seen=self.seen.isChecked(),
+            conflicts_seen=self.seen.isChecked(),
             reviewed=self.reviewed.isChecked(),
         )
         if missing or self.category is None:
-            ticks = {Missing.DISAGREEMENT_SEEN: self.seen, Missing.REVIEW: self.reviewed}
+            ticks = {
+                Missing.REASON: self.reason,
+                Missing.CONFLICTS_SEEN: self.seen,
+                Missing.REVIEW: self.reviewed,
+            }
             if missing in ticks:
                 ticks[missing].setFocus()
             raise InputError(_MISSING[missing or Missing.CATEGORY])
         if self._proposing:
-            self._archive.propose(self._case, self.category)
+            self._archive.propose(self._case, self.category, case.narrative)
             return
         if not (signer := self.signer.text().strip()):
             self.signer.setFocus()
             raise InputError("Type the signer's name, which this account will keep")
         self._archive.sign(
-            self._case, category=self.category, signer=signer, model=self._assessment.model
+            self._case,
+            category=self.category,
+            signer=signer,
+            model=self._assessment.model,
+            narrative=case.narrative,
         )
 
     def _check_fonts(self) -> None:
@@ -121,7 +158,7 @@ class SignOffDialog(FormDialog):
         codes = ", ".join(f"U+{ord(letter):04X}" for letter in letters[:3])
         self.no_font.setText(
             f"This computer has no font for {wording.counted(len(letters), 'letter')} in the "
-            f"report’s names or notes ({codes}), which will print as boxes. Install a font for "
+            f"report’s names or text ({codes}), which will print as boxes. Install a font for "
             "that script, such as Noto, and start Xcyt again. The stored text is unharmed."
         )
         self.form.setRowVisible(self.no_font, bool(letters))
@@ -132,13 +169,39 @@ class SignOffDialog(FormDialog):
         self.print_wanted = self.result() == self.DialogCode.Accepted
 
     def _compare(self) -> None:
-        found = disagreements(self.category, self._assessment) if self.category else []
+        case = self._chosen()
+        found, conclusion = conflicts(case, self._assessment), _conclusion(self._case, case)
+        self.conclusion.setText(conclusion)
+        self.form.setRowVisible(self.conclusion, bool(conclusion))
+        self.form.setRowVisible(self.reason, self.category is Category.INSUFFICIENT)
         self.seen.setChecked(False)
         self.fault.hide()
-        self.disagreement.setText(" ".join(found))
+        self.disagreement.setText("\n".join(found))
         for row in (self.disagreement, self.seen):
             self.form.setRowVisible(row, bool(found))
         self.fit()
+
+
+class BlindReadDialog(FormDialog):
+    """Asks for the category that a blind read needs, before signing shows the call."""
+
+    def __init__(self, case: Case, parent: QWidget | None = None) -> None:
+        super().__init__("Blind read", "&Show the call", parent, about=patient_line(case.details))
+        self.categories = {category: QRadioButton(text) for category, text in _CATEGORIES.items()}
+        self.form.addRow(label("Your category (Yokohama system)", "heading"))
+        for choice in self.categories.values():
+            self.form.addRow(choice)
+        use = "It is recorded beside the computer’s call. You can still sign another."
+        self.form.addRow(label(use, "muted"))
+        self.finish(self.categories[Category.INSUFFICIENT])
+
+    @property
+    def category(self) -> Category | None:
+        return _checked(self.categories)
+
+    def commit(self) -> None:
+        if self.category is None:
+            raise InputError(_MISSING[Missing.CATEGORY])
 
 
 class ReasonDialog(FormDialog):
@@ -162,7 +225,8 @@ class AmendDialog(ReasonDialog):
     verb = "Amend"
     effect = (
         "The case is unlocked for editing. The signed report stands until you sign the amended "
-        "one, which prints this reason. Every version stays in the history."
+        "one, which prints this reason and what has changed. For a later finding that corrects "
+        "nothing, add an addendum instead."
     )
 
     def commit(self) -> None:
@@ -191,10 +255,25 @@ class ReturnDialog(ReasonDialog):
         self._archive.return_proposal(self._case_id, self.reason.text())
 
 
+def _checked(choices: dict[Category, QRadioButton]) -> Category | None:
+    return next((each for each, choice in choices.items() if choice.isChecked()), None)
+
+
+def _conclusion(drafted: Case, signed: Case) -> str:
+    """The conclusion that would be signed, and whether the category has cost it a phrase."""
+    conclusion = shorten(signed.narrative.conclusion, 240, placeholder="…")
+    lines = [f"Conclusion: {conclusion}"] * bool(conclusion)
+    texts = [each.narrative.with_texts({"adequacy_reason": ""}).texts for each in (drafted, signed)]
+    if texts[0] != texts[1]:
+        lines.append(f"The phrase for {drafted.category} will be taken out of the report.")
+    return "\n".join(lines)
+
+
 def _printed_text(archive: Archive, case: Case) -> str:
     """All the text on the report that people typed, but for the signer's name."""
     letterhead = archive.letterhead()
     parts = [*astuple(case.details), letterhead.laboratory, letterhead.address, letterhead.contact]
+    parts += case.narrative.texts.values()
     parts += [each.field.name for each in case.fields] + [case.profile and case.profile.name]
     reasons = [event.note for event in archive.history(case.id) if event.action is Action.AMENDING]
     return "".join(part for part in parts + reasons[-1:] if isinstance(part, str))

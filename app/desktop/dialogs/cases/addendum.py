@@ -1,0 +1,37 @@
+"""Adds a later finding to a signed report."""
+
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
+
+from xcyt.archive.store import Archive
+from xcyt.case import Case
+
+from ...widgets.controls import label
+from ...widgets.form_dialog import FormDialog, patient_line
+
+_EFFECT = (
+    "The signed report stands, and this is printed with it from now on. It cannot be changed "
+    "afterwards. To correct the report itself, amend it instead."
+)
+
+
+class AddendumDialog(FormDialog):
+    def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
+        about = patient_line(case.details)
+        super().__init__("Add an addendum", "&Sign", parent, about=about, width=540)
+        self._archive, self._case_id = archive, case.id
+        self.text = QPlainTextEdit(tabChangesFocus=True)
+        self.text.setAccessibleName("Addendum")
+        self.text.setPlaceholderText("Such as the receptors on the cell block")
+        self.text.setFixedHeight(140)
+        self.signer = QLineEdit(name := archive.people.me().name, readOnly=bool(name))
+        self.form.addRow(self.text)
+        self.form.addRow("Signed b&y", self.signer)
+        self.form.addRow(label(_EFFECT, "muted"))
+        QShortcut(QKeySequence("Ctrl+Return"), self, self.submit)
+        self.finish(self.text)
+
+    def commit(self) -> None:
+        self._archive.add_addendum(
+            self._case_id, self.text.toPlainText(), signer=self.signer.text()
+        )

@@ -1,0 +1,171 @@
+"""Boxes that show one stored value and hand on what is typed or chosen, without an OK button."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import Any
+
+from PySide6.QtCore import QMimeData, Qt, QTimer, Signal
+from PySide6.QtGui import QFocusEvent
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
+
+from xcyt.case import check_length
+from xcyt.errors import InputError
+from xcyt.tables.dates import day
+
+from .controls import NoWheelComboBox, Typed, restyle
+from .date_edit import DateEdit
+
+SAVE_MS = 1000
+"""Text is handed on this long after it is typed, so that no keystroke waits for the archive."""
+_MOST_LINES = 14
+
+
+class TextBox(QPlainTextEdit, Typed):
+    """Text of several lines, in a box that grows with it. Tab goes to the next box."""
+
+    committed = Signal(object)
+    refused = Signal(str)
+
+    def __init__(self, lines: int = 1) -> None:
+        super().__init__(tabChangesFocus=True)
+        self._lines = lines
+        self._timer = QTimer(self, singleShot=True, interval=SAVE_MS)
+        self._timer.timeout.connect(self.take)
+        self.document().setDocumentMargin(1)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.textChanged.connect(self._typed)
+        self.document().documentLayout().documentSizeChanged.connect(self._grow)
+        self._grow()
+
+    def pending(self) -> bool:
+        return self._timer.isActive()
+
+    def take(self) -> None:
+        self._timer.stop()
+        self.committed.emit(self.toPlainText().strip())
+
+    def show_value(self, text: str, *, editable: bool) -> None:
+        if text != self.toPlainText().strip():
+            self.setPlainText(text)
+        self._timer.stop()
+        self.setReadOnly(not editable)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if self.pending():
+            self.take()
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        kept = self.toPlainText()[len(self.textCursor().selectedText()) :]
+        try:
+            check_length(self.accessibleName().lower(), kept + source.text())
+        except InputError as error:
+            self.refused.emit(f"Not pasted. {error}")
+        else:
+            super().insertFromMimeData(source)
+
+    def _typed(self) -> None:
+        if not self.pending():
+            self._timer.start()
+
+    def _grow(self) -> None:
+        # A plain text's layout gives its height in lines.
+        lines = round(self.document().size().height())
+        shown = min(max(lines, self._lines), _MOST_LINES)
+        self.setFixedHeight(shown * self.fontMetrics().lineSpacing() + 15)
+        policy = Qt.ScrollBarPolicy
+        self.setVerticalScrollBarPolicy(
+            policy.ScrollBarAlwaysOn if lines > shown else policy.ScrollBarAlwaysOff
+        )
+
+
+class LineBox(QLineEdit, Typed):
+    """One line of text."""
+
+    committed = Signal(object)
+    refused = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._timer = QTimer(self, singleShot=True, interval=SAVE_MS)
+        self._timer.timeout.connect(self.take)
+        self.textEdited.connect(lambda: self.pending() or self._timer.start())
+        self.editingFinished.connect(self.take)
+
+    def pending(self) -> bool:
+        return self._timer.isActive()
+
+    def take(self) -> None:
+        if self.pending():
+            self._timer.stop()
+            self.committed.emit(self.text().strip())
+
+    def show_value(self, text: str, *, editable: bool) -> None:
+        if text != self.text().strip():
+            self.setText(text)
+            self.setCursorPosition(0)
+        self._timer.stop()
+        self.setReadOnly(not editable)
+
+
+class DateBox(DateEdit, Typed):
+    """A date, which is handed on when its typing ends, since half of one is none."""
+
+    committed = Signal(object)
+    refused = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._pending = False
+        self.setPlaceholderText("YYYY-MM-DD")
+        self.textEdited.connect(lambda: setattr(self, "_pending", True))
+        self.editingFinished.connect(self.take)
+
+    def pending(self) -> bool:
+        return self._pending
+
+    def take(self) -> None:
+        if not self._pending:
+            return
+        self._pending = False
+        try:
+            value = self._typed()
+        except InputError as error:
+            self.refused.emit(f"Not saved. {error}")
+        else:
+            self.committed.emit(value)
+
+    def show_value(self, value: date | None, *, editable: bool) -> None:
+        self._pending = False
+        if day(value) != self.text():
+            self.setText(day(value))
+        restyle(self, "wrong", False)
+        self.setReadOnly(not editable)
+
+
+class ChoiceBox(NoWheelComboBox, Typed):
+    """One of some values, by their names."""
+
+    committed = Signal(object)
+    refused = Signal(str)
+
+    def __init__(self, names: Mapping[Any, str]) -> None:
+        super().__init__()
+        self._values: list[object] = []
+        self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.offer(names)
+        self.activated.connect(lambda index: self.committed.emit(self._values[index]))
+
+    def offer(self, names: Mapping[Any, str]) -> None:
+        if list(names) != self._values:
+            self._values = list(names)
+            self.clear()
+            self.addItems(list(names.values()))
+            self.setMaxVisibleItems(max(len(names), 1))
+
+    def show_value(self, value: object, *, editable: bool) -> None:
+        self.setCurrentIndex(self._values.index(value))
+        self.setEnabled(editable)
+
+
+Box = TextBox | LineBox | DateBox | ChoiceBox

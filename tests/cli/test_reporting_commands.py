@@ -1,0 +1,67 @@
+import csv
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+from pypdf import PdfReader
+
+import xcyt
+from tests.cli.test_analyze import SAMPLES, sample
+from xcyt.archive.store import Archive
+from xcyt.case import Category, Details
+from xcyt.workflows.analyze import analyze
+
+
+@pytest.fixture
+def signed(home):
+    field = xcyt.open_field(SAMPLES / "benign.png")
+    case, result = analyze([field], [xcyt.read_outlines(SAMPLES / "benign.geojson")], as_drawn=True)
+    case = replace(case, details=Details(accession="C1"))
+    with Archive() as archive:
+        archive.add(case)
+        archive.sign(case, category=Category.BENIGN, model=result.model, signer="Tester")
+
+
+def pages(path):
+    return [" ".join(page.extract_text().split()) for page in PdfReader(path).pages]
+
+
+def test_an_addendum_and_further_pages_reach_the_pdf(cli, qapp, signed, tmp_path):
+    assert cli("cases", "addendum", "C1", "Culture: no growth").code == 0
+    report = ("cases", "report", "C1", "-o", path := tmp_path / "report.pdf")
+    cli(*report)
+    (page,) = pages(path)
+    assert "Culture: no growth" in page
+    cli(*report, "--further-page", "all")
+    assert "Area, µm²" in pages(path)[1]
+    run = cli(*report, "--further-page", "stats")
+    assert (run.code, "statistics, prognosis, fields or all" in run.err) == (2, True)
+
+
+def test_histology_flags_the_report_that_it_contradicts(cli, signed):
+    run = cli("cases", "histology", "C1", "in-situ", "--type", "DCIS", "--on", "2026-05-06")
+    assert "contradicted by its follow-up" in run.out
+    assert len(json.loads(cli("cases", "list", "--contradicted", "--json").out)) == 1
+    cli("cases", "histology", "C1", "benign")
+    assert json.loads(cli("cases", "list", "--contradicted", "--json").out) == []
+    assert cli("cases", "histology", "C1", "cancer").code == 2
+
+
+def test_a_lymph_node_gets_no_call_through_any_interface(cli, tmp_path):
+    node = ("--specimen", "axillary-node")
+    result = json.loads(cli("analyze", *sample("malignant"), *node, "--json").out)
+    assert (result["diagnosis"], result["prognosis"], result["cause"]) == (None, None, "lymph_node")
+    assert result["features"]
+    assert result["fields"][0]["call"] is None
+    assert cli("analyze", *sample("malignant"), "--specimen", "thyroid").code == 2
+
+    outlines = [xcyt.read_outlines(SAMPLES / "malignant.geojson")]
+    found = xcyt.analyze(SAMPLES / "malignant.png", outlines=outlines, specimen="axillary-node")
+    assert (found.diagnosis, found.comparable) == (None, False)
+
+    (folder := tmp_path / "nodes").mkdir()
+    shutil.copy(SAMPLES / "malignant.png", folder)
+    cli("batch", folder, "-o", tmp_path / "out.csv", "--jobs", "1", *node)
+    (row,) = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
+    assert (row["call"], row["cause"]) == ("", "lymph_node")

@@ -1,0 +1,55 @@
+"""Keeps a draft's wording in step with its category and specimen, from the laboratory's phrases.
+
+Only a phrase that stands unedited is ever taken out. What a person has typed stays.
+"""
+
+from dataclasses import replace
+
+from xcyt.archive.phrases import Phrase, Phrases
+from xcyt.case import Adequacy, Case, Category, Narrative, Specimen
+
+
+def with_category(case: Case, category: Category, phrases: Phrases) -> Case:
+    """The case under a category, less the phrases of its last one, with an adequacy that fits."""
+    if category is case.category:
+        return case
+    narrative = _own_words(case, phrases)
+    adequacy = narrative.adequacy
+    if category is Category.INSUFFICIENT:
+        adequacy = Adequacy.INADEQUATE
+    elif adequacy is Adequacy.INADEQUATE and case.category is Category.INSUFFICIENT:
+        adequacy = Adequacy.LIMITED if narrative.adequacy_reason else None
+    return replace(case, category=category, narrative=replace(narrative, adequacy=adequacy))
+
+
+def with_specimen(case: Case, specimen: Specimen, phrases: Phrases) -> Case:
+    """The case as another kind of specimen, less the phrases of its last kind."""
+    if specimen is case.details.specimen:
+        return case
+    details = replace(case.details, specimen=specimen)
+    return replace(case, details=details, narrative=_own_words(case, phrases))
+
+
+def with_phrase(case: Case, phrase: Phrase | None, phrases: Phrases) -> Case:
+    """The case with this phrase, or with none, in place of any other of its category."""
+    narrative = _own_words(case, phrases)
+    return replace(case, narrative=phrase.added_to(narrative) if phrase else narrative)
+
+
+def begun(case: Case, phrases: Phrases) -> Case:
+    """The case with its category's first phrase, if nothing is written yet, and an adequacy."""
+    narrative = case.narrative
+    if case.category is None:
+        return case
+    if not (narrative.description or narrative.conclusion):
+        first = phrases.offered(case.category, case.details.specimen)[:1]
+        narrative = first[0].added_to(narrative) if first else narrative
+    adequacy = narrative.adequacy or Adequacy.ADEQUATE
+    return replace(case, narrative=replace(narrative, adequacy=adequacy))
+
+
+def _own_words(case: Case, phrases: Phrases) -> Narrative:
+    narrative = case.narrative
+    for phrase in phrases.offered(case.category, case.details.specimen):
+        narrative = phrase.taken_from(narrative)
+    return narrative
