@@ -1,8 +1,8 @@
 """Which nuclei an assessment's warnings are about."""
 
 from collections.abc import Callable, Sequence
+from statistics import median
 
-from xcyt.assessment.pictures import nucleus_scores
 from xcyt.assessment.result import Assessment
 from xcyt.case import Case, OutlinedField
 from xcyt.diagnosis.classifier import Call
@@ -13,6 +13,8 @@ from xcyt.nuclei.placement import misplaced
 
 _EXTREMES = 3
 """A worst value is the mean of so many nuclei."""
+_FAR_OFF = 5
+"""Times the usual area. Only such outlines make measured statistics contradict one another."""
 _OF_THE_LIGHT = ("brightness", "red_light", "blue_light")
 
 
@@ -49,11 +51,12 @@ def _behind(why: Reason, case: Case, assessment: Assessment) -> Sequence[Nucleus
             return counted()
         case Cause.UNLIKE_REFERENCES | Cause.UNLIKE_COHORT:
             return _beyond(why, counted())
+        case Cause.IMPOSSIBLE:
+            areas = {each: (each.features or {})["area"] for each in counted()}
+            usual = median(areas.values())
+            return [each for each in areas if not 1 / _FAR_OFF < areas[each] / usual < _FAR_OFF]
         case Cause.MALIGNANT_FIELD:
-            own = nucleus_scores(case, assessment)
-            field = counted(lambda each: scores[each.id].call is Call.MALIGNANT)
-            ranked = sorted(field, key=lambda nucleus: -own[nucleus.id])
-            return ranked[: max(_EXTREMES, sum(own[nucleus.id] > 0 for nucleus in ranked))]
+            return counted(lambda each: scores[each.id].call is Call.MALIGNANT)
     return []
 
 

@@ -21,6 +21,7 @@ from xcyt.workflows.slide_review import (
 from ..canvas.viewport import as_rect
 from ..commands import Commands
 from ..controllers import Controller
+from ..jobs import call_soon
 from ..panels.profile import Offer
 from ..widgets.controls import run_dialog
 from ..widgets.file_dialogs import ask_open_path
@@ -56,6 +57,7 @@ class SlideController(Controller):
         self.reviewing = Reviewing(workspace, self.slides)
         self.view = SlideView()
         self._wanted: Box | None = None
+        self._field_wanted = False
         self._add_commands()
         self.page = SlidePage(self.view, self.reviewing, commands)
         self.label = LabelButton(commands["slide.label"])
@@ -70,7 +72,7 @@ class SlideController(Controller):
         self.view.double_clicked.connect(self._open_at)
         self.view.framed.connect(self._frame)
         self.page.gallery.opened.connect(self._leave_grid)
-        workspace.leaving.connect(self.view.abandon)
+        workspace.leaving.connect(self._abandon)
         for command_id in ("view.outlines", "view.fill", "view.gallery"):
             commands[command_id].toggled.connect(self._refresh)
 
@@ -217,6 +219,8 @@ class SlideController(Controller):
             self.reviewing.choose(next(ranks, 0))
         elif self._commands["group.grid"].isChecked():
             self._leave_grid()
+        elif self.reviewing.deciding:
+            self._field_wanted = True  # It may be the one that is on its way.
         elif fields := self._fields_from(self.view.camera.centre):
             workspace.show(fields[0][0])
         else:
@@ -263,6 +267,13 @@ class SlideController(Controller):
         if slide and self._wanted:
             view.show_box(self._wanted)
             self._wanted = None
+        if self._field_wanted and not reviewing.deciding:
+            self._field_wanted = False
+            call_soon(self, self.go_between)
+
+    def _abandon(self) -> None:
+        self._wanted, self._field_wanted = None, False
+        self.view.abandon()
 
     def _refresh_progress(self) -> None:
         if self.page.progress.isHidden():

@@ -11,7 +11,6 @@ from xcyt.archive.scans import keep_scan, kept_scan
 from xcyt.archive.slide_files import find_slide, relocate
 from xcyt.archive.store import Archive
 from xcyt.arrays import Pixels
-from xcyt.case import CaseSlide
 from xcyt.errors import InputError, XcytError
 from xcyt.imaging.slide import Slide
 from xcyt.imaging.slide_label import read_label
@@ -82,7 +81,7 @@ class LoadedSlides(QObject):
         for name in wanted.keys() - self._loaded.keys():
             self._loaded[name] = LoadedSlide(*name)
             find = partial(find_slide, self._workspace.archive, case.id, wanted[name])
-            self._open(self._loaded[name], find, refused=self._lose)
+            self._open(self._loaded[name], find)
         loaded = self.current
         due = loaded and loaded.slide and not (loaded.scan or loaded.job or loaded.stopped)
         if loaded and due and self._workspace.slide_key:
@@ -90,14 +89,10 @@ class LoadedSlides(QObject):
         self.changed.emit()
 
     def locate(self, loaded: LoadedSlide, path: Path) -> None:
-        """Take this file for a slide that has moved. If it is another, that is an error."""
-
-        def refuse(_: LoadedSlide, error: XcytError) -> None:
-            raise error
-
-        wanted: CaseSlide = self._workspace.case.slide(loaded.key)
+        """Take this file for a slide that has moved. If it is another, `missing` says so."""
+        wanted = self._workspace.case.slide(loaded.key)
         move = partial(relocate, self._workspace.archive, loaded.case_id, wanted, path)
-        self._open(loaded, move, refused=refuse)
+        self._open(loaded, move)
 
     def scan(self, loaded: LoadedSlide, *, afresh: bool) -> None:
         """Scan a slide and keep the result; unless `afresh`, a kept one will do."""
@@ -167,13 +162,7 @@ class LoadedSlides(QObject):
         self._scanning.close()
         self._opening.close()
 
-    def _open(
-        self,
-        loaded: LoadedSlide,
-        find: Callable[[], Slide],
-        *,
-        refused: Callable[[LoadedSlide, XcytError], None],
-    ) -> None:
+    def _open(self, loaded: LoadedSlide, find: Callable[[], Slide]) -> None:
         def work(_: Progress) -> tuple[Slide, Pixels | None]:
             slide = find()
             with suppress(InputError):  # The smear can be read without its label.
@@ -187,13 +176,10 @@ class LoadedSlides(QObject):
         def failed(error: Exception) -> None:
             if not isinstance(error, XcytError):
                 raise error
-            refused(loaded, error)
+            loaded.missing = str(error)
+            self.changed.emit()
 
         self._opening.start(work, done, failed=failed)
-
-    def _lose(self, loaded: LoadedSlide, error: XcytError) -> None:
-        loaded.missing = str(error)
-        self.changed.emit()
 
 
 def _kept(archive: Archive, loaded: LoadedSlide, slide: Slide) -> Scan | None:

@@ -1,6 +1,5 @@
 """What is drawn over the slide in each frame: boxes, the ruler and the map's legend."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -39,6 +38,13 @@ class Legend(NamedTuple):
     colours: Sequence[str]
 
 
+class Ruler(NamedTuple):
+    """A line that was measured, and its length."""
+
+    ends: tuple[Point, Point]
+    words: str
+
+
 def length_in_words(pixels: float, um_per_px: float | None) -> str:
     if um_per_px is None:
         return f"{pixels:,.0f} px"
@@ -71,11 +77,9 @@ def draw_mark(painter: QPainter, camera: Camera, mark: Mark) -> None:
         painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, mark.caption)
 
 
-def draw_ruler(
-    painter: QPainter, camera: Camera, ends: tuple[Point, Point], um_per_px: float | None
-) -> None:
+def draw_ruler(painter: QPainter, camera: Camera, ruler: Ruler) -> None:
     """A line with a bar across each end, and its length."""
-    line = QLineF(*(QPointF(*camera.to_view(end)) for end in ends))
+    line = QLineF(*(QPointF(*camera.to_view(end)) for end in ruler.ends))
     across = line.normalVector()
     across.setLength(6)
     half = QPointF(across.dx(), across.dy())
@@ -86,7 +90,7 @@ def draw_ruler(
         painter.drawLines([line, *bars])
     around = QRectF(line.p1(), line.p2()).normalized().adjusted(-1, -1, 1, 1)
     if around.intersects(QRectF(0, 0, *camera.view)):
-        draw_tag(painter, line.p2() + QPointF(10, 8), length_in_words(math.dist(*ends), um_per_px))
+        draw_tag(painter, line.p2() + QPointF(10, 8), ruler.words)
 
 
 def draw_legend(painter: QPainter, corner: QPointF, legend: Legend) -> None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
+from xcyt.case import Case
 from xcyt.imaging.slide import Slide
 from xcyt.nuclei.index import Point
 from xcyt.workflows.scan import Group, Scan
@@ -64,7 +65,6 @@ class Reviewing(QObject):
         self._place: Point | None = None
         self._queue: deque[_Decision] = deque()
         slides.changed.connect(self._follow)
-        workspace.leaving.connect(self._hand_over)
 
     @property
     def group(self) -> Group | None:
@@ -119,7 +119,7 @@ class Reviewing(QObject):
         name = f"{_VERBS[verdict]} group {rank:,}"
         self._queue.append(_Decision(loaded, rank, verdict, name, edits[verdict]))
         if len(self._queue) == 1:
-            self._apply_next()
+            self._apply_first(self._queue)
         self.changed.emit()
 
     def _next_undecided(self) -> int:
@@ -127,31 +127,29 @@ class Reviewing(QObject):
         ranks = chain(range(self.rank + 1, count + 1), range(1, self.rank))
         return next((rank for rank in ranks if self.verdict(rank) is Verdict.UNDECIDED), 0)
 
-    def _apply_next(self) -> None:
-        queue = self._queue
+    def _apply_first(self, queue: deque[_Decision]) -> None:
+        workspace, first = self._workspace, queue[0]
+
+        def edit(case: Case) -> Case:
+            """Once its case has been left, the rest must go with it."""
+            due = [first] if workspace.case.id == case.id else list(queue)
+            return reduce(lambda edited, decision: decision.edit(edited), due, case)
 
         def go_on() -> None:
-            if queue is self._queue:
+            if workspace.case.id == first.loaded.case_id:
                 queue.popleft()
                 if queue:
-                    self._apply_next()
+                    self._apply_first(queue)
                 self.changed.emit()
 
         def give_up() -> None:
-            if queue is self._queue and queue[0].loaded is self.loaded:
-                self.go_to(queue[0].rank)
             queue.clear()
+            if first.loaded is self.loaded:
+                self.go_to(first.rank)
 
-        self._workspace.apply_in_background(
-            queue[0].name, queue[0].edit, then=go_on, after_error=give_up, show_added=False
+        workspace.apply_in_background(
+            first.name, edit, then=go_on, after_error=give_up, show_added=False
         )
-
-    def _hand_over(self) -> None:
-        """Send those that still wait to their own case, before another is opened."""
-        waiting, self._queue = [each.edit for each in self._queue], deque()
-        if len(waiting) > 1:
-            every = partial(reduce, lambda case, edit: edit(case), waiting)
-            self._workspace.apply_in_background("Review groups", every, show_added=False)
 
     def _follow(self) -> None:
         case, loaded = self._workspace.case, self._slides.current
@@ -160,6 +158,8 @@ class Reviewing(QObject):
         same_scan = scan is self.scan
         if loaded is not self.loaded:
             self._place = None
+        if self._queue and self._queue[0].loaded.case_id != case.id:
+            self._queue = deque()
         self.loaded, self.slide, self.scan = loaded, slide, scan
         if not same_scan:
             self.rank = rank_at(scan, self._place) if scan and self._place else 0

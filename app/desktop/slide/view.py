@@ -15,7 +15,7 @@ from ...report.overlay import draw_scale_bar
 from ..canvas.camera import Camera
 from ..canvas.tag import draw_tag
 from ..canvas.viewport import GROUND, Viewport, as_rect, transform
-from .marks import FIELD, Mark, draw_legend, draw_mark, draw_ruler, length_in_words
+from .marks import FIELD, Mark, Ruler, draw_legend, draw_mark, draw_ruler, length_in_words
 from .overlay import Overlay
 from .overview import Overview
 from .tiles import Tile, Tiles
@@ -39,7 +39,8 @@ class SlideView(Viewport):
     """Its signals give places in the slide's full-resolution pixels.
 
     Attributes:
-        ruler: The ends of the line that was last measured.
+        ruler: The line that was last measured.
+        fault: Why a part of the slide cannot be shown.
     """
 
     clicked = Signal(object)
@@ -51,9 +52,9 @@ class SlideView(Viewport):
         self.tiles: Tiles | None = None
         self.um_per_px: float | None = None
         self.marks: Sequence[Mark] = ()
-        self.ruler: tuple[Point, Point] | None = None
+        self.ruler: Ruler | None = None
         self.overview = Overview(self)
-        self._fault = ""
+        self.fault = ""
         self._cameras: dict[str, Camera] = {}
         self._drag: tuple[Point, Point] | None = None
         self._panned = False
@@ -79,7 +80,7 @@ class SlideView(Viewport):
         if self.tiles:
             self._cameras[self.tiles.slide.key] = self.camera
             self.tiles.close()
-        self.tiles, self._fault = Tiles(slide, self) if slide else None, ""
+        self.tiles, self.fault = Tiles(slide, self) if slide else None, ""
         self.abandon()
         if slide and self.tiles:
             self.tiles.arrived.connect(self.update)
@@ -133,7 +134,9 @@ class SlideView(Viewport):
         if self.tool is not SlideTool.MOVE:
             self._drag = (start, point)
             if self.tool is SlideTool.RULER:
-                self.ruler = self._drag if math.dist(start, point) > self.slop else None
+                length = math.dist(start, point)
+                words = length_in_words(length, self.um_per_px)
+                self.ruler = Ruler(self._drag, words) if length > self.slop else None
             self.update()
         elif self._panned or math.dist(start, point) > self.slop:
             self._panned, zoom = True, self.camera.zoom
@@ -178,7 +181,7 @@ class SlideView(Viewport):
                 size = " × ".join(length_in_words(side, self.um_per_px) for side in sides)
                 draw_mark(painter, self.camera, Mark(box, size, FIELD))
             if self.ruler:
-                draw_ruler(painter, self.camera, self.ruler, self.um_per_px)
+                draw_ruler(painter, self.camera, self.ruler)
             if self._hovered:
                 draw_tag(painter, QPointF(*self.camera.to_view(self._hovered[0])), self._hovered[1])
             bottom = self.height() - _MARGIN_PX
@@ -187,8 +190,8 @@ class SlideView(Viewport):
                 draw_legend(painter, QPointF(self.width() - _MARGIN_PX, bottom), legend)
             if power := self.power:
                 draw_tag(painter, QPointF(), f"{power:.0f}×" if power >= 10 else f"{power:.2g}×")
-            if self._fault:
-                draw_tag(painter, QPointF(0, bottom - 80), self._fault)
+            if self.fault:
+                draw_tag(painter, QPointF(0, bottom - 80), self.fault)
 
     def _draw_slide(self, painter: QPainter, tiles: Tiles) -> None:
         ratio = self.devicePixelRatioF()
@@ -227,5 +230,5 @@ class SlideView(Viewport):
         self.overview.move(self.width() - self.overview.width() - _MARGIN_PX, _MARGIN_PX)
 
     def _show_fault(self, words: str) -> None:
-        self._fault = words
+        self.fault = words
         self.update()
