@@ -45,7 +45,8 @@ def print_columns(rows: Sequence[Sequence[str]], justify: str, *, indent: int = 
 def print_table(summary: SummaryTable) -> None:
     """Print the title, the labelled figures and the note."""
     typer.secho(summary.title, bold=True)
-    print_columns([summary.header, *summary.rows], "l" + "r" * (len(summary.header) - 1))
+    if summary.rows:
+        print_columns([summary.header, *summary.rows], "l" + "r" * (len(summary.header) - 1))
     for line in textwrap.wrap(summary.note, _WIDTH):
         typer.echo(f"  {line}")
     typer.echo()

@@ -21,7 +21,7 @@ from .blocks import (
     panel,
     text,
 )
-from .document import Document
+from .document import Document, pdf_bytes
 from .field_figure import leading_field
 from .further_pages import further_blocks
 from .page_header import case_document
@@ -45,6 +45,11 @@ def clinical_report(report: Report, further: Collection[FurtherPage] = ()) -> Do
         least_zoom=_LEAST_ZOOM,
         compose_further=lambda: further_blocks(report, further),
     )
+
+
+def report_pdf(report: Report) -> bytes:
+    """The report with no further pages, as an HL7 result carries it."""
+    return pdf_bytes(clinical_report(report))
 
 
 def _as_first_signed(report: Report) -> Iterator[str]:

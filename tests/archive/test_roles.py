@@ -8,12 +8,14 @@ import numpy as np
 import psycopg
 import pytest
 
+from tools.testing.orders import order
 from tools.testing.random_cases import random_case
 from xcyt.archive.backup import back_up, restore
 from xcyt.archive.database import tables
 from xcyt.archive.encoding import pack
 from xcyt.archive.erasure import empty_bin, erase_patient
 from xcyt.archive.errors import ConflictError, NotAllowedError
+from xcyt.archive.exchange_folders import Folders, save_folders
 from xcyt.archive.follow_up import FollowUp
 from xcyt.archive.in_use import current_model
 from xcyt.archive.people import Person, Role
@@ -22,6 +24,8 @@ from xcyt.archive.store import Archive
 from xcyt.case import Category
 from xcyt.diagnosis.profile import Profile
 from xcyt.errors import InputError
+from xcyt.workflows.exchange.delivery import send_again
+from xcyt.workflows.exchange.inbox import receive
 
 TRAINEE, BOTH = ("trainee",), ("trainee", "pathologist")
 
@@ -46,6 +50,9 @@ def laboratory(cluster, tmp_path_factory):
         archive.add_opinion("signed", Category.BENIGN)
         archive.add_addendum("signed", "Later")
         archive.record_blind_read("draft", Category.BENIGN, signed.assessment())
+        receive(archive, [order().encode(), b"junk"], "orders.hl7")
+        save_folders(archive.home, archive.database, Folders(), sending=True)
+        send_again(archive, "signed")
         back_up(archive, folder / "backup")
     with Archive(folder / "home", address=cluster.address()) as archive:
         archive.set_setting("theme", "Dark")
@@ -170,8 +177,9 @@ THROUGH_SQL = [
     *(
         (BOTH, f"DELETE FROM {table}")
         for table in tables.metadata.tables
-        if table not in ("profiles", "choices", "scans")
+        if table not in ("profiles", "choices", "scans", "set_aside")
     ),
+    (TRAINEE, "DELETE FROM set_aside"),
     (BOTH, "TRUNCATE history"),
     (BOTH, "DROP TABLE history"),
     (BOTH, "ALTER TABLE history DISABLE TRIGGER guard"),

@@ -2,7 +2,7 @@
 
 from sqlalchemy import select
 
-from xcyt.archive import history, versions
+from xcyt.archive import history, outbox, versions
 from xcyt.archive.case_rows import require_status
 from xcyt.archive.database.tables import addenda, storable
 from xcyt.archive.database.transactions import Transaction
@@ -37,4 +37,5 @@ def add(db: Transaction, case_id: str, text: str, signer: str) -> Addendum:
     number = history.next_number(db, addenda, case_id)
     db.run(addenda.insert(), [{"case_id": case_id, "number": number, "addendum": pack(addendum)}])
     history.record(db, case_id, history.Action.ADDENDUM, f"by {addendum.author}")
+    outbox.queue(db, case_id, outbox.Kind.ADDENDUM)
     return addendum

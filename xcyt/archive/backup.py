@@ -11,7 +11,7 @@ from pathlib import Path
 
 from sqlalchemy import delete, select
 
-from xcyt.archive import encryption, location
+from xcyt.archive import encryption, location, outbox
 from xcyt.archive.database import tables
 from xcyt.archive.database.sqlite import SqliteDatabase
 from xcyt.archive.database.transactions import Database, Transaction
@@ -227,10 +227,12 @@ def _replace(
     """One transaction, so that no edit slips in between the copy and the replacement."""
     with archive.database.writing(alone=True) as db, incoming.reading() as source:
         kept = _keep(archive) if _in_use(archive) else None
+        latest = outbox.progress_of_all(db)
         for table in reversed(tables.metadata.sorted_tables):
             if not (table is tables.people and archive.shared):
                 db.run(delete(table))
         verify_records(source, copy_to=db, progress=part_of(progress, 0, 0.3))
+        outbox.after_restore(db, latest)
         _add_images(db, archive.images, files, found, progress)
     return kept
 
@@ -248,7 +250,8 @@ def _replace_damaged(
     home: Home, incoming: SqliteDatabase, files: _Files, found: Verified, progress: Progress
 ) -> Path:
     home.prepare()
-    with incoming.reading() as db:
+    with incoming.writing() as db:
+        outbox.after_restore(db, {})
         _add_images(db, ImageFolder(home.images), files, found, progress)
     incoming.close()
     kept = home.new_copy("damaged")

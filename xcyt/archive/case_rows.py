@@ -41,6 +41,13 @@ def row_of(db: Transaction, case_id: str, *, lock: bool = False) -> Row:
     return row
 
 
+def add_row(db: Transaction, case_id: str, *, model: str | None = None, referral: str = "") -> Row:
+    """Begin a draft. `model` is the digest of an imported case's own."""
+    columns = {"id": case_id, "status": Status.DRAFT, "created": db.now.isoformat()}
+    db.run(cases.insert(), [columns | {"model": model, "referral": referral}])
+    return row_of(db, case_id)
+
+
 def update_row(db: Transaction, case_id: str, **columns: str | bytes | None) -> None:
     db.run(update(cases).where(cases.c.id == case_id), [columns])
 

@@ -5,6 +5,7 @@ from contextlib import closing, suppress
 
 from xcyt.archive.database.sqlite import SqliteDatabase
 from xcyt.archive.database.transactions import Database, Transaction
+from xcyt.archive.exchange_folders import results_folder
 from xcyt.archive.home import Home
 from xcyt.archive.images import Images
 from xcyt.archive.settings import ARCHIVES_OWN, set_setting, setting
@@ -41,6 +42,8 @@ def begin_erasure(db: Transaction) -> None:
 
 def finish_erasure(home: Home, database: Database, images: Images) -> None:
     home.clear_debris()
+    if folder := results_folder(home, database):
+        folder.sweep(database)
     sweep_images(home, database, images)
     database.scrub()
     with database.writing() as db:

@@ -3,13 +3,13 @@
 import platform
 from dataclasses import dataclass
 from datetime import date, datetime
-from hashlib import sha256
 from pathlib import Path
 
 from xcyt.archive import encryption
 from xcyt.archive.backup import LAST_GOOD, SUFFIX, BackedUp, back_up
 from xcyt.archive.encoding import from_json, to_json
 from xcyt.archive.errors import DamagedBackupError, UnreadableError, parsing
+from xcyt.archive.home import short_hash
 from xcyt.archive.settings import ARCHIVES_OWN, setting
 from xcyt.archive.store import Archive
 from xcyt.atomic import replacing
@@ -65,7 +65,7 @@ def run_if_due(
     if (plan := load_plan(archive)) is None:
         return None
     # Other archives and computers may use the same folder.
-    prefix = f"xcyt-daily-{_short_hash(platform.node() + archive.name)}"
+    prefix = f"xcyt-daily-{short_hash(platform.node() + archive.name)}"
     path = plan.folder / f"{prefix}-{today or date.today()}{SUFFIX}"
     if path.exists():
         return None
@@ -90,9 +90,4 @@ def last_good(archive: Archive) -> datetime | None:
 
 
 def _plan_file(archive: Archive) -> Path:
-    which = f"-{_short_hash(archive.name)}" if archive.shared else ""
-    return archive.home.folder / f"daily-backup{which}.json"
-
-
-def _short_hash(text: str) -> str:
-    return sha256(text.encode(errors="replace")).hexdigest()[:6]
+    return archive.home.choices_file("daily-backup", archive.database)

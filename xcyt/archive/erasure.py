@@ -8,14 +8,16 @@ from itertools import chain
 
 from sqlalchemy import bindparam, delete, select
 
-from xcyt.archive import cleanup, redaction, settings
+from xcyt.archive import cleanup, outbox, redaction, set_aside, settings
 from xcyt.archive.database import tables
 from xcyt.archive.database.sqlite import SqliteDatabase
 from xcyt.archive.database.tables import cases, documents, versions
 from xcyt.archive.database.transactions import Transaction
 from xcyt.archive.encoding import pack
 from xcyt.archive.errors import DamagedError, explained
+from xcyt.archive.exchange_folders import results_folder
 from xcyt.archive.keys import patient_key
+from xcyt.archive.location import FORMAT
 from xcyt.archive.patients import cases_of, unidentified_namesakes
 from xcyt.archive.people import require_administrator
 from xcyt.archive.redaction import Text
@@ -64,11 +66,15 @@ def empty_bin(archive: Archive, case_ids: Collection[str]) -> Emptied:
 
 
 def is_recorded(archive: Archive, patient_id: str) -> bool:
-    """Whether any version of any case has this identifier, in the archive or a kept copy."""
-    query = select(versions.c.number).filter_by(patient_key=patient_key(patient_id)).limit(1)
+    """Whether any case, order or message has this identifier, in the archive or a kept copy."""
+    key = patient_key(patient_id)
     for database in chain([archive.database], _copies(archive)):
         with database.reading() as db:
-            if patient_key(patient_id) and db.first(query):
+            # A copy of format 1 has versions alone.
+            current = getattr(database, "format", FORMAT) == FORMAT
+            held = (versions, tables.orders) if current else (versions,)
+            found = any(db.first(select(t.c.number).filter_by(patient_key=key)) for t in held)
+            if key and (found or (current and set_aside.about_patient(db, key))):
                 return True
     return False
 
@@ -135,9 +141,12 @@ def erase_patient(
             path.unlink(missing_ok=True)
     with archive.database.writing(alone=True) as db:
         # A case may have been signed for someone else since the lock was last held.
+        handed_over = outbox.found(db, tables.results.c.patient_key == key)
         _erase(db, key, _unidentified(db, key, case_ids), chosen)
         cleanup.begin_erasure(db)
     try:
+        if folder := results_folder(archive.home, archive.database):
+            folder.take_back(handed_over)
         cleanup.finish_erasure(archive.home, archive.database, archive.images)
     except XcytError as error:
         raise XcytError(
@@ -169,7 +178,14 @@ def _unidentified(db: Transaction, key: str, case_ids: Collection[str]) -> set[s
 
 
 def _erase(db: Transaction, key: str, case_ids: set[str], chosen: dict[str, bool]) -> None:
-    _delete(db, _own_cases(db, key) | case_ids)
+    doomed = _own_cases(db, key) | case_ids
+    names = db.column(select(cases.c.patient_name).where(cases.c.id.in_(doomed)))
+    messages = set_aside.about_patient(db, key, names)
+    db.run(delete(tables.set_aside).where(tables.set_aside.c.id.in_(messages)))
+    _delete(db, doomed)
+    # Another patient's case may have begun as this one's.
+    for table in (tables.orders, tables.results):
+        db.run(delete(table).filter_by(patient_key=key))
     # A remembered folder may have been named for the patient.
     db.run(
         delete(tables.settings).where(tables.settings.c.key.endswith("_folder", autoescape=True))

@@ -36,6 +36,8 @@ class Action(StrEnum):
     OPINION = "second opinion"
     ADDENDUM = "addendum"
     BLIND_READ = "blind read"
+    ORDERED = "order"
+    RESULT_SENT = "result sent"
     REDACTED = "another patient's traces erased"
 
 
@@ -85,7 +87,7 @@ def last_change(db: Transaction, case_id: str) -> Event:
         Action.OPINION,
         Action.FOLLOWED_UP,
     )
-    others += (Action.ADDENDUM, Action.BLIND_READ)
+    others += (Action.ADDENDUM, Action.BLIND_READ, Action.ORDERED, Action.RESULT_SENT)
     return _latest(db, case_id, history.c.action.not_in(others))
 
 

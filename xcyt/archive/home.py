@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
+from hashlib import sha256
 from itertools import count
 from pathlib import Path
 from secrets import token_hex
@@ -14,6 +15,7 @@ from tempfile import TemporaryDirectory
 
 from xcyt.archive import location
 from xcyt.archive.database.sqlite import SqliteDatabase
+from xcyt.archive.database.transactions import Database
 from xcyt.archive.errors import DamagedError, explained
 from xcyt.archive.location import FORMAT, home_folder
 from xcyt.atomic import PART_PREFIX, replacing
@@ -44,6 +46,11 @@ class Home:
     def scratch(self) -> Path:
         """Work in progress stays here, where the next start finds what a crash has left."""
         return self.folder / "archive.scratch"
+
+    def choices_file(self, stem: str, database: Database) -> Path:
+        """A file for what this computer alone has chosen. Each server has one of its own."""
+        which = f"-{short_hash(str(database.name))}" if database.shared else ""
+        return self.folder / f"{stem}{which}.json"
 
     def sound_copies(self) -> list[Path]:
         """The kept copies that can be searched. It reads each of them through."""
@@ -154,6 +161,10 @@ class Home:
             database.close()
             raise
         return database
+
+
+def short_hash(text: str) -> str:
+    return sha256(text.encode(errors="replace")).hexdigest()[:6]
 
 
 def _is_sound(path: Path) -> bool:

@@ -1,5 +1,6 @@
 """What different spellings of a name or an identifier have in common."""
 
+import re
 import unicodedata
 
 
@@ -7,6 +8,11 @@ def folded(text: str) -> str:
     """Text without case, accents or extra spaces, so that `zoe` finds Zoë."""
     letters = unicodedata.normalize("NFKD", text.casefold())
     return " ".join("".join(each for each in letters if not unicodedata.combining(each)).split())
+
+
+def name_words(name: str) -> set[str]:
+    """The words of a name, which are the same in any order and with any punctuation."""
+    return set(re.findall(r"\w+", folded(name)))
 
 
 def patient_key(patient_id: str) -> str:

@@ -27,6 +27,13 @@ def check_patient(db: Transaction, images: Images, row: Row, case: Case) -> None
 
 def mix_up(db: Transaction, images: Images, case: Case) -> str | None:
     """Names another patient's case in force that has this accession, picture or slide."""
+    if found := shared_with_another(db, images, case):
+        return f"{found[0]} is already in another patient's case: {_named(found[1])}."
+    return None
+
+
+def shared_with_another(db: Transaction, images: Images, case: Case) -> tuple[str, Entry] | None:
+    """What `mix_up` finds, in words, and the other case."""
     if not (patient := patient_key(case.details.patient_id)):
         return None
     someone_elses = cases.c.patient_key.not_in(["", patient]), cases.c.id != case.id
@@ -55,7 +62,7 @@ def mix_up(db: Transaction, images: Images, case: Case) -> str | None:
     for what, condition in shared:
         for other in entries_where(db, condition, *someone_elses):
             if other.status.in_force:
-                return f"{what} is already in another patient's case: {_named(other)}."
+                return what, other
     return None
 
 

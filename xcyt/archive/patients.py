@@ -2,9 +2,10 @@
 
 from xcyt.archive import mix_ups, versions
 from xcyt.archive.database.tables import cases
-from xcyt.archive.keys import folded, patient_key
+from xcyt.archive.database.transactions import Transaction
+from xcyt.archive.keys import folded, name_words, patient_key
 from xcyt.archive.store import Archive
-from xcyt.archive.worklist import SHORT_ID, Entry, entries_where
+from xcyt.archive.worklist import OUTSIDE_BIN, SHORT_ID, Entry, entries_where
 from xcyt.case import Case, Details
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
@@ -38,11 +39,17 @@ def mix_up(archive: Archive, case: Case) -> str | None:
 
 def known_patient(archive: Archive, patient_id: str, *, apart_from: str = "") -> Details | None:
     """The name and birth date on the latest other case in force that has this identifier."""
-    for entry in cases_of(archive, patient_id):
+    with archive.database.reading() as db:
+        return latest_details(db, patient_id, apart_from=apart_from)
+
+
+def latest_details(db: Transaction, patient_id: str, *, apart_from: str = "") -> Details | None:
+    """`known_patient`, within a transaction."""
+    key = patient_key(patient_id)
+    for entry in entries_where(db, cases.c.patient_key == key) if key else []:
         if entry.case_id != apart_from and entry.status.in_force:
-            with archive.database.reading() as db:
-                latest = versions.latest_signed(db, entry.case_id)
-                details = versions.read_content(db, entry.case_id, latest).details
+            latest = versions.latest_signed(db, entry.case_id)
+            details = versions.read_content(db, entry.case_id, latest).details
             if details.patient_name or details.birth_date:
                 return details
     return None
@@ -53,12 +60,21 @@ def clash(archive: Archive, details: Details, *, apart_from: str = "") -> str | 
     known = known_patient(archive, details.patient_id, apart_from=apart_from)
     if known is None:
         return None
-    names = [sorted(folded(d.patient_name.replace(",", " ")).split()) for d in (known, details)]
+    names = [name_words(d.patient_name) for d in (known, details)]
     births = [known.birth_date, details.birth_date]
     if not any(all(pair) and pair[0] != pair[1] for pair in (names, births)):
         return None
     born = f", born {known.birth_date}" if known.birth_date else ""
     return f"{known.patient_id} already belongs to {known.patient_name or 'a patient'}{born}."
+
+
+def cases_with_accession(archive: Archive, accession: str) -> list[Entry]:
+    """The cases outside the bin that have exactly this accession, with voided ones last."""
+    with archive.database.reading() as db:
+        key = patient_key(accession)
+        found = entries_where(db, cases.c.accession_key == key) if key else []
+    listed = (each for each in found if each.status in OUTSIDE_BIN)
+    return sorted(listed, key=lambda each: not each.status.in_force)
 
 
 def find_case(archive: Archive, name: str) -> str:

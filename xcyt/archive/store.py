@@ -16,11 +16,13 @@ from xcyt.archive import (
     history,
     location,
     opinions,
+    outbox,
     settings,
     versions,
     worklist,
 )
 from xcyt.archive.case_rows import (
+    add_row,
     check_editable,
     check_move,
     find_row,
@@ -41,6 +43,7 @@ from xcyt.archive.images import ImageFolder, Images, ImageTable
 from xcyt.archive.keys import patient_key
 from xcyt.archive.location import archive_exists, home_folder
 from xcyt.archive.mix_ups import check_patient
+from xcyt.archive.outbox import Kind
 from xcyt.archive.people import People, person, printed_name, require_pathologist
 from xcyt.archive.phrases import STARTING_PHRASES, Phrases
 from xcyt.archive.settings import keep_document, read_document
@@ -220,6 +223,7 @@ class Archive:
                 db, case.id, status=Status.SIGNED, reason="", proposed_by="", patient_key=owner
             )
             history.record(db, case.id, Action.SIGNED, f"{category}, by {name}", signature.version)
+            outbox.queue(db, case.id, Kind.CORRECTED if signature.version > 1 else Kind.FINAL)
         self._seen[signed] = self._seen[signed][0], Status.SIGNED
         return StoredCase(
             case=signed,
@@ -319,6 +323,7 @@ class Archive:
         """Withdraw a signed report. The case stays, and is printed as void."""
         with self.database.writing(alone=True) as db:
             move(db, case_id, Action.VOIDED, reason)
+            outbox.queue(db, case_id, Kind.VOID)
             settings.withdraw_references(db, [case_id])
 
     def bin(self, case_id: str) -> None:
@@ -445,7 +450,8 @@ class Archive:
         with self.database.writing() as db:
             row, stored = (row_of if before else find_row)(db, after.id, lock=True), before
             if row is None:
-                row = self._add_row(db, after.id, model, referral)
+                digest = keep_document(db, model) if model else None
+                row = add_row(db, after.id, model=digest, referral=referral)
             elif self._unanswered.get(row.revision, ("",))[0] == expected:
                 stored = self._unanswered[row.revision][1]
                 check_editable(db, row, row.revision)
@@ -459,12 +465,6 @@ class Archive:
         self._unanswered.pop(row.revision, None)
         del self._unanswered[revision]
         self._seen[after] = revision, status_of(row)
-
-    def _add_row(self, db: Transaction, case_id: str, model: Model | None, referral: str) -> Row:
-        columns = {"id": case_id, "status": Status.DRAFT, "created": db.now.isoformat()}
-        origin = {"model": keep_document(db, model) if model else None, "referral": referral}
-        db.run(cases.insert(), [columns | origin])
-        return row_of(db, case_id)
 
     def _read(self, db: Transaction, row: Row, held: Iterable[Pixels] = ()) -> StoredCase:
         status, signature, numbers = status_of(row), None, [WORKING]

@@ -15,6 +15,8 @@ from xcyt.archive.database.transactions import Row, Transaction
 from xcyt.archive.encoding import checked, unpack
 from xcyt.archive.errors import DamagedError, UnreadableError
 from xcyt.archive.history import event_from
+from xcyt.archive.order import Order
+from xcyt.archive.outbox import result_from
 from xcyt.archive.people import person_from
 from xcyt.archive.phrases import Phrases
 from xcyt.archive.signature import Addendum, BlindRead, Letterhead, Opinion
@@ -169,6 +171,9 @@ def _check_laboratory(found: Verified, rows: Rows, documents: dict[str, type]) -
     for row in rows[tables.people]:
         with found.checking(f"The person {row.login}"):
             person_from(row)
+    for row in rows[tables.set_aside]:
+        with found.checking("A message that was set aside"):
+            checked(row.message)
 
 
 def _check_case(row: Row, parts: Rows, documents: dict[str, type]) -> None:
@@ -203,6 +208,10 @@ def _check_case(row: Row, parts: Rows, documents: dict[str, type]) -> None:
         unpack(Addendum, each.addendum)
     for each in parts[tables.blind_reads]:
         unpack(BlindRead, each.record)
+    for each in parts[tables.orders]:
+        unpack(Order, each.record)
+    for each in parts[tables.results]:
+        _expect(result_from(each).version in signed, "a result has no report")
     for digest, kind in needed:
         _expect(not digest or documents.get(digest) is kind, f"its {kind.__name__.lower()} is lost")
 

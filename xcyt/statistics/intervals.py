@@ -1,5 +1,6 @@
 """Normal quantiles, and the confidence interval of a proportion."""
 
+from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
@@ -20,3 +21,17 @@ def wilson_interval(successes: ArrayLike, trials: ArrayLike) -> tuple[Floats, Fl
     centre = (k + Z_95**2 / 2) / (n + Z_95**2)
     reach = Z_95 * np.sqrt(variance + Z_95**2 / 4) / (n + Z_95**2)
     return np.clip(centre - reach, 0, 1), np.clip(centre + reach, 0, 1)
+
+
+@dataclass(frozen=True)
+class Share:
+    """So many out of so many."""
+
+    count: int
+    total: int
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's, at 95%."""
+        low, high = wilson_interval(self.count, self.total)
+        return float(low), float(high)

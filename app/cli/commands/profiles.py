@@ -15,7 +15,7 @@ from xcyt.errors import InputError
 
 from ..options import ReportOption, ScaleOption, named_profile, whole_number
 from ..output import print_columns, progress_bar
-from .cases import find_case
+from .cases.common import find_case
 
 if TYPE_CHECKING:
     from xcyt.archive.store import Archive

@@ -9,7 +9,7 @@ import typer
 
 from xcyt.errors import InputError
 
-from .cases import existing_archive, print_line
+from .cases.common import existing_archive, print_line
 
 app = typer.Typer(
     name="users", help="List, add and remove the archive's people.", no_args_is_help=True

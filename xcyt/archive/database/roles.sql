@@ -188,6 +188,23 @@ BEGIN
         PERFORM require(NOT EXISTS (SELECT FROM blind_reads earlier WHERE case_id = NEW.case_id
                 AND record_json(earlier.record) ->> 'account' = session_user),
             'A case is read blind only once');
+    -- Orders arrive at whichever workstation is watching their folder.
+    WHEN 'INSERT orders', 'INSERT set_aside', 'UPDATE set_aside' THEN
+        NULL;
+    WHEN 'DELETE set_aside' THEN
+        PERFORM require_pathologist('dismiss a message');
+    WHEN 'INSERT results' THEN
+        PERFORM require_pathologist('send a result');
+        PERFORM require(NEW.version BETWEEN 1 AND last_signed(NEW.case_id)
+            AND NEW.attempt = '' AND NEW.sent = '', 'Only a signed report can be queued');
+    -- Anybody's workstation may deliver a result, by naming its file and then noting it as sent.
+    WHEN 'UPDATE results' THEN
+        PERFORM require(OLD.sent = '' AND (NEW.sent = '' OR OLD.attempt != '')
+            AND to_jsonb(OLD) - '{attempt, sent}'::text[] = to_jsonb(NEW) - '{attempt, sent}'::text[],
+            'A result can only be delivered');
+        IF OLD.attempt NOT IN ('', NEW.attempt) THEN
+            PERFORM require_pathologist('send a result again');
+        END IF;
     -- Signed versions refer to documents and images by their hashes, so each must match its own.
     WHEN 'INSERT documents' THEN
         PERFORM require(NEW.digest = encode(sha256(NEW.json), 'hex'), 'It must match its hash');
@@ -198,6 +215,12 @@ BEGIN
         'INSERT choices', 'UPDATE choices', 'DELETE choices' THEN
         PERFORM require_pathologist('change a profile, the model, the letterhead or the phrases');
     WHEN 'INSERT settings', 'UPDATE settings', 'DELETE settings' THEN
+        IF TG_OP != 'DELETE' AND (NEW.account, NEW.key) IN (
+            ('', 'archive.sends_results'), ('', 'archive.results_tag')
+        ) AND NEW.key = coalesce(OLD.key, NEW.key) THEN
+            PERFORM require_pathologist('start or stop the sending of results');
+            RETURN NEW;
+        END IF;
         PERFORM require(changed.account = coalesce(OLD.account, NEW.account)
             AND (changed.account = session_user
                 OR (changed.account, changed.key) = ('', 'archive.last_backup') AND TG_OP != 'DELETE'),

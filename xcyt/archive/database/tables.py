@@ -121,6 +121,38 @@ pictures = _of_case("pictures", _text("image", index=True), _text("fingerprint",
 A slide has no image, and its key for a fingerprint."""
 scans = _of_case("scans", _text("slide"), _record("scan"))
 """The scan of each slide, by its key. Being large, they are not read with the rest of a case."""
+orders = _of_case(
+    "orders",
+    Column("first", Integer, nullable=False),
+    *(_text(name, index=True) for name in ("digest", "patient_key", "placer_key", "filler_key")),
+    _record("record"),
+)
+"""A row for each message about an order. Those of one order have the same `first` number."""
+results = _of_case(
+    "results",
+    *(Column(name, Integer, nullable=False) for name in ("version", "addenda")),
+    *map(_text, ("kind", "time", "control_id", "patient_key", "attempt")),
+    _text("sent", index=True),
+)
+"""The messages for the hospital. `sent` is empty while one waits, and is then the time."""
+set_aside = Table(
+    "set_aside",
+    metadata,
+    _key("id"),
+    *map(_text, ("time", "source", "cause", "patient_keys")),
+    _record("message"),
+)
 
-OF_LABORATORY = (profiles, choices, settings, people)
-OF_CASE = (versions, nuclei, signatures, history, opinions, addenda, blind_reads, pictures)
+OF_LABORATORY = (profiles, choices, settings, people, set_aside)
+OF_CASE = (
+    versions,
+    nuclei,
+    signatures,
+    history,
+    opinions,
+    addenda,
+    blind_reads,
+    pictures,
+    orders,
+    results,
+)

@@ -16,7 +16,7 @@ from xcyt.assessment.result import Units
 from xcyt.case import Details, Specimen
 from xcyt.diagnosis.classifier import Call
 from xcyt.progress import Progress
-from xcyt.statistics.intervals import Z_95, wilson_interval
+from xcyt.statistics.intervals import Z_95, Share
 from xcyt.workflows.laboratory.profiles import up_to_date
 
 RECENT = 10
@@ -82,20 +82,6 @@ class Outcome:
     @property
     def call(self) -> Call | None:
         return self.diagnosis.call if self.diagnosis else None
-
-
-@dataclass(frozen=True)
-class Share:
-    """So many out of so many."""
-
-    count: int
-    total: int
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        """Wilson's, at 95%."""
-        low, high = wilson_interval(self.count, self.total)
-        return float(low), float(high)
 
 
 @dataclass(frozen=True, kw_only=True)

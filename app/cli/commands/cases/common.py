@@ -1,0 +1,64 @@
+"""What the commands of `xcyt cases` share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from xcyt.errors import InputError
+
+from ...output import print_columns
+
+if TYPE_CHECKING:
+    from xcyt.archive.store import Archive
+    from xcyt.archive.worklist import Entry
+
+CaseName = Annotated[
+    str, typer.Argument(metavar="CASE", help="An accession number, or an id from `cases list`.")
+]
+Output = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
+
+
+@contextmanager
+def existing_archive() -> Iterator[Archive]:
+    """The archive, which must exist: backing up a mistyped `XCYT_HOME` would seem to succeed."""
+    from xcyt.archive.store import Archive, archive_exists, home_folder
+
+    if not archive_exists():
+        raise InputError(f"{home_folder()}: there is no archive here")
+    with Archive() as archive:
+        yield archive
+
+
+def find_case(archive: Archive, name: str) -> str:
+    from xcyt.archive import patients
+
+    return patients.find_case(archive, name)
+
+
+def show_cases(entries: list[Entry]) -> None:
+    """Print a line for each, in columns."""
+    from xcyt.archive.worklist import SHORT_ID
+
+    def cells(entry: Entry) -> list[str]:
+        notes = [f"(assigned to {entry.assignee})"] * bool(entry.assignee)
+        notes += ["(awaiting countersignature)"] * bool(entry.proposed_by)
+        notes += ["(contradicted by its follow-up)"] * entry.contradicted
+        known = (entry.status, entry.category, entry.patient_id, entry.accession)
+        name = "  ".join([entry.patient_name or entry.first_field, *notes])
+        return [entry.case_id[:SHORT_ID], str(entry.day), *(each or "-" for each in known), name]
+
+    print_columns([list(map(printable, cells(entry))) for entry in entries], "l" * 7, indent=0)
+
+
+def print_line(*cells: str) -> None:
+    typer.echo(printable("  ".join(cells)).rstrip())
+
+
+def printable(text: str) -> str:
+    """A name that came in a file must not be able to steer the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -1,0 +1,85 @@
+"""The bin, and erasing a patient."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from xcyt.errors import InputError
+
+from .common import CaseName, existing_archive, find_case, printable, show_cases
+
+if TYPE_CHECKING:
+    from xcyt.archive.redaction import Text
+
+app = typer.Typer()
+
+Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
+
+
+@app.command("bin")
+def bin_case(case: CaseName) -> None:
+    """Move a draft to the bin."""
+    with existing_archive() as archive:
+        archive.bin(find_case(archive, case))
+
+
+@app.command()
+def recover(case: CaseName) -> None:
+    """Take a draft out of the bin."""
+    with existing_archive() as archive:
+        archive.recover(find_case(archive, case))
+
+
+@app.command()
+def empty_bin(yes: Yes = False) -> None:
+    """Delete the drafts in the bin for good."""
+    from xcyt.archive.erasure import empty_bin
+    from xcyt.archive.store import Status
+
+    with existing_archive() as archive:
+        binned = archive.search(statuses=[Status.BINNED])
+        show_cases(archive.entries(binned))
+        if binned and not yes:
+            typer.confirm("Delete these cases for good?", abort=True)
+        typer.echo(empty_bin(archive, binned).summary)
+
+
+@app.command()
+def erase(
+    patient_id: Annotated[str, typer.Argument(help="The patient's identifier.")] = "",
+    case: Annotated[
+        list[str] | None, typer.Option(help="A case of theirs that lacks the identifier.")
+    ] = None,
+    yes: Yes = False,
+) -> None:
+    """Remove every trace of a patient from the archive. It cannot be undone."""
+    from xcyt.archive.erasure import cases_to_erase, erase_patient, is_recorded, texts_to_review
+
+    with existing_archive() as archive:
+        extra = [find_case(archive, name) for name in case or []]
+        doomed, namesakes = cases_to_erase(archive, patient_id, extra)
+        if not doomed and not is_recorded(archive, patient_id):
+            raise InputError(f'the archive holds no patient with the identifier "{patient_id}"')
+        show_cases(doomed)
+        if namesakes:
+            typer.echo("These have the same name but no identifier; --case erases one too:")
+            show_cases(namesakes)
+        if not archive.shared and archive.home.damaged_copies():
+            typer.echo("The damaged archive that was kept aside cannot be searched, and goes too.")
+        if texts := texts_to_review(archive, patient_id):
+            typer.echo("Another patient's case was once filed under this one. It has these texts:")
+        chosen = [each.text for each in texts if _is_to_be_erased(each, ask=not yes)]
+        if not yes:
+            typer.confirm("Erase this patient, signed reports included?", abort=True)
+        erase_patient(archive, patient_id, case_ids=extra, texts=chosen)
+    typer.echo("Erased. Backups and exports made earlier still hold the patient.")
+
+
+def _is_to_be_erased(text: Text, *, ask: bool) -> bool:
+    quoted = printable(f'"{text.text}"')
+    if ask:
+        return typer.confirm(f"  {quoted}  Erase it?", default=text.suspect)
+    typer.echo(f"  {quoted} is {'erased' if text.suspect else 'kept'}")
+    return text.suspect

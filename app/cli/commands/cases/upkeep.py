@@ -1,0 +1,125 @@
+"""Preparing, checking, backing up and restoring the archive."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from xcyt.errors import InputError
+
+from .common import existing_archive, print_line
+
+if TYPE_CHECKING:
+    pass
+
+app = typer.Typer()
+
+KeyFile = Annotated[Path | None, typer.Option(help="The secret key of an encrypted backup.")]
+EncryptTo = Annotated[str, typer.Option(help="A public key from `cases new-key`.")]
+
+
+@app.command()
+def init(
+    name: Annotated[str, typer.Option(help="Your name, as your reports will print it.")] = "",
+) -> None:
+    """Prepare the empty database that XCYT_DATABASE names. You become its administrator."""
+    from xcyt.archive.location import configured_address
+    from xcyt.archive.store import initialise
+
+    if (address := configured_address()) is None:
+        raise InputError(
+            "set XCYT_DATABASE to a server's database, as postgresql://user@host/name. The archive "
+            "on this computer needs no preparing"
+        )
+    typer.echo(f"The archive is ready, and {initialise(address, name)} is its administrator.")
+
+
+@app.command()
+def verify(
+    file: Annotated[Path | None, typer.Argument(help="A backup to check instead.")] = None,
+    key: KeyFile = None,
+) -> None:
+    """Read every record and image, and list any that is damaged. It exits 1 if there is one."""
+    from xcyt.archive.backup import verify_backup
+    from xcyt.archive.daily_backup import last_good
+    from xcyt.archive.verify import verify
+
+    if file:
+        found = verify_backup(file, key=key)
+    else:
+        with existing_archive() as archive:
+            found, last = verify(archive), last_good(archive)
+        typer.echo(f"Last good backup: {f'{last:%Y-%m-%d %H:%M}' if last else 'none'}.")
+    _finish(found.summary, found.faults)
+
+
+@app.command()
+def backup(file: Path, encrypt_to: EncryptTo = "") -> None:
+    """Check the whole archive, and write it to one file."""
+    from xcyt.archive.backup import back_up
+
+    with existing_archive() as archive, _exit_1_if_damaged():
+        typer.echo(back_up(archive, file, encrypt_to=encrypt_to).summary)
+
+
+@app.command()
+def daily_backup(
+    folder: Annotated[Path | None, typer.Argument(help="Where to put them from now on.")] = None,
+    keep: Annotated[int | None, typer.Option(help="How many to keep; 7 by default.")] = None,
+    encrypt_to: EncryptTo = "",
+    off: Annotated[bool, typer.Option("--off", help="Make no more of them.")] = False,
+) -> None:
+    """Make today's backup unless it is there. With a folder, set daily backups up first."""
+    from xcyt.archive.daily_backup import Plan, load_plan, run_if_due, save_plan
+
+    with existing_archive() as archive, _exit_1_if_damaged():
+        if off:
+            save_plan(archive, None)
+            return
+        if folder:
+            save_plan(archive, Plan(folder, Plan.keep if keep is None else keep, encrypt_to))
+        elif keep is not None or encrypt_to or not load_plan(archive):
+            raise InputError("give the folder that the daily backups are to go in")
+        done = run_if_due(archive)
+    typer.echo(f"{done.summary} {done.path}" if done else "Today's backup is there already.")
+
+
+@app.command()
+def new_key(file: Path) -> None:
+    """Write a secret key for encrypted backups to a new file, and print its public key."""
+    from xcyt.archive.backup import new_key
+
+    typer.echo(new_key(file))
+    typer.echo(f"Keep {file} off this computer. Without it, no such backup opens.", err=True)
+
+
+@app.command()
+def restore(file: Path, key: KeyFile = None) -> None:
+    """Replace the archive by a backup. The present one is kept, and can be restored in turn."""
+    from xcyt.archive.backup import restore
+
+    restored = restore(file, key=key)
+    _finish(restored.summary, restored.faults)
+
+
+def _finish(summary: str, faults: Sequence[str]) -> None:
+    for fault in faults:
+        print_line(fault)
+    typer.echo(summary)
+    if faults:
+        raise typer.Exit(1)
+
+
+@contextmanager
+def _exit_1_if_damaged() -> Iterator[None]:
+    from xcyt.archive.errors import DamagedBackupError
+
+    try:
+        yield
+    except DamagedBackupError as error:
+        typer.echo(f"xcyt: {error}", err=True)
+        raise typer.Exit(1) from None

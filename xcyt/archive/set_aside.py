@@ -1,0 +1,93 @@
+"""Messages that could not be taken, kept whole with their cause until a person has seen them."""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from hashlib import sha256
+
+from sqlalchemy import delete, select
+
+from xcyt.archive.database.tables import set_aside
+from xcyt.archive.database.transactions import Database, Transaction
+from xcyt.archive.encoding import checked, with_checksum
+from xcyt.archive.errors import parsing
+from xcyt.archive.keys import name_words, patient_key
+from xcyt.archive.people import require_pathologist
+from xcyt.errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class SetAside:
+    """`source` is the name of the file that it came in."""
+
+    id: str
+    time: datetime
+    source: str
+    cause: str
+
+
+def identifier(message: bytes) -> str:
+    return sha256(message).hexdigest()[:12]
+
+
+def put(
+    database: Database, message: bytes, *, source: str, cause: str, patient_ids: Iterable[str]
+) -> SetAside:
+    """Keep a message, once however often it comes. Erasure finds it by `patient_ids`."""
+    key = identifier(message)
+    with database.writing() as db:
+        db.put(
+            set_aside,
+            id=key,
+            time=db.now.isoformat(),
+            source=source,
+            cause=cause,
+            patient_keys=" ".join(map(patient_key, patient_ids)),
+            message=with_checksum(message),
+        )
+        return SetAside(id=key, time=db.now, source=source, cause=cause)
+
+
+def listed(database: Database) -> list[SetAside]:
+    """Oldest first."""
+    query = select(*set_aside.c["id", "time", "source", "cause"])
+    with database.reading() as db, parsing():
+        found = [
+            SetAside(**row._asdict() | {"time": datetime.fromisoformat(row.time)})
+            for row in db.run(query)
+        ]
+    return sorted(found, key=lambda each: (each.time, each.source))
+
+
+def message_of(database: Database, key: str) -> bytes:
+    with database.reading() as db:
+        if (record := db.value(select(set_aside.c.message).filter_by(id=key))) is None:
+            raise InputError(f'No message that is set aside has the id "{key}"')
+        return checked(record)
+
+
+def remove(database: Database, keys: Collection[str]) -> None:
+    with database.writing() as db:
+        require_pathologist(db, "dismiss a message")
+        db.run(delete(set_aside).where(set_aside.c.id.in_(keys)))
+
+
+def about_patient(db: Transaction, key: str, names: Iterable[str] = ()) -> list[str]:
+    """The ids of the messages that have this patient's key.
+
+    One whose identifiers could not be read is searched for the key, and for each of `names`.
+    """
+    wanted = [words for words in map(name_words, names) if words]
+    found = []
+    for row in db.run(select(set_aside.c.id, set_aside.c.patient_keys)):
+        if row.patient_keys:
+            hers = key in row.patient_keys.split()
+        else:
+            data = db.value(select(set_aside.c.message).filter_by(id=row.id)).replace(b"\0", b"")
+            text = f"{data.decode(errors='replace')} {data.decode('latin-1')}"
+            parts = set(map(patient_key, re.split(r"[|^~&\s]", text)))
+            words = name_words(text)
+            hers = (bool(key) and key in parts) or any(name <= words for name in wanted)
+        found += [row.id] * hers
+    return found

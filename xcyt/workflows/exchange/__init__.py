@@ -1,0 +1,1 @@
+"""Orders from a hospital's system and results for it, as HL7 v2 files."""
