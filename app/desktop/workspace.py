@@ -14,12 +14,14 @@ from xcyt.archive.people import Person
 from xcyt.archive.signature import Opinion, Signature
 from xcyt.archive.store import Archive, Status, StoredCase
 from xcyt.assessment import assess
+from xcyt.assessment.concealed import concealed
 from xcyt.assessment.model import Model
-from xcyt.case import Case, OutlinedField
+from xcyt.case import Case, Category, OutlinedField
 from xcyt.errors import XcytError
 from xcyt.nuclei.index import NucleusIndex
 from xcyt.nuclei.nucleus import Nucleus
 from xcyt.workflows.merge import merged
+from xcyt.workflows.report_state import ReportState, report_state
 
 from .jobs import Jobs
 
@@ -58,6 +60,7 @@ class Workspace(QObject):
     """The state that all views share. It starts with an empty case, stored at its first edit.
 
     Attributes:
+        assessment: As it may be shown: during a blind read, it tells nothing of the call.
         unsaved: By case id. A case takes no further edits while it has one.
         disconnected: Why the server cannot be used; empty while it can.
         names: The printed name of each login.
@@ -69,6 +72,8 @@ class Workspace(QObject):
     opened = Signal()
     changed = Signal()
     """The case, its assessment or the field in view is new."""
+    written = Signal()
+    """Only words of the report are new, on which no result and no other view depends."""
     selected = Signal()
     archive_changed = Signal()
     """Profiles, or cases other than the open one, may have come, gone or changed."""
@@ -88,7 +93,9 @@ class Workspace(QObject):
         self.slide_key: str | None = None
         self.stored = False
         self.case = Case()
-        self.assessment = assess(self.case, self.model)
+        self.assessment = self._whole_assessment = assess(self.case, self.model)
+        self.report = report_state(archive, self.case.id, stored=False)
+        self.phrases = archive.phrases()
         self.assignee = self.proposed_by = ""
         self.opinions: list[Opinion] = []
         self.unsaved: dict[str, UnsavedEdit] = {}
@@ -105,6 +112,17 @@ class Workspace(QObject):
     @property
     def signature(self) -> Signature | None:
         return self._loaded.signed_as_is if self._loaded else None
+
+    @property
+    def reported_category(self) -> Category | None:
+        """That of the signed report, while it stands."""
+        signature = self._loaded and self.status.in_force and self._loaded.signature
+        return signature.category if signature else None
+
+    @property
+    def chosen_category(self) -> Category | None:
+        """None during a blind read, even if a colleague has proposed one."""
+        return None if self.report.blind else self.case.category
 
     @property
     def editable(self) -> bool:
@@ -188,6 +206,13 @@ class Workspace(QObject):
             if now != (self.assignee, self.proposed_by, self.opinions):
                 self.assignee, self.proposed_by, self.opinions = now
                 self.changed.emit()
+            self.refresh_report()
+
+    def refresh_report(self) -> None:
+        """Read the open case's blind read, addenda and follow-up again."""
+        if (state := self._report_of(self.case, self._loaded, self.stored)) != self.report:
+            self.report = state
+            self._assess_and_show(self.case, self.in_view)
 
     def still_there(self) -> bool:
         """Catch up with the archive, and return whether it still has the open case."""
@@ -224,6 +249,23 @@ class Workspace(QObject):
         self.redo_steps.clear()
         self._assess_and_show(case, show or self.in_view)
         return True
+
+    def write(self, name: str, case: Case) -> None:
+        """`apply` for an edit of words alone. Those in a row under one name are one undo step."""
+        if not (self.stored and self.editable):
+            self.apply(name, case)
+        elif self._store(name, case):
+            if self.redo_steps or not self.undo_steps or self.undo_steps[-1].name != name:
+                self.undo_steps.append(Step(name, self.case, self.in_view))
+            self.redo_steps.clear()
+            self.case = case
+            self.written.emit()
+
+    def choose_category(self, case: Case) -> None:
+        """Apply an edit that gives the case its category. That ends a blind read."""
+        if self.apply("Choose a category", case) and self.report.blind and case.category:
+            self.archive.record_blind_read(case.id, case.category, self._whole_assessment)
+            self.refresh_report()
 
     def retry(self, edit: UnsavedEdit) -> None:
         del self.unsaved[edit.after.id]
@@ -272,6 +314,8 @@ class Workspace(QObject):
             then()
 
         def go_back() -> None:
+            if self.case is begun:
+                self.leaving.emit()  # What is being typed belongs to this case.
             untouched = self.case is begun and not (self.opening or QGuiApplication.modalWindow())
             if was_stored and untouched:
                 self._switch_to(*earlier, stored=True)
@@ -369,8 +413,9 @@ class Workspace(QObject):
         *,
         stored: bool = False,
     ) -> None:
-        self.model, self._loaded, self.opinions = model, loaded, opinions
-        self.stored = stored or loaded is not None
+        stored |= loaded is not None
+        self.report, self.phrases = self._report_of(case, loaded, stored), self.archive.phrases()
+        self.model, self._loaded, self.opinions, self.stored = model, loaded, opinions, stored
         self.assignee, self.proposed_by = (
             (loaded.assignee, loaded.proposed_by) if loaded else ("", "")
         )
@@ -378,6 +423,10 @@ class Workspace(QObject):
         self.redo_steps.clear()
         self._assess_and_show(case, self.in_view)
         self.opened.emit()
+
+    def _report_of(self, case: Case, loaded: StoredCase | None, stored: bool) -> ReportState:
+        signer = loaded.signature.account if loaded and loaded.signature else ""
+        return report_state(self.archive, case.id, stored=stored, signer=signer)
 
     def _apply_to_closed_case(
         self, name: str, edit: Edit, before: Case | None, after: Case
@@ -439,7 +488,9 @@ class Workspace(QObject):
 
     def _assess_and_show(self, case: Case, wanted: str | None) -> None:
         loaded = self._loaded
-        self.assessment = loaded.assessment(case) if loaded else assess(case, self.model)
+        whole = loaded.assessment(case) if loaded else assess(case, self.model)
+        self._whole_assessment = whole
+        self.assessment = concealed(whole) if self.report.blind else whole
         self.case = case
         self._view(wanted if wanted in self.viewable else next(iter(self.viewable), None))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from xcyt import charts
 from xcyt.archive.report import FurtherPage, Report
@@ -30,9 +31,13 @@ _LEAST_ZOOM = 0.88
 """Text of 8 points. A report that does not fit one page at this size runs on at full size."""
 _FIELD = (300, 225)
 _CHART = (356, 138)
-_REQUEST = (Part.REQUESTER, Part.ORDER, Part.TAKEN, Part.RECEIVED)
-_CLINICAL = (Part.EXAMINATION, Part.IMAGING, Part.PREPARATION)
-_PLACED = (Part.SYNTHETIC, Part.SIGNATURE, *_REQUEST, *_CLINICAL)
+_FACTS = (
+    (Part.REQUESTER, Part.ORDER),
+    (Part.TAKEN, Part.RECEIVED, Part.PREPARATION),
+    (Part.EXAMINATION, Part.IMAGING),
+)
+"""Short sections, set two to a row. Each group begins a row."""
+_PLACED = (Part.SYNTHETIC, Part.SIGNATURE, *chain(*_FACTS))
 """Set in the header, or in another section's block."""
 
 
@@ -72,7 +77,7 @@ def _blocks(report: Report) -> Iterator[str]:
                 yield notice(section.text, title=section.heading)
             case Part.SPECIMEN:
                 specimen = labelled(section.heading, section.text, bold=True)
-                yield specimen + short(_REQUEST) + short(_CLINICAL)
+                yield specimen + "".join(map(short, _FACTS))
             case Part.CATEGORY:
                 yield _category(section, by_part[Part.SIGNATURE], report.case.details.specimen)
             case Part.ADDENDUM:

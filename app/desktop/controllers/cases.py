@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QWidget
 
 from xcyt.archive.store import Status
+from xcyt.workflows.drafting import with_category
 
 from ..commands import Commands
 from ..dialogs.cases import backup_and_export as files
@@ -15,7 +16,8 @@ from ..dialogs.cases.details import DetailsDialog
 from ..dialogs.cases.follow_up import FollowUpDialog
 from ..dialogs.cases.history import HistoryDialog
 from ..dialogs.cases.letterhead import LetterheadDialog
-from ..dialogs.cases.sign_off import AmendDialog, SignOffDialog, VoidDialog
+from ..dialogs.cases.sign_off import AmendDialog, BlindReadDialog, SignOffDialog, VoidDialog
+from ..preferences import usual_printer
 from ..widgets.controls import confirm, run_dialog
 from ..workspace import Workspace
 from . import CaseDialog, Controller
@@ -99,7 +101,12 @@ class CaseController(Controller):
 
     def sign(self) -> None:
         workspace = self._workspace
-        dialog = SignOffDialog(self._archive, workspace.case, workspace.assessment, self._window)
+        if workspace.report.blind and not self._read_blind():
+            return
+        case, printer = workspace.case, usual_printer(self._archive)
+        dialog = SignOffDialog(
+            self._archive, case, workspace.assessment, self._window, printer=printer
+        )
         self._reload_after(dialog)
         if dialog.print_wanted:
             self.print_wanted.emit()
@@ -112,8 +119,12 @@ class CaseController(Controller):
             self._workspace.reload()
 
     def follow_up(self) -> None:
-        if run_dialog(FollowUpDialog(self._archive, self._workspace.case, self._window)):
-            self._workspace.archive_changed.emit()
+        workspace, reported = self._workspace, self._workspace.reported_category
+        if run_dialog(
+            FollowUpDialog(self._archive, workspace.case, self._window, reported=reported)
+        ):
+            workspace.refresh_report()
+            workspace.archive_changed.emit()
 
     def export_case(self) -> None:
         run_dialog(files.ExportDialog(self._archive, self._workspace.case, self._window))
@@ -135,6 +146,16 @@ class CaseController(Controller):
         dialog.changed.connect(self._start_afresh)
         if run_dialog(dialog):
             self._workspace.status_message.emit("The patient has been erased from the archive.")
+
+    def _read_blind(self) -> bool:
+        """Ask for the category. Returns whether the call is then in view."""
+        workspace = self._workspace
+        dialog = BlindReadDialog(workspace.case, self._window)
+        if run_dialog(dialog) and dialog.category:
+            workspace.choose_category(
+                with_category(workspace.case, dialog.category, workspace.phrases)
+            )
+        return not workspace.report.blind
 
     def _run_on_case(self, dialog: CaseDialog) -> None:
         if self._workspace.still_there():

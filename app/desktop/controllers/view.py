@@ -17,7 +17,13 @@ from ..preferences import THEMES, chosen_theme, remember
 from ..widgets.theme import apply_theme
 from ..workspace import Workspace
 
-TABS = {"prognosis": "Prognosis", "features": "Features", "why": "Why", "grades": "Grades"}
+TABS = {
+    "prognosis": "Prognosis",
+    "features": "Features",
+    "why": "Why",
+    "grades": "Grades",
+    "report": "Report",
+}
 
 
 def add_view_commands(

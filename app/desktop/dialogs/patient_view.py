@@ -26,11 +26,11 @@ class PatientView(QDialog):
     def __init__(self, result: PatientResult, parent: QWidget | None = None) -> None:
         super().__init__(parent, Qt.WindowType.Window)
         self.setWindowTitle("Your test result")
-        self.setWindowState(Qt.WindowState.WindowFullScreen)
         self.setModal(True)
         if parent is not None:
             # With no window manager to grant the full screen, it still hides the worklist.
             self.setGeometry(parent.screen().geometry())
+        self.setWindowState(Qt.WindowState.WindowFullScreen)
 
         case, palette = result.report.case, chart_palette()
         labelled = notice(SYNTHETIC) if case.synthetic else ""

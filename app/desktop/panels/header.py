@@ -1,14 +1,17 @@
 """The open case's patient, specimen and status."""
 
-from PySide6.QtCore import Qt
+from html import escape
+
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QToolButton, QWidget
 
 from xcyt.archive.store import Status
+from xcyt.case import Specimen
 from xcyt.tables.dates import day
 
-from ...report.wording import counted
-from ..widgets.controls import Role, label, tool_button
+from ...report.wording import contradiction, counted
+from ..widgets.controls import Role, label, restyle, tool_button
 from ..widgets.layouts import row
 from ..workspace import Workspace
 from .panel import Panel
@@ -16,6 +19,8 @@ from .panel import Panel
 
 class Header(Panel):
     """`calibration` is the widget that shows and changes the case's profile and scale."""
+
+    report_wanted = Signal()
 
     def __init__(
         self, workspace: Workspace, details: QAction, opinions: QAction, calibration: QWidget
@@ -26,12 +31,22 @@ class Header(Panel):
         self.opinions = QToolButton()
         self.opinions.setProperty("role", "status")
         self.opinions.clicked.connect(opinions.trigger)
+        self.later = QToolButton()
+        self.later.setProperty("role", "status")
+        self.later.clicked.connect(self.report_wanted)
 
         self.column.setContentsMargins(12, 3, 10, 4)
         self.column.setSpacing(0)
         self.column.addLayout(row(self.name, tool_button(details), None, calibration, spacing=8))
         self.column.addLayout(
-            row(self.status, self.particulars, self.opinions, grow=self.particulars, spacing=8)
+            row(
+                self.status,
+                self.particulars,
+                self.later,
+                self.opinions,
+                grow=self.particulars,
+                spacing=8,
+            )
         )
 
     def refresh(self) -> None:
@@ -39,11 +54,12 @@ class Header(Panel):
         details = workspace.case.details
         unnamed = "Synthetic sample" if workspace.case.synthetic else "No patient yet"
         self.name.setText(details.patient_name or details.patient_id or unnamed)
+        node = "" if details.specimen is Specimen.BREAST else details.specimen
         parts = (
             details.patient_id if details.patient_name else "",
             f"born {day(details.birth_date)}" if details.birth_date else "",
             details.accession,
-            " ".join(filter(None, (details.side, details.site))),
+            " ".join(filter(None, (details.side, node, details.site))),
             day(details.taken_on),
             f"for {workspace.names.get(workspace.assignee, workspace.assignee)}"
             if workspace.assignee
@@ -62,6 +78,13 @@ class Header(Panel):
         self.status.setText(status)
         self.opinions.setText(counted(len(workspace.opinions), "second opinion"))
         self.opinions.setVisible(bool(workspace.opinions))
+        category, report = workspace.reported_category, workspace.report
+        contradicted = contradiction(category, report.follow_up) if category else ""
+        addenda = counted(len(report.addenda), "addendum", "addenda")
+        self.later.setText("Contradicted by follow-up" if contradicted else addenda)
+        self.later.setToolTip(f"<qt>{escape(contradicted)}</qt>" if contradicted else "")
+        self.later.setVisible(bool(contradicted or report.addenda))
+        restyle(self.later, "wrong", bool(contradicted))
 
 
 class _Line(QLabel):

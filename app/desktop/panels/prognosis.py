@@ -74,6 +74,8 @@ class PrognosisPanel(Panel):
         self.chart.setVisible(prognosis is not None)
         self.chart.set_chart(charts.survival, assessment)
         figures, caution, words = [], "", str(assessment.no_prognosis or "There is no curve.")
+        if self.workspace.report.blind:
+            words = "Any curve is hidden until you have chosen your category."
         if prognosis is not None:
             for years in (5, 10):
                 if point := point_at(prognosis.patient, years):

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 
 from xcyt import charts
+from xcyt.diagnosis.reasons import Cause
 
 from ...report import wording
 from ..widgets.chart_view import ChartView
@@ -16,10 +17,12 @@ from .panel import Panel
 
 
 class ResultPanel(Panel):
-    """`calibrate` are the commands offered while the scale is what holds a result back, and
-    `warned` is the one that shows the nuclei behind a warning."""
+    """`calibrate` are the commands offered while the scale is what holds a result back.
+    `warned` shows the nuclei behind a warning, and `write` the report, for a blind read."""
 
-    def __init__(self, workspace: Workspace, calibrate: Sequence[QAction], warned: QAction) -> None:
+    def __init__(
+        self, workspace: Workspace, calibrate: Sequence[QAction], warned: QAction, write: QAction
+    ) -> None:
         super().__init__(workspace)
         self.call = label(role="call")
         self.probability = label(role="figure")
@@ -28,6 +31,8 @@ class ResultPanel(Panel):
         self.warned = button("Show which nuclei (W)", warned.trigger)
         self.warned.setVisible(warned.isEnabled())
         warned.enabledChanged.connect(self.warned.setVisible)
+        self.choose = button("Choose a category", write.trigger)
+        self._brief = False
         self.adjusted = label()
         self.sizes = label()
         self.chart = ChartView(height=160, name="This case among the benign and malignant cases")
@@ -37,15 +42,26 @@ class ResultPanel(Panel):
         headline.setAlignment(self.call, Qt.AlignmentFlag.AlignVCenter)
         self.column.setSpacing(4)
         self.column.addLayout(headline)
-        self.add(self.basis, self.sizes, self.reason, self.warned)
+        self.add(self.basis, self.sizes, self.reason, self.warned, self.choose)
         self.column.addLayout(row(*self._remedies))
         self.add(self.adjusted, self.chart)
+
+    def set_brief(self, brief: bool) -> None:
+        """Leave out the chart and the sizes, to make room for writing the report."""
+        self._brief = brief
+        self.refresh()
 
     def refresh(self) -> None:
         case, assessment = self.workspace.case, self.workspace.assessment
         diagnosis = assessment.diagnosis
         nuclei = wording.counted(assessment.nuclei, "nucleus", "nuclei")
-        if diagnosis is None:
+        hidden = assessment.why is not None and assessment.why.cause is Cause.BLIND_READ
+        if hidden:
+            self.call.setText("Blind read")
+            self.probability.clear()
+            self.basis.setText(f"{nuclei} counted. {assessment.withheld}")
+            reasons: list[str | None] = []
+        elif diagnosis is None:
             self.call.setText("No probability" if case.fields else "No result yet")
             self.probability.clear()
             begin = (
@@ -68,15 +84,17 @@ class ResultPanel(Panel):
             reasons = [wording.caveat(diagnosis)]
         reasons += [*assessment.cautions, assessment.disagreement]
         set_text_or_hide(self.reason, "\n".join(filter(None, reasons)))
-        sizes = wording.sizes(assessment.sizes) if assessment.sizes and not diagnosis else []
+        self.choose.setVisible(hidden and not self._brief)
+        measured = None if diagnosis or self._brief else assessment.sizes
+        sizes = wording.sizes(measured) if measured else []
         set_text_or_hide(self.sizes, "\n".join(f"{name}: {value}" for name, value in sizes))
         adjusted = diagnosis.adjusted if diagnosis else None
         set_text_or_hide(self.adjusted, wording.adjusted(adjusted) if adjusted else None)
         uncalibrated = case.profile is None and self.workspace.can_outline()
         for remedy in self._remedies:
-            remedy.setVisible(uncalibrated)
+            remedy.setVisible(uncalibrated and not self._brief)
         # The cohort's densities say nothing of a picture that they cannot judge.
-        self.chart.setVisible(assessment.comparable)
+        self.chart.setVisible(assessment.comparable and not self._brief)
         self.chart.set_chart(charts.densities, assessment, require_case=False)
         for headline in (self.call, self.probability):
             restyle(headline, "call", str(diagnosis.call) if diagnosis else "")

@@ -91,7 +91,9 @@ class CaseList(QStringListModel):
         return self._entries.get(self.ids[place])
 
     def aside(self, entry: Entry) -> str:
-        """Whom an unsigned case is assigned to, or else its date."""
+        """That its follow-up contradicts it, whom it is assigned to if unsigned, or its date."""
+        if entry.contradicted:
+            return _CONTRADICTED
         if entry.assignee and entry.status.editable:
             return f"→ {self.names.get(entry.assignee, entry.assignee)}"
         return day(entry.day)
@@ -150,10 +152,10 @@ class CaseRow(QStyledItemDelegate):
 
 
 def _state(entry: Entry) -> str:
-    if entry.contradicted and entry.status is Status.SIGNED:
-        return "⚠ Contradicted"
     if entry.status is Status.SIGNED:
-        return f"✓ {(entry.category or entry.status).capitalize()}"
+        return (
+            f"{'⚠' if entry.contradicted else '✓'} {(entry.category or entry.status).capitalize()}"
+        )
     return "To countersign" if entry.proposed_by else entry.status.capitalize()
 
 

@@ -18,9 +18,10 @@ MENUS = {
         nuclei.keep_as_drawn | nuclei.mark_reviewed""",
     "&View": """view.outlines view.fill view.gallery view.next_type |
         view.zoom_in view.zoom_out view.fit view.actual_pixels | view.next_field
-        view.previous_field | tab.prognosis tab.features tab.why tab.grades | themes""",
+        view.previous_field | tab.prognosis tab.features tab.why tab.grades tab.report | themes""",
     "&Case": """case.new case.details case.remove_field | case.next case.previous case.search |
-        case.sign case.amend case.discard_amendment case.follow_up case.history |
+        categories case.blind_read | case.sign case.addendum case.amend case.discard_amendment
+        case.follow_up case.history |
         case.assign case.return case.opinions case.export |
         case.bin case.void case.erase""",
     "&Archive": """archive.back_up archive.daily_backup archive.verify archive.restore |
@@ -28,7 +29,7 @@ MENUS = {
         archive.name archive.people archive.server""",
     "&Laboratory": """laboratory.scale laboratory.choose_profile laboratory.field_profile |
         laboratory.set_up laboratory.profiles laboratory.add_reference | laboratory.validation
-        laboratory.refit | laboratory.letterhead""",
+        laboratory.refit | laboratory.phrases laboratory.letterhead""",
     "&Help": "help.keys help.model_facts help.about",
 }
 SLIDE_MENU = """slide.go_between | group.next group.previous group.accept group.reject
@@ -49,6 +50,11 @@ SUBMENUS = {
         "&Cell type",
         """type.epithelial type.unknown | type.inflammatory type.stromal type.myoepithelial
         type.apocrine type.histiocyte type.other""",
+    ),
+    "categories": (
+        "Category",
+        """category.insufficient category.benign category.atypical category.suspicious
+        category.malignant""",
     ),
     "themes": ("&Theme", "theme.desktop theme.light theme.dark"),
 }

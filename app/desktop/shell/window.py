@@ -26,6 +26,7 @@ from ..controllers.laboratory import LaboratoryController
 from ..controllers.open_files import FileController
 from ..controllers.outlining import OutliningController
 from ..controllers.output import OutputController
+from ..controllers.reporting import ReportingController
 from ..controllers.sharing import SharingController
 from ..controllers.view import TABS, add_view_commands
 from ..jobs import call_soon
@@ -37,6 +38,7 @@ from ..panels.gallery import Gallery
 from ..panels.grades import GradesPanel
 from ..panels.header import Header
 from ..panels.prognosis import PrognosisPanel
+from ..panels.report_editor import ReportEditor
 from ..panels.result import ResultPanel
 from ..panels.status import StatusBar
 from ..panels.unsaved import UnsavedBanner
@@ -54,6 +56,7 @@ if TYPE_CHECKING:
     from .slide_parts import SlideParts
 
 _LEFT_PX, _RIGHT_PX = 236, 404
+_REPORT = list(TABS).index("report")
 _UNSAVED = "A change has not been saved. The banner above the field says why."
 
 
@@ -71,6 +74,7 @@ class Window(QMainWindow):
         self.files = FileController(workspace, self, commands)
         self.output = OutputController(workspace, self, commands)
         self.cases = CaseController(workspace, self, commands)
+        self.reporting = ReportingController(workspace, self, commands)
         self.laboratory = LaboratoryController(workspace, self, commands)
 
         self.sharing = SharingController(workspace, self, commands)
@@ -104,11 +108,13 @@ class Window(QMainWindow):
             workspace,
             [commands["laboratory.scale"], commands["laboratory.set_up"]],
             commands["select.warned"],
+            commands["tab.report"],
         )
         self.prognosis = PrognosisPanel(workspace)
         self.why = WhyPanel(workspace)
         self.grades = GradesPanel(workspace)
-        panels = (self.prognosis, FeaturesPanel(workspace), self.why, self.grades)
+        self.editor = ReportEditor(workspace, self.reporting.categories)
+        panels = (self.prognosis, FeaturesPanel(workspace), self.why, self.grades, self.editor)
         for name, panel in zip(TABS.values(), panels, strict=True):
             self.tabs.addTab(scroll_area(panel), name)
         self.status = StatusBar(workspace)
@@ -261,7 +267,14 @@ class Window(QMainWindow):
         workspace.jobs.busy_changed.connect(self._go_on_closing, Qt.ConnectionType.QueuedConnection)
         self.sharing.polled.connect(self.worklist.refresh_in_background)
         self.sharing.backed_up.connect(self.backups.show_last)
-        self.cases.print_wanted.connect(self.output.print_report)
+        self.cases.print_wanted.connect(self.output.print_at_once)
+        workspace.written.connect(commands.refresh)
+        workspace.opened.connect(self._offer_report)
+        self.tabs.currentChanged.connect(lambda place: self.result.set_brief(place == _REPORT))
+        commands["tab.report"].triggered.connect(self.editor.begin)
+        self.header.report_wanted.connect(commands["tab.report"].trigger)
+        self.reporting.chosen.connect(commands["tab.report"].trigger)
+        self.editor.left.connect(self._leave_editor)
         self.sharing.moved.connect(self._close_to_reopen)
         workspace.archive_changed.connect(self.worklist.refresh)
         self.canvas.tool_changed.connect(self.status.use)
@@ -288,9 +301,20 @@ class Window(QMainWindow):
             self.commands[command_id].setText(f"{verb}: {steps[-1].name}" if steps else verb)
 
     def _focus_stage(self) -> None:
-        """Take the keys from any text box, though not from someone going down the worklist."""
-        if (shown := self.stage.currentWidget()) and not self.worklist.view.hasFocus():
+        """Take the keys, though not from someone going down the worklist or writing this report."""
+        busy = self.worklist.view.hasFocus() or self.editor.in_use
+        if (shown := self.stage.currentWidget()) and not busy:
             shown.setFocus()
+
+    def _leave_editor(self) -> None:
+        self.setFocus()
+        self._focus_stage()
+
+    def _offer_report(self) -> None:
+        """An order and a blind read are both answered in the Report tab."""
+        workspace = self.workspace
+        if workspace.editable and (workspace.case.details.order_number or workspace.report.blind):
+            self.tabs.setCurrentIndex(_REPORT)
 
     def _follow(self) -> None:
         workspace, case = self.workspace, self.workspace.case

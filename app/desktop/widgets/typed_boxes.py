@@ -5,7 +5,7 @@ from datetime import date
 from typing import Any
 
 from PySide6.QtCore import QMimeData, Qt, QTimer, Signal
-from PySide6.QtGui import QFocusEvent
+from PySide6.QtGui import QFocusEvent, QTextCursor
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 
 from xcyt.case import check_length
@@ -25,6 +25,7 @@ class TextBox(QPlainTextEdit, Typed):
 
     committed = Signal(object)
     refused = Signal(str)
+    grown = Signal()
 
     def __init__(self, lines: int = 1) -> None:
         super().__init__(tabChangesFocus=True)
@@ -47,8 +48,14 @@ class TextBox(QPlainTextEdit, Typed):
     def show_value(self, text: str, *, editable: bool) -> None:
         if text != self.toPlainText().strip():
             self.setPlainText(text)
+            self.moveCursor(QTextCursor.MoveOperation.End)
         self._timer.stop()
         self.setReadOnly(not editable)
+
+    def forget(self) -> None:
+        """Empty it, so that its own undo cannot bring back another case's words."""
+        self.clear()
+        self._timer.stop()
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
@@ -77,6 +84,7 @@ class TextBox(QPlainTextEdit, Typed):
         self.setVerticalScrollBarPolicy(
             policy.ScrollBarAlwaysOn if lines > shown else policy.ScrollBarAlwaysOff
         )
+        self.grown.emit()
 
 
 class LineBox(QLineEdit, Typed):
@@ -106,6 +114,9 @@ class LineBox(QLineEdit, Typed):
             self.setCursorPosition(0)
         self._timer.stop()
         self.setReadOnly(not editable)
+
+    def forget(self) -> None:
+        self.setText("")
 
 
 class DateBox(DateEdit, Typed):
@@ -142,6 +153,9 @@ class DateBox(DateEdit, Typed):
         restyle(self, "wrong", False)
         self.setReadOnly(not editable)
 
+    def forget(self) -> None:
+        self.setText("")
+
 
 class ChoiceBox(NoWheelComboBox, Typed):
     """One of some values, by their names."""
@@ -166,6 +180,9 @@ class ChoiceBox(NoWheelComboBox, Typed):
     def show_value(self, value: object, *, editable: bool) -> None:
         self.setCurrentIndex(self._values.index(value))
         self.setEnabled(editable)
+
+    def forget(self) -> None:
+        self.hidePopup()
 
 
 Box = TextBox | LineBox | DateBox | ChoiceBox

@@ -114,8 +114,10 @@ def test_the_patient_sees_nothing_until_the_case_is_signed(outlined):
     assert outlined.window.findChild(PatientView) is None
     register(outlined, "Name", 1)
     sign(outlined, Category.MALIGNANT)
-    with outlined.answering(PatientView, PatientView.accept):
+    filled = []
+    with outlined.answering(PatientView, lambda view: filled.append(view.isFullScreen())):
         outlined.press("F11")
+    assert filled == [True]
 
 
 def test_a_chart_is_left_out_for_one_patient_only(outlined, samples, tmp_path):

@@ -250,8 +250,7 @@ def test_a_name_with_no_font_is_pointed_out_before_signing(outlined):
             outlined.press("Ctrl+Return")
     assert warnings[0] == ""
     assert (
-        f"no font for 1 letter in the report’s names or notes (U+{ord(lacking[0]):X})"
-        in warnings[1]
+        f"no font for 1 letter in the report’s names or text (U+{ord(lacking[0]):X})" in warnings[1]
     )
 
 

@@ -47,8 +47,8 @@ class PhrasesDialog(FormDialog):
 
         self.form.addRow("&Category", self.category)
         self.form.addRow("&Specimen", self.specimen)
-        actions = column(self.new, self.remove, self.first, None)
-        self.form.addRow("Phrases", row(self.list, actions, grow=self.list))
+        actions = column(self.new, self.remove, self.first, None, spacing=6)
+        self.form.addRow("Phrases", row(self.list, actions, grow=self.list, spacing=8))
         self.form.addRow("N&ame", self.name)
         self.form.addRow("Reas&on", self.reason)
         for words, box in zip(

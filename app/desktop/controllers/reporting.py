@@ -1,0 +1,86 @@
+"""The commands that write a report: its category, the blind read, addenda and the phrases."""
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from xcyt.archive import blind_reads
+from xcyt.archive.store import Status
+from xcyt.case import Category
+from xcyt.workflows import drafting
+
+from ..commands import Commands
+from ..dialogs.cases.addendum import AddendumDialog
+from ..dialogs.cases.phrases import PhrasesDialog
+from ..widgets.controls import run_dialog
+from ..workspace import Workspace
+from . import Controller
+
+_CATEGORIES = ("&Insufficient", "&Benign", "&Atypical", "&Suspicious", "&Malignant")
+
+
+class ReportingController(Controller):
+    chosen = Signal()
+    """A category has been chosen, so the report's words come next."""
+
+    def __init__(self, workspace: Workspace, window: QWidget, commands: Commands) -> None:
+        super().__init__(workspace, window)
+        self.categories = {
+            category: commands.add_checkable(
+                f"category.{category}",
+                text,
+                partial(self._choose, category),
+                f"Alt+{number}",
+                when=lambda: workspace.editable,
+            )
+            for number, (category, text) in enumerate(zip(Category, _CATEGORIES, strict=True), 1)
+        }
+        self._blind = commands.add_checkable(
+            "case.blind_read",
+            "B&lind read",
+            self._read_blind,
+            on=bool(self._archive.setting(blind_reads.SETTING)),
+        )
+        commands.add(
+            "case.addendum",
+            "Add an addend&um…",
+            self._add_addendum,
+            "Ctrl+Shift+A",
+            when=lambda: workspace.ready and workspace.status is Status.SIGNED,
+        )
+        commands.add("laboratory.phrases", "Report phras&es…", self._edit_phrases)
+        commands.require(["case.addendum", "laboratory.phrases"], lambda: workspace.me.role.signs)
+        workspace.changed.connect(self._follow)
+
+    def _choose(self, category: Category, _: bool) -> None:
+        workspace = self._workspace
+        self._follow()  # A click on the chosen one would otherwise untick it.
+        if category is not workspace.chosen_category:
+            phrases = workspace.phrases = self._archive.phrases()
+            case = drafting.with_category(workspace.case, category, phrases)
+            workspace.choose_category(drafting.begun(case, phrases))
+        self.chosen.emit()
+
+    def _follow(self) -> None:
+        for category, action in self.categories.items():
+            action.setChecked(category is self._workspace.chosen_category)
+
+    def _read_blind(self, on: bool) -> None:
+        self._blind.setChecked(not on)  # Until the archive has taken it.
+        self._archive.set_setting(blind_reads.SETTING, "yes" if on else None)
+        self._blind.setChecked(on)
+        self._workspace.refresh_report()
+
+    def _add_addendum(self) -> None:
+        workspace = self._workspace
+        if workspace.still_there() and run_dialog(
+            AddendumDialog(self._archive, workspace.case, self._window)
+        ):
+            workspace.refresh_report()
+            workspace.status_message.emit("The addendum is signed, and prints with the report.")
+
+    def _edit_phrases(self) -> None:
+        if run_dialog(PhrasesDialog(self._archive, self._window)):
+            self._workspace.phrases = self._archive.phrases()
+            self._workspace.changed.emit()
