@@ -10,10 +10,11 @@ from xcyt.case import Case
 from xcyt.diagnosis.profile import Profile
 from xcyt.errors import InputError
 from xcyt.imaging.slide import Slide
-from xcyt.workflows.analyze import with_field, with_field_profile
+from xcyt.workflows.analyze import with_field, with_field_profile, with_scale
 from xcyt.workflows.scan import scan_slide
 from xcyt.workflows.slide_review import (
     review_of,
+    scale_of,
     with_accepted,
     with_framed,
     with_rejected,
@@ -92,6 +93,15 @@ def test_a_slides_next_field_takes_the_profile_of_its_stain(slide, scan):
     case = with_field_profile(case, case.fields[0].id, giemsa)
     case = with_accepted(case, slide, scan, scan.groups[1])
     assert [each.profile for each in case.fields] == [giemsa, giemsa]
+
+
+def test_a_scale_given_to_one_field_holds_for_a_slide_that_has_none(tmp_path):
+    bare = Slide(write_small_slide(tmp_path / "bare.tif", um_per_px=0))
+    case = with_framed(with_slide(Case(), bare), bare, bare.region(0, 0, 100, 100))
+    assert scale_of(case, bare) is None
+    case = with_scale(case, case.fields[0].id, 0.5)
+    case = with_framed(case, bare, bare.region(200, 0, 100, 100))
+    assert (case.fields[1].field.um_per_px, scale_of(case, bare)) == (0.5, 0.5)
 
 
 @pytest.mark.parametrize(

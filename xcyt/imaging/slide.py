@@ -105,9 +105,10 @@ class Slide:
                 f"({TOO_LARGE}); frame a region of the slide"
             )
         scene = [each for each in self._scenes if each.left <= region.x + region.width / 2][-1]
+        place = f", group {region.rank}" if region.rank else f" at {region.x}, {region.y}"
         return Field(
             pixels=self.read(region),
-            name=f"{region.slide}{scene.words} at {region.x}, {region.y}",
+            name=f"{region.slide}{scene.words}{place}",
             um_per_px=self.um_per_px,
             scale_source=self.scale_source,
             region=region,

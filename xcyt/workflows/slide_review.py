@@ -2,19 +2,23 @@
 
 from dataclasses import dataclass, replace
 from itertools import count
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from xcyt.case import Case, CaseSlide, OutlinedField
+from xcyt.diagnosis.profile import own_scale
 from xcyt.errors import InputError
 from xcyt.imaging.decoding import fits_a_field
 from xcyt.imaging.field import SlideRegion
 from xcyt.imaging.slide import Slide
 from xcyt.nuclei.index import Point
-from xcyt.workflows.analyze import with_field, with_field_profile, with_group
+from xcyt.workflows.analyze import with_field, with_field_profile, with_group, with_scale
 from xcyt.workflows.scan import Group, Scan
 
 _SEARCH_PX = 256
+_RANKS: WeakKeyDictionary[Scan, dict[Point, int]] = WeakKeyDictionary()
+"""Of the places that were rejected, so that a long review does not slow down."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,8 +123,11 @@ def review_of(case: Case, key: str, scan: Scan) -> Review:
             if rank > len(scan.groups) or scan.groups[rank - 1].region.box != region.box:
                 rank = _rank_of_most(scan, outlined, region)
             accepted[rank] = outlined.id
+    ranks = _RANKS.setdefault(scan, {})
     for place in case.slide(key).rejected:
-        rejected.setdefault(rank_at(scan, place), []).append(place)
+        if place not in ranks:
+            ranks[place] = rank_at(scan, place)
+        rejected.setdefault(ranks[place], []).append(place)
     return Review(
         accepted={rank: each for rank, each in accepted.items() if rank},
         rejected={rank: each for rank, each in rejected.items() if rank and rank not in accepted},
@@ -147,8 +154,10 @@ def rank_at(scan: Scan, point: Point) -> int:
 
 
 def scale_of(case: Case, slide: Slide) -> float | None:
-    """The slide's own microns a pixel, or else those of the case's profile."""
-    return slide.um_per_px or (case.profile.um_per_px if case.profile else None)
+    """Microns a pixel: as its last field has them, or else its file or the case's profile."""
+    given = [outlined.field.um_per_px for outlined, _ in placed_fields(case, slide.key)]
+    scales = (*given[-1:], slide.um_per_px, case.profile.um_per_px if case.profile else None)
+    return next(filter(None, scales), None)
 
 
 def _rank_of_most(scan: Scan, outlined: OutlinedField, region: SlideRegion) -> int:
@@ -163,8 +172,12 @@ def _with_places(case: Case, key: str, rejected: tuple[tuple[int, int], ...]) ->
 
 
 def _with_last_on(case: Case, key: str) -> Case:
-    """A slide has one stain, so a new field takes any profile that its last one was given."""
+    """A slide has one stain and one scale, so a new field takes what its last one was given."""
     earlier, added = placed_fields(case, key), replace(case.fields[-1], slide=key)
     case = case.with_outlined(added)
-    own = earlier[-1][0].profile if earlier else None
-    return with_field_profile(case, added.id, own) if own else case
+    for last, _ in earlier[-1:]:
+        if last.profile:
+            case = with_field_profile(case, added.id, last.profile)
+        if (scale := own_scale(last.field))[0] and scale != own_scale(added.field):
+            case = with_scale(case, added.id, scale[0], source=scale[1])
+    return case

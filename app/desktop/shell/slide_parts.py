@@ -13,7 +13,7 @@ from . import menus
 class SlideParts:
     """The slide takes the `stage`, and its tools the place of the field's `toolbar`.
 
-    Its label goes before the `header`, and the evidence for adequacy before the `tabs`.
+    Its label goes before the `header`, and the evidence for adequacy before the `camera_folder`.
     """
 
     def __init__(
@@ -25,7 +25,7 @@ class SlideParts:
         stage: QStackedWidget,
         toolbar: QToolBar,
         header: QWidget,
-        tabs: QWidget,
+        camera_folder: QWidget,
         status: StatusBar,
     ) -> None:
         self._workspace, self._commands = workspace, commands
@@ -37,7 +37,7 @@ class SlideParts:
         stage.addWidget(controller.page)
         _insert_before(header, controller.label)
         _insert_before(stage, controller.missing)
-        _insert_before(tabs, controller.evidence)
+        _insert_before(camera_folder, controller.evidence)
         for widget in (controller.view, controller.page.gallery):
             widget.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
             widget.addActions([commands[each] for each in menus.GROUP_MENU.split()])

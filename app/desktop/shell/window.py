@@ -328,7 +328,7 @@ class Window(QMainWindow):
                 stage=self.stage,
                 toolbar=self.toolbar,
                 header=self.header,
-                tabs=self.tabs,
+                camera_folder=self.camera_folder,
                 status=self.status,
             )
         if self.slide:

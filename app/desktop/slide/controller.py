@@ -23,6 +23,7 @@ from ..commands import Commands
 from ..controllers import Controller
 from ..jobs import call_soon
 from ..panels.profile import Offer
+from ..preferences import remember
 from ..widgets.controls import run_dialog
 from ..widgets.file_dialogs import ask_open_path
 from ..widgets.form_dialog import patient_line
@@ -40,8 +41,8 @@ _MARKED_GROUPS = 8
 """So many of the first groups are boxed on the slide."""
 _FRAME_UM, _FRAME_PX = 256, 1024
 _GUIDES = {
-    SlideTool.MOVE: "N goes to the next group, Y accepts it and X rejects it. "
-    "V goes between a field and its place. Drag to pan.",
+    SlideTool.MOVE: "N goes to the next group. Y accepts it; X rejects one that is not epithelium. "
+    "V goes between a field and its place.",
     SlideTool.FRAME: "Drag round the cells that are to be a field. M goes back to moving.",
     SlideTool.RULER: "Drag along what is to be measured. M goes back to moving.",
 }
@@ -61,6 +62,7 @@ class SlideController(Controller):
         self._add_commands()
         self.page = SlidePage(self.view, self.reviewing, commands)
         self.label = LabelButton(commands["slide.label"])
+        self.label.turn(int(self._archive.setting("label_turns") or 0))
         self.evidence = EvidencePanel()
         self.missing = Offer()
         self.missing.words.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -246,11 +248,9 @@ class SlideController(Controller):
         view.um_per_px = scale_of(workspace.case, slide) if slide else None
         view.show_slide(slide)
         self._commands.refresh()
-        self.evidence.setVisible(bool(workspace.slide_key and scan))
+        self.evidence.show_scan(scan)
         if not workspace.slide_key:
             return
-        if scan:
-            self.evidence.show_scan(scan)
         if view.tool is SlideTool.FRAME and not workspace.editable:
             self._commands["slide.move"].setChecked(True)
             view.use(SlideTool.MOVE)
@@ -357,6 +357,7 @@ class SlideController(Controller):
     def _show_label(self) -> None:
         patient = patient_line(self._workspace.case.details)
         run_dialog(LabelDialog(self.label, patient, self._window))
+        remember(self._archive, "label_turns", str(self.label.quarter_turns))
 
     def _remove(self) -> None:
         workspace = self._workspace

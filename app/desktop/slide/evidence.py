@@ -3,72 +3,64 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
+from xcyt.nuclei.nucleus import CellType
 from xcyt.workflows.scan import Scan
 from xcyt.workflows.scan.result import LARGE_GROUP
 
 from ..canvas.type_marks import type_icon
-from ..widgets.controls import label, set_text_or_hide
-from ..widgets.layouts import column, row
-
-_TYPES_IN_A_ROW = 3
+from ..widgets.controls import label
+from ..widgets.layouts import NO_MARGINS, column, container, row
 
 
 class EvidencePanel(QWidget):
+    """A figure and its words to a line. The cell types' lines are also the outlines' legend."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("role", "section")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-        self.title, self.total = label(role="heading"), label(role="muted")
-        self.large_groups, self.single_share = label(role="title"), label(role="title")
-        self.cautions = label(role="warning")
-        self.types: list[QLabel] = []
-        self._marks: list[QLabel] = []
         self._scan: Scan | None = None
-        self._grid, figures = QGridLayout(), QGridLayout()
-        self._grid.setHorizontalSpacing(3)
-        for grid in (self._grid, figures):
-            grid.setVerticalSpacing(0)
-        for place, (figure, words) in enumerate(
-            (
-                (self.large_groups, f"groups of {LARGE_GROUP} or more cells"),
-                (self.single_share, "of epithelial cells lie single"),
-            )
-        ):
-            figures.addWidget(figure, 0, place)
-            figures.addWidget(label(words, "muted"), 1, place)
-            figures.setColumnStretch(place, 1)
-        self._grid.setColumnStretch(2 * _TYPES_IN_A_ROW, 1)
-        for line in (self.title, self.total):
-            line.setWordWrap(False)
-        heading = row(self.title, None, self.total)
-        self.setLayout(
-            column(heading, figures, self._grid, self.cautions, spacing=4, margins=(14, 7, 14, 7))
-        )
+        self._grid = QGridLayout()
+        self._grid.setHorizontalSpacing(5)
+        self._grid.setVerticalSpacing(1)
+        self._grid.setColumnStretch(1, 1)
+        self.title = label(role="heading")
+        self.large_groups, _ = self._line(f"groups of {LARGE_GROUP} or more")
+        self.single_share, _ = self._line("single epithelial cells")
+        self.total, _ = self._line("nuclei, of which")
+        self.types = {kind: self._line(kind, kind) for kind in CellType}
+        self.setLayout(column(self.title, self._grid, spacing=4, margins=(10, 7, 6, 7)))
 
-    def show_scan(self, scan: Scan) -> None:
-        if scan is self._scan:
+    def show_scan(self, scan: Scan | None) -> None:
+        self.setVisible(scan is not None)
+        earlier, self._scan = self._scan, scan
+        if scan is None or scan is earlier:
             return
-        self._scan, adequacy, total = scan, scan.adequacy, len(scan.nuclei)
-        self.title.setText("Evidence for adequacy" + ("" if scan.complete else ", so far"))
-        self.total.setText(f"{total:,} nuclei")
+        adequacy, total = scan.adequacy, len(scan.nuclei)
+        self.title.setText("Evidence for adequacy" if scan.complete else "Evidence so far")
         self.large_groups.setText(f"{adequacy.large_groups:,}")
-        share = adequacy.single_share
-        self.single_share.setText("None" if share is None else _percent(share))
-        while len(self.types) < len(adequacy.by_type):
-            line, place = divmod(len(self.types), _TYPES_IN_A_ROW)
-            for at, widgets in enumerate((self._marks, self.types)):
-                widgets.append(label())
-                widgets[-1].setWordWrap(False)
-                self._grid.addWidget(widgets[-1], line, 2 * place + at)
-        commonest = sorted(adequacy.by_type.items(), key=lambda pair: -pair[1])
-        for place, (mark, words) in enumerate(zip(self._marks, self.types, strict=True)):
-            mark.setVisible(place < len(commonest))
-            words.setVisible(place < len(commonest))
-        for mark, words, (kind, count) in zip(self._marks, self.types, commonest, strict=False):
+        self.single_share.setText(_percent(adequacy.single_share or 0))
+        self.total.setText(f"{total:,}")
+        for kind, (share, words) in self.types.items():
+            count = adequacy.by_type.get(kind, 0)
+            share.setText(_percent(count / max(total, 1)))
+            for part in (share, words):
+                part.setToolTip(f"{count:,} nuclei")
+                part.setVisible(count > 0)
+
+    def _line(self, text: str, kind: CellType | None = None) -> tuple[QLabel, QWidget]:
+        figure, words = label(role="" if kind else "heading"), label(text, "muted" if kind else "")
+        beside: QWidget = words
+        for each in (figure, words):
+            each.setWordWrap(False)
+        if kind:
+            mark = QLabel()
             mark.setPixmap(type_icon(kind).pixmap(12, 12))
-            words.setText(f"{_percent(count / total)} {kind} ")
-            words.setToolTip(f"{count:,} nuclei")
-        set_text_or_hide(self.cautions, "\n".join(scan.cautions))
+            beside = container(row(mark, words, None, spacing=4, margins=NO_MARGINS))
+        line = self._grid.rowCount()
+        self._grid.addWidget(figure, line, 0, Qt.AlignmentFlag.AlignRight)
+        self._grid.addWidget(beside, line, 1)
+        return figure, beside
 
 
 def _percent(share: float) -> str:

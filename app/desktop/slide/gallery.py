@@ -173,10 +173,12 @@ class GroupPictures:
         return self._jobs.busy
 
     def get(self, slide: Slide, scan: Scan, group: Group, side_px: int) -> QImage | None:
-        """A square round the group's most atypical nucleus; None until it has been read."""
+        """A square of the group that has its most atypical nucleus; None until it has been read."""
         span = _SPAN_UM / scan.um_per_px if scan.um_per_px else _SPAN_PX
-        worst = scan.nuclei.centres[group.members[np.nanargmax(scan.atypia[group.members])]]
-        corner = (worst - span / 2).clip(
+        centres = scan.nuclei.centres[group.members]
+        worst = centres[np.nanargmax(scan.atypia[group.members])]
+        middle = centres.mean(axis=0).clip(worst - span / 4, worst + span / 4)
+        corner = (middle - span / 2).clip(
             0, np.maximum([slide.width - span, slide.height - span], 0)
         )
         wanted = (slide, slide.region(corner[0], corner[1], span, span), side_px)
@@ -191,7 +193,7 @@ class GroupPictures:
         slide, region, side_px = wanted = self._wanted[0]
 
         def read(_: Progress) -> QImage:
-            return picture(Field(pixels=slide.read(region, region.width / side_px))).copy()
+            return picture(Field(pixels=slide.read(region, max(region.width / side_px, 1)))).copy()
 
         def keep(image: QImage) -> None:
             self._images[slide.key, region, side_px] = image
@@ -233,6 +235,7 @@ class _Cell(QStyledItemDelegate):
         painter.fillRect(frame, QColor(colours().hover))
         side_px = round(side * gallery.devicePixelRatioF())
         if image := gallery.pictures.get(slide, scan, group, side_px):
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawImage(frame, image)
         if verdict is Verdict.REJECTED:
             painter.fillRect(frame, QColor(128, 132, 140, 150))

@@ -1,8 +1,10 @@
 """The open case's slides: finding each file, and fetching or making its scan, in the background."""
 
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -58,6 +60,8 @@ class LoadedSlides(QObject):
         # Apart from the workspace's, since a case may be edited and signed meanwhile.
         self._opening, self._scanning = Jobs(self), Jobs(self)
         workspace.changed.connect(self.follow)
+        # A frame asks for Python's lock many times, and a scan's threads would keep it 5 ms each.
+        sys.setswitchinterval(0.001)
 
     @property
     def busy(self) -> bool:
@@ -125,6 +129,8 @@ class LoadedSlides(QObject):
 
         def advance(done: int, total: int) -> None:
             if loaded.progress is None:
+                # The first results need it, and a core is idle while the scan is being planned.
+                self._opening.start(lambda _: import_module("scipy.sparse.csgraph"), lambda _: None)
                 for other in list(self._loaded.values()):
                     if other.case_id != self._workspace.case.id and other is not loaded:
                         self.stop(self._loaded.pop((other.case_id, other.key)), tell=False)

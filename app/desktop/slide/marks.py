@@ -71,6 +71,7 @@ def draw_mark(painter: QPainter, camera: Camera, mark: Mark) -> None:
             plate.moveTopLeft(seen.bottomLeft() - QPointF(1, 0))
         else:
             plate.moveBottomLeft(seen.topLeft() - QPointF(1, 0))
+        plate.moveTop(min(max(plate.top(), 0), camera.view[1] - plate.height()))
         painter.fillRect(plate, mark.colour)
         painter.setFont(face)
         painter.setPen(Qt.GlobalColor.white)

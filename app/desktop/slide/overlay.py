@@ -31,7 +31,7 @@ _RAMPS = {
     Map.ATYPIA: ("#ffffb2", "#fecc5c", "#fd8d3c", "#e31a1c", "#800026"),
     Map.CELLULARITY: ("#ffffcc", "#a1dab4", "#41b6c4", "#2c7fb8", "#253494"),
 }
-_OPACITY = (0.35, 0.95)
+_OPACITY = (0.35, 0.88)
 """At a map's low and high ends."""
 _HIGHEST_ATYPIA = 6.0
 _SMALLEST_SQUARE_PX, _CLEAR_SQUARE_PX = 6, 32
@@ -121,8 +121,9 @@ class Overlay:
         widths = nuclei.diameters[shown] * scale / self.device_ratio
         small = widths < _DOT_PX
         centres = (nuclei.centres[shown[small]] - corner) * scale
-        # Under a map they are plain, or their colours would be read as its own.
-        inks = np.full_like(_COLOURS, 60) if self.map else _COLOURS
+        # From far off they are plain under a map, or their colours would be read as its own.
+        far = scan.maps.square_px * scale / self.device_ratio < _CLEAR_SQUARE_PX * 0.6
+        inks = np.full_like(_COLOURS, 60) if self.map and far else _COLOURS
         _draw_dots(pixels, centres, inks[colours[small]], widths[small] * self.device_ratio)
         for bold, step, chosen in (
             (False, 4, ~small & (widths < _BOLD_PX)),
@@ -147,7 +148,8 @@ class Overlay:
             if self.fill and code >= _COUNTED:
                 washed = cv2.fillPoly(pixels.copy(), outlines, colour, shift=_SUBPIXEL_BITS)
                 cv2.addWeighted(washed, 0.3, pixels, 0.7, 0, pixels)
-            cv2.polylines(pixels, outlines, True, colour, thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
+            width = thickness + (bold and code == _SELECTED)
+            cv2.polylines(pixels, outlines, True, colour, width, cv2.LINE_AA, _SUBPIXEL_BITS)
 
     @cached_property
     def _values(self) -> tuple[Floats, float]:

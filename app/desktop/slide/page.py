@@ -5,11 +5,13 @@ from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from ...report.wording import counted
 from ..commands import Commands
-from ..widgets.controls import ProgressBar, button, label
+from ..widgets.controls import ProgressBar, button, label, set_text_or_hide
 from ..widgets.layouts import NO_MARGINS, column, container, row
 from .gallery import GroupGallery
 from .review import Reviewing
 from .view import SlideView
+
+_UNRANKED = "Groups can be accepted only after a whole scan."
 
 
 class SlidePage(QWidget):
@@ -62,11 +64,10 @@ class SlidePage(QWidget):
         self.setFocusProxy(self.gallery if grid else self.view)
         self.gallery.refresh()
         self.show_progress()
-        self.fault.setText(
-            f"{loaded.stopped} Groups can be accepted only after a whole scan, which ranks them. "
-            "You can still frame fields (R)."
-        )
-        self.fault.setVisible(bool(loaded.stopped) and not (scan and scan.complete))
+        stopped = [loaded.stopped.removesuffix(".") + "."] if loaded.stopped else []
+        if stopped and not (scan and scan.complete):
+            stopped += [_UNRANKED] * bool(scan) + ["You can still frame fields (R)."]
+        set_text_or_hide(self.fault, " ".join(stopped + (scan.cautions if scan else [])))
         self.again.setVisible(bool(loaded.stopped))
         for each, command_id in ((self.accept, "group.accept"), (self.reject, "group.reject")):
             each.setVisible(reviewing.can_decide and loaded.progress is None)

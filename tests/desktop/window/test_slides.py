@@ -20,6 +20,7 @@ from xcyt.archive.scans import keep_scan, kept_scan
 from xcyt.case import Category, Details
 from xcyt.errors import InputError
 from xcyt.imaging.slide import Slide
+from xcyt.nuclei.nucleus import CellType
 from xcyt.workflows.scan import scan_slide
 
 LEFT = Qt.MouseButton.LeftButton
@@ -135,7 +136,10 @@ def test_a_dropped_slide_is_scanned_and_its_cancer_comes_first(user, smear):
     assert evidence.isVisible()
     assert evidence.large_groups.text() == str(adequacy.large_groups) != "0"
     assert evidence.single_share.text() == f"{adequacy.single_share:.0%}"
-    assert "% epithelial" in evidence.types[0].text()
+    share = adequacy.by_type[CellType.EPITHELIAL] / len(reviewing.scan.nuclei)
+    shown = evidence.types[CellType.EPITHELIAL][0].text()
+    assert float(shown.strip(">%")) == pytest.approx(100 * share, abs=1)
+    assert not evidence.types[CellType.APOCRINE][1].isVisible()
     press(user, "N")
     assert reviewing.group.region.overlaps(smear.cancer)
     assert parts(user).view.camera.centre == middle(reviewing.group.region)

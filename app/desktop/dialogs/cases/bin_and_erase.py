@@ -102,8 +102,8 @@ class EraseDialog(FormDialog):
 
         effect = (
             f"This destroys {counted(len(own), 'case')}, with every image, signed report and line "
-            "of history. It cannot be undone. Backups, exports and printed reports made earlier "
-            "are outside the archive, and still hold the patient."
+            "of history. It cannot be undone. Slides’ files, and backups, exports and printed "
+            "reports made earlier, are outside the archive, and still hold the patient."
         )
         if archive.home.damaged_copies():
             effect += " The damaged archive that was kept aside cannot be searched, and is deleted."
