@@ -64,6 +64,7 @@ class LaboratoryController(Controller):
             self.use_as_reference,
             when=lambda: workspace.shown and not workspace.case.synthetic,
         )
+        add("laboratory.audit", "A&udit…", self.audit)
         add("laboratory.validation", "&Validation…", self.validate)
         add("laboratory.refit", "Refit the &model…", self.refit)
 
@@ -148,6 +149,11 @@ class LaboratoryController(Controller):
 
         run_dialog(ReferenceDialog(self._archive, self._workspace.case, self._window))
         self._workspace.archive_changed.emit()
+
+    def audit(self) -> None:
+        from ..dialogs.laboratory.audit import show_audit
+
+        show_audit(self._archive, self._window)
 
     def validate(self) -> None:
         from ..dialogs.laboratory.validation import show_validation

@@ -26,6 +26,8 @@ from PySide6.QtWidgets import (
 )
 
 from xcyt.archive.errors import ConnectionLostError
+from xcyt.archive.keys import patient_key
+from xcyt.archive.patients import cases_with_accession
 from xcyt.archive.store import Archive, Status
 from xcyt.archive.worklist import OUTSIDE_BIN, Entry, Order
 from xcyt.errors import XcytError
@@ -218,7 +220,7 @@ class Worklist(QWidget):
         self.setLayout(column(*parts, grow=self.view, spacing=6, margins=NO_MARGINS))
 
         self.search.textChanged.connect(self._ask_anew)
-        self.search.returnPressed.connect(lambda: self._choose(0))
+        self.search.returnPressed.connect(self._open_typed)
         self.filter.currentIndexChanged.connect(self._ask_anew)
         self.order.currentIndexChanged.connect(self._ask_anew)
         self.view.selectionModel().selectionChanged.connect(self._selected)
@@ -311,6 +313,21 @@ class Worklist(QWidget):
     def focus_search(self) -> None:
         self.search.setFocus()
         self.search.selectAll()
+
+    def _open_typed(self) -> None:
+        """Open the case with exactly this accession, whatever the filter, or else the first."""
+        text = self.search.text()
+        first = self.cases.entry(0) if self.cases.ids else None
+        if found := cases_with_accession(self._archive, text):
+            if sum(each.status.in_force for each in found) < 2:
+                self.search.clear()
+            if found[0].case_id != self._open:
+                self.chosen.emit(found[0].case_id)
+        elif first and text.strip() and patient_key(first.accession).startswith(patient_key(text)):
+            # A slide labelled C24-1 must never open C24-10.
+            set_text_or_hide(self.nothing, "No case has exactly this accession.")
+        else:
+            self._choose(0)
 
     def _ask_anew(self) -> None:
         self._place = 0

@@ -22,14 +22,15 @@ MENUS = {
     "&Case": """case.new case.details case.remove_field | case.next case.previous case.search |
         categories case.blind_read | case.sign case.addendum case.amend case.discard_amendment
         case.follow_up case.history |
-        case.assign case.return case.opinions case.export |
+        case.assign case.return case.opinions case.export case.send_result |
         case.bin case.void case.erase""",
     "&Archive": """archive.back_up archive.daily_backup archive.verify archive.restore |
         archive.import_case archive.export_table | archive.bin |
         archive.name archive.people archive.server""",
     "&Laboratory": """laboratory.scale laboratory.choose_profile laboratory.field_profile |
-        laboratory.set_up laboratory.profiles laboratory.add_reference | laboratory.validation
-        laboratory.refit | laboratory.phrases laboratory.letterhead""",
+        laboratory.set_up laboratory.profiles laboratory.add_reference | laboratory.audit
+        laboratory.validation laboratory.refit |
+        laboratory.phrases laboratory.letterhead laboratory.exchange""",
     "&Help": "help.keys help.model_facts help.about",
 }
 SLIDE_MENU = """slide.go_between | group.next group.previous group.accept group.reject
@@ -44,7 +45,7 @@ SUBMENUS = {
     "exports": (
         "&Export",
         """export.outlines export.nuclei export.statistics export.probability_chart
-        export.survival_chart""",
+        export.survival_chart | export.hl7""",
     ),
     "types": (
         "&Cell type",

@@ -22,6 +22,7 @@ from ..commands import Commands
 from ..controllers.backups import BackupController
 from ..controllers.cases import CaseController
 from ..controllers.detection import DetectionController
+from ..controllers.exchange import ExchangeController
 from ..controllers.laboratory import LaboratoryController
 from ..controllers.open_files import FileController
 from ..controllers.outlining import OutliningController
@@ -79,6 +80,7 @@ class Window(QMainWindow):
 
         self.sharing = SharingController(workspace, self, commands)
         self.backups = BackupController(workspace, self, commands)
+        self.exchange = ExchangeController(workspace, self, commands)
         self.reopen = False
         """Whether it closed in order to open on another archive."""
         self.slide: SlideParts | None = None
@@ -118,6 +120,8 @@ class Window(QMainWindow):
         for name, panel in zip(TABS.values(), panels, strict=True):
             self.tabs.addTab(scroll_area(panel), name)
         self.status = StatusBar(workspace)
+        self.status.addPermanentWidget(self.exchange.button)
+        self.exchange.button.hide()
         self.status.addPermanentWidget(self.backups.button)
         self._add_commands()
         self._lay_out()
@@ -164,7 +168,7 @@ class Window(QMainWindow):
         self.workspace.jobs.close()
         if self.slide:
             self.slide.controller.stop()
-        for part in (self.sharing, self.backups, self.worklist, self.camera_folder):
+        for part in (self.sharing, self.backups, self.exchange, self.worklist, self.camera_folder):
             part.stop()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -266,6 +270,8 @@ class Window(QMainWindow):
         commands.starting.connect(commit_typing)
         workspace.jobs.busy_changed.connect(self._go_on_closing, Qt.ConnectionType.QueuedConnection)
         self.sharing.polled.connect(self.worklist.refresh_in_background)
+        self.sharing.polled.connect(self.exchange.look)
+        self.exchange.ambiguous.connect(self.worklist.search.setText)
         self.sharing.backed_up.connect(self.backups.show_last)
         self.cases.print_wanted.connect(self.output.print_at_once)
         workspace.written.connect(commands.refresh)

@@ -161,6 +161,11 @@ def test_a_bad_message_stops_no_other(archive, arrive):
     ]
 
 
+def test_a_bad_order_stops_no_other_in_its_message(archive, arrive):
+    taken, cause = arrive(order() + "ORC|NW\rOBR|2\r")
+    assert (taken, cause[:22]) == ("new draft", "It has no order number")
+
+
 def test_orders_and_what_is_set_aside_survive_a_backup(archive, arrive, tmp_path):
     first = order()
     arrive(first, order("A2", born="x"))

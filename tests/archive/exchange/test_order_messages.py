@@ -18,7 +18,11 @@ OML = "MSH|^~\\&|WARDS||||20240304||OML^{}|1|P|2.5.1\rPID|1||H100||Testpatient^A
 
 def read(data):
     data = data.encode() if isinstance(data, str) else data
-    return [each for message in hl7.messages(data) for each in orders_in(hl7.segments(message))]
+    found = [each for message in hl7.messages(data) for each in orders_in(hl7.segments(message))]
+    for each in found:
+        if isinstance(each, InputError):
+            raise each
+    return found
 
 
 def test_an_order_fills_the_request():
@@ -137,7 +141,7 @@ def test_a_mangled_message_is_read_or_refused_and_never_crashes(data):
 
 
 def test_each_order_of_a_message_keeps_its_own_specimen():
-    left = segment("SPM", f1="1", f2="^S1", f8="^Left breast", f17="20240301")
+    left = segment("SPM", f1="1", f2="S1^WARD", f8="^Left breast", f17="20240301")
     node = segment("SPM", f1="2", f2="^S2", f8="^Axillary lymph node", f9="R")
     first, second = "ORC|NW|P1\rOBR|1|P1\rNTE|1||Firm", "ORC|NW|P2\rOBR|2|P2"
     after = OML.format("O21") + "\r".join([first, left, second, node])

@@ -55,7 +55,7 @@ def read_file(path: Path) -> list[bytes]:
 def receive(
     archive: Archive, messages: list[bytes], source: str, progress: Progress | None = None
 ) -> Received:
-    """Take each order in the messages. One that cannot be taken sets its whole message aside."""
+    """Take each order in the messages. A message with any that cannot be is set aside too."""
     received = Received()
     waiting = {each.id for each in set_aside.listed(archive.database)}
     for done, message in enumerate(messages):
@@ -68,6 +68,9 @@ def receive(
         except InputError as error:
             causes.append(str(error))
         for order in orders:
+            if isinstance(order, InputError):
+                causes.append(str(order))
+                continue
             try:
                 received.taken.append(take(archive, order))
             except InputError as error:

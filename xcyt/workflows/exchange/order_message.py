@@ -40,13 +40,13 @@ class _Group:
     notes: list[Segment] = field(default_factory=list)
 
     def number(self, place: int) -> Value:
-        """The placer's number at 2, or the filler's at 3."""
-        both = (self.obr.value(place), self.orc.value(place))
+        """The placer's number at 2, by ORC if the two differ; or the filler's at 3, by OBR."""
+        both = (self.orc.value(place), self.obr.value(place))[:: 1 if place == 2 else -1]
         return next((each for each in both if part(each)), ())
 
 
-def orders_in(segments: list[Segment]) -> list[Order]:
-    """The orders of one message.
+def orders_in(segments: list[Segment]) -> list[Order | InputError]:
+    """Each order of one message, or why that one cannot be read.
 
     Raises:
         InputError: It is no order, or cannot be understood. The message quotes no patient's detail.
@@ -64,10 +64,13 @@ def orders_in(segments: list[Segment]) -> list[Order]:
         raise InputError(f"it holds {many if groups else 'no order: it has no ORC or OBR segment'}")
     visit = next((each for each in segments if each.name == "PV1"), Segment())
     digest = sha256(repr(segments).encode(errors="replace")).hexdigest()[:32]
-    return [
-        _order(header, patients[0], visit, group, f"{digest}.{place}")
-        for place, group in enumerate(groups)
-    ]
+    found: list[Order | InputError] = []
+    for place, group in enumerate(groups):
+        try:
+            found.append(_order(header, patients[0], visit, group, f"{digest}.{place}"))
+        except InputError as error:
+            found.append(error)
+    return found
 
 
 def patient_ids(segments: Iterable[Segment]) -> list[str]:
@@ -130,7 +133,9 @@ def _order(header: Segment, pid: Segment, pv1: Segment, group: _Group, digest: s
         what = "puts an order on hold" if code in ("HD", "OH") else "has an unknown control code"
         raise InputError(f"it {what} (ORC-1 is {code[:2]})")
     placer, filler = part(group.number(2)), part(group.number(3))
-    numbers = (spm.text(30), group.sac.text(2), filler, spm.text(2, 2), spm.text(2), placer)
+    # Some senders have the name of a system where the laboratory's specimen number should be.
+    specimen = spm.text(2, 2) if re.search(r"\d", spm.text(2, 2)) else spm.text(2)
+    numbers = (spm.text(30), group.sac.text(2), filler, specimen, placer)
     if not (accession := next(filter(None, numbers), "")):
         raise InputError("it has no order number or accession, in ORC, OBR or SPM")
     if max(map(len, (*numbers, _patient_id(pid)))) > LONGEST_NUMBER:
@@ -164,20 +169,21 @@ def _order(header: Segment, pid: Segment, pv1: Segment, group: _Group, digest: s
         placer=placer,
         filler=filler or ("" if placer else accession),
         sent=_sent(header.text(7)),
+        # Each is cut to the components that version 2.5.1 has.
         echo=Echo(
             sender=header.value(3),
             sending_facility=header.value(4),
             receiver=header.value(5),
             receiving_facility=header.value(6),
             processing=header.value(11)[:1],
-            identifiers=tuple(_identifiers(pid)),
-            name=name,
+            identifiers=tuple(each[:10] for each in _identifiers(pid)),
+            name=name[:14],
             patient_class=pv1.value(2)[:1],
-            visit=pv1.value(19),
-            placer=group.number(2),
-            filler=group.number(3),
-            service=obr.value(4),
-            provider=provider,
+            visit=pv1.value(19)[:10],
+            placer=group.number(2)[:4],
+            filler=group.number(3)[:4],
+            service=obr.value(4)[:6],
+            provider=provider[:23],
         ),
     )
 
