@@ -54,8 +54,8 @@ def _risk_chart(audit: Audit) -> str:
             if risk := each.risk.total and (each.risk.count / each.risk.total, *each.risk.interval):
                 marks += [("This audit", -0.17, LIGHT.accent, "o", [100 * v for v in risk])]
             for label, shift, colour, marker, (middle, *ends) in marks:
-                axes.plot(ends, [place + shift] * 2, c=colour, lw=1.4)
-                axes.plot(middle, place + shift, marker, c=colour, ms=5, label=label)
+                axes.plot(ends, [place + shift] * 2, "-", c=colour, lw=1.4)
+                axes.plot(middle, place + shift, marker, c=colour, ms=6.5, label=label)
         axes.set_yticks(range(5), [category.capitalize() for category in audit.categories])
         axes.set_xlabel("Risk of malignancy, %, with its 95% interval")
         axes.grid(axis="x")

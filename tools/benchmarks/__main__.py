@@ -18,6 +18,7 @@ PARTS = {
     "report": "Charts and pages",
     "archive": "The archive",
     "server": "The archive on a server",
+    "exchange": "Orders, results and the audit",
     "files": "Files, slides and batches",
     "models": "Fitting and evaluating",
     "study": "Studies",

@@ -86,12 +86,12 @@ def made_up(count: int, seed: int = 0) -> list[Made]:
     return list(map(make, range(count)))
 
 
-def store(archive: Archive, made: list[Made]) -> None:
+def store(archive: Archive, made: list[Made], seed: int = 0) -> None:
     """Add them as copies of one case that is signed in the usual way, and is then deleted.
 
     Each has the whole of a signed assessment, with a disease-free curve.
     """
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     findings = Findings(confirmed=Confirmation.INVASIVE, tumour_size_cm=2, positive_nodes=1)
     archive.add(pattern := replace(random_case(random, patient_id="-0"), findings=findings))
     model = archive.models.current()

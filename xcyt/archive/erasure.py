@@ -23,7 +23,7 @@ from xcyt.archive.people import require_administrator
 from xcyt.archive.redaction import Text
 from xcyt.archive.store import Archive
 from xcyt.archive.stored import Status
-from xcyt.archive.worklist import Entry
+from xcyt.archive.worklist import Entry, entries
 from xcyt.diagnosis.profile import Profile, Reference
 from xcyt.errors import InputError, XcytError
 from xcyt.progress import Progress
@@ -179,8 +179,7 @@ def _unidentified(db: Transaction, key: str, case_ids: Collection[str]) -> set[s
 
 def _erase(db: Transaction, key: str, case_ids: set[str], chosen: dict[str, bool]) -> None:
     doomed = _own_cases(db, key) | case_ids
-    names = db.column(select(cases.c.patient_name).where(cases.c.id.in_(doomed)))
-    messages = set_aside.about_patient(db, key, names)
+    messages = set_aside.about_patient(db, key, entries(db, doomed))
     db.run(delete(tables.set_aside).where(tables.set_aside.c.id.in_(messages)))
     _delete(db, doomed)
     # Another patient's case may have begun as this one's.

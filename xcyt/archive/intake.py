@@ -18,10 +18,10 @@ from xcyt.archive.keys import name_words, patient_key
 from xcyt.archive.mix_ups import shared_with_another
 from xcyt.archive.order import Filed, Order, Request, filed_orders
 from xcyt.archive.patients import latest_details
+from xcyt.archive.set_aside import named_case
 from xcyt.archive.store import Archive
 from xcyt.archive.stored import Status
 from xcyt.archive.versions import WORKING
-from xcyt.archive.worklist import SHORT_ID
 from xcyt.case import Case, Details
 from xcyt.errors import InputError
 
@@ -100,7 +100,7 @@ def _begin(db: Transaction, images: Images, order: Order) -> tuple[Outcome, str]
         raise InputError("its patient ID belongs here to someone of another name or birth date")
     _check_accession(db, images, details)
     if case_id := _case_of_specimen(db, order):
-        others = filed_orders(db, orders.c.case_id == case_id)
+        others = db.first(select(orders.c.number).filter_by(case_id=case_id).limit(1))
         _file(db, case_id, order)
         if order.request is Request.CANCEL:
             return _cancel(db, case_id), case_id
@@ -129,7 +129,7 @@ def _case_of_specimen(db: Transaction, order: Order) -> str:
     )
     doubt = ""
     for row in db.run(query.order_by(cases.c.number)):
-        held, named = _details(db, row.id), f"case {row.id[:SHORT_ID]}"
+        held, named = _details(db, row.id), named_case(row.id)
         same_id = patient_key(held.patient_id) == patient_key(wanted.patient_id)
         # An imported case has another laboratory's numbers.
         if row.model or _strangers(held, wanted) or (held.patient_id and not same_id):
@@ -150,7 +150,7 @@ def _case_of_specimen(db: Transaction, order: Order) -> str:
 
 def _follow(db: Transaction, images: Images, filed: Filed, order: Order) -> Outcome:
     case_id, before, after = filed.case_id, filed.order, filed.order.then(order)
-    named, status = f"case {case_id[:SHORT_ID]}", status_of(row_of(db, case_id))
+    named, status = named_case(case_id), status_of(row_of(db, case_id))
     if _another_patient(before.details, after.details):
         raise InputError(f"its order number is already that of another patient's {named}")
     if order.request is Request.CANCEL:
@@ -199,7 +199,7 @@ def _follow(db: Transaction, images: Images, filed: Filed, order: Order) -> Outc
 
 def _cancel(db: Transaction, case_id: str) -> Outcome:
     """Bin a draft that holds nobody's work, once its last order has been cancelled."""
-    status, named = status_of(row_of(db, case_id)), f"case {case_id[:SHORT_ID]}"
+    status, named = status_of(row_of(db, case_id)), named_case(case_id)
     wanted = not all(each.cancelled for each in filed_orders(db, orders.c.case_id == case_id))
     if wanted or not status.in_force:
         return Outcome.CANCELLED
@@ -247,7 +247,7 @@ def _file(db: Transaction, case_id: str, order: Order, filed: Filed | None = Non
 def _check_accession(db: Transaction, images: Images, details: Details, case_id: str = "") -> None:
     # The other patient is not named, since erasing her would not reach the name here.
     if found := shared_with_another(db, images, Case(id=case_id, details=details)):
-        named = f"case {found[1].case_id[:SHORT_ID]}"
+        named = named_case(found[1].case_id)
         raise InputError(f"its accession is already that of another patient's {named}")
 
 

@@ -14,6 +14,7 @@ from xcyt.archive.encoding import checked, with_checksum
 from xcyt.archive.errors import parsing
 from xcyt.archive.keys import name_words, patient_key
 from xcyt.archive.people import require_pathologist
+from xcyt.archive.worklist import SHORT_ID, Entry
 from xcyt.errors import InputError
 
 
@@ -25,6 +26,11 @@ class SetAside:
     time: datetime
     source: str
     cause: str
+
+
+def named_case(case_id: str) -> str:
+    """How a cause names the case that stood in a message's way."""
+    return f"case {case_id[:SHORT_ID]}"
 
 
 def identifier(message: bytes) -> str:
@@ -60,6 +66,11 @@ def listed(database: Database) -> list[SetAside]:
     return sorted(found, key=lambda each: (each.time, each.source))
 
 
+def about_case(database: Database, case_id: str) -> list[SetAside]:
+    """Those that would have changed or cancelled a case, or that claim its accession."""
+    return [each for each in listed(database) if named_case(case_id) in each.cause]
+
+
 def message_of(database: Database, key: str) -> bytes:
     with database.reading() as db:
         if (record := db.value(select(set_aside.c.message).filter_by(id=key))) is None:
@@ -73,21 +84,23 @@ def remove(database: Database, keys: Collection[str]) -> None:
         db.run(delete(set_aside).where(set_aside.c.id.in_(keys)))
 
 
-def about_patient(db: Transaction, key: str, names: Iterable[str] = ()) -> list[str]:
+def about_patient(db: Transaction, key: str, hers: Collection[Entry] = ()) -> list[str]:
     """The ids of the messages that have this patient's key.
 
-    One whose identifiers could not be read is searched for the key, and for each of `names`.
+    One whose identifiers could not be read is searched for the key, and for the name on each of
+    her cases, and is hers too if it concerns one of those.
     """
-    wanted = [words for words in map(name_words, names) if words]
+    wanted = [words for words in (name_words(each.patient_name) for each in hers) if words]
     found = []
-    for row in db.run(select(set_aside.c.id, set_aside.c.patient_keys)):
+    for row in db.run(select(*set_aside.c["id", "cause", "patient_keys"])):
         if row.patient_keys:
-            hers = key in row.patient_keys.split()
+            own = key in row.patient_keys.split()
         else:
             data = db.value(select(set_aside.c.message).filter_by(id=row.id)).replace(b"\0", b"")
             text = f"{data.decode(errors='replace')} {data.decode('latin-1')}"
             parts = set(map(patient_key, re.split(r"[|^~&\s]", text)))
             words = name_words(text)
-            hers = (bool(key) and key in parts) or any(name <= words for name in wanted)
-        found += [row.id] * hers
+            own = (bool(key) and key in parts) or any(name <= words for name in wanted)
+            own |= any(named_case(each.case_id) in row.cause for each in hers)
+        found += [row.id] * own
     return found

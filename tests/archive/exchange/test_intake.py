@@ -178,6 +178,9 @@ def test_orders_and_what_is_set_aside_survive_a_backup(archive, arrive, tmp_path
 
 def test_erasure_reaches_orders_and_what_is_set_aside(archive, arrive, traces):
     arrive(order(), order("A2", born="x"), order("A3", patient=""))
+    changing = order(control="XO", history="Testpatient called", sent=LATER).split("\r")
+    retype(archive, history="Typed")
+    assert "entered differently" in arrive("\r".join([changing[0], *changing[3:]]))[0]
     arrive(order("A4", name="Otherpatient", patient="H1000", born="x"))
     undecodable = order("A5", name="Testpatient^Adä", character_set="UNICODE UTF-8")
     inbox.receive(archive, [undecodable.encode("latin-1")], "Testpatient.hl7")
@@ -218,7 +221,7 @@ class TestFolder:
         whole, file = order("C24-123").encode(), folder / "a.hl7"
         file.write_bytes(whole[: whole.index(b"C24-123|") + 5])
         (folder / "b.hl7.tmp").write_bytes(whole)
-        assert not any(look(seconds).taken for seconds in (0, 3, 30))
+        assert not any(look(seconds).taken for seconds in (0, 3, 4))
         file.write_bytes(whole)
         assert not look(40).taken
         assert [each.accession for each in look(3).taken] == ["C24-123"]

@@ -200,7 +200,8 @@ def test_the_record_number_is_preferred_and_part_of_a_birth_date_is_none():
         (order(name="Tëst", character_set="UNICODE UTF-8").encode("latin-1"), "character set"),
         (order(name="Tëst", character_set="KLINGON"), "not known"),
         (order(history="a" * 20_001), "at most 20,000"),
-        (order() + "ORC|NW|1\r" * 1000, "more than 1,000"),
+        (order() + "ORC|NW|1\r" * 100, "more than 100"),
+        (order() + "NTE" + "|" * 100_000, "more than 100,000"),
     ],
     ids=lambda value: value if len(value) < 30 else "",
 )

@@ -9,7 +9,7 @@ import pytest
 from pypdf import PdfReader
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtWidgets import QApplication, QLabel, QMessageBox
 
 from tools.testing.orders import order
 from tools.testing.signed_cases import SIGNERS, made_up, store
@@ -126,6 +126,18 @@ def test_a_bad_order_is_announced_until_it_is_dismissed(user, folders):
     with user.answering(ExchangeDialog, dismiss):
         button.click()
     assert not button.isVisible()
+
+
+def test_the_signer_is_told_that_another_patients_order_claims_the_accession(user):
+    archive = user.workspace.archive
+    taken = receive(archive, [order().encode(), order(patient="H2").encode()], "").taken
+    user.workspace.open(taken[0].case_id)
+
+    def read(dialog):
+        assert any("another patient" in each.text() for each in dialog.findChildren(QLabel))
+
+    with user.answering(SignOffDialog, read):
+        user.press("Ctrl+Return")
 
 
 def test_a_folder_that_has_gone_is_announced(user, tmp_path):

@@ -14,6 +14,7 @@ from xcyt.errors import InputError
 NULL = '""'
 """A field's value that says to delete what was sent before."""
 
+MOST_DELIMITERS = 100_000
 NOT_HL7 = "it is not HL7 v2: it does not begin with MSH and its delimiters"
 
 _CHARACTER_SETS = {
@@ -127,12 +128,14 @@ def messages(data: bytes) -> list[bytes]:
     return whole
 
 
-def seems_whole(data: bytes) -> bool:
-    """Whether a file ends its last segment, and closes any batch or frame that it opens."""
+def is_closed(data: bytes) -> bool:
+    """Whether a file closes any batch or frame that it opens."""
     data, _ = _narrowed(data)
-    return (
-        _frames_close(data) and _batches_close(data) and data.endswith((b"\r", b"\n", _FRAME_END))
-    )
+    return _frames_close(data) and _batches_close(data)
+
+
+def ends_its_line(data: bytes) -> bool:
+    return _narrowed(data)[0].endswith((b"\r", b"\n", _FRAME_END))
 
 
 def segments(message: bytes) -> list[Segment]:
@@ -150,6 +153,8 @@ def segments(message: bytes) -> list[Segment]:
     delimiters = text[4:].partition(bar)[0]
     if not 2 <= len(set(delimiters)) == len(delimiters) <= 5 or re.search(r"[\w\s]", delimiters):
         raise InputError("its delimiters, MSH-2, cannot be read")
+    if sum(map(text.count, f"{bar}{delimiters}\r\n")) > MOST_DELIMITERS:
+        raise InputError(f"it has more than {MOST_DELIMITERS:,} delimiters")
     reader = _Reader(encoding, bar, *delimiters.ljust(4, "\uffff")[:4])
     # A line that does not begin like a segment is the rest of a text that held a line break.
     lines = re.split(rf"[\r\n][ \t]*(?=[A-Z][A-Z0-9]{{2}}(?:{re.escape(bar)}|[\r\n]|\Z))", text)

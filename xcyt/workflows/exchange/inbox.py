@@ -22,8 +22,8 @@ from xcyt.workflows.exchange.order_message import orders_in, patient_ids
 MOST_BYTES = 20_000_000
 QUIET_SECONDS = 2.0
 """How long a file must have stayed the same before it is taken."""
-PATIENT_SECONDS = 60.0
-"""The same, for one that stops in the middle of a line, a frame or a batch."""
+UNENDED_SECONDS, UNCLOSED_SECONDS = 10.0, 60.0
+"""The same, for one that does not end its last line, and for one with an open frame or batch."""
 _IGNORED = re.compile(
     r"^[.~]|\.(tmp|temp|part|partial|filepart|lock|lck|sem)$|^(thumbs\.db|desktop\.ini)$", re.I
 )
@@ -103,13 +103,10 @@ class Inbox:
 
     def __init__(self, folder: Path, clock: Callable[[], float] = time.monotonic) -> None:
         self.folder, self._clock = folder, clock
+        self.unsettled = False
+        """Whether the last look left a file because it may still be growing."""
         self._since: dict[tuple[Path, int, int], float] = {}
         self._refused: dict[tuple[Path, int, int], str] = {}
-
-    @property
-    def unsettled(self) -> bool:
-        """Whether the last look found a file that is too new to take."""
-        return any(self._clock() - since < QUIET_SECONDS for since in self._since.values())
 
     def collect(self, archive: Archive, progress: Progress | None = None) -> Received:
         """Take the files that are finished, oldest first."""
@@ -128,7 +125,7 @@ class Inbox:
 
     def _claim(self) -> Iterator[str]:
         """Rename each finished file of orders. Yields why any other is left as it is."""
-        now = self._clock()
+        now, self.unsettled = self._clock(), False
         paths = (each for each in self.folder.iterdir() if not _IGNORED.search(each.name))
         stamps = [(path, size, written) for written, _, size, path in sorted(_stamped(paths))]
         self._since = {stamp: self._since.get(stamp, now) for stamp in stamps}
@@ -139,12 +136,15 @@ class Inbox:
                 yield self._refused[stamp]
                 continue
             if now - since < QUIET_SECONDS:
+                self.unsettled = True
                 continue
-            # A share's clock may be wrong, so a file's own time only ever shortens the longer wait.
-            overdue = max(now - since, time.time() - written / 1e9) >= PATIENT_SECONDS
+            # A share's clock may be wrong, so a file's own time can shorten only the longer waits.
+            age = max(now - since, time.time() - written / 1e9)
             try:
                 data = _read(path)
-                if not (overdue or hl7.seems_whole(data)):
+                unended = UNENDED_SECONDS * (not hl7.ends_its_line(data))
+                if age < (unended if hl7.is_closed(data) else UNCLOSED_SECONDS):
+                    self.unsettled = True
                     continue
                 # Somebody's own file, in a folder that was chosen by mistake, must not be deleted.
                 if path.suffix.lower() != ".hl7" and not hl7.is_hl7(data):
@@ -156,7 +156,7 @@ class Inbox:
                 self._refused[stamp] = str(error)
                 yield str(error)
             except OSError as error:  # Windows refuses while the sender still has it open.
-                if overdue:
+                if age >= UNENDED_SECONDS:
                     yield one_line(error)
 
 

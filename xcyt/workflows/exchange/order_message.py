@@ -12,7 +12,8 @@ from xcyt.case import Details, Sex, Specimen, check_length
 from xcyt.errors import InputError
 from xcyt.workflows.exchange.hl7 import Segment, moment, part, words
 
-MOST_ORDERS = 1000
+MOST_ORDERS = 100
+_EARLIEST_YEAR = 1850
 LONGEST_NUMBER = 199
 _REQUESTS = {
     code: request
@@ -69,7 +70,8 @@ def orders_in(segments: list[Segment]) -> list[Order | InputError]:
         try:
             found.append(_order(header, patients[0], visit, group, f"{digest}.{place}"))
         except InputError as error:
-            found.append(error)
+            number = part(group.number(3) or group.number(2))[:LONGEST_NUMBER]
+            found.append(InputError(f"order {number}: {error}") if number else error)
     return found
 
 
@@ -202,16 +204,20 @@ def _patient_id(pid: Segment) -> str:
 
 
 def _birth_date(text: str) -> date | None:
-    """A year or a month alone, or a row of zeros, is no date."""
+    """A year or a month alone, or a row of zeros or a system's earliest date, is no date."""
     if re.fullmatch(r"(\d{4}(\d\d)?0*)?", text) and not moment(text):
         return None
     if (born := moment(text)) is None or born.date() > date.today():
         raise InputError("its date of birth, PID-7, is not a date, or is in the future")
-    return born.date()
+    return born.date() if born.year >= _EARLIEST_YEAR else None
 
 
 def _day(*texts: str) -> date | None:
-    return next((found.date() for found in map(moment, texts) if found), None)
+    """The first that has come. An order for a later day gives only an appointment."""
+    days = (found.date() for found in map(moment, texts) if found)
+    return next(
+        (each for each in days if each.year >= _EARLIEST_YEAR and each <= date.today()), None
+    )
 
 
 def _sent(text: str) -> datetime | None:

@@ -233,7 +233,7 @@ def _lines(section: Section, prefix: str) -> Iterator[_Observation]:
 def _pieces(line: str) -> list[str]:
     """The escaped line, cut after spaces where it can be. Joined, the pieces give it back."""
     pieces = [""]
-    for word in re.findall(r"\s*\S+\s*", line):
+    for word in re.findall(r"\S+\s*|\s+", line):
         whole = escape(word)
         for text in [whole] if len(whole) <= LONGEST_VALUE else map(escape, word):
             if len(pieces[-1]) + len(text) > LONGEST_VALUE:

@@ -72,6 +72,7 @@ def exchange(
     from xcyt.archive.errors import ConnectionLostError
     from xcyt.archive.exchange_folders import Folders, load_folders, save_folders
     from xcyt.archive.store import Archive
+    from xcyt.workflows.exchange.inbox import UNENDED_SECONDS
     from xcyt.workflows.exchange.watch import ROUND_SECONDS, Watch
 
     if off and (orders or results or watch):
@@ -90,10 +91,9 @@ def exchange(
         watcher, told = Watch(archive, _draw_pdf), set[str]()
         found = watcher.round()
         told = _print_round(found, told)
-        again = bool(watcher.inbox and watcher.inbox.unsettled)
-        while watch or again:
+        patience = time.monotonic() + UNENDED_SECONDS + ROUND_SECONDS
+        while watch or (watcher.inbox and watcher.inbox.unsettled and time.monotonic() < patience):
             time.sleep(ROUND_SECONDS)
-            again = False
             try:
                 found = watcher.round()
                 told = _print_round(found, told)

@@ -5,6 +5,7 @@ from textwrap import shorten
 
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QLineEdit, QRadioButton, QWidget
 
+from xcyt.archive import set_aside
 from xcyt.archive.history import Action
 from xcyt.archive.store import Archive
 from xcyt.assessment.result import Assessment
@@ -84,7 +85,11 @@ class SignOffDialog(FormDialog):
         self.form.addRow(label(_results(case, assessment)))
         if colleagues := _colleagues(archive, case, proposer):
             self.form.addRow(label(colleagues))
-        for caution in _cautions(case, assessment):
+        disputed = (
+            f"A message from the hospital about this case was set aside. {each.cause}."
+            for each in set_aside.about_case(archive.database, case.id)[-2:]
+        )
+        for caution in (*disputed, *_cautions(case, assessment)):
             self.form.addRow(label(caution, "warning"))
         self.form.addRow(label("Your category (Yokohama system)", "heading"))
         group = QButtonGroup(self)
