@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from xcyt import charts
-    from xcyt.api import analyze, open_field, read_outlines
+    from xcyt.api import analyze, open_field, read_outlines, scan
     from xcyt.errors import InputError, XcytError
     from xcyt.nuclei.detection.detector import detect
     from xcyt.nuclei.measurement.measure import measure
@@ -26,6 +26,7 @@ __all__ = [
     "open_field",
     "read_outlines",
     "refine",
+    "scan",
 ]
 
 _MODULES = {
@@ -38,6 +39,7 @@ _MODULES = {
     "open_field": "api",
     "read_outlines": "api",
     "refine": "nuclei.snake",
+    "scan": "api",
 }
 
 

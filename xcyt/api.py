@@ -1,7 +1,7 @@
 """The Python interface: files and profile names in, the library's own values out."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -13,8 +13,11 @@ from xcyt.imaging.field import Field
 from xcyt.imaging.folder import case_files
 from xcyt.nuclei import formats
 from xcyt.nuclei.nucleus import Nucleus
+from xcyt.progress import Progress
 from xcyt.workflows import analyze as analysis
 from xcyt.workflows.laboratory.profiles import find_profile, profiles_for
+from xcyt.workflows.scan import Scan, scan_slide
+from xcyt.workflows.scan.files import check_output, open_slide, write_scan
 
 
 def open_field(
@@ -37,6 +40,46 @@ def read_outlines(path: str | Path, field: Field | None = None) -> list[Nucleus]
     if imported.note:
         warnings.warn(f"{path}: {imported.note}", PassedOverWarning, stacklevel=2)
     return list(imported.nuclei)
+
+
+def scan(
+    slide: str | Path,
+    *,
+    output: str | Path | None = None,
+    profile: str | None = None,
+    um_per_px: float | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+    so_far: Callable[[Scan], None] | None = None,
+) -> Scan:
+    """Find, type and measure every nucleus of a whole slide, as `xcyt scan` does.
+
+    A `PassedOverWarning` says if part of the file is damaged.
+
+    Args:
+        output: A GeoJSON file to write every outline to.
+        jobs: How many cores to use; by default those that there are, up to six.
+        progress: Is given the steps done and in all; it may raise to cancel.
+        so_far: Is given the results so far, now and then.
+
+    Raises:
+        InputError: The slide is unreadable or unsuitable, or its scale contradicts the profile.
+    """
+    if output:
+        check_output(Path(output))
+    found = scan_slide(
+        open_slide(slide),
+        profile=find_profile(profile),
+        um_per_px=um_per_px,
+        jobs=jobs,
+        progress=progress,
+        so_far=so_far,
+    )
+    if found.unread:
+        warnings.warn(f"{slide}: {found.cautions[0]}", PassedOverWarning, stacklevel=2)
+    if output:
+        write_scan(output, found)
+    return found
 
 
 def analyze(

@@ -12,8 +12,12 @@ from imagecodecs import jpeg8_encode
 
 from tools.build.samples import SAMPLES
 from tools.smear import Debris, Microscope, render
-from xcyt.arrays import Ints, Pixels
+from xcyt.arrays import Floats, Ints, Pixels
 from xcyt.imaging.field import SlideRegion
+from xcyt.nuclei.measurement.features import FEATURES
+from xcyt.nuclei.nucleus import CellType, Exclusion
+from xcyt.workflows.scan import EXCLUSIONS, TYPES, Scan, SlideNuclei
+from xcyt.workflows.scan.nuclei import POINTS
 
 PATCH_PX = 768
 UM_PER_PX = 0.25
@@ -109,6 +113,28 @@ def write_picture_slide(path: Path, pixels: Pixels, um_per_px: float | None) -> 
                 metadata=None,
             )
     return path
+
+
+def placed_scan(
+    centres: Floats, diameters: Floats | float, types: Sequence[CellType] | None = None
+) -> Scan:
+    """The scan of a slide with round, evenly stained nuclei at these places."""
+    count, turns = len(centres), np.arange(POINTS) * 2 * np.pi / POINTS
+    sizes = np.full(count, diameters, np.float32)
+    kinds = types or [CellType.EPITHELIAL] * count
+    left_out = EXCLUSIONS.index(Exclusion.CELL_TYPE)
+    nuclei = SlideNuclei(
+        centres=np.array(centres, float),
+        offsets=(sizes[:, None, None] / 2 * np.c_[np.cos(turns), np.sin(turns)]).astype(np.float16),
+        diameters=sizes,
+        types=np.array([TYPES.index(kind) for kind in kinds], np.uint8),
+        excluded=np.array([0 if kind.may_count else left_out for kind in kinds], np.uint8),
+        confidence=np.ones(count, np.float32),
+        features=np.ones((count, len(FEATURES)), np.float32),
+    )
+    side = int(nuclei.centres.max()) + 500
+    whole = SlideRegion(slide="placed.tif", x=0, y=0, width=side, height=side)
+    return Scan(whole=whole, um_per_px=UM_PER_PX, nuclei=nuclei)
 
 
 def _repeated_tiles(pictures: Pixels, layout: Ints, tile: int, extent: int) -> Iterator[bytes]:

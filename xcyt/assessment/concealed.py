@@ -9,7 +9,8 @@ from xcyt.diagnosis.reasons import Cause, Reason
 _NEUTRAL = (
     *(Cause.NO_PICTURE, Cause.LYMPH_NODE, Cause.NOT_A_SMEAR, Cause.TOO_FEW_NUCLEI),
     *(Cause.MISPLACED_OUTLINES, Cause.NO_SCALE, Cause.NO_PROFILE, Cause.FEW_REFERENCES),
-    *(Cause.STALE_REFERENCES, Cause.OTHER_PREPARATION),
+    *(Cause.STALE_REFERENCES, Cause.OTHER_PREPARATION, Cause.SAMPLED_OTHERWISE),
+    *(Cause.FEW_GROUPS, Cause.GROUPS_SKIPPED),
 )
 """Reasons for no diagnosis that do not depend on how the nuclei look, and so may be shown."""
 

@@ -1,9 +1,10 @@
-"""Assesses a case from its pictures: the fields of each profile apart, and the worse leading."""
+"""Assesses a case's pictures: those of each profile and sampling apart, and the worse leading."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from xcyt.assessment.model import Model, shipped_model
 from xcyt.assessment.prognosis import with_prognosis
 from xcyt.assessment.references import basis_for, prepared_otherwise
 from xcyt.assessment.result import Assessment, FieldScore, NuclearSizes, Units
+from xcyt.assessment.sampling import Sample, as_pictures, is_scanned, sample_of
 from xcyt.assessment.wording import SETTLE_BY_PICTURE, UNDIAGNOSED, explain
 from xcyt.case import Case, OutlinedField, Specimen
 from xcyt.diagnosis.classifier import Call
@@ -36,10 +38,22 @@ from xcyt.statistics.from_nuclei import (
 FEWEST_NUCLEI = 7
 """As in the cohort's thinnest cases."""
 _DRAWS = 128
+_FROM_A_SCAN = ", from a scan"
 _AREA, _WORST_AREA = FEATURES.index("area"), STATISTICS.index("worst_area")
 
 _Counted = dict[OutlinedField, Floats]
 """The fields in which some nuclei count, with those nuclei's (n, 10) features."""
+
+
+class _Part(NamedTuple):
+    """The fields that are pooled: those of one profile that a scan chose, or that a person did."""
+
+    profile: Profile | None
+    scanned: bool
+
+    @property
+    def name(self) -> str | None:
+        return self.profile.name + _FROM_A_SCAN * self.scanned if self.profile else None
 
 
 def assess(case: Case, model: Model | None = None) -> Assessment:
@@ -47,26 +61,32 @@ def assess(case: Case, model: Model | None = None) -> Assessment:
     model = model or shipped_model()
     breast = case.details.specimen is Specimen.BREAST
     inflamed = [
-        Reason(Cause.INFLAMMATORY, {"field": each.field.name or "the picture"})
-        for each in case.fields
-        if breast and mostly_inflammatory(each.nuclei)
+        Reason(Cause.INFLAMMATORY, {"field": _name(picture)})
+        for picture in as_pictures(case.fields)
+        if breast and mostly_inflammatory([n for each in picture for n in each.nuclei])
     ]
     # A field in which no nucleus counts adds nothing, so neither its scale nor its content matters.
-    groups: dict[Profile | None, _Counted] = defaultdict(dict)
+    part_of = _parts_of(case)
+    parts: dict[_Part, _Counted] = defaultdict(dict)
     for each in case.fields:
         if len(features := counted_features([each])):
-            groups[case.profile_of(each)][each] = features
+            parts[part_of[each]][each] = features
     results, draws = {}, {}
-    for profile, counted in (groups or {case.profile: {}}).items():
-        results[profile], draws[profile] = _assessed(
-            case, profile, counted, model, next(iter(inflamed), None)
+    for part, counted in (parts or {_Part(case.profile, False): {}}).items():
+        sample = sample_of(case, [each for each in case.fields if part_of[each] == part])
+        results[part], draws[part] = _assessed(
+            case, part, sample, counted, model, next(iter(inflamed), None)
         )
-    leading = max(results, key=lambda profile: _gravity(results[profile]))
+    leading = max(results, key=lambda part: _gravity(results[part]))
     result = results[leading]
 
     scored = {field.field_id: field for each in results.values() for field in each.fields}
+    scores = [scored.get(each.id) or _field_score(each, 0) for each in case.fields]
+    if len(results) > 1 or any(each.profile for each in case.fields):
+        scores = [replace(s, profile=p.name) for s, p in zip(scores, part_of.values(), strict=True)]
     cautions = [explain(why) for why in inflamed if why != result.why]
-    cautions += [_aside(each) for profile, each in results.items() if breast and profile != leading]
+    cautions += [_aside(each) for part, each in results.items() if breast and part != leading]
+    cautions += [caution for each in results.values() for caution in each.cautions]
     visual = diagnoses.visual_diagnosis(model.visual, case.findings) if breast else None
     types = type_counts(chain.from_iterable(each.nuclei for each in case.fields))
     result = replace(
@@ -75,10 +95,10 @@ def assess(case: Case, model: Model | None = None) -> Assessment:
         diagnosis=diagnoses.adjusted(result.diagnosis, case.findings.pretest_probability),
         visual=visual,
         disagreement=diagnoses.disagreement(result.diagnosis, visual),
-        fields=tuple(scored.get(each.id) or _field_score(case, each, 0) for each in case.fields),
+        fields=tuple(scores),
         by_type={str(kind): count for kind, count in types.items()},
         cautions=tuple(cautions),
-        leading=leading.name if leading and len(results) > 1 else None,
+        leading=leading.name if len(results) > 1 else None,
     )
     if result.units is not Units.COHORT or result.diagnosis is None:
         return with_prognosis(result, case)
@@ -105,20 +125,56 @@ def nucleus_scores(case: Case, assessment: Assessment) -> dict[str, float]:
     return dict(zip(ids, assessment.classifier.score(rows).tolist(), strict=True))
 
 
+def _parts_of(case: Case) -> dict[OutlinedField, _Part]:
+    """With no profile there is nothing to judge by, and so no need to keep any apart."""
+    unjudged = _Part(None, any(map(is_scanned, case.fields)))
+    return {
+        each: _Part(profile, is_scanned(each)) if (profile := case.profile_of(each)) else unjudged
+        for each in case.fields
+    }
+
+
+def _name(picture: Sequence[OutlinedField]) -> str:
+    field = picture[0].field
+    return field.region.slide if field.region and field.region.rank else field.name or "the picture"
+
+
 def _assessed(
-    case: Case, profile: Profile | None, counted: _Counted, model: Model, no_benign: Reason | None
+    case: Case,
+    part: _Part,
+    sample: Sample,
+    counted: _Counted,
+    model: Model,
+    no_benign: Reason | None,
 ) -> tuple[Assessment, Floats]:
-    """The measurements and diagnosis of the fields that share a profile, and any resamplings."""
-    basis = basis_for(list(counted) or case.fields, profile, case.id, model.diagnosis)
+    """The measurements and diagnosis of the fields of one part, and any resamplings."""
+    profile = part.profile
+    pooled = {
+        each: counted[each] for each in (sample.fields if profile else counted) if each in counted
+    }
+    basis = basis_for(list(pooled) or case.fields, profile, case.id, model.diagnosis)
     basis = replace(basis, no_benign=no_benign or basis.no_benign)
-    result = _measured(case, profile, counted, model, basis)
-    if why := _fault(case, counted) or prepared_otherwise(case, profile) or basis.refusal:
+    result = replace(
+        _measured(case, part, pooled, model, basis),
+        fields=tuple(_field_score(each, len(rows)) for each, rows in counted.items()),
+        cautions=(_beyond_sample(len(counted) - len(pooled)),)
+        if len(counted) > len(pooled)
+        else (),
+    )
+    # What is missing from a sample comes before its thinness, but matters only if it can be judged.
+    unfinished = sample.unfinished if basis.classifier else None
+    if (
+        why := unfinished
+        or _fault(case, pooled)
+        or prepared_otherwise(case, profile)
+        or basis.refusal
+    ):
         return replace(result, why=why, withheld=explain(why)), np.empty(0)
 
     # The last row is the whole; before it come the fields that have enough nuclei to be a case.
     alone = [each for each, features in counted.items() if len(features) >= FEWEST_NUCLEI]
     parts = [counted[each] for each in alone] if len(counted) > 1 else []
-    parts.append(np.concatenate(list(counted.values())))
+    parts.append(np.concatenate(list(pooled.values())))
     assert basis.classifier is not None
     draws = [resample(part, _DRAWS) for part in parts]
     sampling_sd = [basis.classifier.score(each).std() for each in draws]
@@ -151,9 +207,7 @@ def _assessed(
     return replace(result, fields=fields, diagnosis=diagnosis), draws[-1]
 
 
-def _measured(
-    case: Case, profile: Profile | None, counted: _Counted, model: Model, basis: Basis
-) -> Assessment:
+def _measured(case: Case, part: _Part, counted: _Counted, model: Model, basis: Basis) -> Assessment:
     """The assessment as far as it goes with no diagnosis."""
     scaled = all(each.field.cohort_px_per_px for each in counted)
     # Without a scale for all, each picture's own pixel is the only unit that they share.
@@ -178,9 +232,9 @@ def _measured(
         prognosis=None,
         visual=None,
         disagreement=None,
-        fields=tuple(_field_score(case, each, len(rows)) for each, rows in counted.items()),
+        fields=(),
         model=model,
-        profile=_title(profile, basis),
+        profile=_title(part, basis),
         profile_classifier=classifier if isinstance(classifier, ProfileClassifier) else None,
         synthetic=case.synthetic,
     )
@@ -216,6 +270,11 @@ def _aside(result: Assessment) -> str:
     return f"The fields under {result.profile} {call} {result.withheld or ''}".strip()
 
 
+def _beyond_sample(groups: int) -> str:
+    further = "One further group is" if groups == 1 else f"{groups} further groups are"
+    return f"The statistics are of the most atypical groups. {further} not pooled with them."
+
+
 def _sizes(counted: _Counted) -> NuclearSizes | None:
     parts = [np.empty(0)]
     for each, features in counted.items():
@@ -233,21 +292,22 @@ def _sizes(counted: _Counted) -> NuclearSizes | None:
     )
 
 
-def _field_score(case: Case, outlined: OutlinedField, nuclei: int) -> FieldScore:
-    field, profile = outlined.field, case.profile_of(outlined)
+def _field_score(outlined: OutlinedField, nuclei: int) -> FieldScore:
+    field = outlined.field
     return FieldScore(
         field_id=outlined.id,
         name=field.name,
         nuclei=nuclei,
         um_per_px=field.um_per_px,
         region=field.region,
-        profile=profile.name if profile and any(each.profile for each in case.fields) else None,
     )
 
 
-def _title(profile: Profile | None, basis: Basis) -> str:
-    if profile is None:
-        return "No profile"
+def _title(part: _Part, basis: Basis) -> str:
+    """Tables tell rows apart by this, so those from a scan are never references for the others."""
+    if part.profile is None:
+        return "No profile" + _FROM_A_SCAN * part.scanned
+    profile = replace(part.profile, name=part.name or "")
     if not (basis.classifier and basis.classifier.source):
         return profile.title
     benign, cancers = len(basis.classifier.benign_scores), len(basis.classifier.malignant_scores)

@@ -7,6 +7,7 @@ from statistics import median
 
 import numpy as np
 
+from xcyt.assessment.sampling import as_pictures, is_scanned
 from xcyt.case import Case, OutlinedField
 from xcyt.diagnosis.checks import of_other_sharpness, unlike_picture
 from xcyt.diagnosis.classifier import Classifier
@@ -28,13 +29,18 @@ from xcyt.nuclei.measurement.protocol import SCORE_SD
 from xcyt.nuclei.nucleus import Source
 from xcyt.statistics.appearance import Appearance, appearance
 
+_FROM_A_SCAN = "scanned"
 DRAWN, DETECTED = "drawn", f"detected {SELECTION_VERSION}"
+SCANNED = f"{_FROM_A_SCAN} {SELECTION_VERSION}"
 """The ways in which a case's nuclei may have been chosen. They give different statistics."""
 _FEWEST_FOR_APPEARANCE = 3
 
 
 def selection_of(fields: Sequence[OutlinedField]) -> str:
-    """How most of the nuclei that count were chosen: `DRAWN`, or by a version of the detector."""
+    """How most of the nuclei that count were chosen: `DRAWN`, or by a version of the detector.
+
+    The groups of a scan are `SCANNED` however they were outlined.
+    """
     versions = Counter(
         nucleus.selection_version if nucleus.source is Source.DETECTED else None
         for each in fields
@@ -42,27 +48,40 @@ def selection_of(fields: Sequence[OutlinedField]) -> str:
         if nucleus.counts
     )
     version = max(versions, key=versions.__getitem__, default=None)
+    if any(map(is_scanned, fields)):
+        return f"{_FROM_A_SCAN} {version or SELECTION_VERSION}"
     return DRAWN if version is None else f"detected {version}"
 
 
 def is_current(reference: Reference) -> bool:
     """Whether it was measured as this version of Xcyt measures."""
-    return reference.selection in (DRAWN, DETECTED)
+    return reference.selection in (DRAWN, DETECTED, SCANNED)
+
+
+def from_a_scan(reference: Reference) -> bool:
+    return reference.selection.startswith(_FROM_A_SCAN)
+
+
+def fingerprints(fields: Sequence[OutlinedField]) -> tuple[str, ...]:
+    """Of each picture, and of each scanned slide, whichever of its groups were taken."""
+    slides = dict.fromkeys(each.slide for each in fields if each.slide and is_scanned(each))
+    return (*(fingerprint(each.field) for each in fields), *slides)
 
 
 def appearances(fields: Sequence[OutlinedField]) -> dict[OutlinedField, Appearance]:
-    """Of each field that has a few nuclei that count."""
-    counted = {each: [nucleus for nucleus in each.nuclei if nucleus.counts] for each in fields}
-    return {
-        each: appearance(each.field, nuclei)
-        for each, nuclei in counted.items()
-        if len(nuclei) >= _FEWEST_FOR_APPEARANCE
-    }
+    """Of each field that has a few nuclei that count. A slide's first group has their median."""
+    found = {}
+    for picture in as_pictures(fields):
+        counted = {each: [nucleus for nucleus in each.nuclei if nucleus.counts] for each in picture}
+        if sum(map(len, counted.values())) >= _FEWEST_FOR_APPEARANCE:
+            looks = [appearance(each.field, nuclei) for each, nuclei in counted.items() if nuclei]
+            found[picture[0]] = Appearance(*np.median(looks, axis=0).tolist())
+    return found
 
 
 def usual_selection(references: Sequence[Reference]) -> str:
     """The way in which most of these references' nuclei were chosen."""
-    return max((DETECTED, DRAWN), key=[each.selection for each in references].count)
+    return max((DETECTED, SCANNED, DRAWN), key=[each.selection for each in references].count)
 
 
 def in_use(references: Sequence[Reference], selection: str) -> tuple[Reference, ...]:
@@ -99,7 +118,12 @@ def basis_for(
         refusal = _other_camera(fields)
         return Basis(refusal=refusal) if refusal else wisconsin_pictures(cohort)
 
-    others = _others(profile.references, fields, case_id)
+    scanned = any(map(is_scanned, fields))
+    everyone = _others(profile.references, fields, case_id)
+    others = [each for each in everyone if from_a_scan(each) == scanned]
+    if not _enough(others) and _enough([each for each in everyone if from_a_scan(each) != scanned]):
+        facts: dict[str, str | int | float] = {"source": profile.name, "scanned": int(scanned)}
+        return Basis(refusal=Reason(Cause.SAMPLED_OTHERWISE, facts))
     own, usual = selection_of(fields), usual_selection(others)
     references = in_use(others, own)
     if own != usual and not _enough(references):
@@ -152,7 +176,7 @@ def _others(
     references: Sequence[Reference], fields: Sequence[OutlinedField], case_id: str
 ) -> list[Reference]:
     """Without the patient whose case this is, even if its picture was opened anew."""
-    pictures = {fingerprint(each.field) for each in fields}
+    pictures = {*fingerprints(fields), *(each.slide for each in fields)}
     own = {
         each.patient
         for each in references
@@ -182,6 +206,8 @@ def _complete(fields: Sequence[OutlinedField], references: Sequence[Reference]) 
 
 def _other_camera(fields: Sequence[OutlinedField]) -> Reason | None:
     for each in fields:
+        if is_scanned(each):
+            return Reason(Cause.SAMPLED_OTHERWISE, {"source": WISCONSIN.name, "scanned": 1})
         if sorted((each.field.width, each.field.height)) != sorted(WISCONSIN_FRAME):
             size = f"{each.field.width}×{each.field.height}"
             return Reason(Cause.OTHER_CAMERA, {"field": each.field.name, "size": size})

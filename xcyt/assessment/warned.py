@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from statistics import median
 
 from xcyt.assessment.result import Assessment
+from xcyt.assessment.sampling import as_pictures
 from xcyt.case import Case, OutlinedField
 from xcyt.diagnosis.classifier import Call
 from xcyt.diagnosis.reasons import Cause, Reason
@@ -26,9 +27,9 @@ def warned_nuclei(case: Case, assessment: Assessment) -> dict[str, list[str]]:
     why = assessment.diagnosis.why if assessment.diagnosis else assessment.why
     warned = set(_behind(why, case, assessment)) if why else set()
     inflamed = assessment.cautions or (why and why.cause is Cause.INFLAMMATORY)
-    for each in case.fields if inflamed else ():
-        if mostly_inflammatory(each.nuclei):
-            warned.update(n for n in each.nuclei if n.cell_type is CellType.INFLAMMATORY)
+    for picture in as_pictures(case.fields) if inflamed else ():
+        if mostly_inflammatory(nuclei := [n for each in picture for n in each.nuclei]):
+            warned.update(n for n in nuclei if n.cell_type is CellType.INFLAMMATORY)
     if not warned:
         return {}
     by_field = {each.id: [n.id for n in each.nuclei if n in warned] for each in case.fields}

@@ -17,6 +17,11 @@ _WORDS = {
     "outlines, or detect its nuclei.",
     Cause.INFLAMMATORY: "Most of the nuclei in {field} look inflammatory. A small-celled cancer or "
     "a lymphoma can look the same, so there is no benign call.",
+    Cause.FEW_GROUPS: "The first groups of any slide look worse than the rest, so {slide} is "
+    "sampled as the references were. Go on down its gallery until {groups} groups are accepted "
+    "and {nuclei} nuclei count. Reject only what is not epithelium.",
+    Cause.GROUPS_SKIPPED: "Some of the most atypical groups of {slide} have been neither accepted "
+    "nor rejected. Decide on each, from the top of its gallery.",
     Cause.NO_SCALE: "The scale of {field} is unknown. Give the size of a pixel in microns, or mark "
     "a few red cells, to see the nuclei's sizes. A probability needs a profile with this "
     "microscope's own confirmed cases.",
@@ -49,6 +54,8 @@ _WORDS = {
     "profile of this preparation, or correct the case's details.",
     Cause.CHOSEN_OTHERWISE: "The references of {source} count {way}, which gives other statistics. "
     "{remedy}",
+    Cause.SAMPLED_OTHERWISE: "The references of {source} are {way}, and the worst groups of a "
+    "whole slide look worse than picked fields of the same smear. {remedy}",
     Cause.UNLIKE_PICTURE: "{field} is unlike the references of {source}: {difference}. Check that "
     "the objective, focus, light and stain are the profile's.",
     Cause.UNLIKE_REFERENCES: "Unlike any reference of {source}: {name} is {value:.3g}, where "
@@ -92,6 +99,7 @@ _DIFFERENCES = {
 
 _NO_BASIS = "The method has not been calibrated on this laboratory’s own confirmed cases."
 _UNLIKE = "The smear is unlike those that the method was calibrated on."
+_UNREVIEWED = "The slide was not sampled in the way that the method was calibrated."
 _FOR_RECIPIENT = {
     Cause.NO_PICTURE: "No picture was analysed.",
     Cause.LYMPH_NODE: _WORDS[Cause.LYMPH_NODE],
@@ -107,6 +115,10 @@ _FOR_RECIPIENT = {
     Cause.OTHER_CAMERA: _UNLIKE,
     Cause.OTHER_PREPARATION: _UNLIKE,
     Cause.CHOSEN_OTHERWISE: "The nuclei were not chosen in the way that the method was calibrated.",
+    Cause.SAMPLED_OTHERWISE: "The fields were not chosen in the way that the method was "
+    "calibrated.",
+    Cause.FEW_GROUPS: _UNREVIEWED,
+    Cause.GROUPS_SKIPPED: _UNREVIEWED,
     Cause.UNLIKE_PICTURE: _UNLIKE,
     Cause.UNLIKE_REFERENCES: _UNLIKE,
     Cause.UNLIKE_COHORT: _UNLIKE,
@@ -155,6 +167,16 @@ def explain(reason: Reason, *, settle: str = "") -> str:
         case Cause.CHOSEN_OTHERWISE:
             facts["way"] = "nuclei chosen by hand, not all that are detected"
             facts["remedy"] = "Outline this case's nuclei in the same way."
+        case Cause.SAMPLED_OTHERWISE if facts["scanned"]:
+            facts["way"] = "fields that a person picked"
+            facts["remedy"] = (
+                "Frame this case's fields by hand instead, or add confirmed slides to the profile."
+            )
+        case Cause.SAMPLED_OTHERWISE:
+            facts["way"] = "the most atypical groups of scanned slides"
+            facts["remedy"] = (
+                "Use only groups from this case's scan, or add confirmed pictures to the profile."
+            )
         case Cause.UNLIKE_PICTURE:
             facts["difference"] = _DIFFERENCES[str(facts["quality"])].format(facts["ratio"])
         case Cause.UNLIKE_REFERENCES | Cause.UNLIKE_COHORT:

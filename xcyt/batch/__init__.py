@@ -147,7 +147,7 @@ def _analyse(entry: CaseFiles, *, settings: Settings) -> list[object] | _Failure
             reports.write(named, assessment, reports.path(entry.name))
     except (XcytError, OSError) as error:
         return _Failure(reason=entry.cause(error))
-    pictures = "; ".join(field.name for field in fields)
+    pictures = "; ".join(each.field.name for each in case.fields)
     return [*case_row(case, assessment), pictures, "; ".join(entry.passed_over)]
 
 

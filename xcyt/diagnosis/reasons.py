@@ -13,6 +13,8 @@ class Cause(StrEnum):
     MISPLACED_OUTLINES = "misplaced_outlines"
     INFLAMMATORY = "inflammatory"
     BLIND_READ = "blind_read"
+    FEW_GROUPS = "few_groups"
+    GROUPS_SKIPPED = "groups_skipped"
     # What there is to judge them by.
     NO_SCALE = "no_scale"
     NO_PROFILE = "no_profile"
@@ -29,6 +31,7 @@ class Cause(StrEnum):
     OTHER_CAMERA = "other_camera"
     OTHER_PREPARATION = "other_preparation"
     CHOSEN_OTHERWISE = "chosen_otherwise"
+    SAMPLED_OTHERWISE = "sampled_otherwise"
     UNLIKE_PICTURE = "unlike_picture"
     UNLIKE_REFERENCES = "unlike_references"
     UNLIKE_COHORT = "unlike_cohort"

@@ -11,6 +11,7 @@ class SlideRegion:
 
     Attributes:
         rank: Of the group that it frames, if a scan chose it; None if a person did.
+        out_of: How many groups that scan ranked.
     """
 
     slide: str
@@ -19,6 +20,7 @@ class SlideRegion:
     width: int
     height: int
     rank: int | None = None
+    out_of: int | None = None
 
     def overlaps(self, other: "SlideRegion") -> bool:
         """Whether the two share pixels of one slide."""

@@ -4,17 +4,22 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from operator import attrgetter, countOf
 
-from xcyt.nuclei.nucleus import CellType, Nucleus, Source
+from xcyt.nuclei.nucleus import CellType, Exclusion, Nucleus, Source
 
 SELECTION_VERSION = 2
-"""Rises whenever the detector's weights or the rules for counting change. Statistics of nuclei
-that were chosen under different versions are not comparable. Release 0.1.0's is 1."""
+"""Rises whenever the detector's weights, the rules for counting or a scan's ranking change.
+Statistics of nuclei that were chosen under different versions are not comparable. Release 0.1.0's
+is 1."""
 _TYPE = attrgetter("cell_type")
 
 
 def type_counts(nuclei: Iterable[Nucleus]) -> dict[CellType, int]:
-    """How many there are of each type that was seen, counted or not, in `CellType`'s order."""
-    counts = Counter(map(_TYPE, nuclei))
+    """How many there are of each type that was seen, counted or not, in `CellType`'s order.
+
+    Those that only show in the frame of a slide's group are not the field's own.
+    """
+    other_group = Exclusion.OTHER_GROUP
+    counts = Counter([each.cell_type for each in nuclei if each.excluded is not other_group])
     return {cell_type: counts[cell_type] for cell_type in CellType if counts[cell_type]}
 
 

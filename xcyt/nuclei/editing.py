@@ -183,6 +183,8 @@ def awaits_detection(nuclei: Sequence[Nucleus], deleted: Sequence[Outline]) -> b
 def _gives_way(nucleus: Nucleus, region: tuple[int, int, int, int] | None) -> bool:
     if nucleus.source is not Source.DETECTED or nucleus.edited:
         return False
+    if nucleus.excluded is Exclusion.OTHER_GROUP:  # Or the field would take in its neighbours.
+        return False
     if region is None:
         return True
     left, top, width, height = region

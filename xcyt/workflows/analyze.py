@@ -26,8 +26,7 @@ from xcyt.nuclei.repeats import CountedNuclei, without_repeats
 from xcyt.nuclei.snake import refine
 from xcyt.progress import Progress
 from xcyt.statistics.labels import yes_or_no
-from xcyt.workflows.scan import Group, Scan, group_field
-from xcyt.workflows.slide_fields import suggest_fields
+from xcyt.workflows.scan import Group, SampledField, Scan, group_field, sample_fields, scan_slide
 
 Outlines = Sequence[Nucleus | ArrayLike]
 _NO_FINDINGS = Findings()
@@ -72,7 +71,7 @@ def stated_specimen(words: str) -> Specimen:
 
 
 def analyze(
-    fields: Sequence[Field],
+    fields: Sequence[Field | SampledField],
     outlines: Sequence[Outlines | None] | None = None,
     *,
     profile: Profile | Sequence[Profile | None] | None = None,
@@ -91,7 +90,7 @@ def analyze(
 
 
 def outlined_case(
-    fields: Sequence[Field],
+    fields: Sequence[Field | SampledField],
     outlines: Sequence[Outlines | None] | None = None,
     *,
     profile: Profile | Sequence[Profile | None] | None = None,
@@ -100,6 +99,7 @@ def outlined_case(
     """Outline and measure the fields of one case.
 
     Args:
+        fields: One that a scan chose brings its nuclei, and its slide, with it.
         outlines: For each field, its rough outlines; where there are none, nuclei are detected.
         profile: One for all the fields, or one for each. None leaves only their own microns.
         as_drawn: Leaves given outlines as they are. The measuring protocol runs either way.
@@ -113,11 +113,26 @@ def outlined_case(
     case = Case(profile=next(iter(profiles), None))
     earlier: list[CountedNuclei] = []
     for field, given, own in zip(fields, outlines or [None] * len(fields), profiles, strict=False):
+        if isinstance(field, SampledField):
+            if given is not None:
+                raise InputError(f"{field.slide.name}: a scan finds its own outlines")
+            case = _with_sampled(case, field, own)
+            continue
         field = calibrated(field, own or _profile_with(case, field))
         nuclei = counted_once(_nuclei(field, given, as_drawn=as_drawn))
         case = with_field(case, field, without_repeats(field, nuclei, earlier), own)
         earlier.append(CountedNuclei(field, case.fields[-1].nuclei))
     return case
+
+
+def _with_sampled(case: Case, sampled: SampledField, own: Profile | None) -> Case:
+    slide = sampled.slide
+    if slide not in case.slides:
+        if twin := next((each for each in case.slides if each.key == slide.key), None):
+            raise InputError(f"{slide.path} is the same slide as {twin.path}")
+        case = replace(case, slides=(*case.slides, slide))
+    case = with_field(case, sampled.field, sampled.nuclei, own)
+    return case.with_outlined(replace(case.fields[-1], slide=slide.key))
 
 
 def with_field(
@@ -264,18 +279,22 @@ def open_fields(
     profile: Profile | None = None,
     um_per_px: float | None = None,
     progress: Progress | None = None,
-) -> list[Field]:
-    """Every scene of each file as a field, and a slide's suggested fields.
+) -> list[Field | SampledField]:
+    """Every scene of each file as a field, and the sample of each slide's scan.
 
     `imaging.folder.case_files` says which of a case's files to give. `progress` follows the scan
     of each slide.
     """
-    fields: list[Field] = []
+    fields: list[Field | SampledField] = []
     for path in paths:
         slide = Slide(path) if is_slide(path) else None
         if slide and max(slide.width, slide.height) > _ONE_FIELD_PX:
-            found = suggest_fields(slide, profile=profile, um_per_px=um_per_px, progress=progress)
-            fields += (each.field for each in found)
+            scan = scan_slide(slide, profile=profile, um_per_px=um_per_px, progress=progress)
+            fields += (
+                replace(each, field=calibrated(each.field, profile, um_per_px=um_per_px))
+                for each in sample_fields(slide, scan)
+            )
         else:
-            fields += read_fields(path, bit_depth=profile.bit_depth if profile else None)
-    return [calibrated(field, profile, um_per_px=um_per_px) for field in fields]
+            read = read_fields(path, bit_depth=profile.bit_depth if profile else None)
+            fields += (calibrated(field, profile, um_per_px=um_per_px) for field in read)
+    return fields

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from xcyt.diagnosis.profile import Profile
     from xcyt.imaging.field import Field
     from xcyt.nuclei.nucleus import Nucleus
+    from xcyt.workflows.scan import SampledField
 
 app = typer.Typer()
 _RECEPTOR = "positive|negative"
@@ -157,16 +158,16 @@ def analyze(
 
 def _open(
     image: Path, outlines: Path | None, profile: Profile | None, um_per_px: float | None
-) -> list[tuple[Field, tuple[Nucleus, ...] | None]]:
-    """Calibrated fields with their nuclei. A slide's lie round its outlines, or are suggested."""
+) -> list[tuple[Field | SampledField, tuple[Nucleus, ...] | None]]:
+    """Calibrated fields with their nuclei. A slide's lie round its outlines, or are its scan's."""
     from xcyt.diagnosis.profile import calibrated
     from xcyt.imaging.slide import Slide, is_slide
     from xcyt.workflows.analyze import open_field, open_fields
 
     if outlines is None:
         with progress_bar("Scanning the slide") if is_slide(image) else nullcontext() as progress:
-            fields = open_fields([image], profile=profile, um_per_px=um_per_px, progress=progress)
-        return [(field, None) for field in fields]
+            opened = open_fields([image], profile=profile, um_per_px=um_per_px, progress=progress)
+        return [(field, None) for field in opened]
 
     from xcyt.nuclei.formats import read_outlines
     from xcyt.nuclei.formats.slide import read_slide_outlines

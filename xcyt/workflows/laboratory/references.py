@@ -18,6 +18,8 @@ from xcyt.assessment import FEWEST_NUCLEI
 from xcyt.assessment.references import (
     appearances,
     basis_of,
+    fingerprints,
+    from_a_scan,
     in_use,
     is_current,
     prepared_otherwise,
@@ -25,6 +27,7 @@ from xcyt.assessment.references import (
     unlike_field,
     usual_selection,
 )
+from xcyt.assessment.sampling import is_scanned, sample_of
 from xcyt.assessment.wording import explain
 from xcyt.case import Case, Details, OutlinedField, Specimen
 from xcyt.diagnosis.profile import (
@@ -32,7 +35,6 @@ from xcyt.diagnosis.profile import (
     Profile,
     Reference,
     contradiction,
-    fingerprint,
     nominal_scale,
     own_scale,
 )
@@ -231,6 +233,10 @@ def _reference(
         raise InputError("A lymph node cannot be a reference for aspirates of the breast")
     if why := prepared_otherwise(case, profile):
         raise InputError(explain(why).removesuffix("."))
+    sample = sample_of(case, fields)
+    if sample.unfinished:
+        raise InputError(explain(sample.unfinished).removesuffix("."))
+    fields = sample.fields
     for outlined in fields:
         if cause := contradiction(outlined.field, profile):
             raise InputError(f"{outlined.field.name}: {cause}")
@@ -250,7 +256,7 @@ def _reference(
     *statistics, largest_area = (float(f"{value:.5g}") for value in case_values(features))
     return Reference(
         case_id=case.id,
-        fingerprints=tuple(fingerprint(each.field) for each in fields),
+        fingerprints=fingerprints(fields),
         nuclei=len(features),
         statistics=tuple(statistics),
         largest_area=largest_area,
@@ -293,7 +299,10 @@ def _joined(profile: Profile, reference: Reference) -> Profile:
 
 
 def _fields_for(case: Case, profile: Profile) -> list[OutlinedField]:
-    """The fields that are under this profile, or under none."""
+    """The fields that are under this profile, or under none.
+
+    Of a case with both a scan's groups and picked fields, the kind that most references have.
+    """
     names = {
         each: own.name if (own := case.profile_of(each)) else profile.name for each in case.fields
     }
@@ -301,7 +310,8 @@ def _fields_for(case: Case, profile: Profile) -> list[OutlinedField]:
     if names and not fields and not case.synthetic:
         other = next(iter(names.values()))
         raise InputError(f"The case is from the microscope of another profile, {other}")
-    return fields
+    scanned = 2 * sum(map(from_a_scan, profile.references)) >= len(profile.references)
+    return [each for each in fields if is_scanned(each) == scanned] or fields
 
 
 def _detected_anew(archive: Archive, stored: StoredCase) -> Case:

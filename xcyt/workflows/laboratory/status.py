@@ -4,7 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xcyt.assessment.references import basis_of, in_use, is_current, usual_selection
+from xcyt.assessment.references import (
+    SCANNED,
+    basis_of,
+    from_a_scan,
+    in_use,
+    is_current,
+    usual_selection,
+)
 from xcyt.assessment.wording import explain
 from xcyt.diagnosis.classifier import Call, Classifier
 from xcyt.diagnosis.diagnose import held_out_calls
@@ -108,6 +115,9 @@ def _status(
         return ReferenceStatus(
             reference=reference, verdict=verdict, troubled=_wrong(reference, call)
         )
+    if is_current(reference) and from_a_scan(reference) != (selection == SCANNED):
+        kind = "scanned slides" if from_a_scan(reference) else "picked fields"
+        return ReferenceStatus(reference=reference, verdict=f"Only for {kind}", troubled=False)
     if not is_current(reference):
         why = "It was measured by an earlier version"
     elif reference.selection != selection:

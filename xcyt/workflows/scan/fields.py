@@ -1,17 +1,44 @@
-"""Cuts a group out of its slide as a field."""
+"""Cuts groups out of their slide as fields."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from xcyt.case import OutlinedField
+from xcyt.assessment.sampling import sample_length
+from xcyt.case import CaseSlide, OutlinedField
+from xcyt.errors import InputError
 from xcyt.imaging.field import Field, SlideRegion
 from xcyt.imaging.slide import Slide
 from xcyt.nuclei.nucleus import Exclusion, Nucleus, Outline
 from xcyt.nuclei.overlap import same_nucleus
 from xcyt.workflows.scan.groups import Group
 from xcyt.workflows.scan.result import Scan
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SampledField:
+    """A `group_field` that no person has reviewed, and the slide that it is from."""
+
+    field: Field
+    nuclei: list[Nucleus]
+    slide: CaseSlide
+
+
+def sample_fields(slide: Slide, scan: Scan) -> list[SampledField]:
+    """The fields that a clinician would have on accepting the groups in their order.
+
+    Raises:
+        InputError: The slide has no group, or is damaged: a cancer may have lain there.
+    """
+    if scan.unread:
+        raise InputError(f"{slide.path}: {scan.cautions[0].removesuffix('.')}")
+    if not scan.groups:
+        raise InputError(f"{slide.path}: it has no epithelial nucleus that can be measured")
+    linked = CaseSlide(key=slide.key, name=slide.name, path=str(slide.path.absolute()))
+    groups = scan.groups[: sample_length(group.counted for group in scan.groups)]
+    cut = (group_field(slide, scan, group) for group in groups)
+    return [SampledField(field=field, nuclei=nuclei, slide=linked) for field, nuclei in cut]
 
 
 def group_field(
@@ -21,7 +48,7 @@ def group_field(
 
     Only the group's own count, and of those none that counts in one of the `others`.
     """
-    region = replace(group.region, slide=slide.name, rank=group.rank)
+    region = replace(group.region, slide=slide.name, rank=group.rank, out_of=len(scan.groups))
     field = slide.field(region)
     shown = scan.nuclei.inside(region)
     outlines = scan.nuclei.outlines(shown) - (region.x, region.y)
@@ -32,9 +59,8 @@ def group_field(
         for each in scan.nuclei.as_nuclei(shown[own | whole])
     ]
     taken = same_nucleus([each.outline for each in nuclei], _counted(others, region))[0]
-    reasons: dict[int, Exclusion] = dict.fromkeys(
-        np.flatnonzero(~own[own | whole]).tolist(), Exclusion.OTHER_GROUP
-    ) | dict.fromkeys(taken.tolist(), Exclusion.REPEATED)
+    reasons = dict.fromkeys(taken.tolist(), Exclusion.REPEATED)
+    reasons |= dict.fromkeys(np.flatnonzero(~own[own | whole]).tolist(), Exclusion.OTHER_GROUP)
     return field, [
         replace(each, excluded=reasons[at]) if at in reasons else each
         for at, each in enumerate(nuclei)

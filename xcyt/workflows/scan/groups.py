@@ -45,7 +45,7 @@ class Group:
 
 
 class Groups(Sequence[Group]):
-    """The groups in which a nucleus counts, most atypical first. Each is made when asked for.
+    """The groups that can be judged, most atypical first. Each is made when asked for.
 
     Attributes:
         ranks: For each nucleus of the scan, the rank of its group; 0 if it is in none.
@@ -61,7 +61,7 @@ class Groups(Sequence[Group]):
         labels = _divided(clusters[members], nuclei.centres[members], _WIDEST * self._usual_px)
         count = int(labels.max(initial=-1)) + 1
         scores = group_atypia(atypia[members], labels, count)
-        usable = np.flatnonzero(np.bincount(labels, nuclei.counted[members], count))
+        usable = np.flatnonzero(np.isfinite(scores))
         ranked = usable[np.argsort(-scores[usable], kind="stable")]
         self.scores = scores[ranked]
         rank_of = np.zeros(count, np.intp)

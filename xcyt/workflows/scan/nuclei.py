@@ -12,6 +12,7 @@ from xcyt.arrays import Bools, Floats, Floats32, Ints
 from xcyt.imaging.field import SlideRegion
 from xcyt.nuclei import geometry
 from xcyt.nuclei.composition import SELECTION_VERSION
+from xcyt.nuclei.detection.detector import LEAST_CONFIDENCE
 from xcyt.nuclei.measurement.features import FEATURES
 from xcyt.nuclei.nucleus import CellType, Exclusion, Nucleus, Source
 
@@ -92,9 +93,14 @@ class SlideNuclei:
         return np.asarray(self.excluded == 0)
 
     @cached_property
+    def doubtful(self) -> Bools:
+        """Whether each is one that `detect` might as well have missed. None of these counts."""
+        return self.confidence < LEAST_CONFIDENCE
+
+    @cached_property
     def epithelial(self) -> Bools:
-        """Whether each is epithelial or may be."""
-        return _MAY_COUNT[self.types]
+        """Whether each is epithelial or may be, and is not doubtful."""
+        return np.asarray(_MAY_COUNT[self.types] & ~self.doubtful)
 
     def outlines(self, chosen: Chosen = slice(None)) -> Floats:
         """(m, `POINTS`, 2) x, y on the slide."""

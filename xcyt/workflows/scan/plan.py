@@ -127,14 +127,17 @@ def _power_of_two(most: float) -> int:
 def _glances(slide: Slide, stain: Floats32, scale: Field) -> list[SlideRegion]:
     """Places that lie apart, the most finely stained first."""
     side = _GLANCE_PX / min(scale.cohort_px_per_px or 1, 1)
-    shape = np.minimum(np.ceil(np.array([slide.width, slide.height]) / side), 48).astype(int)
-    shares = cv2.resize(stain, shape.tolist(), interpolation=cv2.INTER_AREA)
-    rows, columns = np.unravel_index(np.argsort(-shares, None, "stable"), shares.shape)
-    middles = (np.c_[columns, rows] + 0.5) / shape * (slide.width, slide.height)
-    return [
-        slide.region(x - side / 2, y - side / 2, side, side)
-        for x, y in middles[:_MOST_GLANCES].tolist()
-    ]
+    step = max(slide.width, slide.height) / max(stain.shape)
+    span = max(round(side / step), 1)
+    apart = max(span, max(stain.shape) // _MOST_GLANCES)
+    shares = cv2.blur(stain, (span, span), borderType=cv2.BORDER_CONSTANT)
+    glances: list[SlideRegion] = []
+    while len(glances) < _MOST_GLANCES and shares.max() > 0.5 / span**2:
+        y, x = divmod(int(shares.argmax()), shares.shape[1])
+        shares[max(y - apart, 0) : y + apart, max(x - apart, 0) : x + apart] = 0
+        left, top = ((at + 0.5) * step - side / 2 for at in (x, y))
+        glances.append(slide.region(left, top, side, side))
+    return glances
 
 
 def _views(slide: Slide, overview: Pixels, glances: list[SlideRegion]) -> Iterator[Pixels]:

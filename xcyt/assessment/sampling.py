@@ -1,0 +1,76 @@
+"""The one way in which a scanned slide is sampled, whether it is a case or a reference.
+
+The worst groups of a slide look worse than fields that a person picks, and the fewer of them are
+taken the worse they look. So fields from a scan are judged apart from all others, only by
+references from scans, and both on the same sample: the first groups that were not rejected.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from xcyt.case import Case, OutlinedField
+from xcyt.diagnosis.reasons import Cause, Reason
+
+SAMPLE_GROUPS = 6
+SAMPLE_NUCLEI = 30
+"""Where the first groups are small, the sample goes on until so many nuclei count."""
+MOST_SAMPLE_GROUPS = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sample:
+    """The fields whose nuclei are pooled, and the reason that they are not yet a whole sample."""
+
+    fields: list[OutlinedField]
+    unfinished: Reason | None = None
+
+
+def is_scanned(outlined: OutlinedField) -> bool:
+    """Whether a scan's ranking chose the field."""
+    return bool(outlined.field.region and outlined.field.region.rank)
+
+
+def sample_length(counted: Iterable[int]) -> int | None:
+    """How many groups make a sample, given the nuclei that count in each; None if more do."""
+    for groups, nuclei in enumerate(accumulate(counted), start=1):
+        if groups >= MOST_SAMPLE_GROUPS or (groups >= SAMPLE_GROUPS and nuclei >= SAMPLE_NUCLEI):
+            return groups
+    return None
+
+
+def sample_of(case: Case, fields: Sequence[OutlinedField]) -> Sample:
+    """Of some of a case's fields: all that a person picked, and the sample of each slide."""
+    taken = {each for each in fields if not is_scanned(each)}
+    unfinished = None
+    for accepted in by_slide(fields):
+        regions = [each.field.region for each in accepted if each.field.region]
+        length = sample_length(sum(n.counts for n in each.nuclei) for each in accepted)
+        taken.update(accepted[:length])
+        last = regions[:length][-1]
+        rejected = sum(len(each.rejected) for each in case.slides if each.key == accepted[0].slide)
+        # An unfinished sample will do only if the slide has no more groups.
+        to_review = (last.rank if length else last.out_of) or 0
+        if len(regions[:length]) + rejected < to_review:
+            cause = Cause.GROUPS_SKIPPED if length else Cause.FEW_GROUPS
+            unfinished = unfinished or Reason(
+                cause, {"slide": last.slide, "groups": SAMPLE_GROUPS, "nuclei": SAMPLE_NUCLEI}
+            )
+    return Sample(fields=[each for each in fields if each in taken], unfinished=unfinished)
+
+
+def by_slide(fields: Iterable[OutlinedField]) -> list[list[OutlinedField]]:
+    """The fields that a scan chose, slide by slide, most atypical first."""
+    slides: defaultdict[object, list[tuple[int, OutlinedField]]] = defaultdict(list)
+    for each in fields:
+        if (region := each.field.region) and region.rank:
+            slides[each.slide or region.slide].append((region.rank, each))
+    return [
+        [each for _, each in sorted(ranked, key=lambda pair: pair[0])] for ranked in slides.values()
+    ]
+
+
+def as_pictures(fields: Sequence[OutlinedField]) -> list[list[OutlinedField]]:
+    """Each picked field alone, and each slide's groups together: one is too small to go by."""
+    return [[each] for each in fields if not is_scanned(each)] + by_slide(fields)
