@@ -38,7 +38,12 @@ def history(table):
 
 
 @pytest.mark.parametrize(
-    "dates", [("2002-05", "2004/05/01", "2004-05-01 09:30"), (2002, 2004, 2004)]
+    "dates",
+    [
+        ("2002-05", "2004/05/01", "2004-05-01 09:30"),
+        (2002, 2004, 2004),
+        ("1 May 2002", "25/5/2004", "May 25, 2004"),
+    ],
 )
 def test_aggregates_are_the_source_s_and_never_look_ahead(dates, history):
     cases = history(dates)
@@ -128,6 +133,20 @@ def test_a_rule_that_fails_on_the_tuning_set_is_not_kept(tmp_path, generator):
     assert rule not in learned(
         cases.positive[tuning] & ~rule.covers(cases.features, related)[tuning]
     )
+
+
+@pytest.mark.usefixtures("quick")
+def test_the_order_of_the_columns_changes_nothing(tmp_path):
+    path, turned = tmp_path / "findings.csv", tmp_path / "turned.csv"
+    write_findings(path, patients=40, planted=True)
+    lines = path.read_text("utf-8-sig").splitlines()
+    turned.write_text("\n".join(",".join(line.split(",")[::-1]) for line in lines))
+    (tmp_path / "arcs.csv").write_text("parent,child\ndiagnosis,size\nsize,shape\ndiagnosis,shape")
+    one, other = (
+        learn_views(cases, given=read_network(tmp_path / "arcs.csv", cases))
+        for cases in (read_cases([each], COLUMNS) for each in (path, turned))
+    )
+    assert (one.levels, one.tree, one.rules) == (other.levels, other.tree, other.rules)
 
 
 def test_it_needs_to_know_the_patients(table):

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -15,6 +14,7 @@ from xcyt.archive.keys import patient_key
 from xcyt.arrays import Bools, Floats, Ints
 from xcyt.errors import InputError
 from xcyt.statistics.from_table import find_columns
+from xcyt.tables.dates import parse_date
 from xcyt.tables.reading import Table, is_missing, plain_word, read_table
 
 Key = tuple[str, ...]
@@ -76,17 +76,20 @@ class Sheet:
         return values
 
     def times(self, name: str) -> Floats:
-        """A column of dates with the year first, or of numbers, as numbers in the same order."""
+        """A column of dates, or of numbers, as numbers in the same order."""
         cells = self.texts(name)
         if not np.isnan(self.table.numbers(self.find(name))).any():
             return self.numbers(name)
         days = np.full(len(cells), np.nan)
         for row, cell in enumerate(cells):
-            if date := _YEAR_FIRST.match(cell):
-                with suppress(ValueError):
-                    days[row] = np.datetime64(re.sub("[/.]", "-", date[0]), "D").astype(float)
-            if np.isnan(days[row]):
-                raise self.error(f'{name} is "{cell[:40]}"; write dates as 2024-03-31', row)
+            try:
+                stamp = _YEAR_FIRST.match(cell)
+                date = re.sub("[/.]", "-", stamp[0]) if stamp else parse_date(cell).isoformat()
+                days[row] = np.datetime64(date, "D").astype(float)
+            except (InputError, ValueError) as error:
+                raise self.error(
+                    f'{name} is "{cell[:40]}"; write dates as 2024-03-31', row
+                ) from error
         return days
 
     def take(self, kept: Bools) -> "Sheet":

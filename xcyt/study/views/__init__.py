@@ -1,14 +1,15 @@
 """Four levels of learning from related findings, each tested on the same held-out patients."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import starmap
 
 import numpy as np
 
 from xcyt.arrays import Bools, Floats, Ints
 from xcyt.progress import Progress
-from xcyt.study.bayesian_network import Network, Structure, naive
+from xcyt.study.bayesian_network import LABEL, Network, Structure, naive
 from xcyt.study.inputs.features import Features
+from xcyt.study.inputs.joined_tables import normalised
 from xcyt.study.inputs.labelled_rows import Cases, Source, patient_folds
 from xcyt.study.performance import (
     Interval,
@@ -88,6 +89,7 @@ def learn_views(
     progress: Progress | None = None,
 ) -> Views:
     """Cross-validate the four levels. The `given` network is naive Bayes by default."""
+    cases, given = _in_order_of_name(cases, given)
     features, positive = cases.features, cases.positive
     count = len(features.names)
     if count > MOST_FEATURES:
@@ -132,6 +134,16 @@ def learn_views(
         aggregates=extended.names[count:],
         rules=tuple(starmap(view, _rules(cases, extended, related, everyone, seed).items())),
     )
+
+
+def _in_order_of_name(cases: Cases, given: Structure | None) -> tuple[Cases, Structure | None]:
+    """TAN's root and the search for rules go by the features' order, which a table must not set."""
+    names = cases.features.names
+    order = sorted(range(len(names)), key=lambda column: normalised(names[column]))
+    moved = {LABEL: LABEL} | {old: new for new, old in enumerate(order)}
+    given = given and {moved[at]: tuple(map(moved.__getitem__, of)) for at, of in given.items()}
+    everyone = np.arange(len(cases.positive))
+    return replace(cases, features=cases.features.take(everyone, order)), given
 
 
 def _score_alone(cases: Cases) -> dict[str, Floats]:
