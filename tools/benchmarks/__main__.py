@@ -11,6 +11,7 @@ import sys
 
 PARTS = {
     "window": "The window",
+    "slide_window": "A whole slide in the window",
     "measure": "Outlining and measuring",
     "detect": "Finding nuclei",
     "assessment": "Assessing, `analyze` and `predict`",
@@ -19,7 +20,7 @@ PARTS = {
     "archive": "The archive",
     "server": "The archive on a server",
     "exchange": "Orders, results and the audit",
-    "files": "Files, slides and batches",
+    "files": "Files and batches",
     "models": "Fitting and evaluating",
     "study": "Studies",
 }
