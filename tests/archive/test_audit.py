@@ -3,6 +3,8 @@
 import json
 from dataclasses import replace
 from datetime import date
+from pathlib import Path
+from shutil import copytree
 
 import numpy as np
 import pandas as pd
@@ -197,3 +199,15 @@ def test_the_command_prints_the_same_figures_as_text_json_and_a_page(cli, tmp_pa
     assert "Testpatient" not in text + page + str(found)
     assert "YYYY-MM-DD" in cli("cases", "audit", "--to", "3/4/2024").err
     assert "before it begins" in cli("cases", "audit", "--from=2024-02-01", "--to=2024-01-01").err
+
+
+def test_a_report_that_release_0_1_0_signed_is_audited_with_its_call(home):
+    copytree(Path(__file__).parent / "formats" / "1" / "home", home)
+    with Archive() as archive:
+        reports = signed_reports(archive)
+        first = [archive.signed_version(each.case_id, 1)[1] for each in reports]
+    assert any(each.call for each in reports)
+    assert [(each.category, each.call) for each in reports] == [
+        (each.category, each.assessment.diagnosis and each.assessment.diagnosis.call)
+        for each in first
+    ]

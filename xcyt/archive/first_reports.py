@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from pydantic_core import from_json
-from sqlalchemy import func, select
+from sqlalchemy import case, func, select
 
 from xcyt.archive import outbox
 from xcyt.archive.case_record import Content
@@ -53,9 +53,10 @@ def first_reports(db: Transaction) -> Iterator[FirstReport]:
         .group_by(signatures.c.case_id)
         .subquery()
     )
+    uncopied = case((signatures.c.computer_call.is_(None), signatures.c.assessment))
     query = (
-        select(*cases.c["id", "status", "follow_up"], *signatures.c["signature", "assessment"])
-        .add_columns(versions.c.number, versions.c.content)
+        select(*cases.c["id", "status", "follow_up"], *signatures.c["signature", "computer_call"])
+        .add_columns(uncopied.label("assessment"), versions.c.number, versions.c.content)
         .join(signatures, (signatures.c.case_id == cases.c.id) & (signatures.c.number == 1))
         .join(latest, latest.c.case_id == cases.c.id)
         .join(versions, (versions.c.case_id == cases.c.id) & (versions.c.number == latest.c.number))
@@ -75,7 +76,9 @@ def _first_report(
 ) -> FirstReport:
     # As plain JSON, since a whole signature would bring its model with it.
     signature = from_json(json_of(Signature, row.signature))
-    diagnosis = from_json(json_of(Assessment, row.assessment))["diagnosis"]
+    if (call := row.computer_call) is None:
+        diagnosis = from_json(json_of(Assessment, row.assessment))["diagnosis"]
+        call = diagnosis and diagnosis["call"]
     signed, category = datetime.fromisoformat(signature["time"]), Category(signature["category"])
     read = blind.get((row.id, signature["account"]))
     return FirstReport(
@@ -84,7 +87,7 @@ def _first_report(
         account=signature["account"],
         signed=signed,
         category=category,
-        call=Call(diagnosis["call"]) if diagnosis else None,
+        call=Call(call) if call else None,
         blind=read.category if read and read.time <= signed else None,
         standing=content.category or category,
         amended=row.number > 1,

@@ -152,8 +152,10 @@ def freeze(db: Transaction, case_id: str, signature: Signature) -> None:
     db.run(signatures.insert(), [which | columns | signature_records(signature)])
 
 
-def signature_records(signature: Signature) -> dict[str, bytes]:
+def signature_records(signature: Signature) -> dict[str, bytes | str]:
+    diagnosis = signature.assessment.diagnosis
     return {
+        "computer_call": diagnosis.call.value if diagnosis else "",
         "signature": pack(signature, without=("assessment", "letterhead")),
         "assessment": pack(signature.assessment, without=("model",)),
     }

@@ -25,7 +25,7 @@ COLUMNS = {
 _SAME = ("documents", "profiles", "choices", "cases", "versions")
 _RESHAPED = (
     "INSERT INTO nuclei SELECT case_id, key, record FROM old_nuclei",
-    "INSERT INTO signatures SELECT *, 0 FROM old_signatures",
+    "INSERT INTO signatures SELECT *, 0, NULL FROM old_signatures",
     """INSERT INTO history SELECT case_id, key, time, account, action, note, version
         FROM old_history""",
     """INSERT INTO people SELECT substr(key, 8), value, 'administrator' FROM old_settings

@@ -108,6 +108,8 @@ signatures = _of_case(
     _record("signature"),
     _record("assessment"),
     Column("last_nucleus", Integer, nullable=False),
+    # A copy for the audit: empty where there was no call, and null in a row of format 1.
+    Column("computer_call", _Text),
 )
 """The case's nuclei up to the number `last_nucleus` belong to signed versions."""
 history = _of_case(
