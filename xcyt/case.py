@@ -225,19 +225,27 @@ class Findings:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Rejection:
+    """A group that the clinician turned down: its rank, and the middle of one of its nuclei."""
+
+    rank: int
+    x: int
+    y: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class CaseSlide:
     """A whole slide of a case. Its file stays where it is.
 
     Attributes:
         key: `Slide.key`, by which the file is known wherever it has moved.
         name: Of its file. Like the `path` that it was opened from, this may name the patient.
-        rejected: The middle of each group of nuclei that the clinician turned down, as x and y.
     """
 
     key: str
     name: str
     path: str = ""
-    rejected: tuple[tuple[int, int], ...] = ()
+    rejected: tuple[Rejection, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -14,7 +14,7 @@ from xcyt.archive.patients import mix_up
 from xcyt.archive.scans import keep_scan, kept_scan
 from xcyt.archive.slide_files import find_slide, relocate
 from xcyt.archive.verify import verify
-from xcyt.case import Case, CaseSlide, Category, Details
+from xcyt.case import Case, CaseSlide, Category, Details, Rejection
 from xcyt.errors import InputError
 from xcyt.imaging.slide import Slide
 from xcyt.workflows.slide_review import with_framed, with_slide, without_slide
@@ -34,7 +34,7 @@ def case(archive, path):
     """Her draft, with a slide, a field from it and its scan."""
     slide = Slide(path)
     case = with_framed(with_slide(Case(details=HERS), slide), slide, slide.region(10, 20, 80, 60))
-    case = replace(case, slides=(replace(case.slides[0], rejected=((5, 6),)),))
+    case = replace(case, slides=(replace(case.slides[0], rejected=(Rejection(rank=2, x=5, y=6),)),))
     archive.save(None, case)
     keep_scan(archive, case.id, slide.key, SCAN)
     return case

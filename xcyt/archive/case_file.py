@@ -27,9 +27,12 @@ from xcyt.archive.zip_file import add, format_of, reading_bundle, writing_bundle
 from xcyt.arrays import Pixels
 from xcyt.assessment import assess
 from xcyt.assessment.model import Model
+from xcyt.assessment.references import fingerprints
+from xcyt.assessment.sampling import by_slide, rejected_up_to
 from xcyt.case import Case, Details, Narrative, OutlinedField
-from xcyt.diagnosis.profile import Profile, fingerprint, own_scale
+from xcyt.diagnosis.profile import Profile, own_scale
 from xcyt.errors import InputError
+from xcyt.imaging.field import SlideRegion
 from xcyt.imaging.reader import field_from_bytes
 from xcyt.nuclei.nucleus import Nucleus, Outline
 from xcyt.statistics.columns import FEATURES
@@ -60,7 +63,7 @@ def anonymous(case: Case) -> Case:
         examination=details.examination,
         imaging=details.imaging,
     )
-    fields = tuple(_nameless(outlined, n) for n, outlined in enumerate(case.fields, start=1))
+    fields = tuple(_nameless(case, outlined, n) for n, outlined in enumerate(case.fields, start=1))
     narrative = Narrative(adequacy=case.narrative.adequacy)
     return replace(case, details=kept, narrative=narrative, fields=fields, slides=())
 
@@ -75,7 +78,7 @@ def with_unlinked_profiles(case: Case, *, known_as: str) -> Case:
 
     A reference that is this very case must stay recognisable, so that it never judges itself.
     """
-    own = {fingerprint(outlined.field) for outlined in case.fields}
+    own = set(fingerprints(case.fields))
 
     def unlinked(profile: Profile | None) -> Profile | None:
         if profile is None:
@@ -99,12 +102,27 @@ def with_unlinked_profiles(case: Case, *, known_as: str) -> Case:
     return replace(case, id=known_as, fields=fields, profile=unlinked(case.profile))
 
 
-def _nameless(outlined: OutlinedField, number: int) -> OutlinedField:
+def _nameless(case: Case, outlined: OutlinedField, number: int) -> OutlinedField:
     field = outlined.field
     # A scale's source can quote a file; one that the profile lent must still be known as such.
     source = "the sender's file" if own_scale(field)[0] else field.scale_source
-    field = replace(field, name=f"Field {number}", scale_source=source, region=None)
+    field = replace(
+        field, name=f"Field {number}", scale_source=source, region=_placeless(case, outlined)
+    )
     return replace(outlined, field=field, slide="")
+
+
+def _placeless(case: Case, outlined: OutlinedField) -> SlideRegion | None:
+    """All that its assessment needs of a group's place: its rank among those not rejected."""
+    region = outlined.field.region
+    if not (region and region.rank):
+        return None
+    rank, out_of = (
+        each - rejected_up_to(case, outlined.slide, each)
+        for each in (region.rank, region.out_of or 0)
+    )
+    number = next(n for n, groups in enumerate(by_slide(case.fields), 1) if outlined in groups)
+    return replace(region, slide=f"Slide {number}", x=0, y=0, rank=max(rank, 1), out_of=out_of)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -70,10 +70,14 @@ class StoredCase:
 
 
 def same_evidence(one: Case, other: Case) -> bool:
-    """Whether two versions have the same fields, outlines, findings, profiles and specimen."""
+    """Whether two versions have the same fields, outlines, findings, profiles and specimen,
+    and the same groups rejected.
+    """
     return (
         (one.findings, one.profile) == (other.findings, other.profile)
         and one.details.specimen is other.details.specimen
+        and [each.rejected for each in one.slides if each.rejected]
+        == [each.rejected for each in other.slides if each.rejected]
         and len(one.fields) == len(other.fields)
         and all(map(_same_field, one.fields, other.fields))
     )

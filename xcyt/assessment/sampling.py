@@ -49,15 +49,20 @@ def sample_of(case: Case, fields: Sequence[OutlinedField]) -> Sample:
         length = sample_length(sum(n.counts for n in each.nuclei) for each in accepted)
         taken.update(accepted[:length])
         last = regions[:length][-1]
-        rejected = sum(len(each.rejected) for each in case.slides if each.key == accepted[0].slide)
         # An unfinished sample will do only if the slide has no more groups.
         to_review = (last.rank if length else last.out_of) or 0
-        if len(regions[:length]) + rejected < to_review:
+        if len(regions[:length]) + rejected_up_to(case, accepted[0].slide, to_review) < to_review:
             cause = Cause.GROUPS_SKIPPED if length else Cause.FEW_GROUPS
             unfinished = unfinished or Reason(
                 cause, {"slide": last.slide, "groups": SAMPLE_GROUPS, "nuclei": SAMPLE_NUCLEI}
             )
     return Sample(fields=[each for each in fields if each in taken], unfinished=unfinished)
+
+
+def rejected_up_to(case: Case, slide_key: str, rank: int) -> int:
+    """How many of a slide's groups, from the first to this one, were rejected."""
+    slides = (slide for slide in case.slides if slide.key == slide_key)
+    return sum(each.rank <= rank for slide in slides for each in slide.rejected)
 
 
 def by_slide(fields: Iterable[OutlinedField]) -> list[list[OutlinedField]]:

@@ -6,7 +6,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from xcyt.case import Case, CaseSlide, OutlinedField
+from xcyt.assessment.sampling import sample_of
+from xcyt.case import Case, CaseSlide, OutlinedField, Rejection
 from xcyt.diagnosis.profile import own_scale
 from xcyt.errors import InputError
 from xcyt.imaging.decoding import fits_a_field
@@ -17,7 +18,7 @@ from xcyt.workflows.analyze import with_field, with_field_profile, with_group, w
 from xcyt.workflows.scan import Group, Scan
 
 _SEARCH_PX = 256
-_RANKS: WeakKeyDictionary[Scan, dict[Point, int]] = WeakKeyDictionary()
+_RANKS: WeakKeyDictionary[Scan, dict[Rejection, int]] = WeakKeyDictionary()
 """Of the places that were rejected, so that a long review does not slow down."""
 
 
@@ -27,11 +28,11 @@ class Review:
 
     Attributes:
         accepted: The id of the field that each has become.
-        rejected: The places under which each is stored in `CaseSlide.rejected`.
+        rejected: How each is stored in the case.
     """
 
     accepted: dict[int, str]
-    rejected: dict[int, list[tuple[int, int]]]
+    rejected: dict[int, list[Rejection]]
 
 
 def with_slide(case: Case, slide: Slide) -> Case:
@@ -99,7 +100,9 @@ def with_rejected(case: Case, key: str, scan: Scan, group: Group) -> Case:
         return case
     case = with_undecided(case, key, scan, group)
     x, y = map(round, scan.nuclei.centres[group.members[0]].tolist())
-    return _with_places(case, key, (*case.slide(key).rejected, (x, y)))
+    return _with_places(
+        case, key, (*case.slide(key).rejected, Rejection(rank=group.rank, x=x, y=y))
+    )
 
 
 def with_undecided(case: Case, key: str, scan: Scan, group: Group) -> Case:
@@ -117,7 +120,7 @@ def with_undecided(case: Case, key: str, scan: Scan, group: Group) -> Case:
 def review_of(case: Case, key: str, scan: Scan) -> Review:
     """Decisions are stored by place, so they outlast a new scan that ranks the groups otherwise."""
     accepted: dict[int, str] = {}
-    rejected: dict[int, list[tuple[int, int]]] = {}
+    rejected: dict[int, list[Rejection]] = {}
     for outlined, region in placed_fields(case, key):
         if rank := region.rank:
             if rank > len(scan.groups) or scan.groups[rank - 1].region.box != region.box:
@@ -126,12 +129,18 @@ def review_of(case: Case, key: str, scan: Scan) -> Review:
     ranks = _RANKS.setdefault(scan, {})
     for place in case.slide(key).rejected:
         if place not in ranks:
-            ranks[place] = rank_at(scan, place)
+            ranks[place] = rank_at(scan, (place.x, place.y))
         rejected.setdefault(ranks[place], []).append(place)
     return Review(
         accepted={rank: each for rank, each in accepted.items() if rank},
         rejected={rank: each for rank, each in rejected.items() if rank and rank not in accepted},
     )
+
+
+def is_sampled(case: Case, key: str) -> bool:
+    """Whether enough of a slide's first groups have been accepted for a profile to judge it."""
+    groups = [each for each, region in placed_fields(case, key) if region.rank]
+    return bool(groups) and sample_of(case, groups).unfinished is None
 
 
 def placed_fields(case: Case, key: str) -> list[tuple[OutlinedField, SlideRegion]]:
@@ -166,7 +175,7 @@ def _rank_of_most(scan: Scan, outlined: OutlinedField, region: SlideRegion) -> i
     return max(ranks, key=ranks.count, default=0)
 
 
-def _with_places(case: Case, key: str, rejected: tuple[tuple[int, int], ...]) -> Case:
+def _with_places(case: Case, key: str, rejected: tuple[Rejection, ...]) -> Case:
     slides = (replace(s, rejected=rejected) if s.key == key else s for s in case.slides)
     return replace(case, slides=tuple(slides))
 

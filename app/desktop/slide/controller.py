@@ -41,8 +41,8 @@ _MARKED_GROUPS = 8
 """So many of the first groups are boxed on the slide."""
 _FRAME_UM, _FRAME_PX = 256, 1024
 _GUIDES = {
-    SlideTool.MOVE: "N goes to the next group. Y accepts it; X rejects one that is not epithelium. "
-    "V goes between a field and its place.",
+    SlideTool.MOVE: "N goes to the next group. Y accepts epithelium, even if benign; X rejects "
+    "anything else. V goes between a field and its place.",
     SlideTool.FRAME: "Drag round the cells that are to be a field. M goes back to moving.",
     SlideTool.RULER: "Drag along what is to be measured. M goes back to moving.",
 }

@@ -176,7 +176,7 @@ class GroupPictures:
         """A square of the group that has its most atypical nucleus; None until it has been read."""
         span = _SPAN_UM / scan.um_per_px if scan.um_per_px else _SPAN_PX
         centres = scan.nuclei.centres[group.members]
-        worst = centres[np.nanargmax(scan.atypia[group.members])]
+        worst = centres[np.nan_to_num(scan.atypia[group.members], nan=-np.inf).argmax()]
         middle = centres.mean(axis=0).clip(worst - span / 4, worst + span / 4)
         corner = (middle - span / 2).clip(
             0, np.maximum([slide.width - span, slide.height - span], 0)

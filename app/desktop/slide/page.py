@@ -95,6 +95,8 @@ class SlidePage(QWidget):
         else:
             tally = groups + ("" if scan.complete else " so far")
             note = ", ".join(decided) or "The most atypical first"
+            if decided and self._reviewing.can_decide:
+                note += ": enough" if self._reviewing.sampled else ": go on"
         self.tally.setText(tally)
         self.note.setText(note)
 

@@ -14,6 +14,7 @@ from xcyt.nuclei.index import Point
 from xcyt.workflows.scan import Group, Scan
 from xcyt.workflows.slide_review import (
     Review,
+    is_sampled,
     rank_at,
     review_of,
     with_accepted,
@@ -74,6 +75,10 @@ class Reviewing(QObject):
     def can_decide(self) -> bool:
         """Ranks are final, and so groups can be accepted, only once the scan is complete."""
         return bool(self.scan and self.scan.complete and self._workspace.editable)
+
+    @property
+    def sampled(self) -> bool:
+        return self.loaded is not None and is_sampled(self._workspace.case, self.loaded.key)
 
     @property
     def deciding(self) -> bool:

@@ -10,6 +10,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QLineEdit
 
+from tools.testing.measured_cases import fitting_profile
 from tools.testing.slides import write_smear_slide
 from tools.testing.small_slides import write_small_slide
 from xcyt.app.desktop.dialogs.patient_view import PatientView
@@ -17,10 +18,12 @@ from xcyt.app.desktop.slide.label import LabelDialog
 from xcyt.app.desktop.slide.review import Verdict
 from xcyt.archive.erasure import erase_patient
 from xcyt.archive.scans import keep_scan, kept_scan
+from xcyt.assessment.references import DETECTED, SCANNED
 from xcyt.case import Category, Details
 from xcyt.errors import InputError
 from xcyt.imaging.slide import Slide
 from xcyt.nuclei.nucleus import CellType
+from xcyt.workflows.analyze import with_profile
 from xcyt.workflows.scan import scan_slide
 
 LEFT = Qt.MouseButton.LeftButton
@@ -226,6 +229,39 @@ def test_one_key_goes_between_a_field_and_its_place(at_slide, smear):
     assert parts(user).view.camera.centre == middle(workspace.case.fields[0].field.region)
     assert parts(user).reviewing.rank == 1
     assert not user.window.gallery.isVisible()
+
+
+def test_the_window_says_when_the_sampling_stops_a_call(at_slide):
+    user, workspace = at_slide, at_slide.workspace
+    note, reason = parts(user).page.note, user.window.result.reason
+
+    def use(selection):
+        fitting = fitting_profile(workspace.case)
+        references = tuple(replace(each, selection=selection) for each in fitting.references)
+        profile = replace(fitting, references=references)
+        workspace.apply("Change profile", with_profile(workspace.case, profile))
+
+    press(user, "N N Y Y")
+    use(DETECTED)
+    assert "fields that a person picked" in reason.text()
+    use(SCANNED)
+    assert "Go on down its gallery" in reason.text()
+    press(user, "Y " * 18)
+    assert "neither accepted nor rejected" in reason.text()
+    assert note.text() == "20 accepted: go on"
+    parts(user).reviewing.go_to(1)
+    press(user, "X")
+    assert "gallery" not in reason.text()
+    assert note.text() == "20 accepted, 1 rejected: enough"
+
+
+def test_a_group_in_which_no_nucleus_counts_has_its_picture(user, path, smear, monkeypatch):
+    nuclei = replace(smear.scan.nuclei, excluded=np.ones_like(smear.scan.nuclei.excluded))
+    monkeypatch.setattr(SCANNER, lambda *_, **__: replace(smear.scan, nuclei=nuclei))
+    user.open(path)
+    press(user, "N Y")
+    assert not user.window.grab().isNull()
+    assert user.workspace.assessment.nuclei == 0
 
 
 def test_a_reopened_case_has_its_scan_and_decisions_at_once(at_slide, scans):

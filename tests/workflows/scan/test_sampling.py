@@ -10,12 +10,13 @@ import pytest
 
 import xcyt
 from tools.testing.measured_cases import case_of, laboratory, nuclei_like
+from xcyt.archive.case_file import anonymous
 from xcyt.archive.follow_up import Confirmed, FollowUp
 from xcyt.archive.store import Archive
 from xcyt.assessment import assess
 from xcyt.assessment.references import DETECTED, DRAWN, SCANNED, basis_for
 from xcyt.assessment.sampling import sample_length
-from xcyt.case import Case, CaseSlide
+from xcyt.case import Case, CaseSlide, Rejection
 from xcyt.diagnosis.profile import WISCONSIN, Profile
 from xcyt.diagnosis.reasons import Cause
 from xcyt.errors import InputError
@@ -39,7 +40,7 @@ def profile_of(*selections):
     return replace(usual, references=tuple(references))
 
 
-def benign_case(profile, ranks, *, out_of=500, rejected=0):
+def benign_case(profile, ranks, *, out_of=500, rejected=()):
     """A field of 12 nuclei for each rank; None is a field that was picked."""
     cohort = diagnostic_cohort()
     usual = np.median(cohort.statistics[~cohort.malignant], axis=0)
@@ -50,7 +51,8 @@ def benign_case(profile, ranks, *, out_of=500, rejected=0):
         replace(each, field=replace(each.field, region=replace(place, rank=rank)), slide="key")
         for each, rank in zip(case.fields, ranks, strict=True)
     )
-    slide = CaseSlide(key="key", name="a.svs", rejected=((0, 0),) * rejected)
+    turned_down = tuple(Rejection(rank=rank, x=0, y=0) for rank in rejected)
+    slide = CaseSlide(key="key", name="a.svs", rejected=turned_down)
     return replace(case, fields=fields, slides=(slide,))
 
 
@@ -88,13 +90,26 @@ def test_the_cohorts_plane_never_judges_a_scan():
     ("ranks", "options", "expected"),
     [
         ([1, 2, 3], {}, Cause.FEW_GROUPS),
-        ([1, 2, 3], {"out_of": 4, "rejected": 1}, "benign"),
+        ([1, 2, 3], {"out_of": 4, "rejected": [4]}, "benign"),
         (range(2, 8), {}, Cause.GROUPS_SKIPPED),
-        (range(2, 8), {"rejected": 1}, "benign"),
+        (range(2, 8), {"rejected": [1]}, "benign"),
+        (range(2, 8), {"rejected": [9]}, Cause.GROUPS_SKIPPED),
     ],
 )
 def test_the_sample_is_the_first_groups_that_were_not_rejected(ranks, options, expected):
     assert outcome(benign_case(profile_of(SCANNED), ranks, **options)) == expected
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_case_without_identifiers_is_sampled_and_judged_as_it_was(seed):
+    verdicts = np.random.default_rng(seed).choice(3, 11, p=[0.65, 0.27, 0.08])
+    ranks, rejected = ((1 + np.flatnonzero(verdicts == each)).tolist() for each in (0, 1))
+    profile = profile_of(SCANNED if seed % 6 else DETECTED)
+    case = benign_case(profile, ranks, out_of=11, rejected=rejected)
+    nameless = anonymous(case)
+    assert outcome(nameless) == outcome(case)
+    assert assess(nameless).statistics == assess(case).statistics
+    assert {each.field.region.slide for each in nameless.fields} == {"Slide 1"}
 
 
 def test_further_groups_do_not_dilute_the_sample():
