@@ -1,10 +1,12 @@
 """From picture files to an assessed case, and the edits that change a case's scale."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,7 +28,9 @@ from xcyt.nuclei.repeats import CountedNuclei, without_repeats
 from xcyt.nuclei.snake import refine
 from xcyt.progress import Progress
 from xcyt.statistics.labels import yes_or_no
-from xcyt.workflows.scan import Group, SampledField, Scan, group_field, sample_fields, scan_slide
+
+if TYPE_CHECKING:
+    from xcyt.workflows.scan import Group, SampledField, Scan
 
 Outlines = Sequence[Nucleus | ArrayLike]
 _NO_FINDINGS = Findings()
@@ -113,7 +117,7 @@ def outlined_case(
     case = Case(profile=next(iter(profiles), None))
     earlier: list[CountedNuclei] = []
     for field, given, own in zip(fields, outlines or [None] * len(fields), profiles, strict=False):
-        if isinstance(field, SampledField):
+        if not isinstance(field, Field):
             if given is not None:
                 raise InputError(f"{field.slide.name}: a scan finds its own outlines")
             case = _with_sampled(case, field, own)
@@ -169,6 +173,8 @@ def with_group(case: Case, slide: Slide, scan: Scan, group: Group) -> Case:
     Raises:
         InputError: The scan is unfinished, or the slide contradicts the case's profile.
     """
+    from xcyt.workflows.scan import group_field
+
     if not scan.complete:
         raise InputError("Groups can be accepted once the scan has finished and ranked them all")
     return with_field(case, *group_field(slide, scan, group, case.fields))
@@ -289,6 +295,8 @@ def open_fields(
     for path in paths:
         slide = Slide(path) if is_slide(path) else None
         if slide and max(slide.width, slide.height) > _ONE_FIELD_PX:
+            from xcyt.workflows.scan import sample_fields, scan_slide
+
             scan = scan_slide(slide, profile=profile, um_per_px=um_per_px, progress=progress)
             fields += (
                 replace(each, field=calibrated(each.field, profile, um_per_px=um_per_px))
