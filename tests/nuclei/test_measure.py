@@ -140,3 +140,10 @@ def test_any_scribble_gives_all_ten_features_or_none(points):
         return
     for row in values(DISC, [outline, *refine(DISC, [outline])]):
         assert np.isnan(row).all() or (np.isfinite(row).all() and (row >= 0).all())
+
+
+def test_many_large_nuclei_are_measured_together():
+    turns = np.linspace(0, 2 * np.pi, 60, endpoint=False)
+    circle = 67 * np.column_stack([np.cos(turns), np.sin(turns)]) + 100
+    radii = measure(painted(circle, side=200), [circle] * 60)["radius"]
+    assert radii == pytest.approx(67, rel=0.02)

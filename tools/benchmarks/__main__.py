@@ -21,6 +21,7 @@ PARTS = {
     "server": "The archive on a server",
     "exchange": "Orders, results and the audit",
     "files": "Files and batches",
+    "scan": "Scanning whole slides",
     "models": "Fitting and evaluating",
     "study": "Studies",
 }

@@ -4,10 +4,12 @@ CellProfiler needs older libraries than Xcyt does, so this module is also run by
 environment that has `cellprofiler-library-nightly`, and imports nothing that is not there.
 
     python -m tools.detector.peers REFERENCE_DATA     prints CellProfiler's results as JSON
+    python -m tools.detector.peers --stream N         times it on pictures from standard input
 """
 
 import json
 import sys
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
@@ -96,5 +98,21 @@ def _stain(pixels: Pixels, settings: Settings) -> Floats:
     return np.asarray(1 - color.rgb2gray(pixels))
 
 
+def _streamed(diameter_px: int) -> float:
+    """CellProfiler's processor seconds on RGB pictures that each follow a width and a height."""
+    settings, seconds = Settings(False, 1.0, diameter_px), 0.0
+    cellprofiler(np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype=np.uint8), settings)
+    while header := sys.stdin.buffer.read(16):
+        width, height = np.frombuffer(header, np.int64)
+        pixels = np.frombuffer(sys.stdin.buffer.read(3 * width * height), np.uint8)
+        start = time.process_time()
+        cellprofiler(pixels.reshape(height, width, 3), settings)
+        seconds += time.process_time() - start
+    return seconds
+
+
 if __name__ == "__main__":
-    print(json.dumps(trial(cellprofiler, Path(sys.argv[1]))))
+    if sys.argv[1] == "--stream":
+        print(_streamed(int(sys.argv[2])))
+    else:
+        print(json.dumps(trial(cellprofiler, Path(sys.argv[1]))))

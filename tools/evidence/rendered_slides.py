@@ -16,7 +16,6 @@ from tools.smear import Debris, Microscope, Specimen, lay_out, render
 from tools.testing.slides import PATCH_PX, UM_PER_PX, write_slide
 from xcyt.arrays import Floats, Pixels
 
-CANCER_CELLS = 20
 _SIDE_UM = PATCH_PX * UM_PER_PX
 _MICROSCOPE = Microscope(um_per_px=UM_PER_PX)
 _LYMPHOCYTES = Specimen(
@@ -71,18 +70,22 @@ def benign_patches(nuclei: int, seed: int) -> list[Pixels]:
     return patches
 
 
-def cancer_patch(cancer: Specimen, seed: int) -> tuple[Pixels, Floats]:
+def cancer_patch(cancer: Specimen, cells: int, seed: int) -> tuple[Pixels, Floats]:
     """One group of cancer cells among benign ones, and the x, y of each of its nuclei."""
     specimen = replace(
         cancer,
-        nuclei=CANCER_CELLS,
-        cluster_size=CANCER_CELLS,
+        nuclei=cells,
+        cluster_size=cells,
         single=0,
         admixed=(sample("benign", nuclei=20),),
         debris=varied(cancer, seed).debris,
     )
-    centres = [cell.centre for cell in lay_out(specimen, seed) if cell.population is specimen]
-    return patch(specimen, seed)[0], np.array(centres) / UM_PER_PX
+    while True:  # A cell that the patch's edge cuts is no whole cell on the slide.
+        centres = np.array([c.centre for c in lay_out(specimen, seed) if c.population is specimen])
+        if np.abs(centres.mean(axis=0) - _SIDE_UM / 2).max() < 0.4 * _SIDE_UM:
+            break
+        seed += 1_000_000
+    return patch(specimen, seed)[0], centres / UM_PER_PX
 
 
 def write_shuffled(path: Path, patches: Sequence[Pixels], seed: int) -> Floats:

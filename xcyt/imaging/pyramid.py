@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 import openslide
 from numpy.typing import NDArray
-from tifffile import PLANARCONFIG, TiffFile
+from tifffile import COMPRESSION, PLANARCONFIG, TiffFile
 
 from xcyt.arrays import Pixels
 from xcyt.errors import InputError
@@ -104,7 +104,7 @@ def open_scenes(path: Path) -> tuple[list[Scene], str]:
     else:
         scan = _ThroughOpenSlide(path)
         stacks, series = [[scan]], scan.series
-        if scan.planes > 1 and scan.vendor == "aperio":
+        if scan.vendor == "aperio" and (scan.planes > 1 or _is_plain_jpeg(path, scan)):
             stacks = _tiff_stacks(path, scan.scale)
         elif scan.planes > 1:
             unread = f", the scanner's own plane of {scan.planes}"
@@ -129,6 +129,15 @@ def open_scenes(path: Path) -> tuple[list[Scene], str]:
 def _is_tiff(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(2) in (b"II", b"MM")
+
+
+def _is_plain_jpeg(path: Path, scan: "_ThroughOpenSlide") -> bool:
+    """Whether its tiles can be decoded directly, which takes a quarter of OpenSlide's time."""
+    with TiffFile(path) as tiff:
+        pages = [level.keyframe for level in tiff.series[0].levels]
+        return len(pages) == len(scan.downsamples) and all(
+            page.compression == COMPRESSION.JPEG and all(page.databytecounts) for page in pages
+        )
 
 
 def _sharpest_plane(planes: Sequence[Pyramid]) -> int:

@@ -108,7 +108,9 @@ def joined_channels(
     read: Callable[[Index], NDArray[Any]], index: Index, order: Sequence[int]
 ) -> NDArray[Any]:
     """(height, width, samples) at an index, from the channels in `order`; with none, as it is."""
-    return np.dstack([read({**index, "C": at}) for at in order] if order else [read(index)])
+    if not order:
+        return np.atleast_3d(read(index))
+    return np.dstack([read({**index, "C": at}) for at in order])
 
 
 def sharpness(pixels: Pixels) -> float:

@@ -150,4 +150,5 @@ def _fill(pixels: Pixels, pyramid: "Pyramid", x: int, y: int, downsample: float)
     for row in range(0, len(pixels), rows_at_once):
         band, top = pixels[row : row + rows_at_once], y + round(row * downsample)
         read = pyramid.read(level, x, top, stored_width, max(1, round(len(band) * ratio)))
-        band[:] = cv2.resize(read, (width, len(band)), interpolation=cv2.INTER_AREA)
+        size = (width, len(band))
+        band[:] = read if ratio == 1 else cv2.resize(read, size, interpolation=cv2.INTER_AREA)

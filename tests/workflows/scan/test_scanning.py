@@ -1,8 +1,10 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import cv2
 import numpy as np
+import openslide
 import pytest
 import tifffile
 
@@ -28,7 +30,8 @@ def scanned(folder, pixels, um_per_px=0.5, **options):
 
 
 def test_every_nucleus_is_found_once_on_seams_as_elsewhere(smear):
-    plan = plan_scan(smear.slide, calibrated(smear.slide.whole(), None))
+    with ThreadPoolExecutor() as pool:
+        plan = plan_scan(smear.slide, calibrated(smear.slide.whole(), None), pool)
     seams = {block.core.left for block in plan.blocks} - {0}
     across = [o for o in smear.outlines for at in seams if (o.min(0) < at)[o.max(0) > at].any()]
     assert len(across) >= 8
@@ -36,7 +39,7 @@ def test_every_nucleus_is_found_once_on_seams_as_elsewhere(smear):
     assert share_found(smear.outlines, smear.scan) > 0.98
     outlines = list(smear.scan.nuclei.outlines())
     assert not len(same_nucleus(outlines, outlines)[0])
-    assert len(outlines) < 1.03 * len(smear.outlines)
+    assert (~smear.scan.nuclei.doubtful).sum() < 1.02 * len(smear.outlines)
 
 
 def test_a_nucleus_is_measured_as_it_is_in_a_field(smear):
@@ -192,6 +195,15 @@ def test_a_real_section_agrees_with_detection_field_by_field(reference_data):
     whole = [n.outline + np.array([900, 1500]) for n in xcyt.detect(field) if n.confidence > 0.66]
     assert len(whole) > 100
     assert share_found(whole, scan_slide(slide)) > 0.95
+
+
+def test_an_aperio_slide_is_decoded_as_openslide_does_it(reference_data):
+    path = reference_data / "formats" / "CMU-1-Small-Region.svs"
+    slide = Slide(path)
+    with openslide.OpenSlide(path) as theirs:
+        assert (slide.width, slide.height, slide.um_per_px) == (*theirs.dimensions, 0.499)
+        expected = np.asarray(theirs.read_region((901, 2467), 0, (700, 500)))[..., :3]
+    np.testing.assert_array_equal(slide.read(slide.region(901, 2467, 700, 500)), expected)
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -46,6 +46,9 @@ _CENTRING_SHARPNESS = 3.0
 _FAINTEST_EDGE = 2.0
 """Grey levels a pixel. Less than this across a neighbourhood is noise, and is not scaled up."""
 
+_MOST_COLUMNS = 32_000
+"""OpenCV remaps no more at once."""
+
 _Points = NDArray[np.complex64]
 _STEPS = np.array([0, 1, -1], np.float32)[:, None]
 _MOVES = (_STEPS.T + 1j * _STEPS).ravel()
@@ -82,6 +85,8 @@ class _Edges:
 
     def at(self, places: _Points) -> Floats32:
         """The response at (rows, columns) of places."""
+        if places.shape[1] > _MOST_COLUMNS:
+            return np.hstack([self.at(half) for half in np.array_split(places, 2, axis=1)])
         pairs = places.view(np.float32).reshape(*places.shape, 2)
         return np.asarray(cv2.remap(self._column, pairs, None, cv2.INTER_LINEAR))
 

@@ -21,7 +21,7 @@ from xcyt.workflows.scan.glass import LEAST_CONTRAST, Patches, contrast
 from xcyt.workflows.scan.nuclei import SlideNuclei
 from xcyt.workflows.scan.plan import TILE_PX, Block, Plan
 
-_LEAST_CONFIDENCE = 0.45
+_LEAST_CONFIDENCE = 0.4
 """Below the detector's own, since a borderline nucleus passes or fails that by how a field happens
 to be framed. None so doubtful counts."""
 

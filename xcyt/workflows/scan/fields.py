@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from xcyt.assessment.sampling import sample_length
 from xcyt.case import CaseSlide, OutlinedField
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field, SlideRegion
@@ -31,6 +30,8 @@ def sample_fields(slide: Slide, scan: Scan) -> list[SampledField]:
     Raises:
         InputError: The slide has no group, or is damaged: a cancer may have lain there.
     """
+    from xcyt.assessment.sampling import sample_length
+
     if scan.unread:
         raise InputError(f"{slide.path}: {scan.cautions[0].removesuffix('.')}")
     if not scan.groups:

@@ -16,13 +16,15 @@ from xcyt.nuclei import geometry
 from xcyt.nuclei.detection.network import SIDE_STEP_PX, Proposals, Window, look
 from xcyt.workflows.scan.packing import packed
 
-LEAST_CONTRAST = 20
-"""In grey levels. The palest nuclei that the network finds have twice as much."""
+LEAST_CONTRAST = 25
+"""In grey levels. The palest nuclei that the network finds have about 45."""
 _PALE = 0.8
 """Of the contrast of most of the material."""
 _USUAL_GLASS = 240
 
 # In the network's pixels.
+_SHEET_PX = 450
+"""The side of the material on one sheet. Larger ones overflow the processor's cache."""
 _RIM_PX = 3
 _PALE_SPACE_PX = 3
 
@@ -112,7 +114,9 @@ class Patches:
         palest = _PALE * np.quantile(contrasts, 0.5, weights=sizes, method="inverted_cdf")
         dark = [each for each in self._patches if each.contrast >= palest]
         pale = [each for each in self._patches if each.contrast < palest]
-        sheets = ((dark, 0), (pale, self._in_cells(_PALE_SPACE_PX)))
+        count = math.ceil(sum(sizes) * (self._cell_px * self._zoom / _SHEET_PX) ** 2)
+        sheets = [(dark[at::count], 0) for at in range(count)]
+        sheets.append((pale, self._in_cells(_PALE_SPACE_PX)))
         seen = Proposals.pooled(
             self._on_a_sheet(pixels, step, patches, space) for patches, space in sheets if patches
         )
@@ -147,7 +151,7 @@ class Patches:
         return np.tile(self.glass, (1, width, 1)).repeat(height, axis=0)
 
     def _in_cells(self, network_px: float) -> int:
-        return math.ceil(network_px / self._zoom / self._cell_px)
+        return max(round(network_px / self._zoom / self._cell_px), 1)
 
     def _cells(self, window: Window) -> tuple[slice, slice]:
         left, top, right, bottom = (max(side, 0) / self._cell_px for side in window)

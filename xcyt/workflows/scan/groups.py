@@ -105,15 +105,24 @@ class Groups(Sequence[Group]):
 
 def cohering(nuclei: SlideNuclei) -> Ints:
     """For each nucleus, the number of its whole cluster of epithelial cells, or -1."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     members = np.flatnonzero(nuclei.epithelial)
     pairs = _touching(nuclei.centres[members], nuclei.diameters[members].astype(float))
-    links = coo_array((np.ones(pairs.shape[1], bool), pairs), shape=(len(members),) * 2)
     clusters = np.full(len(nuclei), -1)
-    clusters[members] = connected_components(links, directed=False)[1]
+    clusters[members] = np.unique(_roots(pairs, len(members)), return_inverse=True)[1]
     return clusters
+
+
+def _roots(pairs: Ints, count: int) -> Ints:
+    """For each item, the first that (2, n) pairs connect it to.
+
+    SciPy would take longer to import than this takes on any slide, and hold up the first results.
+    """
+    roots = np.arange(count)
+    while (pairs := pairs[:, roots[pairs[0]] != roots[pairs[1]]]).size:
+        np.minimum.at(roots, roots[pairs].max(axis=0), roots[pairs].min(axis=0))
+        while (roots != (above := roots[roots])).any():
+            roots = above
+    return roots
 
 
 def _touching(centres: Floats, diameters: Floats) -> Ints:

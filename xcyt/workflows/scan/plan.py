@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise, product
@@ -22,8 +23,9 @@ TILE_PX = 256
 """What is read at a time, which is how most files store a slide."""
 
 _OVERVIEW_PX = 768
-_GLANCES, _MOST_GLANCES = 7, 21
-_GLANCE_PX = 768
+_GLANCES, _MOST_GLANCES = 10, 30
+_GLANCE_PX = 512
+_GOLDEN = 0.618
 _FINEST_NEEDED = 1.1
 """In the cohort's pixels, in which nuclei are measured."""
 _MOST_ZOOM_UNSCALED = 0.6
@@ -80,7 +82,7 @@ class Plan:
         return self.slide.region(*(self.downsample * each for each in sides))
 
 
-def plan_scan(slide: Slide, scale: Field) -> Plan:
+def plan_scan(slide: Slide, scale: Field, pool: Executor) -> Plan:
     """The plan for a slide whose pixels have the calibration of `scale`.
 
     Raises:
@@ -94,7 +96,7 @@ def plan_scan(slide: Slide, scale: Field) -> Plan:
     if fault := unsuitable_slide(_views(slide, overview, glances[:_GLANCES]), scale.um_per_px):
         raise InputError(f"{slide.name} {fault}")
 
-    seen = _usual_zoom(slide, glances, scale)
+    seen = _usual_zoom(slide, glances, scale, pool)
     likely = likely_zooms(scale)[0]
     zoom = seen or likely
     relative = scale.cohort_px_per_px
@@ -125,18 +127,16 @@ def _power_of_two(most: float) -> int:
 
 
 def _glances(slide: Slide, stain: Floats32, scale: Field) -> list[SlideRegion]:
-    """Places that lie apart, the most finely stained first."""
+    """Places that lie apart, spread over the stain so that any first few are a fair sample."""
     side = _GLANCE_PX / min(scale.cohort_px_per_px or 1, 1)
+    stained = np.argwhere(stain)[:, ::-1] + 0.5
+    chosen = (len(stained) * (np.arange(1, _MOST_GLANCES + 1) * _GOLDEN % 1)).astype(int)
     step = max(slide.width, slide.height) / max(stain.shape)
-    span = max(round(side / step), 1)
-    apart = max(span, max(stain.shape) // _MOST_GLANCES)
-    shares = cv2.blur(stain, (span, span), borderType=cv2.BORDER_CONSTANT)
     glances: list[SlideRegion] = []
-    while len(glances) < _MOST_GLANCES and shares.max() > 0.5 / span**2:
-        y, x = divmod(int(shares.argmax()), shares.shape[1])
-        shares[max(y - apart, 0) : y + apart, max(x - apart, 0) : x + apart] = 0
-        left, top = ((at + 0.5) * step - side / 2 for at in (x, y))
-        glances.append(slide.region(left, top, side, side))
+    for x, y in stained[chosen].tolist() if len(stained) else ():
+        region = slide.region(x * step - side / 2, y * step - side / 2, side, side)
+        if not any(map(region.overlaps, glances)):
+            glances.append(region)
     return glances
 
 
@@ -147,16 +147,22 @@ def _views(slide: Slide, overview: Pixels, glances: list[SlideRegion]) -> Iterat
             yield slide.read(region, 4)
 
 
-def _usual_zoom(slide: Slide, glances: list[SlideRegion], scale: Field) -> float | None:
+def _usual_zoom(
+    slide: Slide, glances: list[SlideRegion], scale: Field, pool: Executor
+) -> float | None:
     """The mean of the middling zooms that the glances suggest; None if they see no nuclei."""
-    zooms: list[float] = []
-    for region in glances:
+
+    def glance(region: SlideRegion) -> float | None:
         with suppress(InputError):
-            if zoom := seen_zoom(replace(scale, pixels=slide.read(region))):
-                zooms.append(zoom)
-        if len(zooms) == _GLANCES:
+            return seen_zoom(replace(scale, pixels=slide.read(region)))
+        return None
+
+    zooms: list[float] = []
+    for first in range(0, len(glances), _GLANCES):
+        zooms += filter(None, pool.map(glance, glances[first : first + _GLANCES]))
+        if len(zooms) > _GLANCES / 2:
             break
-    outer = len(zooms) // 4
+    outer = len(zooms) // 5
     middling = sorted(zooms)[outer : len(zooms) - outer]
     return float(np.exp(np.log(middling).mean())) if zooms else None
 

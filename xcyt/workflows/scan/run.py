@@ -2,9 +2,9 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from itertools import product
 from threading import Lock
 
@@ -24,10 +24,10 @@ from xcyt.workflows.scan.plan import Block, Plan, plan_scan
 from xcyt.workflows.scan.result import Scan
 
 _MOST_THREADS = 6
-"""Unless more are asked for. Each takes about 130 MB, and they share Python's lock."""
+"""Unless more are asked for. Each takes about 120 MB, and they share Python's lock."""
 _STEPS = 1000
 _LEAST_PAUSE_S = 0.5
-_PAUSE_PER_COST = 20
+_PAUSE_PER_COST = 15
 """Results so far cost more as they grow, so they are given ever less often."""
 
 
@@ -63,21 +63,22 @@ def scan_slide(
     scale = calibrated(pixel, profile, um_per_px=um_per_px)
     report = progress or (lambda *_: None)
     report(0, _STEPS)
-    with _one_core_each.held() as cores:
-        plan = plan_scan(slide, scale)
+    with ExitStack() as stack:
+        cores = stack.enter_context(_one_core_each.held())
+        threads = jobs or min(cores, _MOST_THREADS)
+        pool = ThreadPoolExecutor(threads, "scan")
+        stack.callback(pool.shutdown, cancel_futures=True)
+        plan = plan_scan(slide, scale, pool)
         gathered = _Gathered(plan, whole, scale.um_per_px)
         work, done, due = sum(block.work for block in plan.blocks), 0.0, 0.0
-        with closing(_in_order(plan, jobs or min(cores, _MOST_THREADS))) as results:
-            for block, found in results:
-                done += block.work
-                report(min(int(_STEPS * done / work), _STEPS - 1), _STEPS)
-                if found:
-                    gathered.add(block, found)
-                if so_far and found and len(found.nuclei) and (start := time.monotonic()) > due:
-                    so_far(gathered.scan(complete=False))
-                    cost = time.monotonic() - start
-                    due = start + min(_PAUSE_PER_COST * cost, 1 + 2 * (start - gathered.began))
-                    due = max(due, start + _LEAST_PAUSE_S)
+        for block, found in _in_order(plan, pool, ahead=4 * threads):
+            done += block.work
+            report(min(int(_STEPS * done / work), _STEPS - 1), _STEPS)
+            if found:
+                gathered.add(block, found)
+            if so_far and found and len(found.nuclei) and (start := time.monotonic()) > due:
+                so_far(gathered.scan(complete=False))
+                due = start + max(_PAUSE_PER_COST * (time.monotonic() - start), _LEAST_PAUSE_S)
     scan = gathered.scan(complete=True)
     if scan.unread and not len(scan.nuclei):
         raise InputError(f"{slide.path}: it is damaged, and no nucleus can be read from it")
@@ -85,27 +86,22 @@ def scan_slide(
     return scan
 
 
-def _in_order(plan: Plan, threads: int) -> Generator[tuple[Block, Found | None], None, None]:
-    """Each block with what it holds. Few are under way at a time, and closing drops the rest."""
+def _in_order(plan: Plan, pool: Executor, *, ahead: int) -> Iterator[tuple[Block, Found | None]]:
+    """Each block with what it holds. Only a few are under way at a time."""
     running: deque[tuple[Block, Future[Found | None]]] = deque()
-    with ThreadPoolExecutor(threads, "scan") as pool:
-        try:
-            for block in plan.blocks:
-                running.append((block, pool.submit(scan_block, plan, block)))
-                if len(running) > 4 * threads:
-                    first, future = running.popleft()
-                    yield first, future.result()
-            for block, future in running:
-                yield block, future.result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+    for block in plan.blocks:
+        running.append((block, pool.submit(scan_block, plan, block)))
+        if len(running) > ahead:
+            first, future = running.popleft()
+            yield first, future.result()
+    for block, future in running:
+        yield block, future.result()
 
 
 class _Gathered:
     """The blocks' nuclei, in which one that two blocks have seen is the earlier block's."""
 
     def __init__(self, plan: Plan, whole: SlideRegion, um_per_px: float | None) -> None:
-        self.began = time.monotonic()
         self._plan, self._whole, self._um_per_px = plan, whole, um_per_px
         self._parts: list[SlideNuclei] = []
         self._on_seams: dict[tuple[int, int], SlideNuclei] = {}
