@@ -104,6 +104,8 @@ class Flow(QTextDocument):
 
     def shrink_to(self, height: float, least_zoom: float) -> float | None:
         """The largest zoom at which it fits `height`, set as much wider; None if there is none."""
+        if self.size().height() * least_zoom**2 > 1.5 * height:
+            return None  # Far too long, and each try would set all of it again.
         for percent in range(100, round(100 * least_zoom) - 1, -2):
             self.setTextWidth(WIDTH * 100 / percent)
             if (self.size().height() + 1) * percent / 100 <= height:

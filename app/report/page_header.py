@@ -14,7 +14,8 @@ from .document import Document
 from .wording import SYNTHETIC
 
 _LOGO = QSizeF(140, 52)
-_GAP = 10
+_GAP, _LETTER, _WIDEST = 10, 9, 180
+_LEAST_WIDTHS = {"Patient ID": 120, "Date of birth": 100, "Sex": 54, "Accession": 110}
 
 
 def case_document(title: str, report: Report, compose: Callable[[], Iterable[str]]) -> Document:
@@ -32,8 +33,12 @@ def case_document(title: str, report: Report, compose: Callable[[], Iterable[str
         + text(value or "–", size=13, bold=label == "Patient", longest=130)
         for label, value in known.items()
     )
-    widths = {"Patient ID": 138, "Date of birth": 92, "Sex": 52, "Accession": 130}
-    others = [widths[label] for label in known if label in widths]
+    # A number that wrapped could be misread, so each column is as wide as its own needs.
+    others = [
+        min(max(_LEAST_WIDTHS[label], _LETTER * len(value)), _WIDEST)
+        for label, value in known.items()
+        if label in _LEAST_WIDTHS
+    ]
     name_width = WIDTH - sum(others) - _GAP * len(others)
     patient = columns(*entries, widths=(name_width, *others), gap=_GAP, below=3)
     header = letterhead_block(report.letterhead, title, report.stamp)

@@ -10,6 +10,7 @@ import xcyt
 from tests.cli.test_analyze import SAMPLES, sample
 from xcyt.archive.store import Archive
 from xcyt.case import Category, Details
+from xcyt.statistics.grades import GRADE_NAMES
 from xcyt.workflows.analyze import analyze
 
 
@@ -65,3 +66,11 @@ def test_a_lymph_node_gets_no_call_through_any_interface(cli, tmp_path):
     cli("batch", folder, "-o", tmp_path / "out.csv", "--jobs", "1", *node)
     (row,) = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
     assert (row["call"], row["cause"]) == ("", "lymph_node")
+    assert "a lymph node" in cli("predict", tmp_path / "out.csv", "--units", "cohort").out
+
+
+def test_a_tables_lymph_nodes_are_not_scored(cli, tmp_path):
+    rows = [f"{specimen}{',2' * 9}" for specimen in ("breast", "Axillary lymph node")]
+    (tmp_path / "in.csv").write_text("\n".join([",".join(["specimen", *GRADE_NAMES]), *rows]))
+    found = csv.DictReader(cli("predict", tmp_path / "in.csv").out.splitlines())
+    assert [row["call"] for row in found] == ["benign", ""]

@@ -1,5 +1,12 @@
-"""Times the charts and the pages: `python -m tools.benchmarks.report`."""
+"""Times the charts, the pages and the report's editor.
 
+xvfb-run -a -s "-screen 0 1366x768x24" python -m tools.benchmarks.report
+"""
+
+import os
+import subprocess
+import sys
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime
@@ -10,25 +17,43 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from matplotlib.figure import Figure
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from tools.benchmarks.timing import Timing, milliseconds, show
+from tools.benchmarks.window import smear, until_painted
+from tools.testing.clinician import Clinician, at_the_window
 from xcyt import charts
-from xcyt.app.qt import headless_qt
+from xcyt.app.desktop.widgets.theme import apply_theme
 from xcyt.app.report.clinical_report import clinical_report
 from xcyt.app.report.document import Document, save_pdf
 from xcyt.app.report.patient_sheet import patient_sheet
-from xcyt.archive.report import Report, report_of
+from xcyt.archive.report import FurtherPage, Report, report_of
 from xcyt.archive.signature import Signature
-from xcyt.case import Category, Confirmation, Findings, OutlinedField
+from xcyt.case import LONGEST_TEXT, Case, Category, Confirmation, Findings, Narrative, OutlinedField
 from xcyt.charts.canvas import svg
 from xcyt.imaging.reader import read_field
 from xcyt.nuclei.formats import read_outlines
 from xcyt.workflows.analyze import analyze
 from xcyt.workflows.patient_result import patient_result
 
+_SENTENCE = "Cohesive sheets of duct cells, with bare nuclei. "
+_KEY_S = 0.06
+"""Between the keys of a typist of 200 words a minute."""
+
 
 def timings() -> Iterator[Timing]:
-    headless_qt()
+    application = QApplication.instance() or QApplication([])
+    apply_theme(application, dark=False)
+    yield from _pages()
+    with TemporaryDirectory() as scratch, at_the_window(Path(scratch) / "home") as user:
+        user.window.detection.automatic = False
+        for count, across, down in ((20, 1, 1), (5000, 8, 6)):
+            yield from _writing(user, smear(count, across, down))
+        yield from _signed(user, Path(scratch))
+
+
+def _pages() -> Iterator[Timing]:
     sample = Path(str(files("xcyt.sample_images") / "malignant.png"))
     field = read_field(sample)
     nuclei = read_outlines(sample.with_suffix(".geojson"), field).nuclei
@@ -53,12 +78,15 @@ def timings() -> Iterator[Timing]:
         category=Category.MALIGNANT,
         assessment=result,
     )
+    whole = partial(clinical_report, further=list(FurtherPage))
     with TemporaryDirectory() as folder:
         path = Path(folder) / "report.pdf"
         for name, compose, fields in (
             ("Patient's sheet to PDF", lambda each: patient_sheet(patient_result(each)), (one,)),
-            ("Report to PDF, one field", clinical_report, (one,)),
-            ("Report to PDF, 12 fields", clinical_report, (one,) * 12),
+            ("Report to PDF, its one page", clinical_report, (one,)),
+            ("Report to PDF, every further page, one field", whole, (one,)),
+            ("Report to PDF, every further page, 12 fields", whole, (one,) * 12),
+            ("Report to PDF, four sections of 20,000 characters", _at_length, (one,)),
             ("Report to PDF, 20 megapixels and 5,000 nuclei", clinical_report, (_tiled(one),)),
         ):
             work = partial(
@@ -68,6 +96,55 @@ def timings() -> Iterator[Timing]:
                 path,
             )
             yield Timing(work=name, value=milliseconds(work, repeats=3), target=1000)
+
+
+def _writing(user: Clinician, case: Case) -> Iterator[Timing]:
+    size = f"{len(case.fields[0].nuclei):,} nuclei"
+    user.workspace.archive.add(case)
+    user.workspace.open(case.id)
+    user.press("Ctrl+5")
+    user.wait_for_charts()
+    choices = [until_painted(partial(user.press, f"Alt+{1 + n % 5}")) for n in range(10)]
+    work = f"Choose a category, to its phrase on screen: {size}"
+    yield Timing(work=work, value=float(np.median(choices)), target=100)
+
+    box, keys, stalls = user.window.editor.boxes["description"], [], []
+    for letter in _SENTENCE * 3:
+        keys.append(until_painted(partial(QTest.keyClicks, box, letter)))
+        next_key = time.perf_counter() + _KEY_S
+        while time.perf_counter() < next_key:  # The saves fall here.
+            stalls.append(until_painted(lambda: None))
+            time.sleep(0.002)
+    assert _SENTENCE * 2 in user.workspace.archive.load(case.id).case.narrative.description
+    work = f"A key in the report to its letter on screen, 95th percentile: {size}"
+    yield Timing(work=work, value=float(np.percentile(keys, 95)), target=16)
+    work = f"Longest pause while typing, saves included: {size}"
+    yield Timing(work=work, value=max(keys + stalls), target=50)
+
+
+def _signed(user: Clinician, scratch: Path) -> Iterator[Timing]:
+    """The open case, which is the largest."""
+    user.workspace.leaving.emit()
+    archive, case = user.workspace.archive, user.workspace.case
+    archive.sign(case, category=Category.BENIGN, model=user.workspace.model, signer="(signer)")
+    value = milliseconds(partial(archive.add_addendum, case.id, _SENTENCE))
+    yield Timing(work="Sign an addendum", value=value, target=50)
+    command = [str(Path(sys.executable).with_name("xcyt")), "cases", "report", case.id]
+    run = partial(
+        subprocess.run,
+        [*command, "-o", str(scratch / "report.pdf")],
+        check=True,
+        env=os.environ | {"XCYT_HOME": str(archive.home.folder)},
+    )
+    value = milliseconds(run, repeats=1) / 1000
+    yield Timing(work="`xcyt cases report`, 5,000 nuclei", value=value, unit="s")
+
+
+def _at_length(report: Report) -> Document:
+    text = (_SENTENCE * 500)[:LONGEST_TEXT]
+    names = ("description", "conclusion", "ancillary_tests", "recommendation")
+    narrative = Narrative().with_texts(dict.fromkeys(names, text))
+    return clinical_report(replace(report, case=replace(report.case, narrative=narrative)))
 
 
 def _draw(chart: Callable[[], Figure]) -> None:

@@ -84,13 +84,13 @@ def _starting(scratch: Path) -> Iterator[Timing]:
 def _a_day(user: Clinician) -> Iterator[Timing]:
     times, memory = [], []
     for _ in range(220):
-        times.append(_until_painted(partial(user.open, SAMPLE)))
+        times.append(until_painted(partial(user.open, SAMPLE)))
         memory.append(psutil.Process().memory_info().rss / 1e6)
     yield Timing(work="File to detected nuclei and result on screen", value=float(np.median(times)))
     yield Timing(work="Memory with a case open", value=memory[19], unit="MB", target=400)
     growth = np.median(memory[-10:]) - np.median(memory[10:20])
     yield Timing(work="Its growth over 200 more cases", value=float(growth), unit="MB")
-    turns = [_until_painted(user.window.worklist.next_case) for _ in range(20)]
+    turns = [until_painted(user.window.worklist.next_case) for _ in range(20)]
     yield Timing(work="Next case on screen", value=float(np.median(turns)), target=200)
 
 
@@ -111,7 +111,7 @@ def editing(user: Clinician, case: Case) -> Iterator[Timing]:
     megapixels = outlined.field.width * outlined.field.height / 1e6
     size = f"{len(outlined.nuclei):,} nuclei, {megapixels:.2g} megapixels"
     user.workspace.archive.save(None, case)
-    opening = _until_painted(partial(user.workspace.open, case.id))
+    opening = until_painted(partial(user.workspace.open, case.id))
     yield Timing(work=f"Open a case: {size}", value=opening)
 
     canvas = user.window.canvas
@@ -124,9 +124,9 @@ def editing(user: Clinician, case: Case) -> Iterator[Timing]:
         _frames_until_settled()
         let_go = user.hold(outline + generator.normal(0, 1.5, 2))
         QApplication.processEvents()
-        times.append(_until_painted(let_go))
+        times.append(until_painted(let_go))
         assert user.workspace.assessment is not before
-        charted.append(times[-1] + _until_painted(user.wait_for_charts))
+        charted.append(times[-1] + until_painted(user.wait_for_charts))
     work = f"Mouse release to new probability, 95th percentile: {size}"
     yield Timing(work=work, value=float(np.percentile(times, 95)), target=50)
     yield Timing(work=f"And to its charts, median: {size}", value=float(np.median(charted)))
@@ -134,10 +134,10 @@ def editing(user: Clinician, case: Case) -> Iterator[Timing]:
     canvas.fit()
     frames = _frames_until_settled()
     for step_number, notches in enumerate([0.5] * 25 + [-0.5] * 25):
-        frames.append(_until_painted(partial(user.wheel, QPointF(300, 200), notches)))
+        frames.append(until_painted(partial(user.wheel, QPointF(300, 200), notches)))
         x, y = canvas.camera.centre
         step = [(x, y), (x + 10 * notches / canvas.camera.zoom, y)]
-        frames.append(_until_painted(partial(user.drag, step, button=Qt.MouseButton.MiddleButton)))
+        frames.append(until_painted(partial(user.drag, step, button=Qt.MouseButton.MiddleButton)))
         if step_number % 5 == 0:
             frames += _frames_until_settled()
     frames += _frames_until_settled()
@@ -157,7 +157,7 @@ def _frames_until_settled() -> list[float]:
             return [frame for frame in frames if frame >= _IDLE_MS]
 
 
-def _until_painted(act: Callable[[], object]) -> float:
+def until_painted(act: Callable[[], object]) -> float:
     """Milliseconds from an act until the window has been laid out and painted again."""
     start = time.perf_counter()
     act()

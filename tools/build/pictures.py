@@ -17,8 +17,8 @@ from xcyt.app.desktop.dialogs.patient_view import PatientView
 from xcyt.app.desktop.widgets.theme import apply_theme
 from xcyt.app.report.clinical_report import clinical_report
 from xcyt.app.report.document import save_pdf
-from xcyt.archive.report import archived_report
-from xcyt.case import Category, Details
+from xcyt.archive.report import FurtherPage, archived_report
+from xcyt.case import BiRads, Category, Details, Examination, Sex
 from xcyt.workflows.patient_result import patient_result
 
 ROOT = Path(__file__).parents[2]
@@ -40,6 +40,9 @@ def main() -> None:
             tabs.append(_picture(user, window.tabs))
         _save("tabs", *tabs)
 
+        user.press("Alt+5")
+        _save("editor", _picture(user, window))
+
         case, model = workspace.case, workspace.model
         workspace.archive.sign(case, category=Category.MALIGNANT, signer="(signer)", model=model)
         workspace.reload()
@@ -51,7 +54,7 @@ def main() -> None:
         view.close()
 
         report = Path(scratch) / "report.pdf"
-        save_pdf(clinical_report(signed), report)
+        save_pdf(clinical_report(signed, [FurtherPage.STATISTICS, FurtherPage.PROGNOSIS]), report)
         subprocess.run(["pdftoppm", "-r", "80", "-png", report, report.with_suffix("")], check=True)
         _save("report", *map(Image.open, sorted(Path(scratch).glob("report-*.png"))))
 
@@ -64,6 +67,11 @@ def _enter_samples(user: Clinician) -> None:
             patient_id=f"SAMPLE-{number}",
             accession=f"S-000{number}",
             side="Left",
+            sex=Sex.FEMALE,
+            requester="(requester)",
+            history="A firm mass of 2 cm.",
+            examination=Examination.SUSPICIOUS,
+            imaging=BiRads.HIGHLY_SUGGESTIVE,
         )
         user.workspace.apply("Edit details", replace(user.workspace.case, details=details))
     user.workspace.review(True)

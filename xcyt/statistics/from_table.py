@@ -41,6 +41,8 @@ _OTHER_SPELLINGS = {
     "mitoses": ("mitosis",),
     "units": (),
     "synthetic": (),
+    "specimen": (),
+    "cause": (),
     "malignant": ("is malignant", "malignancy"),
     "benign": ("is benign",),
     "diagnosis": ("class", "target", "label", "confirmed diagnosis"),
@@ -60,6 +62,7 @@ _GROUPED_GRADES = ("id", "diagnosis", *GRADE_NAMES)
 _PREFIX = re.compile(r"^\w+[.$]")
 """What R puts before the columns of a matrix inside a data frame: `x.radius_mean`."""
 _PLACEHOLDER = re.compile(r"(v|x|var|col|column)[ ._]?(\d+)", re.IGNORECASE)
+_NODE = re.compile("(axillary)?(lymph)?node")
 _MAY_BE_ZERO = np.array([name.startswith("se_") or "concav" in name for name in STATISTICS])
 
 
@@ -309,4 +312,10 @@ def read_rows(path: Path | str) -> Rows:
             fault = f"is {value:g}, which no nuclei can give"
         reasons[row] = f"{name} {fault}"
         values[row] = np.nan
+    for name in columns.keys() & {"specimen", "cause"}:  # Xcyt's own exports have the second.
+        cells = table.texts(columns[name])
+        nodes = {cell for cell in set(cells) if _NODE.fullmatch(_key(cell))}
+        for row in (row for row, cell in enumerate(cells) if cell in nodes):
+            reasons[row] = "it is of a lymph node, and the models are for the breast"
+            values[row] = np.nan
     return Rows(table=table, columns=columns, visual=visual, values=values, reasons=reasons)

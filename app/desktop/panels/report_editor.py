@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QAction, QKeyEvent
-from PySide6.QtWidgets import QApplication, QGridLayout, QLabel, QScrollArea, QSizePolicy, QWidget
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea, QSizePolicy, QWidget
 
 from xcyt.archive.phrases import Phrase
 from xcyt.case import Adequacy, BiRads, Case, Category, Sex, Specimen
@@ -71,9 +71,10 @@ class ReportEditor(Panel):
 
     @property
     def in_use(self) -> bool:
-        """Whether it has the keyboard, and no other case has just been opened."""
-        focus = QApplication.focusWidget()
-        return bool(focus and self.isAncestorOf(focus)) and self._entered == self.workspace.case.id
+        """Whether it has the keyboard, for a draft that was open before this moment."""
+        focus = self.window().focusWidget()
+        same = self._entered == self.workspace.case.id and self.workspace.status.editable
+        return bool(focus and self.isAncestorOf(focus)) and same
 
     def begin(self) -> None:
         """Put the keyboard where the writing goes on: the categories, or else the description."""
@@ -97,6 +98,12 @@ class ReportEditor(Panel):
             self.left.emit()
             return True
         return super().event(event)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        # On X11 a text box would keep these for itself, and the second empties it.
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            return QKeySequence(event.keyCombination()).toString() in ("Ctrl+E", "Ctrl+U")
+        return False
 
     def refresh(self) -> None:
         workspace, case = self.workspace, self._shown_case()
@@ -167,6 +174,7 @@ class ReportEditor(Panel):
         self.boxes[name] = box
         box.committed.connect(partial(self._commit, name))
         box.refused.connect(self._refuse)
+        box.installEventFilter(self)
         if isinstance(box, TextBox):
             box.grown.connect(lambda: self._keep_in_view(box) if box.hasFocus() else None)
         return self._named(box, words)
@@ -190,7 +198,7 @@ class ReportEditor(Panel):
         """Scroll to it, once the layout has settled."""
         area = (viewport := self.parentWidget()) and viewport.parentWidget()
         if isinstance(area, QScrollArea):
-            call_soon(self, lambda: area.ensureVisible(0, widget.geometry().bottom(), 0, 12))
+            call_soon(self, lambda: area.ensureWidgetVisible(widget, 0, 40))
 
     def _reveal(self, name: str, shown: bool) -> None:
         for widget in (self.boxes[name], self._labels[self.boxes[name]]):
@@ -247,6 +255,7 @@ class ReportEditor(Panel):
     def _arrive(self) -> None:
         if self._entered != self.workspace.case.id:
             self.fault.hide()
+            self._keep_in_view(self.boxes["specimen"])
         self._entered = self.workspace.case.id
 
     def _take_typing(self) -> None:

@@ -98,7 +98,10 @@ class Window(QMainWindow):
             workspace, commands["file.add_fields"], commands["case.remove_field"]
         )
         self.stage = QStackedWidget()
-        self.stage.addWidget(Welcome(commands["file.open"], commands["sample.malignant"]))
+        self.welcome = Welcome(
+            commands["file.open"], commands["sample.malignant"], commands["file.add_fields"]
+        )
+        self.stage.addWidget(self.welcome)
         self.stage.addWidget(self.canvas)
         opening = label("Opening the picture…", "muted")
         opening.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -342,6 +345,7 @@ class Window(QMainWindow):
         if not workspace.slide_key:
             self.stage.setCurrentIndex(2 if workspace.opening else bool(case.fields))
         self.gallery.setVisible(bool(workspace.shown) and self.commands["view.gallery"].isChecked())
+        self.welcome.show_for(draft=workspace.stored and workspace.editable)
         self.commands.refresh()
         self.commands["case.amend"].setVisible(workspace.status is Status.SIGNED)
         self.commands["case.sign"].setVisible(workspace.status is not Status.SIGNED)

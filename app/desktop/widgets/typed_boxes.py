@@ -79,7 +79,7 @@ class TextBox(QPlainTextEdit, Typed):
         # A plain text's layout gives its height in lines.
         lines = round(self.document().size().height())
         shown = min(max(lines, self._lines), _MOST_LINES)
-        self.setFixedHeight(shown * self.fontMetrics().lineSpacing() + 15)
+        self.setFixedHeight(shown * self.fontMetrics().lineSpacing() + 16)
         policy = Qt.ScrollBarPolicy
         self.setVerticalScrollBarPolicy(
             policy.ScrollBarAlwaysOn if lines > shown else policy.ScrollBarAlwaysOff

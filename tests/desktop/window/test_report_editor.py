@@ -243,3 +243,13 @@ def test_further_pages_are_ticked_in_the_preview(outlined, tmp_path):
     text = "".join(page.extract_text() for page in PdfReader(tmp_path / "all.pdf").pages)
     assert all(words in text for words in ("Nuclear statistics", "Prognosis", "malignant.png"))
     assert len(printed(outlined, tmp_path / "one.pdf")) == 1
+
+
+@pytest.mark.parametrize("name", ["requester", "description"])
+def test_the_patients_details_open_from_a_box_that_has_the_keyboard(outlined, name):
+    outlined.press("Ctrl+5")
+    outlined.window.editor.boxes[name].setFocus()
+    keys(outlined, "Typed")
+    register(outlined, "Name", 1)
+    case = stored(outlined)
+    assert (vars(case.details) | vars(case.narrative))[name] == "Typed"

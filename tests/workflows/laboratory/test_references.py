@@ -11,7 +11,7 @@ from tools.testing.measured_cases import fitting_profile, laboratory
 from xcyt.archive.follow_up import Confirmed, FollowUp
 from xcyt.archive.store import Archive
 from xcyt.assessment import assess
-from xcyt.case import Case, Category, Details
+from xcyt.case import Case, Category, Details, Specimen
 from xcyt.diagnosis.classifier import Call
 from xcyt.diagnosis.profile import NOMINAL_UM_PER_PX, Profile
 from xcyt.errors import InputError, XcytError
@@ -321,3 +321,15 @@ def test_a_killed_set_up_that_is_finished_later_counts_each_case_once(archive, t
     done = add_folder(archive, empty, folder, Confirmed.BENIGN).profile
     assert len(done.case_ids) == 3
     assert {each.case.id for each in archive.confirmed_cases()} == set(done.case_ids)
+
+
+def test_a_lymph_node_is_no_reference_and_no_test_of_the_model(archive):
+    profile = profiles.create(archive, Profile(name="Room 2", um_per_px=MICROSCOPE.um_per_px))
+    case, _ = analyze(
+        [Field(pixels=picture("malignant", 0))], profile=profile, specimen=Specimen.AXILLARY_NODE
+    )
+    archive.add(case)
+    assert record_follow_up(archive, case.id, FollowUp(diagnosis=Confirmed.MALIGNANT)) == []
+    with pytest.raises(InputError, match="lymph node cannot be a reference"):
+        add_cases(archive, profile, [case.id])
+    assert validate(archive).outcomes == ()

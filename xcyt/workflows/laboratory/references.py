@@ -91,7 +91,7 @@ def record_follow_up(archive: Archive, case_id: str, follow_up: FollowUp) -> lis
     if (before.diagnosis, before.reference) == (follow_up.diagnosis, follow_up.reference):
         return refusals
     for profile in archive.profiles.all():
-        if not follow_up.reference:
+        if not follow_up.reference or case.details.specimen is not Specimen.BREAST:
             succeed(archive, profile, profile.without([case_id]))
         elif follow_up.diagnosis and profile.name in names | members:
             try:
