@@ -69,8 +69,9 @@ def _caption(outlined: OutlinedField, number: str, alone: FieldScore | None) -> 
     source = f" ({field.scale_source})" if field.um_per_px and field.scale_source else ""
     lines.append(f"{field.width:,} × {field.height:,} pixels, {scale}{source}")
     if field.region:
-        x, y = field.region.x, field.region.y  # Both are 0 in a case sent without identifiers.
-        lines.append(f"From {field.region.slide}" + f" at x {x:,}, y {y:,}" * bool(x or y))
+        x, y = field.region.x, field.region.y
+        withheld = field.region.rank and not (x or y)  # As in a case sent without identifiers.
+        lines.append(f"From {field.region.slide}" + f" at x {x:,}, y {y:,}" * (not withheld))
     return block + text("\n".join(lines), size=11, tone="muted", below=6)
 
 
