@@ -1,5 +1,7 @@
 """The `xcyt` command: gathers the command groups and turns faults into one line."""
 
+import atexit
+import gc
 import pkgutil
 import sys
 from glob import glob
@@ -54,6 +56,9 @@ def main(arguments: list[str] | None = None) -> None:
             # Windows would give a pipe or a file its old code page, which lacks most letters.
             encoding = stream.encoding if stream.isatty() else "utf-8"
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
+    if arguments is None:
+        # Python's last search for garbage would add a tenth of a second to every command.
+        atexit.register(gc.freeze)
     if arguments is None and sys.platform == "win32":
         arguments = expand_wildcards(sys.argv[1:])
     try:

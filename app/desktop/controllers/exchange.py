@@ -1,5 +1,7 @@
 """Takes orders and sends results in the background, and says when one needs a person."""
 
+from functools import partial
+
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QApplication, QToolButton, QWidget
 
@@ -21,6 +23,8 @@ from ..widgets.progress import ProgressDialog
 from ..workspace import Workspace
 from . import Controller
 
+_UNENDED = "That scan did not end with Enter. Scan again, or set the scanner to send it."
+
 
 class ExchangeController(Controller):
     """`button` belongs in the status bar, and is seen only while something needs a person."""
@@ -39,6 +43,7 @@ class ExchangeController(Controller):
         self._timer.timeout.connect(self.look)
         self._barcodes = BarcodeReader(window)
         self._barcodes.scanned.connect(self.open_accession)
+        self._barcodes.unended.connect(partial(workspace.status_message.emit, _UNENDED))
 
         def reported() -> bool:
             return workspace.ready and workspace.signature is not None

@@ -16,6 +16,8 @@ class BarcodeReader(QObject):
     """Holds each letter back for a moment, since most letters are also commands on nuclei."""
 
     scanned = Signal(str)
+    unended = Signal()
+    """A burst stopped without Enter or Tab, and has been dropped."""
 
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
@@ -58,9 +60,9 @@ class BarcodeReader(QObject):
     def _replay(self) -> None:
         """They were a person's keys, so let them do what they would have done."""
         held, self._held = self._held, []
-        # Nobody types so fast: it is a scanner that sends no Enter.
+        # Nobody types so fast, and part of one accession may be the whole of another.
         if len(held) > _SHORTEST:
-            self.scanned.emit("".join(each.text() for each in held))
+            self.unended.emit()
             return
         self._replaying = True
         try:

@@ -90,6 +90,9 @@ def test_a_scan_over_the_picture_edits_nothing_and_single_keys_still_work(outlin
         before,
         "No case has the accession XI-2.",
     )
+    QTest.keyClicks(user.window.canvas, "XI-1")
+    until(lambda: "did not end" in user.window.status.words.text())
+    assert workspace.case is before
     user.press("X")
     until(
         lambda: workspace.case.fields[0].nuclei[0].excluded != before.fields[0].nuclei[0].excluded
