@@ -112,8 +112,9 @@ def test_each_of_a_persons_workstations_keeps_its_own_path(archive, case, path, 
 
 
 def test_a_trainee_keeps_a_scan_and_a_path_for_a_colleagues_signed_case(login, path, tmp_path):
-    owner, trainee, slide = login("pathologist"), login("trainee"), Slide(path)
-    owner.save(None, case := with_slide(Case(details=HERS), slide))
+    owner, trainee = login("pathologist"), login("trainee")
+    owner.save(None, case := with_slide(Case(details=HERS), Slide(path)))
+    (slide,) = case.slides
     owner.sign(case, category=Category.INSUFFICIENT, model=owner.models.current())
     new = moved(path, tmp_path / "theirs.tif")
     relocate(trainee, case.id, case.slides[0], new)

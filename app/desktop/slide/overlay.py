@@ -36,8 +36,10 @@ _OPACITY = (0.35, 0.88)
 _HIGHEST_ATYPIA = 6.0
 _SMALLEST_SQUARE_PX, _CLEAR_SQUARE_PX = 6, 32
 """Smaller squares are pooled by their highest. Over larger ones a map fades, to show the cells."""
-_DOT_PX, _BOLD_PX, _HOVER_PX = 5, 18, 8
-"""A nucleus narrower than the first is a dot. From the second its outline has a dark rim."""
+_FAR_SQUARE_PX, _CLOSE_SQUARE_PX = 20, 100
+"""The view is far or close by the size of a map's square. Close to, outlines have a dark rim."""
+_DOT_PX, _HOVER_PX = 5, 8
+"""A nucleus narrower than the first is a dot, and than the second has no caption."""
 _RIM = (50, 54, 62)
 _SUBPIXEL_BITS = 3
 _COLOURS = np.array(
@@ -119,18 +121,14 @@ class Overlay:
         if self.rank:
             colours[scan.groups.ranks[shown] == self.rank] = _SELECTED
         widths = nuclei.diameters[shown] * scale / self.device_ratio
-        small = widths < _DOT_PX
+        small, square_px = widths < _DOT_PX, scan.maps.square_px * scale / self.device_ratio
         centres = (nuclei.centres[shown[small]] - corner) * scale
         # From far off they are plain under a map, or their colours would be read as its own.
-        far = scan.maps.square_px * scale / self.device_ratio < _CLEAR_SQUARE_PX * 0.6
-        inks = np.full_like(_COLOURS, 60) if self.map and far else _COLOURS
+        inks = np.full_like(_COLOURS, 60) if self.map and square_px < _FAR_SQUARE_PX else _COLOURS
         _draw_dots(pixels, centres, inks[colours[small]], widths[small] * self.device_ratio)
-        for bold, step, chosen in (
-            (False, 4, ~small & (widths < _BOLD_PX)),
-            (True, 1, widths >= _BOLD_PX),
-        ):
-            points = (nuclei.outlines(shown[chosen])[:, ::step] - corner) * scale - 0.5
-            self._draw_outlines(pixels, points, colours[chosen], bold=bold)
+        bold = square_px >= _CLOSE_SQUARE_PX
+        points = (nuclei.outlines(shown[~small])[:, :: 1 if bold else 3] - corner) * scale - 0.5
+        self._draw_outlines(pixels, points, colours[~small], bold=bold)
 
     def _draw_outlines(self, pixels: Pixels, points: Floats, colours: Ints, *, bold: bool) -> None:
         thickness = round(self.device_ratio) if bold else 1

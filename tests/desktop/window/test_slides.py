@@ -5,7 +5,9 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
+import psutil
 import pytest
+from pypdf import PdfReader
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QLineEdit
@@ -14,6 +16,7 @@ from tools.testing.measured_cases import fitting_profile
 from tools.testing.slides import write_smear_slide
 from tools.testing.small_slides import write_small_slide
 from xcyt.app.desktop.dialogs.patient_view import PatientView
+from xcyt.app.desktop.dialogs.printing import PrintDialog
 from xcyt.app.desktop.slide.label import LabelDialog
 from xcyt.app.desktop.slide.review import Verdict
 from xcyt.archive.erasure import erase_patient
@@ -424,6 +427,8 @@ def test_a_signed_case_opens_whole_without_its_slide_and_takes_back_only_that_on
     case_id, result = workspace.case.id, workspace.assessment.statistics
     workspace.start()
     user.wait()
+    # Windows could not move a file that was still open.
+    assert str(path) not in [each.path for each in psutil.Process().open_files()]
     new = shutil.move(path, tmp_path / "renamed.tif")
     workspace.open(case_id)
     user.wait()
@@ -462,6 +467,7 @@ def test_the_label_is_beside_the_name_and_never_before_the_patient(user, tmp_pat
         press(user, keys)
         assert small.isVisible()
         assert small.pixmap().toImage().pixelColor(5, 5).getRgb()[:3] == tuple(expected[5, 5])
+    press(user, "Shift+R")
     signed(user)
 
     def words(dialog):
@@ -475,11 +481,15 @@ def test_the_label_is_beside_the_name_and_never_before_the_patient(user, tmp_pat
         QTest.mouseClick(small, LEFT)
 
     def look(view):
-        assert not view.findChildren(type(small))
+        assert view.isFullScreen()
         assert ".tif" not in words(view)
 
     with user.answering(PatientView, look):
         user.press("F11")
+    with user.answering(PrintDialog, lambda dialog: dialog.save(tmp_path / "sheet.pdf")):
+        user.press("Ctrl+Shift+P")
+    (sheet,) = PdfReader(tmp_path / "sheet.pdf").pages
+    assert (".tif" in sheet.extract_text(), len(sheet.images)) == (False, 0)
     user.workspace.start()
     assert (small.isVisible(), small.pixmap().isNull()) == (False, True)
 
