@@ -14,7 +14,7 @@ from xcyt.assessment.model import Model, shipped_model
 from xcyt.assessment.prognosis import with_prognosis
 from xcyt.assessment.references import basis_for, prepared_otherwise
 from xcyt.assessment.result import Assessment, FieldScore, NuclearSizes, Units
-from xcyt.assessment.sampling import Sample, as_pictures, is_scanned, sample_of
+from xcyt.assessment.sampling import Sample, as_pictures, is_scanned, not_a_smear, sample_of
 from xcyt.assessment.wording import SETTLE_BY_PICTURE, UNDIAGNOSED, explain
 from xcyt.case import Case, OutlinedField, Specimen
 from xcyt.diagnosis.classifier import Call
@@ -22,7 +22,6 @@ from xcyt.diagnosis.diagnose import Basis, diagnose
 from xcyt.diagnosis.profile import FROM_RED_CELLS, Profile
 from xcyt.diagnosis.profile_classifier import ProfileClassifier
 from xcyt.diagnosis.reasons import Cause, Reason
-from xcyt.imaging.suitability import unsuitable
 from xcyt.nuclei.composition import mostly_inflammatory, type_counts
 from xcyt.nuclei.placement import misplaced
 from xcyt.statistics.columns import FEATURES, LENGTH_POWERS, STATISTICS
@@ -246,9 +245,8 @@ def _fault(case: Case, counted: _Counted) -> Reason | None:
         return Reason(Cause.LYMPH_NODE)
     if not case.fields:
         return Reason(Cause.NO_PICTURE)
-    for each in counted or case.fields:
-        if finding := unsuitable(each.field):
-            return Reason(Cause.NOT_A_SMEAR, {"finding": finding})
+    if finding := not_a_smear(list(counted) or case.fields):
+        return Reason(Cause.NOT_A_SMEAR, {"finding": finding})
     if (count := sum(map(len, counted.values()))) < FEWEST_NUCLEI:
         return Reason(Cause.TOO_FEW_NUCLEI, {"count": count, "fewest": FEWEST_NUCLEI})
     for each in counted:

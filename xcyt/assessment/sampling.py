@@ -12,6 +12,7 @@ from itertools import accumulate
 
 from xcyt.case import Case, OutlinedField
 from xcyt.diagnosis.reasons import Cause, Reason
+from xcyt.imaging.suitability import unsuitable
 
 SAMPLE_GROUPS = 6
 SAMPLE_NUCLEI = 30
@@ -79,3 +80,11 @@ def by_slide(fields: Iterable[OutlinedField]) -> list[list[OutlinedField]]:
 def as_pictures(fields: Sequence[OutlinedField]) -> list[list[OutlinedField]]:
     """Each picked field alone, and each slide's groups together: one is too small to go by."""
     return [[each] for each in fields if not is_scanned(each)] + by_slide(fields)
+
+
+def not_a_smear(fields: Sequence[OutlinedField]) -> str | None:
+    """Why the first unsuitable picture is so. One dense group may look dark, but not them all."""
+    for picture in as_pictures(fields):
+        if all(unsuitable(each.field) for each in picture):
+            return unsuitable(picture[0].field)
+    return None

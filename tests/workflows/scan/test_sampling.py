@@ -120,6 +120,16 @@ def test_further_groups_do_not_dilute_the_sample():
     assert all(field.call for field in more.fields)
 
 
+def test_one_dark_group_does_not_make_the_slide_unsuitable():
+    case = benign_case(None, SIX)
+    dark = [
+        replace(each, field=replace(each.field, pixels=each.field.pixels // 4))
+        for each in case.fields
+    ]
+    assert outcome(replace(case, fields=(dark[0], *case.fields[1:]))) is Cause.NO_SCALE
+    assert outcome(replace(case, fields=tuple(dark))) is Cause.NOT_A_SMEAR
+
+
 def test_small_groups_make_a_longer_sample():
     assert [sample_length([size] * 25) for size in (40, 3, 1)] == [6, 10, 20]
     assert sample_length([40] * 5) is None

@@ -112,6 +112,16 @@ def test_any_scale_or_none_gives_outlines_in_the_slides_pixels(smear, times, um_
     assert np.nanmedian(radii) == pytest.approx(1, abs=0.05)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_slide_of_any_shape_has_its_nuclei_within_it(smear, seed, tmp_path):
+    rng = np.random.default_rng(seed)
+    height, width = np.exp(rng.uniform(1, 6.5, 2)).astype(int)
+    part = smear.pixels[790:, 790:][:height, :width]
+    scan = scanned(tmp_path, part, [None, 0.11, 0.25, 0.5][seed % 4])
+    assert len(scan.nuclei.inside(scan.whole)) == len(scan.nuclei) == scan.maps.cellularity.sum()
+    assert all(group.region.overlaps(scan.whole) for group in scan.groups)
+
+
 @pytest.mark.parametrize("shape", [(1500, 1500), (3, 2000), (1, 1)])
 def test_a_blank_slide_has_no_nuclei_and_cannot_be_a_case(shape, tmp_path):
     scan = scanned(tmp_path, np.full((*shape, 3), 240, np.uint8))

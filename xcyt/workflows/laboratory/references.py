@@ -27,7 +27,7 @@ from xcyt.assessment.references import (
     unlike_field,
     usual_selection,
 )
-from xcyt.assessment.sampling import is_scanned, sample_of
+from xcyt.assessment.sampling import is_scanned, not_a_smear, sample_of
 from xcyt.assessment.wording import explain
 from xcyt.case import Case, Details, OutlinedField, Specimen
 from xcyt.diagnosis.profile import (
@@ -40,7 +40,6 @@ from xcyt.diagnosis.profile import (
 )
 from xcyt.errors import InputError, XcytError
 from xcyt.imaging.folder import CaseFiles, cases_in
-from xcyt.imaging.suitability import unsuitable
 from xcyt.nuclei.composition import SELECTION_VERSION
 from xcyt.nuclei.detection.detector import detect
 from xcyt.nuclei.editing import reconcile
@@ -237,11 +236,11 @@ def _reference(
     if sample.unfinished:
         raise InputError(explain(sample.unfinished).removesuffix("."))
     fields = sample.fields
+    if cause := not_a_smear([each for each in fields if each.nuclei]):
+        raise InputError(cause)
     for outlined in fields:
         if cause := contradiction(outlined.field, profile):
             raise InputError(f"{outlined.field.name}: {cause}")
-        if outlined.nuclei and (cause := unsuitable(outlined.field)):
-            raise InputError(cause)
         if misplaced(outlined.field, outlined.nuclei):
             raise InputError(f"Most of the outlines on {outlined.field.name} do not lie on nuclei")
     fields = [

@@ -52,6 +52,7 @@ def group_field(
     region = replace(group.region, slide=slide.name, rank=group.rank, out_of=len(scan.groups))
     field = slide.field(region)
     shown = scan.nuclei.inside(region)
+    shown = shown[~scan.nuclei.doubtful[shown]]
     outlines = scan.nuclei.outlines(shown) - (region.x, region.y)
     own = np.isin(shown, group.members)
     whole = ((outlines >= 0) & (outlines <= (region.width, region.height))).all(axis=(1, 2))
