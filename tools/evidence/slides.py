@@ -1,7 +1,7 @@
 """How a scan agrees with `detect`, ranks a cancer, and biases a sample.
 
 python -m tools.evidence.slides agreement SLIDE...
-python -m tools.evidence.slides ranking [--seed N]      about 12 minutes of one core
+python -m tools.evidence.slides ranking [--seed N]      about 5 minutes of one core
 python -m tools.evidence.slides sampling [--seed N]     about 5
 """
 
@@ -37,7 +37,7 @@ from xcyt.workflows.laboratory import profiles
 from xcyt.workflows.laboratory.references import add_folder
 from xcyt.workflows.scan import TYPES, Scan, scan_slide
 
-_BENIGN_NUCLEI, _SLIDES, _SHOWN = 20_000, 20, 5
+_BENIGN_NUCLEI, _SLIDES, _OF_EACH_KIND, _SHOWN = 20_000, 4, 5, 5
 _PLANTED = {
     "20 cancer cells": (rendered.sample("malignant"), 20),
     "20 borderline cells": (rendered.sample("borderline"), 20),
@@ -83,11 +83,8 @@ def ranking(folder: Path, seed: int) -> None:
     ranks: dict[str, list[int]] = {name: [] for name in _PLANTED}
     biases = []
     for number in range(_SLIDES):
-        own = 1000 * seed + 10 * number
-        planted = [
-            rendered.cancer_patch(specimen, cells, own + at)
-            for at, (specimen, cells) in enumerate(_PLANTED.values())
-        ]
+        own, names = 1000 * seed + 100 * number, [*_PLANTED] * _OF_EACH_KIND
+        planted = [rendered.cancer_patch(*_PLANTED[n], own + at) for at, n in enumerate(names)]
         turns = np.random.default_rng(own).integers(4, size=len(benign)).tolist()
         patches = [*(pixels for pixels, _ in planted), *map(np.rot90, benign, turns)]
         corners = rendered.write_shuffled(folder / "slide.tif", patches, own)
@@ -95,8 +92,8 @@ def ranking(folder: Path, seed: int) -> None:
         offsets = scan.nuclei.centres[:, None] - corners
         patch_of = ((offsets >= 0) & (offsets < PATCH_PX)).all(axis=2).argmax(axis=1)
         is_benign = patch_of >= len(planted)
-        # Each is ranked as if it were the slide's only one.
-        for at, (name, (_, centres)) in enumerate(zip(_PLANTED, planted, strict=True)):
+        # Each is ranked with the others taken out, as the slide's only one.
+        for at, (name, (_, centres)) in enumerate(zip(names, planted, strict=True)):
             alone = replace(scan, nuclei=scan.nuclei[is_benign | (patch_of == at)])
             ranks[name].append(_rank_of(alone, centres + corners[at]))
         biases.append(
@@ -108,7 +105,7 @@ def ranking(folder: Path, seed: int) -> None:
     print_table(
         ["Among 20,000 benign nuclei", f"In the first {_SHOWN}", "First", "Worst rank"],
         (
-            [name, f"{sum(r <= _SHOWN for r in found)} of {_SLIDES}", found.count(1), max(found)]
+            [name, f"{sum(r <= _SHOWN for r in found)} of {len(found)}", found.count(1), max(found)]
             for name, found in ranks.items()
         ),
     )
