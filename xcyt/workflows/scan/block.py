@@ -59,12 +59,12 @@ def scan_block(plan: Plan, block: Block) -> Found | None:
         return None
     pixels, damaged = _read(plan, area, patches)
     field = replace(plan.scale, pixels=pixels)
-    found = _each_once(settled(field, patches.seen_in(pixels), plan.zoom, _LEAST_CONFIDENCE))
+    found = _unobscured(settled(field, patches.seen_in(pixels), plan.zoom, _LEAST_CONFIDENCE))
     nuclei = as_nuclei(field, found, plan.zoom, core.grown(_SEAM_PX / plan.zoom))
     lost = (_moved(tile, area.left, area.top).within(block.core) for tile in damaged)
     return Found(
         nuclei=SlideNuclei.of(
-            _measured(field, nuclei, damaged),
+            _measured(field, _surest(nuclei), damaged),
             complex(area.left, area.top) * plan.downsample,
             plan.downsample,
         ),
@@ -120,7 +120,7 @@ def _read(plan: Plan, area: Window, patches: Patches) -> tuple[Pixels, list[Wind
     return pixels, damaged
 
 
-def _each_once(found: Proposals) -> Proposals:
+def _unobscured(found: Proposals) -> Proposals:
     """Without the doubtful outlines that lie over surer ones, and would have them left out."""
     outlines = geometry.as_points(found.rings)
     doubtful = np.flatnonzero(found.confidence < LEAST_CONFIDENCE)
@@ -128,6 +128,14 @@ def _each_once(found: Proposals) -> Proposals:
     kept = np.ones(len(found), bool)
     kept[doubtful[own][found.confidence[doubtful[own]] < found.confidence[other]]] = False
     return found[kept]
+
+
+def _surest(nuclei: list[Nucleus]) -> list[Nucleus]:
+    """Without the less sure of two outlines that have settled on one nucleus."""
+    ranked = sorted(nuclei, key=lambda each: -(each.confidence or 0))
+    outlines = [each.outline for each in ranked]
+    repeats = {ranked[at] for at in same_nucleus(outlines, outlines)[0].tolist()}
+    return [each for each in nuclei if each not in repeats]
 
 
 def _measured(field: Field, nuclei: list[Nucleus], damaged: list[Window]) -> list[Nucleus]:
