@@ -407,3 +407,15 @@ def test_benign_references_from_half_the_magnification_do_not_make_benign_nuclei
     )
     result = found(nuclei(BENIGN), profile=replace(ROOM, references=halved))
     assert (result.diagnosis, result.why.cause) == (None, Cause.CLASSES_OF_TWO_SCALES)
+
+
+def test_many_cases_of_a_few_patients_are_not_enough_references():
+    features = nuclei_like(diagnostic_cohort().statistics[0], 40, np.random.default_rng(0))
+    case, own = case_of(features), laboratory(10, 10)
+    detected = [replace(each, selection=DETECTED) for each in laboratory(20, 20, seed=1).references]
+    few = [
+        replace(each, case_id=f"again {at}", patient=f"{each.malignant} {at % 2}")
+        for at, each in enumerate(own.references)
+    ]
+    profile = replace(own, references=(*few, *detected))
+    assert assess(replace(case, profile=profile)).diagnosis.call == "malignant"

@@ -96,7 +96,7 @@ def _batches(folder: Path) -> Iterator[Timing]:
             shutil.copy(originals[number % len(originals)], cases / f"{number}.png")
         seconds, memory = _batch(cases)
         work = f"Batch of {count:,} fields of 640×480 on two cores"
-        yield Timing(work=f"{work}, a field", value=1000 * seconds / count, target=1000 / 15)
+        yield Timing(work=f"{work}, a field", value=1000 * seconds / count, target=1000 / 30)
         yield Timing(work=f"{work}, peak memory", value=memory / 1e6, unit="MB")
 
 

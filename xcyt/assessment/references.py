@@ -186,8 +186,8 @@ def _others(
 
 
 def _enough(references: Sequence[Reference]) -> bool:
-    cancers = sum(each.malignant for each in references)
-    return min(cancers, len(references) - cancers) >= FEWEST_OF_EACH
+    patients = Counter(side for side, _ in {(each.malignant, each.patient) for each in references})
+    return min(patients[False], patients[True]) >= FEWEST_OF_EACH
 
 
 def _complete(fields: Sequence[OutlinedField], references: Sequence[Reference]) -> bool:
