@@ -15,6 +15,7 @@ from xcyt.assessment.wording import SYNTHETIC, caution_for_recipient, for_recipi
 from xcyt.case import (
     Adequacy,
     BiRads,
+    Case,
     Category,
     Confirmation,
     Details,
@@ -91,6 +92,16 @@ class Part(StrEnum):
     VISUAL_GRADING = auto()
 
 
+_WRITTEN = {
+    Part.ADEQUACY,
+    Part.DESCRIPTION,
+    Part.ANCILLARY_TESTS,
+    Part.CONCLUSION,
+    Part.RECOMMENDATION,
+    Part.NOTES,
+}
+
+
 @dataclass(frozen=True)
 class Section:
     """`text` is plain, may have several lines, and is never empty."""
@@ -117,6 +128,12 @@ def report_sections(report: Report) -> list[Section]:
     ]
     order = list(Part)
     return sorted((each for each in sections if each.text), key=lambda each: order.index(each.part))
+
+
+def written_sections(case: Case) -> list[Section]:
+    """A report's own words, from its adequacy to its notes. Blank sections are left out."""
+    sections = _clinicians(case.details, case.narrative, case.findings, case.category)
+    return [each for each in sections if each.text and each.part in _WRITTEN]
 
 
 def addendum_sections(addenda: Iterable[Addendum]) -> list[Section]:

@@ -41,7 +41,7 @@ class ExchangeController(Controller):
         self._jobs, self._again, self._stopped = Jobs(self), False, False
         self._timer = QTimer(self, interval=round(1000 * ROUND_SECONDS), singleShot=True)
         self._timer.timeout.connect(self.look)
-        self._barcodes = BarcodeReader(window)
+        self._barcodes = BarcodeReader(window, self._is_accession)
         self._barcodes.scanned.connect(self.open_accession)
         self._barcodes.unended.connect(partial(workspace.status_message.emit, _UNENDED))
 
@@ -70,7 +70,9 @@ class ExchangeController(Controller):
 
     def open_accession(self, accession: str) -> None:
         found = cases_with_accession(self._archive, accession)
-        if sum(each.status.in_force for each in found) > 1:
+        if QApplication.activeModalWidget():
+            self._workspace.status_message.emit(f"Close the dialog, then scan {accession} again.")
+        elif sum(each.status.in_force for each in found) > 1:
             self.ambiguous.emit(accession)
         elif not found:
             self._workspace.status_message.emit(f"No case has the accession {accession}.")
@@ -80,12 +82,15 @@ class ExchangeController(Controller):
     def stop(self) -> None:
         self._stopped = True
         self._timer.stop()
-        self._barcodes.set_on(False)
+        self._barcodes.expect_scans(False)
         self._jobs.close()
+
+    def _is_accession(self, text: str) -> bool:
+        return not self._workspace.disconnected and bool(cases_with_accession(self._archive, text))
 
     def _done(self, found: Round) -> None:
         self.latest, watching = found, bool(found.folders.orders or found.folders.results)
-        self._barcodes.set_on(watching or found.sending)
+        self._barcodes.expect_scans(watching or found.sending)
         self._send.setVisible(found.sending)
         self.button.setText(_problems(found))
         self.button.setVisible(bool(found.problems))

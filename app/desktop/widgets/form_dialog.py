@@ -6,6 +6,7 @@ from xcyt.case import Details
 from xcyt.errors import XcytError
 from xcyt.tables.dates import day
 
+from .barcode import guard_from_scans
 from .controls import button, label, set_text_or_hide
 from .layouts import DIALOG_MARGINS, column, row
 
@@ -14,6 +15,8 @@ class FormDialog(QDialog):
     """A title, rows, and one button that commits them. A refusal is shown in place."""
 
     closes_on_commit = True
+    writes_on_case = False
+    """Whether it puts words or a signature on the open case, which no barcode may do."""
 
     def __init__(
         self, title: str, verb: str, parent: QWidget | None, *, about: str = "", width: int = 460
@@ -21,6 +24,8 @@ class FormDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setFixedWidth(width)
+        if self.writes_on_case:
+            guard_from_scans(self)
         self.form = QFormLayout()
         self.form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self.form.setHorizontalSpacing(12)

@@ -181,7 +181,7 @@ def test_the_triple_test_and_a_reason_are_put_before_the_signer(outlined, tmp_pa
     def fill(dialog):
         dialog.signer.setText("The signer")
         dialog.categories[Category.INSUFFICIENT].click()
-        assert "phrase for benign will be taken out" in dialog.conclusion.text()
+        assert "phrase for benign will be taken out" in dialog.phrase_lost.text()
         dialog.proceed.click()
         assert "why the smear is insufficient" in dialog.fault.text()
         QTest.keyClicks(dialog.reason, "Blood only")
@@ -253,3 +253,20 @@ def test_the_patients_details_open_from_a_box_that_has_the_keyboard(outlined, na
     register(outlined, "Name", 1)
     case = stored(outlined)
     assert (vars(case.details) | vars(case.narrative))[name] == "Typed"
+
+
+def test_the_signer_has_every_word_in_sight_that_a_category_wrote(outlined):
+    keys(outlined, "<Alt+5>", " Nuclei <b>3 times</b> a red cell.")
+
+    def read(dialog):
+        words = dialog.words
+        for text in stored(outlined).narrative.texts.values():
+            assert text in words.toPlainText()
+        assert "No myoepithelium is seen. Nuclei <b>3 times</b>" in words.toPlainText()
+        assert words.isVisible()
+        assert words.verticalScrollBar().maximum() == 0
+        dialog.categories[Category.SUSPICIOUS].click()
+        assert "Conclusion" not in words.toPlainText()
+
+    with outlined.answering(SignOffDialog, read):
+        outlined.press("Ctrl+Return")

@@ -16,6 +16,8 @@ _EFFECT = (
 
 
 class AddendumDialog(FormDialog):
+    writes_on_case = True
+
     def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
         about = patient_line(case.details)
         super().__init__("Add an addendum", "&Sign", parent, about=about, width=540)

@@ -37,6 +37,8 @@ class AssignDialog(FormDialog):
 class OpinionsDialog(FormDialog):
     """Lists the opinions. On a server it also takes this person's own."""
 
+    writes_on_case = True
+
     def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
         about = patient_line(case.details)
         super().__init__("Second opinions", "&Add my opinion", parent, about=about, width=620)

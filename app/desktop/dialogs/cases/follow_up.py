@@ -38,6 +38,8 @@ _TYPES = {
 class FollowUpDialog(FormDialog):
     """`reported` is the category of the report that stands, if one does."""
 
+    writes_on_case = True
+
     def __init__(
         self,
         archive: Archive,

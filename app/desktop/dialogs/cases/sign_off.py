@@ -1,9 +1,16 @@
 """Signing a report, proposing its category, and the ways to go back on either."""
 
 from dataclasses import astuple, replace
-from textwrap import shorten
+from html import escape
 
-from PySide6.QtWidgets import QButtonGroup, QCheckBox, QLineEdit, QRadioButton, QWidget
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QCheckBox,
+    QLineEdit,
+    QRadioButton,
+    QTextBrowser,
+    QWidget,
+)
 
 from xcyt.archive import set_aside
 from xcyt.archive.history import Action
@@ -12,12 +19,14 @@ from xcyt.assessment.result import Assessment
 from xcyt.case import Case, Category
 from xcyt.errors import InputError
 from xcyt.workflows.drafting import with_category
+from xcyt.workflows.report_text import written_sections
 from xcyt.workflows.sign_off import Missing, conflicts, missing_step
 
 from ....report import wording
 from ....report.fonts import unprintable
 from ...widgets.controls import button, label
 from ...widgets.form_dialog import FormDialog, patient_line
+from ...widgets.layouts import column, row
 
 _CATEGORIES = {
     Category.INSUFFICIENT: "&Insufficient",
@@ -34,6 +43,8 @@ _MISSING = {
     Missing.CONFLICTS_SEEN: "Tick that you have seen the disagreement, or change the category",
     Missing.REVIEW: "Review the outlines, and tick that you have",
 }
+_WORDS_PX = (570, 260)
+"""The least width of the report's words, and the height past which they scroll."""
 _TO_SIGN = "Signing freezes the case. Any later change is a recorded amendment."
 _TO_PROPOSE = "The case stays a draft, listed for a pathologist to countersign."
 
@@ -44,6 +55,8 @@ class SignOffDialog(FormDialog):
     Once it is accepted, `print_wanted` says whether the report is to be printed straight away.
     That is on `printer` if one is named, and otherwise from the preview.
     """
+
+    writes_on_case = True
 
     def __init__(
         self,
@@ -59,12 +72,17 @@ class SignOffDialog(FormDialog):
         title, verb = (
             ("Propose a category", "Propo&se") if proposing else ("Sign the report", "&Sign")
         )
-        super().__init__(title, verb, parent, about=patient_line(case.details), width=500)
+        worded = bool(written_sections(case))
+        about = patient_line(case.details)
+        super().__init__(title, verb, parent, about=about, width=880 if worded else 500)
         self._archive, self._case, self._assessment = archive, case, assessment
         self._printed, self._phrases = _printed_text(archive, case), archive.phrases()
         self.reason = QLineEdit(case.narrative.adequacy_reason)
         self.reason.setPlaceholderText("Such as too few epithelial cells")
-        self.conclusion = label()
+        self.words = QTextBrowser(tabChangesFocus=True)
+        self.words.setAccessibleName("The report’s words")
+        self.words.document().setDocumentMargin(8)
+        self.phrase_lost = label("", "warning")
         self.no_font = label("", "warning")
         self.disagreement = label("", "warning")
         self.categories = {category: QRadioButton(text) for category, text in _CATEGORIES.items()}
@@ -91,15 +109,18 @@ class SignOffDialog(FormDialog):
         )
         for caution in (*disputed, *_cautions(case, assessment)):
             self.form.addRow(label(caution, "warning"))
-        self.form.addRow(label("Your category (Yokohama system)", "heading"))
+        choices = column(label("Your category (Yokohama system)", "heading"), spacing=8)
         group = QButtonGroup(self)
         for category, choice in self.categories.items():
             group.addButton(choice)
             choice.setChecked(category is case.category)
-            self.form.addRow(choice)
+            choices.addWidget(choice)
+        choices.addStretch()
+        self.form.addRow(row(choices, self.words, grow=self.words, spacing=16))
+        self.words.setVisible(worded)
         self.form.addRow("R&eason", self.reason)
-        for row in (self.conclusion, self.disagreement, self.seen, self.reviewed):
-            self.form.addRow(row)
+        for each in (self.phrase_lost, self.disagreement, self.seen, self.reviewed):
+            self.form.addRow(each)
         self.form.setRowVisible(self.reviewed, bool(case.fields))
         self.form.addRow("Proposed b&y" if proposing else "Signed b&y", self.signer)
         self.form.addRow(self.no_font)
@@ -175,20 +196,36 @@ class SignOffDialog(FormDialog):
 
     def _compare(self) -> None:
         case = self._chosen()
-        found, conclusion = conflicts(case, self._assessment), _conclusion(self._case, case)
-        self.conclusion.setText(conclusion)
-        self.form.setRowVisible(self.conclusion, bool(conclusion))
+        found, lost = conflicts(case, self._assessment), _phrase_lost(self._case, case)
+        self._show_words(case)
+        self.phrase_lost.setText(lost)
+        self.form.setRowVisible(self.phrase_lost, bool(lost))
         self.form.setRowVisible(self.reason, self.category is Category.INSUFFICIENT)
         self.seen.setChecked(False)
         self.fault.hide()
         self.disagreement.setText("\n".join(found))
-        for row in (self.disagreement, self.seen):
-            self.form.setRowVisible(row, bool(found))
+        for each in (self.disagreement, self.seen):
+            self.form.setRowVisible(each, bool(found))
         self.fit()
+
+    def _show_words(self, case: Case) -> None:
+        """All that would be signed, since a phrase or a colleague may have written it."""
+        self.words.setHtml(
+            "".join(
+                f'<p style="margin: 0 0 4px; white-space: pre-wrap"><b>{each.heading}:</b> '
+                f"{escape(each.text)}</p>"
+                for each in written_sections(case)
+            )
+        )
+        measured = self.words.document().clone(self)
+        measured.setTextWidth(_WORDS_PX[0])
+        self.words.setFixedHeight(min(round(measured.size().height()) + 6, _WORDS_PX[1]))
 
 
 class BlindReadDialog(FormDialog):
     """Asks for the category that a blind read needs, before signing shows the call."""
+
+    writes_on_case = True
 
     def __init__(self, case: Case, parent: QWidget | None = None) -> None:
         super().__init__("Blind read", "&Show the call", parent, about=patient_line(case.details))
@@ -212,6 +249,7 @@ class BlindReadDialog(FormDialog):
 class ReasonDialog(FormDialog):
     """Asks why a signed report is to be changed. `effect` says what will follow."""
 
+    writes_on_case = True
     verb: str
     effect: str
 
@@ -264,14 +302,11 @@ def _checked(choices: dict[Category, QRadioButton]) -> Category | None:
     return next((each for each, choice in choices.items() if choice.isChecked()), None)
 
 
-def _conclusion(drafted: Case, signed: Case) -> str:
-    """The conclusion that would be signed, and whether the category has cost it a phrase."""
-    conclusion = shorten(signed.narrative.conclusion, 240, placeholder="…")
-    lines = [f"Conclusion: {conclusion}"] * bool(conclusion)
+def _phrase_lost(drafted: Case, signed: Case) -> str:
+    """Says so if the category has cost the report a phrase."""
     texts = [each.narrative.with_texts({"adequacy_reason": ""}).texts for each in (drafted, signed)]
-    if texts[0] != texts[1]:
-        lines.append(f"The phrase for {drafted.category} will be taken out of the report.")
-    return "\n".join(lines)
+    lost = texts[0] != texts[1]
+    return f"The phrase for {drafted.category} will be taken out of the report." * lost
 
 
 def _printed_text(archive: Archive, case: Case) -> str:
