@@ -79,7 +79,7 @@ class SignOffDialog(FormDialog):
         self._printed, self._phrases = _printed_text(archive, case), archive.phrases()
         self.reason = QLineEdit(case.narrative.adequacy_reason)
         self.reason.setPlaceholderText("Such as too few epithelial cells")
-        self.words = QTextBrowser(tabChangesFocus=True)
+        self.words = QTextBrowser()
         self.words.setAccessibleName("The report’s words")
         self.words.document().setDocumentMargin(8)
         self.phrase_lost = label("", "warning")
