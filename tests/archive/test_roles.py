@@ -180,6 +180,8 @@ THROUGH_SQL = [
         if table not in ("profiles", "choices", "scans", "set_aside")
     ),
     (TRAINEE, "DELETE FROM set_aside"),
+    (BOTH, "UPDATE set_aside SET message = ''"),
+    (BOTH, "UPDATE set_aside SET id = 'another'"),
     (BOTH, "TRUNCATE history"),
     (BOTH, "DROP TABLE history"),
     (BOTH, "ALTER TABLE history DISABLE TRIGGER guard"),

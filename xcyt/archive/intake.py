@@ -206,11 +206,8 @@ def _cancel(db: Transaction, case_id: str) -> Outcome:
     if status is not Status.DRAFT:
         raise InputError(f"it cancels {named}, which is signed")
     held, blank = versions.read_content(db, case_id, WORKING), Case()
-    if (
-        held.fields
-        or held.category
-        or (held.narrative, held.findings) != (blank.narrative, blank.findings)
-    ):
+    work = ("fields", "slides", "category", "narrative", "findings")
+    if any(getattr(held, name) != getattr(blank, name) for name in work):
         raise InputError(f"it cancels {named}, on which work has begun")
     move(db, case_id, Action.BINNED, "its order was cancelled")
     return Outcome.CANCELLED

@@ -13,6 +13,7 @@ from xcyt.archive.backup import back_up, restore
 from xcyt.archive.erasure import erase_patient, is_recorded
 from xcyt.archive.store import Archive, Status
 from xcyt.archive.verify import verify
+from xcyt.case import CaseSlide
 from xcyt.workflows.exchange import inbox
 from xcyt.workflows.exchange.inbox import Inbox, try_again
 
@@ -97,6 +98,13 @@ def test_a_cancellation_leaves_work_alone_and_says_so(archive, arrive, ordered):
     ordered()
     assert "work has begun" in arrive(order(control="CA", sent=LATER))[0]
     assert only(archive).status is Status.DRAFT
+
+
+def test_a_cancellation_leaves_a_slide_that_has_no_field_yet(archive, arrive):
+    arrive(order())
+    case = only(archive).case
+    archive.save(case, replace(case, slides=(CaseSlide(key="key", name="a.svs"),)))
+    assert "work has begun" in arrive(order(control="CA", sent=LATER))[0]
 
 
 def test_two_orders_share_a_specimen_but_two_sides_do_not(archive, arrive):

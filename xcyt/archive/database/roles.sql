@@ -189,8 +189,11 @@ BEGIN
                 AND record_json(earlier.record) ->> 'account' = session_user),
             'A case is read blind only once');
     -- Orders arrive at whichever workstation is watching their folder.
-    WHEN 'INSERT orders', 'INSERT set_aside', 'UPDATE set_aside' THEN
+    WHEN 'INSERT orders', 'INSERT set_aside' THEN
         NULL;
+    WHEN 'UPDATE set_aside' THEN
+        PERFORM require((OLD.id, OLD.message) = (NEW.id, NEW.message),
+            'A message is kept as it came');
     WHEN 'DELETE set_aside' THEN
         PERFORM require_pathologist('dismiss a message');
     WHEN 'INSERT results' THEN
