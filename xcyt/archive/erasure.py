@@ -182,9 +182,6 @@ def _erase(db: Transaction, key: str, case_ids: set[str], chosen: dict[str, bool
     messages = set_aside.about_patient(db, key, entries(db, doomed))
     db.run(delete(tables.set_aside).where(tables.set_aside.c.id.in_(messages)))
     _delete(db, doomed)
-    # Another patient's case may have begun as this one's.
-    for table in (tables.orders, tables.results):
-        db.run(delete(table).filter_by(patient_key=key))
     # A remembered folder may have been named for the patient.
     db.run(
         delete(tables.settings).where(tables.settings.c.key.endswith("_folder", autoescape=True))
@@ -193,6 +190,9 @@ def _erase(db: Transaction, key: str, case_ids: set[str], chosen: dict[str, bool
         found = redaction.texts_of(db, case_id, key)
         texts = {each.text for each in found if chosen.get(each.text, each.suspect)}
         redaction.redact(db, case_id, key, texts)
+    # Another patient's case may have begun as this one's.
+    for table in (tables.orders, tables.results):
+        db.run(delete(table).filter_by(patient_key=key))
 
 
 def _delete(db: Transaction, case_ids: set[str]) -> None:

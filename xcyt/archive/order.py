@@ -118,22 +118,24 @@ def filed_orders(db: Transaction, which: ColumnElement[bool]) -> list[Filed]:
 def order_answered(db: Transaction, case_id: str, details: Details) -> Order | None:
     """The order that a report with these details answers. It is never another patient's.
 
-    A case that was typed to replace a voided one finds that one's order by its accession.
+    One that has the report's accession comes before the one that the case began as. So a case
+    that was typed to replace a voided one finds that one's order.
     """
-    hers = filed_orders(db, orders.c.patient_key == patient_key(details.patient_id))
     accession = patient_key(details.accession)
-    found = [
-        each
-        for each in hers
-        if each.case_id == case_id
-        or (accession and patient_key(each.order.details.accession) == accession)
-    ]
-    found.sort(key=lambda each: (each.case_id != case_id, each.cancelled))
+
+    def has_accession(filed: Filed) -> bool:
+        return bool(accession) and patient_key(filed.order.details.accession) == accession
+
+    hers = filed_orders(db, orders.c.patient_key == patient_key(details.patient_id))
+    found = [each for each in hers if each.case_id == case_id or has_accession(each)]
+    found.sort(key=lambda each: (not has_accession(each), each.case_id != case_id, each.cancelled))
     return found[0].order if found else None
 
 
-def own_order_number(db: Transaction, details: Details) -> str:
-    """A case's order number, unless it was left from another patient's order."""
+def with_order_number(db: Transaction, case_id: str, details: Details) -> Details:
+    """The details with the number of the order that they answer, and never another patient's."""
+    if (order := order_answered(db, case_id, details)) and order.placer:
+        return replace(details, order_number=order.placer)
     theirs = orders.c.patient_key != patient_key(details.patient_id)
     query = select(orders.c.number).filter_by(placer_key=patient_key(details.order_number))
-    return "" if db.first(query.where(theirs).limit(1)) else details.order_number
+    return replace(details, order_number="") if db.first(query.where(theirs).limit(1)) else details

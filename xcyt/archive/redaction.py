@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, is_dataclass, replace
 from secrets import token_hex
 from typing import Any
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, select, union, update
 
 from xcyt.archive import history, versions
 from xcyt.archive.addenda import addenda_of
@@ -18,14 +18,16 @@ from xcyt.archive.encoding import pack, unpack
 from xcyt.archive.history import Action
 from xcyt.archive.keys import folded, patient_key
 from xcyt.archive.opinions import opinions_of
+from xcyt.archive.order import filed_orders
 from xcyt.archive.signature import Addendum, Opinion
 from xcyt.archive.versions import WORKING
 from xcyt.archive.worklist import listed_columns
 from xcyt.assessment.model import Model
+from xcyt.case import Details
 
 ERASED = "[erased]"
 _TYPED_NOTES = (Action.AMENDING, Action.VOIDED, Action.RETURNED)
-_TYPED_DETAILS = ("notes", "site", "accession", "order_number", "requester", "history")
+_TYPED_DETAILS = ("notes", "site", "accession", "requester", "history")
 _TYPED_FOLLOW_UP = ("note", "histology_type")
 
 
@@ -43,8 +45,9 @@ class Text:
 
 
 def misfiled(db: Transaction, key: str) -> list[str]:
-    """The ids of the cases that are not this patient's, but have a version with their ID."""
-    query = select(tables.versions.c.case_id).filter_by(patient_key=key).distinct()
+    """The ids of other patients' cases that have a version or an order of this one's."""
+    held = (tables.versions, tables.orders)
+    query = union(*(select(table.c.case_id).filter_by(patient_key=key) for table in held))
     return [each for each in db.column(query) if key and row_of(db, each).patient_key != key]
 
 
@@ -52,7 +55,9 @@ def texts_of(db: Transaction, case_id: str, key: str) -> list[Text]:
     """All the free text of one misfiled case."""
     row, contents = row_of(db, case_id), _contents(db, case_id)
     theirs = [each for each in contents.values() if patient_key(each.details.patient_id) == key]
-    words = {word for each in theirs for word in _words(each.details.patient_name)}
+    ordered = _ordered(db, case_id, key)
+    names = (each.patient_name for each in (*ordered, *(each.details for each in theirs)))
+    words = {word for name in names for word in _words(name)}
     if patient_key(contents[WORKING].details.patient_id) == key:
         # An unsigned amendment is discarded whole, and the report under it is not in doubt.
         theirs.remove(contents.pop(WORKING))
@@ -70,6 +75,7 @@ def texts_of(db: Transaction, case_id: str, key: str) -> list[Text]:
         (suspect if contents[addendum.version] in theirs else others).add(addendum.text)
     for content in contents.values():
         others |= _file_names(content) | _typed(content)
+    suspect |= others & {each.history for each in ordered}
     words -= _words(owners.patient_name)
     return [
         Text(
@@ -82,8 +88,9 @@ def texts_of(db: Transaction, case_id: str, key: str) -> list[Text]:
 
 
 def redact(db: Transaction, case_id: str, key: str, texts: Collection[str]) -> None:
-    """Erase the patient's name, ID, birth date and sex from a case's every version, and `texts`."""
+    """Erase `texts`, and the patient's identity and order number, from a case's every version."""
     contents = _contents(db, case_id)
+    order_numbers = {each.order_number for each in _ordered(db, case_id, key)}
     names = {name for each in contents.values() for name in _file_names(each)}.intersection(texts)
     if patient_key(contents[WORKING].details.patient_id) == key:
         # It is an amendment that was never signed.
@@ -109,6 +116,8 @@ def redact(db: Transaction, case_id: str, key: str, texts: Collection[str]) -> N
             details = replace(
                 details, patient_id="", patient_name=ERASED, birth_date=None, sex=None
             )
+        if owner == key or details.order_number in order_numbers:
+            details = replace(details, order_number="")
         renamed = tuple(_renamed(field, within) for field in content.fields)
         slides = tuple(replace(s, name=within(s.name), path=within(s.path)) for s in content.slides)
         narrative = content.narrative.with_texts(
@@ -152,6 +161,12 @@ def redact(db: Transaction, case_id: str, key: str, texts: Collection[str]) -> N
 def _contents(db: Transaction, case_id: str) -> dict[int, Content]:
     numbers = range(versions.latest_signed(db, case_id) + 1)
     return {number: versions.read_content(db, case_id, number) for number in numbers}
+
+
+def _ordered(db: Transaction, case_id: str, key: str) -> list[Details]:
+    """What each message about this patient's orders said of the case."""
+    theirs = (tables.orders.c.case_id == case_id) & (tables.orders.c.patient_key == key)
+    return [order.details for filed in filed_orders(db, theirs) for order in filed.messages]
 
 
 def _typed(content: Content) -> set[str]:

@@ -43,6 +43,7 @@ from xcyt.archive.images import ImageFolder, Images, ImageTable
 from xcyt.archive.keys import patient_key
 from xcyt.archive.location import archive_exists, home_folder
 from xcyt.archive.mix_ups import check_patient
+from xcyt.archive.order import with_order_number
 from xcyt.archive.outbox import Kind
 from xcyt.archive.people import People, person, printed_name, require_pathologist
 from xcyt.archive.phrases import STARTING_PHRASES, Phrases
@@ -198,8 +199,7 @@ class Archive:
         Raises:
             InputError: It has no patient ID, or another patient has its accession or a picture.
         """
-        narrative = narrative or case.narrative
-        signed = replace(case, category=category, narrative=narrative, reviewed=True)
+        signed = self._as_reported(case, category, narrative)
         with self._editing(case, signed) as (db, row, _):
             require_pathologist(db, "sign a report")
             name = printed_name(db, signer)
@@ -238,8 +238,7 @@ class Archive:
         self, case: Case, category: Category, narrative: Narrative | None = None
     ) -> StoredCase:
         """Give the case a category, and list it as awaiting a pathologist's countersignature."""
-        narrative = narrative or case.narrative
-        proposed = replace(case, category=category, narrative=narrative, reviewed=True)
+        proposed = self._as_reported(case, category, narrative)
         with self._editing(case, proposed) as (db, row, _):
             check_patient(db, self.images, row, proposed)
             update_row(db, case.id, proposed_by=db.account)
@@ -431,6 +430,12 @@ class Archive:
         """Remember a preference, or forget it with None. It must not hold a patient's details."""
         with self.database.writing() as db:
             settings.set_setting(db, db.account, key, value)
+
+    def _as_reported(self, case: Case, category: Category, narrative: Narrative | None) -> Case:
+        with self.database.reading() as db:
+            details = with_order_number(db, case.id, case.details)
+        narrative = narrative or case.narrative
+        return replace(case, details=details, category=category, narrative=narrative, reviewed=True)
 
     @contextmanager
     def _editing(

@@ -12,7 +12,9 @@ from hl7apy.parser import parse_message
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from tools.testing.orders import order
 from tools.testing.random_cases import random_case
+from xcyt.archive.erasure import erase_patient
 from xcyt.archive.exchange_folders import Folders, save_folders
 from xcyt.archive.follow_up import Confirmed, FollowUp
 from xcyt.case import Category, Details, Narrative
@@ -211,3 +213,31 @@ def test_control_codes_cannot_end_a_segment_or_a_frame(archive, draft, sign, eng
     (message,) = engine()
     assert len(message.segments("PID")) == len(hl7.split_file(str(message))) == 1
     assert not re.search("[\0\v\x1c\n]", str(message))
+
+
+def retyped(archive, case, **details):
+    archive.save(case, after := replace(case, details=replace(case.details, **details)))
+    return after
+
+
+@pytest.mark.parametrize("erased", [False, True])
+def test_a_draft_given_to_another_patient_leaves_the_first_ones_order_behind(
+    archive, ordered, sign, engine, traces, erased
+):
+    case = retyped(archive, ordered(), patient_id="H200", patient_name="Otherpatient, Eve")
+    if erased:
+        erase_patient(archive, "H100")
+        assert traces("P-C24-1", "Lump for two months") == []
+    assert sign(archive.load(case.id).case).case.details.order_number == ""
+    assert "P-C24-1" not in str(engine()[0])
+
+
+def test_a_corrected_accession_answers_the_order_that_has_it(
+    archive, ordered, arrive, sign, engine
+):
+    case = ordered()
+    arrive(order("C24-2", source="^^^Breast^R"))
+    sign(retyped(archive, case, accession="C24-2", side="Right"))
+    (message,) = engine()
+    assert (field(message, "OBR", 2), field(message, "OBR", 3)) == ("P-C24-2^WARD", "C24-2")
+    assert text_of(message, "ORDER") == "P-C24-2"

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import date, datetime
 from typing import NamedTuple
 
-from xcyt.archive.order import Echo, order_answered, own_order_number
+from xcyt.archive.order import Echo, order_answered
 from xcyt.archive.outbox import Kind, Result
 from xcyt.archive.report import Report, Stamp, archived_report
 from xcyt.archive.store import Archive
@@ -73,7 +73,6 @@ def result_message(archive: Archive, result: Result, draw_pdf: DrawPdf) -> bytes
         raise InputError("A result needs the patient's ID, and this report has none")
     with archive.database.reading() as db:
         order = order_answered(db, result.case_id, details)
-        typed_number = own_order_number(db, details)
     echo, ordered = (order.echo, order.details) if order else (Echo(), Details())
     status, when = _RESULT_STATUS[result.kind], _time(result.time)
 
@@ -82,7 +81,7 @@ def result_message(archive: Archive, result: Result, draw_pdf: DrawPdf) -> bytes
         typed = getattr(details, name)
         return field if field and typed == getattr(ordered, name) else escape(typed)
 
-    placer = encode(echo.placer) or escape(typed_number)
+    placer = encode(echo.placer) or escape(details.order_number)
     filler = as_ordered("accession", encode(echo.filler)) or result.case_id[:8]
     provider = details.requester and f"^{escape(details.requester)}"
     if details.requester == display_provider(echo.provider):
