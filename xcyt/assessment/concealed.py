@@ -47,4 +47,5 @@ def concealed(assessment: Assessment) -> Assessment:
         sizes=None,
         profile="",
         leading=None,
+        nuclei_aside=0,
     )

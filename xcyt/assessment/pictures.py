@@ -97,6 +97,7 @@ def assess(case: Case, model: Model | None = None) -> Assessment:
         fields=tuple(scores),
         by_type={str(kind): count for kind, count in types.items()},
         cautions=tuple(cautions),
+        nuclei_aside=sum(each.nuclei for part, each in results.items() if part != leading),
         leading=leading.name if len(results) > 1 else None,
     )
     if result.units is not Units.COHORT or result.diagnosis is None:

@@ -116,6 +116,7 @@ class Assessment:
         profile_classifier: The profile's own, if it has one and that is what judged the case.
         leading: Where fields have different profiles, the one whose result is the worse. The
             diagnosis and the statistics are of its fields.
+        nuclei_aside: How many of the `nuclei` are in the other profiles' fields.
     """
 
     nuclei: int
@@ -140,6 +141,7 @@ class Assessment:
     cautions: tuple[str, ...] = ()
     profile_classifier: ProfileClassifier | None = None
     leading: str | None = None
+    nuclei_aside: int = 0
 
     @property
     def classifier(self) -> Classifier:
@@ -156,8 +158,7 @@ class Assessment:
     @property
     def nuclei_in_statistics(self) -> int:
         """Fewer than `nuclei` where some fields are under a profile that does not lead."""
-        led = (each.nuclei for each in self.fields if each.profile == self.leading)
-        return sum(led) if self.leading else self.nuclei
+        return self.nuclei - self.nuclei_aside
 
     @property
     def units(self) -> Units:

@@ -1,6 +1,6 @@
 """Finds the nuclei that another field of the case shows too, as overlapping tiles do."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import cv2
@@ -69,6 +69,21 @@ def without_repeats(
         replace(each, excluded=Exclusion.REPEATED) if at in repeats and not each.excluded else each
         for at, each in enumerate(nuclei)
     ]
+
+
+def counted_again(
+    field: Field, nuclei: Sequence[Nucleus], gone: CountedNuclei, others: Iterable[CountedNuclei]
+) -> list[Nucleus]:
+    """A field's nuclei, with those counting again that were repeats of a field now `gone`."""
+    freed = [
+        replace(each, excluded=None) if each.excluded is Exclusion.REPEATED else each
+        for each in nuclei
+    ]
+    if not gone.shown_in(CountedNuclei(field, freed)):
+        return list(nuclei)
+    again = without_repeats(field, freed, list(others))
+    pairs = zip(nuclei, again, strict=True)
+    return [new if old.excluded and not new.excluded else old for old, new in pairs]
 
 
 def _same_place(one: Field, here: complex, other: Field, there: complex) -> bool:

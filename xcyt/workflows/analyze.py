@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,9 +23,9 @@ from xcyt.imaging.slide import Slide, is_slide
 from xcyt.nuclei.detection.detector import detect
 from xcyt.nuclei.geometry import as_outline
 from xcyt.nuclei.measurement.measure import measured
-from xcyt.nuclei.nucleus import Nucleus
+from xcyt.nuclei.nucleus import Exclusion, Nucleus
 from xcyt.nuclei.placement import counted_once
-from xcyt.nuclei.repeats import CountedNuclei, without_repeats
+from xcyt.nuclei.repeats import CountedNuclei, counted_again, without_repeats
 from xcyt.nuclei.snake import refine
 from xcyt.progress import Progress
 from xcyt.statistics.labels import yes_or_no
@@ -167,11 +168,24 @@ def with_new_field(case: Case, field: Field) -> Case:
     return with_field(case, field)
 
 
+def without_field(case: Case, field_id: str) -> Case:
+    """The case less a field. A nucleus that counted there now counts in any other that shows it."""
+    gone = case.outlined(field_id)
+    fields = [each for each in case.fields if each is not gone]
+    counted = cache(lambda each: CountedNuclei(each.field, each.nuclei))
+    for at, outlined in enumerate(fields):
+        if any(each.excluded is Exclusion.REPEATED for each in outlined.nuclei):
+            others = (counted(each) for each in fields if each is not outlined)
+            nuclei = counted_again(outlined.field, outlined.nuclei, counted(gone), others)
+            fields[at] = outlined.with_nuclei(nuclei)
+    return case.with_fields(tuple(fields))
+
+
 def with_group(case: Case, slide: Slide, scan: Scan, group: Group) -> Case:
     """The case with a group of a complete scan as its last field. No nucleus counts twice.
 
     Raises:
-        InputError: The scan is unfinished, or the slide contradicts the case's profile.
+        InputError: The scan is unfinished, or the slide is damaged or contradicts the profile.
     """
     from xcyt.workflows.scan import group_field
 

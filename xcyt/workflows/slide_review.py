@@ -14,7 +14,13 @@ from xcyt.imaging.decoding import fits_a_field
 from xcyt.imaging.field import SlideRegion
 from xcyt.imaging.slide import Slide
 from xcyt.nuclei.index import Point
-from xcyt.workflows.analyze import with_field, with_field_profile, with_group, with_scale
+from xcyt.workflows.analyze import (
+    with_field,
+    with_field_profile,
+    with_group,
+    with_scale,
+    without_field,
+)
 from xcyt.workflows.scan import Group, Scan
 
 _SEARCH_PX = 256
@@ -86,7 +92,7 @@ def with_accepted(case: Case, slide: Slide, scan: Scan, group: Group) -> Case:
     """The case with a group as a field; itself if that is so already.
 
     Raises:
-        InputError: The scan is unfinished, or the slide contradicts the case's profile.
+        InputError: The scan is unfinished, or the slide is damaged or contradicts the profile.
     """
     if group.rank in review_of(case, slide.key, scan).accepted:
         return case
@@ -109,7 +115,7 @@ def with_undecided(case: Case, key: str, scan: Scan, group: Group) -> Case:
     """The case as if a group had been neither accepted nor rejected."""
     review = review_of(case, key, scan)
     if field_id := review.accepted.get(group.rank):
-        case = case.with_fields(tuple(each for each in case.fields if each.id != field_id))
+        case = without_field(case, field_id)
     if places := review.rejected.get(group.rank):
         case = _with_places(
             case, key, tuple(p for p in case.slide(key).rejected if p not in places)

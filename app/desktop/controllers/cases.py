@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QWidget
 
 from xcyt.archive.store import Status
+from xcyt.workflows.analyze import without_field
 from xcyt.workflows.drafting import with_category
 
 from ..commands import Commands
@@ -95,9 +96,8 @@ class CaseController(Controller):
             workspace.apply("Edit details", replace(workspace.case, details=dialog.details))
 
     def remove_field(self) -> None:
-        case, field_id = self._workspace.case, self._workspace.field_id
-        others = tuple(outlined for outlined in case.fields if outlined.id != field_id)
-        self._workspace.apply("Remove field", case.with_fields(others))
+        if shown := self._workspace.shown:
+            self._workspace.apply("Remove field", without_field(self._workspace.case, shown.id))
 
     def sign(self) -> None:
         workspace = self._workspace

@@ -24,3 +24,9 @@ def test_nuclei_in_two_overlapping_pictures_count_once(user, tmp_path):
     repeated = sum(nucleus.excluded is Exclusion.REPEATED for nucleus in nuclei)
     assert repeated > 12
     assert user.workspace.assessment.nuclei == pytest.approx(repeated, abs=3)
+
+    first = max(user.workspace.assessment.fields, key=lambda each: each.nuclei)
+    user.workspace.show(first.field_id)
+    user.window.commands["case.remove_field"].trigger()
+    (left,) = user.workspace.case.fields
+    assert Exclusion.REPEATED not in {nucleus.excluded for nucleus in left.nuclei}

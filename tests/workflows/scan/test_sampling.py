@@ -24,7 +24,7 @@ from xcyt.imaging.field import SlideRegion
 from xcyt.nuclei.editing import reconcile
 from xcyt.nuclei.overlap import same_nucleus
 from xcyt.statistics.cohorts import diagnostic_cohort
-from xcyt.workflows.analyze import with_field, with_group
+from xcyt.workflows.analyze import with_field, with_group, without_field
 from xcyt.workflows.laboratory import profiles
 from xcyt.workflows.laboratory.references import add_cases, add_folder
 from xcyt.workflows.slide_review import with_accepted, with_slide
@@ -227,3 +227,31 @@ def test_a_case_opens_whole_when_its_slide_has_gone(smear):
         (kept,) = archive.load(case.id).case.fields
     np.testing.assert_array_equal(kept.field.pixels, case.fields[0].field.pixels)
     assert kept.field.region == case.fields[0].field.region
+
+
+def test_a_group_gets_its_nuclei_back_from_a_framed_field_that_is_removed(smear):
+    group, case = smear.scan.groups[0], with_slide(Case(), smear.slide)
+    alone = with_accepted(case, smear.slide, smear.scan, group)
+    framed = smear.slide.field(group.region)
+    both = with_field(case, framed, xcyt.detect(framed))
+    both = with_accepted(both, smear.slide, smear.scan, group)
+    assert sum(each.counts for each in both.fields[1].nuclei) < 5
+    (left,) = without_field(both, both.fields[0].id).fields
+    assert [n.excluded for n in left.nuclei] == [n.excluded for n in alone.fields[0].nuclei]
+
+
+def test_the_groups_of_a_damaged_slide_are_no_sample_in_the_gallery_either(smear):
+    damaged = replace(smear.scan, unread=(smear.slide.region(0, 0, 256, 256),))
+    with pytest.raises(InputError, match="damaged"):
+        with_accepted(with_slide(Case(), smear.slide), smear.slide, damaged, damaged.groups[0])
+
+
+def test_the_nuclei_behind_a_result_are_those_that_were_pooled():
+    case = benign_case(profile_of(DRAWN, SCANNED), [*SIX, 7, 8, None])
+    picked = replace(case.fields[-1], nuclei=case.fields[-1].nuclei[:7])
+    first = benign_case(None, [None]).fields[0].nuclei
+    grown = [replace(n, features={**n.features, "area": 1.1 * n.features["area"]}) for n in first]
+    groups = (each.with_nuclei(grown) for each in case.fields[:-1])
+    assessment = assess(replace(case, fields=(*groups, picked)))
+    assert assessment.leading.endswith("from a scan")
+    assert (assessment.nuclei_in_statistics, assessment.nuclei) == (72, 79)

@@ -28,12 +28,11 @@ def sample_fields(slide: Slide, scan: Scan) -> list[SampledField]:
     """The fields that a clinician would have on accepting the groups in their order.
 
     Raises:
-        InputError: The slide has no group, or is damaged: a cancer may have lain there.
+        InputError: The slide has no group, or is damaged.
     """
     from xcyt.assessment.sampling import sample_length
 
-    if scan.unread:
-        raise InputError(f"{slide.path}: {scan.cautions[0].removesuffix('.')}")
+    _require_undamaged(slide, scan)
     if not scan.groups:
         raise InputError(f"{slide.path}: it has no epithelial nucleus that can be measured")
     linked = CaseSlide(key=slide.key, name=slide.name, path=str(slide.path.absolute()))
@@ -48,7 +47,11 @@ def group_field(
     """The group's frame at full resolution, and the nuclei in it, not yet measured.
 
     Only the group's own count, and of those none that counts in one of the `others`.
+
+    Raises:
+        InputError: The slide is damaged.
     """
+    _require_undamaged(slide, scan)
     region = replace(group.region, slide=slide.name, rank=group.rank, out_of=len(scan.groups))
     field = slide.field(region)
     shown = scan.nuclei.inside(region)
@@ -61,12 +64,18 @@ def group_field(
         for each in scan.nuclei.as_nuclei(shown[own | whole])
     ]
     taken = same_nucleus([each.outline for each in nuclei], _counted(others, region))[0]
-    reasons = dict.fromkeys(taken.tolist(), Exclusion.REPEATED)
+    reasons = {at: Exclusion.REPEATED for at in taken.tolist() if not nuclei[at].excluded}
     reasons |= dict.fromkeys(np.flatnonzero(~own[own | whole]).tolist(), Exclusion.OTHER_GROUP)
     return field, [
         replace(each, excluded=reasons[at]) if at in reasons else each
         for at, each in enumerate(nuclei)
     ]
+
+
+def _require_undamaged(slide: Slide, scan: Scan) -> None:
+    """A cancer may have lain in what could not be read, so the first groups are then no sample."""
+    if scan.unread:
+        raise InputError(f"{slide.path}: {scan.cautions[0].removesuffix('.')}")
 
 
 def _counted(fields: Sequence[OutlinedField], region: SlideRegion) -> list[Outline]:
