@@ -11,6 +11,7 @@ import sys
 
 PARTS = {
     "window": "The window",
+    "memory": "The window's memory",
     "slide_window": "A whole slide in the window",
     "measure": "Outlining and measuring",
     "detect": "Finding nuclei",

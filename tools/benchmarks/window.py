@@ -1,4 +1,4 @@
-"""Times the window: launch, an edit, pan and zoom, opening a case, and its memory.
+"""Times the window: launch, an edit, pan and zoom, and opening a case.
 
 xvfb-run -a -s "-screen 0 1366x768x24" python -m tools.benchmarks.window
 """
@@ -16,7 +16,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import psutil
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QApplication
 
@@ -82,14 +81,8 @@ def _starting(scratch: Path) -> Iterator[Timing]:
 
 
 def _a_day(user: Clinician) -> Iterator[Timing]:
-    times, memory = [], []
-    for _ in range(220):
-        times.append(until_painted(partial(user.open, SAMPLE)))
-        memory.append(psutil.Process().memory_info().rss / 1e6)
+    times = [until_painted(partial(user.open, SAMPLE)) for _ in range(30)]
     yield Timing(work="File to detected nuclei and result on screen", value=float(np.median(times)))
-    yield Timing(work="Memory with a case open", value=memory[19], unit="MB", target=400)
-    growth = np.median(memory[-10:]) - np.median(memory[10:20])
-    yield Timing(work="Its growth over 200 more cases", value=float(growth), unit="MB")
     turns = [until_painted(user.window.worklist.next_case) for _ in range(20)]
     yield Timing(work="Next case on screen", value=float(np.median(turns)), target=200)
 
