@@ -13,6 +13,7 @@ from xcyt.imaging.slide import Slide
 from xcyt.workflows.analyze import with_field, with_field_profile, with_scale
 from xcyt.workflows.scan import scan_slide
 from xcyt.workflows.slide_review import (
+    is_sampled,
     review_of,
     scale_of,
     with_accepted,
@@ -64,6 +65,21 @@ def test_decisions_outlast_a_scan_that_ranks_the_groups_otherwise(slide, scan):
         assert rank != group.rank
         now = again.nuclei.centres[again.groups[rank - 1].members]
         np.testing.assert_array_equal(now, scan.nuclei.centres[group.members])
+
+
+def test_the_next_decision_gives_the_earlier_ones_the_new_scans_ranks(slide, scan):
+    """Or the sample would be put together from two rankings, and could pass over a group."""
+    without_first = ~np.isin(np.arange(len(scan.nuclei)), scan.groups[0].members)
+    earlier, case = replace(scan, nuclei=scan.nuclei[without_first]), with_slide(Case(), slide)
+    case = with_rejected(case, slide.key, earlier, earlier.groups[0])
+    groups = iter(earlier.groups[1:])
+    while not is_sampled(case, slide.key):
+        case = with_accepted(case, slide, earlier, next(groups))
+    case = with_rejected(case, slide.key, scan, scan.groups[-1])
+    review = review_of(case, slide.key, scan)
+    assert 1 not in {*review.accepted, *review.rejected}
+    assert {each.field.region.rank for each in case.fields} == set(review.accepted)
+    assert not is_sampled(case, slide.key)
 
 
 def test_a_field_that_was_cut_before_slides_were_kept_finds_its_place(slide, tmp_path):

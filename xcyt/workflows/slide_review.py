@@ -113,6 +113,7 @@ def with_rejected(case: Case, key: str, scan: Scan, group: Group) -> Case:
 
 def with_undecided(case: Case, key: str, scan: Scan, group: Group) -> Case:
     """The case as if a group had been neither accepted nor rejected."""
+    case = _ranked_as(case, key, scan)
     review = review_of(case, key, scan)
     if field_id := review.accepted.get(group.rank):
         case = without_field(case, field_id)
@@ -173,6 +174,21 @@ def scale_of(case: Case, slide: Slide) -> float | None:
     given = [outlined.field.um_per_px for outlined, _ in placed_fields(case, slide.key)]
     scales = (*given[-1:], slide.um_per_px, case.profile.um_per_px if case.profile else None)
     return next(filter(None, scales), None)
+
+
+def _ranked_as(case: Case, key: str, scan: Scan) -> Case:
+    """The case with each decision on a slide under this scan's rank, since a sample goes by ranks.
+
+    A field that is none of its groups goes after them all, and such a rejection is forgotten.
+    """
+    review, groups = review_of(case, key, scan), len(scan.groups)
+    ranks = {field_id: rank for rank, field_id in review.accepted.items()}
+    for outlined, region in placed_fields(case, key):
+        now = replace(region, rank=ranks.get(outlined.id, groups + 1), out_of=groups)
+        if region.rank and now != region:
+            case = case.with_outlined(replace(outlined, field=replace(outlined.field, region=now)))
+    places = tuple(replace(each[0], rank=rank) for rank, each in review.rejected.items())
+    return case if places == case.slide(key).rejected else _with_places(case, key, places)
 
 
 def _rank_of_most(scan: Scan, outlined: OutlinedField, region: SlideRegion) -> int:
