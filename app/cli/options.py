@@ -80,6 +80,10 @@ FurtherOption = Annotated[
         help="Add it to the one-page report. Give it once for each.",
     ),
 ]
+SchedulerOption = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Run on Dask workers that see the same files."),
+]
 SpecimenOption = Annotated[
     str,
     typer.Option(metavar="breast|axillary-node", help="A lymph node gets measurements alone."),
@@ -109,6 +113,11 @@ def spare_inputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) 
     for output in outputs:
         if output and output.exists() and any(map(output.samefile, read)):
             raise InputError(f"{output}: it is one of the inputs, which would be overwritten")
+
+
+def check_jobs(jobs: int | None, scheduler: str | None) -> None:
+    if jobs is not None and (jobs < 1 or scheduler):
+        raise InputError("--jobs is 1 or more, and does not go with --scheduler")
 
 
 def further_pages(names: Iterable[str] | None) -> frozenset[FurtherPage]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from xcyt.archive.worklist import SHORT_ID
+from xcyt.archive.keys import short_id
 from xcyt.case import Category, Specimen
 from xcyt.statistics.intervals import Share
 from xcyt.tables.dates import day
@@ -221,7 +221,7 @@ def _cases(title: str, cases: list[Listed], note: str) -> SummaryTable:
         node = " (node)" * (case.specimen is not Specimen.BREAST)
         now = f", now {case.standing}" * (case.standing is not case.category)
         return (
-            (case.accession or f"Case {case.case_id[:SHORT_ID]}") + node,
+            (case.accession or f"Case {short_id(case.case_id)}") + node,
             day(case.signed_on),
             case.signer,
             case.category.capitalize() + now,

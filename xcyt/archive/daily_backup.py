@@ -7,14 +7,14 @@ from pathlib import Path
 
 from xcyt.archive import encryption
 from xcyt.archive.backup import LAST_GOOD, SUFFIX, BackedUp, back_up
-from xcyt.archive.encoding import from_json, to_json
-from xcyt.archive.errors import DamagedBackupError, UnreadableError, parsing
+from xcyt.archive.errors import DamagedBackupError, parsing
 from xcyt.archive.home import short_hash
 from xcyt.archive.settings import ARCHIVES_OWN, setting
 from xcyt.archive.store import Archive
-from xcyt.atomic import replacing
 from xcyt.errors import InputError, XcytError
 from xcyt.progress import Progress
+
+_PLAN = "daily-backup"
 
 
 @dataclass(frozen=True)
@@ -27,32 +27,19 @@ class Plan:
 
 
 def load_plan(archive: Archive) -> Plan | None:
-    path = _plan_file(archive)
-    try:
-        return from_json(Plan, path.read_bytes()) if path.exists() else None
-    except UnreadableError:
-        raise XcytError(
-            f"{path}: it cannot be read. Choose the daily backup's folder again"
-        ) from None
+    return archive.home.read_choice(_PLAN, archive.database, Plan, "the daily backup's folder")
 
 
 def save_plan(archive: Archive, plan: Plan | None) -> None:
     """Start daily backups from this computer, or stop them with None."""
-    if plan is None:
-        _plan_file(archive).unlink(missing_ok=True)
-        return
-    folder = plan.folder.expanduser().resolve()
-    if not folder.is_dir():
-        raise InputError(f"{plan.folder}: there is no such folder")
-    if folder.is_relative_to(archive.home.folder.resolve()):
-        raise InputError(f"{plan.folder}: choose a place outside the archive's own folder")
-    if plan.keep < 1:
-        raise InputError("At least one daily backup must be kept")
-    if plan.encrypt_to:
-        encryption.recipient(plan.encrypt_to)
-    archive.home.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with replacing(_plan_file(archive)) as temporary:
-        temporary.write_bytes(to_json(Plan(folder, plan.keep, plan.encrypt_to.strip())))
+    if plan:
+        folder = archive.home.folder_outside(plan.folder)
+        if plan.keep < 1:
+            raise InputError("At least one daily backup must be kept")
+        if plan.encrypt_to:
+            encryption.recipient(plan.encrypt_to)
+        plan = Plan(folder, plan.keep, plan.encrypt_to.strip())
+    archive.home.write_choice(_PLAN, archive.database, plan)
 
 
 def run_if_due(
@@ -87,7 +74,3 @@ def last_good(archive: Archive) -> datetime | None:
     with archive.database.reading() as db, parsing():
         when = setting(db, ARCHIVES_OWN, LAST_GOOD)
         return datetime.fromisoformat(when) if when else None
-
-
-def _plan_file(archive: Archive) -> Path:
-    return archive.home.choices_file("daily-backup", archive.database)

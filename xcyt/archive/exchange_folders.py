@@ -16,13 +16,12 @@ from pathlib import Path
 
 from xcyt.archive import outbox
 from xcyt.archive.database.transactions import Database
-from xcyt.archive.encoding import from_json, to_json
-from xcyt.archive.errors import UnreadableError
 from xcyt.archive.home import Home
 from xcyt.archive.outbox import Result
-from xcyt.atomic import PART_PREFIX, replacing, write_errors
-from xcyt.errors import InputError, XcytError
+from xcyt.atomic import PART_PREFIX, write_errors
+from xcyt.errors import InputError
 
+_CHOICE = "exchange"
 _UNFINISHED = "result.part"
 
 
@@ -35,11 +34,7 @@ class Folders:
 
 
 def load_folders(home: Home, database: Database) -> Folders:
-    path = home.choices_file("exchange", database)
-    try:
-        return from_json(Folders, path.read_bytes()) if path.exists() else Folders()
-    except UnreadableError:
-        raise XcytError(f"{path}: it cannot be read. Choose the folders again") from None
+    return home.read_choice(_CHOICE, database, Folders, "the folders") or Folders()
 
 
 def save_folders(home: Home, database: Database, folders: Folders, *, sending: bool | None) -> None:
@@ -47,15 +42,15 @@ def save_folders(home: Home, database: Database, folders: Folders, *, sending: b
 
     None leaves that as it is.
     """
-    orders, results = (each and _checked(home, each) for each in (folders.orders, folders.results))
+    orders, results = (
+        each and home.folder_outside(each) for each in (folders.orders, folders.results)
+    )
     if orders and orders == results:
         raise InputError("Orders and results need a folder each")
     if sending is not None:
         with database.writing() as db:
             outbox.set_sending(db, sending)
-    home.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with replacing(home.choices_file("exchange", database)) as temporary:
-        temporary.write_bytes(to_json(Folders(orders, results)))
+    home.write_choice(_CHOICE, database, Folders(orders, results))
 
 
 @dataclass(frozen=True)
@@ -128,15 +123,6 @@ def results_folder(home: Home, database: Database) -> ResultsFolder | None:
         return None
     with database.reading() as db:
         return ResultsFolder(path, outbox.tag(db))
-
-
-def _checked(home: Home, given: Path) -> Path:
-    folder = given.expanduser().resolve()
-    if not folder.is_dir():
-        raise InputError(f"{given}: there is no such folder")
-    if folder.is_relative_to(home.folder.resolve()):
-        raise InputError(f"{given}: choose a place outside the archive's own folder")
-    return folder
 
 
 def _flush(*folders: Path) -> None:

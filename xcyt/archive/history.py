@@ -81,13 +81,10 @@ def record_edit(db: Transaction, before: Case, after: Case) -> None:
 
 def last_change(db: Transaction, case_id: str) -> Event:
     """The latest event that may have changed the case's content."""
-    others: tuple[Action, ...] = (
-        Action.EXPORTED,
-        Action.ASSIGNED,
-        Action.OPINION,
-        Action.FOLLOWED_UP,
+    others = (
+        *(Action.EXPORTED, Action.ASSIGNED, Action.OPINION, Action.FOLLOWED_UP),
+        *(Action.ADDENDUM, Action.BLIND_READ, Action.ORDERED, Action.RESULT_SENT),
     )
-    others += (Action.ADDENDUM, Action.BLIND_READ, Action.ORDERED, Action.RESULT_SENT)
     return _latest(db, case_id, history.c.action.not_in(others))
 
 

@@ -12,16 +12,19 @@ from itertools import count
 from pathlib import Path
 from secrets import token_hex
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 from xcyt.archive import location
 from xcyt.archive.database.sqlite import SqliteDatabase
 from xcyt.archive.database.transactions import Database
-from xcyt.archive.errors import DamagedError, explained
+from xcyt.archive.encoding import from_json, to_json
+from xcyt.archive.errors import DamagedError, UnreadableError, explained
 from xcyt.archive.location import FORMAT, home_folder
 from xcyt.atomic import PART_PREFIX, replacing
-from xcyt.errors import InputError
+from xcyt.errors import InputError, XcytError
 
 __all__ = ["Home", "home_folder"]
+T = TypeVar("T")
 _PART_NOTE = "part-file"
 
 
@@ -47,8 +50,35 @@ class Home:
         """Work in progress stays here, where the next start finds what a crash has left."""
         return self.folder / "archive.scratch"
 
-    def choices_file(self, stem: str, database: Database) -> Path:
-        """A file for what this computer alone has chosen. Each server has one of its own."""
+    def read_choice(self, stem: str, database: Database, kind: type[T], what: str) -> T | None:
+        """What `write_choice` kept. If it is damaged, the error asks for `what` again."""
+        path = self._choices_file(stem, database)
+        try:
+            return from_json(kind, path.read_bytes()) if path.exists() else None
+        except UnreadableError:
+            raise XcytError(f"{path}: it cannot be read. Choose {what} again") from None
+
+    def write_choice(self, stem: str, database: Database, value: object | None) -> None:
+        """Keep a dataclass that this computer alone has chosen, or forget it with None."""
+        path = self._choices_file(stem, database)
+        if value is None:
+            path.unlink(missing_ok=True)
+            return
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with replacing(path) as temporary:
+            temporary.write_bytes(to_json(value))
+
+    def folder_outside(self, given: Path) -> Path:
+        """A folder that a person has chosen, resolved. It must exist, and lie outside this one."""
+        folder = given.expanduser().resolve()
+        if not folder.is_dir():
+            raise InputError(f"{given}: there is no such folder")
+        if folder.is_relative_to(self.folder.resolve()):
+            raise InputError(f"{given}: choose a place outside the archive's own folder")
+        return folder
+
+    def _choices_file(self, stem: str, database: Database) -> Path:
+        """Each server has one of its own."""
         which = f"-{short_hash(str(database.name))}" if database.shared else ""
         return self.folder / f"{stem}{which}.json"
 

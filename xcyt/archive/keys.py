@@ -3,6 +3,13 @@
 import re
 import unicodedata
 
+SHORT_ID = 8
+"""How much of a case's id is shown, and is enough to name it."""
+
+
+def short_id(case_id: str) -> str:
+    return case_id[:SHORT_ID]
+
 
 def folded(text: str) -> str:
     """Text without case, accents or extra spaces, so that `zoe` finds Zoë."""

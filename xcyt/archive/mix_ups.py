@@ -6,7 +6,7 @@ from xcyt.archive import versions
 from xcyt.archive.database.tables import cases, pictures
 from xcyt.archive.database.transactions import Row, Transaction
 from xcyt.archive.images import Images
-from xcyt.archive.keys import patient_key
+from xcyt.archive.keys import patient_key, short_id
 from xcyt.archive.stored import Status
 from xcyt.archive.worklist import Entry, entries_where
 from xcyt.case import Case
@@ -76,4 +76,4 @@ def has_picture(db: Transaction, images: Images, field: Field) -> ColumnElement[
 
 def _named(entry: Entry) -> str:
     parts = (entry.patient_name, entry.patient_id, entry.accession, str(entry.day))
-    return f"{', '.join(filter(None, parts))} (case {entry.case_id[:8]})"
+    return f"{', '.join(filter(None, parts))} (case {short_id(entry.case_id)})"

@@ -3,9 +3,9 @@
 from xcyt.archive import mix_ups, versions
 from xcyt.archive.database.tables import cases
 from xcyt.archive.database.transactions import Transaction
-from xcyt.archive.keys import folded, name_words, patient_key
+from xcyt.archive.keys import SHORT_ID, folded, name_words, patient_key
 from xcyt.archive.store import Archive
-from xcyt.archive.worklist import OUTSIDE_BIN, SHORT_ID, Entry, entries_where
+from xcyt.archive.worklist import OUTSIDE_BIN, Entry, entries_where
 from xcyt.case import Case, Details
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field

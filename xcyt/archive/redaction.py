@@ -29,6 +29,10 @@ ERASED = "[erased]"
 _TYPED_NOTES = (Action.AMENDING, Action.VOIDED, Action.RETURNED)
 _TYPED_DETAILS = ("notes", "site", "accession", "requester", "history")
 _TYPED_FOLLOW_UP = ("note", "histology_type")
+_TYPED_RECORDS = (
+    (tables.opinions, "opinion", Opinion, "comment"),
+    (tables.addenda, "addendum", Addendum, "text"),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -145,16 +149,14 @@ def redact(db: Transaction, case_id: str, key: str, texts: Collection[str]) -> N
     update_row(db, case_id, reason=whole(row.reason), follow_up=follow_up)
     typed_notes = lines.c.action.in_(_TYPED_NOTES), lines.c.note.in_(texts)
     db.run(update(lines).filter_by(case_id=case_id).where(*typed_notes).values(note=ERASED))
-    for each in db.run(select(tables.opinions).filter_by(case_id=case_id)):
-        opinion = unpack(Opinion, each.opinion)
-        statement = update(tables.opinions).filter_by(case_id=case_id, number=each.number)
-        db.run(statement.values(opinion=pack(replace(opinion, comment=whole(opinion.comment)))))
+    for table, column, kind, name in _TYPED_RECORDS:
+        for each in db.run(select(table).filter_by(case_id=case_id)):
+            record: Any = unpack(kind, getattr(each, column))
+            cleaned = pack(replace(record, **{name: whole(getattr(record, name))}))
+            statement = update(table).filter_by(case_id=case_id, number=each.number)
+            db.run(statement.values({column: cleaned}))
     # Where its slides were found after they had moved.
     db.run(delete(tables.settings).where(tables.settings.c.key.contains(case_id)))
-    for each in db.run(select(tables.addenda).filter_by(case_id=case_id)):
-        addendum = unpack(Addendum, each.addendum)
-        statement = update(tables.addenda).filter_by(case_id=case_id, number=each.number)
-        db.run(statement.values(addendum=pack(replace(addendum, text=whole(addendum.text)))))
     history.record(db, case_id, Action.REDACTED)
 
 

@@ -12,9 +12,9 @@ from xcyt.archive.database.tables import set_aside
 from xcyt.archive.database.transactions import Database, Transaction
 from xcyt.archive.encoding import checked, with_checksum
 from xcyt.archive.errors import parsing
-from xcyt.archive.keys import name_words, patient_key
+from xcyt.archive.keys import name_words, patient_key, short_id
 from xcyt.archive.people import require_pathologist
-from xcyt.archive.worklist import SHORT_ID, Entry
+from xcyt.archive.worklist import Entry
 from xcyt.errors import InputError
 
 
@@ -30,7 +30,7 @@ class SetAside:
 
 def named_case(case_id: str) -> str:
     """How a cause names the case that stood in a message's way."""
-    return f"case {case_id[:SHORT_ID]}"
+    return f"case {short_id(case_id)}"
 
 
 def identifier(message: bytes) -> str:

@@ -40,7 +40,7 @@ from xcyt.archive.follow_up import FollowUp
 from xcyt.archive.history import Action, Event
 from xcyt.archive.home import Home
 from xcyt.archive.images import ImageFolder, Images, ImageTable
-from xcyt.archive.keys import patient_key
+from xcyt.archive.keys import patient_key, short_id
 from xcyt.archive.location import archive_exists, home_folder
 from xcyt.archive.mix_ups import check_patient
 from xcyt.archive.order import with_order_number
@@ -152,7 +152,7 @@ class Archive:
         """Keep a version of a case that was refused for a conflict, as a draft of its own."""
         copy = replace(case, id=Case().id)
         with self._editing(None, copy) as (db, _, _):
-            words = f"a copy of case {case.id[:8]}, which someone else had changed meanwhile"
+            words = f"a copy of case {short_id(case.id)}, which someone else had changed meanwhile"
             history.record(db, copy.id, Action.CREATED, words)
         return copy
 

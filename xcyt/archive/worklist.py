@@ -19,8 +19,6 @@ from xcyt.case import Category
 OUTSIDE_BIN = tuple(status for status in Status if status is not Status.BINNED)
 REPORTED = (Status.SIGNED, Status.AMENDING)
 """The statuses in which a signed report stands."""
-SHORT_ID = 8
-"""How much of a case's id is shown, and is enough to name it."""
 _MOST_WORDS = 20
 _IDS_A_QUERY = 500
 

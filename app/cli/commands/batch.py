@@ -12,8 +12,10 @@ from ..options import (
     FurtherOption,
     ProfileOption,
     ScaleOption,
+    SchedulerOption,
     SpecimenOption,
     adopted_model,
+    check_jobs,
     further_pages,
     named_profile,
     whole_number,
@@ -46,17 +48,13 @@ def batch(
             help="Processes to use; by default one a core.",
         ),
     ] = None,
-    scheduler: Annotated[
-        str | None,
-        typer.Option(metavar="ADDRESS", help="Run on Dask workers that see the same files."),
-    ] = None,
+    scheduler: SchedulerOption = None,
 ) -> None:
     """Analyse a folder of cases into one table. Run it again to resume, or to add new cases."""
     from xcyt.batch import Reports, Settings, run_batch
     from xcyt.workflows.analyze import stated_specimen
 
-    if jobs is not None and (jobs < 1 or scheduler):
-        raise InputError("--jobs is 1 or more, and does not go with --scheduler")
+    check_jobs(jobs, scheduler)
     if further_page and not reports:
         raise InputError("--further-page applies only with --reports")
     write = partial(write_report, further=further_pages(further_page))

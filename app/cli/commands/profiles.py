@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from xcyt.archive.keys import short_id
 from xcyt.errors import InputError
 
 from ..options import ReportOption, ScaleOption, named_profile, whole_number
@@ -241,7 +242,7 @@ def _show(profile: Profile, *, members: bool = False) -> None:
         typer.echo(f"  {fact}: {value}")
     rows = [
         (
-            each.reference.case_id[:8],
+            short_id(each.reference.case_id),
             "cancer" if each.reference.malignant else "benign",
             f"{each.reference.nuclei} nuclei",
             each.verdict,

@@ -9,7 +9,15 @@ import typer
 
 from xcyt.errors import InputError
 
-from ..options import ProfileOption, ScaleOption, named_profile, spare_inputs, whole_number
+from ..options import (
+    ProfileOption,
+    ScaleOption,
+    SchedulerOption,
+    check_jobs,
+    named_profile,
+    spare_inputs,
+    whole_number,
+)
 from ..output import print_columns, progress_bar
 
 app = typer.Typer()
@@ -37,16 +45,12 @@ def scan(
         int | None,
         typer.Option(metavar="N", parser=whole_number("--jobs"), help="Cores to use."),
     ] = None,
-    scheduler: Annotated[
-        str | None,
-        typer.Option(metavar="ADDRESS", help="Run on Dask workers that see the same files."),
-    ] = None,
+    scheduler: SchedulerOption = None,
 ) -> None:
     """Find, type and measure every nucleus of a slide, and rank its groups by atypia."""
     from xcyt.workflows.scan.files import check_output, scan_file
 
-    if jobs is not None and (jobs < 1 or scheduler):
-        raise InputError("--jobs is 1 or more, and does not go with --scheduler")
+    check_jobs(jobs, scheduler)
     several = len(slides) > 1 or slides[0].is_dir()
     paths = _slides_among(slides) if several else slides
     outputs = _outputs(output, paths) if several and output else [output] * len(paths)

@@ -4,7 +4,6 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -129,8 +128,6 @@ class LoadedSlides(QObject):
 
         def advance(done: int, total: int) -> None:
             if loaded.progress is None:
-                # The first results need it, and a core is idle while the scan is being planned.
-                self._opening.start(lambda _: import_module("scipy.sparse.csgraph"), lambda _: None)
                 for other in list(self._loaded.values()):
                     if other.case_id != self._workspace.case.id and other is not loaded:
                         self.stop(self._loaded.pop((other.case_id, other.key)), tell=False)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import date, datetime
 from typing import NamedTuple
 
+from xcyt.archive.keys import short_id
 from xcyt.archive.order import Echo, order_answered
 from xcyt.archive.outbox import Kind, Result
 from xcyt.archive.report import Report, Stamp, archived_report
@@ -82,7 +83,7 @@ def result_message(archive: Archive, result: Result, draw_pdf: DrawPdf) -> bytes
         return field if field and typed == getattr(ordered, name) else escape(typed)
 
     placer = encode(echo.placer) or escape(details.order_number)
-    filler = as_ordered("accession", encode(echo.filler)) or result.case_id[:8]
+    filler = as_ordered("accession", encode(echo.filler)) or short_id(result.case_id)
     provider = details.requester and f"^{escape(details.requester)}"
     if details.requester == display_provider(echo.provider):
         provider = encode(echo.provider)

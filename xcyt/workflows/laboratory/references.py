@@ -11,6 +11,7 @@ from statistics import median_low
 import numpy as np
 
 from xcyt.archive.follow_up import Confirmed, FollowUp
+from xcyt.archive.keys import short_id
 from xcyt.archive.patients import cases_of, cases_with_picture
 from xcyt.archive.store import Archive
 from xcyt.archive.stored import Status, StoredCase
@@ -162,7 +163,7 @@ def measure_again(
             new = _reference(case, _fields_for(case, profile), profile, old.malignant)
             references.append(replace(new, patient=old.patient, revision=revision))
         except InputError as error:
-            refused.append(f"{old.case_id[:8]}: {error}")
+            refused.append(f"{short_id(old.case_id)}: {error}")
     changed = succeed(archive, profile, replace(profile, references=tuple(references)))
     return AddedFolder(profile=changed, added=0, refused=tuple(refused))
 
@@ -289,7 +290,7 @@ def _joined(profile: Profile, reference: Reference) -> Profile:
     for each in profile.references:
         if not set(each.fingerprints).isdisjoint(reference.fingerprints):
             other = "malignant" if each.malignant else "benign"
-            conflict = f", but as {other}; remove case {each.case_id[:8]} if that is wrong"
+            conflict = f", but as {other}; remove case {short_id(each.case_id)} if that is wrong"
             raise InputError(
                 "The profile already has a case with this picture"
                 + conflict * (each.malignant != reference.malignant)

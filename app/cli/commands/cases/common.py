@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from xcyt.archive.keys import short_id
 from xcyt.errors import InputError
 
 from ...output import print_columns
@@ -42,7 +43,6 @@ def find_case(archive: Archive, name: str) -> str:
 
 def show_cases(entries: list[Entry]) -> None:
     """Print a line for each, in columns."""
-    from xcyt.archive.worklist import SHORT_ID
 
     def cells(entry: Entry) -> list[str]:
         notes = [f"(assigned to {entry.assignee})"] * bool(entry.assignee)
@@ -50,7 +50,7 @@ def show_cases(entries: list[Entry]) -> None:
         notes += ["(contradicted by its follow-up)"] * entry.contradicted
         known = (entry.status, entry.category, entry.patient_id, entry.accession)
         name = "  ".join([entry.patient_name or entry.first_field, *notes])
-        return [entry.case_id[:SHORT_ID], str(entry.day), *(each or "-" for each in known), name]
+        return [short_id(entry.case_id), str(entry.day), *(each or "-" for each in known), name]
 
     print_columns([list(map(printable, cells(entry))) for entry in entries], "l" * 7, indent=0)
 

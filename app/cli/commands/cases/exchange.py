@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from xcyt.archive.keys import SHORT_ID, short_id
 from xcyt.errors import InputError
 
 from .common import CaseName, Output, existing_archive, find_case, print_line, printable
@@ -203,12 +204,12 @@ def _print_round(found: Round, told: set[str]) -> set[str]:
 
 def _print_taken(taken: list[Taken]) -> None:
     for each in taken:
-        print_line(each.case_id[:8] or "-" * 8, each.accession, each.outcome)
+        print_line(short_id(each.case_id) or "-" * SHORT_ID, each.accession, each.outcome)
 
 
 def _print_sent(sent: list[Result]) -> None:
     for each in sent:
-        print_line(each.case_id[:8], each.control_id, f"{each.kind} result sent")
+        print_line(short_id(each.case_id), each.control_id, f"{each.kind} result sent")
 
 
 def _set_aside(aside: SetAside) -> str:
@@ -216,7 +217,7 @@ def _set_aside(aside: SetAside) -> str:
 
 
 def _held(result: Result, why: str) -> str:
-    return f"xcyt: the {result.kind} result of case {result.case_id[:8]} is held back. {why}"
+    return f"xcyt: the {result.kind} result of case {short_id(result.case_id)} is held back. {why}"
 
 
 def _warn(line: str) -> None:

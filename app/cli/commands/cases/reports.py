@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -11,9 +11,6 @@ from xcyt.errors import InputError
 from ...options import FurtherOption, further_pages
 from .common import CaseName, Output, existing_archive, find_case, printable, show_cases
 from .exchange import send_waiting
-
-if TYPE_CHECKING:
-    pass
 
 app = typer.Typer()
 

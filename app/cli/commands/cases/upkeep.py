@@ -5,16 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from xcyt.errors import InputError
 
 from .common import existing_archive, print_line
-
-if TYPE_CHECKING:
-    pass
 
 app = typer.Typer()
 

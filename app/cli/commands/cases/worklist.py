@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from xcyt.errors import InputError
 
 from .common import CaseName, Output, existing_archive, find_case, print_line, printable, show_cases
-
-if TYPE_CHECKING:
-    pass
 
 app = typer.Typer()
 
