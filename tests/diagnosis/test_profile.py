@@ -12,7 +12,7 @@ from xcyt.diagnosis.profile import (
     red_cell_scale,
 )
 from xcyt.errors import InputError
-from xcyt.imaging.field import Field
+from xcyt.imaging.field import Field, SlideRegion
 from xcyt.workflows.laboratory.profiles import likely_profile
 
 BARE = Field(pixels=np.zeros((30, 40, 3), np.uint8), name="a.png")
@@ -68,6 +68,14 @@ def test_the_samples_profile_is_theirs_alone():
     assert calibrated(replace(BARE, synthetic=True), TWENTY).cohort_px_per_px == 1
     with pytest.raises(InputError, match="only for the rendered samples"):
         calibrated(BARE, SYNTHETIC)
+
+
+def test_a_slide_is_not_offered_the_camera_that_was_last_used():
+    region = SlideRegion(slide="a.svs", x=0, y=0, width=40, height=30)
+    camera, scanner = Profile(name="camera", image_size=(640, 480)), Profile(name="scanner")
+    field = replace(SCANNED, region=region)
+    assert likely_profile(field, [camera, scanner], last="camera") is None
+    assert likely_profile(field, [camera, scanner], last="scanner") is scanner
 
 
 def test_the_likely_profile_is_offered_and_a_guess_is_not():

@@ -25,7 +25,7 @@ _WORDS = {
     Cause.NO_SCALE: "The scale of {field} is unknown. Give the size of a pixel in microns, or mark "
     "a few red cells, to see the nuclei's sizes. A probability needs a profile with this "
     "microscope's own confirmed cases.",
-    Cause.NO_PROFILE: "No size in microns carries from one laboratory to another, so a probability "
+    Cause.NO_PROFILE: "Nuclei measure differently in every laboratory, so a probability "
     "needs a profile with this microscope's own confirmed cases.",
     Cause.NO_UNITS: "Its units are not stated. Give --reference with confirmed benign and "
     "malignant rows measured the same way, or --units cohort if it was measured as the Wisconsin "

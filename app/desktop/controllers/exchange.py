@@ -33,6 +33,8 @@ class ExchangeController(Controller):
     """A `Round` has ended."""
     ambiguous = Signal(str)
     """A scanned accession that several cases have."""
+    scan_failed = Signal(str)
+    """Why a scan opened nothing, and so left the last patient's case in view."""
 
     def __init__(self, workspace: Workspace, window: QWidget, commands: Commands) -> None:
         super().__init__(workspace, window)
@@ -43,14 +45,14 @@ class ExchangeController(Controller):
         self._timer.timeout.connect(self.look)
         self._barcodes = BarcodeReader(window, self._is_accession)
         self._barcodes.scanned.connect(self.open_accession)
-        self._barcodes.unended.connect(partial(workspace.status_message.emit, _UNENDED))
+        self._barcodes.unended.connect(partial(self.scan_failed.emit, _UNENDED))
 
         def reported() -> bool:
             return workspace.ready and workspace.signature is not None
 
         show = commands.add("laboratory.exchange", "&Orders and results…", self._show)
         commands.add("export.hl7", "The report as &HL7…", self._export, when=reported)
-        self._send = commands.add("case.send_result", "Send the resu&lt again…", self._send_again)
+        self._send = commands.add("case.send_result", "Send the result again…", self._send_again)
         commands.require(["case.send_result"], lambda: reported() and workspace.me.role.signs)
         self._send.setVisible(False)
         self.button = QToolButton()
@@ -71,11 +73,11 @@ class ExchangeController(Controller):
     def open_accession(self, accession: str) -> None:
         found = cases_with_accession(self._archive, accession)
         if QApplication.activeModalWidget():
-            self._workspace.status_message.emit(f"Close the dialog, then scan {accession} again.")
+            self.scan_failed.emit(f"Close the dialog, then scan {accession} again.")
         elif sum(each.status.in_force for each in found) > 1:
             self.ambiguous.emit(accession)
         elif not found:
-            self._workspace.status_message.emit(f"No case has the accession {accession}.")
+            self.scan_failed.emit(f"No case has the accession {accession}.")
         elif found[0].case_id != self._workspace.case.id:
             self._workspace.open(found[0].case_id)
 

@@ -56,7 +56,7 @@ class ExchangeDialog(FormDialog):
         self.results.textChanged.connect(self._follow_results)
 
         self.state = label("Looking…", "heading")
-        self.table = TextTable("What needs a person", ("When", "What", "Cause"), height=170)
+        self.table = TextTable("What needs attention", ("When", "What", "Cause"), height=170)
         self.cause = label("", "muted")
         self.again = button("&Try again", partial(self._act, again=True))
         self.dismiss = button("&Dismiss…", partial(self._act, again=False))
@@ -73,7 +73,7 @@ class ExchangeDialog(FormDialog):
     def show_round(self, found: Round) -> None:
         waiting = f" {counted(found.waiting, 'result')} in the queue." * bool(found.waiting)
         self.state.setText(
-            ("These need a person." if found.problems else "Nothing needs a person.") + waiting
+            ("These need attention." if found.problems else "Nothing needs attention.") + waiting
         )
         problems: list[tuple[_Problem, str]] = [(None, fault) for fault in found.faults]
         problems += [*found.held.items(), *((each, each.cause) for each in found.set_aside)]

@@ -205,6 +205,7 @@ class Cell(QStyledItemDelegate):
         painter.setPen(QColor(colours().text if nucleus.counts else colours().muted))
         below = QRect(option.rect.left(), frame.bottom() + 4, _CELL.width(), 15)
         words = _caption(shown.field, nucleus, list(FEATURES)[gallery.order.currentIndex()])
+        words = painter.fontMetrics().elidedText(words, Qt.TextElideMode.ElideRight, below.width())
         painter.drawText(below, Qt.AlignmentFlag.AlignCenter, words)
         painter.restore()
 

@@ -1,12 +1,12 @@
 """The status bar: what the mouse does now, what has just happened, and any work in hand."""
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QSizePolicy, QStatusBar
+from PySide6.QtWidgets import QApplication, QSizePolicy, QStatusBar
 
 from xcyt.archive.store import Status
 
 from ..canvas.view import Tool
-from ..widgets.controls import ProgressBar, label
+from ..widgets.controls import ProgressBar, label, restyle
 from ..workspace import Workspace
 
 _TOOLS = {
@@ -61,7 +61,14 @@ class StatusBar(QStatusBar):
 
     def hint(self, words: str) -> None:
         self.words.setText(words)
+        restyle(self.words, "wrong", False)
         self._hinting.start()
+
+    def warn(self, words: str) -> None:
+        """A hint for someone who is looking at the glass, and not at the screen."""
+        self.hint(words)
+        restyle(self.words, "wrong", True)
+        QApplication.beep()
 
     def _show_busy(self, busy: bool) -> None:
         self.progress.setRange(0, 0)
@@ -75,6 +82,7 @@ class StatusBar(QStatusBar):
 
     def _guide(self) -> None:
         self._hinting.stop()
+        restyle(self.words, "wrong", False)
         idle = self._slide_guide or "Every change is saved as it is made."
         if self._workspace.shown:
             idle = _TOOLS[self._tool]

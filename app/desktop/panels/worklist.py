@@ -297,12 +297,14 @@ class Worklist(QWidget):
 
     def show_case(self, case_id: str | None) -> None:
         """Mark the open case. Call it after every edit: it costs one row unless that changed."""
-        if case_id != self._open:
+        if another := case_id != self._open:
             self._open, self._place = case_id, 0
         with suppress(ConnectionLostError):  # The banner is about to say so.
             if case_id and self.cases.online and self.cases.is_stale(case_id):
                 self.refresh()
         self._mark()
+        if another and case_id in self.cases.ids:
+            self.view.scrollTo(self.view.currentIndex())
 
     def next_case(self) -> None:
         self._choose(self._place + (self._open in self.cases.ids))

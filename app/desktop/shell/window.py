@@ -275,6 +275,7 @@ class Window(QMainWindow):
         self.sharing.polled.connect(self.worklist.refresh_in_background)
         self.sharing.polled.connect(self.exchange.look)
         self.exchange.ambiguous.connect(self.worklist.search.setText)
+        self.exchange.scan_failed.connect(self.status.warn)
         self.sharing.backed_up.connect(self.backups.show_last)
         self.cases.print_wanted.connect(self.output.print_at_once)
         workspace.written.connect(commands.refresh)

@@ -49,6 +49,9 @@ class SlidePage(QWidget):
         if loaded is None:
             return
         grid = bool(scan) and commands["group.grid"].isChecked()
+        # Hiding what has the keyboard would hand it on to the worklist's search.
+        focus = self.window().focusWidget()
+        keyboard = focus is not None and self.isAncestorOf(focus)
         self.view.setVisible(bool(loaded.slide) and not grid)
         self.absent.setVisible(not loaded.slide)
         self.absent.setText(
@@ -61,7 +64,9 @@ class SlidePage(QWidget):
         self.grid.setChecked(grid)
         if grid != self.gallery.isWrapping():
             self.gallery.show_grid(grid)
-        self.setFocusProxy(self.gallery if grid else self.view)
+        self.setFocusProxy((self.gallery if grid else self.view) if loaded.slide else self.absent)
+        if keyboard and focus and not focus.isVisibleTo(self):
+            self.setFocus()
         self.gallery.refresh()
         self.show_progress()
         stopped = [loaded.stopped.removesuffix(".") + "."] if loaded.stopped else []

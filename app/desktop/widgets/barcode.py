@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QTextCursor
-from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit, QPlainTextEdit, QWidget
 from shiboken6 import isValid
 
 from .controls import Typed
@@ -149,6 +149,8 @@ class BarcodeReader(QObject):
 
 def _undoing(box: QObject) -> Callable[[], None] | None:
     """A function that gives a text box back the text that it has now; None for anything else."""
+    if isinstance(box, QComboBox):
+        box = box.lineEdit() or box
     if isinstance(box, QLineEdit):
         return partial(_retype_line, box, box.text(), box.cursorPosition())
     if isinstance(box, QPlainTextEdit):

@@ -76,5 +76,5 @@ class FormDialog(QDialog):
 def patient_line(details: Details) -> str:
     """The patient and the specimen on one line, so that nobody acts on the wrong case."""
     born = f"born {day(details.birth_date)}" if details.birth_date else ""
-    parts = (details.patient_name, details.patient_id, born, details.accession)
+    parts = (details.patient_name, details.patient_id, born, details.accession, details.side)
     return " · ".join(filter(None, parts)) or "No patient details entered"

@@ -101,7 +101,7 @@ QWidget[role="alert"] { background: $warning_ground; }
 
 QToolButton { border: 1px solid transparent; border-radius: 5px; padding: 4px 6px; }
 QToolButton[role="status"] { color: $muted; padding: 0 6px; }
-QToolButton[wrong="true"] { color: $warning; background: $warning_ground; }
+QToolButton[wrong="true"], QLabel[wrong="true"] { color: $warning; background: $warning_ground; }
 QToolButton:hover { background: $hover; }
 QToolButton:checked, QToolButton:pressed { background: $chosen; }
 QToolButton:focus { border-color: $link; }

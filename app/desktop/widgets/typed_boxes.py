@@ -50,7 +50,7 @@ class TextBox(QPlainTextEdit, Typed):
             self.setPlainText(text)
             self.moveCursor(QTextCursor.MoveOperation.End)
         self._timer.stop()
-        self.setReadOnly(not editable)
+        restyle(self, "readOnly", not editable)
 
     def forget(self) -> None:
         """Empty it, so that its own undo cannot bring back another case's words."""
@@ -113,7 +113,7 @@ class LineBox(QLineEdit, Typed):
             self.setText(text)
             self.setCursorPosition(0)
         self._timer.stop()
-        self.setReadOnly(not editable)
+        restyle(self, "readOnly", not editable)
 
     def forget(self) -> None:
         self.setText("")
@@ -151,7 +151,7 @@ class DateBox(DateEdit, Typed):
         if day(value) != self.text():
             self.setText(day(value))
         restyle(self, "wrong", False)
-        self.setReadOnly(not editable)
+        restyle(self, "readOnly", not editable)
 
     def forget(self) -> None:
         self.setText("")

@@ -34,6 +34,7 @@ def test_a_scan_in_the_report_opens_its_case_and_writes_nothing(user, folders, d
     user.window.editor.boxes[box].setFocus()
     scan(user, "S24-9")
     assert user.window.status.words.text() == "No case has the accession S24-9."
+    assert user.window.status.words.property("wrong")
     scan(user, "S24-2")
     assert user.workspace.case.details.accession == "S24-2"
     after = stored(user, draft)
@@ -77,3 +78,11 @@ def test_a_scanners_enter_does_not_sign(user, folders, draft):
     with user.answering(SignOffDialog, scan_next):
         user.press("Ctrl+Return")
     assert (user.workspace.case.id, user.workspace.status) == (draft.id, Status.DRAFT)
+
+
+def test_the_worklist_scrolls_to_a_case_that_it_did_not_list(user, folders):
+    orders = [order(f"S24-{n}", patient=f"H{n}").encode() for n in range(20)]
+    receive(user.workspace.archive, orders, "")
+    scan(user, "S24-0")
+    view = user.window.worklist.view
+    assert view.viewport().rect().contains(view.visualRect(view.currentIndex()).center())

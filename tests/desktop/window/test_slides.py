@@ -133,6 +133,11 @@ def choosing(path):
     return choose
 
 
+def test_a_slide_keeps_the_keyboard_while_it_opens(at_slide):
+    reopen(at_slide)
+    assert at_slide.window.focusWidget() is parts(at_slide).view
+
+
 def test_a_dropped_slide_is_scanned_and_its_cancer_comes_first(user, smear):
     user.drop(smear.path)
     reviewing, evidence = parts(user).reviewing, parts(user).evidence

@@ -125,13 +125,15 @@ def likely_profile(field: Field, profiles: Iterable[Profile], *, last: str = "")
     """The profile to offer for a new picture; None where the choice would be a guess.
 
     A matching scale counts for more than a matching size, and the profile that was `last` used
-    breaks a tie, as between two objectives on one camera.
+    breaks a tie, as between two objectives on one camera. Having been used last does not speak
+    for a camera's profile when the field is from a slide.
     """
 
     def evidence(profile: Profile) -> tuple[bool, bool, bool]:
         same_scale = own_scale(field)[0] is not None and profile.um_per_px is not None
         same_size = sorted(profile.image_size or ()) == sorted((field.width, field.height))
-        return same_scale, same_size, profile.name == last
+        camera_for_slide = field.region is not None and profile.image_size is not None
+        return same_scale, same_size, profile.name == last and not camera_for_slide
 
     possible = [each for each in profiles if not contradiction(field, each)]
     best = max(map(evidence, possible), default=())

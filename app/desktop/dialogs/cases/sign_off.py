@@ -43,7 +43,7 @@ _MISSING = {
     Missing.CONFLICTS_SEEN: "Tick that you have seen the disagreement, or change the category",
     Missing.REVIEW: "Review the outlines, and tick that you have",
 }
-_WORDS_PX = (570, 260)
+_WORDS_PX = (620, 260)
 """The least width of the report's words, and the height past which they scroll."""
 _TO_SIGN = "Signing freezes the case. Any later change is a recorded amendment."
 _TO_PROPOSE = "The case stays a draft, listed for a pathologist to countersign."
@@ -109,14 +109,16 @@ class SignOffDialog(FormDialog):
         )
         for caution in (*disputed, *_cautions(case, assessment)):
             self.form.addRow(label(caution, "warning"))
-        choices = column(label("Your category (Yokohama system)", "heading"), spacing=8)
+        self.form.addRow(label("Your category (Yokohama system)", "heading"))
+        choices = column(spacing=8)
         group = QButtonGroup(self)
         for category, choice in self.categories.items():
             group.addButton(choice)
             choice.setChecked(category is case.category)
             choices.addWidget(choice)
         choices.addStretch()
-        self.form.addRow(row(choices, self.words, grow=self.words, spacing=16))
+        words = column(self.words, None)
+        self.form.addRow(row(choices, words, grow=words, spacing=16))
         self.words.setVisible(worded)
         self.form.addRow("R&eason", self.reason)
         for each in (self.phrase_lost, self.disagreement, self.seen, self.reviewed):
@@ -130,6 +132,7 @@ class SignOffDialog(FormDialog):
         )
         self.signer.textChanged.connect(self._check_fonts)
         self._check_fonts()
+        self.reason.textChanged.connect(lambda: self._show_words(self._chosen()))
         group.buttonToggled.connect(self._compare)
         self._compare()
         self.finish(self.categories[case.category or Category.INSUFFICIENT])
@@ -217,7 +220,7 @@ class SignOffDialog(FormDialog):
                 for each in written_sections(case)
             )
         )
-        measured = self.words.document().clone(self)
+        measured = self.words.document().clone()
         measured.setTextWidth(_WORDS_PX[0])
         self.words.setFixedHeight(min(round(measured.size().height()) + 6, _WORDS_PX[1]))
 
@@ -331,7 +334,8 @@ def _colleagues(archive: Archive, case: Case, proposer: str) -> str:
 
 
 def _results(case: Case, assessment: Assessment) -> str:
-    image = _image_result(assessment) if case.fields else wording.NO_PICTURE
+    unmeasured = "No group of the slide has been accepted." if case.slides else wording.NO_PICTURE
+    image = _image_result(assessment) if case.fields else unmeasured
     if visual := assessment.visual:
         return f"{image} The visual grades call it {visual.call}: {wording.estimate(visual)}."
     return image
