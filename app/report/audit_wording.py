@@ -34,9 +34,8 @@ def basis(audit: Audit) -> str:
     """What was counted, and what was left out."""
     words = [f"{counted(audit.reports, 'report')}, each counted under the category first signed."]
     if audit.amended:
-        words += [
-            f"Amended since: {audit.amended:,}, to another category: {audit.category_changed:,}."
-        ]
+        changed = f"{audit.category_changed:,} changed category"
+        words += [f"Of {audit.amended:,} amended since, {changed}."]
     if audit.lymph_nodes:
         words += [f"Lymph nodes, which are in no figure about categories: {audit.lymph_nodes:,}."]
     if audit.voided:

@@ -62,14 +62,16 @@ class ResultPanel(Panel):
             self.basis.setText(f"{nuclei} counted. {assessment.withheld}")
             reasons: list[str | None] = []
         elif diagnosis is None:
-            self.call.setText("No probability" if case.fields else "No result yet")
+            awaited = not case.fields and self.workspace.status.editable
+            self.call.setText("No result yet" if awaited else "No probability")
             self.probability.clear()
             begin = (
                 "Accept the slide’s groups, or frame fields."
                 if case.slides
                 else "Open a picture to begin."
             )
-            self.basis.setText(f"{nuclei} counted" if case.fields else begin)
+            unmeasured = begin if awaited else wording.NO_PICTURE
+            self.basis.setText(f"{nuclei} counted" if case.fields else unmeasured)
             reasons = [assessment.withheld if case.fields else None]
         else:
             self.call.setText(wording.headline(diagnosis.call))

@@ -346,7 +346,9 @@ class Window(QMainWindow):
         if not workspace.slide_key:
             self.stage.setCurrentIndex(2 if workspace.opening else bool(case.fields))
         self.gallery.setVisible(bool(workspace.shown) and self.commands["view.gallery"].isChecked())
-        self.welcome.show_for(draft=workspace.stored and workspace.editable)
+        self.welcome.show_for(
+            draft=workspace.stored and workspace.editable, locked=not workspace.status.editable
+        )
         self.commands.refresh()
         self.commands["case.amend"].setVisible(workspace.status is Status.SIGNED)
         self.commands["case.sign"].setVisible(workspace.status is not Status.SIGNED)

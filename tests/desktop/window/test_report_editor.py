@@ -270,3 +270,16 @@ def test_the_signer_has_every_word_in_sight_that_a_category_wrote(outlined):
 
     with outlined.answering(SignOffDialog, read):
         outlined.press("Ctrl+Return")
+
+
+def test_a_case_signed_with_no_picture_does_not_ask_for_one(user):
+    workspace, window = user.workspace, user.window
+    workspace.apply("Details", replace(workspace.case, details=Details(patient_id="H1")))
+    assert window.welcome.add.isVisible()
+    workspace.archive.sign(
+        workspace.case, category=Category.BENIGN, signer="Tester", model=workspace.model
+    )
+    workspace.reload()
+    user.wait()
+    assert window.welcome.title.text() == "This case has no picture"
+    assert window.result.basis.text() == "No picture was analysed."

@@ -133,8 +133,10 @@ def choosing(path):
     return choose
 
 
-def test_a_slide_keeps_the_keyboard_while_it_opens(at_slide):
-    reopen(at_slide)
+def test_a_slide_keeps_the_keyboard_while_it_opens(at_slide, tmp_path):
+    at_slide.workspace.start()
+    named(at_slide)
+    at_slide.open(write_small_slide(tmp_path / "next.ome.tif"), join=True)
     assert at_slide.window.focusWidget() is parts(at_slide).view
 
 
