@@ -1,7 +1,7 @@
 """The one way in which a scanned slide is sampled, whether it is a case or a reference.
 
-The worst groups of a slide look worse than fields that a person picks, and the fewer of them are
-taken the worse they look. So fields from a scan are judged apart from all others, only by
+The worst groups of a slide look worse than fields that a person picks, by an amount that depends
+on how many are taken. So fields from a scan are judged apart from all others, only by
 references from scans, and both on the same sample: the first groups that were not rejected.
 """
 
