@@ -63,7 +63,8 @@ def result_block(result: PatientResult, palette: Palette = LIGHT) -> str:
     else:
         meaning = "is the computer’s estimate of the chance that cells like these are cancer."
         words = text(out_of_100(diagnosis.probability).capitalize(), size=17, bold=True)
-        words += paragraph(f"{meaning} {range_of_100(*diagnosis.interval)}", size=13)
+        spread = range_of_100(diagnosis.probability, *diagnosis.interval)
+        words += paragraph(f"{meaning} {spread}", size=13)
         remark = "Your age and scans played no part in it."
         if adjusted := diagnosis.adjusted:
             remark = (
@@ -102,7 +103,7 @@ def _at_year(curve: Curve, years: int, palette: Palette) -> str:
         return when + text("Too few people were followed for this long to give a figure.", size=13)
     free, interval = point
     words = when + text(out_of_100(free).capitalize(), size=17, bold=True)
-    words += paragraph(f"had no return of their cancer. {range_of_100(*interval)}", size=13)
+    words += paragraph(f"had no return of their cancer. {range_of_100(free, *interval)}", size=13)
     words += text("● No return    ○ It returned", size=12, tone="accent")
     dots = charts.dots(wording.count_of_100(free), size=(_DOTS, _DOTS), palette=palette)
     return columns(chart(dots), words, widths=[_DOTS], gap=12)

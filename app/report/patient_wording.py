@@ -173,13 +173,13 @@ def count_of_100(probability: float) -> int:
     return min(max(round(100 * probability), 1), 99)
 
 
-def range_of_100(low: float, high: float) -> str:
-    """An interval as a sentence; nothing if its ends read the same."""
-    least, most = count_of_100(low), count_of_100(high)
+def range_of_100(estimate: float, low: float, high: float) -> str:
+    """An interval as a sentence; nothing if it would only repeat the estimate."""
+    count, least, most = map(count_of_100, (estimate, low, high))
     if least == most:
         return ""
     if low < 0.01:
-        return f"It could be as high as {most}."
+        return f"It could be as high as {most}." * (most != count)
     if high > 0.99:
-        return f"It could be as low as {least}."
+        return f"It could be as low as {least}." * (least != count)
     return f"It could be anywhere from {least}\xa0to\xa0{most}."

@@ -215,11 +215,16 @@ def test_the_fullest_sheet_is_one_page(paper, sheet):
 
 
 @pytest.mark.parametrize(
-    ("interval", "words"),
-    [((0.002, 0.02), "as high as 2."), ((0.9, 0.999), "as low as 90."), ((0.001, 0.004), "")],
+    ("figures", "words"),
+    [
+        ((0.005, 0.002, 0.02), "as high as 2."),
+        ((0.96, 0.9, 0.999), "as low as 90."),
+        ((0.002, 0.001, 0.004), ""),
+        ((0.96, 0.957, 0.999), ""),
+    ],
 )
-def test_a_range_never_contradicts_a_figure_beyond_1_or_99(interval, words):
-    assert range_of_100(*interval).removeprefix("It could be ") == words
+def test_a_range_never_contradicts_a_figure_beyond_1_or_99(figures, words):
+    assert range_of_100(*figures).removeprefix("It could be ") == words
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ def test_a_category_alone_gives_a_report_that_can_be_signed(category, specimen):
     case = chosen(category, Case(details=Details(specimen=specimen)))
     assert all((case.narrative.description, case.narrative.conclusion, case.narrative.adequacy))
     result = assessment(diagnosis=None)
-    assert missing_step(case, result, conflicts_seen=False, reviewed=True) is None
+    assert missing_step(case, result, PHRASES, conflicts_seen=False, reviewed=True) is None
 
 
 @settings(max_examples=60, derandomize=True)
@@ -89,7 +89,7 @@ def test_a_clear_node_beside_a_known_cancer_is_not_discordant():
 @pytest.mark.parametrize("category", Category)
 def test_an_indeterminate_or_absent_call_is_no_disagreement(category):
     for result in (assessment(0.5), assessment(diagnosis=None)):
-        assert conflicts(Case(category=category), result) == []
+        assert conflicts(Case(category=category), result, PHRASES) == []
 
 
 @pytest.mark.parametrize(
@@ -108,4 +108,6 @@ def test_an_indeterminate_or_absent_call_is_no_disagreement(category):
     ],
 )
 def test_what_stands_in_the_way_of_signing(case, missing):
-    assert missing_step(case, assessment(0.5), conflicts_seen=False, reviewed=True) is missing
+    assert (
+        missing_step(case, assessment(0.5), PHRASES, conflicts_seen=False, reviewed=True) is missing
+    )

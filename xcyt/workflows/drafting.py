@@ -3,6 +3,7 @@
 Only a phrase that stands unedited is ever taken out. What a person has typed stays.
 """
 
+import re
 from dataclasses import replace
 
 from xcyt.archive.phrases import Phrase, Phrases
@@ -46,6 +47,27 @@ def begun(case: Case, phrases: Phrases) -> Case:
         narrative = first[0].added_to(narrative) if first else narrative
     adequacy = narrative.adequacy or Adequacy.ADEQUATE
     return replace(case, narrative=replace(narrative, adequacy=adequacy))
+
+
+def stray_words(case: Case, phrases: Phrases) -> str:
+    """Quotes what the report says that only other categories' phrases say; empty if nothing.
+
+    A phrase that has been edited outlives a change of category, and can then contradict it.
+    """
+    if case.category is None:
+        return ""
+    own: set[str] = set()
+    others: set[str] = set()
+    for phrase in phrases.items:
+        (own if phrase.category is case.category else others).update(_sentences(phrase))
+    stray = " ".join(each for each in _sentences(case.narrative) if each in others - own)
+    return stray and f"These words are from another category’s phrase: “{stray}”"
+
+
+def _sentences(words: Phrase | Narrative) -> list[str]:
+    """Those of the description and the conclusion. One recommendation can suit any category."""
+    text = f"{words.description}\n{words.conclusion}"
+    return [each for each in map(str.strip, re.split(r"(?<=\.)\s|\n", text)) if each]
 
 
 def _own_words(case: Case, phrases: Phrases) -> Narrative:

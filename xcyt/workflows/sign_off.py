@@ -2,9 +2,11 @@
 
 from enum import Enum
 
+from xcyt.archive.phrases import Phrases
 from xcyt.archive.signature import disagreements
 from xcyt.assessment.result import Assessment
 from xcyt.case import Adequacy, Case, Category
+from xcyt.workflows.drafting import stray_words
 from xcyt.workflows.report_text import triple_test
 from xcyt.workflows.triple_test import discordance
 
@@ -19,16 +21,17 @@ class Missing(Enum):
     REVIEW = "review"
 
 
-def conflicts(case: Case, assessment: Assessment) -> list[str]:
+def conflicts(case: Case, assessment: Assessment, phrases: Phrases) -> list[str]:
     """What goes against the case's category, and so must be put before whoever signs it."""
     if case.category is None:
         return []
     triple = triple_test(discordance(case.details, case.category), case.details)
-    return [f"Triple test. {triple}"] * bool(triple) + disagreements(case.category, assessment)
+    found = (stray_words(case, phrases), triple and f"Triple test. {triple}")
+    return [*filter(None, found), *disagreements(case.category, assessment)]
 
 
 def missing_step(
-    case: Case, assessment: Assessment, *, conflicts_seen: bool, reviewed: bool
+    case: Case, assessment: Assessment, phrases: Phrases, *, conflicts_seen: bool, reviewed: bool
 ) -> Missing | None:
     """The first step that stands in the way of signing, or None if the case may be signed."""
     if case.category is None:
@@ -38,6 +41,6 @@ def missing_step(
         return Missing.ADEQUACY
     if insufficient and not narrative.adequacy_reason.strip():
         return Missing.REASON
-    if conflicts(case, assessment) and not conflicts_seen:
+    if conflicts(case, assessment, phrases) and not conflicts_seen:
         return Missing.CONFLICTS_SEEN
     return Missing.REVIEW if assessment.fields and not reviewed else None

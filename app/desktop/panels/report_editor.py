@@ -49,6 +49,7 @@ class ReportEditor(Panel):
         self._grid.setColumnStretch(1, 1)
         self._grid.setColumnStretch(3, 1)
         self.follow_up, self.fault, self.triple_test = (label(role="warning") for _ in range(3))
+        self.stray = label(role="warning")
         self.addenda, self.blind_read = label(), label(role="muted")
         self.addenda.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.categories = {category: tool_button(each) for category, each in categories.items()}
@@ -155,6 +156,7 @@ class ReportEditor(Panel):
         self._grid.addLayout(categories, self._grid.rowCount(), 0, 1, 4)
         self._add_wide(self.blind_read)
         self._add_wide(self.triple_test)
+        self._add_wide(self.stray)
         adequacies = _UNSTATED | {each: each.capitalize() for each in Adequacy}
         self._add_row(self._named(self.phrase, "Phrase"))
         self._add_row(self._box("adequacy", "Adequacy", ChoiceBox(adequacies)))
@@ -215,6 +217,8 @@ class ReportEditor(Panel):
         self.phrase.offer({None: "None", **{each: each.name for each in offered}})
         used = next((each for each in offered if each.is_in(case.narrative)), None)
         self.phrase.show_value(used, editable=workspace.editable and bool(offered))
+        writing = workspace.editable and workspace.chosen_category is not None
+        set_text_or_hide(self.stray, drafting.stray_words(case, workspace.phrases) * writing)
 
     def _use_phrase(self, phrase: Phrase | None) -> None:
         workspace = self.workspace

@@ -283,3 +283,24 @@ def test_a_case_signed_with_no_picture_does_not_ask_for_one(user):
     user.wait()
     assert window.welcome.title.text() == "This case has no picture"
     assert window.result.basis.text() == "No picture was analysed."
+
+
+def test_an_edited_benign_phrase_is_not_signed_as_malignant_unawares(outlined):
+    workspace, stray = outlined.workspace, outlined.window.editor.stray
+    workspace.review(True)
+    keys(outlined, "<Alt+2>", " Scant stroma.", "<Tab>")
+    assert not stray.isVisible()
+
+    def change_mind(dialog):
+        dialog.signer.setText("The signer")
+        dialog.categories[Category.MALIGNANT].click()
+        dialog.proceed.click()
+        assert dialog.disagreement.text().endswith("background. No atypia is seen.”")
+
+    with outlined.answering(SignOffDialog, change_mind):
+        outlined.press("Ctrl+Return")
+    assert workspace.signature is None
+    keys(outlined, "<Alt+5>")
+    assert stray.isVisible()
+    keys(outlined, "<Ctrl+A>", "Scant stroma.", "<Tab>")
+    assert not stray.isVisible()

@@ -40,7 +40,7 @@ _MISSING = {
     Missing.REASON: "Say why the smear is insufficient",
     Missing.ADEQUACY: "The adequacy in the Report tab does not fit this category: only an "
     "inadequate smear is insufficient, and any atypia makes it atypical. Change one of them",
-    Missing.CONFLICTS_SEEN: "Tick that you have seen the disagreement, or change the category",
+    Missing.CONFLICTS_SEEN: "Tick that you have seen the disagreement, or change the report",
     Missing.REVIEW: "Review the outlines, and tick that you have",
 }
 _WORDS_PX = (620, 260)
@@ -156,6 +156,7 @@ class SignOffDialog(FormDialog):
         missing = missing_step(
             case,
             self._assessment,
+            self._phrases,
             conflicts_seen=self.seen.isChecked(),
             reviewed=self.reviewed.isChecked(),
         )
@@ -199,7 +200,8 @@ class SignOffDialog(FormDialog):
 
     def _compare(self) -> None:
         case = self._chosen()
-        found, lost = conflicts(case, self._assessment), _phrase_lost(self._case, case)
+        found = conflicts(case, self._assessment, self._phrases)
+        lost = _phrase_lost(self._case, case)
         self._show_words(case)
         self.phrase_lost.setText(lost)
         self.form.setRowVisible(self.phrase_lost, bool(lost))
@@ -309,7 +311,7 @@ def _phrase_lost(drafted: Case, signed: Case) -> str:
     """Says so if the category has cost the report a phrase."""
     texts = [each.narrative.with_texts({"adequacy_reason": ""}).texts for each in (drafted, signed)]
     lost = texts[0] != texts[1]
-    return f"The phrase for {drafted.category} will be taken out of the report." * lost
+    return f"What is unedited of the phrase for {drafted.category} will be taken out." * lost
 
 
 def _printed_text(archive: Archive, case: Case) -> str:
