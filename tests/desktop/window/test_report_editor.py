@@ -304,3 +304,18 @@ def test_an_edited_benign_phrase_is_not_signed_as_malignant_unawares(outlined):
     assert stray.isVisible()
     keys(outlined, "<Ctrl+A>", "Scant stroma.", "<Tab>")
     assert not stray.isVisible()
+
+
+def test_a_long_report_leaves_the_sign_button_on_the_screen(outlined):
+    workspace = outlined.workspace
+    narrative = Narrative(description="A line.\n" * 100)
+    workspace.apply("Write", replace(workspace.case, narrative=narrative))
+
+    def look(dialog):
+        dialog.proceed.click()
+        assert dialog.fault.isVisible()
+        assert dialog.frameGeometry().bottom() <= dialog.screen().availableGeometry().bottom()
+        assert dialog.words.height() > 260
+
+    with outlined.answering(SignOffDialog, look):
+        outlined.press("Ctrl+Return")

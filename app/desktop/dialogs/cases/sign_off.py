@@ -43,8 +43,7 @@ _MISSING = {
     Missing.CONFLICTS_SEEN: "Tick that you have seen the disagreement, or change the report",
     Missing.REVIEW: "Review the outlines, and tick that you have",
 }
-_WORDS_PX = (620, 260)
-"""The least width of the report's words, and the height past which they scroll."""
+_WORDS_WIDTH_PX, _LEAST_WORDS_PX, _FRAME_PX = 620, 110, 48
 _TO_SIGN = "Signing freezes the case. Any later change is a recorded amendment."
 _TO_PROPOSE = "The case stays a draft, listed for a pathologist to countersign."
 
@@ -141,6 +140,19 @@ class SignOffDialog(FormDialog):
     def category(self) -> Category | None:
         return _checked(self.categories)
 
+    def fit(self) -> None:
+        """The words scroll only if the screen has no room for them all."""
+        measured = self.words.document().clone()
+        measured.setTextWidth(_WORDS_WIDTH_PX)
+        self.words.setFixedHeight(needed := round(measured.size().height()) + 6)
+        super().fit()
+        screen = self.screen().availableGeometry()
+        if (over := self.height() + _FRAME_PX - screen.height()) > 0:
+            self.words.setFixedHeight(max(needed - over, _LEAST_WORDS_PX))
+            super().fit()
+        if self.isVisible() and (below := self.frameGeometry().bottom() - screen.bottom()) > 0:
+            self.move(self.x(), self.y() - below)
+
     def _chosen(self) -> Case:
         """The case as it would be signed."""
         if self.category is None:
@@ -202,7 +214,6 @@ class SignOffDialog(FormDialog):
         case = self._chosen()
         found = conflicts(case, self._assessment, self._phrases)
         lost = _phrase_lost(self._case, case)
-        self._show_words(case)
         self.phrase_lost.setText(lost)
         self.form.setRowVisible(self.phrase_lost, bool(lost))
         self.form.setRowVisible(self.reason, self.category is Category.INSUFFICIENT)
@@ -211,7 +222,7 @@ class SignOffDialog(FormDialog):
         self.disagreement.setText("\n".join(found))
         for each in (self.disagreement, self.seen):
             self.form.setRowVisible(each, bool(found))
-        self.fit()
+        self._show_words(case)
 
     def _show_words(self, case: Case) -> None:
         """All that would be signed, since a phrase or a colleague may have written it."""
@@ -222,9 +233,7 @@ class SignOffDialog(FormDialog):
                 for each in written_sections(case)
             )
         )
-        measured = self.words.document().clone()
-        measured.setTextWidth(_WORDS_PX[0])
-        self.words.setFixedHeight(min(round(measured.size().height()) + 6, _WORDS_PX[1]))
+        self.fit()
 
 
 class BlindReadDialog(FormDialog):
