@@ -10,16 +10,14 @@ from sqlalchemy import false, select
 from xcyt.archive import history, versions
 from xcyt.archive.case_rows import add_row, move, row_of, status_of
 from xcyt.archive.database.tables import cases, orders
-from xcyt.archive.database.transactions import Transaction
+from xcyt.archive.database.transactions import Database, Transaction
 from xcyt.archive.encoding import pack
 from xcyt.archive.history import Action
 from xcyt.archive.images import Images
 from xcyt.archive.keys import name_words, patient_key
-from xcyt.archive.mix_ups import shared_with_another
+from xcyt.archive.mix_ups import latest_details, shared_with_another
 from xcyt.archive.order import Filed, Order, Request, filed_orders
-from xcyt.archive.patients import latest_details
 from xcyt.archive.set_aside import named_case
-from xcyt.archive.store import Archive
 from xcyt.archive.stored import Status
 from xcyt.archive.versions import WORKING
 from xcyt.case import Case, Details
@@ -48,20 +46,20 @@ class Taken:
     accession: str
 
 
-def take(archive: Archive, order: Order) -> Taken:
+def take(database: Database, images: Images, order: Order) -> Taken:
     """Apply an order in one transaction. Taking it again, here or elsewhere, changes nothing.
 
     Raises:
         InputError: A person must look at it. The message names no patient.
     """
     # Alone, so that two workstations cannot both find that it is new.
-    with archive.database.writing(alone=True) as db:
+    with database.writing(alone=True) as db:
         if case_id := db.value(select(orders.c.case_id).filter_by(digest=order.digest)):
             outcome = Outcome.KNOWN
         elif filed := _earlier(db, order):
-            outcome, case_id = _follow(db, archive.images, filed, order), filed.case_id
+            outcome, case_id = _follow(db, images, filed, order), filed.case_id
         else:
-            outcome, case_id = _begin(db, archive.images, order)
+            outcome, case_id = _begin(db, images, order)
         accession = row_of(db, case_id).accession if case_id else order.details.accession
     return Taken(outcome, case_id, accession)
 

@@ -9,7 +9,7 @@ from xcyt.archive.images import Images
 from xcyt.archive.keys import patient_key, short_id
 from xcyt.archive.stored import Status
 from xcyt.archive.worklist import Entry, entries_where
-from xcyt.case import Case
+from xcyt.case import Case, Details
 from xcyt.diagnosis.profile import fingerprint
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
@@ -63,6 +63,18 @@ def shared_with_another(db: Transaction, images: Images, case: Case) -> tuple[st
         for other in entries_where(db, condition, *someone_elses):
             if other.status.in_force:
                 return what, other
+    return None
+
+
+def latest_details(db: Transaction, patient_id: str, *, apart_from: str = "") -> Details | None:
+    """The details on the latest other case in force that has this ID and a name or birth date."""
+    key = patient_key(patient_id)
+    for entry in entries_where(db, cases.c.patient_key == key) if key else []:
+        if entry.case_id != apart_from and entry.status.in_force:
+            latest = versions.latest_signed(db, entry.case_id)
+            details = versions.read_content(db, entry.case_id, latest).details
+            if details.patient_name or details.birth_date:
+                return details
     return None
 
 

@@ -1,8 +1,7 @@
 """A patient is the cases that share an identifier: the one last signed for, or else now typed."""
 
-from xcyt.archive import mix_ups, versions
+from xcyt.archive import mix_ups
 from xcyt.archive.database.tables import cases
-from xcyt.archive.database.transactions import Transaction
 from xcyt.archive.keys import SHORT_ID, folded, name_words, patient_key
 from xcyt.archive.store import Archive
 from xcyt.archive.worklist import OUTSIDE_BIN, Entry, entries_where
@@ -40,19 +39,7 @@ def mix_up(archive: Archive, case: Case) -> str | None:
 def known_patient(archive: Archive, patient_id: str, *, apart_from: str = "") -> Details | None:
     """The name and birth date on the latest other case in force that has this identifier."""
     with archive.database.reading() as db:
-        return latest_details(db, patient_id, apart_from=apart_from)
-
-
-def latest_details(db: Transaction, patient_id: str, *, apart_from: str = "") -> Details | None:
-    """`known_patient`, within a transaction."""
-    key = patient_key(patient_id)
-    for entry in entries_where(db, cases.c.patient_key == key) if key else []:
-        if entry.case_id != apart_from and entry.status.in_force:
-            latest = versions.latest_signed(db, entry.case_id)
-            details = versions.read_content(db, entry.case_id, latest).details
-            if details.patient_name or details.birth_date:
-                return details
-    return None
+        return mix_ups.latest_details(db, patient_id, apart_from=apart_from)
 
 
 def clash(archive: Archive, details: Details, *, apart_from: str = "") -> str | None:

@@ -1,11 +1,9 @@
 """The archive: every case, committed as it is edited, from draft to signed report."""
 
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
-from weakref import WeakKeyDictionary
 
 from sqlalchemy import select
 
@@ -22,20 +20,16 @@ from xcyt.archive import (
     worklist,
 )
 from xcyt.archive.case_rows import (
-    add_row,
-    check_editable,
     check_move,
-    find_row,
     follow_up_of,
     move,
     row_of,
-    status_of,
     update_row,
 )
 from xcyt.archive.database.tables import cases, people
-from xcyt.archive.database.transactions import Database, Row, Transaction
+from xcyt.archive.database.transactions import Database
 from xcyt.archive.encoding import pack
-from xcyt.archive.errors import ConflictError, LockedError
+from xcyt.archive.errors import LockedError
 from xcyt.archive.follow_up import FollowUp
 from xcyt.archive.history import Action, Event
 from xcyt.archive.home import Home
@@ -47,12 +41,11 @@ from xcyt.archive.order import with_order_number
 from xcyt.archive.outbox import Kind
 from xcyt.archive.people import People, person, printed_name, require_pathologist
 from xcyt.archive.phrases import STARTING_PHRASES, Phrases
-from xcyt.archive.settings import keep_document, read_document
+from xcyt.archive.revisions import CaseRevisions
 from xcyt.archive.signature import Addendum, BlindRead, Letterhead, Opinion, Signature
-from xcyt.archive.stored import Status, StoredCase, same_nuclei
+from xcyt.archive.stored import Status, StoredCase
 from xcyt.archive.versions import WORKING
 from xcyt.archive.worklist import OUTSIDE_BIN, Entry, Order
-from xcyt.arrays import Pixels
 from xcyt.assessment.model import Model
 from xcyt.assessment.result import Assessment
 from xcyt.case import Case, Category, Details, Narrative
@@ -95,11 +88,7 @@ class Archive:
         self.profiles = settings.Profiles(self.database)
         self.models = settings.Models(self.database)
         self.people = People(self.database)
-        # The revision and status that each case was loaded or saved with. If the stored ones
-        # differ, another window has been at it.
-        self._seen: WeakKeyDictionary[Case, tuple[str, Status]] = WeakKeyDictionary()
-        # By revision, the edits whose commit was never answered, and the revision before each.
-        self._unanswered: dict[str, tuple[str | None, Case]] = {}
+        self._cases = CaseRevisions(self.database, self.images)
 
     def __enter__(self) -> Self:
         return self
@@ -135,14 +124,14 @@ class Archive:
         if before is None:
             self.add(after)
             return
-        with self._editing(before, after) as (db, _, stored):
+        with self._cases.editing(before, after) as (db, _, stored):
             history.record_edit(db, stored or before, after)
 
     def add(
         self, case: Case, *, model: Model | None = None, origin: str = "", referral: str = ""
     ) -> None:
         """Store a new draft. An imported one brings its model, key and words for its history."""
-        with self._editing(None, case, model=model, referral=referral) as (db, _, stored):
+        with self._cases.editing(None, case, model=model, referral=referral) as (db, _, stored):
             if stored:
                 history.record_edit(db, stored, case)
             else:
@@ -151,23 +140,17 @@ class Archive:
     def save_copy(self, case: Case) -> Case:
         """Keep a version of a case that was refused for a conflict, as a draft of its own."""
         copy = replace(case, id=Case().id)
-        with self._editing(None, copy) as (db, _, _):
+        with self._cases.editing(None, copy) as (db, _, _):
             words = f"a copy of case {short_id(case.id)}, which someone else had changed meanwhile"
             history.record(db, copy.id, Action.CREATED, words)
         return copy
 
     def load(self, case_id: str) -> StoredCase:
-        with self.database.reading() as db:
-            row = row_of(db, case_id)
-            stored = self._read(db, row)
-        self._seen[stored.case] = row.revision, stored.status
-        return stored
+        return self._cases.load(case_id)
 
     def is_current(self, case: Case) -> bool:
         """Whether a case that was loaded or saved still has the same content and status."""
-        with self.database.reading() as db:
-            row = find_row(db, case.id)
-            return row is not None and self._seen.get(case) == (row.revision, row.status)
+        return self._cases.is_current(case)
 
     def change_token(self) -> object:
         """A value that differs after anybody's change. It is cheap enough to ask every second."""
@@ -200,11 +183,11 @@ class Archive:
             InputError: It has no patient ID, or another patient has its accession or a picture.
         """
         signed = self._as_reported(case, category, narrative)
-        with self._editing(case, signed) as (db, row, _):
+        with self._cases.editing(case, signed) as (db, row, _):
             require_pathologist(db, "sign a report")
             name = printed_name(db, signer)
             check_patient(db, self.images, row, signed)
-            stored = self._read_back(db, signed)
+            stored = self._cases.read_back(db, signed)
             drafter = "" if row.proposed_by in ("", db.account) else row.proposed_by
             signature = Signature(
                 signer=name,
@@ -224,7 +207,7 @@ class Archive:
             )
             history.record(db, case.id, Action.SIGNED, f"{category}, by {name}", signature.version)
             outbox.queue(db, case.id, Kind.CORRECTED if signature.version > 1 else Kind.FINAL)
-        self._seen[signed] = self._seen[signed][0], Status.SIGNED
+        self._cases.note_signed(signed)
         return StoredCase(
             case=signed,
             status=Status.SIGNED,
@@ -239,11 +222,11 @@ class Archive:
     ) -> StoredCase:
         """Give the case a category, and list it as awaiting a pathologist's countersignature."""
         proposed = self._as_reported(case, category, narrative)
-        with self._editing(case, proposed) as (db, row, _):
+        with self._cases.editing(case, proposed) as (db, row, _):
             check_patient(db, self.images, row, proposed)
             update_row(db, case.id, proposed_by=db.account)
             history.record(db, case.id, Action.PROPOSED, category)
-            return replace(self._read_back(db, proposed), case=proposed)
+            return replace(self._cases.read_back(db, proposed), case=proposed)
 
     def return_proposal(self, case_id: str, note: str = "") -> None:
         """Take a case off the list for countersignature, and assign it to whoever proposed it."""
@@ -436,65 +419,3 @@ class Archive:
             details = with_order_number(db, case.id, case.details)
         narrative = narrative or case.narrative
         return replace(case, details=details, category=category, narrative=narrative, reviewed=True)
-
-    @contextmanager
-    def _editing(
-        self, before: Case | None, after: Case, *, model: Model | None = None, referral: str = ""
-    ) -> Iterator[tuple[Transaction, Row, Case | None]]:
-        """A transaction in which `after` has been written over `before`, or as a new draft.
-
-        It gives the case's row as it was, and the case that was really stored. That is `before`,
-        unless an edit of it got through although the server's answer did not.
-        """
-        if before is not None and (before.id != after.id or before not in self._seen):
-            raise ValueError("`before` must be the same case, as this archive loaded or saved it")
-        expected = self._seen[before][0] if before else None
-        # The slow part of a save comes before the lock.
-        for outlined in after.fields:
-            self.keep_image(outlined.field)
-        with self.database.writing() as db:
-            row, stored = (row_of if before else find_row)(db, after.id, lock=True), before
-            if row is None:
-                digest = keep_document(db, model) if model else None
-                row = add_row(db, after.id, model=digest, referral=referral)
-            elif self._unanswered.get(row.revision, ("",))[0] == expected:
-                stored = self._unanswered[row.revision][1]
-                check_editable(db, row, row.revision)
-            elif expected is None:
-                raise ConflictError("This case is already in the archive")
-            else:
-                check_editable(db, row, expected)
-            revision = versions.write_working(db, self.images, status_of(row), stored, after)
-            yield db, row, stored
-            self._unanswered[revision] = expected, after
-        self._unanswered.pop(row.revision, None)
-        del self._unanswered[revision]
-        self._seen[after] = revision, status_of(row)
-
-    def _read(self, db: Transaction, row: Row, held: Iterable[Pixels] = ()) -> StoredCase:
-        status, signature, numbers = status_of(row), None, [WORKING]
-        if status not in (Status.DRAFT, Status.BINNED):
-            signature = versions.read_signature(db, row.id, versions.latest_signed(db, row.id))
-            model = signature.assessment.model
-            numbers += [signature.version] * (status is Status.AMENDING)
-        else:
-            model = read_document(db, Model, row.model) if row.model else settings.current_model(db)
-        case, *signed = versions.read_cases(db, self.images, row.id, *numbers, held=held)
-        return StoredCase(
-            case=case,
-            status=status,
-            signature=signature,
-            follow_up=follow_up_of(row),
-            model=model,
-            reason=row.reason,
-            assignee=row.assignee,
-            proposed_by=row.proposed_by,
-            before_amendment=signed[0] if signed else None,
-        )
-
-    def _read_back(self, db: Transaction, case: Case) -> StoredCase:
-        """The stored case, whose outlines must be the ones that this person has been shown."""
-        stored = self._read(db, row_of(db, case.id), [each.field.pixels for each in case.fields])
-        if not all(map(same_nuclei, stored.case.fields, case.fields)):
-            raise ConflictError("This case's outlines have been changed from outside Xcyt")
-        return stored

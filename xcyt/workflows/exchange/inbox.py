@@ -72,7 +72,7 @@ def receive(
                 causes.append(str(order))
                 continue
             try:
-                received.taken.append(take(archive, order))
+                received.taken.append(take(archive.database, archive.images, order))
             except InputError as error:
                 causes.append(f"order {order.details.accession}: {error}")
         if causes:
