@@ -1,7 +1,7 @@
-"""The open case. Every edit passes through here: stored first, then assessed, then shown."""
+"""Edits of the open case. Each is stored first, then assessed, then shown."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,32 +10,15 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication
 
 from xcyt.archive.errors import ConflictError, ConnectionLostError, LockedError
-from xcyt.archive.people import Person
-from xcyt.archive.signature import Opinion, Signature
-from xcyt.archive.store import Archive, Status, StoredCase
-from xcyt.assessment import assess
-from xcyt.assessment.concealed import concealed
-from xcyt.assessment.model import Model
-from xcyt.case import Case, Category, OutlinedField
+from xcyt.archive.store import Archive
+from xcyt.case import Case
 from xcyt.errors import XcytError
-from xcyt.nuclei.index import NucleusIndex
-from xcyt.nuclei.nucleus import Nucleus
 from xcyt.workflows.merge import merged
-from xcyt.workflows.report_state import ReportState, report_state
 
 from .jobs import Jobs
+from .open_case import OpenCase, Step, viewable_in
 
-UNDO_STEPS = 1000
 Edit = Callable[[Case], Case]
-
-
-@dataclass(frozen=True)
-class Step:
-    """One step of undo or redo: its name, and the case and view to go back to."""
-
-    name: str
-    case: Case
-    in_view: str | None
 
 
 @dataclass(frozen=True)
@@ -56,73 +39,23 @@ class UnsavedEdit:
         return isinstance(self.error, ConflictError | LockedError)
 
 
-class Workspace(QObject):
-    """The state that all views share. It starts with an empty case, stored at its first edit.
+class Workspace(OpenCase):
+    """Every edit passes through here. It starts with an empty case, stored at its first edit.
 
     Attributes:
-        assessment: As it may be shown: during a blind read, it tells nothing of the call.
         unsaved: By case id. A case takes no further edits while it has one.
         disconnected: Why the server cannot be used; empty while it can.
-        names: The printed name of each login.
-        field_id, slide_key: Of what is in view, which is a field or a slide.
     """
 
-    leaving = Signal()
-    """Another case is about to replace this one."""
-    opened = Signal()
-    changed = Signal()
-    """The case, its assessment or the field in view is new."""
     written = Signal()
     """Only words of the report are new, on which no result and no other view depends."""
-    selected = Signal()
-    archive_changed = Signal()
-    """Profiles, or cases other than the open one, may have come, gone or changed."""
-    status_message = Signal(str)
-    """A line for the status bar: what has happened, or why a gesture did nothing."""
 
     def __init__(self, archive: Archive, parent: QObject | None = None) -> None:
-        super().__init__(parent)
-        self.archive = archive
+        super().__init__(archive, parent)
         self.jobs = Jobs(self)
-        self.model = archive.models.current()
-        self.undo_steps: deque[Step] = deque(maxlen=UNDO_STEPS)
-        self.redo_steps: deque[Step] = deque()
-        self.selection: frozenset[str] = frozenset()
-        self.index = NucleusIndex()
-        self.field_id: str | None = None
-        self.slide_key: str | None = None
-        self.stored = False
-        self.case = Case()
-        self.assessment = self._whole_assessment = assess(self.case, self.model)
-        self.report = report_state(archive, self.case.id, stored=False)
-        self.phrases = archive.phrases()
-        self.assignee = self.proposed_by = ""
-        self.opinions: list[Opinion] = []
         self.unsaved: dict[str, UnsavedEdit] = {}
         self.disconnected = ""
-        self.me = archive.people.me()
-        self.names = {self.me.login: self.me.title}
-        self._loaded: StoredCase | None = None
         self._under_way: Counter[str] = Counter()
-
-    @property
-    def status(self) -> Status:
-        return self._loaded.status if self._loaded else Status.DRAFT
-
-    @property
-    def signature(self) -> Signature | None:
-        return self._loaded.signed_as_is if self._loaded else None
-
-    @property
-    def reported_category(self) -> Category | None:
-        """That of the signed report, while it stands."""
-        signature = self._loaded and self.status.in_force and self._loaded.signature
-        return signature.category if signature else None
-
-    @property
-    def chosen_category(self) -> Category | None:
-        """None during a blind read, even if a colleague has proposed one."""
-        return None if self.report.blind else self.case.category
 
     @property
     def editable(self) -> bool:
@@ -151,41 +84,6 @@ class Workspace(QObject):
     def can_outline(self) -> bool:
         return self.editable and self.field_id is not None
 
-    @property
-    def viewable(self) -> list[str]:
-        """The ids of the case's fields, and then the keys of its slides."""
-        return _viewable(self.case)
-
-    @property
-    def in_view(self) -> str | None:
-        return self.field_id or self.slide_key
-
-    @property
-    def shown(self) -> OutlinedField | None:
-        """The field in view."""
-        return None if self.field_id is None else self.case.outlined(self.field_id)
-
-    @property
-    def selected_nuclei(self) -> list[Nucleus]:
-        return [self.index.by_id[nucleus_id] for nucleus_id in sorted(self.selection)]
-
-    def open(self, case_id: str) -> None:
-        self.leaving.emit()
-        loaded = self.archive.load(case_id)
-        self._switch_to(loaded.case, loaded.model, loaded, self.archive.opinions(case_id))
-
-    def start(self) -> None:
-        """Begin an empty case."""
-        self.leaving.emit()
-        self._switch_to(Case(), self.archive.models.current(), None, [])
-
-    def reload(self) -> None:
-        """Read the open case from the archive again, or start an empty one if it is gone."""
-        if self.stored and self.archive.entries([self.case.id]):
-            self.open(self.case.id)
-        else:
-            self.start()
-
     def catch_up(self) -> None:
         """Show whatever has been done to the open case elsewhere."""
         for case_id, edit in list(self.unsaved.items()):
@@ -208,22 +106,10 @@ class Workspace(QObject):
                 self.changed.emit()
             self.refresh_report()
 
-    def refresh_report(self) -> None:
-        """Read the open case's blind read, addenda and follow-up again."""
-        if (state := self._report_of(self.case, self._loaded, self.stored)) != self.report:
-            self.report = state
-            self._assess_and_show(self.case, self.in_view)
-
     def still_there(self) -> bool:
         """Catch up with the archive, and return whether it still has the open case."""
         self.catch_up()
         return self.stored
-
-    def set_people(self, me: Person, people: Iterable[Person]) -> None:
-        names = {person.login: person.title for person in people}
-        if (me, names) != (self.me, self.names):
-            self.me, self.names = me, names
-            self.changed.emit()
 
     def lose_connection(self, error: XcytError) -> None:
         if not self.disconnected:
@@ -362,7 +248,7 @@ class Workspace(QObject):
                 )
                 return
             elif after is not before:
-                added = (each for each in _viewable(after) if each not in self.viewable)
+                added = (each for each in viewable_in(after) if each not in self.viewable)
                 self.apply(name, after, show=next(added, None) if show_added else None)
             then()
 
@@ -388,45 +274,6 @@ class Workspace(QObject):
 
     def redo(self) -> None:
         self._step(self.redo_steps, self.undo_steps)
-
-    def show(self, field_or_slide: str) -> None:
-        if field_or_slide != self.in_view:
-            self._view(field_or_slide)
-
-    def step_field(self, step: int) -> None:
-        """Show the next field or slide (1), or the previous one (-1)."""
-        if self.in_view in (ids := self.viewable):
-            self.show(ids[(ids.index(self.in_view) + step) % len(ids)])
-
-    def select(self, nucleus_ids: Iterable[str]) -> None:
-        selection = frozenset(nucleus_ids) & self.index.by_id.keys()
-        if selection != self.selection:
-            self.selection = frozenset(selection)
-            self.selected.emit()
-
-    def _switch_to(
-        self,
-        case: Case,
-        model: Model,
-        loaded: StoredCase | None,
-        opinions: list[Opinion],
-        *,
-        stored: bool = False,
-    ) -> None:
-        stored |= loaded is not None
-        self.report, self.phrases = self._report_of(case, loaded, stored), self.archive.phrases()
-        self.model, self._loaded, self.opinions, self.stored = model, loaded, opinions, stored
-        self.assignee, self.proposed_by = (
-            (loaded.assignee, loaded.proposed_by) if loaded else ("", "")
-        )
-        self.undo_steps.clear()
-        self.redo_steps.clear()
-        self._assess_and_show(case, self.in_view)
-        self.opened.emit()
-
-    def _report_of(self, case: Case, loaded: StoredCase | None, stored: bool) -> ReportState:
-        signer = loaded.signature.account if loaded and loaded.signature else ""
-        return report_state(self.archive, case.id, stored=stored, signer=signer)
 
     def _apply_to_closed_case(
         self, name: str, edit: Edit, before: Case | None, after: Case
@@ -485,24 +332,3 @@ class Workspace(QObject):
         self.changed.emit()  # Whatever showed the edit in advance goes back.
         if edit.conflict:
             self.catch_up()
-
-    def _assess_and_show(self, case: Case, wanted: str | None) -> None:
-        loaded = self._loaded
-        whole = loaded.assessment(case) if loaded else assess(case, self.model)
-        self._whole_assessment = whole
-        self.assessment = concealed(whole) if self.report.blind else whole
-        self.case = case
-        self._view(wanted if wanted in self.viewable else next(iter(self.viewable), None))
-
-    def _view(self, wanted: str | None) -> None:
-        is_slide = any(slide.key == wanted for slide in self.case.slides)
-        self.field_id, self.slide_key = (None, wanted) if is_slide else (wanted, None)
-        nuclei = self.shown.nuclei if self.shown else ()
-        if nuclei is not self.index.nuclei:
-            self.index = NucleusIndex(nuclei, self.index)
-        self.selection = frozenset(self.selection & self.index.by_id.keys())
-        self.changed.emit()
-
-
-def _viewable(case: Case) -> list[str]:
-    return [outlined.id for outlined in case.fields] + [slide.key for slide in case.slides]
