@@ -94,7 +94,7 @@ def texts_of(db: Transaction, case_id: str, key: str) -> list[Text]:
 def redact(db: Transaction, case_id: str, key: str, texts: Collection[str]) -> None:
     """Erase `texts`, and the patient's identity and order number, from a case's every version."""
     contents = _contents(db, case_id)
-    order_numbers = {each.order_number for each in _ordered(db, case_id, key)}
+    ordered = _ordered(db, case_id, key)
     names = {name for each in contents.values() for name in _file_names(each)}.intersection(texts)
     if patient_key(contents[WORKING].details.patient_id) == key:
         # It is an amendment that was never signed.
@@ -116,11 +116,12 @@ def redact(db: Transaction, case_id: str, key: str, texts: Collection[str]) -> N
             name: whole(getattr(content.details, name)) for name in _TYPED_DETAILS
         }
         details, owner = replace(content.details, **typed), patient_key(content.details.patient_id)
-        if owner == key:
+        named = any(each.patient_name == details.patient_name != "" for each in ordered)
+        if owner == key or (named and not owner):
             details = replace(
                 details, patient_id="", patient_name=ERASED, birth_date=None, sex=None
             )
-        if owner == key or details.order_number in order_numbers:
+        if owner == key or details.order_number in (each.order_number for each in ordered):
             details = replace(details, order_number="")
         renamed = tuple(_renamed(field, within) for field in content.fields)
         slides = tuple(replace(s, name=within(s.name), path=within(s.path)) for s in content.slides)

@@ -206,6 +206,13 @@ def test_erasure_reaches_orders_and_what_is_set_aside(archive, arrive, traces):
     assert is_recorded(archive, "H1000")
 
 
+def test_erasure_reaches_an_orders_draft_whose_id_was_deleted(archive, arrive, traces):
+    arrive(order())
+    retype(archive, patient_id="")
+    erase_patient(archive, "H100")
+    assert traces("Testpatient", "1970-02-03", "Lump for two months") == []
+
+
 class TestFolder:
     @pytest.fixture
     def folder(self, tmp_path):
