@@ -15,7 +15,7 @@ from xcyt.assessment.model import Model
 from xcyt.case import Case, Category, OutlinedField
 from xcyt.nuclei.index import NucleusIndex
 from xcyt.nuclei.nucleus import Nucleus
-from xcyt.workflows.report_state import ReportState, report_state
+from xcyt.workflows.reporting.report_state import ReportState, report_state
 
 UNDO_STEPS = 1000
 

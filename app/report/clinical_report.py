@@ -8,7 +8,7 @@ from xcyt import charts
 from xcyt.archive.report import FurtherPage, Report
 from xcyt.assessment import Diagnosis
 from xcyt.case import Specimen
-from xcyt.workflows.report_text import Part, Section, addendum_sections, report_sections
+from xcyt.workflows.reporting.report_text import Part, Section, addendum_sections, report_sections
 
 from . import first_layout
 from .blocks import (

@@ -8,7 +8,7 @@ from xcyt.archive.signature import Signature, agrees
 from xcyt.assessment import Assessment, Diagnosis
 from xcyt.case import Case, Category, Findings
 from xcyt.tables.dates import day
-from xcyt.workflows.report_text import CATEGORIES, WITHDRAWN, finding_rows
+from xcyt.workflows.reporting.report_text import CATEGORIES, WITHDRAWN, finding_rows
 
 from . import wording
 from .blocks import HALF, chart, columns, facts, fine_print, heading, notice, panel, paragraph, text

@@ -9,7 +9,7 @@ from xcyt.case import Findings
 from xcyt.charts.prognosis import curve_name
 from xcyt.statistics.grades import GRADES
 from xcyt.tables.numbers import number
-from xcyt.workflows.report_text import finding_rows
+from xcyt.workflows.reporting.report_text import finding_rows
 
 from . import prognosis_wording, wording
 from .blocks import chart, columns, facts, fine_print, heading, paragraph, table

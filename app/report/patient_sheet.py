@@ -11,7 +11,7 @@ from xcyt.case import Confirmation
 from xcyt.charts.style import LIGHT, Palette
 from xcyt.prognosis.kaplan_meier import Curve
 from xcyt.tables.dates import day
-from xcyt.workflows.patient_result import PatientResult
+from xcyt.workflows.reporting.patient_result import PatientResult
 
 from . import patient_wording as wording
 from .blocks import cell, chart, columns, grid, heading, notice, panel, paragraph, text

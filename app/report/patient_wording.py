@@ -5,7 +5,7 @@ from xcyt.case import Category, Confirmation
 from xcyt.charts.diagnosis import has_few_cases
 from xcyt.prognosis.recurrence import Prognosis
 from xcyt.prognosis.stage import NODES, TUMOUR_SIZE
-from xcyt.workflows.patient_result import Estimate, PatientResult
+from xcyt.workflows.reporting.patient_result import Estimate, PatientResult
 
 from .prognosis_wording import treated
 

@@ -13,9 +13,9 @@ from pypdf import PdfReader
 from scipy.stats import binomtest
 
 from tools.testing.signed_cases import SIGNERS, made_up, store
+from xcyt.archive.backups.verify import verify
 from xcyt.archive.follow_up import FollowUp, Histology
 from xcyt.archive.store import Archive
-from xcyt.archive.verify import verify
 from xcyt.assessment import assess
 from xcyt.case import Category, Details
 from xcyt.errors import InputError

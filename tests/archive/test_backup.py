@@ -11,15 +11,15 @@ from sqlalchemy import select, update
 from tools.build.archive_fixture import FIXTURES, contents
 from tools.evidence.bit_flips import flip
 from tools.testing.random_cases import digest
-from xcyt.archive.backup import back_up, new_key, restore, verify_backup
-from xcyt.archive.daily_backup import Plan, last_good, load_plan, run_if_due, save_plan
+from xcyt.archive.backups.backup import back_up, new_key, restore, verify_backup
+from xcyt.archive.backups.daily_backup import Plan, last_good, load_plan, run_if_due, save_plan
+from xcyt.archive.backups.verify import verify
 from xcyt.archive.database import tables
 from xcyt.archive.erasure import empty_bin, erase_patient
 from xcyt.archive.errors import DamagedBackupError, KeyNeededError
 from xcyt.archive.follow_up import FollowUp
 from xcyt.archive.scans import keep_scan
 from xcyt.archive.store import Archive
-from xcyt.archive.verify import verify
 from xcyt.case import CaseSlide, Category
 from xcyt.errors import InputError, XcytError
 

@@ -25,11 +25,11 @@ from tools.testing.random_cases import (
     random_edit,
     random_nucleus,
 )
-from xcyt.archive.backup import back_up
+from xcyt.archive.backups.backup import back_up
+from xcyt.archive.backups.verify import verify
 from xcyt.archive.erasure import empty_bin, erase_patient
 from xcyt.archive.errors import LockedError
 from xcyt.archive.store import Archive, Status
-from xcyt.archive.verify import verify
 from xcyt.archive.worklist import Order
 from xcyt.assessment.model import shipped_model
 from xcyt.case import Case, Category, Details, OutlinedField

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from tools.testing.random_cases import digest, random_edit, random_field
-from xcyt.archive.backup import back_up, restore
+from xcyt.archive.backups.backup import back_up, restore
 from xcyt.archive.database.sqlite import SqliteDatabase
 from xcyt.archive.erasure import empty_bin, erase_patient, is_recorded
 from xcyt.archive.errors import ConflictError

@@ -11,7 +11,7 @@ import pytest
 
 from tools.testing.random_cases import digest, random_case, random_field
 from xcyt.archive import location
-from xcyt.archive.backup import back_up
+from xcyt.archive.backups.backup import back_up
 from xcyt.archive.database.tables import images
 from xcyt.archive.errors import ConflictError, DamagedError, LockedError
 from xcyt.archive.store import Archive

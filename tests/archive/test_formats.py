@@ -8,7 +8,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pytest
 
 from tools.build.archive_fixture import FIXTURES, contents
-from xcyt.archive.backup import back_up, restore
+from xcyt.archive.backups.backup import back_up, restore
+from xcyt.archive.backups.verify import verify
 from xcyt.archive.case_file import import_case
 from xcyt.archive.database import format_1
 from xcyt.archive.database.sqlite import SqliteDatabase
@@ -18,7 +19,6 @@ from xcyt.archive.location import FORMAT, system_account
 from xcyt.archive.migrations import upgraded
 from xcyt.archive.patients import cases_with_picture
 from xcyt.archive.store import Archive
-from xcyt.archive.verify import verify
 from xcyt.case import Details
 from xcyt.diagnosis.profile import Profile
 from xcyt.errors import XcytError

@@ -10,22 +10,22 @@ import pytest
 
 from tools.testing.measured_cases import case_of, nuclei_like
 from tools.testing.random_cases import random_case
-from xcyt.archive import blind_reads
-from xcyt.archive.backup import back_up, restore
+from xcyt.archive.backups.backup import back_up, restore
+from xcyt.archive.backups.verify import verify
 from xcyt.archive.case_file import export_case, import_case
 from xcyt.archive.erasure import erase_patient
 from xcyt.archive.errors import LockedError
 from xcyt.archive.follow_up import Confirmed, FollowUp, Histology
-from xcyt.archive.phrases import STARTING_PHRASES, Phrase, Phrases
 from xcyt.archive.report import Stamp, archived_report
+from xcyt.archive.reporting import blind_reads
+from xcyt.archive.reporting.phrases import STARTING_PHRASES, Phrase, Phrases
 from xcyt.archive.store import Archive
-from xcyt.archive.verify import verify
 from xcyt.case import BiRads, Category, Details, Narrative, Specimen
 from xcyt.diagnosis.reasons import Cause
 from xcyt.errors import InputError
 from xcyt.statistics.cohorts import diagnostic_cohort
 from xcyt.workflows.export import write_cases_csv
-from xcyt.workflows.report_text import Part, changes, report_sections
+from xcyt.workflows.reporting.report_text import Part, changes, report_sections
 
 
 @pytest.fixture

@@ -7,13 +7,13 @@ import pytest
 
 from tools.testing.measured_cases import case_of, laboratory, nuclei_like
 from tools.testing.random_cases import digest, random_field
+from xcyt.archive.backups.verify import verify
 from xcyt.archive.erasure import cases_to_erase, erase_patient, texts_to_review
 from xcyt.archive.errors import ConflictError
 from xcyt.archive.follow_up import FollowUp
 from xcyt.archive.patients import cases_of, cases_with_picture, known_patient, mix_up
 from xcyt.archive.report import Stamp, archived_report
 from xcyt.archive.store import Archive, Status
-from xcyt.archive.verify import verify
 from xcyt.assessment import assess
 from xcyt.case import Category, Details
 from xcyt.errors import InputError

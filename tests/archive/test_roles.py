@@ -10,12 +10,12 @@ import pytest
 
 from tools.testing.orders import order
 from tools.testing.random_cases import random_case
-from xcyt.archive.backup import back_up, restore
+from xcyt.archive.backups.backup import back_up, restore
 from xcyt.archive.database import tables
 from xcyt.archive.encoding import pack
 from xcyt.archive.erasure import empty_bin, erase_patient
 from xcyt.archive.errors import ConflictError, NotAllowedError
-from xcyt.archive.exchange_folders import Folders, save_folders
+from xcyt.archive.exchange.folders import Folders, save_folders
 from xcyt.archive.follow_up import FollowUp
 from xcyt.archive.in_use import current_model
 from xcyt.archive.people import Person, Role

@@ -6,14 +6,14 @@ import pytest
 from sqlalchemy import func, select, update
 
 from tools.testing.small_slides import write_small_slide
-from xcyt.archive.backup import back_up, restore
+from xcyt.archive.backups.backup import back_up, restore
+from xcyt.archive.backups.verify import verify
 from xcyt.archive.case_file import export_case, import_case
 from xcyt.archive.database import tables
 from xcyt.archive.erasure import empty_bin, erase_patient
 from xcyt.archive.patients import mix_up
 from xcyt.archive.scans import keep_scan, kept_scan
 from xcyt.archive.slide_files import find_slide, relocate
-from xcyt.archive.verify import verify
 from xcyt.case import Case, CaseSlide, Category, Details, Rejection
 from xcyt.errors import InputError
 from xcyt.imaging.slide import Slide

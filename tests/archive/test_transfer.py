@@ -12,7 +12,7 @@ from tools.build.archive_fixture import FIXTURES
 from tools.testing.measured_cases import case_of, fitting_profile, nuclei_like
 from tools.testing.measured_cases import laboratory as laboratory_profile
 from tools.testing.random_cases import digest
-from xcyt.archive.backup import back_up, restore
+from xcyt.archive.backups.backup import back_up, restore
 from xcyt.archive.case_file import export_case, import_case
 from xcyt.archive.erasure import erase_patient
 from xcyt.archive.follow_up import Confirmed, FollowUp

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from tools.testing.random_cases import random_case
-from xcyt.archive.backup import back_up, restore
+from xcyt.archive.backups.backup import back_up, restore
 from xcyt.archive.case_file import export_case, import_case
 from xcyt.archive.encoding import checked, pack_nucleus, unpack_nuclei, with_checksum
 from xcyt.archive.store import Archive

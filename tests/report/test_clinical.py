@@ -42,7 +42,7 @@ from xcyt.diagnosis.classifier import Call
 from xcyt.diagnosis.reasons import Cause, Reason
 from xcyt.statistics.cohorts import diagnostic_cohort
 from xcyt.tables.numbers import number
-from xcyt.workflows.report_text import report_sections
+from xcyt.workflows.reporting.report_text import report_sections
 
 BENIGN = nuclei_like(diagnostic_cohort().statistics[20], 20, np.random.default_rng(0))
 

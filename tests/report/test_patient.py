@@ -25,7 +25,7 @@ from xcyt.diagnosis.classifier import Call
 from xcyt.errors import XcytError
 from xcyt.prognosis.kaplan_meier import Curve
 from xcyt.prognosis.recurrence import Origin
-from xcyt.workflows.patient_result import patient_result
+from xcyt.workflows.reporting.patient_result import patient_result
 
 INVASIVE = Findings(confirmed=Confirmation.INVASIVE, tumour_size_cm=2.5, positive_nodes=2, grade=2)
 CANCER, BENIGN = FollowUp(diagnosis=Confirmed.MALIGNANT), FollowUp(diagnosis=Confirmed.BENIGN)

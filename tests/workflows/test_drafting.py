@@ -6,13 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.report.examples import assessment
-from xcyt.archive.phrases import STARTING_PHRASES as PHRASES
-from xcyt.archive.phrases import Phrase, Phrases
+from xcyt.archive.reporting.phrases import STARTING_PHRASES as PHRASES
+from xcyt.archive.reporting.phrases import Phrase, Phrases
 from xcyt.case import Adequacy, BiRads, Case, Category, Details, Examination, Narrative, Specimen
 from xcyt.errors import InputError
-from xcyt.workflows.drafting import begun, with_category, with_phrase, with_specimen
-from xcyt.workflows.sign_off import Missing, conflicts, missing_step
-from xcyt.workflows.triple_test import discordance
+from xcyt.workflows.reporting.drafting import begun, with_category, with_phrase, with_specimen
+from xcyt.workflows.reporting.sign_off import Missing, conflicts, missing_step
+from xcyt.workflows.reporting.triple_test import discordance
 
 
 def chosen(category, case=None):

@@ -12,7 +12,7 @@ import numpy as np
 
 from tools.benchmarks.timing import Timing, milliseconds, show
 from tools.testing.random_cases import random_case, random_nucleus
-from xcyt.archive.backup import back_up
+from xcyt.archive.backups.backup import back_up
 from xcyt.archive.erasure import erase_patient
 from xcyt.archive.store import Archive
 from xcyt.archive.worklist import Order

@@ -24,7 +24,7 @@ from tools.testing.server import Server
 from tools.testing.signed_cases import made_up, store
 from xcyt.app.desktop.dialogs.laboratory.audit import AuditDialog
 from xcyt.app.report.clinical_report import report_pdf
-from xcyt.archive.exchange_folders import Folders, save_folders
+from xcyt.archive.exchange.folders import Folders, save_folders
 from xcyt.archive.store import Archive
 from xcyt.case import Case, Category, Details, OutlinedField
 from xcyt.nuclei.measurement.measure import measured

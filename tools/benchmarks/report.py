@@ -35,7 +35,7 @@ from xcyt.charts.canvas import svg
 from xcyt.imaging.reader import read_field
 from xcyt.nuclei.formats import read_outlines
 from xcyt.workflows.analyze import analyze
-from xcyt.workflows.patient_result import patient_result
+from xcyt.workflows.reporting.patient_result import patient_result
 
 _SENTENCE = "Cohesive sheets of duct cells, with bare nuclei. "
 _KEY_S = 0.06

@@ -19,7 +19,7 @@ from xcyt.app.report.clinical_report import clinical_report
 from xcyt.app.report.document import save_pdf
 from xcyt.archive.report import FurtherPage, archived_report
 from xcyt.case import BiRads, Category, Details, Examination, Sex
-from xcyt.workflows.patient_result import patient_result
+from xcyt.workflows.reporting.patient_result import patient_result
 
 ROOT = Path(__file__).parents[2]
 PICTURES = ROOT / "docs" / "pictures"

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from tools.build.archive_fixture import build, contents
-from xcyt.archive.backup import back_up
+from xcyt.archive.backups.backup import back_up
 from xcyt.archive.patients import cases_of
 from xcyt.archive.store import Archive
 from xcyt.errors import XcytError

@@ -22,9 +22,9 @@ import numpy as np
 
 from tools.testing.random_cases import digest, random_case, random_edit
 from tools.testing.server import Server
+from xcyt.archive.backups.verify import verify
 from xcyt.archive.errors import ConflictError, ConnectionLostError, LockedError
 from xcyt.archive.store import Archive, Status
-from xcyt.archive.verify import verify
 from xcyt.case import Category
 
 _SERVERS_SHARE = 0.3

@@ -9,7 +9,7 @@ from secrets import token_hex
 import numpy as np
 from PIL import Image
 
-from xcyt.archive import history, opinions
+from xcyt.archive import history
 from xcyt.archive.case_record import (
     Content,
     FieldContent,
@@ -21,6 +21,7 @@ from xcyt.archive.case_rows import row_of
 from xcyt.archive.encoding import StoredNucleus, from_json, to_json, upgraded_json
 from xcyt.archive.errors import UnreadableError
 from xcyt.archive.patients import clash
+from xcyt.archive.reporting import opinions
 from xcyt.archive.signature import Opinion
 from xcyt.archive.store import Archive, StoredCase
 from xcyt.archive.zip_file import add, format_of, reading_bundle, writing_bundle

@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 
 from xcyt.archive.database.sqlite import SqliteDatabase
 from xcyt.archive.database.transactions import Database, Transaction
-from xcyt.archive.exchange_folders import results_folder
+from xcyt.archive.exchange.folders import results_folder
 from xcyt.archive.home import Home
 from xcyt.archive.images import Images
 from xcyt.archive.settings import ARCHIVES_OWN, set_setting, setting

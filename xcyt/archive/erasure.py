@@ -8,14 +8,15 @@ from itertools import chain
 
 from sqlalchemy import bindparam, delete, select
 
-from xcyt.archive import cleanup, outbox, redaction, set_aside, settings
+from xcyt.archive import cleanup, redaction, settings
 from xcyt.archive.database import tables
 from xcyt.archive.database.sqlite import SqliteDatabase
 from xcyt.archive.database.tables import cases, documents, versions
 from xcyt.archive.database.transactions import Transaction
 from xcyt.archive.encoding import pack
 from xcyt.archive.errors import DamagedError, explained
-from xcyt.archive.exchange_folders import results_folder
+from xcyt.archive.exchange import outbox, set_aside
+from xcyt.archive.exchange.folders import results_folder
 from xcyt.archive.keys import patient_key
 from xcyt.archive.location import FORMAT
 from xcyt.archive.patients import cases_of, unidentified_namesakes

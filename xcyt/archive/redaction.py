@@ -9,16 +9,16 @@ from typing import Any
 from sqlalchemy import delete, select, union, update
 
 from xcyt.archive import history, versions
-from xcyt.archive.addenda import addenda_of
 from xcyt.archive.case_record import Content, FieldContent
 from xcyt.archive.case_rows import follow_up_of, move, row_of, update_row
 from xcyt.archive.database import tables
 from xcyt.archive.database.transactions import Transaction
 from xcyt.archive.encoding import pack, unpack
+from xcyt.archive.exchange.order import filed_orders
 from xcyt.archive.history import Action
 from xcyt.archive.keys import folded, patient_key
-from xcyt.archive.opinions import opinions_of
-from xcyt.archive.order import filed_orders
+from xcyt.archive.reporting.addenda import addenda_of
+from xcyt.archive.reporting.opinions import opinions_of
 from xcyt.archive.signature import Addendum, Opinion
 from xcyt.archive.versions import WORKING
 from xcyt.archive.worklist import listed_columns

@@ -7,18 +7,7 @@ from typing import Self
 
 from sqlalchemy import select
 
-from xcyt.archive import (
-    addenda,
-    blind_reads,
-    cleanup,
-    history,
-    location,
-    opinions,
-    outbox,
-    settings,
-    versions,
-    worklist,
-)
+from xcyt.archive import cleanup, history, location, settings, versions, worklist
 from xcyt.archive.case_rows import (
     check_move,
     follow_up_of,
@@ -30,6 +19,9 @@ from xcyt.archive.database.tables import cases, people
 from xcyt.archive.database.transactions import Database
 from xcyt.archive.encoding import pack
 from xcyt.archive.errors import LockedError
+from xcyt.archive.exchange import outbox
+from xcyt.archive.exchange.order import with_order_number
+from xcyt.archive.exchange.outbox import Kind
 from xcyt.archive.follow_up import FollowUp
 from xcyt.archive.history import Action, Event
 from xcyt.archive.home import Home
@@ -37,10 +29,9 @@ from xcyt.archive.images import ImageFolder, Images, ImageTable
 from xcyt.archive.keys import patient_key, short_id
 from xcyt.archive.location import archive_exists, home_folder
 from xcyt.archive.mix_ups import check_patient
-from xcyt.archive.order import with_order_number
-from xcyt.archive.outbox import Kind
 from xcyt.archive.people import People, person, printed_name, require_pathologist
-from xcyt.archive.phrases import STARTING_PHRASES, Phrases
+from xcyt.archive.reporting import addenda, blind_reads, opinions
+from xcyt.archive.reporting.phrases import STARTING_PHRASES, Phrases
 from xcyt.archive.revisions import CaseRevisions
 from xcyt.archive.signature import Addendum, BlindRead, Letterhead, Opinion, Signature
 from xcyt.archive.stored import Status, StoredCase

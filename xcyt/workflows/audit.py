@@ -11,16 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from xcyt.archive.first_reports import FirstReport, first_reports
 from xcyt.archive.follow_up import Confirmed, Histology
 from xcyt.archive.keys import folded
+from xcyt.archive.reporting.first_reports import FirstReport, first_reports
 from xcyt.archive.signature import disagrees
 from xcyt.archive.store import Archive
 from xcyt.case import Category, Specimen
 from xcyt.diagnosis.classifier import Call
 from xcyt.errors import InputError
 from xcyt.statistics.intervals import Share
-from xcyt.workflows.triple_test import discordance
+from xcyt.workflows.reporting.triple_test import discordance
 
 OVERDUE_DAYS = 60
 PUBLISHED_RISK = {

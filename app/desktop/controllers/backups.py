@@ -5,7 +5,7 @@ from datetime import date, datetime
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QToolButton, QWidget
 
-from xcyt.archive import daily_backup
+from xcyt.archive.backups import daily_backup
 from xcyt.archive.errors import ConnectionLostError
 from xcyt.errors import XcytError, one_line
 from xcyt.progress import Progress

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from xcyt.archive.store import Status
 from xcyt.workflows.analyze import without_field
-from xcyt.workflows.drafting import with_category
+from xcyt.workflows.reporting.drafting import with_category
 
 from ..commands import Commands
 from ..dialogs.cases import backup_and_export as files

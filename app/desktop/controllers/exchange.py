@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QApplication, QToolButton, QWidget
 
-from xcyt.archive.intake import Outcome
+from xcyt.archive.exchange.intake import Outcome
 from xcyt.archive.patients import cases_with_accession
 from xcyt.errors import XcytError
 from xcyt.workflows.exchange.delivery import export_result, send_again

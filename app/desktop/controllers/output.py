@@ -10,7 +10,7 @@ from xcyt.archive.report import archived_report
 from xcyt.errors import XcytError
 from xcyt.nuclei.formats import write_outlines
 from xcyt.workflows.export import write_case_csv, write_nuclei_csv
-from xcyt.workflows.patient_result import PatientResult, patient_result
+from xcyt.workflows.reporting.patient_result import PatientResult, patient_result
 
 from ...report.clinical_report import clinical_report
 from ..commands import Commands

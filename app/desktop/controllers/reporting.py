@@ -5,10 +5,10 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from xcyt.archive import blind_reads
+from xcyt.archive.reporting import blind_reads
 from xcyt.archive.store import Status
 from xcyt.case import Category
-from xcyt.workflows import drafting
+from xcyt.workflows.reporting import drafting
 
 from ..commands import Commands
 from ..dialogs.cases.addendum import AddendumDialog

@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
-from xcyt.archive.daily_backup import last_good
+from xcyt.archive.backups.daily_backup import last_good
 from xcyt.archive.people import Person
 from xcyt.archive.store import Archive
 from xcyt.diagnosis.profile import Profile

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from xcyt.archive.daily_backup import Plan, load_plan, save_plan
-from xcyt.archive.encryption import new_key
+from xcyt.archive.backups.daily_backup import Plan, load_plan, save_plan
+from xcyt.archive.backups.encryption import new_key
 from xcyt.archive.store import Archive
 from xcyt.errors import InputError, XcytError
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QPushButton, QWidget
 
-from xcyt.archive import set_aside
-from xcyt.archive.exchange_folders import Folders, load_folders, save_folders
-from xcyt.archive.outbox import Result
-from xcyt.archive.set_aside import SetAside
+from xcyt.archive.exchange import set_aside
+from xcyt.archive.exchange.folders import Folders, load_folders, save_folders
+from xcyt.archive.exchange.outbox import Result
+from xcyt.archive.exchange.set_aside import SetAside
 from xcyt.archive.store import Archive
 from xcyt.errors import InputError, XcytError
 from xcyt.tables.dates import day

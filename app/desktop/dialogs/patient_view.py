@@ -7,7 +7,7 @@ from PySide6.QtCore import QMarginsF, QRectF, Qt
 from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent, QShortcut
 from PySide6.QtWidgets import QCheckBox, QDialog, QSizePolicy, QWidget
 
-from xcyt.workflows.patient_result import PatientResult
+from xcyt.workflows.reporting.patient_result import PatientResult
 
 from ...report.blocks import WIDTH, notice
 from ...report.document import Flow

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QGridLayout
 from xcyt import charts
 from xcyt.case import LARGEST_TUMOUR_CM, MOST_NODES, OLDEST_YEARS, Confirmation
 from xcyt.prognosis.recurrence import Origin
-from xcyt.workflows.patient_result import outdated_curve
+from xcyt.workflows.reporting.patient_result import outdated_curve
 
 from ...report.prognosis_wording import limits, stage_caution
 from ...report.wording import estimate, point_at

@@ -9,11 +9,11 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea, QSizePolicy, QWidget
 
-from xcyt.archive.phrases import Phrase
+from xcyt.archive.reporting.phrases import Phrase
 from xcyt.case import Adequacy, BiRads, Case, Category, Sex, Specimen
 from xcyt.errors import InputError
-from xcyt.workflows import drafting, report_text
-from xcyt.workflows.triple_test import discordance
+from xcyt.workflows.reporting import drafting, report_text
+from xcyt.workflows.reporting.triple_test import discordance
 
 from ...report import wording
 from ..jobs import call_soon

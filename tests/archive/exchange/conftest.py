@@ -5,7 +5,7 @@ import pytest
 
 from tools.testing.measured_cases import case_of, fitting_profile, nuclei_like
 from tools.testing.orders import order
-from xcyt.archive.exchange_folders import Folders, save_folders
+from xcyt.archive.exchange.folders import Folders, save_folders
 from xcyt.statistics.cohorts import diagnostic_cohort
 from xcyt.workflows.exchange import hl7 as syntax
 from xcyt.workflows.exchange.delivery import deliver

@@ -9,10 +9,10 @@ import psycopg
 import pytest
 
 from tools.testing.random_cases import random_case
-from xcyt.archive.backup import back_up, restore
+from xcyt.archive.backups.backup import back_up, restore
 from xcyt.archive.erasure import erase_patient
 from xcyt.archive.errors import NotAllowedError
-from xcyt.archive.exchange_folders import Folders, ResultsFolder, save_folders
+from xcyt.archive.exchange.folders import Folders, ResultsFolder, save_folders
 from xcyt.archive.store import Archive
 from xcyt.case import Category
 from xcyt.errors import XcytError

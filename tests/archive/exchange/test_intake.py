@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 from tools.testing.orders import order
-from xcyt.archive import set_aside
-from xcyt.archive.backup import back_up, restore
+from xcyt.archive.backups.backup import back_up, restore
+from xcyt.archive.backups.verify import verify
 from xcyt.archive.erasure import erase_patient, is_recorded
+from xcyt.archive.exchange import set_aside
 from xcyt.archive.store import Archive, Status
-from xcyt.archive.verify import verify
 from xcyt.case import CaseSlide
 from xcyt.workflows.exchange import inbox
 from xcyt.workflows.exchange.inbox import Inbox, try_again

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from tools.testing.orders import order
 from tools.testing.random_cases import random_case
 from xcyt.archive.erasure import erase_patient
-from xcyt.archive.exchange_folders import Folders, save_folders
+from xcyt.archive.exchange.folders import Folders, save_folders
 from xcyt.archive.follow_up import Confirmed, FollowUp
 from xcyt.case import Category, Details, Narrative
 from xcyt.errors import InputError
@@ -169,7 +169,7 @@ def test_nothing_is_queued_until_sending_is_on_or_if_signing_fails(
     earlier = sign(draft()).case
     save_folders(archive.home, archive.database, Folders(results=results), sending=True)
     with monkeypatch.context() as patch:
-        patch.setattr("xcyt.archive.outbox._add", lambda *_: 1 / 0)
+        patch.setattr("xcyt.archive.exchange.outbox._add", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             sign(failed := draft())
     assert (archive.load(failed.id).status, waiting(archive)) == ("draft", [])

@@ -5,7 +5,7 @@ from tests.report.examples import NAME, assessment, case, signature
 from xcyt.app.desktop.dialogs.patient_view import PatientView
 from xcyt.archive.report import report_of
 from xcyt.case import Category, Confirmation, Findings
-from xcyt.workflows.patient_result import patient_result
+from xcyt.workflows.reporting.patient_result import patient_result
 
 
 def shown(qtbot, of):

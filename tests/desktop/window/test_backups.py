@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 
 from xcyt.app.desktop.dialogs import daily_backup
 from xcyt.app.desktop.dialogs.cases import backup_and_export
-from xcyt.archive.daily_backup import Plan, save_plan
-from xcyt.archive.encryption import is_encrypted
+from xcyt.archive.backups.daily_backup import Plan, save_plan
+from xcyt.archive.backups.encryption import is_encrypted
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from tools.testing.signed_cases import SIGNERS, made_up, store
 from xcyt.app.desktop.dialogs.cases.sign_off import SignOffDialog
 from xcyt.app.desktop.dialogs.exchange import ExchangeDialog
 from xcyt.app.desktop.dialogs.laboratory.audit import AuditDialog
-from xcyt.archive.exchange_folders import Folders, save_folders
+from xcyt.archive.exchange.folders import Folders, save_folders
 from xcyt.case import Category
 from xcyt.workflows.exchange.inbox import receive
 

@@ -14,10 +14,10 @@ from datetime import datetime
 from pathlib import Path
 from secrets import token_hex
 
-from xcyt.archive import outbox
 from xcyt.archive.errors import ConnectionLostError
-from xcyt.archive.exchange_folders import ResultsFolder, results_folder
-from xcyt.archive.outbox import Result
+from xcyt.archive.exchange import outbox
+from xcyt.archive.exchange.folders import ResultsFolder, results_folder
+from xcyt.archive.exchange.outbox import Result
 from xcyt.archive.people import require_pathologist
 from xcyt.archive.store import Archive
 from xcyt.errors import InputError, XcytError, one_line

@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 from datetime import datetime
 
-from xcyt.archive.order import Value
+from xcyt.archive.exchange.order import Value
 from xcyt.errors import InputError
 
 NULL = '""'

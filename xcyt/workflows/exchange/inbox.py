@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from secrets import token_hex
 
-from xcyt.archive import set_aside
 from xcyt.archive.errors import NotAllowedError
-from xcyt.archive.intake import Taken, take
-from xcyt.archive.set_aside import SetAside
+from xcyt.archive.exchange import set_aside
+from xcyt.archive.exchange.intake import Taken, take
+from xcyt.archive.exchange.set_aside import SetAside
 from xcyt.archive.store import Archive
 from xcyt.atomic import PART_PREFIX
 from xcyt.errors import InputError, one_line

@@ -7,7 +7,7 @@ from datetime import date, datetime
 from hashlib import sha256
 from typing import Any
 
-from xcyt.archive.order import Echo, Order, Request, Value
+from xcyt.archive.exchange.order import Echo, Order, Request, Value
 from xcyt.case import Details, Sex, Specimen, check_length
 from xcyt.errors import InputError
 from xcyt.workflows.exchange.hl7 import Segment, moment, part, words

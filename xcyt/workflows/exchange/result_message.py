@@ -7,16 +7,16 @@ from dataclasses import replace
 from datetime import date, datetime
 from typing import NamedTuple
 
+from xcyt.archive.exchange.order import Echo, order_answered
+from xcyt.archive.exchange.outbox import Kind, Result
 from xcyt.archive.keys import short_id
-from xcyt.archive.order import Echo, order_answered
-from xcyt.archive.outbox import Kind, Result
 from xcyt.archive.report import Report, Stamp, archived_report
 from xcyt.archive.store import Archive
 from xcyt.case import Category, Details, Sex
 from xcyt.errors import InputError
 from xcyt.workflows.exchange.hl7 import encode, escape
 from xcyt.workflows.exchange.order_message import display_name, display_provider
-from xcyt.workflows.report_text import CATEGORIES, Part, Section, report_sections
+from xcyt.workflows.reporting.report_text import CATEGORIES, Part, Section, report_sections
 
 DrawPdf = Callable[[Report], bytes]
 """The report as it is printed. The library draws no pages, so its caller does."""

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 
-from xcyt.archive import outbox, set_aside
 from xcyt.archive.errors import ConnectionLostError
-from xcyt.archive.exchange_folders import Folders, load_folders
-from xcyt.archive.intake import Taken
-from xcyt.archive.outbox import Result
-from xcyt.archive.set_aside import SetAside
+from xcyt.archive.exchange import outbox, set_aside
+from xcyt.archive.exchange.folders import Folders, load_folders
+from xcyt.archive.exchange.intake import Taken
+from xcyt.archive.exchange.outbox import Result
+from xcyt.archive.exchange.set_aside import SetAside
 from xcyt.archive.store import Archive
 from xcyt.errors import XcytError, one_line
 from xcyt.progress import Progress

@@ -14,10 +14,10 @@ from xcyt.errors import InputError
 from .common import CaseName, Output, existing_archive, find_case, print_line, printable
 
 if TYPE_CHECKING:
-    from xcyt.archive.intake import Taken
-    from xcyt.archive.outbox import Result
+    from xcyt.archive.exchange.intake import Taken
+    from xcyt.archive.exchange.outbox import Result
+    from xcyt.archive.exchange.set_aside import SetAside
     from xcyt.archive.report import Report
-    from xcyt.archive.set_aside import SetAside
     from xcyt.archive.store import Archive
     from xcyt.workflows.exchange.watch import Round
 
@@ -71,7 +71,7 @@ def exchange(
     It exits 1 while anything needs a person.
     """
     from xcyt.archive.errors import ConnectionLostError
-    from xcyt.archive.exchange_folders import Folders, load_folders, save_folders
+    from xcyt.archive.exchange.folders import Folders, load_folders, save_folders
     from xcyt.archive.store import Archive
     from xcyt.workflows.exchange.inbox import UNENDED_SECONDS
     from xcyt.workflows.exchange.watch import ROUND_SECONDS, Watch
@@ -139,7 +139,7 @@ def set_aside(
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Save it.")] = None,
 ) -> None:
     """List the messages that could not be taken, each with its cause, or deal with one."""
-    from xcyt.archive import set_aside
+    from xcyt.archive.exchange import set_aside
     from xcyt.workflows.exchange.inbox import try_again
 
     if (again or dismiss or output) and not message:

@@ -39,7 +39,7 @@ def report(
     further = further_pages(further_page)
     headless_qt()
     from xcyt.archive.report import archived_report
-    from xcyt.workflows.patient_result import patient_result
+    from xcyt.workflows.reporting.patient_result import patient_result
 
     from ....report.clinical_report import clinical_report
     from ....report.document import save_pdf

@@ -41,9 +41,9 @@ def verify(
     key: KeyFile = None,
 ) -> None:
     """Read every record and image, and list any that is damaged. It exits 1 if there is one."""
-    from xcyt.archive.backup import verify_backup
-    from xcyt.archive.daily_backup import last_good
-    from xcyt.archive.verify import verify
+    from xcyt.archive.backups.backup import verify_backup
+    from xcyt.archive.backups.daily_backup import last_good
+    from xcyt.archive.backups.verify import verify
 
     if file:
         found = verify_backup(file, key=key)
@@ -57,7 +57,7 @@ def verify(
 @app.command()
 def backup(file: Path, encrypt_to: EncryptTo = "") -> None:
     """Check the whole archive, and write it to one file."""
-    from xcyt.archive.backup import back_up
+    from xcyt.archive.backups.backup import back_up
 
     with existing_archive() as archive, _exit_1_if_damaged():
         typer.echo(back_up(archive, file, encrypt_to=encrypt_to).summary)
@@ -71,7 +71,7 @@ def daily_backup(
     off: Annotated[bool, typer.Option("--off", help="Make no more of them.")] = False,
 ) -> None:
     """Make today's backup unless it is there. With a folder, set daily backups up first."""
-    from xcyt.archive.daily_backup import Plan, load_plan, run_if_due, save_plan
+    from xcyt.archive.backups.daily_backup import Plan, load_plan, run_if_due, save_plan
 
     with existing_archive() as archive, _exit_1_if_damaged():
         if off:
@@ -88,7 +88,7 @@ def daily_backup(
 @app.command()
 def new_key(file: Path) -> None:
     """Write a secret key for encrypted backups to a new file, and print its public key."""
-    from xcyt.archive.backup import new_key
+    from xcyt.archive.backups.backup import new_key
 
     typer.echo(new_key(file))
     typer.echo(f"Keep {file} off this computer. Without it, no such backup opens.", err=True)
@@ -97,7 +97,7 @@ def new_key(file: Path) -> None:
 @app.command()
 def restore(file: Path, key: KeyFile = None) -> None:
     """Replace the archive by a backup. The present one is kept, and can be restored in turn."""
-    from xcyt.archive.backup import restore
+    from xcyt.archive.backups.backup import restore
 
     restored = restore(file, key=key)
     _finish(restored.summary, restored.faults)

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from xcyt.archive import backup, case_file
-from xcyt.archive.daily_backup import load_plan
-from xcyt.archive.encryption import is_encrypted
+from xcyt.archive import case_file
+from xcyt.archive.backups import backup
+from xcyt.archive.backups.daily_backup import load_plan
+from xcyt.archive.backups.encryption import is_encrypted
+from xcyt.archive.backups.verify import Verified, verify
 from xcyt.archive.home import Home, home_folder
 from xcyt.archive.store import Archive
-from xcyt.archive.verify import Verified, verify
 from xcyt.case import Case
 from xcyt.workflows.export import write_cases_csv
 

@@ -7,10 +7,10 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox, QLineEdit, QListWidget, QPlainTextEdit, QWidget
 
 from xcyt.archive.errors import ConflictError
-from xcyt.archive.phrases import Phrase, Phrases
+from xcyt.archive.reporting.phrases import Phrase, Phrases
 from xcyt.archive.store import Archive
 from xcyt.case import Category, Specimen
-from xcyt.workflows.report_text import CATEGORIES, SPECIMENS
+from xcyt.workflows.reporting.report_text import CATEGORIES, SPECIMENS
 
 from ...widgets.controls import button, label
 from ...widgets.form_dialog import FormDialog

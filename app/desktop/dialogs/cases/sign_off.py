@@ -12,15 +12,15 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from xcyt.archive import set_aside
+from xcyt.archive.exchange import set_aside
 from xcyt.archive.history import Action
 from xcyt.archive.store import Archive
 from xcyt.assessment.result import Assessment
 from xcyt.case import Case, Category
 from xcyt.errors import InputError
-from xcyt.workflows.drafting import with_category
-from xcyt.workflows.report_text import written_sections
-from xcyt.workflows.sign_off import Missing, conflicts, missing_step
+from xcyt.workflows.reporting.drafting import with_category
+from xcyt.workflows.reporting.report_text import written_sections
+from xcyt.workflows.reporting.sign_off import Missing, conflicts, missing_step
 
 from ....report import wording
 from ....report.fonts import unprintable

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 
 from xcyt.app.desktop.dialogs.cases import backup_and_export, bin_and_erase
 from xcyt.app.desktop.widgets.progress import ProgressDialog
-from xcyt.archive.backup import back_up
+from xcyt.archive.backups.backup import back_up
 from xcyt.archive.store import Status
 from xcyt.case import Case, Details
 

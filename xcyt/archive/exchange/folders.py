@@ -14,10 +14,10 @@ from dataclasses import dataclass
 from datetime import UTC
 from pathlib import Path
 
-from xcyt.archive import outbox
 from xcyt.archive.database.transactions import Database
+from xcyt.archive.exchange import outbox
+from xcyt.archive.exchange.outbox import Result
 from xcyt.archive.home import Home
-from xcyt.archive.outbox import Result
 from xcyt.atomic import PART_PREFIX, write_errors
 from xcyt.errors import InputError
 

@@ -11,7 +11,7 @@ from xcyt.case import Case, Category, Confirmation, Specimen
 from xcyt.diagnosis.classifier import Call
 from xcyt.errors import XcytError
 from xcyt.prognosis.recurrence import Origin, Prognosis
-from xcyt.workflows.triple_test import discordance
+from xcyt.workflows.reporting.triple_test import discordance
 
 _GRAVITY = (
     *(Confirmation.NOTHING, Confirmation.CANCER, Confirmation.IN_SITU),

@@ -2,13 +2,13 @@
 
 from enum import Enum
 
-from xcyt.archive.phrases import Phrases
+from xcyt.archive.reporting.phrases import Phrases
 from xcyt.archive.signature import disagreements
 from xcyt.assessment.result import Assessment
 from xcyt.case import Adequacy, Case, Category
-from xcyt.workflows.drafting import stray_words
-from xcyt.workflows.report_text import triple_test
-from xcyt.workflows.triple_test import discordance
+from xcyt.workflows.reporting.drafting import stray_words
+from xcyt.workflows.reporting.report_text import triple_test
+from xcyt.workflows.reporting.triple_test import discordance
 
 
 class Missing(Enum):

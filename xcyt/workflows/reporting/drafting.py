@@ -6,7 +6,7 @@ Only a phrase that stands unedited is ever taken out. What a person has typed st
 import re
 from dataclasses import replace
 
-from xcyt.archive.phrases import Phrase, Phrases
+from xcyt.archive.reporting.phrases import Phrase, Phrases
 from xcyt.case import Adequacy, Case, Category, Narrative, Specimen
 
 

@@ -11,18 +11,20 @@ from pathlib import Path
 
 from sqlalchemy import delete, select
 
-from xcyt.archive import encryption, location, outbox
+from xcyt.archive import location
+from xcyt.archive.backups import encryption
+from xcyt.archive.backups.encryption import new_key
+from xcyt.archive.backups.verify import Verified, verified_images, verify, verify_records
 from xcyt.archive.database import tables
 from xcyt.archive.database.sqlite import SqliteDatabase
 from xcyt.archive.database.transactions import Database, Transaction
-from xcyt.archive.encryption import new_key
 from xcyt.archive.errors import DamagedBackupError, DamagedError, UnreadableError, explained
+from xcyt.archive.exchange import outbox
 from xcyt.archive.home import Home
 from xcyt.archive.images import ImageFolder, Images
 from xcyt.archive.people import require_administrator
 from xcyt.archive.settings import ARCHIVES_OWN, set_setting
 from xcyt.archive.store import Archive
-from xcyt.archive.verify import Verified, verified_images, verify, verify_records
 from xcyt.archive.zip_file import ZIP_FAULTS, add, reading_bundle, writing_bundle
 from xcyt.atomic import write_errors
 from xcyt.errors import InputError, XcytError

@@ -12,12 +12,12 @@ from xcyt.archive.case_rows import add_row, move, row_of, status_of
 from xcyt.archive.database.tables import cases, orders
 from xcyt.archive.database.transactions import Database, Transaction
 from xcyt.archive.encoding import pack
+from xcyt.archive.exchange.order import Filed, Order, Request, filed_orders
+from xcyt.archive.exchange.set_aside import named_case
 from xcyt.archive.history import Action
 from xcyt.archive.images import Images
 from xcyt.archive.keys import name_words, patient_key
 from xcyt.archive.mix_ups import latest_details, shared_with_another
-from xcyt.archive.order import Filed, Order, Request, filed_orders
-from xcyt.archive.set_aside import named_case
 from xcyt.archive.stored import Status
 from xcyt.archive.versions import WORKING
 from xcyt.case import Case, Details

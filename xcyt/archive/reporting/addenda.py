@@ -2,11 +2,12 @@
 
 from sqlalchemy import select
 
-from xcyt.archive import history, outbox, versions
+from xcyt.archive import history, versions
 from xcyt.archive.case_rows import require_status
 from xcyt.archive.database.tables import addenda, storable
 from xcyt.archive.database.transactions import Transaction
 from xcyt.archive.encoding import pack, unpack
+from xcyt.archive.exchange import outbox
 from xcyt.archive.people import printed_name, require_pathologist
 from xcyt.archive.signature import Addendum
 from xcyt.archive.stored import Status

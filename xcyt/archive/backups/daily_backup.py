@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
 
-from xcyt.archive import encryption
-from xcyt.archive.backup import LAST_GOOD, SUFFIX, BackedUp, back_up
+from xcyt.archive.backups import encryption
+from xcyt.archive.backups.backup import LAST_GOOD, SUFFIX, BackedUp, back_up
 from xcyt.archive.errors import DamagedBackupError, parsing
 from xcyt.archive.home import short_hash
 from xcyt.archive.settings import ARCHIVES_OWN, setting

@@ -26,7 +26,7 @@ from xcyt.case import (
 )
 from xcyt.tables.dates import day, moment
 from xcyt.tables.numbers import percent, percent_range
-from xcyt.workflows.triple_test import Discordance, discordance
+from xcyt.workflows.reporting.triple_test import Discordance, discordance
 
 CATEGORIES = {category: category.capitalize() for category in Category} | {
     Category.SUSPICIOUS: "Suspicious of malignancy"

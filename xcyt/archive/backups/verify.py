@@ -14,11 +14,11 @@ from xcyt.archive.database.tables import cases, storable
 from xcyt.archive.database.transactions import Row, Transaction
 from xcyt.archive.encoding import checked, unpack
 from xcyt.archive.errors import DamagedError, UnreadableError
+from xcyt.archive.exchange.order import Order
+from xcyt.archive.exchange.outbox import result_from
 from xcyt.archive.history import event_from
-from xcyt.archive.order import Order
-from xcyt.archive.outbox import result_from
 from xcyt.archive.people import person_from
-from xcyt.archive.phrases import Phrases
+from xcyt.archive.reporting.phrases import Phrases
 from xcyt.archive.signature import Addendum, BlindRead, Letterhead, Opinion
 from xcyt.archive.store import Archive
 from xcyt.archive.stored import Status

@@ -1,0 +1,1 @@
+"""Checking the whole archive, backing it up and restoring it."""

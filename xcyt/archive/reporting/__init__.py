@@ -1,0 +1,1 @@
+"""What is kept beside a report: addenda, blind reads, second opinions and phrases."""
