@@ -114,7 +114,7 @@ def _outputs(output: Path, slides: Sequence[Path]) -> list[Path | None]:
 
 def _describe(result: dict[str, Any], *, first: bool) -> None:
     typer.echo("\n" * (not first) + f"{result['slide']}: {result['nuclei']:,} nuclei", nl=False)
-    typer.echo(f", of which {result['counted']:,} are epithelial and fit to measure")
+    typer.echo(f", of which {result['counted']:,} are fit to measure, and epithelial or unknown")
     if result["by_type"]:
         typer.echo(", ".join(f"{count:,} {kind}" for kind, count in result["by_type"].items()))
     if (single := result["adequacy"]["single_share"]) is not None:

@@ -3,6 +3,7 @@
 import json
 from functools import partial
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
 from xcyt.archive.store import Status
@@ -21,6 +22,8 @@ from . import Controller
 
 class LaboratoryController(Controller):
     """Its dialogs are imported when they are first wanted, to keep the launch short."""
+
+    profile_offered = Signal(bool)
 
     def __init__(self, workspace: Workspace, window: QWidget, commands: Commands) -> None:
         super().__init__(workspace, window)
@@ -174,16 +177,22 @@ class LaboratoryController(Controller):
         self.controls.show_profile(own, shown.field if shown else None, self._profiles)
         self.controls.setEnabled(workspace.editable and not case.synthetic)
         shown = shown or next(iter(case.fields), None)  # A slide is in view.
-        if not (shown and own is None and workspace.editable and self._make_offer(shown)):
+        without = shown if own is None and workspace.editable else None
+        offered = without is not None and self._offer_profile(without)
+        if not (offered or (without and self._offer_scale(without))):
             self.offer.hide()
+        self.profile_offered.emit(offered)
 
-    def _make_offer(self, shown: OutlinedField) -> bool:
-        """Offer the likely profile of a field that has none or, failing that, the last scale."""
+    def _offer_profile(self, shown: OutlinedField) -> bool:
+        """Offer the likely profile of a field that has none, if there is one."""
         case, last = self._workspace.case, self._archive.setting("last_profile") or ""
         if profile := profile_to_offer(case, shown.field, self._profiles, last=last):
             question = f"This picture fits the profile {profile.name}. Was it taken that way?"
             self.offer.ask(question, "&Use this profile", partial(self.use, profile))
-            return True
+        return profile is not None
+
+    def _offer_scale(self, shown: OutlinedField) -> bool:
+        """Offer the last scale that was set, if that was for a picture of this size."""
         *size, um_per_px, source = json.loads(self._archive.setting("last_scale") or "[0, 0, 0, 0]")
         if shown.field.um_per_px is None and size == [shown.field.width, shown.field.height]:
             scale = scale_words(um_per_px, source)

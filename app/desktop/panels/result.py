@@ -32,7 +32,7 @@ class ResultPanel(Panel):
         self.warned.setVisible(warned.isEnabled())
         warned.enabledChanged.connect(self.warned.setVisible)
         self.choose = button("Choose a category", write.trigger)
-        self._brief = False
+        self._brief = self._profile_offered = False
         self.adjusted = label()
         self.sizes = label()
         self.chart = ChartView(height=160, name="This case among the benign and malignant cases")
@@ -45,6 +45,19 @@ class ResultPanel(Panel):
         self.add(self.basis, self.sizes, self.reason, self.warned, self.choose)
         self.column.addLayout(row(*self._remedies))
         self.add(self.adjusted, self.chart)
+        workspace.jobs.busy_changed.connect(lambda: self.refresh() if self._bare else None)
+
+    def set_profile_offered(self, offered: bool) -> None:
+        """While one is, taking it is the remedy, and not setting up another."""
+        if offered != self._profile_offered:
+            self._profile_offered = offered
+            self.refresh()
+
+    @property
+    def _bare(self) -> bool:
+        """Whether the case has fields, and no outline on any."""
+        fields = self.workspace.case.fields
+        return bool(fields) and not any(each.nuclei for each in fields)
 
     def set_brief(self, brief: bool) -> None:
         """Leave out the chart and the sizes, to make room for writing the report."""
@@ -55,12 +68,19 @@ class ResultPanel(Panel):
         case, assessment = self.workspace.case, self.workspace.assessment
         diagnosis = assessment.diagnosis
         nuclei = wording.counted(assessment.nuclei, "nucleus", "nuclei")
-        hidden = assessment.why is not None and assessment.why.cause is Cause.BLIND_READ
+        cause = assessment.why and assessment.why.cause
+        hidden, finding = cause is Cause.BLIND_READ, self._bare and self.workspace.jobs.busy
         if hidden:
             self.call.setText("Blind read")
             self.probability.clear()
             self.basis.setText(f"{nuclei} counted. {assessment.withheld}")
             reasons: list[str | None] = []
+        elif finding or (self._profile_offered and cause in (Cause.NO_SCALE, Cause.NO_PROFILE)):
+            self.call.setText("No result yet")
+            self.probability.clear()
+            choose = f"{nuclei} counted. For a probability, choose the picture’s profile above it."
+            self.basis.setText("Finding the nuclei…" if finding else choose)
+            reasons = []
         elif diagnosis is None:
             awaited = not case.fields and self.workspace.status.editable
             self.call.setText("No result yet" if awaited else "No probability")
@@ -94,7 +114,7 @@ class ResultPanel(Panel):
         set_text_or_hide(self.adjusted, wording.adjusted(adjusted) if adjusted else None)
         uncalibrated = case.profile is None and self.workspace.can_outline()
         for remedy in self._remedies:
-            remedy.setVisible(uncalibrated and not self._brief)
+            remedy.setVisible(uncalibrated and not (self._brief or self._profile_offered))
         # The cohort's densities say nothing of a picture that they cannot judge.
         self.chart.setVisible(assessment.comparable and not self._brief)
         self.chart.set_chart(charts.densities, assessment, require_case=False)

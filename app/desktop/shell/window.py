@@ -282,6 +282,7 @@ class Window(QMainWindow):
         workspace.opened.connect(self._offer_report)
         self.tabs.currentChanged.connect(lambda place: self.result.set_brief(place == _REPORT))
         commands["tab.report"].triggered.connect(self.editor.begin)
+        self.laboratory.profile_offered.connect(self.result.set_profile_offered)
         self.header.report_wanted.connect(commands["tab.report"].trigger)
         self.reporting.chosen.connect(commands["tab.report"].trigger)
         self.editor.left.connect(self._leave_editor)

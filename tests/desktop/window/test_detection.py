@@ -74,3 +74,14 @@ def test_a_late_result_never_lands_on_another_case(bare, monkeypatch, samples):
     bare.wait()
     assert workspace.case.id == first
     assert workspace.shown.nuclei == ()
+
+
+def test_no_want_of_nuclei_is_announced_while_they_are_being_found(bare, monkeypatch):
+    done, result = threading.Event(), bare.window.result
+    monkeypatch.setattr(detection, "detect", lambda *_, **__: done.wait(30) and ())
+    bare.press("Ctrl+D")
+    said = result.basis.text(), result.reason.isVisible()
+    done.set()
+    bare.wait()
+    assert said == ("Finding the nuclei…", False)
+    assert "No nuclei count" in result.reason.text()

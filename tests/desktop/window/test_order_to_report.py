@@ -65,6 +65,8 @@ def test_an_order_is_signed_printed_and_sent_in_eight_actions(user, folders, pap
     act("Scan the slide's label", scan, user, "C24-1")
     with user.answering(QMessageBox, add_to_case):
         act("Drop the picture", user.drop, smear)
+    assert "choose the picture’s profile" in window.result.basis.text()
+    assert not window.result.reason.isVisible()
     click(window.laboratory.offer.use)
     click(window.editor.categories[Category.BENIGN])
     with user.answering(SignOffDialog, sign):
