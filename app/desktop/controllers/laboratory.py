@@ -53,7 +53,7 @@ class LaboratoryController(Controller):
         )
         add(
             "laboratory.field_profile",
-            "Choose a profile for this field &only",
+            "Choose a profile for &this field only",
             self.choose_for_field,
             when=lambda: (
                 workspace.can_outline() and self._profiles and not workspace.case.synthetic
@@ -67,7 +67,7 @@ class LaboratoryController(Controller):
             self.use_as_reference,
             when=lambda: workspace.shown and not workspace.case.synthetic,
         )
-        add("laboratory.audit", "A&udit…", self.audit)
+        add("laboratory.audit", "&Audit…", self.audit)
         add("laboratory.validation", "&Validation…", self.validate)
         add("laboratory.refit", "Refit the &model…", self.refit)
 
