@@ -17,7 +17,7 @@ from xcyt.archive.encoding import pack
 from xcyt.archive.errors import DamagedError, explained
 from xcyt.archive.exchange import outbox, set_aside
 from xcyt.archive.exchange.folders import results_folder
-from xcyt.archive.keys import patient_key
+from xcyt.archive.keys import patient_key, short_id
 from xcyt.archive.location import FORMAT
 from xcyt.archive.patients import cases_of, unidentified_namesakes
 from xcyt.archive.people import require_administrator
@@ -125,6 +125,7 @@ def erase_patient(
     with archive.database.writing() as db:
         require_administrator(db, "erase a patient")
         doomed = _own_cases(db, key) | _unidentified(db, key, case_ids)
+        _check_withdrawals_sent(db, key)
     # The archive itself comes last, so that after a fault the patient is there to erase again.
     unsearchable = [] if archive.shared else archive.home.damaged_copies()
     for done, copy in enumerate(_copies(archive)):
@@ -142,18 +143,30 @@ def erase_patient(
             path.unlink(missing_ok=True)
     with archive.database.writing(alone=True) as db:
         # A case may have been signed for someone else since the lock was last held.
+        _check_withdrawals_sent(db, key)
         handed_over = outbox.found(db, tables.results.c.patient_key == key)
         _erase(db, key, _unidentified(db, key, case_ids), chosen)
         cleanup.begin_erasure(db)
     try:
         if folder := results_folder(archive.home, archive.database):
-            folder.take_back(handed_over)
+            folder.take_back(each for each in handed_over if not each.kind.withdraws)
         cleanup.finish_erasure(archive.home, archive.database, archive.images)
     except XcytError as error:
         raise XcytError(
             "The patient's cases are deleted, but traces may remain in the files until Xcyt "
             f"next starts and finishes the erasure. What stopped it: {error}"
         ) from error
+
+
+def _check_withdrawals_sent(db: Transaction, key: str) -> None:
+    """Erasing one that waits would leave a wrong report standing in the hospital's records."""
+    unsent = tables.results.c.patient_key == key, tables.results.c.sent == ""
+    for result in outbox.found(db, *unsent) if outbox.is_sending(db) else []:
+        if result.kind.withdraws:
+            raise InputError(
+                "The hospital has not yet been sent the withdrawal of case "
+                f"{short_id(result.case_id)}'s report. Let the results go first, then erase"
+            )
 
 
 def _copies(archive: Archive) -> Iterator[SqliteDatabase]:

@@ -15,7 +15,7 @@ from xcyt.archive.errors import NotAllowedError
 from xcyt.archive.exchange.folders import Folders, ResultsFolder, save_folders
 from xcyt.archive.store import Archive
 from xcyt.case import Category
-from xcyt.errors import XcytError
+from xcyt.errors import InputError, XcytError
 from xcyt.workflows.exchange.delivery import IN_DOUBT, deliver, settle, waiting
 from xcyt.workflows.exchange.watch import Watch
 
@@ -180,6 +180,19 @@ def test_erasure_reaches_what_is_queued_staged_or_not_yet_taken(
     (left,) = results.iterdir()
     assert b"H200" in left.read_bytes()
     assert (waiting(archive), traces("Testpatient", "H100")) == ([], [])
+
+
+def test_erasure_lets_a_withdrawal_reach_the_hospital(archive, draft, sign, results, draw):
+    sign(case := draft(patient_id="H100"))
+    deliver(archive, draw)
+    take(results)
+    archive.void(case.id, "The wrong patient")
+    with pytest.raises(InputError, match="not yet been sent the withdrawal"):
+        erase_patient(archive, "H100")
+    deliver(archive, draw)
+    erase_patient(archive, "H100")
+    (withdrawal,) = results.iterdir()
+    assert (b"|CA" in withdrawal.read_bytes(), archive.search("H100")) == (True, [])
 
 
 def test_a_restored_backup_repeats_no_result(archive, draft, sign, results, draw, tmp_path):

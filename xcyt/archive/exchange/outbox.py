@@ -36,6 +36,10 @@ class Kind(StrEnum):
     MISFILED = "misfiled"
     """Withdraws a report from the patient or the accession that an amendment took it from."""
 
+    @property
+    def withdraws(self) -> bool:
+        return self in (Kind.VOID, Kind.MISFILED)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
