@@ -48,7 +48,7 @@ def reader(table, column):
 def as_table(made):
     table = pd.DataFrame(map(vars, made))
     for column in ("category", "amended", "call", "blind", "imaging", "histology"):
-        table[column] = [str(each or "none") for each in table[column]]
+        table[column] = [str(getattr(each, column) or "none") for each in made]
     for column in ("signed", "taken", "received"):
         table[column] = pd.to_datetime(table[column])
     truths = {"benign": "benign", "in situ": "cancer", "invasive": "cancer"}

@@ -190,7 +190,7 @@ def test_the_statistics_of_two_stains_say_whose_nuclei_they_are(report):
         FieldScore(field_id=each.id, name="smear.png", nuclei=count, profile=profile)
         for each, count, profile in zip(two.fields, (9, 15), ("Pap", "Giemsa"), strict=True)
     )
-    text = report(two, assessment(fields=fields, leading="Giemsa"))
+    text = report(two, assessment(fields=fields, leading="Giemsa", nuclei_aside=9))
     assert "From 15 nuclei, those of the fields under Giemsa." in text
 
 
