@@ -43,10 +43,14 @@ def workstation(
     if context.invoked_subcommand is None:
         from ..qt import require_qt
 
-        require_qt(window=True)
-        from ..desktop.shell.launch import run
+        gc.disable()  # Until the window is up: loading makes many objects, and no garbage.
+        try:
+            require_qt(window=True)
+            from ..desktop.shell.launch import run
 
-        raise typer.Exit(run())
+            raise typer.Exit(run())
+        finally:
+            gc.enable()
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -31,17 +31,20 @@ from xcyt.workflows.analyze import with_field
 SAMPLE = Path(__file__).parents[2] / "sample_images" / "malignant.png"
 _IDLE_MS = 0.3
 
-# Runs the real command, and leaves once the last case is on screen with its result.
+# Runs the real command, and leaves once the last case is on screen with its result. It loads
+# nothing ahead of the command, and steps in where the command freezes what it has loaded.
 _LAUNCH = """
-import os, sys
+import gc, os
 from xcyt.app.cli.main import main
-from xcyt.app.desktop.canvas.view import Canvas
-paint = Canvas.paintEvent
-def paint_and_leave(canvas, event):
-    paint(canvas, event)
-    if canvas.window().workspace.assessment.diagnosis:
-        os._exit(0)
-Canvas.paintEvent = paint_and_leave
+def watch(freeze=gc.freeze):
+    from xcyt.app.desktop.canvas.view import Canvas
+    def paint_and_leave(canvas, event, paint=Canvas.paintEvent):
+        paint(canvas, event)
+        if canvas.window().workspace.assessment.diagnosis:
+            os._exit(0)
+    Canvas.paintEvent = paint_and_leave
+    freeze()
+gc.freeze = watch
 main([])
 """
 

@@ -42,6 +42,7 @@ def run() -> int:
             window.resume()
             # All that is loaded stays for good, so no collection need stall an edit over it.
             gc.freeze()
+            gc.enable()
             status = application.exec()
         if not window.reopen:
             return status
