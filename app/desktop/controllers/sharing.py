@@ -41,7 +41,7 @@ class _State:
 
 
 class SharingController(Controller):
-    """Asks the archive each second, off the window's thread, whether anything has changed."""
+    """After each idle second, asks off the window's thread whether the archive has changed."""
 
     polled = Signal()
     """Somebody has changed something, and the workspace is up to date with it."""
@@ -55,8 +55,9 @@ class SharingController(Controller):
         self._state: _State | None = None
         self._jobs = Jobs(self)
         self._timer = QTimer(self, interval=POLL_MS)
-        self._timer.timeout.connect(self.poll)
+        self._timer.timeout.connect(self._poll_between_edits)
         self._timer.start()
+        workspace.changed.connect(self._postpone)
 
         def may_return() -> bool:
             proposer, me = workspace.proposed_by, workspace.me
@@ -91,6 +92,15 @@ class SharingController(Controller):
     def stop(self) -> None:
         self._timer.stop()
         self._jobs.close()
+
+    def _postpone(self) -> None:
+        if self._timer.isActive():
+            self._timer.start()
+
+    def _poll_between_edits(self) -> None:
+        """What a poll sets going would slow the edit that a held mouse button is about to make."""
+        if QApplication.mouseButtons() == Qt.MouseButton.NoButton:
+            self.poll()
 
     def _follow(self, state: _State) -> None:
         workspace, earlier = self._workspace, self._state
