@@ -295,12 +295,12 @@ class Worklist(QWidget):
         self.view.verticalScrollBar().setValue(scrolled)
         self.view.viewport().update()
 
-    def show_case(self, case_id: str | None) -> None:
-        """Mark the open case. Call it after every edit: it costs one row unless that changed."""
+    def show_case(self, case_id: str | None, *, edited: bool = True) -> None:
+        """Mark the open case. If its line may be `edited`, that one row is read again to see."""
         if another := case_id != self._open:
             self._open, self._place = case_id, 0
         with suppress(ConnectionLostError):  # The banner is about to say so.
-            if case_id and self.cases.online and self.cases.is_stale(case_id):
+            if edited and case_id and self.cases.online and self.cases.is_stale(case_id):
                 self.refresh()
         self._mark()
         if another and case_id in self.cases.ids:

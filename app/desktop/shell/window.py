@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from xcyt.archive.store import Archive, Status
+from xcyt.case import Case
 
 from ..canvas.view import Canvas
 from ..canvas.viewport import Viewport
@@ -87,6 +88,7 @@ class Window(QMainWindow):
         """Made when a case first has a slide."""
         self._closing = False
         self._remembered = ""
+        self._followed = workspace.case
 
         self.worklist = Worklist(archive)
         self.banner = UnsavedBanner(workspace)
@@ -358,12 +360,24 @@ class Window(QMainWindow):
         sign.setIconText("Sign" if signs else "Propose")
         self.worklist.cases.names = workspace.names
         self.worklist.set_online(not workspace.disconnected)
-        self.worklist.show_case(case.id if workspace.stored else None)
+        before, self._followed = self._followed, case
+        edited = not (workspace.stored and _outlines_changed_alone(before, case))
+        self.worklist.show_case(case.id if workspace.stored else None, edited=edited)
         joinable = workspace.editable and not case.synthetic
         self.camera_folder.set_case(patient_line(case.details) if joinable else None, case.profile)
         if workspace.stored and case.id != self._remembered:
             self._remembered = case.id
             remember(workspace.archive, "last_case", case.id)
+
+
+def _outlines_changed_alone(before: Case, after: Case) -> bool:
+    """Details are compared by identity, so a case that was read afresh never passes."""
+    return (
+        before.fields != after.fields
+        and before.details is after.details
+        and (before.id, before.category) == (after.id, after.category)
+        and [each.field for each in before.fields] == [each.field for each in after.fields]
+    )
 
 
 def _column(*widgets: QWidget, grow: QWidget) -> QWidget:

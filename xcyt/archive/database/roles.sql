@@ -281,6 +281,8 @@ ALTER TABLE people ADD CHECK (role IN ('trainee', 'pathologist', 'administrator'
 -- Images and scans are compressed already.
 ALTER TABLE images ALTER file SET STORAGE EXTERNAL;
 ALTER TABLE scans ALTER scan SET STORAGE EXTERNAL;
+-- These are written again at every edit, and compressing them would take longer than the rest.
+ALTER TABLE versions ALTER nucleus_keys SET STORAGE EXTERNAL;
 
 GRANT USAGE ON SCHEMA xcyt TO PUBLIC;
 GRANT USAGE ON ALL SEQUENCES IN SCHEMA xcyt TO PUBLIC;
