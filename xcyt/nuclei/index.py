@@ -1,4 +1,4 @@
-"""Finds a field's nuclei by place, quickly enough for every mouse move among thousands."""
+"""Keeps up with thousands of nuclei from edit to edit, and finds them by place at a mouse move."""
 
 from __future__ import annotations
 
