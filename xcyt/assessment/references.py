@@ -7,6 +7,7 @@ from statistics import median
 
 import numpy as np
 
+from xcyt.arrays import Bools, Ints
 from xcyt.assessment.sampling import as_pictures, is_scanned
 from xcyt.case import Case, OutlinedField
 from xcyt.diagnosis.checks import of_other_sharpness, unlike_picture
@@ -22,7 +23,7 @@ from xcyt.diagnosis.profile import (
     Reference,
     fingerprint,
 )
-from xcyt.diagnosis.profile_classifier import FEWEST_OF_EACH
+from xcyt.diagnosis.profile_classifier import FEWEST_OF_EACH, patient_counts
 from xcyt.diagnosis.reasons import Cause, Reason
 from xcyt.nuclei.composition import SELECTION_VERSION
 from xcyt.nuclei.measurement.protocol import SCORE_SD
@@ -96,8 +97,7 @@ def basis_of(references: tuple[Reference, ...], source: str) -> Basis:
     """The basis that these references give, all of them in use."""
     return from_references(
         np.array([each.values for each in references]),
-        np.array([each.malignant for each in references], bool),
-        np.unique([each.patient for each in references], return_inverse=True)[1],
+        *_classes_and_patients(references),
         source=source,
         pictures=True,
     )
@@ -186,8 +186,14 @@ def _others(
 
 
 def _enough(references: Sequence[Reference]) -> bool:
-    patients = Counter(side for side, _ in {(each.malignant, each.patient) for each in references})
-    return min(patients[False], patients[True]) >= FEWEST_OF_EACH
+    return min(patient_counts(*_classes_and_patients(references))) >= FEWEST_OF_EACH
+
+
+def _classes_and_patients(references: Sequence[Reference]) -> tuple[Bools, Ints]:
+    return (
+        np.array([each.malignant for each in references], bool),
+        np.unique([each.patient for each in references], return_inverse=True)[1],
+    )
 
 
 def _complete(fields: Sequence[OutlinedField], references: Sequence[Reference]) -> bool:
