@@ -1,20 +1,18 @@
 """Reads the inputs of a prognosis from a table's columns."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
 
 from xcyt.arrays import Bools, Floats
-from xcyt.errors import InputError
 from xcyt.prognosis.predict import INPUTS
 from xcyt.prognosis.recurrence import WORST_AREA
 from xcyt.prognosis.stage import GRADE, NODES, TUMOUR_SIZE
 from xcyt.statistics.from_table import find_columns
-from xcyt.statistics.labels import label_word, yes_or_no
-from xcyt.tables.reading import Table, is_missing, is_number, parse_number
+from xcyt.statistics.labels import coded, yes_or_no
+from xcyt.tables.reading import Table, heading_key, is_missing, is_number, parse_number
 
 _SIZE_MM, _BARE_SIZE = "tumour_size_mm", "tumour_size"
 _SIZES = ("tumour size", "tumor size", "size", "tsize", "tumour diameter", "tumor diameter")
@@ -69,9 +67,17 @@ class InputRows:
         columns: Where the table has each input, and those that say what kind of case a row is.
     """
 
+    table: Table
     values: Floats
     faults: dict[int, str]
     columns: dict[str, int]
+
+    def say(self, name: str, *words: str) -> Bools:
+        """(n,): the rows that have one of the words in a column that the table may lack."""
+        if name not in self.columns:
+            return np.zeros(len(self.values), bool)
+        cells = self.table.texts(self.columns[name])
+        return np.equal(coded(cells, lambda word: word.replace(" ", "-") in words), 1)
 
 
 def read_inputs(table: Table) -> InputRows:
@@ -84,7 +90,7 @@ def read_inputs(table: Table) -> InputRows:
     values, faults = np.full((len(table.rows), len(INPUTS)), np.nan), dict[int, str]()
     for name, position in columns.items():
         if name == GRADE:
-            found = _coded(table.texts(position), _GRADES.get)
+            found = coded(table.texts(position), _GRADES.get)
         elif name in ("er", "pr"):
             found = _receptors(table, name, columns)
         elif name in (*INPUTS, _SIZE_MM):
@@ -99,26 +105,28 @@ def read_inputs(table: Table) -> InputRows:
                 faults.setdefault(row, f"{name} {_fault(table, name, row, position)}")
     faults |= {row: f"the findings {table.fault(row, 0)}" for row in table.overlong}
     values[list(table.overlong)] = np.nan
-    return InputRows(values=values, faults=faults, columns=columns)
+    return InputRows(table=table, values=values, faults=faults, columns=columns)
 
 
 def _columns(table: Table) -> dict[str, int]:
     if not table.header:
         return {name: at for name, at in find_columns(table).items() if name in _SPELLINGS}
-    names = {_key(each): name for name, spellings in _SPELLINGS.items() for each in spellings}
+    names = {
+        heading_key(each): name for name, spellings in _SPELLINGS.items() for each in spellings
+    }
     columns: dict[str, int] = {}
     for position, heading in enumerate(table.header):
-        if (name := names.get(_key(heading))) in columns:
+        if (name := names.get(heading_key(heading))) in columns:
             first = table.header[columns[name]]
-            raise InputError(f'{table.name}: "{first}" and "{heading}" are both {name}; remove one')
+            raise table.error(f'"{first}" and "{heading}" are both {name}; remove one')
         if name:
             columns[name] = position
     if TUMOUR_SIZE in columns:
         columns.pop(_SIZE_MM, None)
     elif _BARE_SIZE in columns and _SIZE_MM not in columns:
         if WORST_AREA not in columns:  # The Wisconsin table is in centimetres, and does not say so.
-            raise InputError(
-                f'{table.name}: "{table.header[columns[_BARE_SIZE]]}" has no unit; '
+            raise table.error(
+                f'"{table.header[columns[_BARE_SIZE]]}" has no unit; '
                 f"call it {TUMOUR_SIZE} or {_SIZE_MM}"
             )
         columns[TUMOUR_SIZE] = columns[_BARE_SIZE]
@@ -126,25 +134,16 @@ def _columns(table: Table) -> dict[str, int]:
     return columns
 
 
-def _key(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading.casefold())
-
-
-def _coded(cells: list[str], meaning: Callable[[str], float | None]) -> Floats:
-    meanings = {cell: meaning(label_word(cell)) for cell in set(cells)}
-    return np.array([meanings[cell] for cell in cells], float)
-
-
 def _receptors(table: Table, name: str, columns: dict[str, int]) -> Floats:
     cells = table.texts(columns[name])
-    levels = _coded(cells, lambda word: is_number(word) and word not in ("0", "1"))
+    levels = coded(cells, lambda word: is_number(word) and word not in ("0", "1"))
     _refuse_many(
         levels == 1, table, f"{name} has other numbers than 1 and 0; write positive or negative"
     )
     # A dash is the usual blank, except beside plus signs.
     signed = any("+" in table.texts(columns[each]) for each in ("er", "pr") if each in columns)
     signs = dict.fromkeys("-–−", False) if signed else {}
-    return _coded(cells, lambda word: signs.get(word, yes_or_no(word)))
+    return coded(cells, lambda word: signs.get(word, yes_or_no(word)))
 
 
 def _amounts(table: Table, name: str, position: int) -> Floats:
@@ -162,15 +161,15 @@ def _amounts(table: Table, name: str, position: int) -> Floats:
     if name == _SIZE_MM:
         bare = [read[row[position]] for row in table.rows if is_number(row[position])]
         if len(bare) >= _FEWEST_TO_DOUBT and np.median(bare) < _MM_USUALLY_OVER:
-            raise InputError(
-                f"{table.name}: most sizes are under {_MM_USUALLY_OVER} mm; for centimetres, call "
+            raise table.error(
+                f"most sizes are under {_MM_USUALLY_OVER} mm; for centimetres, call "
                 f"the column {TUMOUR_SIZE}, or else write mm after each"
             )
     if name == NODES:
         heading = table.header[position] if table.header else NODES
         if heading != NODES and (amounts == 1).sum() >= 3 and not (amounts > 1).any():
-            raise InputError(
-                f'{table.name}: "{heading}" has only 0 and 1, as if it said whether any node is '
+            raise table.error(
+                f'"{heading}" has only 0 and 1, as if it said whether any node is '
                 f"positive; give the number of them, and call the column {NODES}"
             )
         amounts[amounts % 1 > 0] = np.nan
@@ -180,7 +179,7 @@ def _amounts(table: Table, name: str, position: int) -> Floats:
 def _refuse_many(odd: Bools, table: Table, cause: str) -> None:
     """So many odd cells mean another scale, on which the cells that look right are wrong too."""
     if odd.sum() >= max(_FEWEST_TO_DOUBT, len(odd) / 5):
-        raise InputError(f"{table.name}: {cause}")
+        raise table.error(f"{cause}")
 
 
 def _fault(table: Table, name: str, row: int, position: int) -> str:

@@ -1,7 +1,7 @@
 """Reads cases from a table: the 30 statistics or the nine visual grades of each row."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
@@ -9,18 +9,17 @@ from pathlib import Path
 import numpy as np
 
 from xcyt.arrays import Bools, Floats
-from xcyt.errors import InputError
 from xcyt.statistics.columns import FEATURES, STATISTICS
 from xcyt.statistics.grades import GRADE_NAMES, GRADES, HIGHEST_GRADE, LOWEST_GRADE
 from xcyt.statistics.labels import (
     DIAGNOSES,
     RECURRENCES,
-    label_word,
+    YES_NO,
+    coded,
     refuse_reversed,
     refuse_reversed_follow_up,
-    yes_or_no,
 )
-from xcyt.tables.reading import Table, is_missing, plain_word, read_table
+from xcyt.tables.reading import Table, heading_key, is_missing, plain_word, read_table
 
 _SUMMARY_SPELLINGS = {
     "mean": ("mean", "average", "avg", "1"),
@@ -76,33 +75,32 @@ def find_columns(table: Table) -> dict[str, int]:
     columns: dict[str, int] = {}
     unnamed = _by_placeholders(table)
     for position, heading in enumerate(table.header):
-        name = unnamed.get(position) or _NAMES.get(_key(heading))
-        if name is None and (bare := _NAMES.get(_key(_PREFIX.sub("", heading)))) in _MEASURED:
+        name = unnamed.get(position) or _NAMES.get(heading_key(heading))
+        if (
+            name is None
+            and (bare := _NAMES.get(heading_key(_PREFIX.sub("", heading)))) in _MEASURED
+        ):
             name = bare
         if heading == "y" and any(other.startswith("x.") for other in table.header):
             name = "diagnosis"
         if name in columns and name in _MEASURED:
             first = table.header[columns[name]]
-            raise InputError(f'{table.name}: "{first}" and "{heading}" are both {name}; remove one')
-        if name and (name not in columns or _key(heading) == _key(name)):
+            raise table.error(f'"{first}" and "{heading}" are both {name}; remove one')
+        if name and (name not in columns or heading_key(heading) == heading_key(name)):
             columns[name] = position
     _require_whole_set(table, columns)
     return columns
 
 
-def _key(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading.lower())
-
-
 def _known_names() -> dict[str, str]:
-    names = {_key(grade.label): grade.name for grade in GRADES}
-    names |= {_key(name): name for name in GRADE_NAMES}
+    names = {heading_key(grade.label): grade.name for grade in GRADES}
+    names |= {heading_key(name): name for name in GRADE_NAMES}
     for name, spellings in _OTHER_SPELLINGS.items():
-        names |= {_key(spelling): name for spelling in (name, *spellings)}
+        names |= {heading_key(spelling): name for spelling in (name, *spellings)}
     for (summary, summaries), feature in product(_SUMMARY_SPELLINGS.items(), FEATURES):
         for words in product(summaries, (feature, *_FEATURE_SPELLINGS.get(feature, ()))):
             for ordered in (words, words[::-1]):
-                names[_key("".join(ordered))] = f"{summary}_{feature}"
+                names[heading_key("".join(ordered))] = f"{summary}_{feature}"
     return names
 
 
@@ -122,17 +120,18 @@ def _by_placeholders(table: Table) -> dict[int, str]:
 
 
 def _require_whole_set(table: Table, columns: Mapping[str, int]) -> None:
-    lacking = [
-        [name for name in names if name not in columns] for names in (STATISTICS, GRADE_NAMES)
-    ]
-    if not all(lacking):
+    lacking = {
+        names: [name for name in names if name not in columns]
+        for names in (STATISTICS, GRADE_NAMES)
+    }
+    if not all(lacking.values()):
         return
-    for names, absent in zip((STATISTICS, GRADE_NAMES), lacking, strict=True):
+    for names, absent in lacking.items():
         if len(absent) < len(names):
             more = f" and {len(absent) - 3} more" if len(absent) > 3 else ""
-            raise InputError(f"{table.name}: there is no column for {', '.join(absent[:3])}{more}")
-    raise InputError(
-        f"{table.name}: the header names neither the 30 statistics (mean_radius, ...) "
+            raise table.error(f"there is no column for {', '.join(absent[:3])}{more}")
+    raise table.error(
+        "the header names neither the 30 statistics (mean_radius, ...) "
         "nor the nine grades (clump_thickness, ...)"
     )
 
@@ -152,12 +151,12 @@ def _headerless(table: Table) -> tuple[str, ...]:
         last, second = _holds(table, 10, classes), _holds(table, 1, classes)
         if last != second:
             return _UCI_GRADES if last else _GROUPED_GRADES
-        raise InputError(
-            f"{table.name}: cannot tell whether the class (2 or 4) is the second column or the "
+        raise table.error(
+            "cannot tell whether the class (2 or 4) is the second column or the "
             "last; add a header row"
         )
-    raise InputError(
-        f"{table.name}: there is no header, and these {table.width} columns are not one of the "
+    raise table.error(
+        f"there is no header, and these {table.width} columns are not one of the "
         "UCI layouts; add a header row"
     )
 
@@ -221,33 +220,23 @@ class Rows:
         Raises:
             InputError: A label is no known word, two columns disagree, or they look reversed.
         """
-
-        def stated(cell: str, *, yes_means: bool) -> bool | None:
-            said = yes_or_no(cell)
-            return DIAGNOSES.get(label_word(cell)) if said is None else said == yes_means
-
-        codings: dict[str, tuple[Callable[[str], bool | None], str]] = {
-            "malignant": (lambda cell: stated(cell, yes_means=True), "1 or 0"),
-            "benign": (lambda cell: stated(cell, yes_means=False), "1 or 0"),
-            "diagnosis": (lambda cell: DIAGNOSES.get(label_word(cell)), '"benign" or "malignant"'),
-        }
+        no_yes = {word: not yes for word, yes in YES_NO.items()}
         # Beside a column of yes and no, one called "class" or "target" may hold anything.
         lenient = "malignant" in self.columns or "benign" in self.columns
-        coded = [
-            self._coded(name, *coding, lenient=lenient and name == "diagnosis")
-            for name, coding in codings.items()
+        stated = [
+            self._coded("malignant", DIAGNOSES | YES_NO, "1 or 0"),
+            self._coded("benign", DIAGNOSES | no_yes, "1 or 0"),
+            self._coded("diagnosis", DIAGNOSES, None if lenient else '"benign" or "malignant"'),
         ]
-        labels: Floats = np.fmax.reduce(coded)
-        for row in np.flatnonzero(labels > np.fmin.reduce(coded))[:1].tolist():
-            raise self._error(row, "one column says benign and another says malignant")
+        labels: Floats = np.fmax.reduce(stated)
+        for row in np.flatnonzero(labels > np.fmin.reduce(stated))[:1].tolist():
+            raise self.table.error("one column says benign and another says malignant", row)
         refuse_reversed(self.values, labels, self.name)
         return labels
 
     def recurred(self) -> Floats:
         """1, 0, or NaN where the table does not say. Raises `InputError` as `malignant` does."""
-        recurred = self._coded(
-            "recurred", lambda cell: RECURRENCES.get(label_word(cell)), '"yes" or "no"'
-        )
+        recurred = self._coded("recurred", RECURRENCES, '"yes" or "no"')
         risks = [self.amounts("tumour_size_cm"), self.amounts("positive_nodes")]
         if not self.visual:
             risks.append(self.values[:, STATISTICS.index("worst_area")])
@@ -262,22 +251,17 @@ class Rows:
         given = np.array([bool(cell) for cell in self.texts(name)]) & self.usable
         for row in np.flatnonzero(given & ~(amounts >= 0)).tolist():
             fault = "is negative" if amounts[row] < 0 else self.table.fault(row, self.columns[name])
-            raise self._error(row, f"{name} {fault}")
+            raise self.table.error(f"{name} {fault}", row)
         return amounts
 
-    def _coded(
-        self, name: str, meaning: Callable[[str], bool | None], wanted: str, lenient: bool = False
-    ) -> Floats:
+    def _coded(self, name: str, words: Mapping[str, bool], wanted: str | None) -> Floats:
+        """A column in that vocabulary. Any other word is an error that says what is `wanted`."""
         cells = self.texts(name)
-        meanings = {cell: meaning(cell) for cell in set(cells)}
-        coded = np.array([meanings[cell] for cell in cells], float)
-        for row in np.flatnonzero(np.isnan(coded) & self.usable).tolist():
-            if cells[row] and not lenient:
-                raise self._error(row, f'{name} is "{cells[row][:40]}"; write {wanted}')
-        return coded
-
-    def _error(self, row: int, fault: str) -> InputError:
-        return InputError(f"{self.name}, line {self.table.lines[row]}: {fault}")
+        meanings = coded(cells, words.get)
+        for row in np.flatnonzero(np.isnan(meanings) & self.usable).tolist():
+            if cells[row] and wanted:
+                raise self.table.error(f'{name} is "{cells[row][:40]}"; write {wanted}', row)
+        return meanings
 
 
 def read_rows(path: Path | str) -> Rows:
@@ -285,7 +269,7 @@ def read_rows(path: Path | str) -> Rows:
     table = read_table(path)
     columns = find_columns(table)
     if not table.rows:
-        raise InputError(f"{table.name}: there are no rows below the header")
+        raise table.error("there are no rows below the header")
     table = replace(table, header=table.header or tuple(columns))
     visual = not all(name in columns for name in STATISTICS)
     names = GRADE_NAMES if visual else STATISTICS
@@ -300,10 +284,8 @@ def read_rows(path: Path | str) -> Rows:
         first = int(valid[row].argmin())
         name, value = names[first], values[row, first]
         if np.isnan(values[row]).all() and row not in table.overlong:
-            name, fault = (
-                f"line {table.lines[row]}",
-                "has no numbers: is it a row of units or a note?",
-            )
+            name = f"line {table.lines[row]}"
+            fault = "has no numbers: is it a row of units or a note?"
         elif np.isnan(value):
             fault = table.fault(row, columns[name])
         elif visual:
@@ -314,7 +296,7 @@ def read_rows(path: Path | str) -> Rows:
         values[row] = np.nan
     for name in columns.keys() & {"specimen", "cause"}:  # Xcyt's own exports have the second.
         cells = table.texts(columns[name])
-        nodes = {cell for cell in set(cells) if _NODE.fullmatch(_key(cell))}
+        nodes = {cell for cell in set(cells) if _NODE.fullmatch(heading_key(cell))}
         for row in (row for row, cell in enumerate(cells) if cell in nodes):
             reasons[row] = "it is of a lymph node, and the models are for the breast"
             values[row] = np.nan

@@ -1,7 +1,7 @@
 """The words in which tables give a diagnosis or a yes, and the check that labels make sense."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -15,7 +15,7 @@ def _vocabulary(true: str, false: str) -> dict[str, bool]:
     return dict.fromkeys(true.split(), True) | dict.fromkeys(false.split(), False)
 
 
-_YES_NO = _vocabulary(
+YES_NO = _vocabulary(
     "1 yes y true t positive pos + ja oui si sí wahr vrai verdadero",
     "0 no n false f negative neg nein non falsch faux falso",
 )
@@ -25,7 +25,7 @@ DIAGNOSES = _vocabulary(
     "benign benigne bénin benigno b normal healthy control negative 2 c2 b2",
 )
 """Each word for a confirmed diagnosis, and whether it means malignant. 2 and 4 are UCI's codes."""
-RECURRENCES = _YES_NO | _vocabulary("r recurred recurrence recur", "nonrecur censored")
+RECURRENCES = YES_NO | _vocabulary("r recurred recurrence recur", "nonrecur censored")
 
 _LEAST_AREA, _LEAST_Z = 0.35, -1.9
 """Labels look reversed under both: three cases of each class wholly the wrong way round are."""
@@ -38,7 +38,13 @@ def label_word(cell: str) -> str:
 
 def yes_or_no(cell: str) -> bool | None:
     """Whether a cell says yes (`1`, `true`, `positive`); None if it says neither yes nor no."""
-    return _YES_NO.get(label_word(cell))
+    return YES_NO.get(label_word(cell))
+
+
+def coded(cells: Sequence[str], meaning: Callable[[str], float | None]) -> Floats:
+    """The `meaning` of each cell's `label_word`, with NaN for None."""
+    meanings = {cell: meaning(label_word(cell)) for cell in set(cells)}
+    return np.array([meanings[cell] for cell in cells], float)
 
 
 def refuse_reversed(values: Floats, malignant: Sequence[float] | Floats, source: str) -> None:

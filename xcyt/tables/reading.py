@@ -101,11 +101,16 @@ class Table:
             return f'is "{cell}", which could be thousands or decimals'
         return f'is "{cell[:40]}", which is not a number'
 
+    def error(self, fault: str, row: int | None = None) -> InputError:
+        """An error that names the file, and a row's line."""
+        line = "" if row is None else f", line {self.lines[row]}"
+        return InputError(f"{self.name}{line}: {fault}")
+
     def _position(self, column: int | str) -> int:
         if not isinstance(column, str):
             return column
         if column not in self.header:
-            raise InputError(f'{self.name}: there is no column "{column}"')
+            raise self.error(f'there is no column "{column}"')
         return self.header.index(column)
 
     @cached_property
@@ -127,6 +132,11 @@ def plain_word(cell: str) -> str:
     """A cell as words are compared: in lower case and usual letters, with no closing full stop."""
     word = unicodedata.normalize("NFKC", cell).strip().casefold()
     return word.removesuffix(".") if word[-2:-1].isalpha() else word
+
+
+def heading_key(heading: str) -> str:
+    """What the spellings of a heading share: `Mean_Radius` is `meanradius`."""
+    return re.sub(r"[\W_]", "", heading.casefold())
 
 
 def is_missing(cell: str) -> bool:

@@ -2,14 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from xcyt.arrays import Bools, Floats, Ints
+from xcyt.arrays import Bools, Floats, Ints, group_numbers
 from xcyt.assessment.model import Model, shipped_model
 from xcyt.assessment.result import Units
 from xcyt.assessment.wording import explain
@@ -176,14 +175,9 @@ def table_basis(rows: Rows, chosen: Bools, *, source: str) -> Basis:
     at: Ints = np.flatnonzero(chosen)
     at = np.sort(at[np.unique(rows.values[at], axis=0, return_index=True)[1]])
     patients = rows.patients
-    owners = [patients[row].casefold() or f"\0{row}" for row in at.tolist()]
-    numbers = {owner: number for number, owner in enumerate(owners)}
-    basis = from_references(
-        with_largest_area(rows.values[at]),
-        rows.malignant()[at] == 1,
-        np.array([numbers[owner] for owner in owners], np.intp),
-        source=source,
-    )
+    owners = group_numbers(patients[row].casefold() or row for row in at.tolist())
+    values, malignant = with_largest_area(rows.values[at]), rows.malignant()[at] == 1
+    basis = from_references(values, malignant, owners, source=source)
     if basis.refusal and basis.refusal.cause is Cause.CLASSES_REVERSED:
         raise InputError(explain(basis.refusal).removesuffix("."))
     return basis
@@ -281,16 +275,10 @@ def _keep_exported_reasons(results: list[Prediction], rows: Rows, *, judged_anew
 
 
 def _place(results: list[Prediction], chosen: Bools, found: Diagnoses) -> None:
-    for row, prediction in zip(np.flatnonzero(chosen).tolist(), _predictions(found), strict=True):
-        results[row] = prediction
-
-
-def _predictions(found: Diagnoses) -> Iterator[Prediction]:
+    """Put the diagnoses of the `chosen` rows among the results."""
     distinct = {id(why): why for why in found.reasons}
     words = {key: explain(why) if why else None for key, why in distinct.items()}
-    shown = found.probabilities.round(5).tolist()
-    for (probability, low, high), call, why in zip(shown, found.calls, found.reasons, strict=True):
-        reason = words[id(why)]
-        yield (
-            Prediction(probability, low, high, call, reason) if call else Prediction(reason=reason)
-        )
+    rows, shown = np.flatnonzero(chosen).tolist(), found.probabilities.round(5).tolist()
+    for row, figures, call, why in zip(rows, shown, found.calls, found.reasons, strict=True):
+        probability, low, high = figures if call else (None, None, None)
+        results[row] = Prediction(probability, low, high, call, words[id(why)])

@@ -1,19 +1,15 @@
 """Five- and ten-year figures for the rows of a table, for `xcyt prognosis`."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from itertools import compress
 
 import numpy as np
 
-from xcyt.arrays import Bools
 from xcyt.assessment.prognosis import UNSUITED
 from xcyt.assessment.result import Units
 from xcyt.case import Category, Confirmation
 from xcyt.diagnosis.classifier import Call
-from xcyt.errors import InputError
 from xcyt.prognosis.from_table import InputRows, read_inputs
 from xcyt.prognosis.predict import (
     INPUTS,
@@ -60,12 +56,13 @@ def table_prognosis(table: Table, model: PrognosisModel) -> TablePrognosis:
     """
     read = read_inputs(table)
     if not read.faults and np.isnan(read.values).all():
-        raise InputError(f"{table.name}: it gives none of {', '.join(INPUTS)}")
-    inputs, said = read.values, partial(_said, table, read)
+        raise table.error(f"it gives none of {', '.join(INPUTS)}")
+    inputs = read.values
     # As for a case: not in other units, nor where the needle may have missed the cancer.
-    no_area = said("call", Call.BENIGN) | said("category", Category.BENIGN, Category.INSUFFICIENT)
+    no_area = read.say("call", Call.BENIGN)
+    no_area |= read.say("category", Category.BENIGN, Category.INSUFFICIENT)
     if "units" in read.columns:
-        no_area |= ~said("units", "", Units.COHORT)
+        no_area |= ~read.say("units", "", Units.COHORT)
     inputs[no_area, INPUTS.index(WORST_AREA)] = np.nan
 
     used = inputs_used(inputs)
@@ -73,7 +70,7 @@ def table_prognosis(table: Table, model: PrognosisModel) -> TablePrognosis:
         dict.fromkeys(np.flatnonzero(~used.any(axis=1)).tolist(), _NOTHING_KNOWN)
         | {row: str(why) for row, why in enumerate(out_of_range(inputs)) if why}
         | read.faults
-        | _unsuited(table, read, said)
+        | _unsuited(read)
     )
     given = np.ones(len(inputs), bool)
     given[list(refused)] = False
@@ -93,15 +90,6 @@ def table_prognosis(table: Table, model: PrognosisModel) -> TablePrognosis:
     )
 
 
-def _said(table: Table, read: InputRows, name: str, *words: str) -> Bools:
-    """(n,): the rows that have one of the words in a column that the table may lack."""
-    if name not in read.columns:
-        return np.zeros(len(table.rows), bool)
-    cells = table.texts(read.columns[name])
-    said = {cell: label_word(cell).replace(" ", "-") in words for cell in set(cells)}
-    return np.array([said[cell] for cell in cells], bool)
-
-
 def _kind(cell: str) -> Confirmation | None:
     """What a cell says is confirmed; None if it is blank or its words are not known."""
     word = _NO_SPREAD.sub("", label_word(cell))
@@ -111,22 +99,21 @@ def _kind(cell: str) -> Confirmation | None:
     return None if cancer is None else Confirmation.CANCER if cancer else Confirmation.NOTHING
 
 
-def _unsuited(table: Table, read: InputRows, said: Callable[..., Bools]) -> dict[int, str]:
+def _unsuited(read: InputRows) -> dict[int, str]:
     """By row, the reason for those that are said to be no cancer, in situ or spread."""
     cells = {
-        name: table.texts(read.columns[name])
+        name: read.table.texts(read.columns[name])
         for name in ("confirmed", "diagnosis")
         if name in read.columns
     }
     benign, cancer = (
         [word for word, kind in DIAGNOSES.items() if kind is each] for each in (False, True)
     )
-    malignant = (
-        said("diagnosis", *cancer) | said("call", "malignant") | said("category", "malignant")
-    )
+    malignant = read.say("diagnosis", *cancer) | read.say("call", Call.MALIGNANT)
+    malignant |= read.say("category", Category.MALIGNANT)
     no_cancer = str(NoPrognosis(reason=Reason.NO_CANCER))
     unsuited = {kind: str(NoPrognosis(reason=reason)) for kind, reason in UNSUITED.items()}
-    refused = dict.fromkeys(np.flatnonzero(said("diagnosis", *benign)).tolist(), no_cancer)
+    refused = dict.fromkeys(np.flatnonzero(read.say("diagnosis", *benign)).tolist(), no_cancer)
     for name, column in cells.items():
         kinds = {cell: _kind(cell) for cell in set(column) if not is_missing(cell)}
         for row, cell in enumerate(column):

@@ -7,10 +7,10 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 
-from xcyt.arrays import Bools, Floats, Ints
+from xcyt.arrays import Bools, Floats, Ints, group_numbers
 from xcyt.statistics.columns import FEATURES, STATISTICS
 from xcyt.study.inputs.column_roles import Columns
-from xcyt.study.inputs.joined_tables import Sheet, group_numbers, normalised
+from xcyt.study.inputs.joined_tables import Sheet, normalised
 from xcyt.tables.reading import is_missing, is_number
 from xcyt.tables.results import names_an_identifier
 from xcyt.workflows.export import COLUMNS as ARCHIVE_COLUMNS

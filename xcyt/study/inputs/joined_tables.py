@@ -101,7 +101,7 @@ class Sheet:
 
     def error(self, fault: str, row: int | None = None) -> InputError:
         if row is None:
-            return InputError(f"{self.table.name}: {fault}")
+            return self.table.error(fault)
         return InputError(f"{self.files[self.origins[row]]}, line {self.table.lines[row]}: {fault}")
 
 
@@ -129,26 +129,18 @@ def quoted(words: Sequence[str]) -> str:
     return ", ".join([*(f'"{word[:30]}"' for word in words[:6]), *["…"][: len(words) > 6]])
 
 
-def group_numbers(keys: Sequence[object]) -> Ints:
-    """Equal keys get equal numbers, from 0 in order of appearance."""
-    numbers: dict[object, int] = {}
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.intp)
-
-
 def _headed(table: Table, expected: Sequence[str]) -> Table:
     if table.overlong:
-        line = table.lines[min(table.overlong)]
-        raise InputError(f"{table.name}, line {line}: there are more cells than columns")
+        raise table.error("there are more cells than columns", min(table.overlong))
     if not table.header:
         first = tuple(cell.strip() for cell in table.rows[0])
-        if {normalised(name) for name in expected if not name.isdecimal()} & set(
-            map(normalised, first)
-        ):
+        names = {normalised(name) for name in expected if not name.isdecimal()}
+        if names.intersection(map(normalised, first)):
             table = replace(table, header=first, rows=table.rows[1:], lines=table.lines[1:])
         else:
             table = replace(table, header=_default_header(table))
     if not table.rows:
-        raise InputError(f"{table.name}: there are no rows below the header")
+        raise table.error("there are no rows below the header")
     return table
 
 
@@ -165,7 +157,7 @@ def _joined(tables: Sequence[Table]) -> Table:
     for table in tables:
         ((commonest, times),) = Counter(map(normalised, table.header)).most_common(1)
         if times > 1:
-            raise InputError(f'{table.name}: there is more than one column "{commonest}"')
+            raise table.error(f'there is more than one column "{commonest}"')
         for heading in table.header:
             header.setdefault(normalised(heading), heading)
     rows = []

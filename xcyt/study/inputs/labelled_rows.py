@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from xcyt.arrays import Bools, Ints
+from xcyt.arrays import Bools, Ints, group_numbers
 from xcyt.errors import InputError
 from xcyt.statistics.columns import STATISTICS
 from xcyt.statistics.from_table import find_columns
@@ -17,7 +17,7 @@ from xcyt.statistics.grades import GRADE_NAMES
 from xcyt.statistics.labels import DIAGNOSES, RECURRENCES, refuse_reversed, yes_or_no
 from xcyt.study.inputs.column_roles import Columns
 from xcyt.study.inputs.features import Features, is_export, read_features
-from xcyt.study.inputs.joined_tables import Sheet, group_numbers, normalised, quoted, read_sheet
+from xcyt.study.inputs.joined_tables import Sheet, normalised, quoted, read_sheet
 from xcyt.training.folds import folds
 
 FOLDS = 10

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from xcyt.arrays import Bools, Floats, Ints
+from xcyt.arrays import Bools, Floats, Ints, group_numbers
 from xcyt.study.inputs.column_roles import Columns
 from xcyt.study.inputs.features import Features, read_features
-from xcyt.study.inputs.joined_tables import Key, Sheet, group_numbers, read_sheet
+from xcyt.study.inputs.joined_tables import Key, Sheet, read_sheet
 from xcyt.study.inputs.labelled_rows import (
     Labels,
     Source,

@@ -5,9 +5,8 @@ from enum import Enum
 
 import numpy as np
 
-from xcyt.arrays import Floats, Ints
+from xcyt.arrays import Floats, Ints, group_numbers
 from xcyt.study.inputs.features import Features
-from xcyt.study.inputs.joined_tables import group_numbers
 from xcyt.study.inputs.labelled_rows import Cases, members
 
 MOST_PAIRS = 4_000_000
@@ -52,7 +51,7 @@ def relate(cases: Cases) -> Related:
     patient = members(sheet, columns.patient)
     time = sheet.times(columns.date) if columns.date else np.zeros(len(sheet))
     visits = zip(patient.tolist(), time.tolist(), sheet.keys(columns.examination), strict=True)
-    examination = group_numbers(list(visits))
+    examination = group_numbers(visits)
 
     sizes = np.bincount(patient)
     if (sizes**2).sum() > MOST_PAIRS:

@@ -1,7 +1,7 @@
 """Gathers the cases to refit on, from a table or from the archive."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from xcyt.archive.follow_up import Confirmed
 from xcyt.archive.keys import patient_key
 from xcyt.archive.store import Archive
-from xcyt.arrays import Floats, Ints
+from xcyt.arrays import Floats, Ints, group_numbers
 from xcyt.assessment.model import shipped_model
 from xcyt.assessment.references import basis_of, in_use, usual_selection
 from xcyt.assessment.result import Units
@@ -93,7 +93,7 @@ def training_from_rows(rows: Rows, *, cohort_units: bool = False) -> Training:
         ]
     )
     values = np.where(usable[:, None], values, np.nan)[~synthetic]
-    training = _training(values, outcomes[~synthetic], _numbered(owners)[~synthetic], left_out)
+    training = _training(values, outcomes[~synthetic], group_numbers(owners)[~synthetic], left_out)
     return replace(training, own_units=own_units)
 
 
@@ -122,7 +122,7 @@ def training_from_archive(archive: Archive, progress: Progress | None = None) ->
     training = _training(
         np.array(statistics, float).reshape(-1, len(STATISTICS)),
         np.array(outcomes, float).reshape(-1, 3 + len(FINDINGS)),
-        _numbered(owners),
+        group_numbers(owners),
         left_out,
     )
     own_units = (
@@ -151,11 +151,6 @@ def _other_findings(rows: Rows) -> Floats:
     if rows.visual or "recurred" not in rows.columns:
         return np.full((len(rows.values), 4), np.nan)
     return read_inputs(rows.table).values[:, 2:-1]
-
-
-def _numbered(owners: Sequence[Hashable]) -> Ints:
-    numbers: dict[Hashable, int] = {}
-    return np.array([numbers.setdefault(owner, len(numbers)) for owner in owners], np.intp)
 
 
 def _training(values: Floats, outcomes: Floats, patients: Ints, left_out: Counter[str]) -> Training:
