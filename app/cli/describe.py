@@ -11,6 +11,7 @@ from xcyt.statistics.columns import FEATURES, SUMMARIES, in_words
 from xcyt.tables.numbers import number, score
 
 from ..report import prognosis_wording, wording
+from .output import in_columns
 
 _WIDTH = 88
 _UNITS = {
@@ -88,11 +89,9 @@ def _statistics(assessment: Assessment) -> list[str]:
     statistics = assessment.statistics
     if statistics is None:
         return []
-    lines = [
-        f"Statistics, {_UNITS[assessment.units]}",
-        f"{'':20}{'Mean':>10}{'SE':>10}{'Worst':>10}",
+    rows = [
+        [in_words(feature), *(number(statistics[f"{each}_{feature}"]) for each in SUMMARIES)]
+        for feature in FEATURES
     ]
-    for feature in FEATURES:
-        values = (number(statistics[f"{each}_{feature}"]) for each in SUMMARIES)
-        lines.append(f"  {in_words(feature):18}" + "".join(f"{value:>10}" for value in values))
-    return lines
+    table = in_columns([["", "Mean", "SE", "Worst"], *rows], "lrrr")
+    return [f"Statistics, {_UNITS[assessment.units]}", table]

@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import pkgutil
 import sys
 from glob import glob
 from importlib import import_module
@@ -14,19 +13,9 @@ import typer
 
 from xcyt.errors import XcytError, one_line
 
-from . import commands
-
-app = typer.Typer(
-    add_completion=False,
-    rich_markup_mode=None,
-    # Rich tracebacks can print local variables, and those hold patients' details.
-    pretty_exceptions_enable=False,
-)
-for module in pkgutil.iter_modules(commands.__path__):
-    app.add_typer(import_module(f"{commands.__name__}.{module.name}").app)
+from .commands import SUMMARIES
 
 
-@app.callback(invoke_without_command=True)
 def workstation(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
@@ -53,6 +42,22 @@ def workstation(
             gc.enable()
 
 
+def command_line(arguments: list[str]) -> typer.Typer:
+    """The commands, of which only the one that `arguments` name is loaded."""
+    # Rich tracebacks can print local variables, and those hold patients' details.
+    app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.callback(invoke_without_command=True)(workstation)
+    wanted = next((each for each in arguments if not each.startswith("-")), None)
+    for name, summary in SUMMARIES.items():
+        if name != wanted:
+            app.command(name, help=summary)(lambda: None)
+        elif hasattr(module := import_module(f".commands.{name}", __package__), "app"):
+            app.add_typer(module.app, name=name, help=summary, no_args_is_help=True)
+        else:
+            app.command(name, help=summary)(getattr(module, name))
+    return app
+
+
 def main(arguments: list[str] | None = None) -> None:
     """Run one command. Bad input exits 2 with one line that names the file and the cause."""
     for stream in (sys.stdout, sys.stderr):
@@ -63,10 +68,9 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments is None:
         # Python's last search for garbage would add a tenth of a second to every command.
         atexit.register(gc.freeze)
-    if arguments is None and sys.platform == "win32":
-        arguments = expand_wildcards(sys.argv[1:])
+        arguments = expand_wildcards(sys.argv[1:]) if sys.platform == "win32" else sys.argv[1:]
     try:
-        app(arguments, prog_name="xcyt")
+        command_line(arguments)(arguments, prog_name="xcyt")
     except (XcytError, OSError) as error:
         typer.echo(f"xcyt: {one_line(error)}", err=True)
         sys.exit(2)

@@ -1,4 +1,4 @@
-"""The options that several commands share, and what the archive adds to them."""
+"""The options that several commands share, and the checks on them."""
 
 from __future__ import annotations
 
@@ -9,20 +9,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from xcyt.diagnosis.profile import check_um_per_px
 from xcyt.errors import InputError, XcytError
+from xcyt.tables.reading import parse_number
 
 if TYPE_CHECKING:
     from xcyt.archive.report import FurtherPage
-    from xcyt.assessment.model import Model
-    from xcyt.diagnosis.profile import Profile
 
 
 def number(option: str, check: Callable[[float], None] | None = None) -> Callable[[str], float]:
     """A parser for an option's value, with a decimal point or comma."""
 
     def parse(text: str) -> float:
-        from xcyt.tables.reading import parse_number
-
         try:
             value = parse_number(text)
             if check:
@@ -45,12 +43,6 @@ def _check_whole(value: float) -> None:
         raise InputError(f"{value:g} is not a whole number")
 
 
-def _check_scale(um_per_px: float) -> None:
-    from xcyt.diagnosis.profile import check_um_per_px
-
-    check_um_per_px(um_per_px)
-
-
 def _pdf(name: str) -> Path:
     """With the name left out, `--report *.png` would take the first picture for it."""
     if not name.lower().endswith(".pdf"):
@@ -62,6 +54,11 @@ class _StatedUnits(StrEnum):
     COHORT = "cohort"
 
 
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+TableOption = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="OUT.csv", help="In place of standard output."),
+]
 UnitsOption = Annotated[
     _StatedUnits | None,
     typer.Option(
@@ -101,7 +98,7 @@ ScaleOption = Annotated[
     typer.Option(
         "--um-per-px",
         metavar="X",
-        parser=number("--um-per-px", _check_scale),
+        parser=number("--um-per-px", check_um_per_px),
         help="Microns a pixel, in place of the file's own.",
     ),
 ]
@@ -129,17 +126,3 @@ def further_pages(names: Iterable[str] | None) -> frozenset[FurtherPage]:
     if unknown := sorted(wanted - {"all", *FurtherPage}):
         raise InputError(f'--further-page is {", ".join(FurtherPage)} or all, not "{unknown[0]}"')
     return frozenset(page for page in FurtherPage if wanted & {"all", page})
-
-
-def named_profile(name: str | None) -> Profile | None:
-    """The profile of that name. No archive is made to look for it."""
-    from xcyt.workflows.laboratory.profiles import find_profile
-
-    return find_profile(name)
-
-
-def adopted_model() -> Model:
-    """The laboratory's own model if it has adopted one, and otherwise the shipped one."""
-    from xcyt.archive.in_use import current_model
-
-    return current_model()

@@ -5,19 +5,28 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from io import StringIO
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING
 
 import typer
+from rich.console import Console
+from rich.table import Column, Table
 
+from xcyt.atomic import replacing
 from xcyt.progress import Progress
+from xcyt.tables import reading
+from xcyt.tables.results import with_source_rows
+from xcyt.tables.summary import SummaryTable
+from xcyt.tables.writing import write_csv
+
+from ..qt import headless_qt
 
 if TYPE_CHECKING:
     from xcyt.archive.report import FurtherPage
     from xcyt.assessment.result import Assessment
     from xcyt.case import Case
-    from xcyt.tables.summary import SummaryTable
 
 
 _WIDTH = 96
@@ -25,21 +34,32 @@ _WIDTH = 96
 _drawing = Lock()
 
 
-def print_columns(rows: Sequence[Sequence[str]], justify: str, *, indent: int = 2) -> None:
-    """Print rows in columns, each justified by its letter in `justify`, "l" or "r".
+def warn(line: str) -> None:
+    """Say on standard error what is not the command's result."""
+    typer.echo(printable(f"xcyt: {line}"), err=True)
+
+
+def printable(text: str) -> str:
+    """A name that came in a file must not be able to steer the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def in_columns(rows: Sequence[Sequence[str]], justify: str, *, indent: int = 2) -> str:
+    """The rows as lines, with each column justified by its letter in `justify`, "l" or "r".
 
     No cell is wrapped, cut or read as markup, so a row is one line in a pipe too.
     """
-    from rich.console import Console
-    from rich.table import Column, Table
-
     columns = (Column(justify="right" if side == "r" else "left") for side in justify)
-    table = Table.grid(*columns, padding=(0, 2))
+    grid = Table.grid(*columns, padding=(0, 2))
     for row in rows:
-        table.add_row(*row)
-    console = Console(width=10_000, markup=False, emoji=False)
-    for line in console.render_lines(table, pad=False):
-        typer.echo((" " * indent + "".join(segment.text for segment in line)).rstrip())
+        grid.add_row(*map(printable, row))
+    lines = Console(width=10_000, markup=False, emoji=False).render_lines(grid, pad=False)
+    texts = (" " * indent + "".join(segment.text for segment in line) for line in lines)
+    return "\n".join(map(str.rstrip, texts))
+
+
+def print_columns(rows: Sequence[Sequence[str]], justify: str, *, indent: int = 2) -> None:
+    typer.echo(in_columns(rows, justify, indent=indent), nl=bool(rows))
 
 
 def print_table(summary: SummaryTable) -> None:
@@ -52,11 +72,26 @@ def print_table(summary: SummaryTable) -> None:
     typer.echo()
 
 
+def write_results(
+    output: Path | None,
+    rows: reading.Table,
+    header: Sequence[str],
+    results: Sequence[Sequence[object]],
+) -> None:
+    """Write the result of each of a table's rows as CSV, to standard output if no file is named."""
+    text = StringIO()
+    write_csv(text, *with_source_rows(rows, header, results))
+    if output is None:
+        typer.echo(text.getvalue(), nl=False)
+    else:
+        with replacing(output) as temporary:
+            temporary.write_text(text.getvalue(), "utf-8", newline="")
+
+
 @contextmanager
 def progress_bar(description: str) -> Iterator[Progress]:
     """Give a `progress(done, total)`. Nothing is drawn unless standard error is a terminal."""
     from rich import progress
-    from rich.console import Console
 
     console = Console(stderr=True)
     if not console.is_terminal:
@@ -72,8 +107,6 @@ def write_report(
     case: Case, assessment: Assessment, path: Path, further: Collection[FurtherPage] = ()
 ) -> None:
     """One at a time: a Dask worker has several threads, and Qt may be started only once."""
-    from ..qt import headless_qt
-
     with _drawing:
         headless_qt()
         from xcyt.archive.report import report_of

@@ -8,7 +8,6 @@ import pytest
 from pypdf import PdfReader
 
 from tools.build.archive_fixture import FIXTURES
-from xcyt.app.cli.commands.users import RoleName
 from xcyt.archive.people import Role
 from xcyt.archive.store import Archive
 from xcyt.case import Case, Details
@@ -185,7 +184,7 @@ def test_without_a_server_a_person_can_only_name_themselves(cli, cases):
     assert cli("users", "set", me["login"], "--name", "Tester").code == 0
     assert cli("users", "list").out.endswith("Tester\n")
     assert "server" in cli("users", "add", "another", "--role", "trainee").err
-    assert [role.value for role in RoleName] == list(Role)
+    assert all(role in cli("users", "add", "--help").out for role in Role)
 
 
 def test_analyzing_reads_the_archive_without_importing_sqlalchemy(cases, tmp_path):

@@ -10,32 +10,39 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from xcyt.archive.in_use import current_model
+from xcyt.case import Findings
+from xcyt.diagnosis.profile import Profile, calibrated
 from xcyt.errors import InputError
+from xcyt.imaging.field import Field
+from xcyt.imaging.folder import case_files
+from xcyt.imaging.slide import Slide, is_slide
+from xcyt.nuclei.formats import read_outlines, write_outlines
+from xcyt.nuclei.formats.slide import read_slide_outlines
+from xcyt.nuclei.nucleus import Nucleus
+from xcyt.workflows import analyze as analysis
+from xcyt.workflows.laboratory.profiles import profiles_for
 
+from ..describe import describe
 from ..options import (
     FurtherOption,
+    JsonOption,
     ReportOption,
     ScaleOption,
     SpecimenOption,
-    adopted_model,
     further_pages,
     number,
     spare_inputs,
     whole_number,
 )
-from ..output import progress_bar, write_report
+from ..output import progress_bar, warn, write_report
 
 if TYPE_CHECKING:
-    from xcyt.diagnosis.profile import Profile
-    from xcyt.imaging.field import Field
-    from xcyt.nuclei.nucleus import Nucleus
     from xcyt.workflows.scan import SampledField
 
-app = typer.Typer()
 _RECEPTOR = "positive|negative"
 
 
-@app.command()
 def analyze(
     images: Annotated[
         list[Path] | None,
@@ -85,7 +92,7 @@ def analyze(
     cancer_confirmed: Annotated[
         bool, typer.Option("--cancer-confirmed", help="Give a prognosis whatever the call.")
     ] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: JsonOption = False,
     report: ReportOption = None,
     further_page: FurtherOption = None,
     save_outlines: Annotated[
@@ -93,19 +100,10 @@ def analyze(
         typer.Option(metavar="OUT.geojson", help="With several fields, OUT-1, OUT-2 and so on."),
     ] = None,
 ) -> None:
-    """Measure the nuclei of one case, and give its diagnosis and prognosis."""
-    from xcyt.case import Findings
-    from xcyt.imaging.folder import case_files
-    from xcyt.nuclei.formats import write_outlines
-    from xcyt.workflows import analyze as analysis
-    from xcyt.workflows.laboratory.profiles import profiles_for
-
-    from ..describe import describe
-
     files = case_files(images or ())
     images = list(files.paths)
     for name in files.passed_over:
-        typer.echo(f"xcyt: passed over {name}", err=True)
+        warn(f"passed over {name}")
     if outlines and len(outlines) != len(images):
         raise InputError(
             f"--outlines is needed once for each image or not at all: {len(outlines)} given "
@@ -144,7 +142,7 @@ def analyze(
         as_drawn=as_drawn,
         findings=findings,
         specimen=kind,
-        model=adopted_model(),
+        model=current_model(),
     )
     for path, outlined in zip(saved, case.fields, strict=False):
         write_outlines(path, outlined.nuclei, outlined.field)
@@ -160,28 +158,23 @@ def _open(
     image: Path, outlines: Path | None, profile: Profile | None, um_per_px: float | None
 ) -> list[tuple[Field | SampledField, tuple[Nucleus, ...] | None]]:
     """Calibrated fields with their nuclei. A slide's lie round its outlines, or are its scan's."""
-    from xcyt.diagnosis.profile import calibrated
-    from xcyt.imaging.slide import Slide, is_slide
-    from xcyt.workflows.analyze import open_field, open_fields
-
     if outlines is None:
         with progress_bar("Scanning the slide") if is_slide(image) else nullcontext() as progress:
-            opened = open_fields([image], profile=profile, um_per_px=um_per_px, progress=progress)
+            opened = analysis.open_fields(
+                [image], profile=profile, um_per_px=um_per_px, progress=progress
+            )
         return [(field, None) for field in opened]
-
-    from xcyt.nuclei.formats import read_outlines
-    from xcyt.nuclei.formats.slide import read_slide_outlines
 
     if is_slide(image):
         found = read_slide_outlines(outlines, Slide(image))
         fields = [calibrated(field, profile, um_per_px=um_per_px) for field in found.fields]
         nuclei, note = found.nuclei, found.whole.note
     else:
-        fields = [open_field(image, profile=profile, um_per_px=um_per_px)]
+        fields = [analysis.open_field(image, profile=profile, um_per_px=um_per_px)]
         imported = read_outlines(outlines, fields[0])
         nuclei, note = [imported.nuclei], imported.note
     if note:
-        typer.echo(f"xcyt: {outlines.name}: {note}", err=True)
+        warn(f"{outlines.name}: {note}")
     return list(zip(fields, nuclei, strict=True))
 
 

@@ -6,26 +6,27 @@ from typing import Annotated
 
 import typer
 
+from xcyt.archive.in_use import current_model
+from xcyt.batch import Reports, Settings, run_batch
 from xcyt.errors import InputError
+from xcyt.workflows.analyze import stated_specimen
+from xcyt.workflows.laboratory.profiles import find_profile
 
+from ...qt import require_qt
+from ...report.wording import counted
 from ..options import (
     FurtherOption,
     ProfileOption,
     ScaleOption,
     SchedulerOption,
     SpecimenOption,
-    adopted_model,
     check_jobs,
     further_pages,
-    named_profile,
     whole_number,
 )
 from ..output import progress_bar, write_report
 
-app = typer.Typer()
 
-
-@app.command()
 def batch(
     folder: Annotated[
         Path, typer.Argument(help="Each picture, slide or subfolder in it is one case.")
@@ -50,23 +51,17 @@ def batch(
     ] = None,
     scheduler: SchedulerOption = None,
 ) -> None:
-    """Analyse a folder of cases into one table. Run it again to resume, or to add new cases."""
-    from xcyt.batch import Reports, Settings, run_batch
-    from xcyt.workflows.analyze import stated_specimen
-
     check_jobs(jobs, scheduler)
     if further_page and not reports:
         raise InputError("--further-page applies only with --reports")
     write = partial(write_report, further=further_pages(further_page))
     if reports and not scheduler:
-        from ...qt import require_qt
-
         require_qt(window=False)
     settings = Settings(
-        profile=named_profile(profile),
+        profile=find_profile(profile),
         um_per_px=um_per_px,
         specimen=stated_specimen(specimen),
-        model=adopted_model(),
+        model=current_model(),
         reports=Reports(folder=reports.resolve(), write=write) if reports else None,
     )
     with progress_bar("Cases") as progress:
@@ -74,7 +69,7 @@ def batch(
             folder, output, settings, jobs=jobs, scheduler=scheduler, progress=progress
         )
 
-    typer.echo(f"{output}: {done.cases:,} case{'s' * (done.cases != 1)}")
+    typer.echo(f"{output}: {counted(done.cases, 'case')}")
     if done.kept:
         typer.echo(f"{done.kept:,} kept from an earlier run")
     if done.previous:

@@ -6,12 +6,16 @@ from typing import Annotated
 
 import typer
 
-from ..options import ProfileOption, ScaleOption, named_profile, spare_inputs
+from xcyt.nuclei.composition import type_counts
+from xcyt.nuclei.detection import detector
+from xcyt.nuclei.formats import write_outlines
+from xcyt.workflows.analyze import open_field
+from xcyt.workflows.laboratory.profiles import find_profile
 
-app = typer.Typer()
+from ..options import ProfileOption, ScaleOption, spare_inputs
+from ..output import warn
 
 
-@app.command()
 def detect(
     image: Annotated[Path, typer.Argument(metavar="IMAGE", help="One field.")],
     output: Annotated[
@@ -26,20 +30,14 @@ def detect(
     profile: ProfileOption = None,
     um_per_px: ScaleOption = None,
 ) -> None:
-    """Outline and type every nucleus in a picture, marking those that should not be measured."""
-    from xcyt.nuclei.composition import type_counts
-    from xcyt.nuclei.detection import detector
-    from xcyt.nuclei.formats import write_outlines
-    from xcyt.workflows.analyze import open_field
-
     spare_inputs([output], [image])
-    field = open_field(image, profile=named_profile(profile), um_per_px=um_per_px)
+    field = open_field(image, profile=find_profile(profile), um_per_px=um_per_px)
     nuclei = detector.detect(field)
     write_outlines(output, nuclei, field)
     tally = Counter(nucleus.excluded or "fit to measure" for nucleus in nuclei)
     details = "".join(f"; {count:,} {state}" for state, count in tally.most_common())
     if field.name != image.name:
-        typer.echo(f"xcyt: read {field.name}", err=True)
+        warn(f"read {field.name}")
     typer.echo(f"{output}: {len(nuclei):,} found{details}")
     if nuclei:
         typer.echo(", ".join(f"{count:,} {kind}" for kind, count in type_counts(nuclei).items()))

@@ -5,14 +5,17 @@ from typing import Annotated
 
 import typer
 
+from xcyt.training import evaluation
+from xcyt.training.evaluation import compare, evaluation_json, recorded_evaluation
+
+from ...qt import headless_qt
+from ...report import model_tables
+from ..options import JsonOption
 from ..output import print_table, progress_bar
 
-app = typer.Typer()
 
-
-@app.command()
 def evaluate(
-    as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
+    as_json: JsonOption = False,
     full: Annotated[
         bool,
         typer.Option("--full", help="Also run the search and nested cross-validation (minutes)."),
@@ -22,15 +25,7 @@ def evaluate(
         typer.Option(metavar="FOLDER", help="Write the charts there, and the Model facts page."),
     ] = None,
 ) -> None:
-    """Refit the models inside cross-validation on the Wisconsin cohorts, and print how they do."""
-    from xcyt.training import evaluation
-    from xcyt.training.evaluation import compare, evaluation_json, recorded_evaluation
-
-    from ...report import model_tables
-
     if charts:
-        from ...qt import headless_qt
-
         headless_qt()
         charts.mkdir(parents=True, exist_ok=True)
     with progress_bar("Evaluating") as progress:

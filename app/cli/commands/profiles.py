@@ -1,32 +1,38 @@
 """`xcyt profiles`: a laboratory's microscopes, and the confirmed cases that they are fitted to."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from textwrap import fill
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from xcyt.archive.follow_up import Confirmed
+from xcyt.archive.in_use import stored_profiles
 from xcyt.archive.keys import short_id
+from xcyt.archive.patients import find_case
+from xcyt.archive.store import Archive, archive_exists
+from xcyt.diagnosis.profile import Profile
 from xcyt.errors import InputError
+from xcyt.imaging.folder import cases_in
+from xcyt.workflows.laboratory import profiles, validation
+from xcyt.workflows.laboratory.references import add_cases, add_folder, measure_again, remove_cases
+from xcyt.workflows.laboratory.status import profile_status
 
-from ..options import ReportOption, ScaleOption, named_profile, whole_number
-from ..output import print_columns, progress_bar
-from .cases.common import find_case
-
-if TYPE_CHECKING:
-    from xcyt.archive.store import Archive
-    from xcyt.diagnosis.profile import Profile
-
-app = typer.Typer(
-    name="profiles",
-    help="Set up each microscope, objective and preparation, and check it.",
-    no_args_is_help=True,
+from ...qt import headless_qt
+from ...report.laboratory_wording import (
+    NONE_CONFIRMED,
+    basis,
+    drift_words,
+    profile_facts,
+    share_rows,
 )
+from ..options import ReportOption, ScaleOption, whole_number
+from ..output import print_columns, progress_bar, warn
+
+app = typer.Typer()
 
 Name = Annotated[str, typer.Argument(help="The profile's name.")]
 BitDepth = Annotated[
@@ -53,9 +59,6 @@ CaseIds = Annotated[
 @app.command("list")
 def list_profiles() -> None:
     """List the profiles."""
-    from xcyt.archive.in_use import stored_profiles
-    from xcyt.workflows.laboratory.status import profile_status
-
     typer.echo("wisconsin: built in, for pictures from the cohort's own camera")
     for profile in stored_profiles():
         typer.echo(f"{profile.title}: {profile_status(profile).state.lower()}")
@@ -64,7 +67,7 @@ def list_profiles() -> None:
 @app.command()
 def show(name: Name) -> None:
     """Show a profile, its references, and how each is called when held out."""
-    profile = named_profile(name)
+    profile = profiles.find_profile(name)
     assert profile is not None
     if profile.built_in:
         typer.echo(f"{profile.name}: built in; its pictures are in the cohort's units already")
@@ -83,11 +86,6 @@ def create(
     cancers: Cancers = None,
 ) -> None:
     """Make a profile, from microns, from folders of confirmed cases, or from both."""
-    from xcyt.archive.store import Archive
-    from xcyt.diagnosis.profile import Profile
-    from xcyt.imaging.folder import cases_in
-    from xcyt.workflows.laboratory import profiles
-
     for folder in filter(None, (benign, cancers)):
         cases_in(folder)  # A mistyped folder should not leave an empty profile behind.
     with Archive() as archive:
@@ -105,8 +103,6 @@ def create(
 @app.command()
 def add(name: Name, benign: Benign = None, cancers: Cancers = None, cases: CaseIds = None) -> None:
     """Add confirmed cases. A picture, or a subfolder of them, is one case."""
-    from xcyt.workflows.laboratory.references import add_cases
-
     if not (benign or cancers or cases):
         raise InputError("say what to add, with --benign, --cancers or --case")
     with _opened(name) as (archive, profile):
@@ -118,8 +114,6 @@ def add(name: Name, benign: Benign = None, cancers: Cancers = None, cases: CaseI
 @app.command()
 def remove(name: Name, cases: Annotated[list[str], typer.Argument(metavar="ID...")]) -> None:
     """Take references out of a profile. The cases stay in the archive."""
-    from xcyt.workflows.laboratory.references import remove_cases
-
     with _opened(name) as (archive, profile):
         _show(remove_cases(archive, profile, [find_case(archive, each) for each in cases]))
 
@@ -127,13 +121,11 @@ def remove(name: Name, cases: Annotated[list[str], typer.Argument(metavar="ID...
 @app.command()
 def refresh(name: Name) -> None:
     """Measure a profile's cases again, after their outlines have been reviewed."""
-    from xcyt.workflows.laboratory.references import measure_again
-
     with _opened(name) as (archive, profile):
         with progress_bar("Measuring the references") as progress:
             measured = measure_again(archive, profile, progress)
         for refusal in measured.refused:
-            typer.echo(f"xcyt: no longer used: {refusal}", err=True)
+            warn(f"no longer used: {refusal}")
         _show(measured.profile)
 
 
@@ -149,8 +141,6 @@ def edit(
     ] = False,
 ) -> None:
     """Change a profile's scale, stain, fixation, bit depth or check of picture size."""
-    from xcyt.workflows.laboratory import profiles
-
     with _opened(name) as (archive, profile):
         described = replace(
             profile,
@@ -177,12 +167,7 @@ def validate(
     report: ReportOption = None,
 ) -> None:
     """Compare the calls with the laboratory's confirmed diagnoses, for the Validation page."""
-    from xcyt.archive.store import Archive, archive_exists
-    from xcyt.workflows.laboratory import validation
-
-    from ...report.laboratory_wording import NONE_CONFIRMED, basis, drift_words, share_rows
-
-    profile = named_profile(name)
+    profile = profiles.find_profile(name)
     if not archive_exists():
         raise InputError(NONE_CONFIRMED)
     with Archive() as archive:
@@ -191,8 +176,6 @@ def validate(
     if not result.outcomes:
         raise InputError(NONE_CONFIRMED)
     if report:
-        from ...qt import headless_qt
-
         headless_qt()
         from ...report.document import save_pdf
         from ...report.validation import validation_page
@@ -205,11 +188,7 @@ def validate(
 
 @contextmanager
 def _opened(name: str) -> Iterator[tuple[Archive, Profile]]:
-    from xcyt.archive.in_use import stored_profiles
-    from xcyt.archive.store import Archive
-    from xcyt.workflows.laboratory.profiles import require_profile
-
-    profile = require_profile(name, stored_profiles())
+    profile = profiles.require_profile(name, stored_profiles())
     with Archive() as archive:
         yield archive, profile
 
@@ -217,25 +196,18 @@ def _opened(name: str) -> Iterator[tuple[Archive, Profile]]:
 def _with_folders(
     archive: Archive, profile: Profile, benign: Path | None, cancers: Path | None
 ) -> Profile:
-    from xcyt.archive.follow_up import Confirmed
-    from xcyt.workflows.laboratory.references import add_folder
-
     for folder, diagnosis in ((benign, Confirmed.BENIGN), (cancers, Confirmed.MALIGNANT)):
         if folder:
             with progress_bar(f"Measuring the {diagnosis} cases") as progress:
                 added = add_folder(archive, profile, folder, diagnosis, progress=progress)
             profile = added.profile
             for refusal in added.refused:
-                typer.echo(f"xcyt: not used: {refusal}", err=True)
+                warn(f"not used: {refusal}")
             typer.echo(f"Added {added.added} {diagnosis} from {folder}")
     return profile
 
 
 def _show(profile: Profile, *, members: bool = False) -> None:
-    from xcyt.workflows.laboratory.status import profile_status
-
-    from ...report.laboratory_wording import profile_facts
-
     found = profile_status(profile)
     typer.echo(f"{profile.title}: {found.state.lower()}")
     for fact, value in profile_facts(profile):

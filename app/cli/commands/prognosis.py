@@ -1,18 +1,20 @@
 """`xcyt prognosis`: five- and ten-year figures for the rows of a table."""
 
-from io import StringIO
 from pathlib import Path
 from textwrap import shorten
 from typing import Annotated
 
 import typer
 
-from ..options import adopted_model, spare_inputs
+from xcyt.archive.in_use import current_model
+from xcyt.tables.reading import read_table
+from xcyt.workflows.prognosis import COLUMNS, table_prognosis
 
-app = typer.Typer()
+from ...report.prognosis_wording import table_note
+from ..options import TableOption, spare_inputs
+from ..output import warn, write_results
 
 
-@app.command()
 def prognosis(
     table: Annotated[
         Path,
@@ -21,32 +23,12 @@ def prognosis(
             "age_years and worst_area."
         ),
     ],
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", metavar="OUT.csv", help="In place of standard output."),
-    ] = None,
+    output: TableOption = None,
 ) -> None:
-    """Write each row's chance of no recurrence at five and ten years, with its 95% band."""
-    from xcyt.atomic import replacing
-    from xcyt.tables.reading import read_table
-    from xcyt.tables.results import with_source_rows
-    from xcyt.tables.writing import write_csv
-    from xcyt.workflows.prognosis import COLUMNS, table_prognosis
-
-    from ...report.prognosis_wording import table_note
-
     spare_inputs([output], [table])
-    cells, model = read_table(table), adopted_model().prognosis
+    cells, model = read_table(table), current_model().prognosis
     found = table_prognosis(cells, model)
     if found.passed_over:
-        typer.echo(
-            f"xcyt: columns not used: {shorten(', '.join(found.passed_over), 200)}", err=True
-        )
-    typer.echo(f"xcyt: {table_note(model)}", err=True)
-    text = StringIO()
-    write_csv(text, *with_source_rows(cells, COLUMNS, found.rows))
-    if output is None:
-        typer.echo(text.getvalue(), nl=False)
-    else:
-        with replacing(output) as temporary:
-            temporary.write_text(text.getvalue(), "utf-8", newline="")
+        warn(f"columns not used: {shorten(', '.join(found.passed_over), 200)}")
+    warn(table_note(model))
+    write_results(output, cells, COLUMNS, found.rows)

@@ -8,23 +8,25 @@ from typing import Annotated, Any
 import typer
 
 from xcyt.errors import InputError
+from xcyt.imaging.folder import case_files
+from xcyt.imaging.slide import is_slide
+from xcyt.workflows.laboratory.profiles import find_profile
+from xcyt.workflows.scan.files import check_output, scan_file
 
 from ..options import (
+    JsonOption,
     ProfileOption,
     ScaleOption,
     SchedulerOption,
     check_jobs,
-    named_profile,
     spare_inputs,
     whole_number,
 )
-from ..output import print_columns, progress_bar
+from ..output import print_columns, progress_bar, warn
 
-app = typer.Typer()
 _SHOWN_GROUPS = 6
 
 
-@app.command()
 def scan(
     slides: Annotated[
         list[Path], typer.Argument(metavar="SLIDE...", help="Whole slides, or folders of them.")
@@ -38,7 +40,7 @@ def scan(
             help="Every outline, for QuPath. With several slides, OUT-NAME for each.",
         ),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: JsonOption = False,
     profile: ProfileOption = None,
     um_per_px: ScaleOption = None,
     jobs: Annotated[
@@ -47,9 +49,6 @@ def scan(
     ] = None,
     scheduler: SchedulerOption = None,
 ) -> None:
-    """Find, type and measure every nucleus of a slide, and rank its groups by atypia."""
-    from xcyt.workflows.scan.files import check_output, scan_file
-
     check_jobs(jobs, scheduler)
     several = len(slides) > 1 or slides[0].is_dir()
     paths = _slides_among(slides) if several else slides
@@ -58,7 +57,7 @@ def scan(
         check_output(output)
     spare_inputs(outputs, paths)
     options: dict[str, Any] = {"um_per_px": um_per_px, "jobs": jobs}
-    options["profile"] = None if profile is None else named_profile(profile)
+    options["profile"] = find_profile(profile)
 
     with progress_bar("Slides" if several else "Scanning the slide") as progress:
         if len(paths) > 1 or scheduler:
@@ -82,23 +81,20 @@ def scan(
         if not as_json:
             _describe(result, first=not at)
         for caution in result["cautions"]:
-            typer.echo(f"xcyt: {result['slide']}: {caution}", err=True)
+            warn(f"{result['slide']}: {caution}")
     for error in errors:
-        typer.echo(f"xcyt: {error}", err=True)
+        warn(error)
     if errors:
         raise typer.Exit(2)
 
 
 def _slides_among(given: Sequence[Path]) -> list[Path]:
     """Each slide once. Of a folder, only the slides are taken."""
-    from xcyt.imaging.folder import case_files
-    from xcyt.imaging.slide import is_slide
-
     files = case_files(given)
     slides = [path for path in files.paths if path in given or is_slide(path)]
     others = (f"{path.name} (not a whole slide)" for path in files.paths if path not in slides)
     for name in (*files.passed_over, *others):
-        typer.echo(f"xcyt: passed over {name}", err=True)
+        warn(f"passed over {name}")
     if not slides:
         raise InputError(f"{given[0]}: it holds no whole slide")
     return slides

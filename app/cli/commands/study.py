@@ -9,9 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from xcyt.atomic import replacing
 from xcyt.errors import InputError
 from xcyt.study.inputs.column_roles import Columns
+from xcyt.study.inputs.labelled_rows import read_cases, shuffled
+from xcyt.tables.writing import save_table
 
+from ..options import JsonOption
 from ..output import print_table, progress_bar
 
 if TYPE_CHECKING:
@@ -20,7 +24,7 @@ if TYPE_CHECKING:
     from xcyt.study.views import Views
 
 
-app = typer.Typer(name="study", help="Research on a laboratory's own tables.", no_args_is_help=True)
+app = typer.Typer()
 
 
 def _column(help_text: str, *names: str) -> typer.models.OptionInfo:
@@ -41,7 +45,6 @@ Features = Annotated[
 ]
 Exclude = Annotated[list[str] | None, _column("Not to be a feature; may be a pattern.")]
 Seed = Annotated[int, typer.Option(min=0, help="Deals other folds.")]
-Json = Annotated[bool, typer.Option("--json", help="Print the results as JSON.")]
 Out = Annotated[
     Path | None,
     typer.Option("-o", "--output", metavar="FOLDER", help="Write tables, JSON and charts there."),
@@ -68,13 +71,12 @@ def compare(
         bool, typer.Option("--shuffle", help="Shuffle the labels, as a control.")
     ] = False,
     seed: Seed = 0,
-    as_json: Json = False,
+    as_json: JsonOption = False,
     out: Out = None,
 ) -> None:
     """Compare seven learners by cross-validation."""
-    _prepare(out)
+    _make_folder(out)
     from xcyt.study import compare as study
-    from xcyt.study.inputs.labelled_rows import read_cases, shuffled
 
     counts, windows = _whole_numbers(select, "--select"), _whole_numbers(window, "--window") or [1]
     with progress_bar("Comparing") as progress:
@@ -113,11 +115,11 @@ def screen(
     features: Features = None,
     exclude: Exclude = None,
     seed: Seed = 0,
-    as_json: Json = False,
+    as_json: JsonOption = False,
     out: Out = None,
 ) -> None:
     """Score candidates; give the FROC curve, and who could skip review. -o writes the answers."""
-    _prepare(out)
+    _make_folder(out)
     from xcyt.study import screen as study
     from xcyt.study.screen.candidates import read_candidates
 
@@ -155,12 +157,11 @@ def views(
     features: Features = None,
     exclude: Exclude = None,
     seed: Seed = 0,
-    as_json: Json = False,
+    as_json: JsonOption = False,
     out: Out = None,
 ) -> None:
     """Learn from related findings, at four levels, and print the rules that help."""
-    _prepare(out)
-    from xcyt.study.inputs.labelled_rows import read_cases
+    _make_folder(out)
     from xcyt.study.views import learn_views
     from xcyt.study.views.network_file import read_network
 
@@ -177,7 +178,7 @@ def _columns(context: typer.Context) -> Columns:
     return Columns(**{role: names for role, names in given.items() if names is not None})
 
 
-def _prepare(out: Path | None) -> None:
+def _make_folder(out: Path | None) -> None:
     """Meet any fault that would otherwise come at the end of a long run."""
     if out:
         out.mkdir(parents=True, exist_ok=True)
@@ -193,9 +194,7 @@ def _whole_numbers(typed: str, option: str) -> list[int]:
 def _deliver(result: Comparison | Screening | Views, as_json: bool, out: Path | None) -> None:
     from pydantic import TypeAdapter
 
-    from xcyt.atomic import replacing
     from xcyt.study.result_tables import source_words, study_tables
-    from xcyt.tables.writing import save_table
 
     summaries = study_tables(result)
     figures = TypeAdapter(type(result)).dump_json(result)

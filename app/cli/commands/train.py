@@ -1,26 +1,29 @@
 """`xcyt train`: refit on the laboratory's cases, compare, and adopt only when asked."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from xcyt.archive.in_use import current_model
+from xcyt.archive.store import Archive, archive_exists
+from xcyt.assessment.model import Model, shipped_model
 from xcyt.errors import InputError
+from xcyt.statistics.from_table import read_rows
+from xcyt.training.refit import refit, shortfalls
 from xcyt.training.refit_options import MOST_INPUTS, Choices, Method
+from xcyt.workflows.laboratory.training_cases import (
+    Training,
+    training_from_archive,
+    training_from_rows,
+)
 
-from ..options import UnitsOption, adopted_model
+from ...report.laboratory_wording import held_out_table
+from ...report.model_tables import refit_tables
+from ..options import UnitsOption
 from ..output import print_table, progress_bar
 
-if TYPE_CHECKING:
-    from xcyt.assessment.model import Model
-    from xcyt.workflows.laboratory.training_cases import Training
 
-app = typer.Typer()
-
-
-@app.command()
 def train(
     table: Annotated[
         Path | None,
@@ -50,20 +53,13 @@ def train(
         bool, typer.Option("--restore", help="Refit nothing, and go back to the shipped model.")
     ] = False,
 ) -> None:
-    """Refit the model on your own cases, and compare it with the current one."""
-    from xcyt.assessment.model import shipped_model
-    from xcyt.training.refit import refit, shortfalls
-
-    from ...report.laboratory_wording import held_out_table
-    from ...report.model_tables import refit_tables
-
     if restore:
         if table or adopt:
             raise InputError("--restore goes with neither a table nor --adopt")
         _adopt(shipped_model())
         return
 
-    current, training = adopted_model(), _gather(table, cohort_units=bool(units))
+    current, training = current_model(), _gather(table, cohort_units=bool(units))
     typer.echo(f"{training}\n")
     choices = Choices(method=method, with_cohort=not alone, most_inputs=most_inputs)
     for basis in training.own_units:
@@ -92,10 +88,6 @@ def train(
 
 
 def _gather(table: Path | None, *, cohort_units: bool) -> Training:
-    from xcyt.archive.store import Archive, archive_exists
-    from xcyt.statistics.from_table import read_rows
-    from xcyt.workflows.laboratory.training_cases import training_from_archive, training_from_rows
-
     if table:
         return training_from_rows(read_rows(table), cohort_units=cohort_units)
     if not archive_exists():
@@ -105,8 +97,6 @@ def _gather(table: Path | None, *, cohort_units: bool) -> Training:
 
 
 def _adopt(model: Model) -> None:
-    from xcyt.archive.store import Archive
-
     with Archive() as archive:
         archive.models.adopt(model)
     typer.echo(f"{model.version} is now in use. Signed cases keep the model they were signed with.")

@@ -2,27 +2,18 @@
 
 import json
 from dataclasses import replace
-from enum import StrEnum
 from typing import Annotated
 
 import typer
 
+from xcyt.archive.people import Person, Role
 from xcyt.errors import InputError
 
-from .cases.common import existing_archive, print_line
+from ..options import JsonOption
+from ..output import print_columns
+from .cases.common import existing_archive
 
-app = typer.Typer(
-    name="users", help="List, add and remove the archive's people.", no_args_is_help=True
-)
-
-
-class RoleName(StrEnum):
-    """The values of `xcyt.archive.people.Role`, which is too slow to import for `--help`."""
-
-    TRAINEE = "trainee"
-    PATHOLOGIST = "pathologist"
-    ADMINISTRATOR = "administrator"
-
+app = typer.Typer()
 
 Login = Annotated[str, typer.Argument(help="A login of the database server.")]
 _NAME = typer.Option(help="The name that their reports print.")
@@ -30,7 +21,7 @@ _NAME = typer.Option(help="The name that their reports print.")
 
 @app.command("list")
 def list_users(
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: JsonOption = False,
 ) -> None:
     """List each person's login, role and printed name. A star marks you."""
     with existing_archive() as archive:
@@ -38,43 +29,37 @@ def list_users(
     if as_json:
         typer.echo(json.dumps([vars(person) for person in people], indent=2))
         return
-    for person in people:
-        print_line(
-            "*" if person == me else " ", f"{person.login:16}", f"{person.role:13}", person.name
-        )
+    rows = [("*" * (each == me), each.login, each.role, each.name) for each in people]
+    print_columns(rows, "llll", indent=0)
 
 
 @app.command()
 def add(
     login: Login,
-    role: Annotated[RoleName, typer.Option(help="What they may do.")],
+    role: Annotated[Role, typer.Option(help="What they may do.")],
     name: Annotated[str, _NAME] = "",
 ) -> None:
     """Let a login of the server use the archive."""
-    from xcyt.archive.people import Person, Role
-
     with existing_archive() as archive:
         if any(person.login == login for person in archive.people.all()):
             raise InputError(f"{login} is here already; change them with `xcyt users set`")
-        archive.people.put(Person(login=login, name=name or login, role=Role(role)))
+        archive.people.put(Person(login=login, name=name or login, role=role))
 
 
 @app.command("set")
 def set_user(
     login: Login,
-    role: Annotated[RoleName | None, typer.Option(help="What they may do.")] = None,
+    role: Annotated[Role | None, typer.Option(help="What they may do.")] = None,
     name: Annotated[str | None, _NAME] = None,
 ) -> None:
     """Change a person's role or printed name. Reports that are signed keep the old name."""
-    from xcyt.archive.people import Role
-
     if role is None and name is None:
         raise InputError("give --role, --name or both")
     with existing_archive() as archive:
         old = next((person for person in archive.people.all() if person.login == login), None)
         if old is None:
             raise InputError(f'"{login}" is not one of this archive\'s people')
-        archive.people.put(replace(old, name=name or old.name, role=Role(role or old.role)))
+        archive.people.put(replace(old, name=name or old.name, role=role or old.role))
 
 
 @app.command()

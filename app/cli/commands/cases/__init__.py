@@ -4,10 +4,6 @@ import typer
 
 from . import audit, exchange, removal, reports, upkeep, worklist
 
-app = typer.Typer(
-    name="cases",
-    help="List, report, audit, exchange, back up and erase the archive's cases.",
-    no_args_is_help=True,
-)
+app = typer.Typer()
 for part in (worklist, reports, audit, exchange, upkeep, removal):
     app.add_typer(part.app)

@@ -8,42 +8,35 @@ from typing import Annotated
 import typer
 
 from xcyt.errors import InputError
+from xcyt.workflows.audit import OVERDUE_DAYS, Scope, audit, signed_reports
 
-from ...output import print_table
-from .common import existing_archive, printable
+from ....qt import headless_qt
+from ....report.audit_wording import NONE_SIGNED, audit_tables, basis, scope_words
+from ...options import JsonOption
+from ...output import print_table, printable
+from .common import existing_archive
 
 app = typer.Typer()
 
 
-@app.command()
-def audit(
+@app.command("audit")
+def audit_reports(
     start: Annotated[str, typer.Option("--from", metavar="DATE", help="The first day.")] = "",
     end: Annotated[str, typer.Option("--to", metavar="DATE", help="The last day.")] = "",
     signer: Annotated[str, typer.Option(help="A printed name, or a login.")] = "",
-    overdue_days: Annotated[
-        int | None, typer.Option(help="When follow-up is overdue; 60 by default.")
-    ] = None,
+    overdue_days: Annotated[int, typer.Option(help="When follow-up is overdue.")] = OVERDUE_DAYS,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Also write the page as a PDF.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Set the categories that were first signed beside what follow-up showed."""
-    from dataclasses import replace
-
-    from xcyt.workflows.audit import OVERDUE_DAYS, Scope, audit, signed_reports
-
-    from ....report.audit_wording import NONE_SIGNED, audit_tables, basis, scope_words
-
-    days = OVERDUE_DAYS if overdue_days is None else overdue_days
     scope = Scope(
-        start=_day("--from", start), end=_day("--to", end), signer=signer, overdue_days=days
+        start=_day("--from", start), end=_day("--to", end), signer=signer, overdue_days=overdue_days
     )
     with existing_archive() as archive:
         found = audit(signed_reports(archive), scope)
         if output:
-            from ....qt import headless_qt
-
             headless_qt()
             from ....report.audit import audit_page
             from ....report.document import save_pdf
@@ -57,7 +50,7 @@ def audit(
         f"{printable(scope_words(found))}\n{basis(found) if found.reports else NONE_SIGNED}\n"
     )
     for table in audit_tables(found) if found.reports else []:
-        print_table(replace(table, rows=tuple(tuple(map(printable, row)) for row in table.rows)))
+        print_table(table)
 
 
 def _day(option: str, text: str) -> date | None:

@@ -1,22 +1,18 @@
 """What the commands of `xcyt cases` share."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from xcyt.archive.keys import short_id
+from xcyt.archive.store import Archive, archive_exists, home_folder
+from xcyt.archive.worklist import Entry
 from xcyt.errors import InputError
 
-from ...output import print_columns
-
-if TYPE_CHECKING:
-    from xcyt.archive.store import Archive
-    from xcyt.archive.worklist import Entry
+from ...output import print_columns, printable
 
 CaseName = Annotated[
     str, typer.Argument(metavar="CASE", help="An accession number, or an id from `cases list`.")
@@ -27,18 +23,10 @@ Output = Annotated[Path, typer.Option("--output", "-o", help="The file to write.
 @contextmanager
 def existing_archive() -> Iterator[Archive]:
     """The archive, which must exist: backing up a mistyped `XCYT_HOME` would seem to succeed."""
-    from xcyt.archive.store import Archive, archive_exists, home_folder
-
     if not archive_exists():
         raise InputError(f"{home_folder()}: there is no archive here")
     with Archive() as archive:
         yield archive
-
-
-def find_case(archive: Archive, name: str) -> str:
-    from xcyt.archive import patients
-
-    return patients.find_case(archive, name)
 
 
 def show_cases(entries: list[Entry]) -> None:
@@ -52,13 +40,8 @@ def show_cases(entries: list[Entry]) -> None:
         name = "  ".join([entry.patient_name or entry.first_field, *notes])
         return [short_id(entry.case_id), str(entry.day), *(each or "-" for each in known), name]
 
-    print_columns([list(map(printable, cells(entry))) for entry in entries], "l" * 7, indent=0)
+    print_columns([cells(entry) for entry in entries], "l" * 7, indent=0)
 
 
 def print_line(*cells: str) -> None:
     typer.echo(printable("  ".join(cells)).rstrip())
-
-
-def printable(text: str) -> str:
-    """A name that came in a file must not be able to steer the terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)

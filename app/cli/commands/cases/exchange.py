@@ -1,25 +1,29 @@
 """Orders from a hospital's system and results for it, as HL7 v2 files."""
 
-from __future__ import annotations
-
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from xcyt.archive.errors import ConnectionLostError
+from xcyt.archive.exchange import set_aside
+from xcyt.archive.exchange.folders import Folders, load_folders, save_folders
+from xcyt.archive.exchange.intake import Taken
+from xcyt.archive.exchange.outbox import Result
+from xcyt.archive.exchange.set_aside import SetAside
 from xcyt.archive.keys import SHORT_ID, short_id
-from xcyt.errors import InputError
+from xcyt.archive.patients import find_case
+from xcyt.archive.report import Report
+from xcyt.archive.store import Archive
+from xcyt.errors import InputError, XcytError
+from xcyt.workflows.exchange.delivery import IN_DOUBT, deliver, export_result, send_again, settle
+from xcyt.workflows.exchange.inbox import UNENDED_SECONDS, read_file, receive, try_again
+from xcyt.workflows.exchange.watch import ROUND_SECONDS, Round, Watch
 
-from .common import CaseName, Output, existing_archive, find_case, print_line, printable
-
-if TYPE_CHECKING:
-    from xcyt.archive.exchange.intake import Taken
-    from xcyt.archive.exchange.outbox import Result
-    from xcyt.archive.exchange.set_aside import SetAside
-    from xcyt.archive.report import Report
-    from xcyt.archive.store import Archive
-    from xcyt.workflows.exchange.watch import Round
+from ....qt import headless_qt
+from ...output import printable, warn
+from .common import CaseName, Output, existing_archive, print_line
 
 app = typer.Typer()
 
@@ -32,9 +36,6 @@ def orders(
 
     It exits 1 if some messages were set aside, and 2 if none could be taken.
     """
-    from xcyt.archive.store import Archive
-    from xcyt.workflows.exchange.inbox import read_file, receive
-
     messages = [(path, read_file(path)) for path in files]
     taken = refused = 0
     with Archive() as archive:
@@ -42,7 +43,7 @@ def orders(
             received = receive(archive, found, path.name)
             _print_taken(received.taken)
             for each in received.set_aside:
-                _warn(f"xcyt: {path}: set aside as {each.id}. {each.cause}")
+                warn(_set_aside(path, each))
             taken, refused = taken + len(received.taken), refused + len(received.set_aside)
     if refused:
         raise typer.Exit(1 if taken else 2)
@@ -51,8 +52,6 @@ def orders(
 @app.command()
 def hl7(case: CaseName, output: Output) -> None:
     """Write a signed report, as it stands, as an HL7 v2.5.1 ORU^R01 message."""
-    from xcyt.workflows.exchange.delivery import export_result
-
     with existing_archive() as archive:
         export_result(archive, find_case(archive, case), output, _draw_pdf)
 
@@ -70,12 +69,6 @@ def exchange(
 
     It exits 1 while anything needs a person.
     """
-    from xcyt.archive.errors import ConnectionLostError
-    from xcyt.archive.exchange.folders import Folders, load_folders, save_folders
-    from xcyt.archive.store import Archive
-    from xcyt.workflows.exchange.inbox import UNENDED_SECONDS
-    from xcyt.workflows.exchange.watch import ROUND_SECONDS, Watch
-
     if off and (orders or results or watch):
         raise InputError("--off goes with no other option")
     with Archive() if orders or results else existing_archive() as archive:
@@ -89,9 +82,9 @@ def exchange(
             raise InputError("give the folders first, with --orders and --results")
         if orders or results:
             save_folders(archive.home, archive.database, new, sending=True if results else None)
-        watcher, told = Watch(archive, _draw_pdf), set[str]()
+        watcher = Watch(archive, _draw_pdf)
         found = watcher.round()
-        told = _print_round(found, told)
+        told = _print_round(found, set())
         patience = time.monotonic() + UNENDED_SECONDS + ROUND_SECONDS
         while watch or (watcher.inbox and watcher.inbox.unsettled and time.monotonic() < patience):
             time.sleep(ROUND_SECONDS)
@@ -102,7 +95,7 @@ def exchange(
                 if not watch:
                     raise
                 if "connection" not in told:
-                    _warn(f"xcyt: {error}")
+                    warn(str(error))
                 told.add("connection")
     if found.problems:
         raise typer.Exit(1)
@@ -116,8 +109,6 @@ def send(
     ] = False,
 ) -> None:
     """Send a report again, or one that was signed before results were sent."""
-    from xcyt.workflows.exchange.delivery import IN_DOUBT, send_again, settle
-
     with existing_archive() as archive:
         case_id = find_case(archive, case)
         sent, held = _deliver(archive)
@@ -131,17 +122,14 @@ def send(
         send_waiting(archive)
 
 
-@app.command()
-def set_aside(
+@app.command("set-aside")
+def review_set_aside(
     message: Annotated[str, typer.Argument(metavar="[ID]", help="One from the list.")] = "",
     again: Annotated[bool, typer.Option("--again", help="Try to take it again.")] = False,
     dismiss: Annotated[bool, typer.Option("--dismiss", help="Delete it.")] = False,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Save it.")] = None,
 ) -> None:
     """List the messages that could not be taken, each with its cause, or deal with one."""
-    from xcyt.archive.exchange import set_aside
-    from xcyt.workflows.exchange.inbox import try_again
-
     if (again or dismiss or output) and not message:
         raise InputError("give the message's ID, which `xcyt cases set-aside` lists")
     with existing_archive() as archive:
@@ -164,25 +152,20 @@ def set_aside(
 def send_waiting(archive: Archive) -> None:
     """Deliver the queue if this computer has the results folder, and say what is held back."""
     for result, why in _deliver(archive)[1].items():
-        _warn(_held(result, why))
+        warn(_held(result, why))
 
 
 def _deliver(archive: Archive) -> tuple[list[Result], dict[Result, str]]:
-    from xcyt.errors import XcytError
-    from xcyt.workflows.exchange.delivery import deliver
-
     try:
         delivered = deliver(archive, _draw_pdf)
     except XcytError as error:
-        _warn(f"xcyt: the result stays in the queue. {error}")
+        warn(f"the result stays in the queue. {error}")
         return [], {}
     _print_sent(delivered.sent)
     return delivered.sent, delivered.held
 
 
 def _draw_pdf(report: Report) -> bytes:
-    from ....qt import headless_qt
-
     headless_qt()
     from ....report.clinical_report import report_pdf
 
@@ -193,12 +176,12 @@ def _print_round(found: Round, told: set[str]) -> set[str]:
     """Print what was done, and each problem that is not among those `told`. Returns them all."""
     _print_taken(found.taken)
     _print_sent(found.sent)
-    problems = [f"xcyt: {fault}" for fault in found.faults]
-    problems += map(_set_aside, found.set_aside)
+    problems = list(found.faults)
+    problems += (_set_aside(each.source, each) for each in found.set_aside)
     problems += (_held(result, why) for result, why in found.held.items())
     for problem in problems:
         if problem not in told:
-            _warn(problem)
+            warn(problem)
     return set(problems)
 
 
@@ -212,13 +195,9 @@ def _print_sent(sent: list[Result]) -> None:
         print_line(short_id(each.case_id), each.control_id, f"{each.kind} result sent")
 
 
-def _set_aside(aside: SetAside) -> str:
-    return f"xcyt: {aside.source}: set aside as {aside.id}. {aside.cause}"
+def _set_aside(source: object, aside: SetAside) -> str:
+    return f"{source}: set aside as {aside.id}. {aside.cause}"
 
 
 def _held(result: Result, why: str) -> str:
-    return f"xcyt: the {result.kind} result of case {short_id(result.case_id)} is held back. {why}"
-
-
-def _warn(line: str) -> None:
-    typer.echo(printable(line), err=True)
+    return f"the {result.kind} result of case {short_id(result.case_id)} is held back. {why}"

@@ -1,17 +1,23 @@
 """The bin, and erasing a patient."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from xcyt.archive.erasure import (
+    cases_to_erase,
+    empty_bin,
+    erase_patient,
+    is_recorded,
+    texts_to_review,
+)
+from xcyt.archive.patients import find_case
+from xcyt.archive.redaction import Text
+from xcyt.archive.store import Status
 from xcyt.errors import InputError
 
-from .common import CaseName, existing_archive, find_case, printable, show_cases
-
-if TYPE_CHECKING:
-    from xcyt.archive.redaction import Text
+from ...output import printable
+from .common import CaseName, existing_archive, show_cases
 
 app = typer.Typer()
 
@@ -32,12 +38,9 @@ def recover(case: CaseName) -> None:
         archive.recover(find_case(archive, case))
 
 
-@app.command()
-def empty_bin(yes: Yes = False) -> None:
+@app.command("empty-bin")
+def delete_binned(yes: Yes = False) -> None:
     """Delete the drafts in the bin for good."""
-    from xcyt.archive.erasure import empty_bin
-    from xcyt.archive.store import Status
-
     with existing_archive() as archive:
         binned = archive.search(statuses=[Status.BINNED])
         show_cases(archive.entries(binned))
@@ -55,8 +58,6 @@ def erase(
     yes: Yes = False,
 ) -> None:
     """Remove every trace of a patient from the archive. It cannot be undone."""
-    from xcyt.archive.erasure import cases_to_erase, erase_patient, is_recorded, texts_to_review
-
     with existing_archive() as archive:
         extra = [find_case(archive, name) for name in case or []]
         doomed, namesakes = cases_to_erase(archive, patient_id, extra)

@@ -1,15 +1,22 @@
 """Printing a report, adding to it, and withdrawing it."""
 
-from __future__ import annotations
-
+from dataclasses import replace
 from typing import Annotated
 
 import typer
 
+from xcyt.archive.follow_up import Histology
+from xcyt.archive.patients import find_case
+from xcyt.archive.report import archived_report
 from xcyt.errors import InputError
+from xcyt.tables.dates import parse_date
+from xcyt.workflows.laboratory.references import record_follow_up
+from xcyt.workflows.reporting.patient_result import patient_result
 
+from ....qt import headless_qt
 from ...options import FurtherOption, further_pages
-from .common import CaseName, Output, existing_archive, find_case, printable, show_cases
+from ...output import printable
+from .common import CaseName, Output, existing_archive, show_cases
 from .exchange import send_waiting
 
 app = typer.Typer()
@@ -30,16 +37,12 @@ def report(
     curve: Annotated[bool, typer.Option(help="The disease-free curve, likewise.")] = True,
 ) -> None:
     """Write a case's report as a PDF: as it was signed, or as a draft."""
-    from ....qt import headless_qt
-
     if not (patient or (density_chart and curve)):
         raise InputError("--no-density-chart and --no-curve apply only with --patient")
     if patient and further_page:
         raise InputError("--further-page does not go with --patient")
     further = further_pages(further_page)
     headless_qt()
-    from xcyt.archive.report import archived_report
-    from xcyt.workflows.reporting.patient_result import patient_result
 
     from ....report.clinical_report import clinical_report
     from ....report.document import save_pdf
@@ -72,12 +75,6 @@ def histology(
     on: Annotated[str, typer.Option(metavar="DATE", help="The date of the histology.")] = "",
 ) -> None:
     """Record a case's histology in its follow-up, in place of any earlier one."""
-    from dataclasses import replace
-
-    from xcyt.archive.follow_up import Histology
-    from xcyt.tables.dates import parse_date
-    from xcyt.workflows.laboratory.references import record_follow_up
-
     if (name := result.lower().replace("-", " ")) not in list(Histology):
         raise InputError(f'the histology is benign, uncertain, in-situ or invasive, not "{result}"')
     with existing_archive() as archive:

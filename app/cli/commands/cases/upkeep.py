@@ -1,7 +1,5 @@
 """Preparing, checking, backing up and restoring the archive."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,8 +7,15 @@ from typing import Annotated
 
 import typer
 
+from xcyt.archive.backups import backup as backups
+from xcyt.archive.backups.daily_backup import Plan, last_good, load_plan, run_if_due, save_plan
+from xcyt.archive.backups.verify import verify
+from xcyt.archive.errors import DamagedBackupError
+from xcyt.archive.location import configured_address
+from xcyt.archive.store import initialise
 from xcyt.errors import InputError
 
+from ...output import warn
 from .common import existing_archive, print_line
 
 app = typer.Typer()
@@ -24,9 +29,6 @@ def init(
     name: Annotated[str, typer.Option(help="Your name, as your reports will print it.")] = "",
 ) -> None:
     """Prepare the empty database that XCYT_DATABASE names. You become its administrator."""
-    from xcyt.archive.location import configured_address
-    from xcyt.archive.store import initialise
-
     if (address := configured_address()) is None:
         raise InputError(
             "set XCYT_DATABASE to a server's database, as postgresql://user@host/name. The archive "
@@ -35,18 +37,14 @@ def init(
     typer.echo(f"The archive is ready, and {initialise(address, name)} is its administrator.")
 
 
-@app.command()
-def verify(
+@app.command("verify")
+def verify_archive(
     file: Annotated[Path | None, typer.Argument(help="A backup to check instead.")] = None,
     key: KeyFile = None,
 ) -> None:
     """Read every record and image, and list any that is damaged. It exits 1 if there is one."""
-    from xcyt.archive.backups.backup import verify_backup
-    from xcyt.archive.backups.daily_backup import last_good
-    from xcyt.archive.backups.verify import verify
-
     if file:
-        found = verify_backup(file, key=key)
+        found = backups.verify_backup(file, key=key)
     else:
         with existing_archive() as archive:
             found, last = verify(archive), last_good(archive)
@@ -57,10 +55,8 @@ def verify(
 @app.command()
 def backup(file: Path, encrypt_to: EncryptTo = "") -> None:
     """Check the whole archive, and write it to one file."""
-    from xcyt.archive.backups.backup import back_up
-
     with existing_archive() as archive, _exit_1_if_damaged():
-        typer.echo(back_up(archive, file, encrypt_to=encrypt_to).summary)
+        typer.echo(backups.back_up(archive, file, encrypt_to=encrypt_to).summary)
 
 
 @app.command()
@@ -71,8 +67,6 @@ def daily_backup(
     off: Annotated[bool, typer.Option("--off", help="Make no more of them.")] = False,
 ) -> None:
     """Make today's backup unless it is there. With a folder, set daily backups up first."""
-    from xcyt.archive.backups.daily_backup import Plan, load_plan, run_if_due, save_plan
-
     with existing_archive() as archive, _exit_1_if_damaged():
         if off:
             save_plan(archive, None)
@@ -88,18 +82,14 @@ def daily_backup(
 @app.command()
 def new_key(file: Path) -> None:
     """Write a secret key for encrypted backups to a new file, and print its public key."""
-    from xcyt.archive.backups.backup import new_key
-
-    typer.echo(new_key(file))
+    typer.echo(backups.new_key(file))
     typer.echo(f"Keep {file} off this computer. Without it, no such backup opens.", err=True)
 
 
 @app.command()
 def restore(file: Path, key: KeyFile = None) -> None:
     """Replace the archive by a backup. The present one is kept, and can be restored in turn."""
-    from xcyt.archive.backups.backup import restore
-
-    restored = restore(file, key=key)
+    restored = backups.restore(file, key=key)
     _finish(restored.summary, restored.faults)
 
 
@@ -113,10 +103,8 @@ def _finish(summary: str, faults: Sequence[str]) -> None:
 
 @contextmanager
 def _exit_1_if_damaged() -> Iterator[None]:
-    from xcyt.archive.errors import DamagedBackupError
-
     try:
         yield
     except DamagedBackupError as error:
-        typer.echo(f"xcyt: {error}", err=True)
+        warn(str(error))
         raise typer.Exit(1) from None

@@ -1,16 +1,21 @@
 """Listing cases, and passing them between colleagues."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from xcyt.archive.case_file import export_case, import_case
+from xcyt.archive.patients import find_case
+from xcyt.archive.store import Archive, Status, archive_exists
+from xcyt.case import Category
 from xcyt.errors import InputError
+from xcyt.workflows.export import write_cases_csv
 
-from .common import CaseName, Output, existing_archive, find_case, print_line, printable, show_cases
+from ...options import JsonOption
+from ...output import printable
+from .common import CaseName, Output, existing_archive, print_line, show_cases
 
 app = typer.Typer()
 
@@ -26,11 +31,9 @@ def list_cases(
     contradicted: Annotated[
         bool, typer.Option("--contradicted", help="Only reports that their follow-up contradicts.")
     ] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: JsonOption = False,
 ) -> None:
     """List the cases, newest first."""
-    from xcyt.archive.store import Status, archive_exists
-
     entries = []
     if archive_exists():
         statuses = [status for status in Status if (status is Status.BINNED) == binned]
@@ -79,8 +82,6 @@ def opinion(
     comment: Annotated[str, typer.Option(help="To go with your category.")] = "",
 ) -> None:
     """Show a case's second opinions, after adding yours if you give a category."""
-    from xcyt.case import Category
-
     if (category or comment) and (category or "").lower() not in list(Category):
         raise InputError(f"--category must be one of {', '.join(Category)}")
     with existing_archive() as archive:
@@ -101,8 +102,6 @@ def export(
     ] = False,
 ) -> None:
     """Write one case as a file for a second opinion; by default with no identifiers."""
-    from xcyt.archive.case_file import export_case
-
     with existing_archive() as archive:
         export_case(archive, find_case(archive, case), output, identifiers=identifiers)
 
@@ -110,9 +109,6 @@ def export(
 @app.command("import")
 def import_file(file: Path) -> None:
     """Add a case file as a new draft, or its opinion to the case it answers. Prints the id."""
-    from xcyt.archive.case_file import import_case
-    from xcyt.archive.store import Archive
-
     with Archive() as archive:
         imported = import_case(archive, file)
     typer.echo(imported.case_id)
@@ -122,7 +118,5 @@ def import_file(file: Path) -> None:
 @app.command()
 def csv(output: Output) -> None:
     """Write a row for each case, with its identifiers, result and follow-up."""
-    from xcyt.workflows.export import write_cases_csv
-
     with existing_archive() as archive:
         write_cases_csv(archive, output)
