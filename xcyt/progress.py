@@ -1,11 +1,21 @@
 """How a long job reports on itself."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
+from typing import TypeVar
 
 Progress = Callable[[int, int], None]
 """Takes the steps done and the steps in all. It may raise, to cancel."""
 
+T = TypeVar("T")
 _STEPS = 1000
+
+
+def tracked(items: Collection[T], progress: Progress | None) -> Iterator[T]:
+    """The items, with a report before each."""
+    for done, item in enumerate(items):
+        if progress:
+            progress(done, len(items))
+        yield item
 
 
 def part_of(whole: Progress | None, start: float, end: float) -> Progress:

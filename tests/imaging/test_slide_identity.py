@@ -2,8 +2,8 @@ import numpy as np
 import openslide
 
 from tools.testing.small_slides import write_small_slide
+from xcyt.imaging.pyramid import read_label
 from xcyt.imaging.slide import Slide
-from xcyt.imaging.slide_label import read_label
 
 LABEL = np.random.default_rng(0).integers(0, 256, (40, 60, 3), np.uint8)
 

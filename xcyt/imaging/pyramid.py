@@ -1,4 +1,4 @@
-"""Opens a whole slide's stored levels: every scene of it, each at its sharpest focal plane."""
+"""Opens a whole slide's label and stored levels: every scene, each at its sharpest focal plane."""
 
 import math
 import weakref
@@ -14,12 +14,13 @@ import cv2
 import numpy as np
 import openslide
 from numpy.typing import NDArray
+from PIL import Image
 from tifffile import COMPRESSION, PLANARCONFIG, TiffFile
 
 from xcyt.arrays import Pixels
 from xcyt.errors import InputError
 from xcyt.imaging.bit_depth import to_eight_bits, true_depth
-from xcyt.imaging.decoding import MOST_PIXELS, on_white
+from xcyt.imaging.decoding import MOST_PIXELS, check_size, first_bytes, on_white, reading
 from xcyt.imaging.microscope_formats import Czi, CziPyramid
 from xcyt.imaging.scale import Scale, stated_scale
 from xcyt.imaging.scenes import (
@@ -33,11 +34,13 @@ from xcyt.imaging.scenes import (
 )
 from xcyt.imaging.tiff import TiffPicture, pictures_in
 
-_GENERIC_TIFF = "generic-tiff"
 _CAMERA_PIXELS = 25_000_000
 """Where a file's scenes are no larger, each is a field, whether or not it has reduced levels."""
 _FOCUS_PATCHES, _FOCUS_PATCH_PX = 8, 384
 _GAP_PX = 256
+
+_LABEL_NAMES = ("label", "macro")
+"""A macro picture is of the whole glass, on which the label can be seen."""
 
 
 class Pyramid(Protocol):
@@ -75,8 +78,7 @@ def is_pyramid(path: Path) -> bool:
     if path.suffix.lower() == ".czi":
         areas = [width * height for _, _, width, height in Czi(path).scenes.values()]
         return not _are_fields(areas)
-    vendor = openslide.OpenSlide.detect_format(path)
-    if vendor not in (None, _GENERIC_TIFF):
+    if _is_scanners_own(path):
         return True
     with TiffFile(path) as tiff:
         pictures = pictures_in(tiff)
@@ -99,7 +101,7 @@ def open_scenes(path: Path) -> tuple[list[Scene], str]:
         file = Czi(path)
         planes = range(file.sizes.get("Z", 1))
         stacks = [[CziPyramid(file, scene, plane) for plane in planes] for scene in file.scenes]
-    elif openslide.OpenSlide.detect_format(path) in (None, _GENERIC_TIFF) and _is_tiff(path):
+    elif not _is_scanners_own(path) and _is_tiff(path):
         stacks = _tiff_stacks(path)
     else:
         scan = _ThroughOpenSlide(path)
@@ -127,8 +129,12 @@ def open_scenes(path: Path) -> tuple[list[Scene], str]:
 
 
 def _is_tiff(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(2) in (b"II", b"MM")
+    return first_bytes(path, 2) in (b"II", b"MM")
+
+
+def _is_scanners_own(path: Path) -> bool:
+    """Whether OpenSlide knows the file as more than a tiled TIFF."""
+    return openslide.OpenSlide.detect_format(path) not in (None, "generic-tiff")
 
 
 def _is_plain_jpeg(path: Path, scan: "_ThroughOpenSlide") -> bool:
@@ -327,3 +333,30 @@ class _TiffPyramid:
             raise InputError("it is damaged or cut short (a tile lies beyond the file's end)")
         tile, *_ = page.keyframe.decode(encoded or None, index, jpegtables=page.jpegtables)
         return None if tile is None else tile[0]
+
+
+def read_label(path: Path) -> Pixels | None:
+    """The label, or else the picture of the whole glass; None if the file has neither.
+
+    It can name the patient, so it is never stored.
+
+    Raises:
+        InputError: The picture is damaged.
+    """
+    with reading(path):
+        if _is_scanners_own(path):
+            with openslide.OpenSlide(path) as slide:
+                pictures = slide.associated_images
+                return next(
+                    (on_white(pictures[n]) for n in _LABEL_NAMES if n in list(pictures)), None
+                )
+        if not _is_tiff(path):
+            return None
+        with TiffFile(path) as tiff:
+            for name in _LABEL_NAMES:
+                for page in (s.keyframe for s in tiff.series[1:] if name in s.name.lower()):
+                    check_size(page.imagewidth, page.imagelength)
+                    pixels = page.asarray()
+                    colours_last = np.moveaxis(pixels, 0, -1) if page.axes == "SYX" else pixels
+                    return on_white(Image.fromarray(colours_last))
+    return None

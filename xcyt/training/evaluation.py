@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 from xcyt.assessment.model import shipped_model
 from xcyt.diagnosis.surface import Surface
 from xcyt.prognosis.stage import NODES, TUMOUR_SIZE
-from xcyt.progress import Progress, part_of
+from xcyt.progress import Progress, part_of, tracked
 from xcyt.statistics.cohorts import diagnostic_cohort, prognostic_cohort, visual_cohort
 from xcyt.statistics.columns import STATISTICS
 from xcyt.training.cross_validation import DiagnosisMetrics, HeldOut, cross_validate, joined
@@ -208,11 +208,9 @@ def compare(progress: Progress | None = None) -> Comparisons:
     searched = _search_results(part_of(progress, 0, 0.8))
     everyone = SurvivalData.of(prognostic_cohort())
     staged = everyone.knowing([NODES])
-    step = part_of(progress, 0.8, 1)
-    factors: list[FactorMetrics] = []
-    for name in FACTORS:
-        step(len(factors), len(FACTORS) + 4)
-        factors.append(factor_metrics(staged, name))
+    factors = [
+        _factor_metrics(staged, name) for name in tracked(FACTORS, part_of(progress, 0.8, 0.95))
+    ]
     two_year_accuracy, two_year_disease_free = _two_year_recurrence()
     return Comparisons(
         search=searched,
@@ -228,10 +226,10 @@ def compare(progress: Progress | None = None) -> Comparisons:
     )
 
 
-def factor_metrics(cases: SurvivalData, name: str, *, repeats: int = 10) -> FactorMetrics:
+def _factor_metrics(cases: SurvivalData, name: str) -> FactorMetrics:
     inputs = FACTORS[name]
     plain, pooled, nested = (
-        cross_validate_prognosis(cases, fit, repeats=repeats)
+        cross_validate_prognosis(cases, fit)
         for fit in (
             partial(fit_surface, inputs=inputs, pooled=False, share=0.5),
             partial(fit_surface, inputs=inputs, pooled=True, share=0.5),
@@ -272,9 +270,7 @@ def _search_results(progress: Progress) -> SearchResults:
 
     chosen: list[Design] = []
     tests = []
-    splits = folds(malignant)
-    for training, test in splits:
-        part_of(progress, 0.55, 1)(len(chosen), len(splits))
+    for training, test in tracked(folds(malignant), part_of(progress, 0.55, 1)):
         known = statistics[training], malignant[training]
         chosen.append(search(*known, most_inputs=3, most_planes=1).chosen)
         classifier = fit_diagnosis(*known, chosen[-1], resamples=0)

@@ -8,6 +8,7 @@ import numpy as np
 from xcyt.arrays import Bools, Floats, Ints
 from xcyt.assessment.model import Model, shipped_model
 from xcyt.diagnosis.classifier import CohortClassifier
+from xcyt.diagnosis.profile_classifier import patient_counts
 from xcyt.errors import InputError
 from xcyt.progress import Progress, part_of
 from xcyt.statistics.cohorts import diagnostic_cohort, visual_cohort
@@ -30,6 +31,8 @@ from xcyt.training.search import search
 # they to count, a model adopted from the archive would bar every later refit on it.
 _TRIVIAL_BRIER = 0.005
 
+_GROWTH = {Method.MSM: Growth.PARALLEL, Method.MSM_T: Growth.TREE}
+
 MOST_CASES = 10_000
 FEWEST_OF_EACH = {True: 10, False: 30}
 """Benign and malignant patients, with the cohort and without it."""
@@ -45,12 +48,6 @@ class LabelledCases(PatientRows):
     @property
     def visual(self) -> bool:
         return bool(self.values.shape[1] == len(GRADES))
-
-    @property
-    def patient_counts(self) -> tuple[int, int]:
-        """Benign, then malignant."""
-        benign, malignant = (set(self.patients[side]) for side in (~self.malignant, self.malignant))
-        return len(benign), len(malignant)
 
 
 class Change(StrEnum):
@@ -107,15 +104,11 @@ def refit(
     model, refitted_parts = current, []
     diagnosis = prognosis = None
     if not too_few_diagnosed:
-        in_use = current.visual if diagnosed.visual else current.diagnosis
+        part = "visual" if diagnosed.visual else "diagnosis"
+        in_use = getattr(current, part)
         diagnosis = refit_diagnosis(diagnosed, in_use, choices, part_of(progress, 0, 0.8))
         if diagnosis.change is not Change.WORSE:
-            fitted = diagnosis.classifier
-            model = (
-                replace(model, visual=fitted)
-                if diagnosed.visual
-                else replace(model, diagnosis=fitted)
-            )
+            model = replace(model, **{part: diagnosis.classifier})  # type: ignore[arg-type]
             refitted_parts.append(f"{diagnosis.design}, from {len(diagnosed.values):,} cases")
     if not too_few_followed:
         prognosis = refit_prognosis(followed, current.prognosis, choices, part_of(progress, 0.8, 1))
@@ -142,7 +135,7 @@ def shortfalls(
     diagnosed: LabelledCases, followed: SurvivalData, choices: Choices
 ) -> tuple[str, str]:
     """Why the diagnosis, and why the prognosis, cannot be refitted; empty where it can."""
-    benign, malignant = diagnosed.patient_counts
+    benign, malignant = patient_counts(diagnosed.malignant, diagnosed.patients)
     fewest = FEWEST_OF_EACH[choices.with_cohort]
     of_diagnosis = (
         f"Refitting the diagnosis needs {fewest} benign and {fewest} malignant patients with a "
@@ -209,22 +202,16 @@ def _cohort_beside(cases: LabelledCases) -> LabelledCases:
 
 
 def _design(cases: LabelledCases, choices: Choices, progress: Progress) -> Design:
+    if choices.method is Method.SEARCH:
+        return search(
+            cases.values,
+            cases.malignant,
+            most_inputs=choices.most_inputs,
+            patients=cases.patients,
+            progress=progress,
+        ).chosen
     plane = VISUAL_PLANE if cases.visual else XCYT_PLANE
-    match choices.method:
-        case Method.PLANE:
-            return plane
-        case Method.MSM:
-            return plane.grown(Growth.PARALLEL)
-        case Method.MSM_T:
-            return plane.grown(Growth.TREE)
-        case Method.SEARCH:
-            return search(
-                cases.values,
-                cases.malignant,
-                most_inputs=choices.most_inputs,
-                patients=cases.patients,
-                progress=progress,
-            ).chosen
+    return plane.grown(_GROWTH[choices.method]) if choices.method in _GROWTH else plane
 
 
 def _change(current: HeldOut, refitted: HeldOut, patients: Ints) -> Change:

@@ -194,13 +194,13 @@ def cross_validate_prognosis(
     )
 
 
-def select_inputs(cases: SurvivalData, given: Sequence[str] = ()) -> tuple[str, ...]:
+def select_inputs(cases: SurvivalData) -> tuple[str, ...]:
     """One to three statistics, each the one that adds most to the held-out concordance."""
     chosen: tuple[str, ...] = ()
     best = -np.inf
     while len(chosen) < _MOST_SELECTED:
         merits = {
-            name: _merit(cases, _fitted_folds(cases, (*chosen, name, *given), False, repeats=1))[0]
+            name: _merit(cases, _fitted_folds(cases, (*chosen, name), False, repeats=1))[0]
             for name in STATISTICS
             if name not in chosen
         }

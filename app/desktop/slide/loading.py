@@ -13,8 +13,8 @@ from xcyt.archive.slide_files import find_slide, relocate
 from xcyt.archive.store import Archive
 from xcyt.arrays import Pixels
 from xcyt.errors import InputError, XcytError
+from xcyt.imaging.pyramid import read_label
 from xcyt.imaging.slide import Slide
-from xcyt.imaging.slide_label import read_label
 from xcyt.progress import Progress
 from xcyt.workflows.scan import Scan, decode_scan, encode_scan, scan_slide
 from xcyt.workflows.slide_review import scale_of

@@ -26,7 +26,7 @@ from xcyt.archive.versions import WORKING, nucleus_keys
 from xcyt.archive.worklist import entry_from, listed_columns
 from xcyt.assessment.model import Model
 from xcyt.diagnosis.profile import Profile
-from xcyt.progress import Progress, part_of
+from xcyt.progress import Progress, part_of, tracked
 
 Rows = dict[Table, list[Row]]
 
@@ -124,9 +124,7 @@ def verified_images(
     found: Verified, file: Callable[[str], bytes], progress: Progress | None
 ) -> Iterator[tuple[str, bytes]]:
     """The digest and file of each image that is sound. The others join `found.faults`."""
-    report = part_of(progress, 0.3, 1)
-    for done, (digest, case_id) in enumerate(found.images.items()):
-        report(done, len(found.images))
+    for digest, case_id in tracked(found.images.items(), part_of(progress, 0.3, 1)):
         data = None
         with found.checking(f"Case {case_id!s:.8}"):
             data = file(digest)

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from xcyt.arrays import Floats, Ints
 from xcyt.errors import InputError
-from xcyt.progress import Progress
+from xcyt.progress import Progress, tracked
 from xcyt.study.compare.feature_selection import Ranking, select
 from xcyt.study.compare.learners import LEARNERS, Split
 from xcyt.study.inputs.labelled_rows import Cases, Source, patient_folds
@@ -92,9 +92,7 @@ def compare(
     folds = patient_folds(cases.positive, cases.patients, seed=seed)
     # Fits this small gain nothing from threads, and crawl if those must share a core.
     with threadpool_limits(1):
-        for done, (training, test) in enumerate(folds):
-            if progress:
-                progress(done, len(folds))
+        for training, test in tracked(folds, progress):
             study.run_fold(training, test)
 
     differences = study.ranking.differences(np.arange(len(cases.positive)))

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from xcyt.arrays import Bools, Floats
-from xcyt.progress import Progress
+from xcyt.progress import Progress, tracked
 from xcyt.statistics.intervals import wilson_interval
 from xcyt.study.inputs.features import Features
 from xcyt.study.inputs.labelled_rows import Source, patient_folds
@@ -84,10 +84,7 @@ def screen(
     cancer = population.lesions > 0
     alone, scores = np.zeros((2, len(candidates.patient)))
     lowest, guarded = np.zeros((2, len(cancer)))
-    folds = _folds(population, seed)
-    for done, (training, test) in enumerate(folds):
-        if progress:
-            progress(done, len(folds))
+    for training, test in tracked(_folds(population, seed), progress):
         found = _scores(candidates, training, seed)
         rows = test[candidates.patient]
         alone[rows], scores[rows] = found.alone[rows], found.in_context[rows]

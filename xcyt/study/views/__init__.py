@@ -6,7 +6,7 @@ from itertools import starmap
 import numpy as np
 
 from xcyt.arrays import Bools, Floats, Ints
-from xcyt.progress import Progress
+from xcyt.progress import Progress, part_of, tracked
 from xcyt.study.bayesian_network import LABEL, Network, Structure, naive
 from xcyt.study.inputs.features import Features
 from xcyt.study.inputs.joined_tables import normalised
@@ -101,9 +101,7 @@ def learn_views(
 
     covers_by_fold = []
     folds = patient_folds(positive, cases.patients, seed=seed)
-    for done, (training, test) in enumerate(folds):
-        if progress:
-            progress(done, len(folds) + 1)
+    for training, test in tracked(folds, part_of(progress, 0, 0.9)):
         plain = Network.of(features, positive, training)
         scores["parameters"][test] = plain.log_odds(test, given or naive(count))
         scores["structure"][test] = plain.log_odds(test)

@@ -21,7 +21,7 @@ from xcyt.archive.exchange.outbox import Result
 from xcyt.archive.people import require_pathologist
 from xcyt.archive.store import Archive
 from xcyt.errors import InputError, XcytError, one_line
-from xcyt.progress import Progress
+from xcyt.progress import Progress, tracked
 from xcyt.workflows.exchange.result_message import DrawPdf, result_message
 
 IN_DOUBT = (
@@ -49,9 +49,7 @@ def deliver(archive: Archive, draw_pdf: DrawPdf, progress: Progress | None = Non
     if not folder.path.is_dir():
         raise XcytError(f"{folder.path}: the results folder is not there. Connect its disk")
     queue, stopped = waiting(archive), set()
-    for done, result in enumerate(queue):
-        if progress:
-            progress(done, len(queue))
+    for result in tracked(queue, progress):
         if result.case_id in stopped:
             continue
         try:

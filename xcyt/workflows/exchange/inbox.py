@@ -15,7 +15,7 @@ from xcyt.archive.exchange.set_aside import SetAside
 from xcyt.archive.store import Archive
 from xcyt.atomic import PART_PREFIX
 from xcyt.errors import InputError, one_line
-from xcyt.progress import Progress
+from xcyt.progress import Progress, tracked
 from xcyt.workflows.exchange import hl7
 from xcyt.workflows.exchange.order_message import orders_in, patient_ids
 
@@ -58,9 +58,7 @@ def receive(
     """Take each order in the messages. A message with any that cannot be is set aside too."""
     received = Received()
     waiting = {each.id for each in set_aside.listed(archive.database)}
-    for done, message in enumerate(messages):
-        if progress:
-            progress(done, len(messages))
+    for message in tracked(messages, progress):
         causes, segments, orders = [], [], []
         try:
             segments = hl7.segments(message)

@@ -47,7 +47,7 @@ from xcyt.nuclei.editing import reconcile
 from xcyt.nuclei.measurement.measure import measured
 from xcyt.nuclei.nucleus import Source
 from xcyt.nuclei.placement import misplaced
-from xcyt.progress import Progress
+from xcyt.progress import Progress, tracked
 from xcyt.statistics.appearance import Appearance
 from xcyt.statistics.cohorts import diagnostic_cohort
 from xcyt.statistics.columns import FEATURES
@@ -151,9 +151,7 @@ def measure_again(
     What an earlier detector found is detected anew. A case that no longer serves is dropped.
     """
     references, refused = [], []
-    for done, old in enumerate(profile.references):
-        if progress:
-            progress(done, len(profile.references))
+    for old in tracked(profile.references, progress):
         revision = _revision(archive, old.case_id)
         if is_current(old) and old.revision == revision:
             references.append(old)
@@ -184,8 +182,8 @@ def add_folder(
     entries, passed_over = cases_in(folder)
     if len(entries) > MOST_CASES:
         raise InputError(f"{folder}: it holds {len(entries):,} cases; choose at most {MOST_CASES}")
-    report = progress or (lambda *_: None)
-    report(0, len(entries))
+    if progress:
+        progress(0, len(entries))
     malignant = diagnosis is Confirmed.MALIGNANT
     changed = profile
     if not profile.references and not profile.um_per_px:
@@ -195,8 +193,7 @@ def add_folder(
     refused = [*passed_over, *(f"{e.name}/{name}" for e in entries for name in e.passed_over)]
     kept, sizes = [], dict[str, set[tuple[int, int]]]()
     try:
-        for done, entry in enumerate(entries):
-            report(done, len(entries))
+        for entry in tracked(entries, progress):
             try:
                 case = replace(_read(entry, bare), details=_set_up_details(diagnosis, profile))
                 changed = _joined(changed, _reference(case, case.fields, changed, malignant))
