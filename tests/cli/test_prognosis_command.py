@@ -95,13 +95,14 @@ def test_an_exported_row_gets_no_curve_if_benign_and_no_nuclear_size_in_other_un
 
 
 def test_an_exported_row_follows_the_rules_for_a_case(rows_of):
-    unconfirmed, called, missed = rows_of(
+    unconfirmed, called, missed, withheld = rows_of(
         "confirmed,call,nodes,worst_area\n"
         "nothing,indeterminate,,700\nnothing,malignant,2,900\ninvasive,benign,2,500\n"
+        "invasive,,2,500\n"
     )
     assert (figures(unconfirmed), "confirmed cancer" in unconfirmed["reason"]) == ([], True)
     assert figures(called) == expected(positive_nodes=2, worst_area=900)
-    assert figures(missed) == expected(positive_nodes=2)
+    assert figures(missed) == figures(withheld) == expected(positive_nodes=2)
 
 
 @pytest.mark.parametrize(

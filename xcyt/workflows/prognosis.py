@@ -59,7 +59,7 @@ def table_prognosis(table: Table, model: PrognosisModel) -> TablePrognosis:
         raise table.error(f"it gives none of {', '.join(INPUTS)}")
     inputs = read.values
     # As for a case: not in other units, nor where the needle may have missed the cancer.
-    no_area = read.say("call", Call.BENIGN)
+    no_area = read.say("call", Call.BENIGN, "")
     no_area |= read.say("category", Category.BENIGN, Category.INSUFFICIENT)
     if "units" in read.columns:
         no_area |= ~read.say("units", "", Units.COHORT)
