@@ -143,6 +143,15 @@ def test_a_reference_under_both_labels_or_a_synthetic_one_teaches_nothing(cli, t
     assert run.out == cli("predict", cases, "--reference", clean).out
 
 
+@pytest.mark.parametrize("cause", ["too_few_nuclei", "few_groups", "groups_skipped"])
+def test_an_exported_case_that_was_not_fully_sampled_is_no_reference(cli, table, cause):
+    rows = np.vstack([BENIGN[:10], CANCERS[:11]])
+    columns = {"units": ["cohort"] * 21, "reason": [""] * 21, "cause": [""] * 20 + [cause]}
+    reference = table(rows, "known.csv", diagnosis=["B"] * 10 + ["M"] * 11, **columns)
+    run = cli("predict", table(CANCERS[20:23]), "--reference", reference)
+    assert f"line 22 is set aside: its picture could not be judged ({cause})" in run.err
+
+
 def test_exported_rows_of_two_profiles_are_never_pooled_or_judged_by_each_other(cli, tmp_path):
     def export(name, *profiles):
         generator, rows = np.random.default_rng(0), []

@@ -32,6 +32,7 @@ _OF_THE_BASIS = {
 _OF_THE_PICTURE = {
     *(Cause.NOT_A_SMEAR, Cause.TOO_FEW_NUCLEI, Cause.MISPLACED_OUTLINES, Cause.OTHER_CAMERA),
     *(Cause.OTHER_PREPARATION, Cause.CHOSEN_OTHERWISE, Cause.UNLIKE_PICTURE),
+    *(Cause.FEW_GROUPS, Cause.GROUPS_SKIPPED),
 }
 """The causes for which an exported case was not measured as the others were."""
 _IN, _OF = "in {} units", "of the profiles {}; keep those of one"
