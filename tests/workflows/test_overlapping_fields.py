@@ -2,6 +2,7 @@
 
 from importlib.resources import files
 
+import cv2
 import numpy as np
 import pytest
 import tifffile
@@ -35,6 +36,16 @@ def test_the_tiles_of_an_unstitched_scan_count_what_the_stitched_one_does(tmp_pa
 
 def test_a_second_photograph_of_a_field_adds_nothing(tmp_path, whole):
     again = saved(tmp_path / "again.jpg", (SMEAR[3:, 11:] * 0.9).astype(np.uint8))
+    assert xcyt.analyze(tmp_path / "whole.png", again).nuclei == pytest.approx(whole, abs=1)
+
+
+@pytest.mark.parametrize(("degrees", "zoom"), [(90, 1), (180, 1), (7, 1), (37, 1.1), (250, 0.9)])
+def test_a_turned_photograph_of_a_field_adds_nothing(tmp_path, whole, degrees, zoom):
+    height, width = SMEAR.shape[:2]
+    turn = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, zoom)
+    turn[:, 2] -= (width / 2 - 185, height / 2 - 185)
+    again = saved(tmp_path / "again.jpg", cv2.warpAffine(SMEAR, turn, (370, 370)))
+    assert xcyt.analyze(again).nuclei >= 7
     assert xcyt.analyze(tmp_path / "whole.png", again).nuclei == pytest.approx(whole, abs=1)
 
 

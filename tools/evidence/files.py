@@ -44,8 +44,9 @@ def main() -> None:
     folders = {name: data / "nuclei" / name / "images" for name in _SETS}
     folders["cytology"] = data / "cytology" / "images"
     print(*table_lines(header, (_stacks(*each) for each in folders.items())), "", sep="\n")
-    header = ("Set", "Pairs of tiles", "Nuclei in both", "Counted once", "Others left out")
-    print(*table_lines(header, (_tiles(*each) for each in folders.items())), sep="\n")
+    tiles = ("Pairs of tiles", "Nuclei in both", "Counted once", "Others left out")
+    rows = (_tiles(*each, turned) for turned in (False, True) for each in folders.items())
+    print(*table_lines(("Set", *tiles), rows), sep="\n")
 
 
 def _labelled(data: Path, name: str) -> Iterator[tuple[Field, list[Nucleus], int]]:
@@ -112,24 +113,34 @@ def _stacks(name: str, folder: Path) -> list[str]:
     return [f"`{name}`", *map(str, (len(pictures), right, len(pairs), apart))]
 
 
-def _tiles(name: str, folder: Path) -> list[str]:
+def _tiles(name: str, folder: Path, turned: bool) -> list[str]:
     generator, tally = np.random.default_rng(0), Counter[str]()
     others: list[CountedNuclei] = []
     paths = sorted(folder.iterdir())
     for path in paths[:: 1 + len(paths) // 25]:
         pixels = read_field(path).pixels[:1000, :1000]
-        start, end = (round(share * pixels.shape[1]) for share in (0.42, 0.58))
-        dimmer = 0.93 * pixels[5:, start:] + generator.normal(0, 2, pixels[5:, start:].shape)
+        height, width = pixels.shape[:2]
+        start, end = (round(share * width) for share in (0.42, 0.58))
+        move, size = np.array([[1.0, 0, -start], [0, 1, -5]]), (width - start, height - 5)
+        if turned:
+            angle, zoom = generator.uniform((0, 0.9), (360, 1.1))
+            size = (round(0.63 * min(width, height)),) * 2
+            move = np.array(cv2.getRotationMatrix2D((width / 2, height / 2), angle, zoom))
+            move[:, 2] += np.subtract(size, (width, height)) / 2
+        tile = np.asarray(cv2.warpAffine(pixels, move, size), np.uint8)
+        dimmer = 0.93 * tile + generator.normal(0, 2, tile.shape)
         packed = cv2.imencode(".jpg", dimmer.clip(0, 255).astype(np.uint8), [1, 85])[1]
         left = Field(pixels=pixels[:, :end].copy())
         right = Field(pixels=np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR), np.uint8))
         first, second = ([n for n in detect(tile) if not n.excluded] for tile in (left, right))
-        moved = [np.add(nucleus.outline, (start, 5)) for nucleus in second]
+        back = cv2.invertAffineTransform(move)
+        moved = [nucleus.outline @ back[:, :2].T + back[:, 2] for nucleus in second]
         both = set(same_nucleus(moved, [nucleus.outline for nucleus in first])[0].tolist())
         others.append(CountedNuclei(left, first))
         found = {at for at, n in enumerate(without_repeats(right, second, others)) if n.excluded}
         tally.update(pairs=1, both=len(both), once=len(both & found), wrong=len(found - both))
-    return [f"`{name}`", *(str(tally[each]) for each in ("pairs", "both", "once", "wrong"))]
+    counts = (str(tally[each]) for each in ("pairs", "both", "once", "wrong"))
+    return [f"`{name}`" + ", turned" * turned, *counts]
 
 
 if __name__ == "__main__":

@@ -1,12 +1,13 @@
 """Finds the nuclei that another field of the case shows too, as overlapping tiles do."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
 
 import cv2
 import numpy as np
 
-from xcyt.arrays import Floats, Pixels
+from xcyt.arrays import Bools, Floats
 from xcyt.imaging.field import Field
 from xcyt.nuclei import geometry
 from xcyt.nuclei.nucleus import Exclusion, Nucleus
@@ -18,14 +19,16 @@ _CIRCLES = np.array([0.25, 0.45, 0.65, 0.85, 1.3], np.float32)
 """In radii from a nucleus's centre."""
 _ALIKE, _SAME_PLACE = 0.6, 0.85
 """Correlations: of two nuclei's textures, and of the pictures round them once laid together."""
-_TRIES, _MOST_MATCHED, _REACH_PX = 4, 4000, 200
+_TRIES, _MOST_MATCHED, _MOST_TURNED, _REACH_PX = 4, 4000, 100, 200
+_MOST_MAGNIFIED = 1.4
+"""Past this it is another objective, whose profile judges its fields apart."""
 
 
 class CountedNuclei:
     """The nuclei that count in one field, by which to know the same place in another field.
 
     The pictures are compared, and not the stage's positions, which few files give. One may be
-    shifted, lit or compressed differently from the other, but not turned or magnified.
+    shifted, turned, a little magnified, and lit or compressed differently from the other.
     """
 
     def __init__(self, field: Field, nuclei: Sequence[Nucleus]) -> None:
@@ -46,14 +49,35 @@ class CountedNuclei:
         """These outlines in the other field's pixels, or none if the two do not overlap."""
         if not (self._outlines and other._outlines):
             return []
-        alike = self._textures @ other._textures.T
-        likeness = alike.max(axis=1)
-        for at in np.argsort(-likeness)[:_TRIES]:
-            here, there = self._centres[at], other._centres[alike[at].argmax()]
-            if likeness[at] > _ALIKE and _same_place(self._field, here, other._field, there):
-                shift = (there.real - here.real, there.imag - here.imag)
-                return [outline + shift for outline in self._outlines]
+        for here, there, turn in self._placings(other):
+            if _same_place(self._field, here, other._field, there, turn):
+                return [
+                    geometry.as_points(there + turn * (outline @ (1, 1j) - here))
+                    for outline in self._outlines
+                ]
         return []
+
+    def _placings(self, other: "CountedNuclei") -> Iterator[tuple[complex, complex, complex]]:
+        """Ways to lay this field on the other: a point of each, and the factor that turns it.
+
+        One like nucleus is enough to suggest a shift. A turn takes three that agree.
+        """
+        alike = self._textures @ other._textures.T
+        for at in np.argsort(-alike.max(axis=1))[:_TRIES]:
+            if alike[at].max() > _ALIKE:
+                yield self._centres[at], other._centres[alike[at].argmax()], 1
+        some = slice(None, None, 1 + len(self._centres) // _MOST_TURNED)
+        textures = self._textures[some]
+        turned = (np.roll(textures, len(_CIRCLES) * by, axis=1) for by in range(len(_SPOKES)))
+        best = reduce(np.maximum, (each @ other._textures.T for each in turned)).argmax(axis=1)
+        here, there = self._centres[some], other._centres[best]
+        if len(here) >= 3:
+            fit, agree = cv2.estimateAffinePartial2D(
+                geometry.as_points(here), geometry.as_points(there)
+            )
+            turn = complex(*fit[:, 0]) if agree.sum() >= 3 else 0
+            if 1 / _MOST_MAGNIFIED < abs(turn) < _MOST_MAGNIFIED:
+                yield here @ agree[:, 0] / agree.sum(), there @ agree[:, 0] / agree.sum(), turn
 
 
 def without_repeats(
@@ -86,23 +110,19 @@ def counted_again(
     return [new if old.excluded and not new.excluded else old for old, new in pairs]
 
 
-def _same_place(one: Field, here: complex, other: Field, there: complex) -> bool:
+def _same_place(one: Field, here: complex, other: Field, there: complex, turn: complex) -> bool:
     """Whether the pictures agree, as far round these two points as both reach."""
-    points = np.array([(here.imag, here.real), (there.imag, there.real)]).round().astype(int)
-    sizes = np.array([one.pixels.shape[:2], other.pixels.shape[:2]])
-    before = points.min(axis=0).clip(0, _REACH_PX)
-    after = (sizes - points).min(axis=0).clip(0, _REACH_PX)
-    if not (before.all() and after.all()):
-        return False
-    first, second = (
-        _detail(field.pixels[y - before[0] : y + after[0], x - before[1] : x + after[1]])
-        for field, (y, x) in zip((one, other), points, strict=True)
-    )
-    return float(np.vdot(first, second)) > _SAME_PLACE
+    (first, in_one), (second, in_other) = _detail(one, here, 1), _detail(other, there, turn)
+    first, second = first[in_one & in_other], second[in_one & in_other]
+    return bool(first @ second > _SAME_PLACE * np.linalg.norm(first) * np.linalg.norm(second))
 
 
-def _detail(pixels: Pixels) -> Floats:
-    """A unit vector that neither uneven light nor a pixel's shift changes much."""
-    green = pixels[..., 1].astype(np.float32)
-    detail = cv2.blur(green, (5, 5)) - cv2.blur(green, (25, 25))
-    return np.asarray(detail / (np.linalg.norm(detail) or 1))
+def _detail(field: Field, centre: complex, turn: complex) -> tuple[Floats, Bools]:
+    """What neither uneven light nor a pixel's shift changes much, and where the field reaches."""
+    side = np.arange(-_REACH_PX, _REACH_PX, 2, dtype=np.float32)
+    places = complex(centre) + complex(turn) * (side + 1j * side[:, None])
+    x, y = places.real - 0.5, places.imag - 0.5
+    green = cv2.remap(field.pixels, x, y, cv2.INTER_LINEAR)[..., 1].astype(np.float32)
+    inside = (x >= 0) & (x <= field.width - 1) & (y >= 0) & (y <= field.height - 1)
+    whole = cv2.erode(inside.astype(np.uint8), np.ones((13, 13), np.uint8))
+    return np.asarray(cv2.blur(green, (3, 3)) - cv2.blur(green, (13, 13))), whole > 0

@@ -168,6 +168,12 @@ def with_new_field(case: Case, field: Field) -> Case:
     return with_field(case, field)
 
 
+def new_to_case(case: Case, field_id: str, nuclei: Sequence[Nucleus]) -> list[Nucleus]:
+    """Nuclei for one of the case's fields, with each excluded that another field counts."""
+    others = [CountedNuclei(each.field, each.nuclei) for each in case.fields if each.id != field_id]
+    return without_repeats(case.outlined(field_id).field, nuclei, others)
+
+
 def without_field(case: Case, field_id: str) -> Case:
     """The case less a field. A nucleus that counted there now counts in any other that shows it."""
     gone = case.outlined(field_id)

@@ -11,8 +11,8 @@ from xcyt.nuclei.editing import awaits_detection, reconcile
 from xcyt.nuclei.index import Box
 from xcyt.nuclei.measurement.measure import measured
 from xcyt.nuclei.nucleus import Nucleus
-from xcyt.nuclei.repeats import CountedNuclei, without_repeats
 from xcyt.progress import Progress
+from xcyt.workflows.analyze import new_to_case
 
 from ..canvas.view import Canvas
 from ..commands import Commands
@@ -112,8 +112,7 @@ class DetectionController(Controller):
         if now.field is not field:  # Its scale was changed meanwhile.
             self._start(now, region)
             return
-        others = [CountedNuclei(each.field, each.nuclei) for each in case.fields if each is not now]
-        fresh = without_repeats(field, found, others)
+        fresh = new_to_case(case, field_id, found)
         nuclei = reconcile(now.nuclei, fresh, region=region, deleted=now.deleted)
         if nuclei != now.nuclei:
             self._workspace.apply("Find nuclei", case.with_nuclei(field_id, nuclei))

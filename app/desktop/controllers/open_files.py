@@ -17,7 +17,7 @@ from xcyt.errors import InputError, XcytError, one_line
 from xcyt.imaging import folder, reader, slide
 from xcyt.imaging.field import Field
 from xcyt.nuclei import editing, formats
-from xcyt.workflows.analyze import with_new_field
+from xcyt.workflows.analyze import new_to_case, with_new_field
 
 from ...report.wording import counted
 from ..commands import Commands
@@ -133,7 +133,9 @@ class FileController(Controller):
             workspace.apply_in_background(
                 "Import outlines",
                 lambda case: case.with_outlined(
-                    editing.with_imported(case.outlined(shown.id), imported.nuclei)
+                    editing.with_imported(
+                        case.outlined(shown.id), new_to_case(case, shown.id, imported.nuclei)
+                    )
                 ),
             )
             self._workspace.status_message.emit(

@@ -7,6 +7,8 @@ from PySide6.QtCore import QSettings
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 
+from xcyt.nuclei.nucleus import Source
+
 
 @pytest.fixture
 def picture(tmp_path, samples):
@@ -62,6 +64,20 @@ def test_importing_outlines_twice_counts_no_nucleus_twice(outlined, samples):
     count = outlined.workspace.assessment.nuclei
     outlined.drop(samples / "malignant.geojson")
     assert outlined.workspace.assessment.nuclei == count
+
+
+def test_outlines_imported_on_a_second_photograph_count_no_nucleus_twice(user, samples, tmp_path):
+    smear = Image.open(samples / "malignant.png").convert("RGB")
+    smear.save(tmp_path / "first.bmp")
+    smear.save(tmp_path / "second.jpg", quality=90)
+    user.drop(tmp_path / "first.bmp")
+    user.drop(samples / "malignant.geojson")
+    count = user.workspace.assessment.nuclei
+    with user.answering(QMessageBox, pressing("Add")):
+        user.drop(tmp_path / "second.jpg")
+    user.drop(samples / "malignant.geojson")
+    assert any(each.source is Source.IMPORTED for each in user.workspace.case.fields[1].nuclei)
+    assert user.workspace.assessment.nuclei == pytest.approx(count, abs=1)
 
 
 @pytest.mark.parametrize(("answer", "fields"), [("Add", 2), ("new", 1)])
