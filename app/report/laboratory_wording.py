@@ -9,7 +9,7 @@ from xcyt.diagnosis.profile import Profile
 from xcyt.tables.dates import day
 from xcyt.tables.numbers import score
 from xcyt.tables.summary import SummaryTable
-from xcyt.workflows.laboratory.validation import RECENT, Validation
+from xcyt.workflows.laboratory.validation import RECENT, Drift, Validation, drift
 
 from .wording import counted
 
@@ -92,11 +92,15 @@ def share_rows(validation: Validation) -> list[tuple[str, str, str, str]]:
 
 
 def drift_words(validation: Validation) -> str:
-    drift = validation.drift()
-    if drift is None:
-        return f"Drift can be tested once {2 * RECENT} benign cases have a diagnosis."
+    tests = {name: drift(series) for name, series in validation.series().items()}
+    words = " ".join(_drift_of(name, found) for name, found in tests.items() if found)
+    return words or f"Drift can be tested once a profile scores {2 * RECENT} benign cases."
+
+
+def _drift_of(name: str, drift: Drift) -> str:
     change = (
-        f"The latest {RECENT} benign cases score {score(drift.change)} against the earlier ones "
+        f"By {name} as it is today, the latest {RECENT} benign cases score {score(drift.change)} "
+        "against the earlier ones "
         f"({score(drift.interval[0])} to {score(drift.interval[1])})"
     )
     if not drift.plain:

@@ -14,7 +14,7 @@ from xcyt.diagnosis.classifier import with_prior
 from xcyt.statistics.intervals import wilson_interval
 from xcyt.tables.dates import day
 from xcyt.training import metrics
-from xcyt.workflows.laboratory.validation import RECENT, Validation
+from xcyt.workflows.laboratory.validation import RECENT, Outcome, Validation, drift
 
 from .blocks import HALF, WIDTH, chart, columns, heading, notice, paragraph, table
 from .document import Document
@@ -36,12 +36,10 @@ def _blocks(validation: Validation) -> Iterator[str]:
     yield paragraph(basis(validation))
     yield heading("Calls") + table(("", "Share", "Cases", "95% interval"), share_rows(validation))
     yield heading("Probabilities") + _probabilities(validation)
-    drift = validation.drift()
-    yield heading("Drift") + (notice if drift and drift.plain else paragraph)(
-        drift_words(validation)
-    )
-    if validation.diagnosed():
-        yield _drift_chart(validation)
+    series = validation.series()
+    drifts = any(found and found.plain for found in map(drift, series.values()))
+    yield heading("Drift") + (notice if drifts else paragraph)(drift_words(validation))
+    yield from map(_drift_chart, series.values())
 
 
 def _probabilities(validation: Validation) -> str:
@@ -70,14 +68,12 @@ def _probabilities(validation: Validation) -> str:
     return columns(chart(roc), chart(calibration))
 
 
-def _drift_chart(validation: Validation) -> str:
-    diagnosed = validation.diagnosed()
-    order = np.arange(1, len(diagnosed) + 1)
-    score = np.array([found.score for _, found in diagnosed])
-    cancer = np.array([outcome.cancer for outcome, _ in diagnosed])
-    first, last = (day(outcome.day) for outcome, _ in (diagnosed[0], diagnosed[-1]))
-    across = f"Cases in order of date, {first} to {last}"
-    with line_chart(across, "Score", size=(WIDTH, 200)) as (figure, axes):
+def _drift_chart(series: list[Outcome]) -> str:
+    order = np.arange(1, len(series) + 1)
+    score = np.array([each.score_today for each in series], float)
+    cancer = np.array([each.cancer for each in series])
+    across = f"Cases in order of date, {day(series[0].day)} to {day(series[-1].day)}"
+    with line_chart(across, "Score", series[0].scored_by, size=(WIDTH, 200)) as (figure, axes):
         guide(axes, (1, len(order)), (0, 0))
         # The largest cancers score so high that they would flatten the benign cases into a line.
         shown, label = score.clip(max=15), "Malignant (shown up to 15)"

@@ -231,6 +231,22 @@ def test_a_profile_is_validated_on_its_own_fields_and_on_no_case_without_a_pictu
     assert validate(archive).calls(cancer=True) == [None]
 
 
+def test_drift_is_judged_by_one_version_of_a_profile_whichever_was_signed(archive):
+    field = Field(pixels=picture("benign", 0))
+    unfitted = Profile(name="Giemsa", cohort_px_per_px=1.45)
+    first = replace(fitting_profile(analyze([field], profile=unfitted)[0]), cohort_px_per_px=1.45)
+    latest = first.without(first.case_ids[:2])
+    archive.profiles.put(latest)
+    for profile in (first, latest):
+        case, signed = analyze([field], profile=profile)
+        archive.add(case := replace(case, details=Details(patient_id="1")))
+        archive.sign(case, category=Category.BENIGN, signer="Tester", model=signed.model)
+        archive.set_follow_up(case.id, FollowUp(diagnosis=Confirmed.BENIGN))
+    ((one, other),) = validate(archive).series().values()
+    assert one.diagnosis.score != other.diagnosis.score
+    assert one.score_today == other.score_today == signed.diagnosis.score
+
+
 def test_a_full_class_gives_up_its_oldest_reference_and_the_other_class_none(archive):
     archive.profiles.put(profile := laboratory(2, FULL_CLASS - 1, nuclei=8))
     ids = [stored_case(archive, profile, "malignant", n, Confirmed.MALIGNANT).id for n in (0, 1)]

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import date, timedelta
 
 import numpy as np
@@ -10,7 +11,7 @@ from xcyt.app.report.validation import validation_page
 from xcyt.archive.signature import Letterhead
 from xcyt.assessment import Diagnosis
 from xcyt.diagnosis.classifier import Call
-from xcyt.workflows.laboratory.validation import Outcome, Validation
+from xcyt.workflows.laboratory.validation import Outcome, Validation, drift
 
 
 def validation_of(*cases):
@@ -35,6 +36,8 @@ def validation_of(*cases):
             day=date(2025, 1, 6) + timedelta(weeks=week),
             cancer=cancer,
             diagnosis=None if score is None else diagnosis(score),
+            score_today=score,
+            scored_by="<b>Room $2$</b>",
         )
         for week, (score, cancer) in enumerate(cases)
     )
@@ -58,11 +61,18 @@ def test_each_share_counts_what_its_name_says():
 
 
 def test_drift_is_told_from_chance():
-    assert validation_of(*benign_run(19, 0)).drift() is None
-    assert not validation_of(*benign_run(40, 0)).drift().plain
-    drift = validation_of(*benign_run(40, -4), (20, True)).drift()
-    assert drift.plain
-    assert drift.interval[0] < -4 < drift.interval[1]
+    assert drift(validation_of(*benign_run(19, 0)).outcomes) is None
+    assert not drift(validation_of(*benign_run(40, 0)).outcomes).plain
+    found = drift(validation_of(*benign_run(40, -4), (20, True)).outcomes)
+    assert found.plain
+    assert found.interval[0] < -4 < found.interval[1]
+
+
+def test_a_second_microscope_with_other_scores_is_no_drift():
+    outcomes = validation_of(*benign_run(40, -4)).outcomes
+    outcomes = (*outcomes[:30], *(replace(each, scored_by="Room 3") for each in outcomes[30:]))
+    first, second = map(drift, Validation(outcomes=outcomes).series().values())
+    assert (first.plain, second) == (False, None)
 
 
 @pytest.mark.parametrize(
@@ -79,3 +89,4 @@ def test_the_page_prints_on_one_sheet_whatever_the_cases(qapp, tmp_path, cases, 
     text = " ".join(page.extract_text().split())
     assert words in text
     assert "<b>Room 2</b>" in text
+    assert ("<b>Room $2$</b>" in text) == (cases[0][0] is not None)

@@ -13,7 +13,7 @@ from xcyt.archive.stored import StoredCase
 from xcyt.assessment import Assessment, Diagnosis, assess
 from xcyt.assessment.model import shipped_model
 from xcyt.assessment.result import Units
-from xcyt.case import Details, Specimen
+from xcyt.case import Case, Details, Specimen
 from xcyt.diagnosis.classifier import Call
 from xcyt.progress import Progress
 from xcyt.statistics.intervals import Z_95, Share
@@ -42,16 +42,10 @@ def confirmed_results(
         if progress:
             progress(done, 0)
         case = stored.case
-        own = tuple(
-            each
-            for each in case.fields
-            if profile_name in (None, (profile := case.profile_of(each)) and profile.name)
-        )
+        part = _fields_under(profile_name, case)
         breast = case.details.specimen is Specimen.BREAST
-        if case.synthetic or not breast or (profile_name and not own):
+        if case.synthetic or not breast or (profile_name and not part.fields):
             continue
-        # The details of a case with two stains may name the other.
-        part = case if own == case.fields else replace(case, fields=own, details=Details())
         signature = stored.signed_as_is
         if signature is None:
             yield stored, assess(up_to_date(archive, part), stored.model)
@@ -59,6 +53,16 @@ def confirmed_results(
             yield stored, signature.assessment
         else:
             yield stored, assess(part, stored.model)
+
+
+def _fields_under(profile_name: str | None, case: Case) -> Case:
+    own = tuple(
+        each
+        for each in case.fields
+        if profile_name in (None, (profile := case.profile_of(each)) and profile.name)
+    )
+    # The details of a case with two stains may name the other.
+    return case if own == case.fields else replace(case, fields=own, details=Details())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +74,8 @@ class Outcome:
         prospective: Whether it was signed, so that its call was fixed before this validation.
         refitted: Whether it was judged by the cohort's plane as the laboratory refitted it.
         reviewed: Whether a clinician had confirmed its outlines.
+        score_today: By the latest version of the profile `scored_by`, whatever was signed. Each
+            version has its own scale, so only these can be compared from case to case.
     """
 
     day: date
@@ -78,6 +84,8 @@ class Outcome:
     prospective: bool = False
     refitted: bool = False
     reviewed: bool = True
+    score_today: float | None = None
+    scored_by: str = ""
 
     @property
     def call(self) -> Call | None:
@@ -121,19 +129,27 @@ class Validation:
     def diagnosed(self) -> list[tuple[Outcome, Diagnosis]]:
         return [(each, each.diagnosis) for each in self.outcomes if each.diagnosis]
 
-    def drift(self) -> Drift | None:
-        """Benign cases show a change of lamp, stain or camera, since they should not change."""
-        scores = [found.score for each, found in self.diagnosed() if not each.cancer]
-        if len(scores) < 2 * RECENT:
-            return None
-        earlier, recent = scores[:-RECENT], scores[-RECENT:]
-        change = float(np.mean(recent) - np.mean(earlier))
-        error = _pooled_sd(earlier, recent) * math.sqrt(1 / len(earlier) + 1 / RECENT)
-        return Drift(
-            change=change,
-            interval=(change - Z_95 * error, change + Z_95 * error),
-            plain=abs(change) > _DRIFT_SDS * error,
-        )
+    def series(self) -> dict[str, list[Outcome]]:
+        """For each profile, the cases that it scores today."""
+        scored = [each for each in self.outcomes if each.score_today is not None]
+        names = sorted({each.scored_by for each in scored})
+        return {name: [each for each in scored if each.scored_by == name] for name in names}
+
+
+def drift(series: Sequence[Outcome]) -> Drift | None:
+    """Benign cases show a change of lamp, stain or camera, since they should not change."""
+    scores = np.array([each.score_today for each in series if not each.cancer], float)
+    if len(scores) < 2 * RECENT:
+        return None
+    earlier, recent = scores[:-RECENT], scores[-RECENT:]
+    change = float(recent.mean() - earlier.mean())
+    variance = (len(earlier) * earlier.var() + RECENT * recent.var()) / (len(scores) - 2)
+    error = math.sqrt(variance * (1 / len(earlier) + 1 / RECENT))
+    return Drift(
+        change=change,
+        interval=(change - Z_95 * error, change + Z_95 * error),
+        plain=abs(change) > _DRIFT_SDS * error,
+    )
 
 
 def validate(
@@ -142,24 +158,24 @@ def validate(
     progress: Progress | None = None,
 ) -> Validation:
     """Gather the confirmed cases of one profile, or of all. One with no picture tests nothing."""
-    outcomes = [
-        Outcome(
-            day=entry.day,
+    outcomes, model = [], archive.models.current()
+    for stored, assessment in confirmed_results(archive, profile_name, progress):
+        if not stored.case.fields:
+            continue
+        today = assessment
+        if signed := stored.signed_as_is is not None:
+            today = assess(up_to_date(archive, _fields_under(profile_name, stored.case)), model)
+        outcome = Outcome(
+            day=archive.entries([stored.case.id])[0].day,
             cancer=stored.follow_up.diagnosis is Confirmed.MALIGNANT,
             diagnosis=assessment.diagnosis,
-            prospective=stored.signed_as_is is not None,
+            prospective=signed,
             refitted=assessment.units is Units.COHORT
             and assessment.classifier != shipped_model().diagnosis,
             reviewed=stored.case.reviewed,
+            score_today=today.diagnosis.score if today.diagnosis else None,
+            scored_by=today.classifier.source or today.profile,
         )
-        for stored, assessment in confirmed_results(archive, profile_name, progress)
-        if stored.case.fields
-        for entry in archive.entries([stored.case.id])
-    ]
+        outcomes.append(outcome)
     in_order = sorted(outcomes, key=lambda outcome: outcome.day)
     return Validation(outcomes=tuple(in_order), profile_name=profile_name)
-
-
-def _pooled_sd(*groups: Sequence[float]) -> float:
-    squares = sum(len(group) * float(np.var(group)) for group in groups)
-    return math.sqrt(squares / (sum(map(len, groups)) - len(groups)))
