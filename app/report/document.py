@@ -1,5 +1,6 @@
 """Sets blocks on pages with `QTextDocument`, for the preview, the printer and a PDF alike."""
 
+import logging
 import re
 from base64 import b64decode
 from collections.abc import Callable, Iterable
@@ -31,6 +32,7 @@ from xcyt.charts.style import LIGHT, Palette
 from xcyt.errors import XcytError
 
 from .blocks import WIDTH, cell, grid, style_sheet
+from .fonts import font_warning
 from .overlay import font
 from .wording import NOTICE
 
@@ -228,7 +230,13 @@ def paint(document: Document, device: QPagedPaintDevice) -> None:
 
 
 def pdf_bytes(document: Document, paper: Paper | None = None) -> bytes:
-    """The document as a PDF, on the country's usual paper by default."""
+    """The document as a PDF, on the country's usual paper by default.
+
+    Letters with no font are logged, so every command that makes a PDF says so on standard error.
+    """
+    own, further = document.blocks
+    if warning := font_warning("".join([document.header, *own, *further])):
+        logging.getLogger(__name__).warning("xcyt: %s", warning)
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     pdf = QPdfWriter(buffer)

@@ -1,14 +1,29 @@
 """Finds the letters that no installed font can print."""
 
+import re
+
 from PySide6.QtGui import QFont, QTextLayout
 
 from xcyt.charts.style import FAMILIES
 
+from .wording import counted
+
+
+def font_warning(text: str) -> str:
+    """What to tell whoever prints `text`; empty if all of it can be printed."""
+    letters = unprintable(text)
+    codes = ", ".join(f"U+{ord(letter):04X}" for letter in letters[:3])
+    return codes and (
+        f"This computer has no font for {counted(len(letters), 'letter')} in the report’s names or "
+        f"text ({codes}), which will print as boxes. Install a font for that script, such as Noto, "
+        "and start Xcyt again. The stored text is unharmed."
+    )
+
 
 def unprintable(text: str) -> list[str]:
     """The distinct letters of `text` that would print as boxes, in order."""
-    letters = dict.fromkeys(each for each in text if each.isprintable() and not each.isascii())
-    return [letter for letter in letters if not _has_glyph(letter)]
+    letters = dict.fromkeys(re.findall(r"[^\x00-\x7f]", text))
+    return [letter for letter in letters if letter.isprintable() and not _has_glyph(letter)]
 
 
 def _has_glyph(letter: str) -> bool:

@@ -8,6 +8,7 @@ from pypdf import PdfReader
 
 import xcyt
 from tests.cli.test_analyze import SAMPLES, sample
+from xcyt.app.report.fonts import unprintable
 from xcyt.archive.store import Archive
 from xcyt.case import Category, Details
 from xcyt.statistics.grades import GRADE_NAMES
@@ -38,6 +39,19 @@ def test_an_addendum_and_further_pages_reach_the_pdf(cli, qapp, signed, tmp_path
     assert "Area, µm²" in pages(path)[1]
     run = cli(*report, "--further-page", "stats")
     assert (run.code, "statistics, prognosis, fields or all" in run.err) == (2, True)
+
+
+def test_a_report_says_which_letters_it_has_no_font_for(cli, qapp, signed, tmp_path, caplog):
+    report = ("cases", "report", "C1", "-o", tmp_path / "report.pdf")
+    cli("cases", "addendum", "C1", "Zoë")
+    cli(*report)
+    assert not caplog.text
+    # Scripts that few computers have: Pau Cin Hau, Nyiakeng Puachue Hmong, Tangut.
+    if not (lacking := unprintable("\U00011ac0\U0001e100\U00017000")):
+        pytest.skip("this computer has a font for each of the rare scripts tried")
+    cli("cases", "addendum", "C1", lacking[0])
+    assert cli(*report).code == 0
+    assert f"U+{ord(lacking[0]):X}" in caplog.text
 
 
 def test_histology_flags_the_report_that_it_contradicts(cli, signed):

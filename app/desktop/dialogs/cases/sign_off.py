@@ -23,7 +23,7 @@ from xcyt.workflows.reporting.report_text import written_sections
 from xcyt.workflows.reporting.sign_off import Missing, conflicts, missing_step
 
 from ....report import wording
-from ....report.fonts import unprintable
+from ....report.fonts import font_warning
 from ...widgets.controls import button, label
 from ...widgets.form_dialog import FormDialog, patient_line
 from ...widgets.layouts import column, row
@@ -196,14 +196,8 @@ class SignOffDialog(FormDialog):
         )
 
     def _check_fonts(self) -> None:
-        letters = unprintable(self._printed + self.signer.text())
-        codes = ", ".join(f"U+{ord(letter):04X}" for letter in letters[:3])
-        self.no_font.setText(
-            f"This computer has no font for {wording.counted(len(letters), 'letter')} in the "
-            f"report’s names or text ({codes}), which will print as boxes. Install a font for "
-            "that script, such as Noto, and start Xcyt again. The stored text is unharmed."
-        )
-        self.form.setRowVisible(self.no_font, bool(letters))
+        self.no_font.setText(font_warning(self._printed + self.signer.text()))
+        self.form.setRowVisible(self.no_font, bool(self.no_font.text()))
         self.fit()
 
     def _submit_to_print(self) -> None:
