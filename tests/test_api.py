@@ -30,6 +30,13 @@ def test_python_and_the_command_line_give_the_same_assessment(cli):
         assert summary[key] == printed[key]
 
 
+def test_pictures_may_come_as_a_list_and_only_by_their_paths():
+    both = [SAMPLES / "benign.png", str(SAMPLES / "malignant.png")]
+    assert xcyt.analyze(both).statistics == xcyt.analyze(*both).statistics
+    with pytest.raises(xcyt.InputError, match="file's path, not as Field"):
+        xcyt.analyze(xcyt.open_field(both[0]))
+
+
 def test_a_scale_is_never_assumed(tmp_path):
     Image.open(SAMPLES / "benign.png").save(tmp_path / "field.bmp")
     assert xcyt.open_field(tmp_path / "field.bmp").cohort_px_per_px is None

@@ -1,14 +1,15 @@
 """The Python interface: files and profile names in, the library's own values out."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 from operator import itemgetter
+from os import PathLike
 from pathlib import Path
 
 from xcyt.archive.in_use import current_model
 from xcyt.assessment import Assessment
-from xcyt.errors import PassedOverWarning
+from xcyt.errors import InputError, PassedOverWarning
 from xcyt.imaging.field import Field
 from xcyt.imaging.folder import case_files
 from xcyt.nuclei import formats
@@ -83,7 +84,7 @@ def scan(
 
 
 def analyze(
-    *images: str | Path,
+    *images: str | Path | Iterable[str | Path],
     outlines: Sequence[analysis.Outlines | None] | None = None,
     profile: str | Sequence[str] | None = None,
     um_per_px: float | None = None,
@@ -103,6 +104,7 @@ def analyze(
     A `PassedOverWarning` names each file that is not a picture of the smear.
 
     Args:
+        images: Paths, or a list of them.
         outlines: For each picture, its rough outlines; where there are none, nuclei are detected.
         profile: One name for all the pictures, or one for each, as for two stains.
         as_drawn: Leaves the given outlines as they are, instead of refining them.
@@ -114,7 +116,8 @@ def analyze(
     Raises:
         InputError: A file cannot be read, or a value cannot be used.
     """
-    chosen = profiles_for(len(images), profile)
+    paths = _paths(images)
+    chosen = profiles_for(len(paths), profile)
     kind = analysis.stated_specimen(specimen)
     findings = analysis.stated_findings(
         tumour_size_cm=tumour_size_cm,
@@ -128,7 +131,7 @@ def analyze(
     )
     opened = []
     # What follows under one profile is opened together, as the files of one slide must be.
-    for own, run in groupby(zip(images, chosen, strict=True), key=itemgetter(1)):
+    for own, run in groupby(zip(paths, chosen, strict=True), key=itemgetter(1)):
         files = case_files([path for path, _ in run])
         for name in files.passed_over:
             warnings.warn(f"passed over {name}", PassedOverWarning, stacklevel=2)
@@ -144,3 +147,11 @@ def analyze(
         model=current_model(),
     )
     return assessment
+
+
+def _paths(given: object) -> list[Path]:
+    if isinstance(given, str | PathLike):
+        return [Path(given)]
+    if not isinstance(given, Iterable):
+        raise InputError(f"a picture is given by its file's path, not as {type(given).__name__}")
+    return [path for each in given for path in _paths(each)]
