@@ -1,12 +1,8 @@
-"""Times pictures, outlines and a batch.
+"""Times the reading and writing of pictures and outlines.
 
 python -m tools.benchmarks.files
 """
 
-import shutil
-import subprocess
-import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -15,13 +11,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import psutil
 import tifffile
 from PIL import Image
 
 from tools.benchmarks.timing import Timing, milliseconds, show
-from tools.build.samples import FOLDER, SAMPLES
-from tools.smear import COHORT_UM_PER_PX, Microscope, render
+from tools.build.samples import FOLDER
 from xcyt.errors import InputError
 from xcyt.imaging.reader import read_field
 from xcyt.nuclei.formats import read_outlines, write_outlines
@@ -31,9 +25,7 @@ from xcyt.tables.reading import read_table
 
 def timings() -> Iterator[Timing]:
     with TemporaryDirectory() as name:
-        folder = Path(name)
-        yield from _pictures_and_outlines(folder)
-        yield from _batches(folder)
+        yield from _pictures_and_outlines(Path(name))
 
 
 def _pictures_and_outlines(folder: Path) -> Iterator[Timing]:
@@ -82,38 +74,6 @@ def _refused(read: Callable[[], object]) -> None:
     with suppress(InputError):
         read()
         raise AssertionError("it was accepted")
-
-
-def _batches(folder: Path) -> Iterator[Timing]:
-    originals = [folder / f"{name}.png" for name in SAMPLES]
-    for path, (specimen, seed) in zip(originals, SAMPLES.values(), strict=True):
-        sized = replace(specimen, width_um=640 * COHORT_UM_PER_PX, height_um=480 * COHORT_UM_PER_PX)
-        Image.fromarray(render(sized, Microscope(), seed)[0]).save(path)
-    for count in (100, 1000):
-        cases = folder / str(count)
-        cases.mkdir()
-        for number in range(count):
-            shutil.copy(originals[number % len(originals)], cases / f"{number}.png")
-        seconds, memory = _batch(cases)
-        work = f"Batch of {count:,} fields of 640×480 on two cores"
-        yield Timing(work=f"{work}, a field", value=1000 * seconds / count, target=1000 / 30)
-        yield Timing(work=f"{work}, peak memory", value=memory / 1e6, unit="MB")
-
-
-def _batch(cases: Path) -> tuple[float, int]:
-    """The command's seconds from launch to exit, and the most that all its processes held."""
-    command = [sys.executable, "-c", "from xcyt.app.cli.main import main; main()", "batch"]
-    command += [str(cases), "-o", f"{cases}.csv", "--profile", "wisconsin", "--jobs", "2"]
-    start, memory = time.perf_counter(), 0
-    with psutil.Popen(command, stdout=subprocess.PIPE, text=True) as batch:
-        while batch.poll() is None:
-            with suppress(psutil.NoSuchProcess):
-                held = sum(each.memory_info().rss for each in (batch, *batch.children()))
-                memory = max(memory, held)
-            time.sleep(0.1)
-        if batch.returncode or "could not" in batch.stdout.read():
-            raise RuntimeError("the batch failed")
-    return time.perf_counter() - start, memory
 
 
 if __name__ == "__main__":

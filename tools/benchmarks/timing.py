@@ -1,11 +1,15 @@
 """What every benchmark reports, and how it is printed."""
 
 import statistics
+import sys
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from tools.evidence.markdown import print_table
+
+XCYT = Path(sys.executable).with_name("xcyt")
 
 
 @dataclass(frozen=True, kw_only=True)
