@@ -23,6 +23,10 @@ from contextlib import suppress
 from threading import Thread
 from typing import TypeVar
 
+import cv2
+import numpy as np
+from threadpoolctl import threadpool_limits
+
 from xcyt.errors import XcytError
 
 Item = TypeVar("Item")
@@ -121,8 +125,10 @@ def _cores() -> int:
 
 def _begin_working() -> None:
     """Keep to one core, and end quietly with the batch however that ends."""
-    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
-        os.environ[variable] = "1"
+    cv2.setNumThreads(1)
+    threadpool_limits(1)
+    # glibc then keeps this much for reuse, and does not fault each field's arrays in anew.
+    np.empty(30_000_000, np.uint8)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     Thread(target=_end_with_parent, daemon=True).start()
 

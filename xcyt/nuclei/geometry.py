@@ -5,6 +5,7 @@ turning from +x toward +y.
 """
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 import shapely
@@ -15,6 +16,7 @@ from xcyt.errors import InputError
 from xcyt.nuclei.nucleus import Outline
 
 Rings = NDArray[np.complex128]
+_Value = TypeVar("_Value", bound=np.generic)
 
 _LEAST_AREA = 1e-6
 _MOST_COORDINATE = 1e7
@@ -116,18 +118,23 @@ def as_points(ring: Rings) -> Outline:
     return np.stack([ring.real, ring.imag], axis=-1)
 
 
+def ahead(values: NDArray[_Value], steps: int = 1) -> NDArray[_Value]:
+    """For each point of each ring, the value so many points on. `np.roll` takes thrice as long."""
+    return np.concatenate([values[..., steps:], values[..., :steps]], axis=-1)
+
+
 def centres(rings: Rings) -> Rings:
     """The centre of the area that each ring encloses."""
     here = rings - rings[..., :1]
-    ahead = np.roll(here, -1, axis=-1)
-    triangles = (here.conj() * ahead).imag
-    moment = ((here + ahead) * triangles).sum(axis=-1)
+    following = ahead(here)
+    triangles = (here.conj() * following).imag
+    moment = ((here + following) * triangles).sum(axis=-1)
     return np.asarray(rings[..., 0] + moment / (3 * triangles.sum(axis=-1)))
 
 
 def sides(rings: Rings) -> Floats:
     """The distance from each point to the next."""
-    return np.asarray(np.abs(np.roll(rings, -1, axis=-1) - rings))
+    return np.asarray(np.abs(ahead(rings) - rings))
 
 
 def perimeters(rings: Rings) -> Floats:
@@ -147,7 +154,7 @@ def signed_areas(rings: Rings) -> Floats:
 
 def normals(rings: Rings) -> Rings:
     """The outward unit normal at each point."""
-    tangents = np.roll(rings, -1, axis=-1) - np.roll(rings, 1, axis=-1)
+    tangents = ahead(rings) - ahead(rings, -1)
     return np.asarray(-1j * tangents / np.maximum(np.abs(tangents), 1e-12))
 
 

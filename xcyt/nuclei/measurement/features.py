@@ -27,7 +27,7 @@ class Contours:
 
     def __init__(self, contours: Rings) -> None:
         self.points = points = contours - contours.mean(axis=1, keepdims=True)
-        behind, ahead = np.roll(points, 1, axis=1), np.roll(points, -1, axis=1)
+        behind, ahead = geometry.ahead(points, -1), geometry.ahead(points)
         self.radii = np.abs(points)
         self.perimeter: Floats = np.abs(ahead - points).sum(axis=1)
         self.area = geometry.signed_areas(points)
@@ -85,7 +85,7 @@ def texture(pictures: Floats32, rings: Rings) -> Floats:
 def _smoothness(contours: Contours) -> Floats:
     """How much each radius differs from the mean of its neighbours, over the perimeter."""
     radii = contours.radii
-    neighbours = (np.roll(radii, 1, axis=1) + np.roll(radii, -1, axis=1)) / 2
+    neighbours = (geometry.ahead(radii, -1) + geometry.ahead(radii)) / 2
     return np.asarray(np.abs(radii - neighbours).sum(axis=1) / contours.perimeter)
 
 
@@ -95,9 +95,10 @@ def _symmetry(contours: Contours) -> Floats:
     The axis goes through the centre, along the longest chord between opposite points.
     """
     points = contours.points - geometry.centres(contours.points)[:, None]
-    near, far = np.split(points, 2, axis=1)
-    longest = np.abs(far - near).argmax(axis=1, keepdims=True)
-    turned = points * np.exp(-1j * np.angle(np.take_along_axis(far - near, longest, axis=1)))
+    half = points.shape[1] // 2
+    chords = points[:, half:] - points[:, :half]
+    longest = chords[np.arange(len(chords)), np.abs(chords).argmax(axis=1), None]
+    turned = points * np.exp(-1j * np.angle(longest))
     closed = np.concatenate([turned, turned[:, :1]], axis=1)
     x = closed.real - closed.real.min(axis=1, keepdims=True)
     x *= _PERPENDICULARS / x.max(axis=1, keepdims=True)
@@ -117,10 +118,10 @@ def _fractal_dimension(contours: Contours) -> Floats:
     """The downward slope of log perimeter against log ruler length."""
     points = contours.points
     strides = np.maximum(_RULERS * points.shape[1], 1)
-    whole = strides.astype(int)
+    whole = strides.astype(int).tolist()
     coast = {
-        stride: np.abs(np.roll(points, -stride, axis=1) - points).sum(axis=1) / stride
-        for stride in {*whole, *whole + 1}
+        stride: np.abs(geometry.ahead(points, stride) - points).sum(axis=1) / stride
+        for stride in {*whole, *(stride + 1 for stride in whole)}
     }
     lengths = [
         coast[stride] + part * (coast[stride + 1] - coast[stride])
