@@ -42,7 +42,7 @@ class EvidencePanel(QWidget):
         self.single_share.setText(_percent(adequacy.single_share or 0))
         self.total.setText(f"{total:,}")
         for kind, (share, words) in self.types.items():
-            count = adequacy.by_type.get(kind, 0)
+            count = scan.by_type.get(kind, 0)
             share.setText(_percent(count / max(total, 1)))
             for part in (share, words):
                 part.setToolTip(f"{count:,} nuclei")

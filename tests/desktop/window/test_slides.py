@@ -149,7 +149,7 @@ def test_a_dropped_slide_is_scanned_and_its_cancer_comes_first(user, smear):
     assert evidence.isVisible()
     assert evidence.large_groups.text() == str(adequacy.large_groups) != "0"
     assert evidence.single_share.text() == f"{adequacy.single_share:.0%}"
-    share = adequacy.by_type[CellType.EPITHELIAL] / len(reviewing.scan.nuclei)
+    share = reviewing.scan.by_type[CellType.EPITHELIAL] / len(reviewing.scan.nuclei)
     shown = evidence.types[CellType.EPITHELIAL][0].text()
     assert float(shown.strip(">%")) == pytest.approx(100 * share, abs=1)
     assert not evidence.types[CellType.APOCRINE][1].isVisible()

@@ -16,7 +16,7 @@ from xcyt.errors import InputError, PassedOverWarning
 from xcyt.imaging.slide import Slide
 from xcyt.nuclei.overlap import same_nucleus
 from xcyt.workflows.scan import decode_scan, encode_scan, sample_fields, scan_slide
-from xcyt.workflows.scan.packing import packed
+from xcyt.workflows.scan.glass import packed
 from xcyt.workflows.scan.plan import plan_scan
 
 

@@ -1,7 +1,7 @@
 """Finds, types and measures every nucleus of a whole slide, and ranks its groups of cells."""
 
-from xcyt.workflows.scan.encoding import decode_scan, encode_scan
 from xcyt.workflows.scan.fields import SampledField, group_field, sample_fields
+from xcyt.workflows.scan.files import decode_scan, encode_scan
 from xcyt.workflows.scan.groups import Group, Groups
 from xcyt.workflows.scan.nuclei import EXCLUSIONS, TYPES, SlideNuclei
 from xcyt.workflows.scan.result import Adequacy, Maps, Scan

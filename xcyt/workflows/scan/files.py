@@ -1,8 +1,9 @@
-"""From a slide's file to its scan's figures for JSON, and its outlines for QuPath."""
+"""A scan's files: figures as JSON, outlines for QuPath, and arrays to keep in the archive."""
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +11,20 @@ import numpy as np
 
 from xcyt.atomic import replacing
 from xcyt.errors import InputError
+from xcyt.imaging.decoding import reading
 from xcyt.imaging.field import Field, SlideRegion
 from xcyt.imaging.slide import Slide
+from xcyt.nuclei.composition import SELECTION_VERSION
 from xcyt.nuclei.nucleus import Nucleus
+from xcyt.workflows.scan.nuclei import EXCLUSIONS, TYPES, SlideNuclei
 from xcyt.workflows.scan.result import Scan
 from xcyt.workflows.scan.run import scan_slide
 
 LISTED_GROUPS = 20
 _AT_ONCE = 2048
 _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".heic")
+
+_VERSION = " | ".join(map(str, (1, SELECTION_VERSION, *TYPES, *EXCLUSIONS)))
 
 
 def open_slide(path: str | Path) -> Slide:
@@ -54,10 +60,7 @@ def summary(scan: Scan) -> dict[str, Any]:
         "counted": len(sizes),
         "doubtful": int(scan.nuclei.doubtful.sum()),
         f"median_diameter_{unit}": round(float(np.median(sizes)), 2) if len(sizes) else None,
-        "adequacy": {
-            "large_groups": scan.adequacy.large_groups,
-            "single_share": scan.adequacy.single_share,
-        },
+        "adequacy": asdict(scan.adequacy),
         "groups": len(scan.groups),
         "most_atypical": [
             {
@@ -107,3 +110,41 @@ def _with_ranks(scan: Scan) -> Iterator[Nucleus]:
         ):
             more = {"atypia": atypia, "group_rank": rank or math.nan}
             yield replace(nucleus, features=(nucleus.features or {}) | more)
+
+
+def encode_scan(scan: Scan) -> bytes:
+    """A complete scan, to be kept so that its slide need not be scanned again.
+
+    The bytes are a NumPy archive, which holds no pixel and no name.
+    """
+    if not scan.complete:
+        raise InputError("A scan that has not finished cannot be kept")
+    file = BytesIO()
+    np.savez(
+        file,
+        version=_VERSION,
+        size=(scan.whole.width, scan.whole.height),
+        um_per_px=scan.um_per_px or 0,
+        unread=[(each.x, each.y, each.width, each.height) for each in scan.unread],
+        **scan.nuclei.columns(),  # type: ignore[arg-type]
+    )
+    return file.getvalue()
+
+
+def decode_scan(data: bytes, slide: Slide) -> Scan:
+    """What `encode_scan` kept of this slide.
+
+    Raises:
+        InputError: The bytes are damaged, of another slide, or of another detector.
+    """
+    with reading(f"The scan of {slide.name}"), np.load(BytesIO(data)) as stored:
+        if stored["version"] != _VERSION:
+            raise InputError("another version of Xcyt made it; scan the slide again")
+        if stored["size"].tolist() != [slide.width, slide.height]:
+            raise InputError("it is of another slide")
+        return Scan(
+            whole=slide.region(0, 0, slide.width, slide.height),
+            um_per_px=float(stored["um_per_px"]) or None,
+            nuclei=SlideNuclei(**{name: stored[name] for name in SlideNuclei.of([]).columns()}),
+            unread=tuple(slide.region(*each) for each in stored["unread"].tolist()),
+        )

@@ -9,8 +9,7 @@ import numpy as np
 from xcyt.arrays import Floats, Floats32, Ints
 from xcyt.imaging.field import SlideRegion
 from xcyt.nuclei.nucleus import CellType
-from xcyt.workflows.scan.atypia import nucleus_atypia
-from xcyt.workflows.scan.groups import Groups, cohering
+from xcyt.workflows.scan.groups import Groups, cohering, nucleus_atypia
 from xcyt.workflows.scan.nuclei import TYPES, SlideNuclei
 
 LARGE_GROUP = 10
@@ -28,12 +27,10 @@ class Adequacy:
     Attributes:
         large_groups: How many clusters have `LARGE_GROUP` or more epithelial cells.
         single_share: Of the epithelial cells, those that touch no other; None if there are none.
-        by_type: How many nuclei there are of each type that was seen.
     """
 
     large_groups: int
     single_share: float | None
-    by_type: dict[CellType, int]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -78,6 +75,7 @@ class Scan:
 
     @cached_property
     def by_type(self) -> dict[CellType, int]:
+        """How many nuclei there are of each type that was seen."""
         counts = np.bincount(self.nuclei.types, minlength=len(TYPES)).tolist()
         return {kind: count for kind, count in zip(TYPES, counts, strict=True) if count}
 
@@ -87,7 +85,6 @@ class Scan:
         return Adequacy(
             large_groups=int((sizes >= LARGE_GROUP).sum()),
             single_share=float((sizes == 1).sum() / sizes.sum()) if len(sizes) else None,
-            by_type=self.by_type,
         )
 
     @cached_property
