@@ -7,27 +7,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from xcyt import charts
-    from xcyt.api import analyze, open_field, read_outlines, scan
-    from xcyt.errors import InputError, XcytError
-    from xcyt.nuclei.detection.detector import detect
-    from xcyt.nuclei.measurement.measure import measure
-    from xcyt.nuclei.nucleus import CellType
-    from xcyt.nuclei.snake import refine
-
-__all__ = [
-    "CellType",
-    "InputError",
-    "XcytError",
-    "analyze",
-    "charts",
-    "detect",
-    "measure",
-    "open_field",
-    "read_outlines",
-    "refine",
-    "scan",
-]
+    from xcyt import charts as charts
+    from xcyt.api import analyze as analyze
+    from xcyt.api import open_field as open_field
+    from xcyt.api import read_outlines as read_outlines
+    from xcyt.api import scan as scan
+    from xcyt.errors import InputError as InputError
+    from xcyt.errors import XcytError as XcytError
+    from xcyt.nuclei.detection.detector import detect as detect
+    from xcyt.nuclei.measurement.measure import measure as measure
+    from xcyt.nuclei.nucleus import CellType as CellType
+    from xcyt.nuclei.snake import refine as refine
 
 _MODULES = {
     "CellType": "nuclei.nucleus",
@@ -41,6 +31,7 @@ _MODULES = {
     "refine": "nuclei.snake",
     "scan": "api",
 }
+__all__ = sorted([*_MODULES, "charts"])
 
 
 def __getattr__(name: str) -> Any:

@@ -10,8 +10,15 @@ from xcyt.archive.reporting.phrases import STARTING_PHRASES as PHRASES
 from xcyt.archive.reporting.phrases import Phrase, Phrases
 from xcyt.case import Adequacy, BiRads, Case, Category, Details, Examination, Narrative, Specimen
 from xcyt.errors import InputError
-from xcyt.workflows.reporting.drafting import begun, with_category, with_phrase, with_specimen
-from xcyt.workflows.reporting.sign_off import Missing, conflicts, missing_step
+from xcyt.workflows.reporting.drafting import (
+    Missing,
+    begun,
+    conflicts,
+    missing_step,
+    with_category,
+    with_phrase,
+    with_specimen,
+)
 from xcyt.workflows.reporting.triple_test import discordance
 
 
@@ -63,7 +70,8 @@ def test_the_triple_test_over_every_examination_and_imaging(category):
         seen = imaging in ("4", "4A", "4B", "4C", "5", "6")
         details = Details(examination=examination, imaging=imaging)
         found = discordance(details, category)
-        assert ((found.examination, found.imaging) if found else (False, False)) == (felt, seen)
+        assert ("the examination is" in found, "the imaging is" in found) == (felt, seen)
+        assert bool(found) == (felt or seen)
         assert not any(discordance(details, each) for each in ("atypical", "suspicious", None))
 
 
@@ -83,7 +91,7 @@ def test_a_cancer_that_nothing_else_suspects_is_discordant(examination, imaging,
 
 def test_a_clear_node_beside_a_known_cancer_is_not_discordant():
     details = Details(specimen=Specimen.AXILLARY_NODE, imaging=BiRads.KNOWN_CANCER)
-    assert discordance(details, Category.BENIGN) is None
+    assert discordance(details, Category.BENIGN) == ""
 
 
 @pytest.mark.parametrize("category", Category)

@@ -63,11 +63,6 @@ class Summary:
     previous: Path | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Failure:
-    reason: str
-
-
 def run_batch(
     folder: Path,
     output: Path,
@@ -132,7 +127,7 @@ def _states(entry: CaseFiles) -> Iterator[tuple[str, int, int]]:
         yield path.name, status.st_size, status.st_mtime_ns
 
 
-def _analyse(entry: CaseFiles, *, settings: Settings) -> list[object] | _Failure:
+def _analyse(entry: CaseFiles, *, settings: Settings) -> list[object] | Exception:
     """One case's row. One bad picture fails its case: the cancer may have been in it."""
     reports = settings.reports
     try:
@@ -146,15 +141,15 @@ def _analyse(entry: CaseFiles, *, settings: Settings) -> list[object] | _Failure
             named = replace(case, details=replace(case.details, accession=entry.name))
             reports.write(named, assessment, reports.path(entry.name))
     except (XcytError, OSError) as error:
-        return _Failure(reason=entry.cause(error))
+        return error
     pictures = "; ".join(each.field.name for each in case.fields)
     return [*case_row(case, assessment), pictures, "; ".join(entry.passed_over)]
 
 
-def _reason(entry: CaseFiles, fault: _Failure | Exception) -> list[object]:
+def _reason(entry: CaseFiles, fault: Exception) -> list[object]:
     reason = (
-        fault.reason
-        if isinstance(fault, _Failure)
+        entry.cause(fault)
+        if isinstance(fault, XcytError | OSError)
         else f"{entry.name}: the analysis stopped ({type(fault).__name__}: {fault})"
     )
     unused = [*(f"{path.name} (the case failed)" for path in entry.paths), *entry.passed_over]

@@ -3,9 +3,10 @@
 An amendment never improves a figure, since the surgeon may have acted on the first report.
 """
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
@@ -194,7 +195,7 @@ class Audit:
 
     def summary(self) -> dict[str, Any]:
         """What `xcyt cases audit --json` prints."""
-        return dict(_plain(self))
+        return dict(json.loads(json.dumps(self, default=_plain)))
 
 
 def signed_reports(archive: Archive) -> list[FirstReport]:
@@ -375,16 +376,9 @@ def _blind_reads(reports: _Reports) -> BlindReads:
 
 
 def _plain(value: Any) -> Any:
-    """JSON's types. A share of nothing has no value and no interval."""
+    """A date or a dataclass in JSON's types. A share of nothing has no value and no interval."""
+    if isinstance(value, Share) and value.total:
+        return vars(value) | {"value": value.count / value.total, "interval": value.interval}
     if isinstance(value, Share):
-        known = (
-            {"value": value.count / value.total, "interval": value.interval} if value.total else {}
-        )
-        return {**vars(value), "value": None, "interval": None} | known
-    if is_dataclass(value):
-        return {each.name: _plain(getattr(value, each.name)) for each in fields(value)}
-    if isinstance(value, dict):
-        return {str(key): _plain(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return list(map(_plain, value))
-    return value.isoformat() if isinstance(value, date) else value
+        return vars(value) | {"value": None, "interval": None}
+    return value.isoformat() if isinstance(value, date) else vars(value)

@@ -120,8 +120,7 @@ class ReportEditor(Panel):
         # New reports have a place for everything, so this is for the notes that a case came with.
         self._reveal("notes", bool(case.details.notes) or self.boxes["notes"].hasFocus())
         self._show_phrase()
-        conflict = discordance(case.details, workspace.chosen_category)
-        triple_test = report_text.triple_test(conflict, case.details)
+        triple_test = discordance(case.details, workspace.chosen_category)
         set_text_or_hide(self.triple_test, triple_test and f"Triple test. {triple_test}")
         read, state = workspace.report.blind_read, workspace.report
         set_text_or_hide(self.blind_read, wording.blind_read(read) if read else None)

@@ -73,10 +73,10 @@ class Segment:
         return self.repetitions(field) == (((NULL,),),)
 
 
-def part(value: Value, component: int = 1, subcomponent: int = 1) -> str:
-    """One part of a value on one line; empty if it is missing or null."""
+def part(value: Value, component: int = 1) -> str:
+    """A component's first part, on one line; empty if it is missing or null."""
     parts = value[component - 1] if component <= len(value) else ()
-    text = parts[subcomponent - 1] if subcomponent <= len(parts) else ""
+    text = parts[0] if parts else ""
     return "" if text == NULL else " ".join(text.split())
 
 

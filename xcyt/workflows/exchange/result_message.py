@@ -5,6 +5,7 @@ from base64 import b64encode
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import date, datetime
+from itertools import count
 from typing import NamedTuple
 
 from xcyt.archive.exchange.order import Echo, order_answered
@@ -61,8 +62,8 @@ class _Observation(NamedTuple):
     place: str = ""
     units: str = ""
     flag: str = ""
-    new: bool = False
-    """Whether it is the addendum that this message brings."""
+    addendum: int = 0
+    """The number of the addendum that it is part of, if any."""
 
 
 def result_message(archive: Archive, result: Result, draw_pdf: DrawPdf) -> bytes:
@@ -195,30 +196,21 @@ def _name(typed: str, echo: Echo) -> str:
 
 
 def _observations(report: Report, result: Result, pdf: bytes) -> Iterator[_Observation]:
-    added = 0
+    addenda = count(1)
     for section in report_sections(report):
         if section.part is Part.CATEGORY and (category := report.case.category):
-            code, value = (
-                _local(section.part, section.heading),
-                _local(category, CATEGORIES[category]),
-            )
-            yield _Observation("CE", code, value, flag=_FLAGS.get(category, ""))
+            code, name = _local(section.part, section.heading), CATEGORIES[category]
+            yield _Observation("CE", code, _local(category, name), flag=_FLAGS.get(category, ""))
             continue
         if section.part is Part.WITHDRAWN and result.kind is Kind.MISFILED:
             section = replace(section, text=_MISFILED)
-        added += section.part is Part.ADDENDUM
-        new = section.part is Part.ADDENDUM and (result.kind, result.addenda) == (
-            Kind.ADDENDUM,
-            added,
-        )
-        prefix = f"{added}." if section.part is Part.ADDENDUM else ""
-        yield from (each._replace(new=new) for each in _lines(section, prefix))
+        yield from _lines(section, next(addenda) if section.part is Part.ADDENDUM else 0)
     yield from _figures(report)
     data = f"^AP^PDF^Base64^{b64encode(pdf).decode()}"
     yield _Observation("ED", _local("report_pdf", "Report as PDF"), data)
 
 
-def _lines(section: Section, prefix: str) -> Iterator[_Observation]:
+def _lines(section: Section, addendum: int) -> Iterator[_Observation]:
     """A segment for each line, numbered 1, 2, 3. The pieces of a long one are 2.1, 2.2."""
     code = _local(section.part, section.heading)
     if section.part in _LOINC:
@@ -226,8 +218,8 @@ def _lines(section: Section, prefix: str) -> Iterator[_Observation]:
     for number, line in enumerate(section.text.splitlines(), 1):
         pieces = _pieces(line)
         for piece, text in enumerate(pieces, 1):
-            place = f"{prefix}{number}" + f".{piece}" * (len(pieces) > 1)
-            yield _Observation("TX", code, text, place)
+            place = f"{addendum}." * (addendum > 0) + str(number) + f".{piece}" * (len(pieces) > 1)
+            yield _Observation("TX", code, text, place, addendum=addendum)
 
 
 def _pieces(line: str) -> list[str]:
@@ -272,7 +264,8 @@ def _status(each: _Observation, result: Result) -> str:
     if _RESULT_STATUS[result.kind] == "X":
         return "W"
     if result.kind is Kind.ADDENDUM:
-        return "C" if each.kind == "ED" or (result.version > 1 and not each.new) else "F"
+        new = each.addendum == result.addenda
+        return "C" if each.kind == "ED" or (result.version > 1 and not new) else "F"
     return _RESULT_STATUS[result.kind]
 
 

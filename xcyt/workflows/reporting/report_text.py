@@ -26,7 +26,7 @@ from xcyt.case import (
 )
 from xcyt.tables.dates import day, moment
 from xcyt.tables.numbers import percent, percent_range
-from xcyt.workflows.reporting.triple_test import Discordance, discordance
+from xcyt.workflows.reporting.triple_test import discordance
 
 CATEGORIES = {category: category.capitalize() for category in Category} | {
     Category.SUSPICIOUS: "Suspicious of malignancy"
@@ -114,13 +114,12 @@ class Section:
 def report_sections(report: Report) -> list[Section]:
     """All that a report says below the patient's name, in order. Blank sections are left out."""
     case = report.case
-    conflict = discordance(case.details, case.category)
     sections = [
         Section(Part.SYNTHETIC, "Synthetic", SYNTHETIC * case.synthetic),
         Section(Part.WITHDRAWN, "Withdrawn", WITHDRAWN.get(report.stamp, "")),
         Section(Part.AMENDMENT, "Amended report", _amendment(report)),
         *_clinicians(case.details, case.narrative, case.findings, case.category),
-        Section(Part.TRIPLE_TEST, "Triple test", triple_test(conflict, case.details)),
+        Section(Part.TRIPLE_TEST, "Triple test", discordance(case.details, case.category)),
         Section(Part.SIGNATURE, "Signature", _signature(report)),
         *addendum_sections(report.addenda),
         Section(Part.IMAGE_ANALYSIS, "Image analysis", "\n".join(_image_analysis(report))),
@@ -146,20 +145,6 @@ def addendum_sections(addenda: Iterable[Addendum]) -> list[Section]:
         )
         for number, each in enumerate(addenda, 1)
     ]
-
-
-def triple_test(conflict: Discordance | None, details: Details) -> str:
-    """A discordant triple test in words; empty for None."""
-    if conflict is None:
-        return ""
-    against = [f"the examination is {details.examination}"] * conflict.examination
-    against += [f"the imaging is BI-RADS {details.imaging}"] * conflict.imaging
-    advice = (
-        "Confirm it by core biopsy before treatment."
-        if conflict.category is Category.MALIGNANT
-        else "This aspirate does not exclude cancer, and further sampling is advised."
-    )
-    return f"Discordant: the cytology is {conflict.category}, but {' and '.join(against)}. {advice}"
 
 
 def finding_rows(findings: Findings) -> list[tuple[str, str]]:

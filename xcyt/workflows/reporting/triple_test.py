@@ -1,21 +1,10 @@
 """The triple test: whether the examination, the imaging and the aspirate agree."""
 
-from dataclasses import dataclass
-
 from xcyt.case import BiRads, Category, Details, Examination, Specimen
 
 
-@dataclass(frozen=True, kw_only=True)
-class Discordance:
-    """A category, and whether each of the other two parts of the test goes against it."""
-
-    category: Category
-    examination: bool
-    imaging: bool
-
-
-def discordance(details: Details, category: Category | None) -> Discordance | None:
-    """How the category conflicts with the examination and imaging; None if it does not.
+def discordance(details: Details, category: Category | None) -> str:
+    """How the category conflicts with the examination and imaging, in words; empty if it does not.
 
     A benign or insufficient aspirate conflicts with either one that is suspicious. A malignant one
     conflicts with benign findings when neither is suspicious; a normal examination is no such
@@ -27,11 +16,14 @@ def discordance(details: Details, category: Category | None) -> Discordance | No
         seen = False  # It speaks of the breast, and a node beside a cancer is often clear.
     if category in (Category.BENIGN, Category.INSUFFICIENT):
         examination, imaging = felt, seen
+        advice = "This aspirate does not exclude cancer, and further sampling is advised."
     elif category is Category.MALIGNANT and not (felt or seen):
         examination = details.examination is Examination.BENIGN
         imaging = details.imaging is not None and details.imaging.benign
+        advice = "Confirm it by core biopsy before treatment."
     else:
-        return None
-    if not (examination or imaging):
-        return None
-    return Discordance(category=category, examination=examination, imaging=imaging)
+        return ""
+    against = [f"the examination is {details.examination}"] * examination
+    against += [f"the imaging is BI-RADS {details.imaging}"] * imaging
+    but = " and ".join(against)
+    return but and f"Discordant: the cytology is {category}, but {but}. {advice}"

@@ -18,9 +18,8 @@ from xcyt.archive.store import Archive
 from xcyt.assessment.result import Assessment
 from xcyt.case import Case, Category
 from xcyt.errors import InputError
-from xcyt.workflows.reporting.drafting import with_category
+from xcyt.workflows.reporting.drafting import Missing, conflicts, missing_step, with_category
 from xcyt.workflows.reporting.report_text import written_sections
-from xcyt.workflows.reporting.sign_off import Missing, conflicts, missing_step
 
 from ....report import wording
 from ....report.fonts import font_warning
