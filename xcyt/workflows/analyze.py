@@ -31,7 +31,7 @@ from xcyt.progress import Progress
 from xcyt.statistics.labels import yes_or_no
 
 if TYPE_CHECKING:
-    from xcyt.workflows.scan import Group, SampledField, Scan
+    from xcyt.workflows.scan import SampledField
 
 Outlines = Sequence[Nucleus | ArrayLike]
 _NO_FINDINGS = Findings()
@@ -187,19 +187,6 @@ def without_field(case: Case, field_id: str) -> Case:
     return case.with_fields(tuple(fields))
 
 
-def with_group(case: Case, slide: Slide, scan: Scan, group: Group) -> Case:
-    """The case with a group of a complete scan as its last field. No nucleus counts twice.
-
-    Raises:
-        InputError: The scan is unfinished, or the slide is damaged or contradicts the profile.
-    """
-    from xcyt.workflows.scan import group_field
-
-    if not scan.complete:
-        raise InputError("Groups can be accepted once the scan has finished and ranked them all")
-    return with_field(case, *group_field(slide, scan, group, case.fields))
-
-
 def with_profile(case: Case, profile: Profile | None) -> Case:
     """The case under another profile, measured again if its scale changes.
 
@@ -222,14 +209,9 @@ def with_field_profile(case: Case, field_id: str, profile: Profile | None) -> Ca
     Raises:
         InputError: The field contradicts the profile.
     """
-    outlined = case.outlined(field_id)
     own = None if profile and case.profile and profile.name == case.profile.name else profile
-    changed = at_scale(
-        replace(outlined, profile=own), calibrated(outlined.field, own or case.profile)
-    )
-    return replace(
-        case, fields=tuple(changed if each is outlined else each for each in case.fields)
-    )
+    outlined = replace(case.outlined(field_id), profile=own)
+    return _with_calibrated(case, outlined, calibrated(outlined.field, own or case.profile))
 
 
 def with_scale(case: Case, field_id: str, um_per_px: float | None, *, source: str = "") -> Case:
@@ -241,16 +223,18 @@ def with_scale(case: Case, field_id: str, um_per_px: float | None, *, source: st
     Raises:
         InputError: The scale contradicts the case's profile.
     """
+    outlined = case.outlined(field_id)
+    bare, profile = (
+        replace(outlined.field, um_per_px=None, scale_source=""),
+        case.profile_of(outlined),
+    )
+    field = calibrated(bare, profile, um_per_px=um_per_px, source=source or TYPED)
+    return _with_calibrated(case, outlined, field)
 
-    def rescaled(outlined: OutlinedField) -> OutlinedField:
-        bare = replace(outlined.field, um_per_px=None, scale_source="")
-        field = calibrated(
-            bare, case.profile_of(outlined), um_per_px=um_per_px, source=source or TYPED
-        )
-        return at_scale(outlined, field)
 
-    fields = tuple(rescaled(each) if each.id == field_id else each for each in case.fields)
-    return replace(case, fields=fields)
+def _with_calibrated(case: Case, outlined: OutlinedField, field: Field) -> Case:
+    """No outline moves, so a review of them stands."""
+    return replace(case.with_outlined(at_scale(outlined, field)), reviewed=case.reviewed)
 
 
 def _profile_with(case: Case, field: Field) -> Profile | None:
@@ -282,13 +266,9 @@ def _nuclei(field: Field, given: Outlines | None, *, as_drawn: bool) -> list[Nuc
     nuclei = [
         each if isinstance(each, Nucleus) else Nucleus(outline=as_outline(each)) for each in given
     ]
-    outlines = [nucleus.outline for nucleus in nuclei]
-    return [
-        replace(nucleus, outline=outline, features=None)
-        for nucleus, outline in zip(
-            nuclei, outlines if as_drawn else refine(field, outlines), strict=True
-        )
-    ]
+    rough = [nucleus.outline for nucleus in nuclei]
+    pairs = zip(nuclei, rough if as_drawn else refine(field, rough), strict=True)
+    return [replace(nucleus, outline=outline, features=None) for nucleus, outline in pairs]
 
 
 def open_field(

@@ -14,14 +14,8 @@ from xcyt.imaging.decoding import fits_a_field
 from xcyt.imaging.field import SlideRegion
 from xcyt.imaging.slide import Slide
 from xcyt.nuclei.index import Point
-from xcyt.workflows.analyze import (
-    with_field,
-    with_field_profile,
-    with_group,
-    with_scale,
-    without_field,
-)
-from xcyt.workflows.scan import Group, Scan
+from xcyt.workflows.analyze import with_field, with_field_profile, with_scale, without_field
+from xcyt.workflows.scan import Group, Scan, group_field
 
 _SEARCH_PX = 256
 _RANKS: WeakKeyDictionary[Scan, dict[Rejection, int]] = WeakKeyDictionary()
@@ -86,6 +80,17 @@ def with_framed(case: Case, slide: Slide, region: SlideRegion) -> Case:
     if any(region.overlaps(other) for _, other in placed_fields(case, slide.key)):
         raise InputError("That overlaps a field of the case, so its nuclei would count twice.")
     return _with_last_on(with_field(case, slide.field(region)), slide.key)
+
+
+def with_group(case: Case, slide: Slide, scan: Scan, group: Group) -> Case:
+    """The case with a group of a complete scan as its last field. No nucleus counts twice.
+
+    Raises:
+        InputError: The scan is unfinished, or the slide is damaged or contradicts the profile.
+    """
+    if not scan.complete:
+        raise InputError("Groups can be accepted once the scan has finished and ranked them all")
+    return with_field(case, *group_field(slide, scan, group, case.fields))
 
 
 def with_accepted(case: Case, slide: Slide, scan: Scan, group: Group) -> Case:

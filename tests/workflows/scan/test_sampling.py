@@ -24,10 +24,10 @@ from xcyt.imaging.field import SlideRegion
 from xcyt.nuclei.editing import reconcile
 from xcyt.nuclei.overlap import same_nucleus
 from xcyt.statistics.cohorts import diagnostic_cohort
-from xcyt.workflows.analyze import with_field, with_group, without_field
+from xcyt.workflows.analyze import with_field, without_field
 from xcyt.workflows.laboratory import profiles
 from xcyt.workflows.laboratory.references import add_cases, add_folder
-from xcyt.workflows.slide_review import with_accepted, with_slide
+from xcyt.workflows.slide_review import with_accepted, with_group, with_slide
 
 
 def profile_of(*selections):
