@@ -84,6 +84,8 @@ def adjusted(figure: Adjusted) -> str:
 
 def blind_read(read: BlindRead) -> str:
     """The category that was chosen blind, beside what the computer then said."""
+    if not read.counts:
+        return "Not counted as a blind read: the call could be seen before Blind read was ticked."
     if read.call is None or read.probability is None:
         return f"Read blind as {read.category}. The computer had no call."
     return f"Read blind as {read.category}. The call was {read.call}, {percent(read.probability)}."

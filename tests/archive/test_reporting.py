@@ -24,6 +24,7 @@ from xcyt.case import BiRads, Category, Details, Narrative, Specimen
 from xcyt.diagnosis.reasons import Cause
 from xcyt.errors import InputError
 from xcyt.statistics.cohorts import diagnostic_cohort
+from xcyt.workflows.audit import signed_reports
 from xcyt.workflows.export import write_cases_csv
 from xcyt.workflows.reporting.report_text import Part, changes, report_sections
 
@@ -138,7 +139,7 @@ def test_a_blind_read_hides_the_call_and_cannot_be_made_twice(archive, random, s
     result = archive.load(case.id).assessment()
     assert result.diagnosis is not None
     assert not archive.is_blind(case.id)
-    archive.set_setting(blind_reads.SETTING, "yes")
+    archive.set_setting(blind_reads.SETTING, "2000-01-01T00:00+00:00")
     assert archived_report(archive, case.id).assessment.diagnosis is None
     assert exported(archive, tmp_path / "a.csv")[0]["call"] == ""
 
@@ -152,11 +153,25 @@ def test_a_blind_read_hides_the_call_and_cannot_be_made_twice(archive, random, s
     assert row["category"] == "benign"
 
 
+def test_a_call_that_could_be_seen_before_reading_blind_makes_no_blind_read(
+    archive, draft, sign, tmp_path
+):
+    case = draft()
+    archive.set_setting(blind_reads.SETTING, "2999-01-01T00:00+00:00")
+    assert archive.is_blind(case.id)
+    assessment = archive.load(case.id).assessment()
+    assert not archive.record_blind_read(case.id, Category.BENIGN, assessment).counts
+    assert not archive.is_blind(case.id)
+    sign(case)
+    assert [each.blind for each in signed_reports(archive)] == [None]
+    assert exported(archive, tmp_path / "a.csv")[0]["blind_category"] == ""
+
+
 def test_each_reader_has_a_blind_read_of_their_own(login, random):
     trainee, pathologist = login("trainee"), login("pathologist")
     trainee.save(None, case := random_case(random, patient_id="P1"))
     for person in (trainee, pathologist):
-        person.set_setting(blind_reads.SETTING, "yes")
+        person.read_blind(True)
     trainee.record_blind_read(case.id, Category.BENIGN, trainee.load(case.id).assessment())
     assert (trainee.is_blind(case.id), pathologist.is_blind(case.id)) == (False, True)
 
@@ -179,6 +194,12 @@ def test_a_contradicted_report_is_flagged_while_it_stands(archive, draft, sign):
     assert archive.follow_up(missed.id).diagnosis is Confirmed.MALIGNANT
     flagged = [each.case_id for each in archive.entries(archive.search()) if each.contradicted]
     assert flagged == archive.search(contradicted=True) == [missed.id]
+    for case, category in ((missed, Category.MALIGNANT), (found, Category.BENIGN)):
+        archive.amend(case.id, "Reviewed")
+        archive.save(case, replace(case, category=category))
+    flagged = [each.case_id for each in archive.entries(archive.search()) if each.contradicted]
+    assert flagged == archive.search(contradicted=True) == [missed.id]
+    archive.discard_amendment(missed.id)
     archive.void(missed.id, "Withdrawn")
     assert archive.search(contradicted=True) == []
 

@@ -11,7 +11,7 @@ from xcyt.archive.backups.verify import verify
 from xcyt.archive.erasure import cases_to_erase, erase_patient, texts_to_review
 from xcyt.archive.errors import ConflictError
 from xcyt.archive.follow_up import FollowUp
-from xcyt.archive.patients import cases_of, cases_with_picture, known_patient, mix_up
+from xcyt.archive.patients import cases_of, cases_with_picture, find_case, known_patient, mix_up
 from xcyt.archive.report import Stamp, archived_report
 from xcyt.archive.store import Archive, Status
 from xcyt.assessment import assess
@@ -183,12 +183,30 @@ def test_one_picture_or_accession_is_not_signed_for_two_patients(archive, draft,
         pixels = first.fields[0].field.pixels.copy()
         second = with_field(archive, second, pixels=pixels, name="renamed.png")
     else:
-        second = edited(archive, second, accession="c24-7 ")
+        second = edited(archive, second, accession="c-24 7")
     with pytest.raises(InputError, match=f"{shared}.*Right Patient, A-1, C24-7.*{first.id[:8]}"):
         sign(second)
     assert mix_up(archive, replace(second, details=first.details)) is None
     archive.bin(first.id)
     assert sign(second).status is Status.SIGNED
+
+
+def test_accessions_that_differ_in_more_than_punctuation_are_different(archive, draft):
+    spellings = ("C24/77", "C247-7", "C2477", "C24/77/1", "C24/77A")
+    ids = [draft(accession=each).id for each in spellings]
+    typed = ("c-24 77", "C 247.7", "C-2477", "C24\u201377-1", "C24-77-a")
+    assert [find_case(archive, each) for each in typed] == ids
+
+
+def test_two_parts_of_one_accession_are_signed_apart_but_no_part_twice(archive, draft, sign):
+    left, right, again = (
+        draft(accession="C24-7", side=side, **RIGHT) for side in ("left", "right", "Left")
+    )
+    sign(left), sign(right)
+    archive.amend(left.id, "Reviewed")
+    with pytest.raises(InputError, match="already has a signed report"):
+        sign(again)
+    assert sign(archive.load(left.id).case).signature.version == 2
 
 
 def test_a_picture_is_known_by_its_pixels(archive, draft, sign, random):

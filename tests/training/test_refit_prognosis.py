@@ -80,3 +80,5 @@ def test_a_tables_grade_and_receptors_are_read_only_beside_follow_up(tmp_path):
     found = followed("recurred,months,nodes,grade,er", "no,30,2,III,negative").findings[0]
     assert found == pytest.approx([np.nan, 2, 3, 0, np.nan, np.nan], nan_ok=True)
     assert len(followed("diagnosis,er", "malignant,85").findings) == 0
+    assert len(followed("recurred,months,nodes,specimen", "no,30,2,breast").months) == 40
+    assert len(followed("recurred,months,nodes,specimen", "no,30,2,axillary node").months) == 0

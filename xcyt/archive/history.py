@@ -16,6 +16,7 @@ SITTING = timedelta(minutes=15)
 """Edits by one account with no longer pause than this make one line, dated by the last."""
 _REPEAT = timedelta(minutes=1)
 """Further edits of the same parts within this time add no row."""
+FROM_AN_ORDER = "from an order"
 
 
 class Action(StrEnum):
@@ -77,6 +78,18 @@ def record_edit(db: Transaction, before: Case, after: Case) -> None:
         repeated = (last.action, last.account) == (Action.EDITED, db.account)
         if not (repeated and db.now - last.time < _REPEAT and {*parts} <= {*last.note.split(", ")}):
             record(db, after.id, Action.EDITED, ", ".join(parts))
+
+
+def had_evidence(db: Transaction, case_id: str, *, before: datetime) -> bool:
+    """Whether a case may have had a picture, a slide or grades before that time."""
+
+    def brought_some(event: Event) -> bool:
+        if event.action is Action.EDITED:
+            return not {"fields", "slides", "grades"}.isdisjoint(event.note.split(", "))
+        return event.action in (Action.CREATED, Action.IMPORTED) and event.note != FROM_AN_ORDER
+
+    rows = db.run(select(history).filter_by(case_id=case_id))
+    return any(each.time < before and brought_some(each) for each in map(event_from, rows))
 
 
 def last_change(db: Transaction, case_id: str) -> Event:

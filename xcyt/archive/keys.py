@@ -23,5 +23,11 @@ def name_words(name: str) -> set[str]:
 
 
 def patient_key(patient_id: str) -> str:
-    """What two spellings of one identifier or accession share: `ab 12` is `AB12`."""
+    """What two spellings of one identifier share: `ab 12` is `AB12`."""
     return "".join(unicodedata.normalize("NFKC", patient_id).casefold().split())
+
+
+def accession_key(accession: str) -> str:
+    """What two spellings of one accession share: `c-24 77` is `C24/77`, but not `C247-7`."""
+    parted = re.sub(r"[\s/._\u2010-\u2015-]+", "-", unicodedata.normalize("NFKC", accession))
+    return patient_key(re.sub(r"(?<!\d)-|-(?!\d)", "", parted) or accession)

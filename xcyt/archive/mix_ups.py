@@ -6,7 +6,7 @@ from xcyt.archive import versions
 from xcyt.archive.database.tables import cases, pictures
 from xcyt.archive.database.transactions import Row, Transaction
 from xcyt.archive.images import Images
-from xcyt.archive.keys import patient_key, short_id
+from xcyt.archive.keys import accession_key, patient_key, short_id
 from xcyt.archive.stored import Status
 from xcyt.archive.worklist import Entry, entries_where
 from xcyt.case import Case, Details
@@ -28,7 +28,7 @@ def check_patient(db: Transaction, images: Images, row: Row, case: Case) -> None
 def mix_up(db: Transaction, images: Images, case: Case) -> str | None:
     """Names another patient's case in force that has this accession, picture or slide."""
     if found := shared_with_another(db, images, case):
-        return f"{found[0]} is already in another patient's case: {_named(found[1])}."
+        return f"{found[0]} is already in another patient's case: {named(found[1])}."
     return None
 
 
@@ -44,9 +44,9 @@ def shared_with_another(db: Transaction, images: Images, case: Case) -> tuple[st
         for each in db.column(amending)
     }
     shared: list[tuple[str, ColumnElement[bool]]] = []
-    if accession := patient_key(case.details.accession):
+    if accession := accession_key(case.details.accession):
         ids = [
-            at for at, was in standing.items() if patient_key(was.details.accession) == accession
+            at for at, was in standing.items() if accession_key(was.details.accession) == accession
         ]
         same = (cases.c.accession_key == accession) | cases.c.id.in_(ids)
         shared.append((f"The accession {case.details.accession}", same))
@@ -86,6 +86,6 @@ def has_picture(db: Transaction, images: Images, field: Field) -> ColumnElement[
     return cases.c.id.in_(db.column(select(pictures.c.case_id).where(same)))
 
 
-def _named(entry: Entry) -> str:
+def named(entry: Entry) -> str:
     parts = (entry.patient_name, entry.patient_id, entry.accession, str(entry.day))
     return f"{', '.join(filter(None, parts))} (case {short_id(entry.case_id)})"

@@ -2,7 +2,7 @@
 
 from xcyt.archive import mix_ups
 from xcyt.archive.database.tables import cases
-from xcyt.archive.keys import SHORT_ID, folded, name_words, patient_key
+from xcyt.archive.keys import SHORT_ID, accession_key, folded, name_words, patient_key
 from xcyt.archive.store import Archive
 from xcyt.archive.worklist import OUTSIDE_BIN, Entry, entries_where
 from xcyt.case import Case, Details
@@ -58,7 +58,7 @@ def clash(archive: Archive, details: Details, *, apart_from: str = "") -> str | 
 def cases_with_accession(archive: Archive, accession: str) -> list[Entry]:
     """The cases outside the bin that have exactly this accession, with voided ones last."""
     with archive.database.reading() as db:
-        key = patient_key(accession)
+        key = accession_key(accession)
         found = entries_where(db, cases.c.accession_key == key) if key else []
     listed = (each for each in found if each.status in OUTSIDE_BIN)
     return sorted(listed, key=lambda each: not each.status.in_force)
@@ -66,7 +66,7 @@ def cases_with_accession(archive: Archive, accession: str) -> list[Entry]:
 
 def find_case(archive: Archive, name: str) -> str:
     """The id of the one case that has this accession number, or whose id begins so."""
-    wanted = (cases.c.accession_key == patient_key(name)) & (cases.c.accession_key != "")
+    wanted = (cases.c.accession_key == accession_key(name)) & (cases.c.accession_key != "")
     if len(name) >= SHORT_ID:
         wanted |= cases.c.id.startswith(name, autoescape=True)
     with archive.database.reading() as db:

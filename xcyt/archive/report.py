@@ -135,8 +135,12 @@ def shown_assessment(archive: Archive, stored: StoredCase) -> Assessment:
 
 def archived_report(archive: Archive, case_id: str, version: int | None = None) -> Report:
     """A signed version, marked if it no longer stands; with None, the case as it is now."""
-    stored = archive.load(case_id)
-    case, signature = stored.case, stored.signed_as_is
+    return stored_report(archive, archive.load(case_id), version)
+
+
+def stored_report(archive: Archive, stored: StoredCase, version: int | None = None) -> Report:
+    """`archived_report` of a case that has been loaded."""
+    case_id, case, signature = stored.case.id, stored.case, stored.signed_as_is
     if version is not None:
         case, signature = archive.signed_version(case_id, version)
     earlier = None

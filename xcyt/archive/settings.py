@@ -90,6 +90,7 @@ def withdraw_references(db: Transaction, case_ids: Collection[str]) -> None:
     """Give each profile that rests on one of these cases a next version that does not."""
     for profile in in_use.profiles_from(db.column(in_use.PROFILES)):
         if (successor := profile.without(case_ids)) is not profile:
+            require_pathologist(db, "change a case that is a profile's reference")
             _put_profile(db, successor)
 
 

@@ -77,13 +77,18 @@ class Addendum:
 
 @dataclass(frozen=True, kw_only=True)
 class BlindRead:
-    """A category that was chosen while the image analysis was hidden, and what that then said."""
+    """A category that was chosen while the image analysis was hidden, and what that then said.
+
+    Attributes:
+        counts: False if the case had a picture or grades before its reader began to read blind.
+    """
 
     account: str
     time: datetime
     category: Category
     call: Call | None
     probability: float | None
+    counts: bool = True
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -32,6 +32,7 @@ from xcyt.archive.mix_ups import check_patient
 from xcyt.archive.people import People, person, printed_name, require_pathologist
 from xcyt.archive.reporting import addenda, blind_reads, opinions
 from xcyt.archive.reporting.phrases import STARTING_PHRASES, Phrases
+from xcyt.archive.reporting.second_reports import check_unreported
 from xcyt.archive.revisions import CaseRevisions
 from xcyt.archive.signature import Addendum, BlindRead, Letterhead, Opinion, Signature
 from xcyt.archive.stored import Status, StoredCase
@@ -178,6 +179,7 @@ class Archive:
             require_pathologist(db, "sign a report")
             name = printed_name(db, signer)
             check_patient(db, self.images, row, signed)
+            check_unreported(db, row, signed.details)
             stored = self._cases.read_back(db, signed)
             drafter = "" if row.proposed_by in ("", db.account) else row.proposed_by
             signature = Signature(
@@ -263,6 +265,11 @@ class Archive:
     def addenda(self, case_id: str) -> list[Addendum]:
         with self.database.reading() as db:
             return addenda.addenda_of(db, case_id)
+
+    def read_blind(self, on: bool) -> None:
+        """Hide each draft's call from this person from now on, or stop doing so."""
+        with self.database.writing() as db:
+            blind_reads.switch(db, on)
 
     def record_blind_read(
         self, case_id: str, category: Category, assessment: Assessment

@@ -27,14 +27,14 @@ from xcyt.archive.errors import UnreadableError
 from xcyt.archive.history import next_number
 from xcyt.archive.images import Images
 from xcyt.archive.keys import patient_key
-from xcyt.archive.settings import document_json, keep_document, read_document
+from xcyt.archive.settings import document_json, keep_document, read_document, withdraw_references
 from xcyt.archive.signature import Letterhead, Signature
 from xcyt.archive.stored import Status
 from xcyt.archive.worklist import listed_columns
 from xcyt.arrays import Pixels
 from xcyt.assessment.model import Model
 from xcyt.assessment.result import Assessment
-from xcyt.case import Case
+from xcyt.case import Case, Specimen
 from xcyt.diagnosis.profile import Profile, fingerprint
 from xcyt.nuclei.index import changed_span
 
@@ -80,6 +80,8 @@ def write_working(
         db.run(versions.insert(), [columns | {"case_id": after.id, "number": WORKING}])
     if digests != old_images or _slide_keys(after) != _slide_keys(before):
         _list_pictures(db, after.id, content, [fingerprint(each.field) for each in after.fields])
+    if before and before.details.specimen is Specimen.BREAST is not after.details.specimen:
+        withdraw_references(db, [after.id])
     # A report belongs to the patient that it was signed for, whatever an amendment has typed.
     return _revise(
         db, after.id, content, **{"patient_key": owner} if status is Status.DRAFT else {}

@@ -9,10 +9,11 @@ from sqlalchemy import ColumnElement, func, select, text
 
 from xcyt.archive.case_record import Content
 from xcyt.archive.case_rows import follow_up_of
-from xcyt.archive.database.tables import cases, storable
+from xcyt.archive.database.tables import cases, storable, versions
 from xcyt.archive.database.transactions import Row, Transaction
+from xcyt.archive.encoding import unpack
 from xcyt.archive.errors import parsing
-from xcyt.archive.keys import folded, patient_key
+from xcyt.archive.keys import accession_key, folded
 from xcyt.archive.stored import Status
 from xcyt.case import Category
 
@@ -72,7 +73,7 @@ def listed_columns(content: Content) -> dict[str, str | None]:
     taken_on = details.taken_on.isoformat() if details.taken_on else None
     words = (details.patient_id, details.patient_name, details.accession, *names)
     return {
-        "accession_key": patient_key(details.accession),
+        "accession_key": accession_key(details.accession),
         "name_key": folded(details.patient_name),
         "words": folded(" ".join([*words, taken_on or "", str(details.birth_date or "")])),
         "patient_id": details.patient_id,
@@ -109,7 +110,7 @@ def search(
     if contradicted:
         query = query.add_columns(cases.c.status, cases.c.category, cases.c.follow_up)
         rows = db.run(query.where(cases.c.follow_up.is_not(None)))
-        return [row.id for row in rows if _contradicted(row)][:limit]
+        return [row.id for row in rows if _contradicted(db, row)][:limit]
     return db.column(query.limit(limit))
 
 
@@ -127,11 +128,12 @@ def entries(db: Transaction, case_ids: Iterable[str]) -> list[Entry]:
 def entries_where(db: Transaction, *conditions: ColumnElement[bool]) -> list[Entry]:
     """The lines of the cases that meet every condition, newest first."""
     rows = db.run(select(cases).where(*conditions))
-    return [entry_from(row) for row in sorted(rows, key=lambda row: -row.number)]
+    newest_first = sorted(rows, key=lambda row: -row.number)
+    return [entry_from(row, contradicted=_contradicted(db, row)) for row in newest_first]
 
 
 @parsing()
-def entry_from(row: Row) -> Entry:
+def entry_from(row: Row, *, contradicted: bool = False) -> Entry:
     return Entry(
         case_id=row.id,
         status=Status(row.status),
@@ -144,12 +146,17 @@ def entry_from(row: Row) -> Entry:
         first_field=row.first_field,
         assignee=row.assignee,
         proposed_by=row.proposed_by,
-        contradicted=_contradicted(row),
+        contradicted=contradicted,
         revision=row.revision,
     )
 
 
 @parsing()
-def _contradicted(row: Row) -> bool:
-    reported = row.status in REPORTED and row.category and row.follow_up
-    return bool(reported) and follow_up_of(row).contradicts(Category(row.category))
+def _contradicted(db: Transaction, row: Row) -> bool:
+    if row.status not in REPORTED or not row.follow_up:
+        return False
+    category = row.category
+    if row.status == Status.AMENDING:  # The row's own is not signed yet.
+        latest = select(versions.c.content).filter_by(case_id=row.id).order_by(-versions.c.number)
+        category = unpack(Content, db.value(latest.limit(1))).category
+    return bool(category) and follow_up_of(row).contradicts(Category(category))

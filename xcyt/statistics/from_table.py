@@ -175,6 +175,7 @@ class Rows:
         values: (n, 30) statistics, or (n, 9) grades if `visual`. A row with a reason is all NaN.
         reasons: For each row, why it cannot be used, or None.
         columns: Where the table has each column that Xcyt knows.
+        of_node: Whether each row is of a lymph node.
     """
 
     table: Table
@@ -182,6 +183,7 @@ class Rows:
     visual: bool
     values: Floats
     reasons: list[str | None]
+    of_node: Bools
 
     @property
     def name(self) -> str:
@@ -294,10 +296,13 @@ def read_rows(path: Path | str) -> Rows:
             fault = f"is {value:g}, which no nuclei can give"
         reasons[row] = f"{name} {fault}"
         values[row] = np.nan
+    of_node = np.zeros(len(values), bool)
     for name in columns.keys() & {"specimen", "cause"}:  # Xcyt's own exports have the second.
         cells = table.texts(columns[name])
         nodes = {cell for cell in set(cells) if _NODE.fullmatch(heading_key(cell))}
         for row in (row for row, cell in enumerate(cells) if cell in nodes):
             reasons[row] = "it is of a lymph node, and the models are for the breast"
-            values[row] = np.nan
-    return Rows(table=table, columns=columns, visual=visual, values=values, reasons=reasons)
+            values[row], of_node[row] = np.nan, True
+    return Rows(
+        table=table, columns=columns, visual=visual, values=values, reasons=reasons, of_node=of_node
+    )

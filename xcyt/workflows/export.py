@@ -21,6 +21,7 @@ from xcyt.progress import Progress
 from xcyt.statistics.columns import STATISTICS
 from xcyt.statistics.grades import GRADE_NAMES
 from xcyt.tables.writing import save_table
+from xcyt.workflows.laboratory.profiles import load_up_to_date
 
 if TYPE_CHECKING:
     from xcyt.archive.store import Archive
@@ -127,7 +128,7 @@ def write_cases_csv(archive: Archive, path: Path, *, progress: Progress | None =
             if progress:
                 progress(done, len(entries))
             try:
-                cells = _cells(archive, archive.load(entry.case_id))
+                cells = _cells(archive, load_up_to_date(archive, entry.case_id))
                 cells["contradicted"] = _yes_or_no(entry.contradicted)
             except DamagedError as error:
                 cells = {"reason": f"The stored case is damaged: {error.cause}"}
@@ -155,7 +156,7 @@ def _cells(archive: Archive, stored: StoredCase) -> dict[str, object]:
     }
     reader = stored.signature.account if stored.signature else archive.database.account
     for read in archive.blind_reads(case.id):
-        if read.account == reader:
+        if read.account == reader and read.counts:
             cells.update(blind_category=read.category, blind_call=read.call)
     if signature := stored.signed_as_is:
         cells.update(signer=signature.signer, signed_at=signature.time, version=signature.version)

@@ -68,7 +68,7 @@ class ReportingController(Controller):
 
     def _read_blind(self, on: bool) -> None:
         self._blind.setChecked(not on)  # Until the archive has taken it.
-        self._archive.set_setting(blind_reads.SETTING, "yes" if on else None)
+        self._archive.read_blind(on)
         self._blind.setChecked(on)
         self._workspace.refresh_report()
 

@@ -26,7 +26,7 @@ from PySide6.QtWidgets import (
 )
 
 from xcyt.archive.errors import ConnectionLostError
-from xcyt.archive.keys import patient_key
+from xcyt.archive.keys import accession_key
 from xcyt.archive.patients import cases_with_accession
 from xcyt.archive.store import Archive, Status
 from xcyt.archive.worklist import OUTSIDE_BIN, Entry, Order
@@ -325,7 +325,11 @@ class Worklist(QWidget):
                 self.search.clear()
             if found[0].case_id != self._open:
                 self.chosen.emit(found[0].case_id)
-        elif first and text.strip() and patient_key(first.accession).startswith(patient_key(text)):
+        elif (
+            first
+            and text.strip()
+            and accession_key(first.accession).startswith(accession_key(text))
+        ):
             # A slide labelled C24-1 must never open C24-10.
             set_text_or_hide(self.nothing, "No case has exactly this accession.")
         else:

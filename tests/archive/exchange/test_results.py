@@ -1,6 +1,7 @@
 """What each result says, as hl7apy validates it and python-hl7 reads it."""
 
 import re
+import time
 from base64 import b64decode
 from dataclasses import replace
 from itertools import count, groupby
@@ -17,9 +18,10 @@ from tools.testing.random_cases import random_case
 from xcyt.archive.erasure import erase_patient
 from xcyt.archive.exchange.folders import Folders, save_folders
 from xcyt.archive.follow_up import Confirmed, FollowUp
+from xcyt.archive.reporting import blind_reads
 from xcyt.case import Category, Details, Narrative
-from xcyt.errors import InputError
-from xcyt.workflows.exchange.delivery import send_again, waiting
+from xcyt.errors import InputError, XcytError
+from xcyt.workflows.exchange.delivery import deliver, send_again, waiting
 
 
 def validate(message):
@@ -241,3 +243,46 @@ def test_a_corrected_accession_answers_the_order_that_has_it(
     (message,) = engine()
     assert (field(message, "OBR", 2), field(message, "OBR", 3)) == ("P-C24-2^WARD", "C24-2")
     assert text_of(message, "ORDER") == "P-C24-2"
+
+
+def test_a_draft_kept_after_a_conflict_cannot_send_a_second_final_result(
+    archive, ordered, sign, engine
+):
+    case = ordered()
+    copy = archive.save_copy(replace(case, details=replace(case.details, side="right")))
+    sign(case)
+    with pytest.raises(InputError, match=f"already has a signed report.*{case.id[:8]}"):
+        sign(copy)
+    assert len(engine()) == 1
+    archive.void(case.id, "The other draft is right")
+    assert sign(copy).signature.version == 1
+
+
+def test_a_withdrawal_goes_before_the_report_that_takes_its_place(archive, ordered, sign, engine):
+    older = ordered()
+    newer = sign(archive.save_copy(older)).case
+    engine()
+    archive.void(newer.id, "The other draft is right")
+    time.sleep(1)  # Results are timed to the second.
+    sign(older)
+
+    def fail_if_void(report):
+        if report.withdrawn:
+            raise XcytError("no page")
+        return b"%PDF"
+
+    assert deliver(archive, fail_if_void).sent == []
+    assert [field(each, "OBR", 25) for each in engine()] == ["X", "F"]
+
+
+def test_each_order_of_one_accession_gets_its_own_result(archive, ordered, sign, engine):
+    sign(ordered())
+    sign(ordered(placer="P-2", source="^^^Breast^R"))
+    assert len({field(each, "OBR", 2) for each in engine()}) == 2
+
+
+def test_an_order_that_came_before_reading_blind_is_still_read_blind(archive, arrive):
+    arrive(order())
+    archive.set_setting(blind_reads.SETTING, "2999-01-01T00:00+00:00")
+    stored = archive.load(archive.search()[0])
+    assert archive.record_blind_read(stored.case.id, Category.BENIGN, stored.assessment()).counts

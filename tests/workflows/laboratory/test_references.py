@@ -302,7 +302,8 @@ def test_reviewed_outlines_are_taken_in_and_drafts_follow_but_signed_cases_do_no
 
     refreshed = measure_again(archive, profile).profile
     assert (refreshed.version, refreshed.references[0].nuclei) == (profile.version + 1, 8)
-    assert profiles.up_to_date(archive, before).profile == refreshed
+    assert profiles.load_up_to_date(archive, before.id).case.profile == refreshed
+    assert profiles.load_up_to_date(archive, signed.id).case.profile == profile
     outcomes = validate(archive, "Room 2").outcomes
     assert [each.prospective for each in outcomes] == [False] * 5 + [True]
     assert outcomes[-1].diagnosis == frozen.signature.assessment.diagnosis
@@ -349,3 +350,9 @@ def test_a_lymph_node_is_no_reference_and_no_test_of_the_model(archive):
     with pytest.raises(InputError, match="lymph node cannot be a reference"):
         add_cases(archive, profile, [case.id])
     assert validate(archive).outcomes == ()
+
+
+def test_a_reference_that_is_retyped_as_a_lymph_node_leaves_its_profile(archive, profile):
+    case = archive.load(profile.case_ids[0]).case
+    archive.save(case, replace(case, details=Details(specimen=Specimen.AXILLARY_NODE)))
+    assert archive.profiles.get(profile.name).references == profile.references[1:]

@@ -5,7 +5,7 @@ from sqlalchemy import bindparam, select, update
 
 from xcyt.archive.database import tables
 from xcyt.archive.database.transactions import Transaction
-from xcyt.archive.keys import patient_key
+from xcyt.archive.keys import accession_key
 
 COLUMNS = {
     name: columns.split()
@@ -54,7 +54,7 @@ def upgrade(db: Transaction) -> None:
 
     cases, signatures = tables.cases, tables.signatures
     keys = [
-        {"case": row.id, "accession_key": patient_key(row.accession)}
+        {"case": row.id, "accession_key": accession_key(row.accession)}
         for row in db.run(select(cases.c.id, cases.c.accession))
     ]
     db.run(update(cases).where(cases.c.id == bindparam("case")), keys)

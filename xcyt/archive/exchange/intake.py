@@ -16,7 +16,7 @@ from xcyt.archive.exchange.order import Filed, Order, Request, filed_orders
 from xcyt.archive.exchange.set_aside import named_case
 from xcyt.archive.history import Action
 from xcyt.archive.images import Images
-from xcyt.archive.keys import name_words, patient_key
+from xcyt.archive.keys import accession_key, name_words, patient_key
 from xcyt.archive.mix_ups import latest_details, shared_with_another
 from xcyt.archive.stored import Status
 from xcyt.archive.versions import WORKING
@@ -112,7 +112,7 @@ def _begin(db: Transaction, images: Images, order: Order) -> tuple[Outcome, str]
     case = Case(details=details)
     add_row(db, case.id)
     versions.write_working(db, images, Status.DRAFT, None, case)
-    history.record(db, case.id, Action.CREATED, "from an order")
+    history.record(db, case.id, Action.CREATED, history.FROM_AN_ORDER)
     _file(db, case.id, order)
     # A cancellation that overtakes its order waits for it in the bin.
     return _cancel(db, case.id) if order.request is Request.CANCEL else Outcome.CREATED, case.id
@@ -122,7 +122,7 @@ def _case_of_specimen(db: Transaction, order: Order) -> str:
     """The case that already has the order's accession; empty if it needs one of its own."""
     wanted = order.details
     query = select(cases).where(
-        cases.c.accession_key == patient_key(wanted.accession),
+        cases.c.accession_key == accession_key(wanted.accession),
         cases.c.status.not_in([Status.VOIDED, Status.BINNED]),
     )
     doubt = ""

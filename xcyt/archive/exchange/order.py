@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, select
 from xcyt.archive.database.tables import orders
 from xcyt.archive.database.transactions import Transaction
 from xcyt.archive.encoding import unpack
-from xcyt.archive.keys import patient_key
+from xcyt.archive.keys import accession_key, patient_key
 from xcyt.case import Details
 
 Value = tuple[tuple[str, ...], ...]
@@ -121,10 +121,10 @@ def order_answered(db: Transaction, case_id: str, details: Details) -> Order | N
     One that has the report's accession comes before the one that the case began as. So a case
     that was typed to replace a voided one finds that one's order.
     """
-    accession = patient_key(details.accession)
+    accession = accession_key(details.accession)
 
     def has_accession(filed: Filed) -> bool:
-        return bool(accession) and patient_key(filed.order.details.accession) == accession
+        return bool(accession) and accession_key(filed.order.details.accession) == accession
 
     hers = filed_orders(db, orders.c.patient_key == patient_key(details.patient_id))
     found = [each for each in hers if each.case_id == case_id or has_accession(each)]

@@ -60,6 +60,7 @@ class Result:
     control_id: str
     attempt: str = ""
     sent: bool = False
+    patient_key: str = ""
 
 
 def is_sending(db: Transaction) -> bool:
@@ -161,7 +162,10 @@ def found(db: Transaction, *conditions: ColumnElement[bool]) -> list[Result]:
 
 
 def waiting(db: Transaction) -> list[Result]:
-    return found(db, results.c.sent == "")
+    """With each case's in order, and a withdrawal before the report that takes its place."""
+    queue = found(db, results.c.sent == "")
+    latest = {each.case_id: each.time for each in queue}
+    return sorted(queue, key=lambda each: latest[each.case_id])
 
 
 def change_attempt(db: Transaction, result: Result, attempt: str) -> bool:
@@ -206,6 +210,7 @@ def result_from(row: Row) -> Result:
         control_id=row.control_id,
         attempt=row.attempt,
         sent=bool(row.sent),
+        patient_key=row.patient_key,
     )
 
 

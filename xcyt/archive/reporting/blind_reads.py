@@ -3,6 +3,8 @@
 They are kept apart from the case, so that neither undo nor an amendment can change one.
 """
 
+from datetime import datetime
+
 from sqlalchemy import select
 
 from xcyt.archive import history, settings
@@ -16,7 +18,11 @@ from xcyt.assessment.result import Assessment
 from xcyt.case import Category
 
 SETTING = "blind_read"
-"""The preference of a person who reads blind."""
+"""The time since which a person has read blind."""
+
+
+def switch(db: Transaction, on: bool) -> None:
+    settings.set_setting(db, db.account, SETTING, db.now.isoformat() if on else None)
 
 
 def blind_reads_of(db: Transaction, case_id: str) -> list[BlindRead]:
@@ -48,9 +54,17 @@ def record(db: Transaction, row: Row, category: Category, assessment: Assessment
         category=category,
         call=diagnosis.call if diagnosis else None,
         probability=diagnosis.probability if diagnosis else None,
+        counts=not _could_be_seen(db, row.id),
     )
     number = history.next_number(db, blind_reads, row.id)
     db.run(blind_reads.insert(), [{"case_id": row.id, "number": number, "record": pack(read)}])
     # The history leaves out the call, which a colleague may not have seen yet.
     history.record(db, row.id, history.Action.BLIND_READ, category)
     return read
+
+
+def _could_be_seen(db: Transaction, case_id: str) -> bool:
+    """Whether the case may have had a call while this account was not reading blind."""
+    if not (since := settings.setting(db, db.account, SETTING)):
+        return False
+    return history.had_evidence(db, case_id, before=datetime.fromisoformat(since))

@@ -88,7 +88,7 @@ def _first_report(
         signed=signed,
         category=category,
         call=Call(call) if call else None,
-        blind=read.category if read and read.time <= signed else None,
+        blind=read.category if read and read.counts and read.time <= signed else None,
         standing=content.category or category,
         amended=row.number > 1,
         voided=row.status == Status.VOIDED,

@@ -41,16 +41,17 @@ class Delivered:
 def deliver(archive: Archive, draw_pdf: DrawPdf, progress: Progress | None = None) -> Delivered:
     """Send all that is waiting, if this computer has a results folder.
 
-    A result that fails holds back the later ones of its own case, and no others.
+    A result that fails holds back the later ones of its own case. A withdrawal that fails holds
+    back its patient's too, since it could undo the report that takes its place.
     """
     delivered = Delivered()
     if (folder := results_folder(archive.home, archive.database)) is None:
         return delivered
     if not folder.path.is_dir():
         raise XcytError(f"{folder.path}: the results folder is not there. Connect its disk")
-    queue, stopped = waiting(archive), set()
+    queue, stopped = waiting(archive), set[str]()
     for result in tracked(queue, progress):
-        if result.case_id in stopped:
+        if stopped & {result.case_id, result.patient_key}:
             continue
         try:
             if _send(archive, folder, result, draw_pdf):
@@ -61,7 +62,7 @@ def deliver(archive: Archive, draw_pdf: DrawPdf, progress: Progress | None = Non
             raise
         except XcytError as error:
             cause = one_line(error)
-        stopped.add(result.case_id)
+        stopped |= {result.case_id, *[result.patient_key] * result.kind.withdraws}
         delivered.held[result] = cause
     folder.sweep(archive.database)
     if delivered.held:

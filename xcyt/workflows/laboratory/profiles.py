@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from xcyt.archive.in_use import stored_profiles
-from xcyt.archive.stored import Status
+from xcyt.archive.stored import Status, StoredCase
 from xcyt.case import Case
 from xcyt.diagnosis.profile import (
     SYNTHETIC,
@@ -119,6 +119,14 @@ def up_to_date(archive: Archive, case: Case) -> Case:
         if (newest := latest(each.profile)) != each.profile:
             changed = with_field_profile(changed, each.id, newest)
     return changed
+
+
+def load_up_to_date(archive: Archive, case_id: str) -> StoredCase:
+    """A case as the window would show it: a draft is `up_to_date`. Nothing is stored."""
+    stored = archive.load(case_id)
+    if stored.status is not Status.DRAFT:
+        return stored
+    return replace(stored, case=up_to_date(archive, stored.case))
 
 
 def likely_profile(field: Field, profiles: Iterable[Profile], *, last: str = "") -> Profile | None:

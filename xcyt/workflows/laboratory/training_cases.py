@@ -64,7 +64,8 @@ def training_from_rows(rows: Rows, *, cohort_units: bool = False) -> Training:
         InputError: Its labels look reversed, or rows that are in other units are in several.
     """
     synthetic = rows.synthetic
-    usable = rows.usable & ~synthetic
+    kept = ~synthetic & ~rows.of_node
+    usable = rows.usable & kept
     values, in_units, own_units = rows.values, np.ones_like(usable), tuple[Basis, ...]()
     if not rows.visual:
         units = units_of(rows, cohort_units=cohort_units)
@@ -75,8 +76,9 @@ def training_from_rows(rows: Rows, *, cohort_units: bool = False) -> Training:
     left_out = Counter(
         {
             "synthetic": int(synthetic.sum()),
-            _OTHER_UNITS: int((~in_units & ~synthetic).sum()),
-            _UNUSABLE: int((in_units & ~synthetic & ~usable).sum()),
+            "of lymph nodes": int((rows.of_node & ~synthetic).sum()),
+            _OTHER_UNITS: int((~in_units & kept).sum()),
+            _UNUSABLE: int((in_units & kept & ~usable).sum()),
         }
     )
     # With no name to go by, a repeated row of measurements is still the same patient.
@@ -92,8 +94,8 @@ def training_from_rows(rows: Rows, *, cohort_units: bool = False) -> Training:
             _other_findings(rows),
         ]
     )
-    values = np.where(usable[:, None], values, np.nan)[~synthetic]
-    training = _training(values, outcomes[~synthetic], group_numbers(owners)[~synthetic], left_out)
+    values = np.where(usable[:, None], values, np.nan)[kept]
+    training = _training(values, outcomes[kept], group_numbers(owners)[kept], left_out)
     return replace(training, own_units=own_units)
 
 

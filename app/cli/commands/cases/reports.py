@@ -7,9 +7,10 @@ import typer
 
 from xcyt.archive.follow_up import Histology
 from xcyt.archive.patients import find_case
-from xcyt.archive.report import archived_report
+from xcyt.archive.report import stored_report
 from xcyt.errors import InputError
 from xcyt.tables.dates import parse_date
+from xcyt.workflows.laboratory.profiles import load_up_to_date
 from xcyt.workflows.laboratory.references import record_follow_up
 from xcyt.workflows.reporting.patient_result import patient_result
 
@@ -49,7 +50,7 @@ def report(
     from ....report.patient_sheet import patient_sheet
 
     with existing_archive() as archive:
-        found = archived_report(archive, find_case(archive, case), version)
+        found = stored_report(archive, load_up_to_date(archive, find_case(archive, case)), version)
         document = clinical_report(found, further)
         if patient:
             document = patient_sheet(patient_result(found, densities=density_chart, curve=curve))

@@ -51,7 +51,7 @@ def restore_archive(
 ) -> ProgressDialog | None:
     """`archive` is None if it would not open. Returns the progress dialog, unless declined."""
     home = archive.home if archive else Home(home_folder())
-    kinds = {"Xcyt backup": [backup.SUFFIX], "A copy kept by the archive": [".sqlite"]}
+    kinds = {"Xcyt backup": [backup.SUFFIX, ".zip", ".age", ".sqlite"]}
     path = ask_open_path(parent, "Restore a backup", kinds)
     question = (
         "The worklist, the profiles and the settings become those of the backup. Cases entered "
