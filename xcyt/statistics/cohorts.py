@@ -96,15 +96,14 @@ def visual_cohort() -> VisualCohort:
 
 def in_wisconsin_tables(statistics: Floats) -> Bools:
     """Which of (n, 30) rows are cases of the diagnostic or prognostic table, perhaps rounded."""
-    if not len(statistics):
-        return np.zeros(0, bool)
-    from scipy.spatial import KDTree
-
     known = np.r_[diagnostic_cohort().statistics, prognostic_cohort().statistics]
-    distances, _ = KDTree(np.log(known[:, _TELLING])).query(
-        np.log(statistics[:, _TELLING]), p=np.inf, distance_upper_bound=_ROUNDING
-    )
-    return np.asarray(np.isfinite(distances))
+    order = statistics[:, _TELLING[0]].argsort()
+    columns = np.log(statistics[order].T[_TELLING])
+    found = np.zeros(len(order), bool)
+    for case in np.log(known[:, _TELLING]):
+        near = slice(*columns[0].searchsorted([case[0] - _ROUNDING, case[0] + _ROUNDING]))
+        found[order[near]] |= (np.abs(columns[:, near] - case[:, None]) < _ROUNDING).all(axis=0)
+    return found
 
 
 def _numbers(name: str) -> Floats:

@@ -145,7 +145,8 @@ def _batches(db: Transaction) -> Iterator[Rows]:
 
 def _copy(batch: Rows, target: Transaction, documents: set[str | None]) -> None:
     for table, rows in batch.items():
-        values = [row._asdict() for row in rows]
+        names = table.columns.keys()
+        values = [dict(zip(names, row, strict=True)) for row in rows]
         for key in table.foreign_keys:
             if key.references(tables.documents):
                 # A document that is lost is copied as a damaged one, so that the rest can follow.

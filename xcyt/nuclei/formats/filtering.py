@@ -95,9 +95,7 @@ def _repaired(shapes: Sequence[Shape]) -> list[Shape]:
         if len(shapes) == 1:
             return []
         return [shape for each in shapes for shape in _repaired([each])]
-    return [
-        shape._replace(outline=outline) for shape, outline in zip(shapes, outlines, strict=True)
-    ]
+    return [Shape(outline, *shape[1:]) for shape, outline in zip(shapes, outlines, strict=True)]
 
 
 def _by_place(shapes: Sequence[Shape], field: Field) -> list[NotNucleus | None]:
