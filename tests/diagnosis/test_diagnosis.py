@@ -9,6 +9,7 @@ from xcyt.diagnosis.classifier import CohortClassifier
 from xcyt.diagnosis.densities import fit_parzen
 from xcyt.statistics.cohorts import diagnostic_cohort
 from xcyt.training.fit import fit_diagnosis
+from xcyt.training.folds import LabelledCases, wisconsin_cases
 from xcyt.training.planes import XCYT_PLANE, Growth
 
 COHORT = diagnostic_cohort()
@@ -52,7 +53,7 @@ def test_the_middle_band_includes_its_ends(monkeypatch):
 
 @pytest.mark.parametrize("design", [XCYT_PLANE, XCYT_PLANE.grown(Growth.PARALLEL)], ids=str)
 def test_the_shares_and_the_deciding_plane_give_back_the_score(design):
-    classifier = fit_diagnosis(COHORT.statistics, COHORT.malignant, design, resamples=0)
+    classifier = fit_diagnosis(wisconsin_cases(), design, resamples=0)
     for values in COHORT.statistics[::12]:
         score, plane = classifier.score(values), classifier.plane_at(values)
         assert sum(classifier.shares(values).values()) == pytest.approx(score)
@@ -60,7 +61,7 @@ def test_the_shares_and_the_deciding_plane_give_back_the_score(design):
 
 
 def test_a_fit_on_fewer_cases_is_less_sure():
-    few = fit_diagnosis(COHORT.statistics[::8], COHORT.malignant[::8], class_gap=13)
+    few = fit_diagnosis(wisconsin_cases().take(np.s_[::8]), class_gap=13)
     shipped = shipped_model().diagnosis
     assert (
         np.median(few.fit_sd(COHORT.statistics))
@@ -74,7 +75,7 @@ def test_planes_that_memorise_noise_do_not_give_confident_probabilities():
     design = XCYT_PLANE.grown(Growth.PARALLEL)
 
     def share_confident(**options):
-        classifier = fit_diagnosis(values, noise, design, resamples=0, **options)
+        classifier = fit_diagnosis(LabelledCases.of(values, noise), design, resamples=0, **options)
         return np.mean(abs(classifier.probability(classifier.score(values)) - 0.5) > 0.2)
 
-    assert share_confident(patients=np.arange(60)) < share_confident() / 2
+    assert share_confident(by_patient=True) < share_confident() / 2

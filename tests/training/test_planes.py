@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 
 from tools.benchmarks.models import primal_minimum
 from xcyt.diagnosis.surface import Surface
-from xcyt.statistics.cohorts import diagnostic_cohort, visual_cohort
+from xcyt.statistics.cohorts import visual_cohort
 from xcyt.statistics.grades import GRADE_NAMES
 from xcyt.training.evaluation import PUBLISHED_VISUAL_PLANE
+from xcyt.training.folds import LabelledCases, wisconsin_cases
 from xcyt.training.planes import (
     XCYT_PLANE,
     Design,
@@ -29,8 +30,7 @@ def corner(seed, count=300):
 
 
 def test_the_plane_on_the_diagnostic_cohort_is_the_known_one():
-    cohort = diagnostic_cohort()
-    cases = XCYT_PLANE.labelled(cohort.statistics, cohort.malignant)
+    cases = XCYT_PLANE.labelled(wisconsin_cases())
     (plane,) = single_planes([cases])
     assert (*plane.weights, plane.offset) == pytest.approx(
         (0.011176, 68.373, 0.23222, -22.7545), rel=1e-4
@@ -121,8 +121,7 @@ def test_the_search_finds_the_inputs_that_matter():
     values = values[abs(values[:, 1] + values[:, 5] - 11) > 0.5]
     steps = []
     found = search(
-        values,
-        values[:, 1] + values[:, 5] > 11,
+        LabelledCases.of(values, values[:, 1] + values[:, 5] > 11),
         most_inputs=3,
         most_planes=1,
         progress=lambda *step: steps.append(step),
@@ -132,8 +131,7 @@ def test_the_search_finds_the_inputs_that_matter():
 
 
 def test_no_rival_triple_fits_better_than_xcyts():
-    cohort = diagnostic_cohort()
     rivals = ("worst_radius", "worst_texture", "worst_concave_points", "se_area")
     triples = list(combinations((*XCYT_PLANE.inputs, *rivals), 3))
-    errors = training_errors(cohort.statistics, cohort.malignant, triples)
+    errors = training_errors(wisconsin_cases(), triples)
     assert sorted(errors.values())[1] > errors[XCYT_PLANE]

@@ -7,7 +7,8 @@ from xcyt.assessment.model import shipped_model
 from xcyt.errors import InputError
 from xcyt.statistics.cohorts import diagnostic_cohort, prognostic_cohort
 from xcyt.training.fit import fit_diagnosis
-from xcyt.training.refit import Change, LabelledCases, refit
+from xcyt.training.folds import LabelledCases
+from xcyt.training.refit import Change, refit
 from xcyt.training.refit_options import Choices, Method
 from xcyt.training.rsa import SurvivalData
 
@@ -36,7 +37,7 @@ def test_a_laboratory_with_smaller_nuclei_gets_a_better_plane_on_the_same_scale(
 
 def test_a_refit_that_does_worse_is_not_offered():
     # The cohort's unscaled cases outvote the laboratory's, which the current model was fitted to.
-    fitted = fit_diagnosis(SOME.values * 0.5, SOME.malignant, resamples=0)
+    fitted = fit_diagnosis(LabelledCases.of(SOME.values * 0.5, SOME.malignant), resamples=0)
     current = replace(shipped_model(), diagnosis=fitted)
     outcome = refit(replace(SOME, values=SOME.values * 0.5), NO_FOLLOW_UP, current, Choices())
     assert outcome.diagnosis.change is Change.WORSE

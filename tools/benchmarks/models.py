@@ -16,6 +16,7 @@ from xcyt.statistics.cohorts import diagnostic_cohort
 from xcyt.statistics.columns import STATISTICS
 from xcyt.statistics.from_table import read_rows
 from xcyt.training.evaluation import evaluate
+from xcyt.training.folds import LabelledCases
 from xcyt.training.planes import Design, Labelled, single_planes
 from xcyt.training.search import training_errors
 
@@ -37,9 +38,9 @@ def primal_minimum(cases: Labelled) -> float:
 
 def timings() -> Iterator[Timing]:
     cohort = diagnostic_cohort()
-    statistics, malignant = cohort.statistics, cohort.malignant
+    cases = LabelledCases.of(cohort.statistics, cohort.malignant)
     triples = list(combinations(STATISTICS, 3))
-    sets = [Design(inputs=inputs).labelled(statistics, malignant) for inputs in triples[::64]]
+    sets = [Design(inputs=inputs).labelled(cases) for inputs in triples[::64]]
     yield Timing(
         work="One robust plane on 569 cases, among many",
         value=milliseconds(lambda: single_planes(sets), repeats=3) / len(sets),
@@ -47,7 +48,7 @@ def timings() -> Iterator[Timing]:
         peer_value=milliseconds(lambda: list(map(primal_minimum, sets)), repeats=3) / len(sets),
     )
     start = time.perf_counter()
-    training_errors(statistics, malignant, triples)
+    training_errors(cases, triples)
     yield Timing(
         work="Search all 4,060 triples", value=time.perf_counter() - start, unit="s", target=60
     )

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xcyt.arrays import Bools, Floats, Ints
+from xcyt.arrays import Bools, Floats
 from xcyt.diagnosis.classifier import BENIGN_BELOW, MALIGNANT_ABOVE, CohortClassifier
 from xcyt.diagnosis.densities import fit_parzen
-from xcyt.training.folds import folds
+from xcyt.training.folds import LabelledCases, folds
 from xcyt.training.metrics import calibration
 from xcyt.training.planes import Design
 
@@ -54,9 +54,9 @@ class HeldOut(NamedTuple):
     malignant: Bools
 
     @classmethod
-    def of(cls, classifier: CohortClassifier, values: Floats, malignant: Bools) -> "HeldOut":
-        scores = classifier.score(values)
-        return cls(scores, classifier.probability(scores), malignant)
+    def of(cls, classifier: CohortClassifier, cases: LabelledCases) -> "HeldOut":
+        scores = classifier.score(cases.values)
+        return cls(scores, classifier.probability(scores), cases.malignant)
 
     def metrics(self) -> DiagnosisMetrics:
         from sklearn import metrics
@@ -82,21 +82,14 @@ class HeldOut(NamedTuple):
         )
 
 
-def cross_validate(
-    design: Design,
-    values: Floats,
-    malignant: Bools,
-    *,
-    patients: Ints | None = None,
-    repeats: int = 10,
-) -> DiagnosisMetrics:
-    """The metrics of a design on (n, 30) statistics or (n, 9) grades, by repeated ten folds."""
-    cases = design.labelled(values, malignant)
-    splits = folds(malignant, groups=patients, repeats=repeats)
-    surfaces = design.separate([cases.take(training) for training, _ in splits])
+def cross_validate(design: Design, cases: LabelledCases, *, repeats: int = 10) -> DiagnosisMetrics:
+    """The metrics of a design by repeated ten folds."""
+    points, malignant = labelled = design.labelled(cases)
+    splits = folds(malignant, groups=cases.patients, repeats=repeats)
+    surfaces = design.separate([labelled.take(training) for training, _ in splits])
     tests = []
     for surface, (training, test) in zip(surfaces, splits, strict=True):
-        scores = surface.score(cases.points)
+        scores = surface.score(points)
         parzen = fit_parzen(scores[training], malignant[training])
         tests.append(HeldOut(scores[test], parzen.probability(scores[test]), malignant[test]))
     return joined(tests).metrics()

@@ -14,12 +14,12 @@ from xcyt.assessment.model import shipped_model
 from xcyt.diagnosis.surface import Surface
 from xcyt.prognosis.stage import NODES, TUMOUR_SIZE
 from xcyt.progress import Progress, part_of, tracked
-from xcyt.statistics.cohorts import diagnostic_cohort, prognostic_cohort, visual_cohort
+from xcyt.statistics.cohorts import prognostic_cohort
 from xcyt.statistics.columns import STATISTICS
 from xcyt.training.cross_validation import DiagnosisMetrics, HeldOut, cross_validate, joined
 from xcyt.training.fit import fit_diagnosis
-from xcyt.training.folds import folds
-from xcyt.training.planes import VISUAL_PLANE, XCYT_PLANE, Design, Growth, Labelled, single_planes
+from xcyt.training.folds import LabelledCases, folds, wisconsin_cases
+from xcyt.training.planes import VISUAL_PLANE, XCYT_PLANE, Design, Growth, single_planes
 from xcyt.training.rsa import (
     PROGNOSTIC_INPUTS,
     PrognosisMetrics,
@@ -161,14 +161,10 @@ def recorded_evaluation() -> tuple[Evaluation, Comparisons]:
 
 def evaluate(comparisons: Comparisons | None = None) -> Evaluation:
     """Refit in ten repeats of cross-validation: ten-fold, and five-fold for prognosis."""
-    model = shipped_model()
-    diagnostic, visual = diagnostic_cohort(), visual_cohort().training_cases()
     return Evaluation(
-        model=model.version,
-        diagnosis=cross_validate(XCYT_PLANE, diagnostic.statistics, diagnostic.malignant),
-        visual=cross_validate(
-            VISUAL_PLANE, visual.grades, visual.malignant, patients=visual.samples
-        ),
+        model=shipped_model().version,
+        diagnosis=cross_validate(XCYT_PLANE, wisconsin_cases()),
+        visual=cross_validate(VISUAL_PLANE, wisconsin_cases(visual=True)),
         prognosis=_prognosis_from("Cytology", pooled=True, share=0.4),
         prognosis_with_size_and_nodes=_prognosis_from(
             "Cytology, size and nodes", pooled=False, share=0.3
@@ -186,10 +182,9 @@ def _prognosis_from(factors: str, *, pooled: bool, share: float) -> PrognosisMet
 
 
 def _published_fits() -> PublishedFits:
-    diagnostic, visual = diagnostic_cohort(), visual_cohort().training_cases()
-    three = XCYT_PLANE.labelled(diagnostic.statistics, diagnostic.malignant)
-    thirty = Labelled(diagnostic.statistics, diagnostic.malignant)
-    nine = Labelled(visual.grades, visual.malignant)
+    three = XCYT_PLANE.labelled(wisconsin_cases())
+    thirty = Design(inputs=STATISTICS).labelled(wisconsin_cases())
+    nine = VISUAL_PLANE.labelled(wisconsin_cases(visual=True))
     on_three, on_thirty, on_nine = single_planes([three, thirty, nine])
     return PublishedFits(
         plane_errors=three.errors(on_three),
@@ -214,7 +209,11 @@ def compare(progress: Progress | None = None) -> Comparisons:
     two_year_accuracy, two_year_disease_free = _two_year_recurrence()
     return Comparisons(
         search=searched,
-        methods=_methods(),
+        methods=tuple(
+            (design, cross_validate(design, wisconsin_cases(visual=plane is VISUAL_PLANE)))
+            for plane in (XCYT_PLANE, VISUAL_PLANE)
+            for design in (plane.grown(Growth.PARALLEL), plane.grown(Growth.TREE))
+        ),
         factors=tuple(factors),
         cytology_advantage=cytology_advantage(staged),
         nested=cross_validate_prognosis(everyone, partial(tuned_surface, inputs=PROGNOSTIC_INPUTS)),
@@ -256,9 +255,8 @@ def cytology_advantage(cases: SurvivalData) -> tuple[float, float, float]:
 
 
 def _search_results(progress: Progress) -> SearchResults:
-    cohort = diagnostic_cohort()
-    statistics, malignant = cohort.statistics, cohort.malignant
-    found = search(statistics, malignant, progress=part_of(progress, 0, 0.55))
+    cases = wisconsin_cases()
+    found = search(cases, progress=part_of(progress, 0, 0.55))
     xcyt = Design(inputs=tuple(sorted(XCYT_PLANE.inputs, key=STATISTICS.index)))
     better = [design for design, errors in found.errors.items() if errors < found.errors[xcyt]]
     best = {
@@ -270,11 +268,10 @@ def _search_results(progress: Progress) -> SearchResults:
 
     chosen: list[Design] = []
     tests = []
-    for training, test in tracked(folds(malignant), part_of(progress, 0.55, 1)):
-        known = statistics[training], malignant[training]
-        chosen.append(search(*known, most_inputs=3, most_planes=1).chosen)
-        classifier = fit_diagnosis(*known, chosen[-1], resamples=0)
-        tests.append(HeldOut.of(classifier, statistics[test], malignant[test]))
+    for training, test in tracked(folds(cases.malignant), part_of(progress, 0.55, 1)):
+        chosen.append(search(cases.take(training), most_inputs=3, most_planes=1).chosen)
+        classifier = fit_diagnosis(cases.take(training), chosen[-1], resamples=0)
+        tests.append(HeldOut.of(classifier, cases.take(test)))
 
     return SearchResults(
         designs=len(found.errors),
@@ -287,23 +284,10 @@ def _search_results(progress: Progress) -> SearchResults:
     )
 
 
-def _methods() -> tuple[tuple[Design, DiagnosisMetrics], ...]:
-    diagnostic, visual = diagnostic_cohort(), visual_cohort().training_cases()
-    runs = (
-        (XCYT_PLANE, diagnostic.statistics, diagnostic.malignant, None),
-        (VISUAL_PLANE, visual.grades, visual.malignant, visual.samples),
-    )
-    return tuple(
-        (design, cross_validate(design, values, malignant, patients=patients))
-        for plane, values, malignant, patients in runs
-        for design in (plane.grown(Growth.PARALLEL), plane.grown(Growth.TREE))
-    )
-
-
 def _two_year_recurrence() -> tuple[float, float]:
     """MSM-T's accuracy at telling who recurs within two years, and the share who do not."""
     cohort = prognostic_cohort()
     early = cohort.recurred & (cohort.months < 24)
     known = early | (cohort.months >= 24)
-    metrics = cross_validate(TWO_YEAR_TREE, cohort.statistics[known], early[known])
+    metrics = cross_validate(TWO_YEAR_TREE, LabelledCases.of(cohort.statistics, early).take(known))
     return metrics.accuracy, float(np.mean(~early[known]))

@@ -1,4 +1,4 @@
-"""Splits cases into folds for cross-validation, keeping each patient's together."""
+"""Cases to train on, and folds for cross-validation that keep each patient's together."""
 
 import warnings
 from dataclasses import dataclass
@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from xcyt.arrays import Bools, Floats, Ints
+from xcyt.statistics.cohorts import diagnostic_cohort, visual_cohort
+from xcyt.statistics.grades import GRADES
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -23,6 +25,31 @@ class PatientRows:
         """Both sets as one. No patient is in both."""
         theirs = vars(others) | {"patients": others.patients + self.patients.max() + 1}
         return type(self)(**{name: np.r_[own, theirs[name]] for name, own in vars(self).items()})
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class LabelledCases(PatientRows):
+    """Cases with a confirmed diagnosis: (n, 30) statistics in cohort units, or (n, 9) grades."""
+
+    values: Floats
+    malignant: Bools
+
+    @property
+    def visual(self) -> bool:
+        return bool(self.values.shape[1] == len(GRADES))
+
+    @classmethod
+    def of(cls, values: Floats, malignant: Bools) -> Self:
+        """Cases of one patient each."""
+        return cls(values=values, malignant=malignant, patients=np.arange(len(values)))
+
+
+def wisconsin_cases(*, visual: bool = False) -> LabelledCases:
+    """The diagnostic cohort, or the graded cases that the published plane was fitted on."""
+    if not visual:
+        return LabelledCases.of(diagnostic_cohort().statistics, diagnostic_cohort().malignant)
+    graded = visual_cohort().training_cases()
+    return LabelledCases(values=graded.grades, malignant=graded.malignant, patients=graded.samples)
 
 
 def not_among(rows: Floats, others: Floats) -> Ints:

@@ -15,6 +15,7 @@ from xcyt.arrays import Bools, Floats, Ints
 from xcyt.diagnosis.surface import Surface
 from xcyt.statistics.columns import STATISTICS, in_words
 from xcyt.statistics.grades import GRADE_NAMES
+from xcyt.training.folds import LabelledCases
 from xcyt.training.linear_programs import robust_plane, solve
 
 _CLEARANCE = 1e-6  # Keeps the case that places a parallel plane off it, whatever the rounding.
@@ -66,8 +67,8 @@ class Design:
         """The design with as many planes as the sources had: three pairs, or a tree of three."""
         return replace(self, growth=growth, planes=7 if growth is Growth.PARALLEL else 3)
 
-    def labelled(self, values: Floats, malignant: Bools) -> Labelled:
-        return Labelled(values[:, self.columns], malignant)
+    def labelled(self, cases: LabelledCases) -> Labelled:
+        return Labelled(cases.values[:, self.columns], cases.malignant)
 
     def separate(self, sets: Sequence[Labelled]) -> list[Surface]:
         if self.growth is Growth.PARALLEL:

@@ -5,14 +5,12 @@ from enum import StrEnum
 
 import numpy as np
 
-from xcyt.arrays import Bools, Floats, Ints
+from xcyt.arrays import Ints
 from xcyt.assessment.model import Model, shipped_model
 from xcyt.diagnosis.classifier import CohortClassifier
 from xcyt.diagnosis.profile_classifier import patient_counts
 from xcyt.errors import InputError
 from xcyt.progress import Progress, part_of
-from xcyt.statistics.cohorts import diagnostic_cohort, visual_cohort
-from xcyt.statistics.grades import GRADES
 from xcyt.statistics.intervals import Z_95
 from xcyt.training.cross_validation import (
     DiagnosisMetrics,
@@ -20,7 +18,7 @@ from xcyt.training.cross_validation import (
     joined,
 )
 from xcyt.training.fit import fit_diagnosis
-from xcyt.training.folds import PatientRows, folds, not_among
+from xcyt.training.folds import LabelledCases, folds, not_among, wisconsin_cases
 from xcyt.training.planes import VISUAL_PLANE, XCYT_PLANE, Design, Growth
 from xcyt.training.refit_options import Choices, Method
 from xcyt.training.refit_prognosis import PrognosisRefit, follow_up_shortfall, refit_prognosis
@@ -36,18 +34,6 @@ _GROWTH = {Method.MSM: Growth.PARALLEL, Method.MSM_T: Growth.TREE}
 MOST_CASES = 10_000
 FEWEST_OF_EACH = {True: 10, False: 30}
 """Benign and malignant patients, with the cohort and without it."""
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class LabelledCases(PatientRows):
-    """Cases with a confirmed diagnosis: (n, 30) statistics in cohort units, or (n, 9) grades."""
-
-    values: Floats
-    malignant: Bools
-
-    @property
-    def visual(self) -> bool:
-        return bool(self.values.shape[1] == len(GRADES))
 
 
 class Change(StrEnum):
@@ -148,7 +134,9 @@ def refit_diagnosis(
     cases: LabelledCases, current: CohortClassifier, choices: Choices, progress: Progress
 ) -> DiagnosisRefit:
     """Fit a classifier on the cases, and measure it and the current one on the same folds."""
-    cohort = _cohort_beside(cases)
+    cohort = wisconsin_cases(visual=cases.visual)
+    if not cases.visual:  # Any that are among the laboratory's must be held out with them.
+        cohort = cohort.take(not_among(cohort.values, cases.values))
     # Scores keep the shipped scale, on which the measuring protocol's error is stated.
     shipped = shipped_model().visual if cases.visual else shipped_model().diagnosis
     class_gap = float(np.median(shipped.malignant_scores) - np.median(shipped.benign_scores))
@@ -160,23 +148,15 @@ def refit_diagnosis(
         stage(0, 1)
         known = training.beside(cohort) if choices.with_cohort else training
         design = _design(known, choices, stage)
-        classifier = fit_diagnosis(
-            known.values,
-            known.malignant,
-            design,
-            patients=known.patients,
-            class_gap=class_gap,
-            **options,
-        )
-        return classifier, design
+        return fit_diagnosis(known, design, by_patient=True, class_gap=class_gap, **options), design
 
     tests = []
     for turn, (training, test) in enumerate(splits):
         held_out, _ = fit(cases.take(training), turn, resamples=0)
-        tests.append(HeldOut.of(held_out, cases.values[test], cases.malignant[test]))
+        tests.append(HeldOut.of(held_out, cases.take(test)))
     refitted = joined(tests)
     tested = cases.take(np.concatenate([test for _, test in splits]))
-    in_use = HeldOut.of(current, tested.values, tested.malignant)
+    in_use = HeldOut.of(current, tested)
     classifier, design = fit(cases, len(splits))
     return DiagnosisRefit(
         classifier=classifier,
@@ -187,29 +167,9 @@ def refit_diagnosis(
     )
 
 
-def _cohort_beside(cases: LabelledCases) -> LabelledCases:
-    """The Wisconsin cases, less any that are among the laboratory's and must be held out."""
-    if cases.visual:
-        visual = visual_cohort().training_cases()
-        return LabelledCases(
-            values=visual.grades, malignant=visual.malignant, patients=visual.samples
-        )
-    cohort = diagnostic_cohort()
-    rows = not_among(cohort.statistics, cases.values)
-    return LabelledCases(
-        values=cohort.statistics[rows], malignant=cohort.malignant[rows], patients=rows
-    )
-
-
 def _design(cases: LabelledCases, choices: Choices, progress: Progress) -> Design:
     if choices.method is Method.SEARCH:
-        return search(
-            cases.values,
-            cases.malignant,
-            most_inputs=choices.most_inputs,
-            patients=cases.patients,
-            progress=progress,
-        ).chosen
+        return search(cases, most_inputs=choices.most_inputs, progress=progress).chosen
     plane = VISUAL_PLANE if cases.visual else XCYT_PLANE
     return plane.grown(_GROWTH[choices.method]) if choices.method in _GROWTH else plane
 

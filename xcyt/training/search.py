@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import combinations
 from math import sqrt
 
-from xcyt.arrays import Bools, Floats, Ints
 from xcyt.progress import Progress
 from xcyt.statistics.columns import STATISTICS
 from xcyt.statistics.grades import GRADE_NAMES
 from xcyt.training.cross_validation import cross_validate
+from xcyt.training.folds import LabelledCases
 from xcyt.training.planes import Design, growing_trees
 from xcyt.training.refit_options import MOST_INPUTS, MOST_PLANES
 
@@ -35,30 +35,28 @@ class Search:
 
 
 def search(
-    values: Floats,
-    malignant: Bools,
+    cases: LabelledCases,
     *,
     most_inputs: int = MOST_INPUTS,
     most_planes: int = MOST_PLANES,
-    patients: Ints | None = None,
     progress: Progress | None = None,
 ) -> Search:
     """Fit every design up to a size on (n, 30) statistics or (n, 9) grades, and choose one."""
-    names = STATISTICS if values.shape[1] == len(STATISTICS) else GRADE_NAMES
+    names = GRADE_NAMES if cases.visual else STATISTICS
     subsets = [part for size in range(1, most_inputs + 1) for part in combinations(names, size)]
-    errors = training_errors(values, malignant, subsets, most_planes=most_planes, progress=progress)
+    errors = training_errors(cases, subsets, most_planes=most_planes, progress=progress)
 
     by_size = defaultdict(list)
     for design in sorted(errors, key=errors.__getitem__):
         by_size[len(design.inputs), design.planes].append(design)
     finalists = {
-        design: cross_validate(design, values, malignant, patients=patients, repeats=3).accuracy
+        design: cross_validate(design, cases, repeats=3).accuracy
         for designs in by_size.values()
         for design in designs[:_FINALISTS]
     }
     best = max(finalists.values())
-    errors_seen = max((1 - best) * len(values), 1)  # A perfect score has an error too.
-    good_enough = best - sqrt(best * errors_seen) / len(values)
+    errors_seen = max((1 - best) * len(cases.values), 1)  # A perfect score has an error too.
+    good_enough = best - sqrt(best * errors_seen) / len(cases.values)
     chosen = min(
         (design for design, accuracy in finalists.items() if accuracy >= good_enough),
         key=lambda design: (design.planes * (len(design.inputs) + 1), -finalists[design]),
@@ -67,8 +65,7 @@ def search(
 
 
 def training_errors(
-    values: Floats,
-    malignant: Bools,
+    cases: LabelledCases,
     subsets: Sequence[tuple[str, ...]],
     *,
     most_planes: int = 1,
@@ -80,7 +77,7 @@ def training_errors(
         if progress:
             progress(start, len(subsets))
         batch = subsets[start : start + _AT_ONCE]
-        sets = [Design(inputs=inputs).labelled(values, malignant) for inputs in batch]
+        sets = [Design(inputs=inputs).labelled(cases) for inputs in batch]
         for planes, surfaces in enumerate(growing_trees(sets, planes=most_planes), start=1):
             for inputs, labelled, surface in zip(batch, sets, surfaces, strict=True):
                 errors[Design(inputs=inputs, planes=planes)] = labelled.errors(surface)

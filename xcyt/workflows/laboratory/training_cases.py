@@ -24,7 +24,7 @@ from xcyt.progress import Progress
 from xcyt.statistics.cohorts import PrognosticCohort, with_largest_area
 from xcyt.statistics.columns import STATISTICS
 from xcyt.statistics.from_table import Rows
-from xcyt.training.refit import LabelledCases
+from xcyt.training.folds import LabelledCases
 from xcyt.training.rsa import SurvivalData
 from xcyt.workflows.laboratory.validation import confirmed_results
 from xcyt.workflows.predict import profiles_of, table_basis, unfit_references, units_of
