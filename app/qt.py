@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import ctypes
 import os
 import sys
@@ -34,9 +35,17 @@ _FOR_X11 = {
 
 
 def require_qt(*, window: bool) -> None:
-    """Check that Qt can draw here, and show a window if one is wanted. Call before importing it."""
-    if sys.platform != "linux":
-        return
+    """Load Qt, having checked that it can draw here, and show a window if one is wanted."""
+    if sys.platform == "linux":
+        _check_libraries(window=window)
+    plain_import = builtins.__import__
+    import PySide6.QtCore  # noqa: F401
+
+    # PySide's own reads the source of every later module, for an option that Xcyt does not use.
+    builtins.__import__ = plain_import
+
+
+def _check_libraries(*, window: bool) -> None:
     needed = dict(_TO_DRAW)
     platform = os.environ.get("QT_QPA_PLATFORM", "")
     if window and (platform == "xcb" or not (platform or os.environ.get("WAYLAND_DISPLAY"))):
