@@ -49,6 +49,10 @@ def restain(pixels: Tensor) -> Tensor:
     density = density - background * sometimes(0.3) * uniform(0, 1.3)
     lamp = 0.12 * normal(1, 1, 1) + 0.05 * normal(3, 1, 1) + 0.04 * drift(3) - 0.03
     light = (amount * lamp - density).exp().clamp(max=1)
+    # Some cameras raise the saturation and the exposure until two of the colours are clipped.
+    grey = light.mean(dim=1, keepdim=True)
+    vivid = uniform(1, 1.5) * (grey + uniform(1, 2.6) * (light - grey))
+    light = torch.where(sometimes(0.1), vivid.clamp(0, 1), light)
     weights = (0.6 * normal(3, 1, 1)).softmax(dim=1)
     light = torch.where(sometimes(0.25), (light * weights).sum(dim=1, keepdim=True), light)
     # Optics from sharpened to soft, then noise.

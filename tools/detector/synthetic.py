@@ -92,6 +92,7 @@ def _any_specimen(rng: Generator, radius_um: float, side_um: float) -> Specimen:
             dust=some(0.6, 20),
             streaks=some(0.12, 5),
             fluid=_between(rng, 0.05, 1.5),
+            precipitate=_between(rng, 0.2, 1.2) * (rng.random() < 0.12),
         ),
     )
     return _covering(specimen, _between(rng, 0.06, 0.35))
@@ -100,6 +101,29 @@ def _any_specimen(rng: Generator, radius_um: float, side_um: float) -> Specimen:
 def _aspirate(specimen: Specimen, rng: Generator) -> tuple[Specimen, Stain]:
     stain = (PAPANICOLAOU, GIEMSA, HAEMATOXYLIN_EOSIN)[rng.integers(3)]
     return specimen, _varied(stain, rng, nucleus=(0.6, 1.9), cytoplasm=(0.2, 1.0))
+
+
+def _air_dried(specimen: Specimen, rng: Generator) -> tuple[Specimen, Stain]:
+    """Flat sheets of smooth, touching nuclei in Giemsa, on a ground of precipitate and blood."""
+    debris = replace(
+        specimen.debris,
+        red_cells=round(_between(rng, 1, 40) * specimen.width_um / 130),
+        refraction=rng.uniform(0.2, 1.3) * (rng.random() < 0.7),
+        precipitate=_between(rng, 0.35, 1.4) * (rng.random() < 0.8),
+    )
+    specimen = replace(
+        specimen,
+        size_spread=_between(rng, 0.06, 0.3),
+        chromatin=_between(rng, 0.05, 0.2),
+        membrane=rng.uniform(0, 0.15),
+        cytoplasm=rng.uniform(1.3, 2),
+        spacing=rng.uniform(0.78, 1.12),
+        defocused=0,
+        debris=debris,
+    )
+    stain = GIEMSA if rng.random() < 0.6 else _BLUE_GIEMSA
+    varied = _varied(stain, rng, nucleus=(0.8, 2), cytoplasm=(0.25, 1))
+    return _covering(specimen, _between(rng, 0.02, 0.3)), varied
 
 
 def _cytospin(specimen: Specimen, rng: Generator) -> tuple[Specimen, Stain]:
@@ -347,15 +371,16 @@ def _empty(specimen: Specimen, rng: Generator) -> tuple[Specimen, Stain]:
 
 
 _KINDS = {
-    _aspirate: 0.09,
-    _cytospin: 0.1,
-    _squames: 0.24,
-    _small_celled: 0.1,
-    _pleomorphic: 0.09,
-    _inflamed: 0.14,
-    _purulent: 0.13,
+    _aspirate: 0.06,
+    _air_dried: 0.15,
+    _cytospin: 0.09,
+    _squames: 0.2,
+    _small_celled: 0.09,
+    _pleomorphic: 0.08,
+    _inflamed: 0.12,
+    _purulent: 0.11,
     _bloody: 0.05,
-    _empty: 0.06,
+    _empty: 0.05,
 }
 """How often each kind of specimen is drawn."""
 

@@ -23,6 +23,8 @@ def paint_debris(
     _film(slide, debris.fluid, stain, rng)
     if debris.fibres:
         _stroma(slide, debris.fibres, stain, rng)
+    if debris.precipitate:
+        _precipitate(slide, cells, debris.precipitate, stain, rng)
     for place in anywhere(debris.stain_pools):
         _stain_pool(slide, place, stain, rng)
     for place in _in_groups(anywhere(debris.smudges), rng):
@@ -68,6 +70,20 @@ def _stroma(slide: Patch, depth: float, stain: Stain, rng: np.random.Generator) 
         slide.add((depth * extent * fibres / 2, density(colour)))
 
 
+def _precipitate(
+    slide: Patch, cells: list[Cell], depth: float, stain: Stain, rng: np.random.Generator
+) -> None:
+    """Granules of a micron or two, thicker in places, of which few lie on the cells."""
+    grain_um = rng.uniform(0.7, 2.4)
+    height = 0.9 * slide.noise(rng, grain_um) + 0.45 * slide.noise(rng, grain_um / 2)
+    height += 0.3 * slide.noise(rng, 25) - rng.uniform(0.7, 2)
+    body = (height * rng.uniform(1, 3)).clip(0, 1) * np.exp(0.35 * slide.noise(rng, 6))
+    for cell in cells:
+        away = np.hypot(slide.x - cell.centre[0], slide.y - cell.centre[1])
+        body[away < 1.3 * cell.nucleus.mean()] *= 0.15
+    slide.add((depth * body, density(stain.nucleus) + rng.uniform(0, 0.7) ** 2 * _SOOT))
+
+
 def _stain_pool(slide: Patch, place: Floats, stain: Stain, rng: np.random.Generator) -> None:
     radius = rng.lognormal(np.log(9), 0.7)
     radii = oval(radius, rng.uniform(0, 1.4), rng.uniform(0, np.pi)) * wavy(rng, 0.25)
@@ -102,6 +118,10 @@ def _red_cell(
     patch.densities[:] *= 1 - rng.uniform(0.2, 0.6) * cover[..., None]
     halo = (1 - cover) * np.exp(depth.clip(max=0) / 1.4) * debris.fluid * rng.uniform(0, 0.6)
     patch.add((body, density(stain.red_cell)), (halo, density(stain.fluid)))
+    if debris.refraction:
+        depth += rng.uniform(0, 0.35) * patch.noise(rng, 3)
+        rim, within = (np.exp(-(((depth - at) / 0.35) ** 2)) for at in (0, rng.uniform(1, 1.6)))
+        patch.add((debris.refraction * (rim + rng.uniform(0, 0.3) * within), _SOOT))
 
 
 def _bubble(slide: Patch, place: Floats, rng: np.random.Generator) -> None:

@@ -20,6 +20,8 @@ class Debris:
         smudges: Faint, granular remains of cells.
         fluid: The depth of the stained film over the whole slide.
         fibres: The depth of fibrous stroma.
+        precipitate: The depth of the granules that protein and stain leave all over the slide.
+        refraction: How dark the rims of red cells are, as in a smear seen with no coverslip.
     """
 
     red_cells: int = 0
@@ -31,6 +33,8 @@ class Debris:
     streaks: int = 0
     fluid: float = 0.3
     fibres: float = 0.0
+    precipitate: float = 0.0
+    refraction: float = 0.0
 
 
 @dataclass(frozen=True, kw_only=True)
