@@ -110,7 +110,7 @@ def ranking(folder: Path, seed: int) -> None:
         ),
     )
     print_table(
-        ["Benign nuclei", "The sample", "Its first 7 nuclei or more", "The first 40 groups"],
+        ["Benign nuclei", "Taken as any other nuclei", "As the worst of the slide's"],
         (
             [f"{count:,.0f}", *(f"{ratio:.2f}" for ratio in ratios)]
             for count, *ratios in np.mean(biases, axis=0)
@@ -127,20 +127,22 @@ def _rank_of(scan: Scan, centres: Floats) -> int:
 
 
 def _biases(scan: Scan) -> list[float]:
-    """The nuclei, then the largest area of three samples over that of fields taken at random."""
+    """The nuclei, then the sample's largest area over a random field's, bare and corrected."""
     counted = [group.counted for group in scan.groups[:40]]
-    fewest = int(np.searchsorted(np.cumsum(counted), 7)) + 1
     features = scan.nuclei.features[:, : len(FEATURES)].astype(float)
 
-    def largest(chosen: np.ndarray) -> float:
-        return largest_area(features[chosen & scan.nuclei.counted])
+    def largest(chosen: np.ndarray, widened: float = 1) -> float:
+        taken = features[chosen & scan.nuclei.counted]
+        return largest_area(taken, widened * len(taken))
 
     places = scan.nuclei.centres // PATCH_PX @ (1, 1000)
     full = (places == place for place, count in Counter(places.tolist()).items() if count > 30)
     usual = np.median([largest(each) for each in full])
     ranks = scan.groups.ranks
-    lengths = (sample_length(counted) or 40, fewest, 40)
-    return [len(scan.nuclei), *(largest((ranks > 0) & (ranks <= n)) / usual for n in lengths)]
+    length = sample_length(counted) or 40
+    sample = (ranks > 0) & (ranks <= length)
+    widened = len(scan.groups) / length
+    return [len(scan.nuclei), largest(sample) / usual, largest(sample, widened) / usual]
 
 
 def sampling(folder: Path, seed: int) -> None:

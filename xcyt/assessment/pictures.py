@@ -14,7 +14,14 @@ from xcyt.assessment.model import Model, shipped_model
 from xcyt.assessment.prognosis import with_prognosis
 from xcyt.assessment.references import basis_for, prepared_otherwise
 from xcyt.assessment.result import Assessment, FieldScore, NuclearSizes, Units
-from xcyt.assessment.sampling import Sample, as_pictures, is_scanned, not_a_smear, sample_of
+from xcyt.assessment.sampling import (
+    Sample,
+    as_pictures,
+    is_scanned,
+    not_a_smear,
+    picked_among,
+    sample_of,
+)
 from xcyt.assessment.wording import SETTLE_BY_PICTURE, UNDIAGNOSED, explain
 from xcyt.case import Case, OutlinedField, Specimen
 from xcyt.diagnosis.classifier import Call
@@ -173,12 +180,13 @@ def _assessed(
 
     # The last row is the whole; before it come the fields that have enough nuclei to be a case.
     alone = [each for each, features in counted.items() if len(features) >= FEWEST_NUCLEI]
-    parts = [counted[each] for each in alone] if len(counted) > 1 else []
-    parts.append(np.concatenate(list(pooled.values())))
+    judged = [[each] for each in alone if len(counted) > 1] + [list(pooled)]
+    parts = [np.concatenate([counted[each] for each in fields]) for fields in judged]
     assert basis.classifier is not None
     draws = [resample(part, _DRAWS) for part in parts]
     sampling_sd = [basis.classifier.score(each).std() for each in draws]
-    values = np.array([case_values(part) for part in parts])
+    among = [picked_among(case, fields) for fields in judged]
+    values = np.array(list(map(case_values, parts, among)))
     found = diagnose(basis, values, sampling_sd=np.array(sampling_sd), pictures=True)
     rows = [
         diagnoses.diagnosis_of(found, row, settle=SETTLE_BY_PICTURE) for row in range(len(parts))
@@ -218,12 +226,12 @@ def _measured(case: Case, part: _Part, counted: _Counted, model: Model, basis: B
             for each, rows in counted.items()
         ]
     )
-    classifier = basis.classifier
+    classifier, among = basis.classifier, picked_among(case, list(counted))
     return Assessment(
         nuclei=len(features),
         statistics=_named(STATISTICS, summarise(features)) if len(features) > 1 else None,
         raw_worst=_named(FEATURES, raw_worst(features)) if len(features) > 1 else None,
-        largest_area=largest_area(features) if len(features) >= FEWEST_NUCLEI else None,
+        largest_area=largest_area(features, among) if len(features) >= FEWEST_NUCLEI else None,
         sizes=_sizes(counted),
         cohort_units=scaled and bool(counted),
         nominal=classifier is not model.diagnosis,

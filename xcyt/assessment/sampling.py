@@ -13,6 +13,7 @@ from itertools import accumulate
 from xcyt.case import Case, OutlinedField
 from xcyt.diagnosis.reasons import Cause, Reason
 from xcyt.imaging.suitability import unsuitable
+from xcyt.statistics.from_nuclei import counted_features
 
 SAMPLE_GROUPS = 6
 SAMPLE_NUCLEI = 30
@@ -58,6 +59,20 @@ def sample_of(case: Case, fields: Sequence[OutlinedField]) -> Sample:
                 cause, {"slide": last.slide, "groups": SAMPLE_GROUPS, "nuclei": SAMPLE_NUCLEI}
             )
     return Sample(fields=[each for each in fields if each in taken], unfinished=unfinished)
+
+
+def picked_among(case: Case, fields: Sequence[OutlinedField]) -> float:
+    """How many nuclei those that count stand for: a slide's first groups are the worst of all."""
+    total = 0.0
+    for picture in as_pictures(fields):
+        last, taken, out_of = picture[-1], 1, 1
+        if (region := last.field.region) and region.rank and region.out_of:
+            taken, out_of = (
+                rank - rejected_up_to(case, last.slide, rank)
+                for rank in (region.rank, region.out_of)
+            )
+        total += len(counted_features(picture)) * out_of / max(taken, 1)
+    return total
 
 
 def rejected_up_to(case: Case, slide_key: str, rank: int) -> int:

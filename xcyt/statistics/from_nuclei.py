@@ -58,15 +58,18 @@ def summarise(features: Floats) -> Floats:
     return _summaries(_ordered(features))
 
 
-def case_values(features: Floats) -> Floats:
+def case_values(features: Floats, among: float | None = None) -> Floats:
     """(n, 10) features of at least four nuclei as the 31 `VALUES`: the statistics and the tail."""
-    return np.append(summarise(features), largest_area(features))
+    return np.append(summarise(features), largest_area(features, among))
 
 
-def largest_area(features: Floats) -> float:
-    """The upper tail of size among (n, 10) features of at least four nuclei."""
+def largest_area(features: Floats, among: float | None = None) -> float:
+    """The upper tail of size among (n, 10) features of at least four nuclei.
+
+    If they were picked as the most atypical of a larger number, `among` is that number.
+    """
     descending = np.sort(features[:, _AREA])[::-1]
-    return float(_largest_area(descending[_TAIL_RANKS - 1], len(features)))
+    return float(_largest_area(descending[_TAIL_RANKS - 1], among or len(features)))
 
 
 def raw_worst(features: Floats) -> Floats:
@@ -96,7 +99,7 @@ def resample(features: Floats, draws: int) -> Floats:
     return np.column_stack([statistics, _largest_area(largest[ranks], count)])
 
 
-def _largest_area(tail: Floats, count: int) -> Floats:
+def _largest_area(tail: Floats, count: float) -> Floats:
     """The geometric mean of (..., 3) areas at `_TAIL_RANKS`, as if they were the worst of 16.
 
     Extremes grow with the count, so the growth that a benign smear would show is taken out.

@@ -24,6 +24,8 @@ from xcyt.imaging.field import SlideRegion
 from xcyt.nuclei.editing import reconcile
 from xcyt.nuclei.overlap import same_nucleus
 from xcyt.statistics.cohorts import diagnostic_cohort
+from xcyt.statistics.columns import FEATURES
+from xcyt.statistics.from_nuclei import counted_features
 from xcyt.workflows.analyze import with_field, without_field
 from xcyt.workflows.laboratory import profiles
 from xcyt.workflows.laboratory.references import add_cases, add_folder
@@ -109,7 +111,29 @@ def test_a_case_without_identifiers_is_sampled_and_judged_as_it_was(seed):
     nameless = anonymous(case)
     assert outcome(nameless) == outcome(case)
     assert assess(nameless).statistics == assess(case).statistics
+    assert assess(nameless).largest_area == assess(case).largest_area
     assert {each.field.region.slide for each in nameless.fields} == {"Slide 1"}
+
+
+def test_a_benign_slide_looks_no_worse_for_being_cellular():
+    rng = np.random.default_rng(0)
+    case = benign_case(None, SIX)
+    usual = counted_features(case.fields).mean(axis=0)
+
+    def largest_area(groups):
+        areas = rng.lognormal(np.log(500), 0.2, (groups, 12))
+        worst = np.tile(usual, (6, 12, 1))
+        worst[..., FEATURES.index("area")] = areas[np.argsort(-areas.max(axis=1))[:6]]
+        fields = [
+            replace(
+                own, field=replace(each.field, region=replace(each.field.region, out_of=groups))
+            )
+            for own, each in zip(case_of(*worst).fields, case.fields, strict=True)
+        ]
+        return assess(replace(case, fields=tuple(fields))).largest_area
+
+    sparse, cellular = (np.mean([largest_area(groups) for _ in range(8)]) for groups in (20, 2000))
+    assert cellular == pytest.approx(sparse, rel=0.05)
 
 
 def test_further_groups_do_not_dilute_the_sample():

@@ -28,7 +28,7 @@ from xcyt.assessment.references import (
     unlike_field,
     usual_selection,
 )
-from xcyt.assessment.sampling import is_scanned, not_a_smear, sample_of
+from xcyt.assessment.sampling import is_scanned, not_a_smear, picked_among, sample_of
 from xcyt.assessment.wording import explain
 from xcyt.case import Case, Details, OutlinedField, Specimen
 from xcyt.diagnosis.profile import (
@@ -250,7 +250,8 @@ def _reference(
         raise InputError(
             f"A reference needs {FEWEST_NUCLEI} nuclei that count, and this has {len(features)}"
         )
-    *statistics, largest_area = (float(f"{value:.5g}") for value in case_values(features))
+    values = case_values(features, picked_among(case, fields))
+    *statistics, largest_area = (float(f"{value:.5g}") for value in values)
     return Reference(
         case_id=case.id,
         fingerprints=fingerprints(fields),
