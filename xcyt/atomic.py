@@ -68,6 +68,16 @@ def write_errors(path: str | Path) -> Iterator[None]:
         raise XcytError(f"{path}: cannot be written: {error.strerror or error}") from error
 
 
+def flush_folder(folder: Path) -> None:
+    """Make a folder's list of names outlast a power cut. Windows needs nothing for that."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
 def _check_same_kind(name: str | Path, target: Path, temporary: Path) -> None:
     if not (target.exists() and target.stat().st_size):
         return

@@ -18,7 +18,7 @@ from xcyt.archive.database import tables
 from xcyt.archive.erasure import empty_bin, erase_patient
 from xcyt.archive.errors import DamagedBackupError, KeyNeededError
 from xcyt.archive.follow_up import FollowUp
-from xcyt.archive.scans import keep_scan
+from xcyt.archive.slides import keep_scan
 from xcyt.archive.store import Archive
 from xcyt.case import CaseSlide, Category
 from xcyt.errors import InputError, XcytError

@@ -17,7 +17,7 @@ from xcyt.archive.erasure import erase_patient
 from xcyt.archive.errors import LockedError
 from xcyt.archive.follow_up import Confirmed, FollowUp, Histology
 from xcyt.archive.report import Stamp, archived_report
-from xcyt.archive.reporting import blind_reads
+from xcyt.archive.reporting import records
 from xcyt.archive.reporting.phrases import STARTING_PHRASES, Phrase, Phrases
 from xcyt.archive.store import Archive
 from xcyt.case import BiRads, Category, Details, Narrative, Specimen
@@ -139,7 +139,7 @@ def test_a_blind_read_hides_the_call_and_cannot_be_made_twice(archive, random, s
     result = archive.load(case.id).assessment()
     assert result.diagnosis is not None
     assert not archive.is_blind(case.id)
-    archive.set_setting(blind_reads.SETTING, "2000-01-01T00:00+00:00")
+    archive.set_setting(records.BLIND_SINCE, "2000-01-01T00:00+00:00")
     assert archived_report(archive, case.id).assessment.diagnosis is None
     assert exported(archive, tmp_path / "a.csv")[0]["call"] == ""
 
@@ -157,7 +157,7 @@ def test_a_call_that_could_be_seen_before_reading_blind_makes_no_blind_read(
     archive, draft, sign, tmp_path
 ):
     case = draft()
-    archive.set_setting(blind_reads.SETTING, "2999-01-01T00:00+00:00")
+    archive.set_setting(records.BLIND_SINCE, "2999-01-01T00:00+00:00")
     assert archive.is_blind(case.id)
     assessment = archive.load(case.id).assessment()
     assert not archive.record_blind_read(case.id, Category.BENIGN, assessment).counts

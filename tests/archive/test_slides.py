@@ -12,8 +12,7 @@ from xcyt.archive.case_file import export_case, import_case
 from xcyt.archive.database import tables
 from xcyt.archive.erasure import empty_bin, erase_patient
 from xcyt.archive.patients import mix_up
-from xcyt.archive.scans import keep_scan, kept_scan
-from xcyt.archive.slide_files import find_slide, relocate
+from xcyt.archive.slides import find_slide, keep_scan, kept_scan, relocate
 from xcyt.case import Case, CaseSlide, Category, Details, Rejection
 from xcyt.errors import InputError
 from xcyt.imaging.slide import Slide

@@ -27,7 +27,7 @@ from tools.smear import Microscope, render
 from tools.testing.clinician import Clinician, at_the_window
 from tools.testing.slides import PATCH_PX, UM_PER_PX, write_slide
 from xcyt.app.desktop.widgets.theme import apply_theme
-from xcyt.archive.scans import keep_scan
+from xcyt.archive.slides import keep_scan
 from xcyt.case import Case
 from xcyt.imaging.field import Field
 from xcyt.imaging.slide import Slide

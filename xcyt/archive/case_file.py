@@ -21,7 +21,7 @@ from xcyt.archive.case_rows import row_of
 from xcyt.archive.encoding import StoredNucleus, from_json, to_json, upgraded_json
 from xcyt.archive.errors import UnreadableError
 from xcyt.archive.patients import clash
-from xcyt.archive.reporting import opinions
+from xcyt.archive.reporting import records
 from xcyt.archive.signature import Opinion
 from xcyt.archive.store import Archive, StoredCase
 from xcyt.archive.zip_file import add, format_of, reading_bundle, writing_bundle
@@ -187,7 +187,7 @@ def export_case(archive: Archive, case_id: str, path: Path, *, identifiers: bool
         field_profiles={str(profiles.index(each)): each for each in profiles},
         model=stored.model,
         opinion=opinion,
-        referral=opinions.referral_key(case_id),
+        referral=records.referral_key(case_id),
         answers=answers,
         replies=replies,
     )
@@ -274,10 +274,10 @@ def _attach_replies(archive: Archive, file: CaseFile) -> Imported | None:
     if not file.replies:
         return None
     with archive.database.writing() as db:
-        if (case_id := opinions.referred_case(db, file.answers)) is None:
+        if (case_id := records.referred_case(db, file.answers)) is None:
             return None
         replies = [replace(each, from_file=True) for each in file.replies]
-        new = [each for each in replies if opinions.attach(db, case_id, each)]
+        new = [each for each in replies if records.add_opinion(db, case_id, each)]
     words = "; ".join(f"{each.category}, by {each.author}" for each in new)
     summary = f"A second opinion is attached to the original case: {words}."
     summary = summary if new else "The original case has this second opinion already."

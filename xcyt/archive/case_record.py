@@ -4,12 +4,15 @@ import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import TypeVar
 
 from xcyt.arrays import Pixels
 from xcyt.case import Case, CaseSlide, Category, Details, Findings, Narrative, OutlinedField
 from xcyt.diagnosis.profile import Profile
 from xcyt.imaging.field import Field, SlideRegion
 from xcyt.nuclei.nucleus import Nucleus, Outline
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,31 +55,27 @@ def outlines_of(case: Case) -> list[Nucleus | Outline]:
 def content_of(case: Case, images: Sequence[str], keep: Callable[[Profile], str]) -> Content:
     """The record of a case. `keep` stores a field's own profile, and returns its key."""
     fields = tuple(
-        FieldContent(
+        _copied(
+            FieldContent,
+            outlined.field,
             id=outlined.id,
             image=image,
             nuclei=len(outlined.nuclei),
             deleted=len(outlined.deleted),
             name=_text(outlined.field.name),
-            um_per_px=outlined.field.um_per_px,
-            scale_source=outlined.field.scale_source,
-            cohort_px_per_px=outlined.field.cohort_px_per_px,
-            synthetic=outlined.field.synthetic,
             region=(region := outlined.field.region) and replace(region, slide=_text(region.slide)),
             slide=outlined.slide,
             profile=keep(outlined.profile) if outlined.profile else None,
         )
         for outlined, image in zip(case.fields, images, strict=True)
     )
-    return Content(
-        fields=fields,
-        details=case.details,
-        narrative=case.narrative,
-        findings=case.findings,
-        reviewed=case.reviewed,
-        category=case.category,
-        slides=tuple(replace(s, name=_text(s.name), path=_text(s.path)) for s in case.slides),
-    )
+    slides = tuple(replace(s, name=_text(s.name), path=_text(s.path)) for s in case.slides)
+    return _copied(Content, case, fields=fields, slides=slides)
+
+
+def _copied(kind: type[T], source: object, **given: object) -> T:
+    """A dataclass with the attributes that are not `given` taken from `source`, by name."""
+    return kind(**{n: getattr(source, n) for n in kind.__annotations__ if n not in given}, **given)
 
 
 def _text(file_name: str) -> str:
@@ -102,26 +101,8 @@ def case_from(
             deleted=tuple(each.outline for each in islice(remaining, field.deleted)),
             profile=profiles(field.profile) if field.profile else None,
             slide=field.slide,
-            field=Field(
-                pixels=pixels(field.image),
-                name=field.name,
-                um_per_px=field.um_per_px,
-                scale_source=field.scale_source,
-                cohort_px_per_px=field.cohort_px_per_px,
-                synthetic=field.synthetic,
-                region=field.region,
-            ),
+            field=_copied(Field, field, pixels=pixels(field.image)),
         )
         for field in content.fields
     )
-    return Case(
-        id=case_id,
-        fields=fields,
-        slides=content.slides,
-        profile=profile,
-        details=content.details,
-        narrative=content.narrative,
-        findings=content.findings,
-        reviewed=content.reviewed,
-        category=content.category,
-    )
+    return _copied(Case, content, id=case_id, fields=fields, profile=profile)

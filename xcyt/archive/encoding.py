@@ -14,7 +14,7 @@ from pydantic_core import core_schema
 from typing_extensions import TypedDict
 
 from xcyt.archive import migrations
-from xcyt.archive.errors import UnreadableError
+from xcyt.archive.errors import UnreadableError, parsing
 from xcyt.nuclei.nucleus import Nucleus, Outline
 
 T = TypeVar("T")
@@ -59,6 +59,11 @@ def _adapter(kind: type) -> TypeAdapter[tuple[Any]]:
     return TypeAdapter(container, config=_EXACT)
 
 
+@cache
+def _row_adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
 def to_json(value: object, *, without: tuple[str, ...] = ()) -> bytes:
     """A dataclass as JSON, less any members that are kept elsewhere."""
     kind: type = type(value)
@@ -78,6 +83,14 @@ def from_json(kind: type[T], data: bytes) -> T:
         # Pydantic's own message quotes the input, which may be a patient's details.
         place = ".".join(str(part) for part in error.errors()[0]["loc"][1:]) or kind.__name__
         raise UnreadableError(f"`{place}` cannot be read") from None
+    return value
+
+
+def from_row(kind: type[T], row: Any, **others: object) -> T:
+    """The dataclass whose attributes are columns of a database's row, or the `others`."""
+    key: type = kind
+    with parsing():
+        value: T = _row_adapter(key).validate_python(row._asdict() | others)
     return value
 
 

@@ -8,8 +8,9 @@ from enum import StrEnum
 from sqlalchemy import ColumnElement, Table, func, select
 
 from xcyt.archive.database.tables import history
-from xcyt.archive.database.transactions import Row, Transaction
-from xcyt.archive.errors import UnreadableError, parsing
+from xcyt.archive.database.transactions import Transaction
+from xcyt.archive.encoding import from_row
+from xcyt.archive.errors import UnreadableError
 from xcyt.case import Case
 
 SITTING = timedelta(minutes=15)
@@ -88,8 +89,8 @@ def had_evidence(db: Transaction, case_id: str, *, before: datetime) -> bool:
             return not {"fields", "slides", "grades"}.isdisjoint(event.note.split(", "))
         return event.action in (Action.CREATED, Action.IMPORTED) and event.note != FROM_AN_ORDER
 
-    rows = db.run(select(history).filter_by(case_id=case_id))
-    return any(each.time < before and brought_some(each) for each in map(event_from, rows))
+    found = (from_row(Event, row) for row in db.run(select(history).filter_by(case_id=case_id)))
+    return any(each.time < before and brought_some(each) for each in found)
 
 
 def last_change(db: Transaction, case_id: str) -> Event:
@@ -105,7 +106,7 @@ def _latest(db: Transaction, case_id: str, *conditions: ColumnElement[bool]) -> 
     query = select(history).where(history.c.case_id == case_id, *conditions)
     if (row := db.first(query.order_by(history.c.number.desc()).limit(1))) is None:
         raise UnreadableError("a case's history is missing")
-    return event_from(row)
+    return from_row(Event, row)
 
 
 def changed_parts(before: Case, after: Case) -> list[str]:
@@ -137,7 +138,7 @@ def events(db: Transaction, case_id: str) -> list[Event]:
     """A case's history, oldest first, with the edits of each sitting as one line."""
     lines: list[Event] = []
     for row in db.run(select(history).filter_by(case_id=case_id).order_by(history.c.number)):
-        event = event_from(row)
+        event = from_row(Event, row)
         if lines and _one_sitting(lines[-1], event):
             parts = dict.fromkeys(f"{lines.pop().note}, {event.note}".split(", "))
             event = dataclasses.replace(event, note=", ".join(parts))
@@ -148,14 +149,3 @@ def events(db: Transaction, case_id: str) -> list[Event]:
 def _one_sitting(first: Event, second: Event) -> bool:
     edits = first.action is second.action is Action.EDITED
     return edits and first.account == second.account and second.time - first.time < SITTING
-
-
-@parsing()
-def event_from(row: Row) -> Event:
-    return Event(
-        time=datetime.fromisoformat(row.time),
-        account=row.account,
-        action=Action(row.action),
-        note=row.note,
-        version=row.version,
-    )

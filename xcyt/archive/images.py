@@ -16,7 +16,7 @@ from xcyt.archive.database.tables import images
 from xcyt.archive.database.transactions import Database, Transaction
 from xcyt.archive.errors import DamagedError, explained
 from xcyt.arrays import Pixels
-from xcyt.atomic import replacing
+from xcyt.atomic import flush_folder, replacing
 
 
 class Images(ABC):
@@ -114,13 +114,7 @@ class ImageFolder(Images):
         digest = sha256(data).hexdigest()
         with replacing(self.path(digest)) as temporary:
             temporary.write_bytes(data)
-        if os.name == "posix":
-            # The file's name must outlast a power cut before a case refers to it.
-            folder = os.open(self.folder, os.O_RDONLY)
-            try:
-                os.fsync(folder)
-            finally:
-                os.close(folder)
+        flush_folder(self.folder)  # Before a case refers to the file.
         return digest
 
     def _has(self, db: Transaction, digest: str) -> bool:

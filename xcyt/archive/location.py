@@ -82,11 +82,10 @@ def use_password(address: str, password: str) -> None:
     _passwords[address] = password
 
 
-def archive_exists(home: Path | None = None) -> bool:
+def archive_exists() -> bool:
     """Whether a server is configured or the folder has an archive, sound or not. It makes none."""
-    if home is None and configured_address():
-        return True
-    return any(((home or home_folder()) / n).exists() for n in (DATABASE_FILE, IMAGES_FOLDER))
+    paths = (home_folder() / name for name in (DATABASE_FILE, IMAGES_FOLDER))
+    return bool(configured_address()) or any(map(Path.exists, paths))
 
 
 def without_password(address: str) -> str:

@@ -4,7 +4,7 @@ A stored record says which format it has, and is upgraded each time it is read, 
 record is never rewritten. Archives, backups and case files all come through `upgraded`.
 
 An attribute that is new and has a default needs nothing here. After renaming, removing or
-retyping one, edit the function for its class, which changes the JSON in place.
+retyping one, write or edit the function for its class, which changes the JSON in place.
 """
 
 import base64
@@ -20,12 +20,6 @@ from xcyt.statistics.columns import FEATURES
 Json = dict[str, Any]
 
 
-def _findings(old: Json) -> None:
-    """`xcyt.case.Findings`."""
-    cancer, invasive = old.pop("cancer_confirmed"), old.pop("invasive_non_metastatic")
-    old["confirmed"] = "invasive" if invasive else "cancer" if cancer else "nothing"
-
-
 def _profile(old: Json) -> None:
     """`xcyt.diagnosis.profile.Profile`, with its references."""
     benign, cancers = old["references"], old.pop("cancers")
@@ -35,25 +29,18 @@ def _profile(old: Json) -> None:
     ]
 
 
-def _model(old: Json) -> None:
-    """`xcyt.assessment.model.Model`."""
-
-
-def _assessment(old: Json) -> None:
-    """A signed `Assessment`, without its `model`, which is stored apart."""
-
-
 def _signature(old: Json) -> None:
     old["layout"] = 1
 
 
 def _content(old: Json) -> None:
-    _findings(old["findings"])
+    findings = old["findings"]
+    cancer, invasive = findings.pop("cancer_confirmed"), findings.pop("invasive_non_metastatic")
+    findings["confirmed"] = "invasive" if invasive else "cancer" if cancer else "nothing"
 
 
 def _case_file(old: Json) -> None:
     _content(old["content"])
-    _model(old["model"])
     if old["profile"]:
         _profile(old["profile"])
     for each in old["nuclei"]:
@@ -64,8 +51,6 @@ def _case_file(old: Json) -> None:
 _UPGRADES: dict[str, Callable[[Json], None]] = {
     "Content": _content,
     "Profile": _profile,
-    "Model": _model,
-    "Assessment": _assessment,
     "Signature": _signature,
     "CaseFile": _case_file,
 }

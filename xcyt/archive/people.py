@@ -7,8 +7,9 @@ from sqlalchemy import delete, select, update
 
 from xcyt.archive.database import tables
 from xcyt.archive.database.tables import people, storable
-from xcyt.archive.database.transactions import Database, Row, Transaction
-from xcyt.archive.errors import NotAllowedError, parsing
+from xcyt.archive.database.transactions import Database, Transaction
+from xcyt.archive.encoding import from_row
+from xcyt.archive.errors import NotAllowedError
 from xcyt.errors import InputError
 
 _LONGEST_NAME = 120
@@ -87,12 +88,7 @@ class People:
 
 def person(db: Transaction, login: str) -> Person:
     row = db.first(select(people).where(people.c.login == login))
-    return person_from(row) if row else Person(login=login)
-
-
-@parsing()
-def person_from(row: Row) -> Person:
-    return Person(login=row.login, name=row.name, role=Role(row.role))
+    return from_row(Person, row) if row else Person(login=login)
 
 
 def put_person(db: Transaction, new: Person) -> None:

@@ -17,8 +17,7 @@ from xcyt.archive.encoding import pack, unpack
 from xcyt.archive.exchange.order import filed_orders
 from xcyt.archive.history import Action
 from xcyt.archive.keys import folded, patient_key
-from xcyt.archive.reporting.addenda import addenda_of
-from xcyt.archive.reporting.opinions import opinions_of
+from xcyt.archive.reporting.records import COLUMNS, records_of
 from xcyt.archive.signature import Addendum, Opinion
 from xcyt.archive.versions import WORKING
 from xcyt.archive.worklist import listed_columns
@@ -29,10 +28,7 @@ ERASED = "[erased]"
 _TYPED_NOTES = (Action.AMENDING, Action.VOIDED, Action.RETURNED)
 _TYPED_DETAILS = ("notes", "site", "accession", "requester", "history")
 _TYPED_FOLLOW_UP = ("note", "histology_type")
-_TYPED_RECORDS = (
-    (tables.opinions, "opinion", Opinion, "comment"),
-    (tables.addenda, "addendum", Addendum, "text"),
-)
+_TYPED_RECORDS = ((Opinion, "comment"), (Addendum, "text"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,8 +70,8 @@ def texts_of(db: Transaction, case_id: str, key: str) -> list[Text]:
     for content in theirs:
         suspect |= _file_names(content) | _typed(content) - of_specimen
     others = {getattr(follow_up_of(row), name) for name in _TYPED_FOLLOW_UP}
-    others |= {opinion.comment for opinion in opinions_of(db, case_id)}
-    for addendum in addenda_of(db, case_id):
+    others |= {opinion.comment for opinion in records_of(db, Opinion, case_id)}
+    for addendum in records_of(db, Addendum, case_id):
         (suspect if contents[addendum.version] in theirs else others).add(addendum.text)
     for content in contents.values():
         others |= _file_names(content) | _typed(content)
@@ -150,7 +146,8 @@ def redact(db: Transaction, case_id: str, key: str, texts: Collection[str]) -> N
     update_row(db, case_id, reason=whole(row.reason), follow_up=follow_up)
     typed_notes = lines.c.action.in_(_TYPED_NOTES), lines.c.note.in_(texts)
     db.run(update(lines).filter_by(case_id=case_id).where(*typed_notes).values(note=ERASED))
-    for table, column, kind, name in _TYPED_RECORDS:
+    for kind, name in _TYPED_RECORDS:
+        table, column = COLUMNS[kind].table, COLUMNS[kind].name
         for each in db.run(select(table).filter_by(case_id=case_id)):
             record: Any = unpack(kind, getattr(each, column))
             cleaned = pack(replace(record, **{name: whole(getattr(record, name))}))

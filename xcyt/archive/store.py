@@ -1,7 +1,8 @@
 """The archive: every case, committed as it is edited, from draft to signed report."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -30,14 +31,14 @@ from xcyt.archive.keys import patient_key, short_id
 from xcyt.archive.location import archive_exists, home_folder
 from xcyt.archive.mix_ups import check_patient
 from xcyt.archive.people import People, person, printed_name, require_pathologist
-from xcyt.archive.reporting import addenda, blind_reads, opinions
+from xcyt.archive.reporting import records
 from xcyt.archive.reporting.phrases import STARTING_PHRASES, Phrases
 from xcyt.archive.reporting.second_reports import check_unreported
 from xcyt.archive.revisions import CaseRevisions
 from xcyt.archive.signature import Addendum, BlindRead, Letterhead, Opinion, Signature
 from xcyt.archive.stored import Status, StoredCase
 from xcyt.archive.versions import WORKING
-from xcyt.archive.worklist import OUTSIDE_BIN, Entry, Order
+from xcyt.archive.worklist import Entry
 from xcyt.assessment.model import Model
 from xcyt.assessment.result import Assessment
 from xcyt.case import Case, Category, Details, Narrative
@@ -80,6 +81,7 @@ class Archive:
         self.profiles = settings.Profiles(self.database)
         self.models = settings.Models(self.database)
         self.people = People(self.database)
+        self.search = partial(worklist.search, self.database)
         self._cases = CaseRevisions(self.database, self.images)
 
     def __enter__(self) -> Self:
@@ -251,41 +253,41 @@ class Archive:
                 category=category,
                 comment=comment,
             )
-            opinions.attach(db, case_id, opinion)
+            records.add_opinion(db, case_id, opinion)
 
     def opinions(self, case_id: str) -> list[Opinion]:
         with self.database.reading() as db:
-            return opinions.opinions_of(db, case_id)
+            return records.records_of(db, Opinion, case_id)
 
     def add_addendum(self, case_id: str, text: str, *, signer: str = "") -> Addendum:
         """Sign a later finding onto a signed report, which stands as it is."""
         with self.database.writing() as db:
-            return addenda.add(db, case_id, text, signer)
+            return records.add_addendum(db, case_id, text, signer)
 
     def addenda(self, case_id: str) -> list[Addendum]:
         with self.database.reading() as db:
-            return addenda.addenda_of(db, case_id)
+            return records.records_of(db, Addendum, case_id)
 
     def read_blind(self, on: bool) -> None:
         """Hide each draft's call from this person from now on, or stop doing so."""
         with self.database.writing() as db:
-            blind_reads.switch(db, on)
+            records.read_blind(db, on)
 
     def record_blind_read(
         self, case_id: str, category: Category, assessment: Assessment
     ) -> BlindRead:
         """Keep the category that this person chose before seeing `assessment`. The first stands."""
         with self.database.writing() as db:
-            return blind_reads.record(db, row_of(db, case_id, lock=True), category, assessment)
+            return records.add_blind_read(db, row_of(db, case_id, lock=True), category, assessment)
 
     def blind_reads(self, case_id: str) -> list[BlindRead]:
         with self.database.reading() as db:
-            return blind_reads.blind_reads_of(db, case_id)
+            return records.records_of(db, BlindRead, case_id)
 
     def is_blind(self, case_id: str) -> bool:
         """Whether a case's call must be hidden from this person, until `record_blind_read`."""
         with self.database.reading() as db:
-            return blind_reads.is_blind(db, case_id)
+            return records.is_blind(db, case_id)
 
     def amend(self, case_id: str, reason: str) -> None:
         """Unlock a signed case. Its report stands until the amendment is signed in turn."""
@@ -342,36 +344,6 @@ class Archive:
     def history(self, case_id: str) -> list[Event]:
         with self.database.reading() as db:
             return history.events(db, case_id)
-
-    def search(
-        self,
-        text: str = "",
-        *,
-        statuses: Collection[Status] = OUTSIDE_BIN,
-        order: Order = Order.NEWEST,
-        assignee: str | None = None,
-        awaiting: bool = False,
-        contradicted: bool = False,
-        limit: int | None = None,
-    ) -> list[str]:
-        """The ids of the cases whose names, numbers or dates hold every word of `text`.
-
-        Args:
-            assignee: Only this login's cases; with an empty one, those that are nobody's.
-            awaiting: Only those that await countersignature.
-            contradicted: Only those whose follow-up contradicts the report.
-        """
-        with self.database.reading() as db:
-            return worklist.search(
-                db,
-                text,
-                statuses,
-                order,
-                assignee=assignee,
-                awaiting=awaiting,
-                contradicted=contradicted,
-                limit=limit,
-            )
 
     def entries(self, case_ids: Iterable[str]) -> list[Entry]:
         """The worklist's lines for those of these cases that exist."""

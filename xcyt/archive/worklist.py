@@ -10,8 +10,8 @@ from sqlalchemy import ColumnElement, func, select, text
 from xcyt.archive.case_record import Content
 from xcyt.archive.case_rows import follow_up_of
 from xcyt.archive.database.tables import cases, storable, versions
-from xcyt.archive.database.transactions import Row, Transaction
-from xcyt.archive.encoding import unpack
+from xcyt.archive.database.transactions import Database, Row, Transaction
+from xcyt.archive.encoding import from_row, unpack
 from xcyt.archive.errors import parsing
 from xcyt.archive.keys import accession_key, folded
 from xcyt.archive.stored import Status
@@ -86,16 +86,23 @@ def listed_columns(content: Content) -> dict[str, str | None]:
 
 
 def search(
-    db: Transaction,
-    wanted: str,
-    statuses: Collection[Status],
-    order: Order,
+    database: Database,
+    wanted: str = "",
     *,
-    assignee: str | None,
-    awaiting: bool,
-    contradicted: bool,
-    limit: int | None,
+    statuses: Collection[Status] = OUTSIDE_BIN,
+    order: Order = Order.NEWEST,
+    assignee: str | None = None,
+    awaiting: bool = False,
+    contradicted: bool = False,
+    limit: int | None = None,
 ) -> list[str]:
+    """The ids of the cases whose names, numbers or dates hold every word that is `wanted`.
+
+    Args:
+        assignee: Only this login's cases; with an empty one, those that are nobody's.
+        awaiting: Only those that await countersignature.
+        contradicted: Only those whose follow-up contradicts the report.
+    """
     # A scan of one short column is quick enough, and leaves no index for an erasure to clean.
     words = folded(wanted.replace(",", " ")).split()[:_MOST_WORDS]
     query = select(cases.c.id).where(
@@ -107,11 +114,12 @@ def search(
     if awaiting:
         query = query.where(cases.c.proposed_by != "")
     query = query.order_by(text(order.value))
-    if contradicted:
+    with database.reading() as db:
+        if not contradicted:
+            return db.column(query.limit(limit))
         query = query.add_columns(cases.c.status, cases.c.category, cases.c.follow_up)
         rows = db.run(query.where(cases.c.follow_up.is_not(None)))
         return [row.id for row in rows if _contradicted(db, row)][:limit]
-    return db.column(query.limit(limit))
 
 
 def entries(db: Transaction, case_ids: Iterable[str]) -> list[Entry]:
@@ -132,23 +140,8 @@ def entries_where(db: Transaction, *conditions: ColumnElement[bool]) -> list[Ent
     return [entry_from(row, contradicted=_contradicted(db, row)) for row in newest_first]
 
 
-@parsing()
 def entry_from(row: Row, *, contradicted: bool = False) -> Entry:
-    return Entry(
-        case_id=row.id,
-        status=Status(row.status),
-        created=datetime.fromisoformat(row.created),
-        patient_id=row.patient_id,
-        patient_name=row.patient_name,
-        accession=row.accession,
-        taken_on=date.fromisoformat(row.taken_on) if row.taken_on else None,
-        category=Category(row.category) if row.category else None,
-        first_field=row.first_field,
-        assignee=row.assignee,
-        proposed_by=row.proposed_by,
-        contradicted=contradicted,
-        revision=row.revision,
-    )
+    return from_row(Entry, row, case_id=row.id, contradicted=contradicted)
 
 
 @parsing()

@@ -17,7 +17,7 @@ from xcyt.nuclei.composition import type_counts
 from xcyt.nuclei.geometry import area, centroid
 from xcyt.nuclei.measurement.features import FEATURES
 from xcyt.nuclei.nucleus import CellType
-from xcyt.progress import Progress
+from xcyt.progress import Progress, tracked
 from xcyt.statistics.columns import STATISTICS
 from xcyt.statistics.grades import GRADE_NAMES
 from xcyt.tables.writing import save_table
@@ -124,9 +124,7 @@ def write_cases_csv(archive: Archive, path: Path, *, progress: Progress | None =
     spellings = {patient_key(entry.patient_id): entry.patient_id for entry in entries}
 
     def rows() -> Iterator[list[object]]:
-        for done, entry in enumerate(entries):
-            if progress:
-                progress(done, len(entries))
+        for entry in tracked(entries, progress):
             try:
                 cells = _cells(archive, load_up_to_date(archive, entry.case_id))
                 cells["contradicted"] = _yes_or_no(entry.contradicted)

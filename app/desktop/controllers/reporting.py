@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from xcyt.archive.reporting import blind_reads
+from xcyt.archive.reporting import records
 from xcyt.archive.store import Status
 from xcyt.case import Category
 from xcyt.workflows.reporting import drafting
@@ -40,7 +40,7 @@ class ReportingController(Controller):
             "case.blind_read",
             "B&lind read",
             self._read_blind,
-            on=bool(self._archive.setting(blind_reads.SETTING)),
+            on=bool(self._archive.setting(records.BLIND_SINCE)),
         )
         commands.add(
             "case.addendum",

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from xcyt.archive.scans import keep_scan, kept_scan
-from xcyt.archive.slide_files import find_slide, relocate
+from xcyt.archive.slides import find_slide, keep_scan, kept_scan, relocate
 from xcyt.archive.store import Archive
 from xcyt.arrays import Pixels
 from xcyt.errors import InputError, XcytError

@@ -18,7 +18,7 @@ from tools.testing.random_cases import random_case
 from xcyt.archive.erasure import erase_patient
 from xcyt.archive.exchange.folders import Folders, save_folders
 from xcyt.archive.follow_up import Confirmed, FollowUp
-from xcyt.archive.reporting import blind_reads
+from xcyt.archive.reporting import records
 from xcyt.case import Category, Details, Narrative
 from xcyt.errors import InputError, XcytError
 from xcyt.workflows.exchange.delivery import deliver, send_again, waiting
@@ -283,6 +283,6 @@ def test_each_order_of_one_accession_gets_its_own_result(archive, ordered, sign,
 
 def test_an_order_that_came_before_reading_blind_is_still_read_blind(archive, arrive):
     arrive(order())
-    archive.set_setting(blind_reads.SETTING, "2999-01-01T00:00+00:00")
+    archive.set_setting(records.BLIND_SINCE, "2999-01-01T00:00+00:00")
     stored = archive.load(archive.search()[0])
     assert archive.record_blind_read(stored.case.id, Category.BENIGN, stored.assessment()).counts

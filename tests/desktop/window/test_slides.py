@@ -20,7 +20,7 @@ from xcyt.app.desktop.dialogs.printing import PrintDialog
 from xcyt.app.desktop.slide.label import LabelDialog
 from xcyt.app.desktop.slide.review import Verdict
 from xcyt.archive.erasure import erase_patient
-from xcyt.archive.scans import keep_scan, kept_scan
+from xcyt.archive.slides import keep_scan, kept_scan
 from xcyt.assessment.references import DETECTED, SCANNED
 from xcyt.case import Category, Details
 from xcyt.errors import InputError

@@ -97,12 +97,10 @@ def back_up(
     return BackedUp(cases=found.cases, path=path)
 
 
-def verify_backup(
-    path: Path, *, key: Path | None = None, progress: Progress | None = None
-) -> Verified:
+def verify_backup(path: Path, *, key: Path | None = None) -> Verified:
     """Check every record and image of a backup, as a restore would, and change nothing."""
     with ExitStack() as stack:
-        return _opened(stack, path, Home(location.home_folder()), key, progress)[2]
+        return _opened(stack, path, Home(location.home_folder()), key, None)[2]
 
 
 def restore(

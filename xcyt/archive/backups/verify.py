@@ -12,14 +12,15 @@ from xcyt.archive.case_rows import follow_up_of
 from xcyt.archive.database import tables
 from xcyt.archive.database.tables import cases, storable
 from xcyt.archive.database.transactions import Row, Transaction
-from xcyt.archive.encoding import checked, unpack
+from xcyt.archive.encoding import checked, from_row, unpack
 from xcyt.archive.errors import DamagedError, UnreadableError
 from xcyt.archive.exchange.order import Order
 from xcyt.archive.exchange.outbox import result_from
-from xcyt.archive.history import event_from
-from xcyt.archive.people import person_from
+from xcyt.archive.history import Event
+from xcyt.archive.people import Person
 from xcyt.archive.reporting.phrases import Phrases
-from xcyt.archive.signature import Addendum, BlindRead, Letterhead, Opinion
+from xcyt.archive.reporting.records import COLUMNS
+from xcyt.archive.signature import Letterhead
 from xcyt.archive.store import Archive
 from xcyt.archive.stored import Status
 from xcyt.archive.versions import WORKING, nucleus_keys
@@ -169,7 +170,7 @@ def _check_laboratory(found: Verified, rows: Rows, documents: dict[str, type]) -
             _expect(documents.get(row.document) is _KINDS[row.kind], "it cannot be read")
     for row in rows[tables.people]:
         with found.checking(f"The person {row.login}"):
-            person_from(row)
+            from_row(Person, row)
     for row in rows[tables.set_aside]:
         with found.checking("A message that was set aside"):
             checked(row.message)
@@ -182,7 +183,9 @@ def _check_case(row: Row, parts: Rows, documents: dict[str, type]) -> None:
     numbers = sorted(each.number for each in parts[tables.versions])
     _expect(numbers == [WORKING, *signed] == list(range(len(signed) + 1)), "a version is missing")
     _expect(bool(signed) != (status in (Status.DRAFT, Status.BINNED)), "a signature is missing")
-    _expect(bool([event_from(each) for each in parts[tables.history]]), "its history is missing")
+    _expect(
+        bool([from_row(Event, each) for each in parts[tables.history]]), "its history is missing"
+    )
     sound = {each.number for each in parts[tables.nuclei] if checked(each.record)}
     needed: list[tuple[str | None, type]] = [(row.model, Model)]
     for version in parts[tables.versions]:
@@ -201,12 +204,9 @@ def _check_case(row: Row, parts: Rows, documents: dict[str, type]) -> None:
     for each in parts[tables.signatures]:
         checked(each.signature), checked(each.assessment)
         needed += [(each.model, Model), (each.letterhead, Letterhead)]
-    for each in parts[tables.opinions]:
-        unpack(Opinion, each.opinion)
-    for each in parts[tables.addenda]:
-        unpack(Addendum, each.addendum)
-    for each in parts[tables.blind_reads]:
-        unpack(BlindRead, each.record)
+    for kind, column in COLUMNS.items():
+        for each in parts[column.table]:
+            unpack(kind, getattr(each, column.name))
     for each in parts[tables.orders]:
         unpack(Order, each.record)
     for each in parts[tables.results]:

@@ -1,11 +1,10 @@
 """The archive's database on a PostgreSQL server. `roles.sql` holds the rules that it enforces."""
 
-from contextlib import AbstractContextManager, closing
+from contextlib import closing
 from functools import partial
 from importlib.resources import files
 from typing import Any
 
-from sqlalchemy import Table
 from sqlalchemy.dialects import postgresql
 
 from xcyt.archive import location
@@ -18,6 +17,9 @@ from xcyt.errors import InputError
 class ServerDatabase(Database):
     name: str
     shared = True
+    insert = staticmethod(postgresql.insert)
+    _explained = staticmethod(explained_on_server)
+    _BEGIN_READING = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 
     def __init__(self, address: str, *, prepared: bool = True) -> None:
         self.name = location.without_password(address)
@@ -27,9 +29,6 @@ class ServerDatabase(Database):
         super().__init__("postgresql+psycopg", connect, pool_pre_ping=True, use_native_hstore=False)
         with self.connection() as db:
             self.account = db.value("SELECT session_user::text")
-
-    def insert(self, table: Table) -> Any:
-        return postgresql.insert(table)
 
     def change_token(self) -> object:
         with self.connection() as db:
@@ -42,12 +41,6 @@ class ServerDatabase(Database):
         # For any login but the owner's this does nothing, and the server's autovacuum follows.
         with self.connection() as db:
             db.run(f"VACUUM (SKIP_LOCKED) {', '.join(tables.metadata.tables)}")
-
-    def _explained(self) -> AbstractContextManager[None]:
-        return explained_on_server(self.name)
-
-    def _begin_reading(self, db: Transaction) -> None:
-        db.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
 
     def _begin_writing(self, db: Transaction, alone: bool) -> None:
         db.run("BEGIN ISOLATION LEVEL READ COMMITTED")

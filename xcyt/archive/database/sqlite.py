@@ -2,14 +2,12 @@
 
 import errno
 import sqlite3
-from contextlib import AbstractContextManager, closing
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 from secrets import token_hex
 from threading import Lock
-from typing import Any
 
-from sqlalchemy import Table
 from sqlalchemy.dialects import sqlite
 
 from xcyt.archive import location
@@ -28,6 +26,8 @@ _COLUMNS = {
 
 class SqliteDatabase(Database):
     name: Path
+    insert = staticmethod(sqlite.insert)
+    _explained = staticmethod(explained)
 
     def __init__(self, path: Path, *, name: Path | None = None) -> None:
         """Check the file, writing nothing. Messages call it `name`, if it came out of another."""
@@ -87,9 +87,6 @@ class SqliteDatabase(Database):
             path.touch(mode=0o600)
             db.run("VACUUM INTO :path", [{"path": str(path)}])
 
-    def insert(self, table: Table) -> Any:
-        return sqlite.insert(table)
-
     def change_token(self) -> object:
         # SQLite counts, for each connection, the commits of all the others.
         with self._watching, self.explained():
@@ -109,12 +106,6 @@ class SqliteDatabase(Database):
             db.run("VACUUM")
             if db.value("PRAGMA wal_checkpoint(TRUNCATE)"):
                 raise XcytError(f"{self.name}: another window is busy with the archive")
-
-    def _explained(self) -> AbstractContextManager[None]:
-        return explained(self.name)
-
-    def _begin_reading(self, db: Transaction) -> None:
-        db.run("BEGIN")
 
     def _begin_writing(self, db: Transaction, alone: bool) -> None:
         if self.read_only:

@@ -146,15 +146,4 @@ set_aside = Table(
 )
 
 OF_LABORATORY = (profiles, choices, settings, people, set_aside)
-OF_CASE = (
-    versions,
-    nuclei,
-    signatures,
-    history,
-    opinions,
-    addenda,
-    blind_reads,
-    pictures,
-    orders,
-    results,
-)
+OF_CASE = [each for each in metadata.tables.values() if "case_id" in each.c and each is not scans]

@@ -66,6 +66,10 @@ class Database(ABC):
     account: str
     read_only = False
     shared = False
+    insert: Callable[[Table], Any]
+    """The dialect's INSERT, which can be told what to do on a conflict."""
+    _explained: Callable[[Any], AbstractContextManager[None]]
+    _BEGIN_READING = "BEGIN"
 
     def __init__(self, dialect: str, connect: Callable[[], Any], **options: Any) -> None:
         self._engine = create_engine(
@@ -94,7 +98,7 @@ class Database(ABC):
     def reading(self) -> Iterator[Transaction]:
         """The database as it was at one moment."""
         with self.connection() as db:
-            self._begin_reading(db)
+            db.run(self._BEGIN_READING)
             yield db
 
     @contextmanager
@@ -111,15 +115,11 @@ class Database(ABC):
     @contextmanager
     def explained(self) -> Iterator[None]:
         """Turn the database's faults into errors that name it."""
-        with self._explained():
+        with self._explained(self.name):
             try:
                 yield
             except DBAPIError as error:
                 raise error.orig or error from None
-
-    @abstractmethod
-    def insert(self, table: Table) -> Any:
-        """An INSERT that can be told what to do on a conflict."""
 
     @abstractmethod
     def change_token(self) -> object:
@@ -132,12 +132,6 @@ class Database(ABC):
     @abstractmethod
     def scrub(self) -> None:
         """Clear away what deleted rows have left in the database's files."""
-
-    @abstractmethod
-    def _explained(self) -> AbstractContextManager[None]: ...
-
-    @abstractmethod
-    def _begin_reading(self, db: Transaction) -> None: ...
 
     @abstractmethod
     def _begin_writing(self, db: Transaction, alone: bool) -> None: ...

@@ -18,7 +18,7 @@ from xcyt.archive.database.transactions import Database
 from xcyt.archive.exchange import outbox
 from xcyt.archive.exchange.outbox import Result
 from xcyt.archive.home import Home
-from xcyt.atomic import PART_PREFIX, write_errors
+from xcyt.atomic import PART_PREFIX, flush_folder, write_errors
 from xcyt.errors import InputError
 
 _CHOICE = "exchange"
@@ -126,11 +126,6 @@ def results_folder(home: Home, database: Database) -> ResultsFolder | None:
 
 
 def _flush(*folders: Path) -> None:
-    """Make the folders' lists of names outlast a power cut. Windows and some shares need none."""
     for folder in folders:
-        with suppress(OSError):
-            descriptor = os.open(folder, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
+        with suppress(OSError):  # Some shares refuse, and need none.
+            flush_folder(folder)

@@ -16,7 +16,7 @@ from xcyt.archive.case_rows import row_of, status_of
 from xcyt.archive.database.tables import addenda, cases, orders, results
 from xcyt.archive.database.tables import history as lines
 from xcyt.archive.database.transactions import Row, Transaction
-from xcyt.archive.errors import parsing
+from xcyt.archive.encoding import from_row
 from xcyt.archive.history import Action
 from xcyt.archive.keys import patient_key
 from xcyt.archive.people import require_pathologist
@@ -198,20 +198,8 @@ def after_restore(db: Transaction, latest: Mapping[str, tuple[str, str]]) -> Non
         db.run(statement.values(attempt=attempt, sent=sent))
 
 
-@parsing()
 def result_from(row: Row) -> Result:
-    return Result(
-        case_id=row.case_id,
-        number=row.number,
-        kind=Kind(row.kind),
-        version=row.version,
-        addenda=row.addenda,
-        time=datetime.fromisoformat(row.time),
-        control_id=row.control_id,
-        attempt=row.attempt,
-        sent=bool(row.sent),
-        patient_key=row.patient_key,
-    )
+    return from_row(Result, row, sent=bool(row.sent))
 
 
 def _change(db: Transaction, result: Result, **columns: str) -> bool:

@@ -10,8 +10,7 @@ from sqlalchemy import delete, select
 
 from xcyt.archive.database.tables import set_aside
 from xcyt.archive.database.transactions import Database, Transaction
-from xcyt.archive.encoding import checked, with_checksum
-from xcyt.archive.errors import parsing
+from xcyt.archive.encoding import checked, from_row, with_checksum
 from xcyt.archive.keys import name_words, patient_key, short_id
 from xcyt.archive.people import require_pathologist
 from xcyt.archive.worklist import Entry
@@ -58,11 +57,8 @@ def put(
 def listed(database: Database) -> list[SetAside]:
     """Oldest first."""
     query = select(*set_aside.c["id", "time", "source", "cause"])
-    with database.reading() as db, parsing():
-        found = [
-            SetAside(**row._asdict() | {"time": datetime.fromisoformat(row.time)})
-            for row in db.run(query)
-        ]
+    with database.reading() as db:
+        found = [from_row(SetAside, row) for row in db.run(query)]
     return sorted(found, key=lambda each: (each.time, each.source))
 
 
