@@ -9,9 +9,10 @@ from PySide6.QtCore import QLocale, QPointF, QRectF
 from PySide6.QtGui import QImage, QPainter
 
 from tests.report.examples import outlined, printed
+from xcyt.app.desktop.canvas.drawing import as_image, draw_scale_bar, polygon
 from xcyt.app.report.blocks import WIDTH, columns, drawing, facts, heading, notice, paragraph, table
 from xcyt.app.report.document import Document, Flow, Paper, save_pdf
-from xcyt.app.report.overlay import draw_scale_bar, picture, polygon, scale_bar
+from xcyt.app.report.overlay import scale_bar
 from xcyt.charts import LIGHT
 from xcyt.errors import XcytError
 
@@ -151,9 +152,8 @@ def test_the_scale_bar_is_as_long_as_it_says(um_per_px, zoom, label, length):
     assert (row[: length + 12] == 255).sum() == length
 
 
-def test_a_picture_shares_the_field_s_pixels_and_a_polygon_keeps_its_points():
+def test_an_image_keeps_its_colours_and_a_polygon_keeps_its_points():
     field = outlined(pixels=np.zeros((3, 5, 3), np.uint8)).field
-    image = picture(field)
     field.pixels[2, 4] = (1, 2, 3)
-    assert image.pixelColor(4, 2).name() == "#010203"
+    assert as_image(field.pixels).pixelColor(4, 2).name() == "#010203"
     assert [point.toTuple() for point in polygon([(0.5, 1), (2, 3.25)])] == [(0.5, 1), (2, 3.25)]

@@ -12,8 +12,8 @@ from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QPolygonF
 from xcyt.nuclei.index import NucleusIndex, changed_span
 from xcyt.nuclei.nucleus import CellType, Nucleus, Source
 
-from ...report.overlay import polygon
 from .camera import Camera
+from .drawing import polygon
 from .type_marks import draw_type_mark
 from .viewport import transform
 

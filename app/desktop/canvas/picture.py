@@ -4,11 +4,12 @@ import math
 
 import cv2
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtGui import QPainter
 
 from xcyt.arrays import Pixels
 
 from .camera import Camera
+from .drawing import as_image
 
 _SHOW_PIXELS_FROM_ZOOM = 8
 
@@ -29,9 +30,7 @@ class Picture:
         y0, y1 = max(int(top / step_y) - 1, 0), min(int(bottom / step_y) + 2, height)
         if x0 >= x1 or y0 >= y1:
             return
-        # Qt scales its own 32-bit format several times faster than packed RGB.
-        part = cv2.cvtColor(pixels[y0:y1, x0:x1], cv2.COLOR_RGB2BGRA)
-        image = QImage(part.data, x1 - x0, y1 - y0, QImage.Format.Format_RGB32)
+        image = as_image(pixels[y0:y1, x0:x1])
         corner = camera.to_view((x0 * step_x, y0 * step_y))
         size = (image.width() * step_x * camera.zoom, image.height() * step_y * camera.zoom)
         smooth = camera.zoom < _SHOW_PIXELS_FROM_ZOOM

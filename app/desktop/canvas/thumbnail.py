@@ -8,7 +8,6 @@ from xcyt.imaging.field import Field
 from xcyt.nuclei.index import box_of
 from xcyt.nuclei.nucleus import Nucleus
 
-from ...report.overlay import picture
 from .camera import Camera
 from .layer import draw_outlines
 from .picture import Picture
@@ -42,20 +41,15 @@ def nucleus_thumbnail(field: Field, nucleus: Nucleus, side_px: int, ratio: float
     return pixmap
 
 
-def field_thumbnail(field: Field, size: QSize, ratio: float) -> QPixmap:
-    step = max(field.width // (8 * size.width()), 1)
-    sparse = field.pixels[::step, ::step]
+def field_icon(pixels: Pixels, size: QSize, ratio: float) -> QIcon:
+    """An icon whose stain keeps its colour when its row is selected."""
+    step = max(pixels.shape[1] // (8 * size.width()), 1)
+    sparse = pixels[::step, ::step]
     view = (size.width(), size.height())
     camera = Camera(picture=(sparse.shape[1], sparse.shape[0]), view=view).fitted()
     pixmap = _blank(size, ratio, QColor(0, 0, 0, 0))
     with QPainter(pixmap) as painter:
         Picture(sparse).draw(painter, camera, device_ratio=ratio)
-    return pixmap
-
-
-def thumbnail_icon(pixels: Pixels) -> QIcon:
-    """An icon whose stain keeps its colour when its row is selected."""
-    pixmap = QPixmap.fromImage(picture(Field(pixels=pixels)))
     icon = QIcon(pixmap)
     icon.addPixmap(pixmap, QIcon.Mode.Selected)
     return icon

@@ -13,7 +13,7 @@ from xcyt.diagnosis.profile import Profile
 from xcyt.imaging.camera_folder import Arrival, FolderWatch
 from xcyt.imaging.field import Field
 
-from ..canvas.thumbnail import thumbnail_icon
+from ..canvas.thumbnail import field_icon
 from ..jobs import Jobs
 from ..widgets.controls import button, label, set_text_or_hide, tool_button
 from ..widgets.file_dialogs import ask_folder
@@ -22,6 +22,7 @@ from ..widgets.theme import icon
 
 POLL_MS = 400
 _ROW_PX = 40
+_THUMBNAIL = QSize(48, _ROW_PX - 4)
 _MOST_ROWS = 3
 
 
@@ -98,7 +99,7 @@ class CameraFolderPanel(QWidget):
         title, stop = label("From the camera", "heading"), tool_button(self.stop_action)
         self.pictures.setProperty("role", "bare")
         self.pictures.setAccessibleName("New pictures")
-        self.pictures.setIconSize(QSize(48, _ROW_PX - 4))
+        self.pictures.setIconSize(_THUMBNAIL)
         self.pictures.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.pictures.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.pictures.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
@@ -158,7 +159,8 @@ class CameraFolderPanel(QWidget):
             self.pictures.clear()
             for arrival in waiting:
                 if arrival.thumbnail is not None:
-                    item = QListWidgetItem(thumbnail_icon(arrival.thumbnail), arrival.path.name)
+                    picture = field_icon(arrival.thumbnail, _THUMBNAIL, self.devicePixelRatioF())
+                    item = QListWidgetItem(picture, arrival.path.name)
                     item.setSizeHint(QSize(0, _ROW_PX))
                     self.pictures.addItem(item)
         set_text_or_hide(

@@ -1,14 +1,14 @@
 """The open case's slides, and its fields as thumbnails."""
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QAction, QIcon
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from xcyt.case import OutlinedField
 from xcyt.imaging.field import Field
 
 from ...report import wording
-from ..canvas.thumbnail import field_thumbnail
+from ..canvas.thumbnail import field_icon
 from ..widgets.controls import label, tool_button
 from ..widgets.layouts import row
 from ..widgets.theme import icon
@@ -69,9 +69,7 @@ class FieldList(Panel):
             if isinstance(field, str):
                 icons[field] = icon("slide")
             elif field not in icons:
-                picture = field_thumbnail(field, _THUMBNAIL, self.devicePixelRatioF())
-                icons[field] = QIcon(picture)
-                icons[field].addPixmap(picture, QIcon.Mode.Selected)
+                icons[field] = field_icon(field.pixels, _THUMBNAIL, self.devicePixelRatioF())
             self.list.addItem(QListWidgetItem(icons[field], ""))
         self._listed = fields
 

@@ -8,23 +8,14 @@ import numpy as np
 from PySide6.QtCore import (
     QItemSelection,
     QItemSelectionModel,
-    QModelIndex,
-    QPersistentModelIndex,
     QRect,
     QSignalBlocker,
     QSize,
     QStringListModel,
     Qt,
 )
-from PySide6.QtGui import QColor, QPainter, QPen, QPixmap
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QComboBox,
-    QListView,
-    QStyle,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
-)
+from PySide6.QtGui import QColor, QPainter, QPixmap
+from PySide6.QtWidgets import QCheckBox, QComboBox, QListView, QStyle, QStyleOptionViewItem
 
 from xcyt.arrays import Floats
 from xcyt.imaging.field import Field
@@ -39,6 +30,7 @@ from ...report.overlay import font
 from ..canvas.thumbnail import nucleus_thumbnail
 from ..widgets import layouts
 from ..widgets.controls import label
+from ..widgets.painted_list import PaintedList, draw_chosen
 from ..widgets.theme import colours
 from ..workspace import Workspace
 from .panel import Panel
@@ -61,7 +53,7 @@ _SHORT_REASON = {
 
 
 class Gallery(Panel):
-    """Its selection is the canvas's. The list holds empty rows; `Cell` paints those in view."""
+    """Its selection is the canvas's."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
@@ -75,8 +67,13 @@ class Gallery(Panel):
         self.order.setCurrentIndex(list(FEATURES).index("area"))
         self.reviewed = QCheckBox("Outlines reviewed")
         self.types = TypeFilter()
-        self._rows = QStringListModel(self)
-        self.strip = self._build_strip()
+        self._pictures: WeakKeyDictionary[Nucleus, QPixmap] = WeakKeyDictionary()
+        self.strip = strip = PaintedList("Nuclei", QStringListModel(), _CELL, self._paint)
+        strip.setFlow(QListView.Flow.LeftToRight)
+        strip.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
+        strip.setHorizontalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        strip.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        strip.setFixedHeight(_CELL.height() + 12)
 
         bar = layouts.row(self.tally, self.order, None, self.reviewed, spacing=12)
         self.column.setContentsMargins(10, 6, 10, 5)
@@ -107,37 +104,14 @@ class Gallery(Panel):
         rows = np.lexsort(self._orders[feature].of(wanted).T)
         self.nuclei = [wanted[row] for row in rows.tolist()]
         with QSignalBlocker(self.strip.selectionModel()):
-            extra = len(self.nuclei) - self._rows.rowCount()
-            if extra > 0:
-                self._rows.insertRows(self._rows.rowCount(), extra)
-            elif extra < 0:
-                self._rows.removeRows(len(self.nuclei), -extra)
-        counts = (
-            each.nuclei
-            for each in workspace.assessment.fields
-            if each.field_id == workspace.field_id
-        )
-        counted = next(counts, 0)
+            self.strip.set_count(len(self.nuclei))
+        fields = workspace.assessment.fields
+        counted = sum(each.nuclei for each in fields if each.field_id == workspace.field_id)
         others = len(every) - counted
         self.tally.setText(f"{counted:,} counted" + (f", {others:,} not" if others else ""))
         self.reviewed.setChecked(workspace.case.reviewed)
         self.reviewed.setEnabled(workspace.editable and bool(workspace.case.fields))
         self._take_selection()
-
-    def _build_strip(self) -> QListView:
-        strip = QListView()
-        strip.setAccessibleName("Nuclei")
-        strip.setProperty("role", "bare")
-        strip.setModel(self._rows)
-        strip.setItemDelegate(Cell(self))
-        strip.setFlow(QListView.Flow.LeftToRight)
-        strip.setUniformItemSizes(True)
-        strip.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
-        strip.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
-        strip.setHorizontalScrollMode(QListView.ScrollMode.ScrollPerPixel)
-        strip.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        strip.setFixedHeight(_CELL.height() + 12)
-        return strip
 
     def _selected(self) -> set[str]:
         spans = self.strip.selectionModel().selection()
@@ -154,60 +128,38 @@ class Gallery(Panel):
         wanted = self.workspace.selection
         if wanted != self._selected():
             rows = [row for row, nucleus in enumerate(self.nuclei) if nucleus.id in wanted]
-            spans = QItemSelection()
+            spans, index = QItemSelection(), self.strip.rows.index
             for row in rows:
-                spans.select(self._rows.index(row), self._rows.index(row))
+                spans.select(index(row), index(row))
             model, flag = self.strip.selectionModel(), QItemSelectionModel.SelectionFlag
             with QSignalBlocker(model):
                 model.select(spans, flag.ClearAndSelect)
                 if rows:
-                    model.setCurrentIndex(self._rows.index(rows[0]), flag.NoUpdate)
+                    model.setCurrentIndex(index(rows[0]), flag.NoUpdate)
             if len(rows) == 1:
-                self.strip.scrollTo(self._rows.index(rows[0]))
+                self.strip.scrollTo(index(rows[0]))
         self.strip.viewport().update()
 
-
-class Cell(QStyledItemDelegate):
-    """One nucleus, over the value that it is sorted by or the reason that it does not count."""
-
-    def __init__(self, gallery: Gallery) -> None:
-        super().__init__(gallery)
-        self._gallery = gallery
-        self._pictures: WeakKeyDictionary[Nucleus, QPixmap] = WeakKeyDictionary()
-
-    def sizeHint(
-        self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
-    ) -> QSize:
-        return _CELL
-
-    def paint(
-        self,
-        painter: QPainter,
-        option: QStyleOptionViewItem,
-        index: QModelIndex | QPersistentModelIndex,
-    ) -> None:
-        gallery = self._gallery
-        shown = gallery.workspace.shown
+    def _paint(self, painter: QPainter, option: QStyleOptionViewItem, row: int) -> None:
+        """One nucleus, over the value that it is sorted by or the reason that it does not count."""
+        shown = self.workspace.shown
         if shown is None:
             return
-        nucleus, ratio = gallery.nuclei[index.row()], gallery.devicePixelRatioF()
+        nucleus, ratio = self.nuclei[row], self.devicePixelRatioF()
         picture = self._pictures.get(nucleus)
         if picture is None or picture.devicePixelRatio() != ratio:
             picture = nucleus_thumbnail(shown.field, nucleus, _SIDE_PX, ratio)
             self._pictures[nucleus] = picture
         frame = QRect(option.rect.left() + 4, option.rect.top() + 4, _SIDE_PX, _SIDE_PX)
-        painter.save()
         painter.drawPixmap(frame.topLeft(), picture)
         if option.state & QStyle.StateFlag.State_Selected:
-            painter.setPen(QPen(QColor(colours().link), 3, j=Qt.PenJoinStyle.MiterJoin))
-            painter.drawRect(frame.adjusted(-2, -2, 1, 1))
+            draw_chosen(painter, frame)
         painter.setFont(font(11))
         painter.setPen(QColor(colours().text if nucleus.counts else colours().muted))
         below = QRect(option.rect.left(), frame.bottom() + 4, _CELL.width(), 15)
-        words = _caption(shown.field, nucleus, list(FEATURES)[gallery.order.currentIndex()])
+        words = _caption(shown.field, nucleus, list(FEATURES)[self.order.currentIndex()])
         words = painter.fontMetrics().elidedText(words, Qt.TextElideMode.ElideRight, below.width())
         painter.drawText(below, Qt.AlignmentFlag.AlignCenter, words)
-        painter.restore()
 
 
 def _largest_first(nuclei: Sequence[Nucleus], feature: str) -> Floats:

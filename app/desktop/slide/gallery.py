@@ -4,35 +4,20 @@ from collections import OrderedDict, deque
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import (
-    QModelIndex,
-    QPersistentModelIndex,
-    QPoint,
-    QRect,
-    QRectF,
-    QSize,
-    QStringListModel,
-    Qt,
-    Signal,
-)
+from PySide6.QtCore import QPoint, QRect, QRectF, QSize, QStringListModel, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPen, QPolygon
-from PySide6.QtWidgets import (
-    QListView,
-    QScrollBar,
-    QStyle,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
-)
+from PySide6.QtWidgets import QListView, QScrollBar, QStyle, QStyleOptionViewItem
 
-from xcyt.imaging.field import Field, SlideRegion
+from xcyt.imaging.field import SlideRegion
 from xcyt.imaging.slide import Slide
 from xcyt.progress import Progress
 from xcyt.workflows.scan import Group, Scan
 
-from ...report.overlay import font, picture
+from ...report.overlay import font
 from ...report.wording import counted
-from ..canvas.tag import TAG_GROUND
+from ..canvas.drawing import TAG_GROUND, as_image
 from ..jobs import Jobs
+from ..widgets.painted_list import PaintedList, draw_chosen
 from ..widgets.theme import colours
 from .marks import FIELD, REJECTED
 from .review import Reviewing, Verdict
@@ -47,32 +32,23 @@ _STROKES = {
     Verdict.ACCEPTED: [[(6, 11), (10, 15), (16, 7)]],
     Verdict.REJECTED: [[(7, 7), (15, 15)], [(15, 7), (7, 15)]],
 }
-Index = QModelIndex | QPersistentModelIndex
 
 
-class GroupGallery(QListView):
+class GroupGallery(PaintedList):
     """One row, or a grid. It lists a page of groups more whenever its end is reached."""
 
     opened = Signal()
     """The current group is to be seen on the slide."""
 
     def __init__(self, reviewing: Reviewing) -> None:
-        super().__init__()
+        super().__init__("Groups", QStringListModel(), QSize(), self._paint)
         self.reviewing = reviewing
         self.pictures = GroupPictures(self)
         self.side_px = _IN_A_ROW_PX
-        self._rows = QStringListModel(self)
         self._scan: Scan | None = None
         self._following = False
-        self.setAccessibleName("Groups")
-        self.setProperty("role", "bare")
-        self.setModel(self._rows)
-        self.setItemDelegate(_Cell(self))
         self.setFlow(QListView.Flow.LeftToRight)
         self.setResizeMode(QListView.ResizeMode.Adjust)
-        self.setUniformItemSizes(True)
-        self.setMouseTracking(True)
-        self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         self.setHorizontalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         for bar in (self.horizontalScrollBar(), self.verticalScrollBar()):
@@ -80,12 +56,9 @@ class GroupGallery(QListView):
         self.selectionModel().selectionChanged.connect(self._pass_selection)
         self.show_grid(False)
 
-    @property
-    def cell(self) -> QSize:
-        return QSize(self.side_px + 8, self.side_px + 23)
-
     def show_grid(self, grid: bool) -> None:
         self.side_px = _IN_A_GRID_PX if grid else _IN_A_ROW_PX
+        self.cell = QSize(self.side_px + 8, self.side_px + 23)
         self.setWrapping(grid)
         policy = Qt.ScrollBarPolicy
         self.setVerticalScrollBarPolicy(
@@ -101,14 +74,14 @@ class GroupGallery(QListView):
         self._following = True
         if scan is not self._scan:
             self._scan = scan
-            self._list(max(self._rows.rowCount(), _PAGE))
-        if rank + 6 > self._rows.rowCount():
+            self._list(max(self.rows.rowCount(), _PAGE))
+        if rank + 6 > self.rows.rowCount():
             self._list(rank + _PAGE)
         if not rank:
             self.selectionModel().clear()
-        elif self.selectedIndexes() != [self._rows.index(rank - 1)]:
-            self.scrollTo(self._rows.index(rank))  # The one that comes next is in sight too.
-            self.setCurrentIndex(self._rows.index(rank - 1))
+        elif self.selectedIndexes() != [self.rows.index(rank - 1)]:
+            self.scrollTo(self.rows.index(rank))  # The one that comes next is in sight too.
+            self.setCurrentIndex(self.rows.index(rank - 1))
         self._following = False
         self.viewport().update()
 
@@ -144,19 +117,46 @@ class GroupGallery(QListView):
             super().keyPressEvent(event)
 
     def _list(self, most: int) -> None:
-        count = min(most, len(self._scan.groups)) if self._scan else 0
-        if (extra := count - self._rows.rowCount()) > 0:
-            self._rows.insertRows(self._rows.rowCount(), extra)
-        elif extra < 0:
-            self._rows.removeRows(count, -extra)
+        self.set_count(min(most, len(self._scan.groups)) if self._scan else 0)
 
     def _scrolled(self, bar: QScrollBar, value: int) -> None:
         if 0 < value == bar.maximum():
-            self._list(self._rows.rowCount() + _PAGE)
+            self._list(self.rows.rowCount() + _PAGE)
 
     def _pass_selection(self) -> None:
         for index in [] if self._following else self.selectedIndexes():
             self.reviewing.go_to(index.row() + 1)
+
+    def _paint(self, painter: QPainter, option: QStyleOptionViewItem, row: int) -> None:
+        """A group's picture over its rank and size, with a tick and a cross to click."""
+        reviewing, rank, side = self.reviewing, row + 1, self.side_px
+        slide, scan = reviewing.slide, reviewing.scan
+        if slide is None or scan is None or rank > len(scan.groups):
+            return
+        group, verdict = scan.groups[row], reviewing.verdict(rank)
+        frame = QRect(option.rect.left() + 4, option.rect.top() + 4, side, side)
+        current = rank == reviewing.rank
+        painter.fillRect(frame, QColor(colours().hover))
+        side_px = round(side * self.devicePixelRatioF())
+        if image := self.pictures.get(slide, scan, group, side_px):
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawImage(frame, image)
+        if verdict is Verdict.REJECTED:
+            painter.fillRect(frame, QColor(128, 132, 140, 150))
+        if current:
+            draw_chosen(painter, frame)
+        offered = current or bool(option.state & QStyle.StateFlag.State_MouseOver)
+        for each in _STROKES:
+            if each is verdict or (offered and reviewing.can_decide):
+                _draw_button(painter, self.button(option.rect, each), each, on=each is verdict)
+        below = QRect(frame.left(), frame.bottom() + 4, side, 15)
+        painter.setFont(font(11, bold=True))
+        painter.setPen(QColor(colours().muted if verdict is Verdict.REJECTED else colours().text))
+        painter.drawText(below, Qt.AlignmentFlag.AlignLeft, number := f"{rank:,}. ")
+        below.setLeft(below.left() + painter.fontMetrics().horizontalAdvance(number))
+        painter.setFont(font(11))
+        words = counted(len(group.members), "cell") if verdict is Verdict.UNDECIDED else verdict
+        painter.drawText(below, Qt.AlignmentFlag.AlignLeft, words)
 
 
 class GroupPictures:
@@ -193,7 +193,7 @@ class GroupPictures:
         slide, region, side_px = wanted = self._wanted[0]
 
         def read(_: Progress) -> QImage:
-            return picture(Field(pixels=slide.read(region, max(region.width / side_px, 1)))).copy()
+            return as_image(slide.read(region, max(region.width / side_px, 1)))
 
         def keep(image: QImage) -> None:
             self._images[slide.key, region, side_px] = image
@@ -207,54 +207,6 @@ class GroupPictures:
 
         # The slide's view reports a part that cannot be read.
         self._jobs.start(read, keep, failed=lambda _: keep(QImage()))
-
-
-class _Cell(QStyledItemDelegate):
-    """A group's picture over its rank and size, with a tick and a cross to click."""
-
-    def __init__(self, gallery: GroupGallery) -> None:
-        super().__init__(gallery)
-        self._gallery = gallery
-
-    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return self._gallery.cell
-
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        gallery, rank = self._gallery, index.row() + 1
-        slide, scan = gallery.reviewing.slide, gallery.reviewing.scan
-        if slide is None or scan is None or rank > len(scan.groups):
-            return
-        group, verdict, side = (
-            scan.groups[rank - 1],
-            gallery.reviewing.verdict(rank),
-            gallery.side_px,
-        )
-        frame = QRect(option.rect.left() + 4, option.rect.top() + 4, side, side)
-        current = rank == gallery.reviewing.rank
-        painter.save()
-        painter.fillRect(frame, QColor(colours().hover))
-        side_px = round(side * gallery.devicePixelRatioF())
-        if image := gallery.pictures.get(slide, scan, group, side_px):
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.drawImage(frame, image)
-        if verdict is Verdict.REJECTED:
-            painter.fillRect(frame, QColor(128, 132, 140, 150))
-        if current:
-            painter.setPen(QPen(QColor(colours().link), 3, j=Qt.PenJoinStyle.MiterJoin))
-            painter.drawRect(frame.adjusted(-2, -2, 1, 1))
-        offered = current or bool(option.state & QStyle.StateFlag.State_MouseOver)
-        for each in _STROKES:
-            if each is verdict or (offered and gallery.reviewing.can_decide):
-                _draw_button(painter, gallery.button(option.rect, each), each, on=each is verdict)
-        below = QRect(frame.left(), frame.bottom() + 4, side, 15)
-        painter.setFont(font(11, bold=True))
-        painter.setPen(QColor(colours().muted if verdict is Verdict.REJECTED else colours().text))
-        painter.drawText(below, Qt.AlignmentFlag.AlignLeft, number := f"{rank:,}. ")
-        below.setLeft(below.left() + painter.fontMetrics().horizontalAdvance(number))
-        painter.setFont(font(11))
-        words = counted(len(group.members), "cell") if verdict is Verdict.UNDECIDED else verdict
-        painter.drawText(below, Qt.AlignmentFlag.AlignLeft, words)
-        painter.restore()
 
 
 def _draw_button(painter: QPainter, box: QRect, verdict: Verdict, *, on: bool) -> None:

@@ -5,21 +5,12 @@ from PySide6.QtGui import QAction, QIcon, QPixmap, QTransform
 from PySide6.QtWidgets import QDialog, QLabel, QToolButton, QWidget
 
 from xcyt.arrays import Pixels
-from xcyt.imaging.field import Field
 
-from ...report.overlay import picture
+from ..canvas.drawing import as_image, fitted
 from ..widgets.controls import button, label
 from ..widgets.layouts import DIALOG_MARGINS, column, row
 
 _SMALL, _LARGE = QSize(110, 46), QSize(760, 460)
-
-
-def _fitted(pixmap: QPixmap, room: QSize, ratio: float) -> QPixmap:
-    fitted = pixmap.scaled(
-        room * ratio, Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
-    )
-    fitted.setDevicePixelRatio(ratio)
-    return fitted
 
 
 class LabelButton(QToolButton):
@@ -44,7 +35,7 @@ class LabelButton(QToolButton):
         if self._pixels is None:
             return QPixmap()
         turn = QTransform().rotate(90 * self.quarter_turns)
-        return QPixmap.fromImage(picture(Field(pixels=self._pixels))).transformed(turn)
+        return QPixmap.fromImage(as_image(self._pixels)).transformed(turn)
 
     def show_label(self, pixels: Pixels | None) -> None:
         if pixels is not self._pixels:
@@ -57,7 +48,7 @@ class LabelButton(QToolButton):
         if self._pixels is None:
             self.setIcon(QIcon())
             return
-        small = _fitted(self.pixmap(), _SMALL, self.devicePixelRatioF())
+        small = fitted(self.pixmap(), _SMALL, self.devicePixelRatioF())
         self.setIcon(small)
         self.setIconSize(small.deviceIndependentSize().toSize())
 
@@ -80,4 +71,4 @@ class LabelDialog(QDialog):
 
     def _turn(self, quarters: int) -> None:
         self._small.turn(quarters)
-        self.picture.setPixmap(_fitted(self._small.pixmap(), _LARGE, self.devicePixelRatioF()))
+        self.picture.setPixmap(fitted(self._small.pixmap(), _LARGE, self.devicePixelRatioF()))

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QLinearGradient, QPainter, QPen
 
 from xcyt.nuclei.index import Box, Point
 
 from ...report.overlay import font
 from ..canvas.camera import Camera
-from ..canvas.tag import TAG_GROUND, draw_tag
+from ..canvas.drawing import draw_measure, draw_plate, draw_tag
 from ..canvas.viewport import as_rect, transform
 
 # These lie on the slide, which is bright in either theme.
@@ -52,10 +52,15 @@ def length_in_words(pixels: float, um_per_px: float | None) -> str:
     return f"{microns / 1000:.2f} mm" if microns >= 1000 else f"{microns:.{microns < 100:d}f} µm"
 
 
+def at_least(box: QRectF, side: float) -> QRectF:
+    """The box, grown about its centre if it would be too small to see."""
+    grown = QRectF(QPointF(), box.size().expandedTo(QSizeF(side, side)))
+    grown.moveCenter(box.center())
+    return grown
+
+
 def draw_mark(painter: QPainter, camera: Camera, mark: Mark) -> None:
-    box = transform(camera).mapRect(as_rect(mark.box))
-    seen = QRectF(QPointF(), box.size().expandedTo(QSizeF(_LEAST_PX, _LEAST_PX)))
-    seen.moveCenter(box.center())
+    seen = at_least(transform(camera).mapRect(as_rect(mark.box)), _LEAST_PX)
     if not seen.intersects(QRectF(0, 0, *camera.view)):
         return
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
@@ -80,15 +85,8 @@ def draw_mark(painter: QPainter, camera: Camera, mark: Mark) -> None:
 
 def draw_ruler(painter: QPainter, camera: Camera, ruler: Ruler) -> None:
     """A line with a bar across each end, and its length."""
-    line = QLineF(*(QPointF(*camera.to_view(end)) for end in ruler.ends))
-    across = line.normalVector()
-    across.setLength(6)
-    half = QPointF(across.dx(), across.dy())
-    bars = [QLineF(end - half, end + half) for end in (line.p1(), line.p2())]
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    for colour, width in ((QColor("white"), 4), (GROUP, 1.6)):
-        painter.setPen(QPen(colour, width))
-        painter.drawLines([line, *bars])
+    pens = QPen(QColor("white"), 4), QPen(GROUP, 1.6)
+    line = draw_measure(painter, camera, ruler.ends, 6, pens)
     around = QRectF(line.p1(), line.p2()).normalized().adjusted(-1, -1, 1, 1)
     if around.intersects(QRectF(0, 0, *camera.view)):
         draw_tag(painter, line.p2() + QPointF(10, 8), ruler.words)
@@ -103,12 +101,8 @@ def draw_legend(painter: QPainter, corner: QPointF, legend: Legend) -> None:
     ramp = QLinearGradient(inner.topLeft(), inner.topRight())
     for place, colour in enumerate(legend.colours):
         ramp.setColorAt(place / (len(legend.colours) - 1), QColor(colour))
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(TAG_GROUND)
-    painter.drawRoundedRect(plate, 4, 4)
+    draw_plate(painter, plate)
     painter.fillRect(QRectF(inner.left(), inner.top() + 17, inner.width(), 8), ramp)
-    painter.setPen(Qt.GlobalColor.white)
     painter.setFont(face)
     painter.drawText(inner, align.AlignTop | align.AlignLeft, legend.title)
     painter.setFont(font(11))

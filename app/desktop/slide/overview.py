@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt
-from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtCore import QRectF, QSize, QSizeF, Qt
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QTransform
 from PySide6.QtWidgets import QWidget
 
 from xcyt.nuclei.index import Box
 
 from ..canvas.viewport import Viewport, as_rect
-from .marks import FIELD
+from .marks import FIELD, GROUP, REJECTED, at_least
 
 _LONGEST_PX = 132
-_IN_VIEW = QColor("#111418")
-_EDGE = QColor("#6b7280")
 
 
 class Overview(QWidget):
@@ -59,15 +57,12 @@ class Overview(QWidget):
             painter.drawImage(self.rect(), self._picture)
             for box in self.fields:
                 painter.fillRect(self._shrunk(box, least=4), FIELD)
-            for colour, width in ((QColor("white"), 4), (_IN_VIEW, 2)):
+            for colour, width in ((QColor("white"), 4), (GROUP, 2)):
                 painter.setPen(QPen(colour, width, j=Qt.PenJoinStyle.MiterJoin))
                 painter.drawRect(self._shrunk(self._view.camera.visible, least=9))
-            painter.setPen(_EDGE)
+            painter.setPen(REJECTED)
             painter.drawRect(self.rect().adjusted(0, 0, -1, -1))
 
     def _shrunk(self, box: Box, *, least: float) -> QRectF:
         """A box of the slide in the overview's pixels, never too small to see."""
-        whole = as_rect(box)
-        shrunk = QRectF(QPointF(), (whole.size() * self._scale).expandedTo(QSizeF(least, least)))
-        shrunk.moveCenter(whole.center() * self._scale)
-        return shrunk
+        return at_least(QTransform.fromScale(self._scale, self._scale).mapRect(as_rect(box)), least)

@@ -17,6 +17,7 @@ from xcyt.imaging.slide import Slide
 from xcyt.nuclei.index import Box
 from xcyt.progress import Progress
 
+from ..canvas.drawing import as_image
 from ..jobs import Jobs
 from .overlay import Overlay
 
@@ -121,11 +122,7 @@ class Tiles(QObject):
 
         def draw(_: Progress) -> _Drawn:
             bare = old.bare if old else _read(slide, region, 2.0**tile.level)
-            # Qt scales its own 32-bit format several times faster than packed RGB.
-            pixels = cv2.cvtColor(overlay.drawn_on(bare, region), cv2.COLOR_RGB2BGRA)
-            height, width = pixels.shape[:2]
-            image = QImage(pixels.data, width, height, QImage.Format.Format_RGB32)
-            return _Drawn(bare, overlay, image.copy())
+            return _Drawn(bare, overlay, as_image(overlay.drawn_on(bare, region)))
 
         self._reading.add(tile)
         self._jobs.start(draw, partial(self._keep, tile), failed=partial(self._give_up, tile))

@@ -11,6 +11,7 @@ from xcyt.archive.signature import Letterhead
 from xcyt.archive.store import Archive
 from xcyt.errors import InputError
 
+from ...canvas.drawing import fitted
 from ...widgets.controls import button
 from ...widgets.file_dialogs import ask_open_path
 from ...widgets.form_dialog import FormDialog
@@ -79,15 +80,8 @@ class LetterheadDialog(FormDialog):
         picture = QPixmap()
         if png is None or not picture.loadFromData(png):
             self.preview.setText("None")
-            return
-        ratio = self.devicePixelRatioF()
-        picture = picture.scaled(
-            self.preview.size() * ratio,
-            Qt.AspectRatioMode.KeepAspectRatio,
-            Qt.TransformationMode.SmoothTransformation,
-        )
-        picture.setDevicePixelRatio(ratio)
-        self.preview.setPixmap(picture)
+        else:
+            self.preview.setPixmap(fitted(picture, self.preview.size(), self.devicePixelRatioF()))
 
 
 def logo_from(path: Path) -> bytes:
