@@ -10,7 +10,7 @@ from xcyt.archive.store import Archive
 from xcyt.errors import InputError, XcytError
 
 from ..widgets.controls import NumberEdit, button, label
-from ..widgets.file_dialogs import ask_folder, ask_save_path
+from ..widgets.file_dialogs import ask_save_path
 from ..widgets.form_dialog import FormDialog
 from ..widgets.layouts import row
 
@@ -33,18 +33,15 @@ class DailyBackupDialog(FormDialog):
             plan, failure = None, str(error)
         self.on = QCheckBox("Back up every &day from this computer")
         self.on.setChecked(True)
-        self.folder = QLineEdit(str(plan.folder) if plan else "")
         self.keep = NumberEdit(plan.keep if plan else Plan.keep, whole=True)
         self.keep.setFixedWidth(70)
         self.key = QLineEdit(plan.encrypt_to if plan else "")
         self.key.setPlaceholderText("Blank for no encryption")
-        self.folder.setAccessibleName("Folder")
         self.key.setAccessibleName("Public key")
         self.new_key = button("&Make a key…", self._make_key)
         self.form.addRow(self.on)
-        self.form.addRow(
-            "Folder", row(self.folder, button("C&hoose…", self._ask_folder), spacing=8)
-        )
+        folder, title = plan.folder if plan else None, "The folder for the daily backups"
+        self.folder = self.add_folder_row("Folder", folder, "C&hoose…", title)
         self.form.addRow("Backups to &keep", self.keep)
         self.form.addRow("Public key", row(self.key, self.new_key, spacing=8))
         caution = (
@@ -63,13 +60,6 @@ class DailyBackupDialog(FormDialog):
             plan = Plan(Path(folder), int(self.keep.value() or 0), self.key.text().strip())
         save_plan(self._archive, plan)
 
-    def _ask_folder(self) -> None:
-        if folder := ask_folder(self, "The folder for the daily backups"):
-            self.folder.setText(str(folder))
-
     def _make_key(self) -> None:
         if path := ask_save_path(self, "Save the secret key", "xcyt-backup", {"Key": "key"}):
-            try:
-                self.key.setText(new_key(path))
-            except XcytError as error:
-                self.show_text(self.fault, str(error))
+            self.attempt(lambda: self.key.setText(new_key(path)))

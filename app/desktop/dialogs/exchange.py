@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from xcyt.archive.exchange import set_aside
 from xcyt.archive.exchange.folders import Folders, load_folders, save_folders
@@ -19,7 +19,7 @@ from xcyt.workflows.exchange.watch import Round
 
 from ...report.wording import counted
 from ..widgets.controls import button, confirm, label
-from ..widgets.file_dialogs import ask_folder, ask_save_path
+from ..widgets.file_dialogs import ask_save_path
 from ..widgets.form_dialog import FormDialog
 from ..widgets.layouts import row
 from ..widgets.text_table import TextTable
@@ -45,8 +45,10 @@ class ExchangeDialog(FormDialog):
             folders = load_folders(archive.home, archive.database)
         except XcytError:  # The list below says so.
             folders = Folders()
-        self.orders = self._folder_row("Orders folder", folders.orders, "C&hoose…")
-        self.results = self._folder_row("Results folder", folders.results, "Choos&e…")
+        self.orders = self.add_folder_row("Orders folder", folders.orders, "C&hoose…")
+        self.results = self.add_folder_row("Results folder", folders.results, "Choos&e…")
+        for box in (self.orders, self.results):
+            box.setPlaceholderText("None on this computer")
         self.sending = QCheckBox("&Send results, whichever computer they are signed on")
         self._was_sending = is_sending(archive)
         self.sending.setChecked(self._was_sending)
@@ -61,11 +63,10 @@ class ExchangeDialog(FormDialog):
         self.again = button("&Try again", partial(self._act, again=True))
         self.dismiss = button("&Dismiss…", partial(self._act, again=False))
         self.save = button("S&ave the message…", self._save)
-        self._actions: list[QPushButton] = [self.again, self.save, self.dismiss]
-        self._action_row = row(*self._actions, None, spacing=8)
+        self._actions = [self.again, self.save, self.dismiss]
         for part in (self.state, self.table, self.cause):
             self.form.addRow(part)
-        self.form.addRow(self._action_row)
+        self.form.addRow(row(*self._actions, None, spacing=8))
         self.table.itemSelectionChanged.connect(self._describe)
         self._describe()
         self.finish(self.orders)
@@ -99,18 +100,6 @@ class ExchangeDialog(FormDialog):
         )
         self.changed.emit()
 
-    def _folder_row(self, name: str, folder: Path | None, choose: str) -> QLineEdit:
-        box = QLineEdit(str(folder or ""))
-        box.setAccessibleName(name)
-        box.setPlaceholderText("None on this computer")
-
-        def ask() -> None:
-            if chosen := ask_folder(self, name):
-                box.setText(str(chosen))
-
-        self.form.addRow(name, row(box, button(choose, ask), spacing=8))
-        return box
-
     def _follow_results(self, text: str) -> None:
         if text.strip() and self.sending.isEnabled():
             self.sending.setChecked(True)
@@ -141,20 +130,19 @@ class ExchangeDialog(FormDialog):
         self.show_text(self.cause, why and f"{why}.")
 
     def _act(self, *, again: bool) -> None:
+        self.attempt(partial(self._resolve, again))
+        self.changed.emit()
+
+    def _resolve(self, again: bool) -> None:
         what, _ = self._chosen()
         words = "The message is deleted, and its order is not taken."
-        try:
-            if isinstance(what, Result):
-                settle(self._archive, what, received=not again)
-            elif what and again:
-                if refused := try_again(self._archive, what).set_aside:
-                    raise InputError(f"It still cannot be taken. {refused[0].cause}.")
-            elif what and confirm(self, "Dismiss the message", words, "Dismiss"):
-                set_aside.remove(self._archive.database, [what.id])
-            self.show_text(self.fault, "")
-        except XcytError as error:
-            self.show_text(self.fault, str(error))
-        self.changed.emit()
+        if isinstance(what, Result):
+            settle(self._archive, what, received=not again)
+        elif what and again:
+            if refused := try_again(self._archive, what).set_aside:
+                raise InputError(f"It still cannot be taken. {refused[0].cause}.")
+        elif what and confirm(self, "Dismiss the message", words, "Dismiss"):
+            set_aside.remove(self._archive.database, [what.id])
 
     def _save(self) -> None:
         what, _ = self._chosen()

@@ -2,13 +2,12 @@
 
 from dataclasses import replace
 
-from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from xcyt.archive.people import Person, Role
 from xcyt.archive.store import Archive
-from xcyt.errors import XcytError
 
-from ..widgets.controls import button, confirm, label
+from ..widgets.controls import Choice, button, capitalised, confirm, label
 from ..widgets.form_dialog import FormDialog
 from ..widgets.text_table import TextTable
 
@@ -39,9 +38,8 @@ class PeopleDialog(FormDialog):
         super().__init__("People", "&Save", parent, about=about, width=620)
         self._archive = archive
         self.table = TextTable("People", ("Login", "Printed name", "Role"), height=200)
-        self.login, self.name, self.role = QLineEdit(), QLineEdit(), QComboBox()
+        self.login, self.name, self.role = QLineEdit(), QLineEdit(), Choice(capitalised(Role))
         self.login.setPlaceholderText("One that the server already has")
-        self.role.addItems([role.capitalize() for role in Role])
         self.remove = button("Re&move…", self._remove)
         self.cancel.setText("Close")
         self.form.addRow(self.table)
@@ -58,7 +56,7 @@ class PeopleDialog(FormDialog):
         self.finish(self.login if self.login.parent() else self.table)
 
     def commit(self) -> None:
-        login, role = self.login.text().strip(), list(Role)[self.role.currentIndex()]
+        login, role = self.login.text().strip(), self.role.value()
         self._archive.people.put(Person(login=login, name=self.name.text(), role=role))
         self._list()
 
@@ -72,15 +70,12 @@ class PeopleDialog(FormDialog):
         person = self._people[rows[0]] if rows else Person(login="", role=Role.TRAINEE)
         self.login.setText(person.login)
         self.name.setText(person.name)
-        self.role.setCurrentIndex(list(Role).index(person.role))
+        self.role.set_value(person.role)
         self.remove.setEnabled(bool(rows))
 
     def _remove(self) -> None:
         person = self._people[self.table.selected_rows()[0]]
         words = f"Take away {person.title}’s access? What they signed stays as it is."
         if confirm(self, "Remove a person", words, "Remove"):
-            try:
-                self._archive.people.remove(person.login)
-            except XcytError as error:
-                self.show_text(self.fault, str(error))
+            self.attempt(lambda: self._archive.people.remove(person.login))
             self._list()

@@ -16,7 +16,7 @@ from PySide6.QtGui import (
     QShortcut,
 )
 from PySide6.QtPrintSupport import QPrintDialog, QPrinter, QPrinterInfo
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QScrollArea, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QScrollArea, QWidget
 
 from xcyt.archive.report import FurtherPage, Report
 from xcyt.errors import XcytError
@@ -25,7 +25,7 @@ from ...report.clinical_report import clinical_report
 from ...report.document import Document, Pages, Paper, paint, save_pdf
 from ...report.wording import counted
 from ..jobs import Jobs
-from ..widgets.controls import button, label, run_dialog, show_message
+from ..widgets.controls import Choice, button, label, run_dialog, show_message
 from ..widgets.file_dialogs import ask_save_path
 from ..widgets.layouts import NO_MARGINS, column, row
 from ..widgets.theme import colours
@@ -36,7 +36,6 @@ _FURTHER = {
     FurtherPage.PROGNOSIS: "Pro&gnosis",
     FurtherPage.FIELDS: "Every &field",
 }
-_ZOOMS = ("Page width", "Whole page")
 
 
 class PrintDialog(QDialog):
@@ -54,14 +53,9 @@ class PrintDialog(QDialog):
         self.setWindowTitle(document.title)
         self.resize(860, min(980, self.screen().availableGeometry().height() - 70))
 
-        self.paper = QComboBox()
-        self.paper.setAccessibleName("Paper")
-        for paper in Paper:
-            self.paper.addItem(QPageSize.name(paper.value).split(" /")[0], paper)
-        self.paper.setCurrentIndex(list(Paper).index(Paper.usual()))
-        self.zoom = QComboBox()
-        self.zoom.setAccessibleName("Zoom")
-        self.zoom.addItems(_ZOOMS)
+        papers = {each: QPageSize.name(each.value).split(" /")[0] for each in Paper}
+        self.paper = Choice(papers, Paper.usual(), name="Paper")
+        self.zoom = Choice({False: "Page width", True: "Whole page"}, name="Zoom")
         self.count = label("", "muted")
         self.preview = _Preview()
 
@@ -95,7 +89,7 @@ class PrintDialog(QDialog):
         if self._out_of_date():
             return
         try:
-            save_pdf(self._document, path, paper=self.paper.currentData())
+            save_pdf(self._document, path, paper=self.paper.value())
         except XcytError as error:
             show_message(self, "The PDF was not saved", str(error))
         else:
@@ -121,7 +115,7 @@ class PrintDialog(QDialog):
         return True
 
     def _lay_out(self) -> None:
-        pages = Pages(self._document, self.paper.currentData().size)
+        pages = Pages(self._document, self.paper.value().size)
         self.paper.setEnabled(True)
         self.preview.setWidget(_Sheets(pages))
         self.preview.fit(self.zoom.currentIndex())
@@ -134,7 +128,7 @@ class PrintDialog(QDialog):
     def _ask_printer(self) -> None:
         printer = QPrinter(QPrinter.PrinterMode.HighResolution)
         printer.setDocName(self._document.title)
-        printer.setPageSize(QPageSize(self.paper.currentData().value))
+        printer.setPageSize(QPageSize(self.paper.value().value))
         if run_dialog(QPrintDialog(printer, self)):
             self.send(printer)
 

@@ -1,11 +1,12 @@
 """Editors that each keep one of the clinician's findings in step with the open case."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from ..widgets.controls import NoWheelComboBox, NumberEdit, label, set_text_or_hide
+from ..widgets.controls import Choice, NumberEdit, label, set_text_or_hide
 from ..widgets.layouts import NO_MARGINS, column, row
 from ..workspace import Workspace
 
@@ -59,30 +60,24 @@ class ChoiceFinding(QWidget):
         workspace: Workspace,
         finding: str,
         words: str,
-        choices: Mapping[str, object],
+        choices: Mapping[Any, str],
         *,
         other: str = "",
     ) -> None:
         super().__init__()
         self._workspace, self._finding, self._other = workspace, finding, other
-        self._values = list(choices.values())
-        self.edit = NoWheelComboBox()
-        self.edit.addItems(list(choices))
-        self.edit.setAccessibleName(words)
+        self._choices, self.edit = choices, Choice(choices, name=words)
         name = label(words)
         self.setLayout(row(name, self.edit, grow=name, margins=NO_MARGINS))
         self.edit.activated.connect(self._commit)
         workspace.changed.connect(self._follow)
 
-    def _commit(self, index: int) -> None:
-        if index < len(self._values):
-            findings = {self._finding: self._values[index]}
-            self._workspace.set_findings(self.edit.accessibleName(), **findings)
+    def _commit(self) -> None:
+        findings = {self._finding: self.edit.value()}
+        self._workspace.set_findings(self.edit.accessibleName(), **findings)
 
     def _follow(self) -> None:
-        value, offered = getattr(self._workspace.case.findings, self._finding), len(self._values)
-        self.edit.removeItem(offered)
-        if value not in self._values:
-            self.edit.addItem(self._other)
-        self.edit.setCurrentIndex([*self._values, value].index(value))
+        value = getattr(self._workspace.case.findings, self._finding)
+        self.edit.offer({**self._choices, value: self._choices.get(value, self._other)})
+        self.edit.set_value(value)
         self.edit.setEnabled(self._workspace.editable)

@@ -15,7 +15,7 @@ from PySide6.QtCore import (
     Qt,
 )
 from PySide6.QtGui import QColor, QPainter, QPixmap
-from PySide6.QtWidgets import QCheckBox, QComboBox, QListView, QStyle, QStyleOptionViewItem
+from PySide6.QtWidgets import QCheckBox, QListView, QStyle, QStyleOptionViewItem
 
 from xcyt.arrays import Floats
 from xcyt.imaging.field import Field
@@ -29,7 +29,7 @@ from xcyt.tables.numbers import number
 from ...report.overlay import font
 from ..canvas.thumbnail import nucleus_thumbnail
 from ..widgets import layouts
-from ..widgets.controls import label
+from ..widgets.controls import Choice, label
 from ..widgets.painted_list import PaintedList, draw_chosen
 from ..widgets.theme import colours
 from ..workspace import Workspace
@@ -58,13 +58,10 @@ class Gallery(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.nuclei: list[Nucleus] = []
-        self._orders = [Column(partial(_largest_first, feature=name), 2) for name in FEATURES]
-        self.tally = label(role="heading")
-        self.tally.setWordWrap(False)
-        self.order = QComboBox()
-        self.order.setAccessibleName("Sort the nuclei by")
-        self.order.addItems([f"By {in_words(name).lower()}" for name in FEATURES])
-        self.order.setCurrentIndex(list(FEATURES).index("area"))
+        self._orders = {name: Column(partial(_largest_first, feature=name), 2) for name in FEATURES}
+        self.tally = label(role="heading", wrap=False)
+        features = {name: f"By {in_words(name).lower()}" for name in FEATURES}
+        self.order = Choice(features, "area", name="Sort the nuclei by")
         self.reviewed = QCheckBox("Outlines reviewed")
         self.types = TypeFilter()
         self._pictures: WeakKeyDictionary[Nucleus, QPixmap] = WeakKeyDictionary()
@@ -96,7 +93,7 @@ class Gallery(Panel):
             self.workspace.select([self.nuclei[row % len(self.nuclei)].id])
 
     def refresh(self) -> None:
-        workspace, feature = self.workspace, self.order.currentIndex()
+        workspace, feature = self.workspace, self.order.value()
         every = workspace.index.nuclei
         self.types.show_counts(type_counts(every))
         chosen = self.types.chosen
@@ -157,7 +154,7 @@ class Gallery(Panel):
         painter.setFont(font(11))
         painter.setPen(QColor(colours().text if nucleus.counts else colours().muted))
         below = QRect(option.rect.left(), frame.bottom() + 4, _CELL.width(), 15)
-        words = _caption(shown.field, nucleus, list(FEATURES)[self.order.currentIndex()])
+        words = _caption(shown.field, nucleus, self.order.value())
         words = painter.fontMetrics().elidedText(words, Qt.TextElideMode.ElideRight, below.width())
         painter.drawText(below, Qt.AlignmentFlag.AlignCenter, words)
 

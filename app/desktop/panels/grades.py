@@ -11,7 +11,7 @@ from xcyt.statistics.grades import GRADES, HIGHEST_GRADE, LOWEST_GRADE, Grade
 
 from ...report import wording
 from ..widgets.chart_view import ChartView
-from ..widgets.controls import NoWheelComboBox, label, set_text_or_hide
+from ..widgets.controls import Choice, label, set_text_or_hide
 from ..widgets.layouts import NO_MARGINS, column
 from ..workspace import Workspace
 from .panel import Panel
@@ -49,7 +49,7 @@ class VisualForm(QWidget):
     def show_case(self, case: Case, assessment: Assessment) -> None:
         grades, visual = case.findings.grades, assessment.visual
         for box, grade in zip(self.boxes, grades, strict=True):
-            box.setCurrentIndex(grade or 0)
+            box.set_value(grade)
         if visual:
             self.result.setText(
                 f"{wording.headline(visual.call)} by eye: {wording.estimate(visual)}"
@@ -72,17 +72,15 @@ class VisualForm(QWidget):
         self.chart.set_chart(charts.densities, assessment, visual=True, require_case=False)
 
     def _emit_grades(self) -> None:
-        self.grades_changed.emit(tuple(box.currentIndex() or None for box in self.boxes))
+        self.grades_changed.emit(tuple(box.value() for box in self.boxes))
 
 
-class _GradeBox(NoWheelComboBox):
+class _GradeBox(Choice[int | None]):
     """One grade, which is also its index. Type it, or press Delete for "not graded"."""
 
     def __init__(self, grade: Grade) -> None:
-        super().__init__()
-        self.addItems(["–", *map(str, range(LOWEST_GRADE, HIGHEST_GRADE + 1))])
-        self.setMaxVisibleItems(self.count())
-        self.setAccessibleName(grade.label)
+        grades = {each: str(each) for each in range(LOWEST_GRADE, HIGHEST_GRADE + 1)}
+        super().__init__({None: "–"} | grades, name=grade.label)
         self.setAccessibleDescription(grade.guidance)
         self.setFixedWidth(62)
 

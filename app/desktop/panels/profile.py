@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QToolButton, QWidget
 from xcyt.diagnosis.profile import FROM_RED_CELLS, SYNTHETIC, WISCONSIN, Profile
 from xcyt.imaging.field import Field
 
-from ..widgets.controls import NoWheelComboBox, button, label
+from ..widgets.controls import Choice, button, label
 from ..widgets.layouts import NO_MARGINS, row
 
 
@@ -30,13 +30,12 @@ class ProfilePicker(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._choices: list[Profile | None] = []
-        self.box = NoWheelComboBox()
+        self._profiles: list[Profile | None] = []
+        self.box = Choice[int]({}, name="Profile")
         # The keys stay with the field, where an arrow pans; here it would change the profile.
         self.box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.box.setAccessibleName("Profile")
         self.box.setFixedWidth(168)
-        self.box.activated.connect(lambda place: self.picked.emit(self._choices[place]))
+        self.box.activated.connect(lambda: self.picked.emit(self._profiles[self.box.value()]))
         self.scale = QToolButton()
         self.scale.setAccessibleName("Scale")
         self.scale.clicked.connect(self.scale_wanted)
@@ -45,16 +44,13 @@ class ProfilePicker(QWidget):
     def show_profile(
         self, own: Profile | None, field: Field | None, profiles: list[Profile]
     ) -> None:
-        choices = [None, *profiles, WISCONSIN]
-        if own not in choices:  # An earlier version, or the samples' own.
-            choices.append(own)
-        if choices != self._choices:
-            self._choices = choices
-            self.box.clear()
-            self.box.addItems([profile_name(each) for each in choices])
-            if own and not own.built_in and own not in profiles:
-                self.box.setItemText(len(choices) - 1, own.title)
-        self.box.setCurrentIndex(choices.index(own))
+        self._profiles = [None, *profiles, WISCONSIN]
+        names = [profile_name(each) for each in self._profiles]
+        if own and own not in self._profiles:  # An earlier version, or the samples' own.
+            self._profiles.append(own)
+            names.append(profile_name(own) if own.built_in else own.title)
+        self.box.offer(dict(enumerate(names)))
+        self.box.set_value(self._profiles.index(own))
         self.scale.setVisible(field is not None)
         if field is not None:
             unknown = "Cohort’s pixels" if own == WISCONSIN else "Scale unknown"

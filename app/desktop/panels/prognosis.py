@@ -17,12 +17,12 @@ from .finding_editors import ChoiceFinding, NumberFinding
 from .panel import Panel
 
 _CONFIRMED = {
-    "Nothing": Confirmation.NOTHING,
-    "Cancer in situ": Confirmation.IN_SITU,
-    "Invasive, no distant spread": Confirmation.INVASIVE,
-    "Spread to other organs": Confirmation.SPREAD,
+    Confirmation.NOTHING: "Nothing",
+    Confirmation.IN_SITU: "Cancer in situ",
+    Confirmation.INVASIVE: "Invasive, no distant spread",
+    Confirmation.SPREAD: "Spread to other organs",
 }
-_RECEPTOR = {"unknown": None, "positive": True, "negative": False}
+_RECEPTOR = {None: "unknown", True: "positive", False: "negative"}
 _OUTDATED = (
     "This curve was signed with an earlier model, which can be far too hopeful, so the patient "
     "does not see it. Amend the case and enter the findings to get today’s."
@@ -41,7 +41,7 @@ class PrognosisPanel(Panel):
         size = NumberEdit(low=0.1, high=LARGEST_TUMOUR_CM, placeholder="unknown")
         nodes = NumberEdit(low=0, high=MOST_NODES, whole=True, placeholder="unknown")
         age = NumberEdit(low=1, high=OLDEST_YEARS, placeholder="unknown")
-        grades = {"unknown": None, "1": 1, "2": 2, "3": 3}
+        grades = {None: "unknown", 1: "1", 2: "2", 3: "3"}
         self.size_cm = NumberFinding(workspace, "tumour_size_cm", "Tumour, cm", size)
         self.nodes = NumberFinding(workspace, "positive_nodes", "Positive nodes", nodes)
         self.age = NumberFinding(workspace, "age_years", "Age, years", age)

@@ -17,7 +17,7 @@ from xcyt.workflows.reporting.triple_test import discordance
 
 from ...report import wording
 from ..jobs import call_soon
-from ..widgets.controls import label, set_text_or_hide, tool_button
+from ..widgets.controls import capitalised, label, set_text_or_hide, tool_button
 from ..widgets.layouts import row
 from ..widgets.typed_boxes import Box, ChoiceBox, DateBox, LineBox, TextBox
 from ..workspace import Workspace
@@ -131,10 +131,9 @@ class ReportEditor(Panel):
         set_text_or_hide(self.addenda, "\n\n".join(f"{a.heading}: {a.text}" for a in addenda))
 
     def _add_request(self) -> None:
-        sexes = _UNSTATED | {each: each.capitalize() for each in Sex}
         self._add_row(
             self._box("specimen", "Specimen", ChoiceBox(_SPECIMENS)),
-            self._box("sex", "Sex", ChoiceBox(sexes)),
+            self._box("sex", "Sex", ChoiceBox(_UNSTATED | capitalised(Sex))),
         )
         self._add_row(
             self._box("taken_on", "Taken", DateBox()),
@@ -156,9 +155,10 @@ class ReportEditor(Panel):
         self._add_wide(self.blind_read)
         self._add_wide(self.triple_test)
         self._add_wide(self.stray)
-        adequacies = _UNSTATED | {each: each.capitalize() for each in Adequacy}
         self._add_row(self._named(self.phrase, "Phrase"))
-        self._add_row(self._box("adequacy", "Adequacy", ChoiceBox(adequacies)))
+        self._add_row(
+            self._box("adequacy", "Adequacy", ChoiceBox(_UNSTATED | capitalised(Adequacy)))
+        )
         self._add_row(self._box("adequacy_reason", "Reason", LineBox()))
         for name, words, lines in (
             ("description", "Description", 3),
@@ -182,8 +182,7 @@ class ReportEditor(Panel):
 
     def _named(self, box: QWidget, words: str) -> QWidget:
         box.setAccessibleName(words)
-        self._labels[box] = name = label(words, "muted")
-        name.setWordWrap(False)
+        self._labels[box] = label(words, "muted", wrap=False)
         return box
 
     def _add_row(self, *boxes: QWidget) -> None:

@@ -29,8 +29,7 @@ class StatusBar(QStatusBar):
         self._workspace = workspace
         self._tool = Tool.OUTLINE
         self._slide_guide = ""
-        self.words = label(role="muted")
-        self.words.setWordWrap(False)
+        self.words = label(role="muted", wrap=False)
         self.words.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.progress = ProgressBar()
         self.progress.setFixedWidth(140)
@@ -40,8 +39,7 @@ class StatusBar(QStatusBar):
         self.addWidget(self.words, 1)
         self.addPermanentWidget(self.progress)
         self.progress.hide()
-        self.person = label(role="muted")
-        self.person.setWordWrap(False)
+        self.person = label(role="muted", wrap=False)
         self.addPermanentWidget(self.person)
         self.person.setVisible(workspace.archive.shared)
         workspace.status_message.connect(self.hint)

@@ -3,27 +3,9 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from PySide6.QtCore import (
-    QItemSelectionModel,
-    QModelIndex,
-    QPersistentModelIndex,
-    QPoint,
-    QRect,
-    QSize,
-    QStringListModel,
-    Qt,
-    Signal,
-)
+from PySide6.QtCore import QItemSelectionModel, QPoint, QRect, QSize, QStringListModel, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QPainter
-from PySide6.QtWidgets import (
-    QComboBox,
-    QLineEdit,
-    QListView,
-    QStyle,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
-    QWidget,
-)
+from PySide6.QtWidgets import QLineEdit, QStyle, QStyleOptionViewItem, QWidget
 
 from xcyt.archive.errors import ConnectionLostError
 from xcyt.archive.keys import accession_key
@@ -35,13 +17,13 @@ from xcyt.tables.dates import day
 from xcyt.workflows.laboratory.profiles import unnamed_references
 
 from ..jobs import Jobs
-from ..widgets.controls import label, set_text_or_hide
+from ..widgets.controls import Choice, label, set_text_or_hide
 from ..widgets.layouts import NO_MARGINS, column, row
+from ..widgets.painted_list import Index, PaintedList
 from ..widgets.theme import chart_palette, colours
 
-Index = QModelIndex | QPersistentModelIndex
 _Found = tuple[list[str], list[Entry]]
-ROW_HEIGHT = 50
+_ROW = QSize(120, 50)
 _PAGE = 40
 
 _MOST_LISTED = 2000
@@ -58,16 +40,16 @@ _FILTERS = {
     _REFERENCES: (Status.DRAFT,),
 }
 _ORDERS = {
-    "Newest": Order.NEWEST,
-    "Oldest": Order.OLDEST,
-    "Name": Order.NAME,
-    "Date taken": Order.TAKEN,
-    "Accession": Order.ACCESSION,
+    Order.NEWEST: "Newest",
+    Order.OLDEST: "Oldest",
+    Order.NAME: "Name",
+    Order.TAKEN: "Date taken",
+    Order.ACCESSION: "Accession",
 }
 
 
 class CaseList(QStringListModel):
-    """A list of ids, which Qt counts and lays out without a call into Python for each row."""
+    """A list of ids, whose entries are fetched a page at a time."""
 
     def __init__(self, archive: Archive) -> None:
         super().__init__()
@@ -111,23 +93,12 @@ class CaseList(QStringListModel):
             return f"{entry.title}, {_numbers(entry)}, {self.aside(entry)}, {_state(entry)}"
         return None
 
-
-class CaseRow(QStyledItemDelegate):
-    """The patient and the status, over the identifiers and the date."""
-
-    def __init__(self, cases: CaseList) -> None:
-        super().__init__(cases)
-        self._cases = cases
-
-    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(120, ROW_HEIGHT)
-
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        entry = self._cases.entry(index.row())
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, place: int) -> None:
+        """The patient and the status, over the identifiers and the date."""
+        entry = self.entry(place)
         if entry is None:
             return
         theme, box = colours(), option.rect
-        painter.save()
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(box, QColor(theme.chosen))
             painter.fillRect(box.left(), box.top(), 3, box.height(), QColor(theme.link))
@@ -146,11 +117,10 @@ class CaseRow(QStyledItemDelegate):
         if entry.contradicted:
             state_colour = chart_palette().malignant
         upper = _write_right(painter, upper, _state(entry), state_colour)
-        lower = _write_right(painter, lower, self._cases.aside(entry), theme.muted)
+        lower = _write_right(painter, lower, self.aside(entry), theme.muted)
         _write_left(painter, lower, _numbers(entry), theme.muted)
         painter.setFont(bold)
         _write_left(painter, upper, entry.title, theme.text)
-        painter.restore()
 
 
 def _state(entry: Entry) -> str:
@@ -184,8 +154,8 @@ class Worklist(QWidget):
     chosen = Signal(str)
     """The id of the case that the user wants open. `show_case` says which one is."""
 
-    def __init__(self, archive: Archive, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self, archive: Archive) -> None:
+        super().__init__()
         self._archive = archive
         self._open: str | None = None
         # Where the open case is, or was until signing it took it out of the filter.
@@ -195,23 +165,14 @@ class Worklist(QWidget):
         self.search.setPlaceholderText("Search name, ID or accession")
         self.search.setAccessibleName("Search the cases")
         self.search.setClearButtonEnabled(True)
-        self.filter = _choice(
-            "Status",
-            [each for each in _FILTERS if archive.shared or each not in (_MINE, _TO_COUNTERSIGN)],
-        )
+        hidden = () if archive.shared else (_MINE, _TO_COUNTERSIGN)
+        self.filter = Choice({each: each for each in _FILTERS if each not in hidden}, name="Status")
         self._jobs = Jobs(self)
         self._login = archive.people.me().login
-        self.order = _choice("Order", list(_ORDERS))
+        self.order = Choice(_ORDERS, name="Order")
         self.cases = CaseList(archive)
-        self.view = QListView()
-        self.view.setAccessibleName("Cases")
-        self.view.setProperty("role", "bare")
-        self.view.setUniformItemSizes(True)
-        self.view.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
-        self.view.setMouseTracking(True)
+        self.view = PaintedList("Cases", self.cases, _ROW, self.cases.paint)
         self.view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.view.setModel(self.cases)
-        self.view.setItemDelegate(CaseRow(self.cases))
         self.nothing = label("", "muted")
         self.nothing.setContentsMargins(11, 6, 11, 0)
 
@@ -259,8 +220,8 @@ class Worklist(QWidget):
 
     def _search(self) -> Callable[[set[str]], _Found]:
         """The search as it is now set, to be run on any thread with the references' ids."""
-        archive, text, shown = self._archive, self.search.text(), self.filter.currentText()
-        order, top = _ORDERS[self.order.currentText()], max(self.view.indexAt(QPoint()).row(), 0)
+        archive, text, shown = self._archive, self.search.text(), self.filter.value()
+        order, top = self.order.value(), max(self.view.indexAt(QPoint()).row(), 0)
         watched = [self._open] if self._open else []
 
         def search(references: set[str]) -> _Found:
@@ -363,10 +324,3 @@ class Worklist(QWidget):
         else:
             selection.clear()
         self._marking = False
-
-
-def _choice(name: str, items: list[str]) -> QComboBox:
-    box = QComboBox()
-    box.setAccessibleName(name)
-    box.addItems(items)
-    return box

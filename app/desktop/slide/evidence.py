@@ -49,18 +49,16 @@ class EvidencePanel(QWidget):
                 part.setVisible(count > 0)
 
     def _line(self, text: str, kind: CellType | None = None) -> tuple[QLabel, QWidget]:
-        figure, words = label(role="" if kind else "heading"), label(text, "muted" if kind else "")
-        beside: QWidget = words
-        for each in (figure, words):
-            each.setWordWrap(False)
+        figure = label(role="" if kind else "heading", wrap=False)
+        words: QWidget = label(text, "muted" if kind else "", wrap=False)
         if kind:
             mark = QLabel()
             mark.setPixmap(type_icon(kind).pixmap(12, 12))
-            beside = container(row(mark, words, None, spacing=4, margins=NO_MARGINS))
+            words = container(row(mark, words, None, spacing=4, margins=NO_MARGINS))
         line = self._grid.rowCount()
         self._grid.addWidget(figure, line, 0, Qt.AlignmentFlag.AlignRight)
-        self._grid.addWidget(beside, line, 1)
-        return figure, beside
+        self._grid.addWidget(words, line, 1)
+        return figure, words
 
 
 def _percent(share: float) -> str:

@@ -1,7 +1,7 @@
 """The small widgets that every panel and dialog is made of."""
 
-from collections.abc import Callable
-from typing import Literal
+from collections.abc import Callable, Iterable, Mapping
+from typing import Generic, Literal, TypeVar
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QWheelEvent
@@ -22,15 +22,17 @@ from PySide6.QtWidgets import (
 from xcyt.errors import InputError
 from xcyt.tables.reading import parse_number
 
+T = TypeVar("T")
+Word = TypeVar("Word", bound=str)
 Role = Literal["", "title", "heading", "muted", "warning", "chip", "call", "figure"]
 
 
-def label(text: str = "", role: Role = "") -> QLabel:
+def label(text: str = "", role: Role = "", *, wrap: bool = True) -> QLabel:
     """A label that wraps, and never reads its text as markup."""
     made = QLabel()
     made.setTextFormat(Qt.TextFormat.PlainText)
     made.setText(text)
-    made.setWordWrap(role not in ("chip", "call", "figure"))
+    made.setWordWrap(wrap and role not in ("chip", "call", "figure"))
     made.setProperty("role", role)
     return made
 
@@ -199,12 +201,47 @@ class ProgressBar(QProgressBar):
         self.setValue(done)
 
 
-class NoWheelComboBox(QComboBox):
-    """A combo box that the mouse wheel does not change, so that a panel scrolls past it."""
+class Choice(QComboBox, Generic[T]):
+    """One of some values, shown by their `names`. The wheel scrolls past it, and never changes it.
 
-    def __init__(self) -> None:
-        super().__init__()
+    `name` is what a screen reader calls one that has no label.
+    """
+
+    def __init__(self, names: Mapping[T, str], value: T | None = None, *, name: str = "") -> None:
+        super().__init__(maxVisibleItems=20)
+        self._names: list[tuple[T, str]] = []
+        self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.offer(names)
+        self.set_value(value)
+
+    def offer(self, names: Mapping[T, str]) -> None:
+        if list(names.items()) != self._names:
+            self._names = list(names.items())
+            self.clear()
+            self.addItems(list(names.values()))
+
+    def value(self) -> T:
+        return self._names[self.currentIndex()][0]
+
+    def set_value(self, value: T | None) -> None:
+        """Choose it, or the first if it is not on offer."""
+        places = (place for place, (each, _) in enumerate(self._names) if each == value)
+        self.setCurrentIndex(next(places, 0))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
+
+
+def capitalised(words: Iterable[Word]) -> dict[Word, str]:
+    """The names of an enumeration's members, for a `Choice`."""
+    return {each: each.capitalize() for each in words}
+
+
+def suggesting(choices: Iterable[str], text: str = "") -> QComboBox:
+    """A box that takes any text, with the usual ones to choose from."""
+    box = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+    box.addItems(list(choices))
+    box.setCurrentIndex(box.findText(text))
+    box.setEditText(text)
+    return box

@@ -1,6 +1,9 @@
 """The frame that the dialogs about a case share."""
 
-from PySide6.QtWidgets import QDialog, QFormLayout, QLabel, QWidget
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtWidgets import QDialog, QFormLayout, QLabel, QLineEdit, QWidget
 
 from xcyt.case import Details
 from xcyt.errors import XcytError
@@ -8,6 +11,7 @@ from xcyt.tables.dates import day
 
 from .barcode import guard_from_scans
 from .controls import button, label, set_text_or_hide
+from .file_dialogs import ask_folder
 from .layouts import DIALOG_MARGINS, column, row
 
 
@@ -53,14 +57,32 @@ class FormDialog(QDialog):
         raise NotImplementedError
 
     def submit(self) -> None:
+        if self.attempt(self.commit) and self.closes_on_commit:
+            self.accept()
+
+    def attempt(self, act: Callable[[], object]) -> bool:
+        """Whether it was done. If it was refused, the reason is shown in place."""
         try:
-            self.commit()
+            act()
         except XcytError as error:
             self.show_text(self.fault, str(error))
-        else:
-            self.show_text(self.fault, "")
-            if self.closes_on_commit:
-                self.accept()
+            return False
+        self.show_text(self.fault, "")
+        return True
+
+    def add_folder_row(
+        self, name: str, folder: Path | None, choose: str, title: str = ""
+    ) -> QLineEdit:
+        """Add a box for a folder's path, and a button `choose` that asks for one."""
+        box = QLineEdit(str(folder or ""))
+        box.setAccessibleName(name)
+
+        def ask() -> None:
+            if chosen := ask_folder(self, title or name):
+                box.setText(str(chosen))
+
+        self.form.addRow(name, row(box, button(choose, ask), spacing=8))
+        return box
 
     def show_text(self, note: QLabel, text: str) -> None:
         """Fill a label that takes no room while it is empty."""

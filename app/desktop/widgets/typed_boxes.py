@@ -12,7 +12,7 @@ from xcyt.case import check_length
 from xcyt.errors import InputError
 from xcyt.tables.dates import day
 
-from .controls import NoWheelComboBox, Typed, restyle
+from .controls import Choice, Typed, restyle
 from .date_edit import DateEdit
 
 SAVE_MS = 1000
@@ -157,28 +157,19 @@ class DateBox(DateEdit, Typed):
         self.setText("")
 
 
-class ChoiceBox(NoWheelComboBox, Typed):
+class ChoiceBox(Choice[Any], Typed):
     """One of some values, by their names."""
 
     committed = Signal(object)
     refused = Signal(str)
 
     def __init__(self, names: Mapping[Any, str]) -> None:
-        super().__init__()
-        self._values: list[object] = []
+        super().__init__(names)
         self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.offer(names)
-        self.activated.connect(lambda index: self.committed.emit(self._values[index]))
-
-    def offer(self, names: Mapping[Any, str]) -> None:
-        if list(names) != self._values:
-            self._values = list(names)
-            self.clear()
-            self.addItems(list(names.values()))
-            self.setMaxVisibleItems(max(len(names), 1))
+        self.activated.connect(lambda: self.committed.emit(self.value()))
 
     def show_value(self, value: object, *, editable: bool) -> None:
-        self.setCurrentIndex(self._values.index(value))
+        self.set_value(value)
         self.setEnabled(editable)
 
     def forget(self) -> None:

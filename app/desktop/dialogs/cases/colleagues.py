@@ -1,6 +1,6 @@
 """Assigns a case to a colleague, and shows and takes second opinions."""
 
-from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from xcyt.archive.signature import Opinion
 from xcyt.archive.store import Archive
@@ -8,7 +8,7 @@ from xcyt.case import Case, Category
 from xcyt.errors import InputError
 
 from ....report.wording import moment
-from ...widgets.controls import label
+from ...widgets.controls import Choice, capitalised, label
 from ...widgets.form_dialog import FormDialog, patient_line
 
 _BY_FILE = (
@@ -21,17 +21,14 @@ class AssignDialog(FormDialog):
     def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
         super().__init__("Assign the case", "Assign", parent, about=patient_line(case.details))
         self._archive, self._case_id = archive, case.id
-        self.person = QComboBox()
-        self.person.addItem("Nobody", "")
-        for person in archive.people.all():
-            self.person.addItem(f"{person.title} ({person.role})", person.login)
-        for entry in archive.entries([case.id]):
-            self.person.setCurrentIndex(max(self.person.findData(entry.assignee), 0))
+        people = {each.login: f"{each.title} ({each.role})" for each in archive.people.all()}
+        assignee = next((entry.assignee for entry in archive.entries([case.id])), "")
+        self.person = Choice({"": "Nobody"} | people, assignee)
         self.form.addRow("&Assigned to", self.person)
         self.finish(self.person)
 
     def commit(self) -> None:
-        self._archive.assign(self._case_id, self.person.currentData())
+        self._archive.assign(self._case_id, self.person.value())
 
 
 class OpinionsDialog(FormDialog):
@@ -47,8 +44,7 @@ class OpinionsDialog(FormDialog):
         self.given = QPlainTextEdit(given or "None yet.", readOnly=True, tabChangesFocus=True)
         self.given.setAccessibleName("Opinions")
         self.given.setFixedHeight(170)
-        self.category = QComboBox()
-        self.category.addItems(["Choose…", *map(str.capitalize, Category)])
+        self.category = Choice({None: "Choose…"} | capitalised(Category))
         self.comment = QPlainTextEdit(tabChangesFocus=True)
         self.comment.setFixedHeight(76)
         self.cancel.setText("Close")
@@ -62,9 +58,8 @@ class OpinionsDialog(FormDialog):
         self.finish(self.category if archive.shared else self.given)
 
     def commit(self) -> None:
-        if not self.category.currentIndex():
+        if (category := self.category.value()) is None:
             raise InputError("Choose a category")
-        category = list(Category)[self.category.currentIndex() - 1]
         self._archive.add_opinion(self._case_id, category, self.comment.toPlainText())
 
 

@@ -1,9 +1,8 @@
 """Whose specimen it is, and how it was taken."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from xcyt.archive.case_file import FIXATIONS, SIDES, STAINS
 from xcyt.archive.errors import ConnectionLostError
@@ -13,7 +12,7 @@ from xcyt.case import Case, Details
 from xcyt.errors import InputError
 from xcyt.tables.dates import day
 
-from ...widgets.controls import label
+from ...widgets.controls import label, suggesting
 from ...widgets.date_edit import DateEdit
 from ...widgets.form_dialog import FormDialog
 
@@ -23,7 +22,7 @@ class DetailsDialog(FormDialog):
 
     def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
         super().__init__("Patient and specimen", "OK", parent, width=500)
-        self._archive, self._case, self._case_id = archive, case, case.id
+        self._archive, self._case = archive, case
         self._offered = ("", "")
         self._clash = ""
         self.details = details = case.details
@@ -33,11 +32,11 @@ class DetailsDialog(FormDialog):
         self.same_patient = QCheckBox("It is the same patient; keep what I &typed")
         self.accession = QLineEdit(details.accession)
         self.taken_on = DateEdit(details.taken_on)
-        self.side = _suggesting(SIDES, details.side)
+        self.side = suggesting(SIDES, details.side)
         self.site = QLineEdit(details.site)
         self.site.setPlaceholderText("Such as 2 o’clock, 4 cm from the nipple")
-        self.stain = _suggesting(STAINS, details.stain)
-        self.fixation = _suggesting(FIXATIONS, details.fixation)
+        self.stain = suggesting(STAINS, details.stain)
+        self.fixation = suggesting(FIXATIONS, details.fixation)
 
         self.form.addRow("Patient &ID", self.patient_id)
         self.form.addRow("&Name", self.patient_name)
@@ -78,7 +77,7 @@ class DetailsDialog(FormDialog):
         self.details = details
 
     def _check_identity(self, details: Details) -> None:
-        found = clash(self._archive, details, apart_from=self._case_id)
+        found = clash(self._archive, details, apart_from=self._case.id)
         if found and not (found == self._clash and self.same_patient.isChecked()):
             self._clash = found
             self.same_patient.setChecked(False)
@@ -88,7 +87,7 @@ class DetailsDialog(FormDialog):
     def _offer_known_patient(self, patient_id: str) -> None:
         """Fill in a known name and birth date, and take them back if the ID goes on to differ."""
         try:
-            known = known_patient(self._archive, patient_id, apart_from=self._case_id)
+            known = known_patient(self._archive, patient_id, apart_from=self._case.id)
         except ConnectionLostError:
             return  # OK says so, and keeps what was typed.
         offer = (known.patient_name, day(known.birth_date)) if known else ("", "")
@@ -101,13 +100,3 @@ class DetailsDialog(FormDialog):
 
 def _identity(details: Details) -> tuple[object, ...]:
     return details.patient_id, details.patient_name, details.birth_date
-
-
-def _suggesting(choices: Iterable[str], text: str) -> QComboBox:
-    box = QComboBox()
-    box.setEditable(True)
-    box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
-    box.addItems(list(choices))
-    box.setCurrentIndex(box.findText(text))
-    box.setEditText(text)
-    return box

@@ -1,6 +1,6 @@
 """The histology, the confirmed diagnosis, and the course of a cancer."""
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from xcyt.archive.errors import ConflictError
 from xcyt.archive.follow_up import Confirmed, FollowUp, Histology
@@ -9,11 +9,10 @@ from xcyt.case import Case, Category, Specimen
 from xcyt.workflows.laboratory.references import record_follow_up
 
 from ....report import wording
-from ...widgets.controls import label, show_message
+from ...widgets.controls import Choice, capitalised, label, show_message, suggesting
 from ...widgets.date_edit import DateEdit
 from ...widgets.form_dialog import FormDialog, patient_line
 
-_DIAGNOSES = (None, *Confirmed)
 _HISTOLOGY = {
     None: "None",
     Histology.BENIGN: "Benign",
@@ -52,16 +51,11 @@ class FollowUpDialog(FormDialog):
         self._archive, self._case_id = archive, case.id
         self._known = known = archive.follow_up(case.id)
         self._category = reported
-        self.histology = QComboBox()
-        self.histology.addItems(list(_HISTOLOGY.values()))
-        self.histology.setCurrentIndex(list(_HISTOLOGY).index(known.histology))
-        self.histology_type = QComboBox(editable=True)
-        self.histology_type.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        self.histology = Choice(_HISTOLOGY, known.histology)
+        self.histology_type = suggesting(())
         self.histology_on = DateEdit(known.histology_on)
         self.contradiction = label("", "warning")
-        self.diagnosis = QComboBox()
-        self.diagnosis.addItems(["Not confirmed", *map(str.capitalize, Confirmed)])
-        self.diagnosis.setCurrentIndex(_DIAGNOSES.index(known.diagnosis))
+        self.diagnosis = Choice({None: "Not confirmed"} | capitalised(Confirmed), known.diagnosis)
         self.note = QLineEdit(known.note)
         self.note.setPlaceholderText("Such as core biopsy, or two years of imaging")
         self.disease_free_on = DateEdit(known.disease_free_on)
@@ -92,13 +86,9 @@ class FollowUpDialog(FormDialog):
         self.diagnosis.currentIndexChanged.connect(self._compare)
         self.finish(self.histology)
 
-    @property
-    def _histology(self) -> Histology | None:
-        return list(_HISTOLOGY)[self.histology.currentIndex()]
-
     def _follow_histology(self) -> None:
         """Histology settles the diagnosis. Without it, the clinical course may."""
-        histology, typed = self._histology, self.histology_type.currentText()
+        histology, typed = self.histology.value(), self.histology_type.currentText()
         suggested = self.histology_type.findText(typed) >= 0
         self.histology_type.clear()
         self.histology_type.addItems(_TYPES[histology] if histology else ())
@@ -107,12 +97,12 @@ class FollowUpDialog(FormDialog):
         for box in (self.histology_type, self.histology_on):
             box.setEnabled(histology is not None)
         if histology or not self.diagnosis.isEnabled():
-            self.diagnosis.setCurrentIndex(_DIAGNOSES.index(histology and histology.confirms))
+            self.diagnosis.set_value(histology.confirms if histology else None)
         self.diagnosis.setEnabled(histology is None)
         self._compare()
 
     def _compare(self) -> None:
-        typed = FollowUp(diagnosis=_DIAGNOSES[self.diagnosis.currentIndex()])
+        typed = FollowUp(diagnosis=self.diagnosis.value())
         self.contradiction.setText(
             f"This contradicts the {self._category} report, so the case will be flagged."
         )
@@ -120,9 +110,9 @@ class FollowUpDialog(FormDialog):
         self.fit()
 
     def commit(self) -> None:
-        histology = self._histology
+        histology = self.histology.value()
         follow_up = FollowUp(
-            diagnosis=_DIAGNOSES[self.diagnosis.currentIndex()],
+            diagnosis=self.diagnosis.value(),
             histology=histology,
             histology_type=self.histology_type.currentText().strip() if histology else "",
             histology_on=self.histology_on.value() if histology else None,

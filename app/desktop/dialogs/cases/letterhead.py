@@ -46,12 +46,7 @@ class LetterheadDialog(FormDialog):
         self.finish(self.laboratory)
 
     def use_logo(self, path: Path) -> None:
-        try:
-            self._set_logo(logo_from(path))
-        except InputError as error:
-            self.show_text(self.fault, str(error))
-        else:
-            self.show_text(self.fault, "")
+        self.attempt(lambda: self._set_logo(logo_from(path)))
 
     def commit(self) -> None:
         if (stored := self._archive.letterhead()) != self._known:

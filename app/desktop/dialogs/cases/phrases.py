@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QComboBox, QLineEdit, QListWidget, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QListWidget, QPlainTextEdit, QWidget
 
 from xcyt.archive.errors import ConflictError
 from xcyt.archive.reporting.phrases import Phrase, Phrases
@@ -12,7 +12,7 @@ from xcyt.archive.store import Archive
 from xcyt.case import Category, Specimen
 from xcyt.workflows.reporting.report_text import CATEGORIES, SPECIMENS
 
-from ...widgets.controls import button, label
+from ...widgets.controls import Choice, button, label
 from ...widgets.form_dialog import FormDialog
 from ...widgets.layouts import column, row
 
@@ -31,9 +31,7 @@ class PhrasesDialog(FormDialog):
             for specimen in Specimen
             for category in Category
         }
-        self.category, self.specimen = QComboBox(), QComboBox()
-        self.category.addItems(list(CATEGORIES.values()))
-        self.specimen.addItems(list(SPECIMENS.values()))
+        self.category, self.specimen = Choice(CATEGORIES), Choice(SPECIMENS)
         self.list = QListWidget()
         self.list.setAccessibleName("Phrases")
         self.list.setFixedHeight(112)
@@ -77,8 +75,7 @@ class PhrasesDialog(FormDialog):
 
     @property
     def _key(self) -> tuple[Category, Specimen]:
-        category, specimen = self.category.currentIndex(), self.specimen.currentIndex()
-        return list(CATEGORIES)[category], list(SPECIMENS)[specimen]
+        return self.category.value(), self.specimen.value()
 
     def _list(self, place: int) -> None:
         group = self._groups[self._key]

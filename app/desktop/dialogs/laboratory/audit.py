@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from xcyt.archive.reporting.first_reports import FirstReport
 from xcyt.archive.signature import Letterhead
@@ -17,7 +17,7 @@ from xcyt.workflows.audit import Scope, audit, signed_reports
 
 from ....report.audit import audit_page
 from ....report.document import Document
-from ...widgets.controls import label, open_dialog, show_message
+from ...widgets.controls import Choice, label, open_dialog, show_message
 from ...widgets.date_edit import DateEdit
 from ...widgets.layouts import row
 from ...widgets.progress import ProgressDialog
@@ -48,17 +48,13 @@ class AuditDialog(PrintDialog):
         self._shown: Scope | None = Scope()
         super().__init__(self._page(Scope()), parent)
         self._periods = _periods(date.today())
-        self.period, self.signer = QComboBox(), QComboBox()
-        self.period.addItems([*self._periods, _OTHER])
-        self.signer.addItem("Every signer", "")
-        for name in sorted({each.signer for each in reports}):
-            self.signer.addItem(name, name)
+        self.period = Choice({each: each for each in (*self._periods, _OTHER)}, name="Period")
+        signers = {name: name for name in sorted({each.signer for each in reports})}
+        self.signer = Choice({"": "Every signer"} | signers, name="Signer")
         self.signer.setMaximumWidth(240)
         self.start, self.end = DateEdit(), DateEdit()
-        names = {self.period: "Period", self.start: "From", self.end: "To", self.signer: "Signer"}
-        for widget, name in names.items():
-            widget.setAccessibleName(name)
-        for box in (self.start, self.end):
+        for box, name in ((self.start, "From"), (self.end, "To")):
+            box.setAccessibleName(name)
             box.setPlaceholderText("Any day")
             box.setFixedWidth(110)
             box.textEdited.connect(lambda: self.period.setCurrentText(_OTHER))
@@ -83,7 +79,7 @@ class AuditDialog(PrintDialog):
     def _update(self) -> None:
         try:
             start, end = self.start.value(), self.end.value()
-            scope = Scope(start=start, end=end, signer=self.signer.currentData())
+            scope = Scope(start=start, end=end, signer=self.signer.value())
         except InputError as error:
             self.count.setText(f"{error}.")
             self._shown = None

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from xcyt.archive.case_file import FIXATIONS, STAINS
 from xcyt.archive.store import Archive
@@ -12,14 +12,14 @@ from xcyt.imaging.field import Field
 from xcyt.imaging.reader import SUFFIXES, read_field
 from xcyt.workflows.laboratory import profiles
 
-from ...widgets.controls import NumberEdit, button, label, open_dialog
+from ...widgets.controls import Choice, NumberEdit, button, label, open_dialog, suggesting
 from ...widgets.file_dialogs import ask_open_path
 from ...widgets.form_dialog import FormDialog
 from ...widgets.layouts import row
 from ...widgets.progress import ProgressDialog
 from .scale import ScaleDialog
 
-_DEPTHS = (None, *profiles.BIT_DEPTHS)
+_DEPTHS = {None: "Automatic"} | {depth: f"{depth} bits" for depth in profiles.BIT_DEPTHS}
 
 
 class MicroscopeDialog(FormDialog):
@@ -46,19 +46,14 @@ class MicroscopeDialog(FormDialog):
             width=560,
         )
         self._archive, self.profile = archive, profile
-        self.name = QLineEdit(profile.name if profile else "")
-        self.name.setPlaceholderText("Such as Room 2, 40×, Papanicolaou")
+        shown = profile or Profile(name="", um_per_px=um_per_px)
+        self.name = QLineEdit(shown.name, placeholderText="Such as Room 2, 40×, Papanicolaou")
         self.name.setEnabled(profile is None)
-        self.scale = NumberEdit(profile.um_per_px if profile else um_per_px, placeholder="Unknown")
-        self.stain, self.fixation = QComboBox(editable=True), QComboBox(editable=True)
-        self.stain.addItems(STAINS)
-        self.fixation.addItems(FIXATIONS)
-        self.stain.setCurrentText(profile.stain if profile else "")
-        self.fixation.setCurrentText(profile.fixation if profile else "")
-        self.bit_depth = QComboBox()
-        self.bit_depth.addItems([f"{depth} bits" if depth else "Automatic" for depth in _DEPTHS])
-        self.bit_depth.setCurrentIndex(_DEPTHS.index(profile.bit_depth if profile else None))
-        size = profile.image_size if profile else None
+        self.scale = NumberEdit(shown.um_per_px, placeholder="Unknown")
+        self.stain = suggesting(STAINS, shown.stain)
+        self.fixation = suggesting(FIXATIONS, shown.fixation)
+        self.bit_depth = Choice(_DEPTHS, shown.bit_depth)
+        size = shown.image_size
         self.one_size = QCheckBox(
             f"&Refuse pictures that are not {size[0]} × {size[1]} pixels" if size else ""
         )
@@ -66,8 +61,7 @@ class MicroscopeDialog(FormDialog):
 
         measure = button("Measure a stage &micrometer…", self._ask_micrometer)
         scale = row(self.scale, measure, grow=self.scale, spacing=8)
-        scale_name = label("Microns a &pixel")
-        scale_name.setWordWrap(False)
+        scale_name = label("Microns a &pixel", wrap=False)
         scale_name.setBuddy(self.scale)
         self.form.addRow("&Name", self.name)
         self.form.addRow("&Stain", self.stain)
@@ -85,7 +79,7 @@ class MicroscopeDialog(FormDialog):
         described = replace(
             self.profile or Profile(name=self.name.text()),
             um_per_px=self.scale.value(),
-            bit_depth=_DEPTHS[self.bit_depth.currentIndex()],
+            bit_depth=self.bit_depth.value(),
             stain=self.stain.currentText(),
             fixation=self.fixation.currentText(),
         )

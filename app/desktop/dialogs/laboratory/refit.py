@@ -1,13 +1,7 @@
 """Refits the model on the archive's confirmed cases, shows the comparison, and offers to adopt."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QComboBox,
-    QDialog,
-    QGridLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QWidget
 
 from xcyt.archive.store import Archive
 from xcyt.assessment.model import Model, shipped_model
@@ -19,7 +13,15 @@ from xcyt.workflows.laboratory.training_cases import Training, training_from_arc
 
 from ....report.model_tables import refit_tables
 from ...jobs import Jobs
-from ...widgets.controls import ProgressBar, button, confirm, label, scroll_area, set_text_or_hide
+from ...widgets.controls import (
+    Choice,
+    ProgressBar,
+    button,
+    confirm,
+    label,
+    scroll_area,
+    set_text_or_hide,
+)
 from ...widgets.layouts import DIALOG_MARGINS, column, container, row
 
 _METHODS = {
@@ -48,9 +50,7 @@ class RefitDialog(QDialog):
 
         self.in_use = label(role="muted")
         self.cases = label("Reading the confirmed cases…")
-        self.method = QComboBox()
-        self.method.addItems(list(_METHODS.values()))
-        self.method.setAccessibleName("Method")
+        self.method = Choice(_METHODS, name="Method")
         self.with_cohort = QCheckBox("Together with the Wisconsin cases")
         self.with_cohort.setChecked(True)
         self.compare = button("&Compare", self._compare, primary=True)
@@ -80,8 +80,7 @@ class RefitDialog(QDialog):
         self.setLayout(column(title, *parts, grow=self.results, spacing=8, margins=DIALOG_MARGINS))
 
     def _choices(self) -> Choices:
-        method = list(_METHODS)[self.method.currentIndex()]
-        return Choices(method=method, with_cohort=self.with_cohort.isChecked())
+        return Choices(method=self.method.value(), with_cohort=self.with_cohort.isChecked())
 
     def _gathered(self, training: Training) -> None:
         self._training = training
@@ -183,8 +182,7 @@ def _grid(summary: SummaryTable) -> QGridLayout:
     grid.setColumnStretch(0, 1)
     for line, cells in enumerate([(summary.title, *summary.header[1:]), *summary.rows]):
         for place, cell in enumerate(cells):
-            shown = label(cell, "" if line else "heading")
-            shown.setWordWrap(not place)
+            shown = label(cell, "" if line else "heading", wrap=not place)
             if place:
                 shown.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
             grid.addWidget(shown, line, place)
