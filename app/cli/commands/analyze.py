@@ -47,7 +47,7 @@ def analyze(
     images: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="IMAGE...",
+            metavar="IMAGE",
             help="The fields, slide or folder of one case. A confirmed cancer needs none.",
         ),
     ] = None,

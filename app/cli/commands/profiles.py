@@ -66,7 +66,7 @@ def list_profiles() -> None:
 
 @app.command()
 def show(name: Name) -> None:
-    """Show a profile, its references, and how each is called when held out."""
+    """Show a profile, and how its references score when held out."""
     profile = profiles.find_profile(name)
     assert profile is not None
     if profile.built_in:
@@ -85,7 +85,7 @@ def create(
     benign: Benign = None,
     cancers: Cancers = None,
 ) -> None:
-    """Make a profile, from microns, from folders of confirmed cases, or from both."""
+    """Make a profile, from microns or folders of confirmed cases."""
     for folder in filter(None, (benign, cancers)):
         cases_in(folder)  # A mistyped folder should not leave an empty profile behind.
     with Archive() as archive:
@@ -112,7 +112,7 @@ def add(name: Name, benign: Benign = None, cancers: Cancers = None, cases: CaseI
 
 
 @app.command()
-def remove(name: Name, cases: Annotated[list[str], typer.Argument(metavar="ID...")]) -> None:
+def remove(name: Name, cases: Annotated[list[str], typer.Argument(metavar="ID")]) -> None:
     """Take references out of a profile. The cases stay in the archive."""
     with _opened(name) as (archive, profile):
         _show(remove_cases(archive, profile, [find_case(archive, each) for each in cases]))
@@ -120,7 +120,7 @@ def remove(name: Name, cases: Annotated[list[str], typer.Argument(metavar="ID...
 
 @app.command()
 def refresh(name: Name) -> None:
-    """Measure a profile's cases again, after their outlines have been reviewed."""
+    """Measure a profile's cases again, as their outlines stand."""
     with _opened(name) as (archive, profile):
         with progress_bar("Measuring the references") as progress:
             measured = measure_again(archive, profile, progress)
@@ -140,7 +140,7 @@ def edit(
         bool, typer.Option("--any-size", help="Take pictures of any size, such as crops.")
     ] = False,
 ) -> None:
-    """Change a profile's scale, stain, fixation, bit depth or check of picture size."""
+    """Change a profile's scale, preparation or camera."""
     with _opened(name) as (archive, profile):
         described = replace(
             profile,
@@ -166,7 +166,7 @@ def validate(
     name: Annotated[str | None, typer.Argument(help="One profile; by default, all.")] = None,
     report: ReportOption = None,
 ) -> None:
-    """Compare the calls with the laboratory's confirmed diagnoses, for the Validation page."""
+    """Compare the calls with the confirmed diagnoses."""
     profile = profiles.find_profile(name)
     if not archive_exists():
         raise InputError(NONE_CONFIRMED)

@@ -29,7 +29,7 @@ _SHOWN_GROUPS = 6
 
 def scan(
     slides: Annotated[
-        list[Path], typer.Argument(metavar="SLIDE...", help="Whole slides, or folders of them.")
+        list[Path], typer.Argument(metavar="SLIDE", help="Whole slides, or folders of them.")
     ],
     output: Annotated[
         Path | None,

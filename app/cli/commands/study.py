@@ -32,7 +32,7 @@ def _column(help_text: str, *names: str) -> typer.models.OptionInfo:
     return option
 
 
-Tables = Annotated[list[Path], typer.Argument(metavar="TABLE...", help="Joined by column name.")]
+Tables = Annotated[list[Path], typer.Argument(metavar="TABLE", help="Joined by column name.")]
 Label = Annotated[str, _column("What is to be predicted.")]
 Positive = Annotated[
     list[str] | None,
@@ -160,7 +160,7 @@ def views(
     as_json: JsonOption = False,
     out: Out = None,
 ) -> None:
-    """Learn from related findings, at four levels, and print the rules that help."""
+    """Learn from related findings, and print the rules that help."""
     _make_folder(out)
     from xcyt.study.views import learn_views
     from xcyt.study.views.network_file import read_network

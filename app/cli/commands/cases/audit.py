@@ -30,7 +30,7 @@ def audit_reports(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Set the categories that were first signed beside what follow-up showed."""
+    """Set the signed categories beside what follow-up showed."""
     scope = Scope(
         start=_day("--from", start), end=_day("--to", end), signer=signer, overdue_days=overdue_days
     )

@@ -30,9 +30,9 @@ app = typer.Typer()
 
 @app.command()
 def orders(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="ORM or OML messages.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="ORM or OML messages.")],
 ) -> None:
-    """Make a draft for each HL7 order, once however often it is given. The files are kept.
+    """Make a draft for each HL7 order. One that is given again makes no other.
 
     It exits 1 if some messages were set aside, and 2 if none could be taken.
     """
@@ -51,7 +51,7 @@ def orders(
 
 @app.command()
 def hl7(case: CaseName, output: Output) -> None:
-    """Write a signed report, as it stands, as an HL7 v2.5.1 ORU^R01 message."""
+    """Write a signed report as an HL7 v2.5.1 ORU^R01 message."""
     with existing_archive() as archive:
         export_result(archive, find_case(archive, case), output, _draw_pdf)
 
@@ -108,7 +108,7 @@ def send(
         bool, typer.Option("--received", help="The hospital has the result that is in doubt.")
     ] = False,
 ) -> None:
-    """Send a report again, or one that was signed before results were sent."""
+    """Send a report as it stands, again or for the first time."""
     with existing_archive() as archive:
         case_id = find_case(archive, case)
         sent, held = _deliver(archive)
@@ -124,12 +124,12 @@ def send(
 
 @app.command("set-aside")
 def review_set_aside(
-    message: Annotated[str, typer.Argument(metavar="[ID]", help="One from the list.")] = "",
+    message: Annotated[str, typer.Argument(metavar="ID", help="One from the list.")] = "",
     again: Annotated[bool, typer.Option("--again", help="Try to take it again.")] = False,
     dismiss: Annotated[bool, typer.Option("--dismiss", help="Delete it.")] = False,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Save it.")] = None,
 ) -> None:
-    """List the messages that could not be taken, each with its cause, or deal with one."""
+    """List the messages that were set aside, or deal with one."""
     if (again or dismiss or output) and not message:
         raise InputError("give the message's ID, which `xcyt cases set-aside` lists")
     with existing_archive() as archive:

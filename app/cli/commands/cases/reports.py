@@ -37,7 +37,7 @@ def report(
     density_chart: Annotated[bool, typer.Option(help="On the patient's sheet.")] = True,
     curve: Annotated[bool, typer.Option(help="The disease-free curve, likewise.")] = True,
 ) -> None:
-    """Write a case's report as a PDF: as it was signed, or as a draft."""
+    """Write a case's report as a PDF, as signed or as a draft."""
     if not (patient or (density_chart and curve)):
         raise InputError("--no-density-chart and --no-curve apply only with --patient")
     if patient and further_page:
@@ -62,7 +62,7 @@ def report(
 def addendum(
     case: CaseName, text: Annotated[str, typer.Argument(help="The later finding.")]
 ) -> None:
-    """Sign an addendum onto a signed report, which stands as it is."""
+    """Sign an addendum onto a signed report."""
     with existing_archive() as archive:
         archive.add_addendum(find_case(archive, case), text)
         send_waiting(archive)
@@ -75,7 +75,7 @@ def histology(
     kind: Annotated[str, typer.Option("--type", help="Such as lobular carcinoma.")] = "",
     on: Annotated[str, typer.Option(metavar="DATE", help="The date of the histology.")] = "",
 ) -> None:
-    """Record a case's histology in its follow-up, in place of any earlier one."""
+    """Record a case's histology. It replaces any earlier one."""
     if (name := result.lower().replace("-", " ")) not in list(Histology):
         raise InputError(f'the histology is benign, uncertain, in-situ or invasive, not "{result}"')
     with existing_archive() as archive:

@@ -81,7 +81,7 @@ def daily_backup(
 
 @app.command()
 def new_key(file: Path) -> None:
-    """Write a secret key for encrypted backups to a new file, and print its public key."""
+    """Make a secret key for backups, and print its public key."""
     typer.echo(backups.new_key(file))
     typer.echo(f"Keep {file} off this computer. Without it, no such backup opens.", err=True)
 

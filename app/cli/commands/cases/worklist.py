@@ -81,7 +81,7 @@ def opinion(
     ] = None,
     comment: Annotated[str, typer.Option(help="To go with your category.")] = "",
 ) -> None:
-    """Show a case's second opinions, after adding yours if you give a category."""
+    """Show a case's second opinions. A category adds your own."""
     if (category or comment) and (category or "").lower() not in list(Category):
         raise InputError(f"--category must be one of {', '.join(Category)}")
     with existing_archive() as archive:
@@ -101,14 +101,14 @@ def export(
         bool, typer.Option("--identifiers", help="Include names, numbers, dates and notes.")
     ] = False,
 ) -> None:
-    """Write one case as a file for a second opinion; by default with no identifiers."""
+    """Write one case as a file for a second opinion. By default it has no identifiers."""
     with existing_archive() as archive:
         export_case(archive, find_case(archive, case), output, identifiers=identifiers)
 
 
 @app.command("import")
 def import_file(file: Path) -> None:
-    """Add a case file as a new draft, or its opinion to the case it answers. Prints the id."""
+    """Add a case file as a draft, or as a second opinion. Prints the case's id."""
     with Archive() as archive:
         imported = import_case(archive, file)
     typer.echo(imported.case_id)
@@ -117,6 +117,6 @@ def import_file(file: Path) -> None:
 
 @app.command()
 def csv(output: Output) -> None:
-    """Write a row for each case, with its identifiers, result and follow-up."""
+    """Write a row for each case. It has the identifiers, result and follow-up."""
     with existing_archive() as archive:
         write_cases_csv(archive, output)
