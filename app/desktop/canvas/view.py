@@ -22,7 +22,6 @@ from .tag import draw_tag
 from .viewport import GROUND, Viewport, transform
 
 _GRAB_PX = 6
-_SETTLE_MS = 90
 
 
 class Tool(StrEnum):
@@ -56,9 +55,6 @@ class Canvas(Viewport):
         self._layer = OutlineLayer()
         self._gesture: Gesture | None = None
         self._hovered: Nucleus | None = None
-        self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
-        self._settling.timeout.connect(self.update)
-        self.moved.connect(self._settling.start)
         self.setAccessibleName("Field")
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setCursor(Qt.CursorShape.CrossCursor)

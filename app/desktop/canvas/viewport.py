@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QColor,
     QFocusEvent,
@@ -23,6 +23,7 @@ GROUND = QColor("#2b3038")
 """What lies past the edge of a picture."""
 _CLICK_SLOP_PX = 4
 _KEY_STEP_PX = 80
+_SETTLE_MS = 90
 ARROWS: dict[int, Point] = {
     Qt.Key.Key_Left: (-1, 0),
     Qt.Key.Key_Right: (1, 0),
@@ -51,6 +52,10 @@ class Viewport(QWidget):
         self.usual_cursor = Qt.CursorShape.CrossCursor
         self._space_held = False
         self._panning_from: QPointF | None = None
+        self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
+        """Runs while the view moves, when a subclass may draw roughly."""
+        self._settling.timeout.connect(self.update)
+        self.moved.connect(self._settling.start)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMouseTracking(True)
 

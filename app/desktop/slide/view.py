@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from enum import StrEnum, auto
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QTransform
 
 from xcyt.imaging.slide import Slide
@@ -24,7 +24,6 @@ OBJECTIVES = (4, 10, 20, 40, 60)
 _UM_PER_PX_AT_1X = 10.0
 """Scanners call 0.25 µm a pixel 40×."""
 _MARGIN_PX = 10
-_SETTLE_MS = 90
 
 
 class SlideTool(StrEnum):
@@ -59,9 +58,6 @@ class SlideView(Viewport):
         self._drag: tuple[Point, Point] | None = None
         self._panned = False
         self._hovered: tuple[Point, str] | None = None
-        self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
-        self._settling.timeout.connect(self.update)
-        self.moved.connect(self._settling.start)
         self.moved.connect(lambda: self._hover(None))
         self.setAccessibleName("Slide")
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
