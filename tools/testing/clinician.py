@@ -66,6 +66,9 @@ class Clinician:
         self.window.activateWindow()
         QApplication.processEvents()
         QTest.keySequence(QApplication.focusWidget() or self.window, QKeySequence(keys))
+        while self.window.exchange.barcodes.holding:
+            time.sleep(0.001)
+            QApplication.processEvents()
 
     def hold(
         self,

@@ -43,9 +43,9 @@ class ExchangeController(Controller):
         self._jobs, self._again, self._stopped = Jobs(self), False, False
         self._timer = QTimer(self, interval=round(1000 * ROUND_SECONDS), singleShot=True)
         self._timer.timeout.connect(self.look)
-        self._barcodes = BarcodeReader(window, self._is_accession)
-        self._barcodes.scanned.connect(self.open_accession)
-        self._barcodes.unended.connect(partial(self.scan_failed.emit, _UNENDED))
+        self.barcodes = BarcodeReader(window, self._is_accession)
+        self.barcodes.scanned.connect(self.open_accession)
+        self.barcodes.unended.connect(partial(self.scan_failed.emit, _UNENDED))
 
         def reported() -> bool:
             return workspace.ready and workspace.signature is not None
@@ -84,7 +84,6 @@ class ExchangeController(Controller):
     def stop(self) -> None:
         self._stopped = True
         self._timer.stop()
-        self._barcodes.expect_scans(False)
         self._jobs.close()
 
     def _is_accession(self, text: str) -> bool:
@@ -92,7 +91,7 @@ class ExchangeController(Controller):
 
     def _done(self, found: Round) -> None:
         self.latest, watching = found, bool(found.folders.orders or found.folders.results)
-        self._barcodes.expect_scans(watching or found.sending)
+        self.barcodes.expecting = watching or found.sending
         self._send.setVisible(found.sending)
         self.button.setText(_problems(found))
         self.button.setVisible(bool(found.problems))

@@ -38,6 +38,9 @@ class ResultPanel(Panel):
         self.chart = ChartView(height=160, name="This case among the benign and malignant cases")
         self._remedies = [button(action.iconText() + "…", action.trigger) for action in calibrate]
 
+        for each in (self.warned, *self._remedies):
+            each.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # After a click, Space still pans.
+
         headline = row(self.call, self.probability, grow=self.call)
         headline.setAlignment(self.call, Qt.AlignmentFlag.AlignVCenter)
         self.column.setSpacing(4)
@@ -100,8 +103,8 @@ class ResultPanel(Panel):
             nuclei = wording.counted(assessment.nuclei_in_statistics, "nucleus", "nuclei")
             self.basis.setText(
                 f"Probability of malignancy, from {nuclei}"
-                f"{'' if case.reviewed else ' not yet reviewed'}.\n"
-                f"90% interval: {interval}{'' if ' to ' in interval else ' throughout'}"
+                f"{'' if case.reviewed else ' not yet reviewed'}. "
+                f"90% interval: {interval}{'' if ' to ' in interval else ' throughout'}."
             )
             reasons = [wording.caveat(diagnosis)]
         reasons += [*assessment.cautions, assessment.disagreement]

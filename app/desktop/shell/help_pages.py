@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from importlib import metadata
 
-from PySide6.QtGui import QIcon, QKeySequence
+from PySide6.QtGui import QAction, QIcon, QKeySequence
 from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
@@ -51,7 +51,7 @@ def show_keys(window: QMainWindow) -> None:
     table.setHeaderHidden(True)
     table.setRootIsDecorated(False)
     table.setAccessibleName("Mouse and keys")
-    menus = [action.menu() for action in window.menuBar().actions()]
+    menus = [action.menu() for action in window.menuBar().actions() if action.isVisible()]
     groups = {"Mouse": list(_MOUSE)} | {
         menu.menuAction().iconText(): list(_keys(menu)) for menu in menus if isinstance(menu, QMenu)
     }
@@ -63,10 +63,10 @@ def show_keys(window: QMainWindow) -> None:
             group.setFont(0, font)
             group.addChildren([QTreeWidgetItem(list(row)) for row in rows])
     table.expandAll()
-    table.setColumnWidth(0, 290)
+    table.setColumnWidth(0, 310)
     dialog = QDialog(window)
     dialog.setWindowTitle("Mouse and keys")
-    dialog.resize(630, 600)
+    dialog.resize(660, 600)
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
     buttons.rejected.connect(dialog.reject)
     dialog.setLayout(column(table, buttons))
@@ -88,6 +88,8 @@ def show_about(window: QMainWindow) -> None:
 
 
 def _keys(menu: QMenu) -> Iterator[tuple[str, str]]:
-    for action in menu.actions():
-        if key := action.shortcut().toString(QKeySequence.SequenceFormat.NativeText):
-            yield action.text().replace("&", "").removesuffix("…"), key
+    for action in filter(QAction.isVisible, menu.actions()):
+        if isinstance(inner := action.menu(), QMenu):
+            yield from ((f"{action.iconText()}: {name}", key) for name, key in _keys(inner))
+        elif key := action.shortcut().toString(QKeySequence.SequenceFormat.NativeText):
+            yield action.text().replace("&", "").removesuffix("…").partition(":")[0], key

@@ -70,9 +70,10 @@ class SlidePage(QWidget):
         self.gallery.refresh()
         self.show_progress()
         stopped = [loaded.stopped.removesuffix(".") + "."] if loaded.stopped else []
-        if stopped and not (scan and scan.complete):
-            stopped += [_UNRANKED] * bool(scan) + ["You can still frame fields (R)."]
-        set_text_or_hide(self.fault, " ".join(stopped + (scan.cautions if scan else [])))
+        said = stopped + (scan.cautions if scan else [])
+        if (stopped and not (scan and scan.complete)) or (scan and scan.unread):
+            said += [_UNRANKED] * bool(scan) + ["You can still frame fields (R)."]
+        set_text_or_hide(self.fault, " ".join(said))
         self.again.setVisible(bool(loaded.stopped))
         for each, command_id in ((self.accept, "group.accept"), (self.reject, "group.reject")):
             each.setVisible(reviewing.can_decide and loaded.progress is None)

@@ -73,8 +73,9 @@ class Reviewing(QObject):
 
     @property
     def can_decide(self) -> bool:
-        """Ranks are final, and so groups can be accepted, only once the scan is complete."""
-        return bool(self.scan and self.scan.complete and self._workspace.editable)
+        """Ranks are final, and so groups can be accepted, only once all the slide is searched."""
+        scan = self.scan
+        return bool(scan and scan.complete and not scan.unread and self._workspace.editable)
 
     @property
     def sampled(self) -> bool:

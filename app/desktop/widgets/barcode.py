@@ -29,8 +29,11 @@ class BarcodeReader(QObject):
     """Watches whatever has the keyboard, in the window and in guarded dialogs.
 
     A text box gets every key at once, and a burst is taken out again if it proves to be a scan.
-    Elsewhere a letter is a command, so it is held back for a moment, and only once scans are
-    expected. `is_accession` says whether a case has that accession.
+    Elsewhere a letter is a command, so it is held back for a moment.
+
+    Attributes:
+        expecting: Whether any code that is entered in a text box at a scanner's speed is a scan,
+            and not only one for which `is_accession` holds.
     """
 
     scanned = Signal(str)
@@ -40,7 +43,7 @@ class BarcodeReader(QObject):
     def __init__(self, window: QWidget, is_accession: Callable[[str], bool]) -> None:
         super().__init__(window)
         self._window, self._is_accession = window, is_accession
-        self._expected = self._replaying = False
+        self.expecting = self._replaying = False
         self._watched: QWidget | None = None
         self._burst: list[QKeyEvent] = []
         self._last_ms = 0
@@ -55,10 +58,10 @@ class BarcodeReader(QObject):
         assert isinstance(application, QApplication)
         application.focusChanged.connect(self._follow_focus)
 
-    def expect_scans(self, expected: bool) -> None:
-        if expected != self._expected:
-            self._expected = expected
-            self._follow_focus()
+    @property
+    def holding(self) -> bool:
+        """Whether a key is being held back."""
+        return bool(self._burst) and self._take_back is None
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         pressed = event.type() == QEvent.Type.KeyPress
@@ -105,7 +108,7 @@ class BarcodeReader(QObject):
             return True
         # Dictation and text expanders type as fast, but they type words.
         code = " " not in text and any(map(str.isdigit, text))
-        return (code and entered and self._expected) or self._is_accession(text)
+        return (code and entered and self.expecting) or self._is_accession(text)
 
     def _end(self, *, entered: bool = False) -> None:
         """Report the burst as a scan, or let a person's keys do what they would have done."""
@@ -144,7 +147,7 @@ class BarcodeReader(QObject):
             return False
         if isinstance(focus, QLineEdit | QPlainTextEdit):
             return in_dialog or isinstance(focus, Typed)
-        return self._expected
+        return True
 
 
 def _undoing(box: QObject) -> Callable[[], None] | None:

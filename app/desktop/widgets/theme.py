@@ -76,6 +76,14 @@ QStatusBar { border-top: 1px solid $line; color: $muted; }
 QStatusBar::item { border: 0; }
 QMenuBar::item { padding: 4px 9px; background: transparent; }
 QMenuBar::item:selected { background: $hover; }
+QMenu { background: $panel; border: 1px solid $edge; padding: 4px 0; }
+QMenu::item { padding: 4px 22px 4px 10px; }
+QMenu::item:selected { background: $chosen; }
+QMenu::item:disabled { color: $faint; }
+QMenu::icon, QMenu::indicator { left: 8px; }
+QMenu::separator { background: $line; height: 1px; margin: 3px 8px; }
+QFileDialog { min-width: 820px; }
+QFileDialog QToolButton { background: #c9d0da; }
 QToolTip { background: $panel; color: $text; border: 1px solid $edge; padding: 4px; }
 
 QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; button-layout: 3; }
@@ -107,7 +115,7 @@ QToolButton:checked, QToolButton:pressed { background: $chosen; }
 QToolButton:focus { border-color: $link; }
 QToolButton[role="segment"] { border-color: $edge; padding: 5px 0; font-size: 12px; }
 QToolButton[role="segment"]:checked { background: $accent; border-color: $accent; color: white; }
-QToolButton[role="segment"]:focus { border: 2px solid $text; padding: 4px 0; }
+QToolButton[role="segment"]:focus { border: 1px dashed $text; }
 QPushButton {
     background: $panel; border: 1px solid $edge; border-radius: 5px; padding: 5px 13px;
 }
@@ -132,11 +140,11 @@ QComboBox QAbstractItemView { border: 1px solid $edge; selection-background-colo
 QComboBox QAbstractItemView::item { min-height: 24px; }
 QComboBox::drop-down { border: 0; width: 22px; }
 QComboBox::down-arrow { image: url("$icons/chevron.svg"); width: 12px; height: 12px; }
-QCheckBox::indicator, QRadioButton::indicator, QAbstractItemView::indicator {
-    width: 14px; height: 14px; border: 1px solid $edge; border-radius: 3px; background: $input;
+QCheckBox::indicator, QRadioButton::indicator, QMenu::indicator, QAbstractItemView::indicator {
+    width: 14px; height: 14px; border: 1px solid $faint; border-radius: 3px; background: $input;
 }
-QRadioButton::indicator { border-radius: 8px; }
-QCheckBox::indicator:checked, QRadioButton::indicator:checked,
+QRadioButton::indicator, QMenu::indicator:exclusive { border-radius: 8px; }
+QCheckBox::indicator:checked, QRadioButton::indicator:checked, QMenu::indicator:checked,
 QAbstractItemView::indicator:checked {
     background: $accent; border-color: $accent; image: url("$icons/tick.svg");
 }

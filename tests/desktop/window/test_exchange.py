@@ -79,7 +79,7 @@ def test_an_order_is_scanned_signed_and_answered(user, folders):
     assert not user.window.exchange.button.isVisible()
 
 
-def test_a_scan_over_the_picture_edits_nothing_and_single_keys_still_work(outlined, folders):
+def test_a_scan_over_the_picture_edits_nothing_and_single_keys_still_work(outlined):
     user, workspace = outlined, outlined.workspace
     receive(workspace.archive, [order("XI-1").encode()], "")
     workspace.select([workspace.shown.nuclei[0].id])
@@ -94,9 +94,7 @@ def test_a_scan_over_the_picture_edits_nothing_and_single_keys_still_work(outlin
     until(lambda: "did not end" in user.window.status.words.text())
     assert workspace.case is before
     user.press("X")
-    until(
-        lambda: workspace.case.fields[0].nuclei[0].excluded != before.fields[0].nuclei[0].excluded
-    )
+    assert workspace.case.fields[0].nuclei[0].excluded != before.fields[0].nuclei[0].excluded
     scan(user, "XI-1")
     assert workspace.case.details.accession == "XI-1"
 

@@ -28,6 +28,7 @@ def pictures(user, tmp_path):
 def test_red_cells_give_approximate_sizes_and_the_scale_is_offered_again(user, pictures):
     def mark_red_cells(dialog):
         dialog.red_cells.click()
+        assert dialog.ruler.camera.zoom > 2 * dialog.ruler.camera.fitting_zoom
         for cell in range(3):
             QTest.mouseClick(dialog.proceed, LEFT)
             assert "at least 3 red cells" in dialog.fault.text()
@@ -36,6 +37,7 @@ def test_red_cells_give_approximate_sizes_and_the_scale_is_offered_again(user, p
             QTest.mousePress(dialog.ruler, LEFT, pos=start)
             QTest.mouseRelease(dialog.ruler, LEFT, pos=end)
         assert "approximate" in dialog.origin.text()
+        assert not dialog.fault.isVisible()
         QTest.mouseClick(dialog.proceed, LEFT)
 
     user.open(pictures[0])

@@ -144,7 +144,7 @@ def test_a_paste_past_the_limit_is_refused(outlined):
 def test_a_lymph_node_loses_its_call_and_takes_its_own_phrases(outlined):
     keys(outlined, "<Alt+5>")
     outlined.window.editor.boxes["specimen"].setFocus()
-    keys(outlined, "l")
+    keys(outlined, "<L>")
     assert outlined.window.result.call.text() == "No probability"
     assert "lymph node" in outlined.window.result.reason.text()
     assert stored(outlined).narrative.conclusion == "Metastatic carcinoma in a lymph node."
@@ -167,7 +167,7 @@ def test_the_laboratorys_own_phrase_fills_the_report(outlined):
         outlined.window.commands["laboratory.phrases"].trigger()
     keys(outlined, "<Alt+2>")
     assert stored(outlined).narrative.conclusion == "C2, benign."
-    keys(outlined, "<Shift+Tab>", "<Shift+Tab>", "f")
+    keys(outlined, "<Shift+Tab>", "<Shift+Tab>", "<F>")
     assert stored(outlined).narrative.conclusion == "Benign, in keeping with a fibroadenoma."
 
 

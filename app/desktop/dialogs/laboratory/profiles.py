@@ -29,7 +29,7 @@ class ProfilesDialog(QDialog):
         """`name` is the profile to show first."""
         super().__init__(parent)
         self.setWindowTitle("Profiles")
-        self.resize(1080, 640)
+        self.resize(1220, 660)
         self._archive = archive
         self.names = QListWidget()
         self.names.setAccessibleName("Profiles")

@@ -65,13 +65,14 @@ class ReferenceList(QWidget):
         self.table.setRootIsDecorated(False)
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Interactive)
-        self.table.setColumnWidth(0, 150)
+        self.table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.table.header().setStretchLastSection(False)
+        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.table.itemSelectionChanged.connect(self._preview)
         self.picture = QSvgWidget()
         self.picture.setAccessibleName("The chosen case with its outlines")
-        self.picture.setFixedSize(290, 170)
+        self.picture.setFixedSize(290, 200)
         self.densities = ChartView(height=170, name="The references’ held-out scores")
         self.advice = label()
         self.trouble = label("", "warning")
@@ -200,7 +201,7 @@ class ReferenceList(QWidget):
 
     def _show_picture(self, fields: tuple[OutlinedField, ...]) -> None:
         if fields:
-            self.picture.load(field_svg(fields[0], 290, 170)[0].encode())
+            self.picture.load(field_svg(fields[0], 290, 200)[0].encode())
             self.picture.renderer().setAspectRatioMode(Qt.AspectRatioMode.KeepAspectRatio)
 
 

@@ -29,6 +29,8 @@ from ...widgets.layouts import row
 from ...widgets.theme import colours
 
 _GRIP_PX = 9
+_RED_CELL_ZOOM = 2.5
+"""In a whole field a red cell is too small to drag across truly."""
 
 
 class Ruler(Viewport):
@@ -124,12 +126,12 @@ class ScaleDialog(FormDialog):
             f"{field.name or 'Picture'}: type the length that one pixel covers on the slide, or "
             "drag a line along a stage micrometer or a scale bar and say how long it is."
         )
-        super().__init__("Scale", "Set scale", parent, about=about, width=720)
+        super().__init__("Scale", "Set scale", parent, about=about, width=800)
         self._field, self._profile = field, profile
         self.um_per_px, self.source = own_scale(field)
 
         self.ruler = Ruler(field)
-        self.ruler.setMinimumHeight(340)
+        self.ruler.setMinimumHeight(380)
         self.scale = NumberEdit(self.um_per_px, placeholder="Unknown")
         self.length = NumberEdit(low=0.1, high=100_000, placeholder="Such as 100")
         self.origin = label("", "muted")
@@ -170,16 +172,22 @@ class ScaleDialog(FormDialog):
 
     def _use_red_cells(self, ticked: bool) -> None:
         self.ruler.start_again(several=ticked)
+        self.ruler.zoom_to(self.ruler.camera.fitting_zoom * (_RED_CELL_ZOOM if ticked else 1))
         self.length.setEnabled(not ticked)
         self.um_per_px, source = (None, FROM_RED_CELLS) if ticked else own_scale(self._field)
         self.scale.set_value(self.um_per_px)
         self._from(source)
         self._line_drawn()
+        self.ruler.setFocus()
 
     def _count_red_cells(self) -> None:
         widths = [math.dist(*ends) for ends in self.ruler.lines]
-        self.drawn.setText(f"Red cells marked: {len(widths)}. It takes {FEWEST_RED_CELLS} or more.")
+        self.drawn.setText(
+            f"Marked: {len(widths)}, of {FEWEST_RED_CELLS} or more. The wheel zooms, and the "
+            "arrows pan."
+        )
         if len(widths) >= FEWEST_RED_CELLS:
+            self.show_text(self.fault, "")
             self.scale.set_value(red_cell_scale(widths))
             self._from(FROM_RED_CELLS)
 

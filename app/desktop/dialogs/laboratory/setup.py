@@ -50,7 +50,7 @@ class SetUpDialog(QDialog):
     def __init__(self, archive: Archive, profile: Profile, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle(f"Set up {profile.name}")
-        self.resize(860, 640)
+        self.resize(1000, 660)
         self.diagnosis = Confirmed.BENIGN
         self.title, self.about = label("", "title"), label("", "muted")
         self.members = ReferenceList(archive, profile)
