@@ -32,8 +32,7 @@ from xcyt.charts.style import LIGHT, Palette
 from xcyt.errors import XcytError
 
 from .blocks import WIDTH, cell, grid, style_sheet
-from .fonts import font_warning
-from .overlay import font
+from .fonts import font, font_warning
 from .wording import NOTICE
 
 _PX_PER_INCH = 96

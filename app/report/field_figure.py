@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import zip_longest
-from math import inf
+from math import floor, inf, log10
 
 import cv2
 import numpy as np
@@ -14,9 +14,9 @@ from xcyt.charts.style import LIGHT
 from xcyt.tables.numbers import score
 
 from .blocks import columns, data_url, drawing, fine_print, heading, text
-from .overlay import scale_bar
 from .wording import counted
 
+_LONGEST_BAR_PX = 110
 _DOTS_PER_PX = 3  # about 300 to the inch
 _KEY = "Nuclei that count are outlined with a solid line, and any others with a dashed one."
 
@@ -95,6 +95,19 @@ def field_svg(outlined: OutlinedField, widest: float, tallest: float) -> tuple[s
         <rect x="8" y="8.5" width="{bar}" height="3"/>
         <text x="{bar + 15}" y="14" font-size="11" font-weight="600">{words}</text></g></svg>"""
     return source, width, height
+
+
+def scale_bar(um_per_px: float | None, zoom: float) -> tuple[float, str]:
+    """A round length as logical pixels and in words; in the field's pixels if it has no scale.
+
+    Args:
+        zoom: Logical pixels to one of the field's.
+    """
+    limit = _LONGEST_BAR_PX * (um_per_px or 1) / zoom
+    decade = 10.0 ** floor(log10(limit))
+    length = decade * max((step for step in (2, 5) if step * decade <= limit), default=1)
+    metric = f"{length / 1000:g} mm" if length >= 1000 else f"{length:g} µm"
+    return _LONGEST_BAR_PX * length / limit, metric if um_per_px else f"{length:g} px"
 
 
 def _outlines(outlined: OutlinedField, zoom: float) -> str:

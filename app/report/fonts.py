@@ -1,12 +1,27 @@
-"""Finds the letters that no installed font can print."""
+"""The type of pages and captions, and the letters that no installed font can print."""
 
 import re
+from functools import cache
 
 from PySide6.QtGui import QFont, QTextLayout
 
 from xcyt.charts.style import FAMILIES
 
 from .wording import counted
+
+
+@cache
+def font(size_px: int, *, bold: bool = False) -> QFont:
+    """Type that measures the same on screen and paper. Callers must not change it."""
+    face = QFont(FAMILIES)
+    face.setStyleHint(QFont.StyleHint.SansSerif)
+    face.setPixelSize(size_px)
+    face.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    face.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    # A substituted glyph has no character of its own, so it could not be copied from a PDF.
+    for feature in ("calt", "liga"):
+        face.setFeature(QFont.Tag(feature), 0)
+    return face
 
 
 def font_warning(text: str) -> str:

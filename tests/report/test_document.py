@@ -12,7 +12,7 @@ from tests.report.examples import outlined, printed
 from xcyt.app.desktop.canvas.drawing import as_image, draw_scale_bar, polygon
 from xcyt.app.report.blocks import WIDTH, columns, drawing, facts, heading, notice, paragraph, table
 from xcyt.app.report.document import Document, Flow, Paper, save_pdf
-from xcyt.app.report.overlay import scale_bar
+from xcyt.app.report.field_figure import scale_bar
 from xcyt.charts import LIGHT
 from xcyt.errors import XcytError
 

@@ -20,7 +20,8 @@ from PySide6.QtGui import (
 from xcyt.arrays import Pixels
 from xcyt.nuclei.index import Point
 
-from ...report.overlay import font, scale_bar
+from ...report.field_figure import scale_bar
+from ...report.fonts import font
 from .camera import Camera
 
 TAG_GROUND = QColor(16, 20, 26, 215)

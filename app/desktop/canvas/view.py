@@ -3,7 +3,7 @@
 from enum import StrEnum, auto
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, Qt, QTimer, Signal
+from PySide6.QtCore import QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 
 from xcyt.imaging.field import Field
@@ -12,13 +12,12 @@ from xcyt.nuclei.geometry import area
 from xcyt.nuclei.index import Box, Point, box_of
 from xcyt.nuclei.nucleus import CellType, Exclusion, Nucleus
 
-from ...report.overlay import draw_scale_bar, polygon
 from ...report.wording import SYNTHETIC
 from ..workspace import Workspace
+from .drawing import draw_scale_bar, draw_tag, polygon
 from .gestures import Frame, Gesture, Pull, Stroke
 from .layer import HALO, SELECTED, OutlineLayer, Scene, pen, shape
 from .picture import Picture
-from .tag import draw_tag
 from .viewport import GROUND, Viewport, transform
 
 _GRAB_PX = 6
@@ -54,10 +53,7 @@ class Canvas(Viewport):
         self._picture: Picture | None = None
         self._layer = OutlineLayer()
         self._gesture: Gesture | None = None
-        self._hovered: Nucleus | None = None
         self.setAccessibleName("Field")
-        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        self.setCursor(Qt.CursorShape.CrossCursor)
         self.setMinimumSize(320, 200)
         workspace.changed.connect(self._refresh)
         workspace.selected.connect(self._reveal_selection)
@@ -92,7 +88,7 @@ class Canvas(Viewport):
     def pressed(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
         if self._picture is not None:
             self._gesture = self._gesture_from(point, modifiers)
-            self._hovered = None
+            self.hovered = None
             self.update()
 
     def pointed(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
@@ -102,7 +98,7 @@ class Canvas(Viewport):
             return
         grabbing = self._grabbed(point) is not None
         self.setCursor(Qt.CursorShape.SizeAllCursor if grabbing else Qt.CursorShape.CrossCursor)
-        self._hover(self._workspace.index.at(point))
+        self.hover(self._workspace.index.at(point))
 
     def released(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
         gesture, self._gesture = self._gesture, None
@@ -110,9 +106,6 @@ class Canvas(Viewport):
         if gesture is not None:
             gesture.move(point)
             gesture.finish()
-
-    def leaveEvent(self, event: QEvent) -> None:
-        self._hover(None)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -130,7 +123,7 @@ class Canvas(Viewport):
                     fill=self._fill,
                     device_ratio=ratio,
                 )
-                if not self._layer.draw(painter, scene, moving=self._settling.isActive()):
+                if not self._layer.draw(painter, scene, moving=self.settling.isActive()):
                     QTimer.singleShot(0, self, self.update)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self._draw_live(painter)
@@ -140,10 +133,10 @@ class Canvas(Viewport):
                 draw_tag(painter, QPointF(10, 10), SYNTHETIC)
             if not self._outlines_shown:
                 draw_tag(painter, QPointF(self.width(), 10), "Outlines are hidden (A)")
-            if self._hovered is not None:
-                left, _, _, bottom = box_of(self._hovered.outline)
+            if self.hovered is not None:
+                left, _, _, bottom = box_of(self.hovered.outline)
                 below = QPointF(*self.camera.to_view((left, bottom))) + QPointF(0, 6)
-                draw_tag(painter, below, self._caption(shown.field, self._hovered))
+                draw_tag(painter, below, self._caption(shown.field, self.hovered))
 
     def _gesture_from(self, point: Point, modifiers: Qt.KeyboardModifier) -> Gesture:
         slop, select = self.slop, self._select_at
@@ -191,14 +184,9 @@ class Canvas(Viewport):
         reach = max(_GRAB_PX / self.camera.zoom, spacing / 2)
         return (nucleus, int(distances.argmin())) if distances.min() <= reach else None
 
-    def _hover(self, nucleus: Nucleus | None) -> None:
-        if nucleus is not self._hovered:
-            self._hovered = nucleus
-            self.update()
-
     def _refresh(self) -> None:
         shown = self._workspace.shown
-        self._hovered = None
+        self.hovered = None
         if shown is None:
             self._picture = self._gesture = None
             self._layer.forget()
@@ -206,15 +194,15 @@ class Canvas(Viewport):
             self._picture, self._gesture = Picture(shown.field.pixels), None
             self._layer.forget()
             self.frame((shown.field.width, shown.field.height))
-            self._settling.stop()
+            self.settling.stop()
         self.update()
 
     def _draw_live(self, painter: QPainter) -> None:
         """The gesture's trace, or the nucleus under the cursor."""
         if self._gesture is not None:
             line, colour = polygon(self._gesture.trace()), SELECTED
-        elif self._hovered is not None and self._hovered.id not in self._workspace.selection:
-            line, colour = shape(self._hovered), QColor("white")
+        elif self.hovered is not None and self.hovered.id not in self._workspace.selection:
+            line, colour = shape(self.hovered), QColor("white")
         else:
             return
         painter.save()

@@ -1,8 +1,9 @@
 """A widget that pans and zooms over a picture. Subclasses draw, and take the left button."""
 
 from dataclasses import replace
+from typing import Any
 
-from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QColor,
     QFocusEvent,
@@ -42,20 +43,26 @@ def transform(camera: Camera) -> QTransform:
 
 
 class Viewport(QWidget):
-    """The wheel zooms at the cursor; the middle button, Space with a drag, or an arrow key pans."""
+    """The wheel zooms at the cursor; the middle button, Space with a drag, or an arrow key pans.
+
+    Attributes:
+        hovered: Whatever a subclass has found under the cursor, to draw a caption for.
+        settling: Runs while the view is moving, and has it painted again once it rests.
+    """
 
     moved = Signal()
 
-    def __init__(self, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self) -> None:
+        super().__init__()
         self.camera = Camera()
         self.usual_cursor = Qt.CursorShape.CrossCursor
         self._space_held = False
         self._panning_from: QPointF | None = None
-        self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
-        """Runs while the view moves, when a subclass may draw roughly."""
-        self._settling.timeout.connect(self.update)
-        self.moved.connect(self._settling.start)
+        self.hovered: Any = None
+        self.settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
+        self.settling.timeout.connect(self.update)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setCursor(self.usual_cursor)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMouseTracking(True)
 
@@ -70,6 +77,7 @@ class Viewport(QWidget):
 
     def look(self, camera: Camera) -> None:
         self.camera = camera
+        self.settling.start()
         self.moved.emit()
         self.update()
 
@@ -91,9 +99,17 @@ class Viewport(QWidget):
     def released(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
         """The left button came up."""
 
+    def hover(self, found: object) -> None:
+        if found != self.hovered:
+            self.hovered = found
+            self.update()
+
     def under(self, position: QPointF) -> Point:
         """The picture's point under a position in the widget."""
         return self.camera.to_picture((position.x(), position.y()))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.hover(None)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         resized = replace(self.camera, view=(self.width(), self.height()))

@@ -26,7 +26,7 @@ from xcyt.nuclei.nucleus import Exclusion, Nucleus
 from xcyt.statistics.columns import in_words
 from xcyt.tables.numbers import number
 
-from ...report.overlay import font
+from ...report.fonts import font
 from ..canvas.thumbnail import nucleus_thumbnail
 from ..widgets import layouts
 from ..widgets.controls import Choice, label

@@ -13,7 +13,7 @@ from xcyt.imaging.slide import Slide
 from xcyt.progress import Progress
 from xcyt.workflows.scan import Group, Scan
 
-from ...report.overlay import font
+from ...report.fonts import font
 from ...report.wording import counted
 from ..canvas.drawing import TAG_GROUND, as_image
 from ..jobs import Jobs

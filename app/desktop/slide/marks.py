@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QLinearGradient, QPainter, QPen
 
 from xcyt.nuclei.index import Box, Point
 
-from ...report.overlay import font
+from ...report.fonts import font
 from ..canvas.camera import Camera
 from ..canvas.drawing import draw_measure, draw_plate, draw_tag
 from ..canvas.viewport import as_rect, transform

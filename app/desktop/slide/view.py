@@ -5,15 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from enum import StrEnum, auto
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QTransform
 
 from xcyt.imaging.slide import Slide
 from xcyt.nuclei.index import Box, Point
 
-from ...report.overlay import draw_scale_bar
 from ..canvas.camera import Camera
-from ..canvas.tag import draw_tag
+from ..canvas.drawing import draw_scale_bar, draw_tag
 from ..canvas.viewport import GROUND, Viewport, as_rect, transform
 from .marks import FIELD, Mark, Ruler, draw_legend, draw_mark, draw_ruler, length_in_words
 from .overlay import Overlay
@@ -57,10 +56,8 @@ class SlideView(Viewport):
         self._cameras: dict[str, Camera] = {}
         self._drag: tuple[Point, Point] | None = None
         self._panned = False
-        self._hovered: tuple[Point, str] | None = None
-        self.moved.connect(lambda: self._hover(None))
+        self.moved.connect(lambda: self.hover(None))
         self.setAccessibleName("Slide")
-        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMinimumSize(320, 160)
         self.use(SlideTool.MOVE)
 
@@ -106,10 +103,10 @@ class SlideView(Viewport):
         if self.power:
             self.zoom_by(power / self.power)
 
-    def show_box(self, box: Box, *, power: float = 40) -> None:
-        """Look at a box through this objective, or from as much further off as it needs."""
+    def show_box(self, box: Box) -> None:
+        """Look at a box through the 40× objective, or from as much further off as it needs."""
         rect, (width, height) = as_rect(box), self.camera.view
-        zoom = self.camera.zoom * power / self.power if self.power else 1
+        zoom = self.camera.zoom * 40 / self.power if self.power else 1
         zoom = min(zoom, 0.85 * width / max(rect.width(), 1), 0.85 * height / max(rect.height(), 1))
         self.look(replace(self.camera, zoom=zoom).centred((rect.center().x(), rect.center().y())))
 
@@ -124,7 +121,7 @@ class SlideView(Viewport):
     def pointed(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
         if self._drag is None:
             overlay = self.tiles.overlay if self.tiles else Overlay()
-            self._hover(overlay.caption_at(point, self.camera.zoom))
+            self.hover(overlay.caption_at(point, self.camera.zoom))
             return
         start = self._drag[0]
         if self.tool is not SlideTool.MOVE:
@@ -157,9 +154,6 @@ class SlideView(Viewport):
         else:
             self.mousePressEvent(event)
 
-    def leaveEvent(self, event: QEvent) -> None:
-        self._hover(None)
-
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._place_overview()
@@ -178,8 +172,8 @@ class SlideView(Viewport):
                 draw_mark(painter, self.camera, Mark(box, size, FIELD))
             if self.ruler:
                 draw_ruler(painter, self.camera, self.ruler)
-            if self._hovered:
-                draw_tag(painter, QPointF(*self.camera.to_view(self._hovered[0])), self._hovered[1])
+            if self.hovered:
+                draw_tag(painter, QPointF(*self.camera.to_view(self.hovered[0])), self.hovered[1])
             bottom = self.height() - _MARGIN_PX
             draw_scale_bar(painter, QPointF(_MARGIN_PX, bottom), self.um_per_px, self.camera.zoom)
             if legend := self.tiles.overlay.legend:
@@ -194,7 +188,7 @@ class SlideView(Viewport):
         wanted = tiles.covering(self.camera.visible, self.camera.zoom * ratio)
         tiles.want(wanted)
         # On a fine screen, smoothing takes most of a frame and cannot be seen while it moves.
-        smooth = ratio < 1.5 or not self._settling.isActive()
+        smooth = ratio < 1.5 or not self.settling.isActive()
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
         for tile in wanted:
             self._draw_tile(painter, tiles, tile)
@@ -216,11 +210,6 @@ class SlideView(Viewport):
         box = QRectF(*(QPointF(*corner) for corner in self._drag)).normalized()
         meant = min(box.width(), box.height()) > self.slop
         return (box.left(), box.top(), box.right(), box.bottom()) if meant else None
-
-    def _hover(self, caption: tuple[Point, str] | None) -> None:
-        if caption != self._hovered:
-            self._hovered = caption
-            self.update()
 
     def _place_overview(self) -> None:
         self.overview.move(self.width() - self.overview.width() - _MARGIN_PX, _MARGIN_PX)

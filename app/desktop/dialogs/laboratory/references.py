@@ -6,15 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtSvgWidgets import QSvgWidget
-from PySide6.QtWidgets import (
-    QAbstractItemView,
-    QComboBox,
-    QGridLayout,
-    QHeaderView,
-    QTreeWidget,
-    QTreeWidgetItem,
-    QWidget,
-)
+from PySide6.QtWidgets import QGridLayout, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from xcyt.archive.follow_up import Confirmed
 from xcyt.archive.store import Archive
@@ -31,7 +23,7 @@ from ....report.field_figure import field_svg
 from ....report.wording import counted
 from ...jobs import Jobs
 from ...widgets.chart_view import ChartView
-from ...widgets.controls import ProgressBar, button, label, set_text_or_hide, show_message
+from ...widgets.controls import Choice, ProgressBar, button, label, set_text_or_hide, show_message
 from ...widgets.file_dialogs import ask_folder
 from ...widgets.form_dialog import FormDialog, patient_line
 from ...widgets.layouts import NO_MARGINS, container, row
@@ -63,7 +55,7 @@ class ReferenceList(QWidget):
         self.table.setAccessibleName("Confirmed cases")
         self.table.setHeaderLabels(["Case", "Confirmed", "Nuclei", "Use"])
         self.table.setRootIsDecorated(False)
-        self.table.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
+        self.table.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.table.header().setStretchLastSection(False)
@@ -77,8 +69,8 @@ class ReferenceList(QWidget):
         self.advice = label()
         self.trouble = label("", "warning")
         self.bar = ProgressBar()
-        doing, stop = label("Finding and measuring nuclei…", "muted"), button("Stop", self.stop)
-        doing.setWordWrap(False)
+        doing = label("Finding and measuring nuclei…", "muted", wrap=False)
+        stop = button("Stop", self.stop)
         self._working = container(row(doing, self.bar, stop, grow=self.bar, margins=NO_MARGINS))
 
         grid = QGridLayout(self)
@@ -213,19 +205,14 @@ def _first_few(lines: list[str]) -> list[str]:
 
 
 class ReferenceDialog(FormDialog):
-    changed = Signal(object)
-    """The profile's new version."""
-
     closes_on_commit = False
 
     def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
         super().__init__("Use as a reference", "Add", parent, about=patient_line(case.details))
         self._archive, self._case_id = archive, case.id
         diagnosis = archive.follow_up(case.id).diagnosis
-        names = [profile.name for profile in archive.profiles.all()]
-        self.names = QComboBox()
-        self.names.addItems(names)
-        self.names.setCurrentText(case.profile.name if case.profile else "")
+        names = {profile.name: profile.name for profile in archive.profiles.all()}
+        self.names = Choice(names, case.profile.name if case.profile else "")
         self.form.addRow("&Profile", self.names)
         if not names:
             words = "Set up a profile for this microscope first."
@@ -252,7 +239,6 @@ class ReferenceDialog(FormDialog):
         found = profile_status(profile)
         verdict = found.references[profile.case_ids.index(self._case_id)].verdict
         self.accept()
-        self.changed.emit(profile)
         show_message(
             self.parentWidget(),
             profile.title,

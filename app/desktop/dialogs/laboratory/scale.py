@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from PySide6.QtCore import QLineF, QPointF, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QCheckBox, QWidget
 
@@ -21,6 +21,7 @@ from xcyt.imaging.field import Field
 from xcyt.imaging.scale import check_line_length
 from xcyt.nuclei.index import Point
 
+from ...canvas.drawing import draw_measure
 from ...canvas.picture import Picture
 from ...canvas.viewport import Viewport
 from ...widgets.controls import NumberEdit, label
@@ -48,7 +49,6 @@ class Ruler(Viewport):
         self._picture = Picture(field.pixels)
         self._dragging = False
         self.setAccessibleName("Picture to draw a line of known length on")
-        self.setCursor(Qt.CursorShape.CrossCursor)
         self.frame((field.width, field.height))
 
     @property
@@ -95,20 +95,9 @@ class Ruler(Viewport):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(colours().line))
             self._picture.draw(painter, self.camera, device_ratio=self.devicePixelRatioF())
-            strokes = []
+            pens = QPen(QColor("#10151c"), 3.5), QPen(QColor("#ffe94d"), 1.5)
             for ends in self.lines:
-                line = QLineF(*(QPointF(*self.camera.to_view(end)) for end in ends))
-                normal = line.normalVector()
-                normal.setLength(_GRIP_PX / (1 + self.several))
-                across = normal.p2() - normal.p1()
-                strokes += [
-                    line,
-                    *(QLineF(end - across, end + across) for end in (line.p1(), line.p2())),
-                ]
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for pen in (QPen(QColor("#10151c"), 3.5), QPen(QColor("#ffe94d"), 1.5)):
-                painter.setPen(pen)
-                painter.drawLines(strokes)
+                draw_measure(painter, self.camera, ends, _GRIP_PX / (1 + self.several), pens)
 
 
 class ScaleDialog(FormDialog):
@@ -142,8 +131,7 @@ class ScaleDialog(FormDialog):
             ("&Line’s length, µm", self.length, self.drawn),
         ):
             edit.setFixedWidth(130)
-            name = label(words)
-            name.setWordWrap(False)
+            name = label(words, wrap=False)
             name.setBuddy(edit)
             self.form.addRow(name, row(edit, note, grow=note, spacing=10))
 

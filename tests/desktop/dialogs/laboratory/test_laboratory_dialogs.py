@@ -145,9 +145,9 @@ def test_references_are_marked_removed_reviewed_and_validated(qtbot, shown, arch
     assert not shown(ReferenceDialog(archive, case)).proceed.isEnabled()
     archive.set_follow_up(case.id, FollowUp(diagnosis=Confirmed.BENIGN))
     marking = shown(ReferenceDialog(archive, case))
-    with qtbot.waitSignal(marking.changed, timeout=PATIENCE_MS) as marked:
+    with qtbot.waitSignal(marking.accepted, timeout=PATIENCE_MS):
         qtbot.mouseClick(marking.proceed, LEFT)
-    assert case.id in marked.args[0].case_ids
+    assert case.id in archive.profiles.get(marking.names.currentText()).case_ids
 
     dialog = shown(ProfilesDialog(archive))
     assert "Version 3" in dialog.facts.text()
