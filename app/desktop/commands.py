@@ -1,7 +1,7 @@
 """The window's commands. Each is a `QAction` with a stable id, such as "case.sign"."""
 
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QKeySequence
@@ -21,6 +21,7 @@ class Commands(QObject):
         super().__init__(parent)
         self.actions: dict[str, QAction] = {}
         self._conditions: dict[str, list[Condition]] = {}
+        self._enclosing: list[Condition] = []
 
     def __getitem__(self, command_id: str) -> QAction:
         return self.actions[command_id]
@@ -29,10 +30,10 @@ class Commands(QObject):
         self,
         command_id: str,
         text: str,
-        run: Callable[[], object],
+        run: Callable[[], object] = lambda: None,
         keys: str = "",
         *,
-        when: Condition | None = None,
+        on: bool | None = None,
         icon: str = "",
         short: str = "",
     ) -> QAction:
@@ -40,7 +41,7 @@ class Commands(QObject):
 
         Args:
             keys: Its shortcuts, with spaces between them.
-            when: True while the command is enabled.
+            on: For a command that is on or off, its state at first.
             icon: A name in `resources/icons`.
             short: A button's text, if not the menu's.
         """
@@ -55,28 +56,21 @@ class Commands(QObject):
             action.setIconVisibleInMenu(False)
         action.triggered.connect(self.starting)
         action.triggered.connect(lambda: run())
-        if when is not None:
-            self.require([command_id], when)
+        action.setCheckable(on is not None)
+        action.setChecked(bool(on))
+        if self._enclosing:
+            self._conditions[command_id] = list(self._enclosing)
         return action
 
-    def add_checkable(
-        self,
-        command_id: str,
-        text: str,
-        run: Callable[[bool], object],
-        keys: str = "",
-        *,
-        on: bool = False,
-        **options: Any,
-    ) -> QAction:
-        """Add a command that is on or off; `run` is given its new state."""
-        action = self.add(command_id, text, lambda: run(action.isChecked()), keys, **options)
-        action.setCheckable(True)
-        action.setChecked(on)
-        return action
+    @contextmanager
+    def enabled_while(self, condition: Condition) -> Iterator[None]:
+        """The commands that are added within are enabled only while this is true."""
+        self._enclosing.append(condition)
+        yield
+        self._enclosing.pop()
 
     def require(self, command_ids: Iterable[str], condition: Condition) -> None:
-        """Add a further condition to these commands."""
+        """Add a further condition to commands that were added elsewhere."""
         for command_id in command_ids:
             self._conditions.setdefault(command_id, []).append(condition)
 

@@ -29,61 +29,38 @@ class CaseController(Controller):
 
     def __init__(self, workspace: Workspace, window: QWidget, commands: Commands) -> None:
         super().__init__(workspace, window)
-        archive, add = self._archive, commands.add
-
-        def status_is(*statuses: Status) -> bool:
-            return workspace.ready and workspace.status in statuses
-
-        def opens(dialog: CaseDialog) -> partial[None]:
-            return partial(self._run_on_case, dialog)
-
-        stored = partial(add, when=lambda: workspace.stored)
-        editable = partial(add, when=lambda: workspace.editable)
-        signed = partial(add, when=partial(status_is, Status.SIGNED))
+        archive, add, enabled_while = self._archive, commands.add, commands.enabled_while
         add("case.new", "&New case…", self.new_case, "Ctrl+N")
-        editable("case.details", "&Patient and specimen…", self.edit_details, "Ctrl+E", icon="edit")
-        add(
-            "case.remove_field",
-            "&Remove this field",
-            self.remove_field,
-            when=workspace.can_outline,
-            icon="close",
-        )
-        add(
-            "case.sign",
-            "&Sign…",
-            self.sign,
-            "Ctrl+Return",
-            when=lambda: workspace.ready and workspace.editable,
-            icon="sign",
-        )
-        signed("case.amend", "&Amend…", opens(AmendDialog), icon="edit")
-        signed("case.void", "V&oid…", opens(VoidDialog))
-        add(
-            "case.discard_amendment",
-            "&Discard the amendment…",
-            self.discard_amendment,
-            when=partial(status_is, Status.AMENDING),
-        )
-        stored("case.follow_up", "&Follow-up…", self.follow_up, "Ctrl+U")
-        stored("case.history", "Histor&y…", opens(HistoryDialog), "Ctrl+Shift+H")
-        stored("case.export", "&Export for a second opinion…", self.export_case)
-        add("case.bin", "Move to the &bin", self.move_to_bin, when=partial(status_is, Status.DRAFT))
-        add("case.erase", "Erase the pa&tient…", self.erase_patient, when=lambda: workspace.ready)
+        with enabled_while(lambda: workspace.editable):
+            add("case.details", "&Patient and specimen…", self.edit_details, "Ctrl+E", icon="edit")
+        with enabled_while(workspace.can_outline):
+            add("case.remove_field", "&Remove this field", self.remove_field, icon="close")
+        with enabled_while(lambda: workspace.stored):
+            add("case.follow_up", "&Follow-up…", self.follow_up, "Ctrl+U")
+            add("case.history", "Histor&y…", partial(self._run, HistoryDialog), "Ctrl+Shift+H")
+            add("case.export", "&Export for a second opinion…", self.export_case)
+        with enabled_while(lambda: workspace.ready):
+            add("case.erase", "Erase the pa&tient…", self.erase_patient)
+            with enabled_while(lambda: workspace.editable):
+                add("case.sign", "&Sign…", self.sign, "Ctrl+Return", icon="sign")
+            with enabled_while(lambda: workspace.status is Status.DRAFT):
+                add("case.bin", "Move to the &bin", self.move_to_bin)
+            with enabled_while(lambda: workspace.status is Status.SIGNED):
+                add("case.amend", "&Amend…", partial(self._run, AmendDialog), icon="edit")
+                add("case.void", "V&oid…", partial(self._run, VoidDialog))
+            with enabled_while(lambda: workspace.status is Status.AMENDING):
+                add("case.discard_amendment", "&Discard the amendment…", self.discard_amendment)
 
         restore = partial(files.restore_archive, archive, window, self._start_afresh)
         import_case = partial(files.import_case_file, archive, window, workspace.open)
         export_table = partial(files.export_table, archive, window)
         add("archive.back_up", "&Back up…", partial(files.back_up_archive, archive, window))
-        add("archive.restore", "&Restore a backup…", restore, when=lambda: not workspace.jobs.busy)
+        with enabled_while(lambda: not workspace.jobs.busy):
+            add("archive.restore", "&Restore a backup…", restore)
         add("archive.import_case", "&Import a case…", import_case)
         add("archive.export_table", "&Export all cases as CSV…", export_table)
         add("archive.bin", "Bi&n…", self.show_bin)
-        add(
-            "laboratory.letterhead",
-            "Letter&head…",
-            lambda: run_dialog(LetterheadDialog(archive, window)),
-        )
+        add("laboratory.letterhead", "Letter&head…", self.edit_letterhead)
 
     def new_case(self) -> None:
         self._workspace.start()
@@ -141,6 +118,9 @@ class CaseController(Controller):
         if dialog.recovered:
             self._workspace.open(dialog.recovered[-1])
 
+    def edit_letterhead(self) -> None:
+        run_dialog(LetterheadDialog(self._archive, self._window))
+
     def erase_patient(self) -> None:
         dialog = EraseDialog(self._archive, self._workspace.case, self._window)
         dialog.changed.connect(self._start_afresh)
@@ -157,7 +137,7 @@ class CaseController(Controller):
             )
         return not workspace.report.blind
 
-    def _run_on_case(self, dialog: CaseDialog) -> None:
+    def _run(self, dialog: CaseDialog) -> None:
         if self._workspace.still_there():
             self._reload_after(dialog(self._archive, self._workspace.case, self._window))
 

@@ -37,18 +37,10 @@ class DetectionController(Controller):
         workspace.leaving.connect(self._forget)
         workspace.changed.connect(self._search_new_fields)
         canvas.region_framed.connect(self.within)
-        commands.add(
-            "nuclei.find",
-            "&Find nuclei",
-            self.whole,
-            "Ctrl+D",
-            when=workspace.can_outline,
-            icon="detect",
-        )
+        with commands.enabled_while(workspace.can_outline):
+            commands.add("nuclei.find", "&Find nuclei", self.whole, "Ctrl+D", icon="detect")
         text = "Find nuclei &when a field opens"
-        commands.add_checkable(
-            "nuclei.find_automatically", text, self._set_automatic, on=self.automatic
-        )
+        commands.add("nuclei.find_automatically", text, self._toggle, on=self.automatic)
 
     def whole(self) -> None:
         """Search the field in view."""
@@ -64,9 +56,9 @@ class DetectionController(Controller):
             if left < right and top < bottom:
                 self._start(shown, (left, top, right - left, bottom - top))
 
-    def _set_automatic(self, automatic: bool) -> None:
-        self.automatic = automatic
-        remember(self._archive, "detect", None if automatic else "off")
+    def _toggle(self) -> None:
+        self.automatic = not self.automatic
+        remember(self._archive, "detect", None if self.automatic else "off")
 
     def _forget(self) -> None:
         for job in self._running.values():

@@ -46,14 +46,12 @@ class ExchangeController(Controller):
         self.barcodes = BarcodeReader(window, self._is_accession)
         self.barcodes.scanned.connect(self.open_accession)
         self.barcodes.unended.connect(partial(self.scan_failed.emit, _UNENDED))
-
-        def reported() -> bool:
-            return workspace.ready and workspace.signature is not None
-
-        show = commands.add("laboratory.exchange", "&Orders and results…", self._show)
-        commands.add("export.hl7", "The report as &HL7…", self._export, when=reported)
-        self._send = commands.add("case.send_result", "Send the result again…", self._send_again)
-        commands.require(["case.send_result"], lambda: reported() and workspace.me.role.signs)
+        add = commands.add
+        show = add("laboratory.exchange", "&Orders and results…", self._show)
+        with commands.enabled_while(lambda: workspace.ready and workspace.signature):
+            add("export.hl7", "The report as &HL7…", self._export)
+            with commands.enabled_while(lambda: workspace.me.role.signs):
+                self._send = add("case.send_result", "Send the result again…", self._send_again)
         self._send.setVisible(False)
         self.button = QToolButton()
         self.button.setProperty("role", "status")

@@ -35,38 +35,20 @@ class LaboratoryController(Controller):
         workspace.changed.connect(self._show)
         workspace.opened.connect(self.reread)
         workspace.archive_changed.connect(self.reread)
-        add = commands.add
-        add(
-            "laboratory.scale",
-            "Set the &scale of this field…",
-            self.set_scale,
-            "Ctrl+L",
-            when=workspace.can_outline,
-            short="Set the scale",
-        )
-        add(
-            "laboratory.choose_profile",
-            "Choose this case’s p&rofile",
-            self.controls.box.showPopup,
-            "Ctrl+Shift+L",
-            when=lambda: workspace.editable,
-        )
-        add(
-            "laboratory.field_profile",
-            "Choose a profile for &this field only",
-            self.choose_for_field,
-            when=lambda: (
-                workspace.can_outline() and self._profiles and not workspace.case.synthetic
-            ),
-        )
+        add, enabled_while = commands.add, commands.enabled_while
+        with enabled_while(lambda: workspace.editable):
+            choose = self.controls.box.showPopup
+            add("laboratory.choose_profile", "Choose this case’s p&rofile", choose, "Ctrl+Shift+L")
+        with enabled_while(workspace.can_outline):
+            text = "Set the &scale of this field…"
+            add("laboratory.scale", text, self.set_scale, "Ctrl+L", short="Set the scale")
+            with enabled_while(lambda: self._profiles and not workspace.case.synthetic):
+                text = "Choose a profile for &this field only"
+                add("laboratory.field_profile", text, self.choose_for_field)
+        with enabled_while(lambda: workspace.shown and not workspace.case.synthetic):
+            add("laboratory.add_reference", "Use this case as a re&ference…", self.use_as_reference)
         add("laboratory.set_up", "Set &up a microscope…", self.set_up)
         add("laboratory.profiles", "&Profiles…", self.show_profiles)
-        add(
-            "laboratory.add_reference",
-            "Use this case as a re&ference…",
-            self.use_as_reference,
-            when=lambda: workspace.shown and not workspace.case.synthetic,
-        )
         add("laboratory.audit", "&Audit…", self.audit)
         add("laboratory.validation", "&Validation…", self.validate)
         add("laboratory.refit", "Refit the &model…", self.refit)

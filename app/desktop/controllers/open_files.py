@@ -38,27 +38,13 @@ class FileController(Controller):
     def __init__(self, workspace: Workspace, window: QWidget, commands: Commands) -> None:
         super().__init__(workspace, window)
         self._folder = ""
-        add, new, join = (
-            commands.add,
-            partial(self.choose, join=False),
-            partial(self.choose, join=True),
-        )
+        add = commands.add
+        new, join = partial(self.choose, join=False), partial(self.choose, join=True)
         add("file.open", "&Open pictures…", new, "Ctrl+O", icon="open", short="Open")
-        add(
-            "file.add_fields",
-            "&Add fields to this case…",
-            join,
-            "Ctrl+Shift+O",
-            when=lambda: workspace.editable,
-            icon="add",
-        )
-        add(
-            "file.import_outlines",
-            "&Import outlines…",
-            self.choose_outlines,
-            "Ctrl+I",
-            when=workspace.can_outline,
-        )
+        with commands.enabled_while(lambda: workspace.editable):
+            add("file.add_fields", "&Add fields to this case…", join, "Ctrl+Shift+O", icon="add")
+        with commands.enabled_while(workspace.can_outline):
+            add("file.import_outlines", "&Import outlines…", self.choose_outlines, "Ctrl+I")
         add("file.paste", "&Paste a picture", self.paste, "Ctrl+V")
         for name in SAMPLES:
             add(f"sample.{name}", name.capitalize(), partial(self.open_sample, name))

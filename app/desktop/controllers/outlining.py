@@ -20,6 +20,11 @@ from ..commands import Commands
 from ..workspace import Workspace
 from . import Controller
 
+_TOOL_COMMANDS = {
+    Tool.OUTLINE: ("&Outline tool", "O", "Outline"),
+    Tool.SPLIT: ("&Split tool", "S", "Split"),
+    Tool.REGION: ("Find in a re&gion tool", "R", "Find in region"),
+}
 _TYPE_COMMANDS = {
     CellType.EPITHELIAL: ("Epithelial (&duct or tumour)", "D"),
     CellType.INFLAMMATORY: ("&Inflammatory", "I"),
@@ -33,11 +38,10 @@ _TYPE_COMMANDS = {
 
 
 class OutliningController(Controller):
-    """The outlining tools. `snap` says whether the snake refines what is drawn."""
+    """The outlining tools. While `snap` is ticked, the snake refines what is drawn."""
 
     def __init__(self, workspace: Workspace, canvas: Canvas, commands: Commands) -> None:
         super().__init__(workspace, canvas)
-        self.snap = True
         self._as_drawn: dict[str, Outline] = {}
         workspace.opened.connect(self._as_drawn.clear)
         canvas.clicked.connect(self.click)
@@ -45,51 +49,25 @@ class OutliningController(Controller):
         canvas.pulled.connect(self.pull)
         canvas.cut.connect(self.split)
 
-        def selected(fewest: int = 1) -> bool:
-            return workspace.editable and len(workspace.selection) >= fewest
-
-        def use(tool: Tool, _: bool) -> None:
-            canvas.use(tool)
-
-        tools = QActionGroup(self)
-        for tool, text, key, short in (
-            (Tool.OUTLINE, "&Outline tool", "O", "Outline"),
-            (Tool.SPLIT, "&Split tool", "S", "Split"),
-            (Tool.REGION, "Find in a re&gion tool", "R", "Find in region"),
-        ):
-            options = {"when": workspace.can_outline, "icon": tool, "short": short}
-            run, on = partial(use, tool), tool is canvas.tool
-            tools.addAction(
-                commands.add_checkable(f"tool.{tool}", text, run, key, on=on, **options)
-            )
-        add, check = commands.add, commands.add_checkable
-        check("nuclei.snap", "Fit new outlines to the &edge", self.set_snap, "Shift+K", on=True)
-        add("nuclei.leave_out", "&Leave out or bring in", self.leave_out, "X", when=selected)
-        for cell_type, (text, key) in _TYPE_COMMANDS.items():
-            action = add(
-                f"type.{cell_type}", text, partial(self.set_type, cell_type), key, when=selected
-            )
-            action.setIcon(type_icon(cell_type))
-        add("nuclei.delete", "&Delete", self.delete, "Del Backspace", when=selected)
-        add("nuclei.merge", "&Merge", self.merge, "M", when=partial(selected, 2), icon="merge")
-        add("nuclei.fit", "Fi&t to the edge", self.settle, "E", when=selected)
-        add(
-            "nuclei.keep_as_drawn",
-            "&Keep as drawn",
-            self.keep_as_drawn,
-            "K",
-            when=workspace.can_outline,
-        )
-        add(
-            "nuclei.mark_reviewed",
-            "Mark the outlines &reviewed",
-            partial(workspace.review, True),
-            "Ctrl+R",
-            when=lambda: workspace.can_outline() and not workspace.case.reviewed,
-        )
-
-    def set_snap(self, snap: bool) -> None:
-        self.snap = snap
+        add, enabled_while, tools = commands.add, commands.enabled_while, QActionGroup(self)
+        self.snap = add("nuclei.snap", "Fit new outlines to the &edge", keys="Shift+K", on=True)
+        with enabled_while(workspace.can_outline):
+            for tool, (text, key, short) in _TOOL_COMMANDS.items():
+                use, on = partial(canvas.use, tool), tool is canvas.tool
+                tools.addAction(add(f"tool.{tool}", text, use, key, on=on, icon=tool, short=short))
+            add("nuclei.keep_as_drawn", "&Keep as drawn", self.keep_as_drawn, "K")
+            with enabled_while(lambda: not workspace.case.reviewed):
+                review = partial(workspace.review, True)
+                add("nuclei.mark_reviewed", "Mark the outlines &reviewed", review, "Ctrl+R")
+        with enabled_while(lambda: workspace.editable and workspace.selection):
+            add("nuclei.leave_out", "&Leave out or bring in", self.leave_out, "X")
+            add("nuclei.delete", "&Delete", self.delete, "Del Backspace")
+            add("nuclei.fit", "Fi&t to the edge", self.settle, "E")
+            for cell_type, (text, key) in _TYPE_COMMANDS.items():
+                action = add(f"type.{cell_type}", text, partial(self.set_type, cell_type), key)
+                action.setIcon(type_icon(cell_type))
+            with enabled_while(lambda: len(workspace.selection) > 1):
+                add("nuclei.merge", "&Merge", self.merge, "M", icon="merge")
 
     def draw(self, stroke: Outline) -> None:
         """Outline a nucleus, or redraw the one that the stroke goes round."""
@@ -97,7 +75,7 @@ class OutliningController(Controller):
         if drawn is None:
             self._workspace.status_message.emit("Drag all the way round a nucleus, then let go.")
             return
-        outline = snake.refine(self._shown.field, [drawn])[0] if self.snap else drawn
+        outline = snake.refine(self._shown.field, [drawn])[0] if self.snap.isChecked() else drawn
         old = editing.redrawn_by(outline, self._workspace.index.touching(box_of(outline)))
         nucleus = editing.redrawn(old, outline) if old else Nucleus(outline=outline, edited=True)
         if self._put("Redraw outline" if old else "Outline nucleus", [nucleus]):
@@ -107,7 +85,8 @@ class OutliningController(Controller):
 
     def pull(self, nucleus: Nucleus, pulled: Outline, vertex: int) -> None:
         """Let the snake settle around a dragged point of the boundary."""
-        outline = snake.settle(self._shown.field, pulled, pinned=vertex) if self.snap else pulled
+        snap = self.snap.isChecked()
+        outline = snake.settle(self._shown.field, pulled, pinned=vertex) if snap else pulled
         if self._put("Drag boundary", [editing.reshaped(nucleus, as_outline(outline))]):
             self._as_drawn[nucleus.id] = as_outline(pulled)
 

@@ -32,26 +32,20 @@ _OUTLINE_KINDS = {
 class OutputController(Controller):
     def __init__(self, workspace: Workspace, window: QWidget, commands: Commands) -> None:
         super().__init__(workspace, window)
-        export = partial(commands.add, when=lambda: workspace.shown)
-        patient = partial(commands.add, when=lambda: workspace.ready and workspace.status.in_force)
-        export("export.outlines", "&Outlines of this field…", self.export_outlines)
-        export("export.nuclei", "Each &nucleus as CSV…", self.export_nuclei)
-        export("export.statistics", "The case’s &statistics as CSV…", self.export_statistics)
-        commands.add(
-            "print.report",
-            "&Print report…",
-            self.print_report,
-            "Ctrl+P",
-            when=lambda: workspace.ready,
-            icon="print",
-            short="Print",
-        )
-        patient(
-            "print.patient_sheet", "Print the patient’s s&heet…", self.print_sheet, "Ctrl+Shift+P"
-        )
-        patient("print.patient_view", "Patient &view", self.show_patient, "F11", icon="screen")
+        add = commands.add
+        with commands.enabled_while(lambda: workspace.shown):
+            add("export.outlines", "&Outlines of this field…", self.export_outlines)
+            add("export.nuclei", "Each &nucleus as CSV…", self.export_nuclei)
+            add("export.statistics", "The case’s &statistics as CSV…", self.export_statistics)
+        with commands.enabled_while(lambda: workspace.ready):
+            text = "&Print report…"
+            add("print.report", text, self.print_report, "Ctrl+P", icon="print", short="Print")
+            with commands.enabled_while(lambda: workspace.status.in_force):
+                text = "Print the patient’s s&heet…"
+                add("print.patient_sheet", text, self.print_sheet, "Ctrl+Shift+P")
+                add("print.patient_view", "Patient &view", self.show_patient, "F11", icon="screen")
         self._densities, self._curve = (
-            commands.add_checkable(f"patient.{name}", text, lambda _: None, on=True, short=short)
+            add(f"patient.{name}", text, on=True, short=short)
             for name, text, short in (
                 ("densities", "Patient sees the &density chart", "Density chart"),
                 ("curve", "Patient sees the disease-free c&urve", "Disease-free curve"),

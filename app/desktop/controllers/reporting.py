@@ -3,6 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
 from xcyt.archive.reporting import records
@@ -26,34 +27,21 @@ class ReportingController(Controller):
 
     def __init__(self, workspace: Workspace, window: QWidget, commands: Commands) -> None:
         super().__init__(workspace, window)
-        self.categories = {
-            category: commands.add_checkable(
-                f"category.{category}",
-                text,
-                partial(self._choose, category),
-                f"Alt+{number}",
-                when=lambda: workspace.editable,
-            )
-            for number, (category, text) in enumerate(zip(Category, _CATEGORIES, strict=True), 1)
-        }
-        self._blind = commands.add_checkable(
-            "case.blind_read",
-            "B&lind read",
-            self._read_blind,
-            on=bool(self._archive.setting(records.BLIND_SINCE)),
-        )
-        commands.add(
-            "case.addendum",
-            "Add an addend&um…",
-            self._add_addendum,
-            "Ctrl+Shift+A",
-            when=lambda: workspace.ready and workspace.status is Status.SIGNED,
-        )
-        commands.add("laboratory.phrases", "Report phras&es…", self._edit_phrases)
-        commands.require(["case.addendum", "laboratory.phrases"], lambda: workspace.me.role.signs)
+        add, enabled_while = commands.add, commands.enabled_while
+        self.categories: dict[Category, QAction] = {}
+        with enabled_while(lambda: workspace.editable):
+            for number, (each, text) in enumerate(zip(Category, _CATEGORIES, strict=True), 1):
+                choose, keys = partial(self._choose, each), f"Alt+{number}"
+                self.categories[each] = add(f"category.{each}", text, choose, keys, on=False)
+        blind = bool(self._archive.setting(records.BLIND_SINCE))
+        self._blind = add("case.blind_read", "B&lind read", self._read_blind, on=blind)
+        with enabled_while(lambda: workspace.me.role.signs):
+            add("laboratory.phrases", "Report phras&es…", self._edit_phrases)
+            with enabled_while(lambda: workspace.ready and workspace.status is Status.SIGNED):
+                add("case.addendum", "Add an addend&um…", self._add_addendum, "Ctrl+Shift+A")
         workspace.changed.connect(self._follow)
 
-    def _choose(self, category: Category, _: bool) -> None:
+    def _choose(self, category: Category) -> None:
         workspace = self._workspace
         self._follow()  # A click on the chosen one would otherwise untick it.
         if category is not workspace.chosen_category:
@@ -66,7 +54,8 @@ class ReportingController(Controller):
         for category, action in self.categories.items():
             action.setChecked(category is self._workspace.chosen_category)
 
-    def _read_blind(self, on: bool) -> None:
+    def _read_blind(self) -> None:
+        on = self._blind.isChecked()
         self._blind.setChecked(not on)  # Until the archive has taken it.
         self._archive.read_blind(on)
         self._blind.setChecked(on)

@@ -63,23 +63,19 @@ class SharingController(Controller):
             proposer, me = workspace.proposed_by, workspace.me
             return workspace.ready and bool(proposer) and (me.role.signs or proposer == me.login)
 
-        add, shared = commands.add, self._archive.shared
-        stored = partial(add, when=lambda: workspace.stored)
-        stored("case.opinions", "Se&cond opinions…", partial(self._run, OpinionsDialog))
-        add("archive.server", "&Server…", self._choose_server, when=lambda: not workspace.unsaved)
+        add = commands.add
+        with commands.enabled_while(lambda: workspace.stored):
+            add("case.opinions", "Se&cond opinions…", partial(self._run, OpinionsDialog))
+            add("case.assign", "Assi&gn…", partial(self._run, AssignDialog))
+        with commands.enabled_while(may_return):
+            add("case.return", "Return to the drafter…", partial(self._run, ReturnDialog))
+        with commands.enabled_while(lambda: not workspace.unsaved):
+            add("archive.server", "&Server…", self._choose_server)
         add("archive.name", "&Your printed name…", partial(self._run_people, NameDialog))
-        commands["archive.name"].setVisible(not shared)
-        for action in (
-            stored("case.assign", "Assi&gn…", partial(self._run, AssignDialog)),
-            add(
-                "case.return",
-                "Return to the drafter…",
-                partial(self._run, ReturnDialog),
-                when=may_return,
-            ),
-            add("archive.people", "&People…", partial(self._run_people, PeopleDialog)),
-        ):
-            action.setVisible(shared)
+        add("archive.people", "&People…", partial(self._run_people, PeopleDialog))
+        commands["archive.name"].setVisible(not self._archive.shared)
+        for command_id in ("case.assign", "case.return", "archive.people"):
+            commands[command_id].setVisible(self._archive.shared)
         commands.require(_TO_SIGN.split(), lambda: workspace.me.role.signs)
         commands.require(_TO_ADMINISTER.split(), lambda: workspace.me.role.administers)
 

@@ -47,8 +47,7 @@ def add_view_commands(
         place = (place + (workspace.selection == {*by_field[ids[place]]})) % len(ids)
         workspace.show(ids[place])
         workspace.select(by_field[ids[place]])
-        if not commands["view.outlines"].isChecked():
-            commands["view.outlines"].trigger()
+        commands["view.outlines"].setChecked(True)
         canvas.fit()
         canvas.setFocus()
         here = counted(len(workspace.selection), "nucleus", "nuclei")
@@ -65,33 +64,34 @@ def add_view_commands(
         tabs.setCurrentIndex(place)
         tabs.currentWidget().setFocus()  # The arrows scroll it, and Tab goes to its first box.
 
-    def use_theme(name: str, _: bool) -> None:
+    def use_theme(name: str) -> None:
         remember(workspace.archive, "theme", name)
         if isinstance(application := QApplication.instance(), QApplication):
             apply_theme(application, THEMES[name])
 
-    add = partial(commands.add, when=lambda: workspace.shown)
-    add("select.all", "Select &all", lambda: workspace.select(workspace.index.by_id), "Ctrl+A")
-    add("select.none", "Select n&one", select_none, "Esc")
-    add("select.next", "Select the &next nucleus", partial(gallery.step, 1), "N")
-    add("select.previous", "Select the pre&vious nucleus", partial(gallery.step, -1), "P")
-    add("select.warned", "Select the nuclei behind the &warning", select_warned, "W", when=warned)
-    add("view.next_type", "Show the next &cell type in it", gallery.types.choose_next, "Shift+G")
-    add = partial(commands.add, when=lambda: workspace.in_view)
-    check = partial(commands.add_checkable, when=lambda: workspace.in_view)
-    check("view.outlines", "Show &outlines", canvas.show_outlines, "A", on=True, icon="eye")
-    check("view.fill", "&Fill outlines", canvas.show_fill, "F")
-    check("view.gallery", "Show the &gallery", lambda _: workspace.changed.emit(), "G", on=True)
-    add("view.zoom_in", "Zoom &in", lambda: viewport().zoom_by(ZOOM_STEP), "+ = Ctrl++")
-    add("view.zoom_out", "Zoom o&ut", lambda: viewport().zoom_by(1 / ZOOM_STEP), "- Ctrl+-")
-    add("view.fit", "&Whole field", lambda: viewport().fit(), "0", icon="fit")
-    add("view.actual_pixels", "&Actual pixels", lambda: viewport().zoom_to(1), "1")
-    add("view.next_field", "&Next field", partial(workspace.step_field, 1), "]")
-    add("view.previous_field", "&Previous field", partial(workspace.step_field, -1), "[")
-    for place, tab_id in enumerate(TABS):
-        name, show = TABS[tab_id], partial(show_tab, place)
-        commands.add(f"tab.{tab_id}", f"{name} tab", show, f"Ctrl+{place + 1}")
+    add = commands.add
+    with commands.enabled_while(lambda: workspace.shown):
+        add("select.all", "Select &all", lambda: workspace.select(workspace.index.by_id), "Ctrl+A")
+        add("select.none", "Select n&one", select_none, "Esc")
+        add("select.next", "Select the &next nucleus", partial(gallery.step, 1), "N")
+        add("select.previous", "Select the pre&vious nucleus", partial(gallery.step, -1), "P")
+        next_type = gallery.types.choose_next
+        add("view.next_type", "Show the next &cell type in it", next_type, "Shift+G")
+    with commands.enabled_while(warned):
+        add("select.warned", "Select the nuclei behind the &warning", select_warned, "W")
+    with commands.enabled_while(lambda: workspace.in_view):
+        outlines = add("view.outlines", "Show &outlines", keys="A", on=True, icon="eye")
+        outlines.toggled.connect(canvas.show_outlines)
+        add("view.fill", "&Fill outlines", keys="F", on=False).toggled.connect(canvas.show_fill)
+        add("view.gallery", "Show the &gallery", workspace.changed.emit, "G", on=True)
+        add("view.zoom_in", "Zoom &in", lambda: viewport().zoom_by(ZOOM_STEP), "+ = Ctrl++")
+        add("view.zoom_out", "Zoom o&ut", lambda: viewport().zoom_by(1 / ZOOM_STEP), "- Ctrl+-")
+        add("view.fit", "&Whole field", lambda: viewport().fit(), "0", icon="fit")
+        add("view.actual_pixels", "&Actual pixels", lambda: viewport().zoom_to(1), "1")
+        add("view.next_field", "&Next field", partial(workspace.step_field, 1), "]")
+        add("view.previous_field", "&Previous field", partial(workspace.step_field, -1), "[")
+    for place, (tab_id, name) in enumerate(TABS.items()):
+        add(f"tab.{tab_id}", f"{name} tab", partial(show_tab, place), f"Ctrl+{place + 1}")
     themes, chosen = QActionGroup(commands), chosen_theme(workspace.archive)
     for key, name in zip(("desktop", "light", "dark"), THEMES, strict=True):
-        use = partial(use_theme, name)
-        themes.addAction(commands.add_checkable(f"theme.{key}", name, use, on=name == chosen))
+        themes.addAction(add(f"theme.{key}", name, partial(use_theme, name), on=name == chosen))

@@ -194,37 +194,17 @@ class Window(QMainWindow):
         add, camera = commands.add, self.camera_folder
         add_help_commands(commands, workspace, self)
         add("file.quit", "&Quit", self.close, "Ctrl+Q")
-        add(
-            "edit.undo",
-            "&Undo",
-            workspace.undo,
-            "Ctrl+Z",
-            when=lambda: workspace.editable and workspace.undo_steps,
-            icon="undo",
-        )
-        add(
-            "edit.redo",
-            "&Redo",
-            workspace.redo,
-            "Ctrl+Shift+Z Ctrl+Y",
-            when=lambda: workspace.editable and workspace.redo_steps,
-            icon="redo",
-        )
+        with commands.enabled_while(lambda: workspace.editable and workspace.undo_steps):
+            add("edit.undo", "&Undo", workspace.undo, "Ctrl+Z", icon="undo")
+        with commands.enabled_while(lambda: workspace.editable and workspace.redo_steps):
+            add("edit.redo", "&Redo", workspace.redo, "Ctrl+Shift+Z Ctrl+Y", icon="redo")
         add("case.next", "Ne&xt case", worklist.next_case, "Ctrl+Down")
         add("case.previous", "Pre&vious case", worklist.previous_case, "Ctrl+Up")
         add("case.search", "Searc&h the cases", worklist.focus_search, "Ctrl+F")
-        add(
-            "export.probability_chart",
-            "The &probability chart…",
-            self.result.chart.save,
-            when=lambda: workspace.shown,
-        )
-        add(
-            "export.survival_chart",
-            "The s&urvival chart…",
-            self.prognosis.save_chart,
-            when=lambda: workspace.assessment.prognosis,
-        )
+        with commands.enabled_while(lambda: workspace.shown):
+            add("export.probability_chart", "The &probability chart…", self.result.chart.save)
+        with commands.enabled_while(lambda: workspace.assessment.prognosis):
+            add("export.survival_chart", "The s&urvival chart…", self.prognosis.save_chart)
         commands.actions |= {
             "camera.watch": camera.choose_action,
             "camera.add": camera.add_action,

@@ -2,9 +2,8 @@
 
 import math
 from functools import partial
-from typing import Any
 
-from PySide6.QtGui import QAction, QActionGroup
+from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from xcyt.imaging.slide import SLIDE_SUFFIXES
@@ -40,6 +39,12 @@ from .view import OBJECTIVES, SlideTool, SlideView
 _MARKED_GROUPS = 8
 """So many of the first groups are boxed on the slide."""
 _FRAME_UM, _FRAME_PX = 256, 1024
+_TOOL_COMMANDS = {
+    SlideTool.MOVE: ("&Move", "M"),
+    SlideTool.FRAME: ("&Frame a field", "R"),
+    SlideTool.RULER: ("&Ruler", "L"),
+}
+_MAP_COMMANDS = {Map.ATYPIA: ("Map of a&typia", "T"), Map.CELLULARITY: ("Map of &cellularity", "C")}
 _GUIDES = {
     SlideTool.MOVE: "N goes to the next group. Y accepts epithelium, even if benign; X rejects "
     "anything else. V goes between a field and its place.",
@@ -70,6 +75,7 @@ class SlideController(Controller):
         self.reviewing.changed.connect(self._refresh)
         self.reviewing.went.connect(self._show_group)
         self.slides.progressed.connect(self._refresh_progress)
+        self.view.moved.connect(self._show_objective)
         self.view.clicked.connect(self._choose_at)
         self.view.double_clicked.connect(self._open_at)
         self.view.framed.connect(self._frame)
@@ -99,116 +105,62 @@ class SlideController(Controller):
         self.slides.close()
 
     def _add_commands(self) -> None:
-        workspace, commands, view = self._workspace, self._commands, self.view
-        reviewing = self.reviewing
-
-        def in_view() -> bool:
-            return bool(workspace.slide_key and reviewing.slide)
-
-        def has_groups() -> bool:
-            return in_view() and bool(reviewing.scan and reviewing.scan.groups)
-
-        def decidable() -> bool:
-            return in_view() and reviewing.can_decide and bool(reviewing.rank)
+        workspace, commands, reviewing = self._workspace, self._commands, self.reviewing
+        add, enabled_while = commands.add, commands.enabled_while
 
         def scanning() -> bool:
             return bool(reviewing.loaded and reviewing.loaded.job)
 
-        add, check = commands.add, commands.add_checkable
-        add(
-            "slide.go_between",
-            "&Go between the field and its place",
-            self.go_between,
-            "V",
-            when=lambda: workspace.slide_key or (workspace.shown and workspace.shown.slide),
-        )
-        add("group.next", "&Next group", partial(reviewing.step, 1), "N", when=has_groups)
-        add("group.previous", "&Previous group", partial(reviewing.step, -1), "P", when=has_groups)
-        for command_id, text, verdict, keys in (
-            ("group.accept", "&Accept the group", Verdict.ACCEPTED, "Y"),
-            ("group.reject", "Re&ject the group", Verdict.REJECTED, "X Del"),
+        with enabled_while(lambda: workspace.slide_key and reviewing.slide):
+            self._add_group_commands()
+            self._add_view_commands()
+            with enabled_while(lambda: not scanning()):
+                add("slide.scan", "&Scan the slide again", lambda: self.slides.scan(self._loaded))
+        with enabled_while(scanning):
+            add("slide.stop_scan", "St&op the scan", lambda: self.slides.stop(self._loaded))
+        with enabled_while(
+            lambda: workspace.slide_key or (workspace.shown and workspace.shown.slide)
         ):
-            add(
-                command_id, text, partial(reviewing.decide_and_go_on, verdict), keys, when=decidable
-            )
-        add(
-            "group.undecide",
-            "Leave the group &undecided",
-            lambda: reviewing.decide(reviewing.rank, Verdict.UNDECIDED),
-            "U",
-            when=decidable,
-        )
-        check(
-            "group.grid", "Show the groups as a gri&d", self._show_grid, "Shift+G", when=has_groups
-        )
+            add("slide.go_between", "&Go between the field and its place", self.go_between, "V")
+        with enabled_while(lambda: reviewing.loaded and reviewing.loaded.label is not None):
+            add("slide.label", "Show the la&bel", self._show_label)
+        with enabled_while(lambda: reviewing.loaded and reviewing.loaded.missing):
+            add("slide.locate", "&Locate the slide…", self.locate)
+        with enabled_while(lambda: workspace.slide_key and workspace.editable):
+            add("slide.remove", "Remo&ve the slide and its fields", self._remove)
+        commands.require(["slide.frame", "slide.frame_middle"], lambda: workspace.editable)
         commands.require(["edit.undo", "edit.redo"], lambda: not reviewing.deciding)
 
-        tools = QActionGroup(self)
-        for tool, text, key in (
-            (SlideTool.MOVE, "&Move", "M"),
-            (SlideTool.FRAME, "&Frame a field", "R"),
-            (SlideTool.RULER, "&Ruler", "L"),
-        ):
-            how: dict[str, Any] = {
-                "on": tool is view.tool,
-                "when": in_view,
-                "icon": tool,
-                "short": tool.capitalize(),
-            }
-            tools.addAction(check(f"slide.{tool}", text, partial(self._use, tool), key, **how))
-        add("slide.frame_middle", "Frame the m&iddle", self._frame_middle, "Shift+R", when=in_view)
-        commands.require(["slide.frame", "slide.frame_middle"], lambda: workspace.editable)
-        add("slide.clear_ruler", "Cl&ear the ruler", view.abandon, "Esc", when=in_view)
-        self._objectives: dict[int, QAction] = {}
-        for digit, power in enumerate(OBJECTIVES, start=2):
-            self._objectives[power] = check(
-                f"slide.objective_{power}",
-                f"{power}× objective",
-                partial(self._use_objective, power),
-                str(digit),
-                when=lambda: in_view() and view.um_per_px,
-                short=f"{power}×",
-            )
-        view.moved.connect(self._show_objective)
-        self._maps = QActionGroup(self)
-        self._maps.setExclusionPolicy(QActionGroup.ExclusionPolicy.ExclusiveOptional)
-        for kind, text, key in (
-            (Map.ATYPIA, "Map of a&typia", "T"),
-            (Map.CELLULARITY, "Map of &cellularity", "C"),
-        ):
-            how = {"on": kind is Map.ATYPIA, "when": in_view, "short": kind.capitalize()}
-            self._maps.addAction(check(f"map.{kind}", text, self._refresh, key, **how))
+    def _add_group_commands(self) -> None:
+        add, reviewing = self._commands.add, self.reviewing
+        with self._commands.enabled_while(lambda: reviewing.scan and reviewing.scan.groups):
+            add("group.next", "&Next group", partial(reviewing.step, 1), "N")
+            add("group.previous", "&Previous group", partial(reviewing.step, -1), "P")
+            add("group.grid", "Show the groups as a gri&d", self._show_grid, "Shift+G", on=False)
+        with self._commands.enabled_while(lambda: reviewing.can_decide and reviewing.rank):
+            decide = reviewing.decide_current
+            add("group.accept", "&Accept the group", partial(decide, Verdict.ACCEPTED), "Y")
+            add("group.reject", "Re&ject the group", partial(decide, Verdict.REJECTED), "X Del")
+            text = "Leave the group &undecided"
+            add("group.undecide", text, partial(decide, Verdict.UNDECIDED), "U")
 
-        add(
-            "slide.scan",
-            "&Scan the slide again",
-            lambda: self.slides.scan(self._loaded, afresh=True),
-            when=lambda: in_view() and not scanning(),
-        )
-        add(
-            "slide.stop_scan",
-            "St&op the scan",
-            lambda: self.slides.stop(self._loaded),
-            when=scanning,
-        )
-        add(
-            "slide.label",
-            "Show the la&bel",
-            self._show_label,
-            when=lambda: reviewing.loaded and reviewing.loaded.label is not None,
-        )
-        add(
-            "slide.locate",
-            "&Locate the slide…",
-            self.locate,
-            when=lambda: reviewing.loaded and reviewing.loaded.missing,
-        )
-        add(
-            "slide.remove",
-            "Remo&ve the slide and its fields",
-            self._remove,
-            when=lambda: workspace.slide_key and workspace.editable,
-        )
+    def _add_view_commands(self) -> None:
+        add, view = self._commands.add, self.view
+        tools, maps = QActionGroup(self), QActionGroup(self)
+        maps.setExclusionPolicy(QActionGroup.ExclusionPolicy.ExclusiveOptional)
+        for tool, (text, key) in _TOOL_COMMANDS.items():
+            use, on, short = partial(self._use, tool), tool is view.tool, tool.capitalize()
+            tools.addAction(add(f"slide.{tool}", text, use, key, on=on, icon=tool, short=short))
+        for kind, (text, key) in _MAP_COMMANDS.items():
+            on, short = kind is Map.ATYPIA, kind.capitalize()
+            maps.addAction(add(f"map.{kind}", text, self._refresh, key, on=on, short=short))
+        add("slide.frame_middle", "Frame the m&iddle", self._frame_middle, "Shift+R")
+        add("slide.clear_ruler", "Cl&ear the ruler", view.abandon, "Esc")
+        with self._commands.enabled_while(lambda: view.um_per_px):
+            for digit, power in enumerate(OBJECTIVES, start=2):
+                use, short = partial(view.use_objective, power), f"{power}×"
+                text = f"{short} objective"
+                add(f"slide.objective_{power}", text, use, str(digit), on=False, short=short)
 
     def go_between(self) -> None:
         """From a field or the grid to its place on the slide; from there, to the nearest field."""
@@ -304,25 +256,23 @@ class SlideController(Controller):
     def _show_group(self, group: Group) -> None:
         self.view.show_box(group.region.box)
 
-    def _show_grid(self, _: bool) -> None:
+    def _show_grid(self) -> None:
         self._refresh()
         self.page.setFocus()
 
     def _leave_grid(self) -> None:
         self._commands["group.grid"].setChecked(False)
-        self._show_grid(False)
+        self._show_grid()
         self.reviewing.go_to(self.reviewing.rank)
 
-    def _use(self, tool: SlideTool, _: bool) -> None:
+    def _use(self, tool: SlideTool) -> None:
         self.view.use(tool)
         self._workspace.changed.emit()
 
-    def _use_objective(self, power: int, _: bool) -> None:
-        self.view.use_objective(power)
-
     def _show_objective(self) -> None:
-        for power, action in self._objectives.items():
-            action.setChecked(math.isclose(self.view.power or 0, power))
+        for power in OBJECTIVES:
+            in_use = math.isclose(self.view.power or 0, power)
+            self._commands[f"slide.objective_{power}"].setChecked(in_use)
 
     def _fields_from(self, point: Point) -> list[tuple[str, Box]]:
         """The id and place of each field on the slide in view, the nearest first."""

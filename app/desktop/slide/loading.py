@@ -96,7 +96,7 @@ class LoadedSlides(QObject):
         move = partial(relocate, self._workspace.archive, loaded.case_id, wanted, path)
         self._open(loaded, move)
 
-    def scan(self, loaded: LoadedSlide, *, afresh: bool) -> None:
+    def scan(self, loaded: LoadedSlide, *, afresh: bool = True) -> None:
         """Scan a slide and keep the result; unless `afresh`, a kept one will do."""
         archive, slide = self._workspace.archive, loaded.slide
         assert slide is not None

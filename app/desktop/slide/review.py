@@ -108,9 +108,11 @@ class Reviewing(QObject):
         """Go to the next group (1) or the previous (-1); at first, to where the review stands."""
         self.go_to(self.rank + step if self.rank else self._next_undecided() or 1)
 
-    def decide_and_go_on(self, verdict: Verdict) -> None:
+    def decide_current(self, verdict: Verdict) -> None:
+        """Once the current group is accepted or rejected, go on to the next."""
         self.decide(self.rank, verdict)
-        self.go_to(self._next_undecided())
+        if verdict is not Verdict.UNDECIDED:
+            self.go_to(self._next_undecided())
 
     def decide(self, rank: int, verdict: Verdict) -> None:
         loaded, slide, scan = self.loaded, self.slide, self.scan
