@@ -11,8 +11,9 @@ from sqlalchemy import select, update
 from tools.build.archive_fixture import FIXTURES, contents
 from tools.evidence.bit_flips import flip
 from tools.testing.random_cases import digest
-from xcyt.archive.backups.backup import back_up, new_key, restore, verify_backup
+from xcyt.archive.backups.backup import back_up, restore, verify_backup
 from xcyt.archive.backups.daily_backup import Plan, last_good, load_plan, run_if_due, save_plan
+from xcyt.archive.backups.encryption import new_key
 from xcyt.archive.backups.verify import verify
 from xcyt.archive.database import tables
 from xcyt.archive.erasure import empty_bin, erase_patient

@@ -11,6 +11,7 @@ from tools.testing.random_cases import digest, random_case, random_edit
 from tools.testing.server import PASSWORD
 from xcyt.archive import location
 from xcyt.archive.case_file import export_case, import_case
+from xcyt.archive.database.postgres import create_archive
 from xcyt.archive.database.transactions import Transaction
 from xcyt.archive.errors import (
     ConflictError,
@@ -21,7 +22,7 @@ from xcyt.archive.errors import (
 )
 from xcyt.archive.in_use import current_model, stored_profiles
 from xcyt.archive.people import Person, Role
-from xcyt.archive.store import Archive, Status, initialise
+from xcyt.archive.store import Archive, Status
 from xcyt.case import Category
 from xcyt.diagnosis.profile import Profile
 from xcyt.errors import InputError
@@ -180,10 +181,10 @@ def test_an_empty_database_is_prepared_once_by_its_owner(server):
     with pytest.raises(NotPreparedError, match="cases init"):
         Archive(address=server.address())
     with pytest.raises(NotAllowedError, match="permission denied"):
-        initialise(server.address("trainee"))
-    assert initialise(server.address(), "First") == "administrator"
+        create_archive(server.address("trainee"))
+    assert create_archive(server.address(), "First") == "administrator"
     with pytest.raises(InputError, match="already"):
-        initialise(server.address())
+        create_archive(server.address())
     with Archive(address=server.address()) as archive:
         assert archive.people.all() == [Person(login="administrator", name="First")]
 

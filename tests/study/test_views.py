@@ -10,14 +10,14 @@ from xcyt.study.bayesian_network import LABEL, Network
 from xcyt.study.inputs.column_roles import Columns
 from xcyt.study.inputs.labelled_rows import patient_folds, read_cases
 from xcyt.study.performance import roc_area
-from xcyt.study.views import learn_views, rules, sayu
+from xcyt.study.views import learn_views, rules
 from xcyt.study.views.network_file import read_network
 from xcyt.study.views.relations import Relation, relate, with_aggregates
 
 
 @pytest.fixture
 def quick(monkeypatch):
-    monkeypatch.setattr(sayu, "SEEDS", 4)
+    monkeypatch.setattr(rules, "SEEDS", 4)
 
 
 @pytest.fixture
@@ -127,7 +127,7 @@ def test_a_rule_that_fails_on_the_tuning_set_is_not_kept(tmp_path, generator):
     network, related = Network.of(cases.features, cases.positive, training), relate(cases)
 
     def learned(truth):
-        return sayu.learn_rules(network, tuning, truth, cases.features, related, 0)
+        return rules.learn_rules(network, tuning, truth, cases.features, related, 0)
 
     (rule, *_) = learned(cases.positive[tuning])
     assert rule not in learned(

@@ -15,8 +15,9 @@ from typing import Any, Self
 import psutil
 import psycopg
 
+from xcyt.archive.database.postgres import create_archive
 from xcyt.archive.people import Person, Role
-from xcyt.archive.store import Archive, initialise
+from xcyt.archive.store import Archive
 
 NAMES = {"administrator": "Tester", "pathologist": "Test pathologist", "trainee": "Test trainee"}
 """There is a login for each role, called by the role's name."""
@@ -60,7 +61,7 @@ class Server:
             for login in (*NAMES, "stranger"):
                 db.execute(f"CREATE ROLE {login} LOGIN")
         self.new_database("prepared")
-        initialise(self.address("administrator"), NAMES["administrator"])
+        create_archive(self.address("administrator"), NAMES["administrator"])
         with Archive(address=self.address("administrator")) as archive:
             for login, name in NAMES.items():
                 archive.people.put(Person(login=login, name=name, role=Role(login)))

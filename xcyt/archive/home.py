@@ -19,11 +19,10 @@ from xcyt.archive.database.sqlite import SqliteDatabase
 from xcyt.archive.database.transactions import Database
 from xcyt.archive.encoding import from_json, to_json
 from xcyt.archive.errors import DamagedError, UnreadableError, explained
-from xcyt.archive.location import FORMAT, home_folder
+from xcyt.archive.location import FORMAT
 from xcyt.atomic import PART_PREFIX, replacing
 from xcyt.errors import InputError, XcytError
 
-__all__ = ["Home", "home_folder"]
 T = TypeVar("T")
 _PART_NOTE = "part-file"
 

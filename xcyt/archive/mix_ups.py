@@ -21,19 +21,12 @@ def check_patient(db: Transaction, images: Images, row: Row, case: Case) -> None
     identified = any(map(str.isalnum, case.details.patient_id))  # A dash would join strangers.
     if not (identified or case.synthetic or row.model):
         raise InputError("A report needs the patient's ID. Enter it in the case's details")
-    if found := mix_up(db, images, case):
-        raise InputError(f"{found} Correct that case or this one first")
-
-
-def mix_up(db: Transaction, images: Images, case: Case) -> str | None:
-    """Names another patient's case in force that has this accession, picture or slide."""
     if found := shared_with_another(db, images, case):
-        return f"{found[0]} is already in another patient's case: {named(found[1])}."
-    return None
+        raise InputError(f"{found[0]} Correct that case or this one first")
 
 
 def shared_with_another(db: Transaction, images: Images, case: Case) -> tuple[str, Entry] | None:
-    """What `mix_up` finds, in words, and the other case."""
+    """Another patient's case that has this accession, picture or slide: in words, and its entry."""
     if not (patient := patient_key(case.details.patient_id)):
         return None
     someone_elses = cases.c.patient_key.not_in(["", patient]), cases.c.id != case.id
@@ -62,7 +55,7 @@ def shared_with_another(db: Transaction, images: Images, case: Case) -> tuple[st
     for what, condition in shared:
         for other in entries_where(db, condition, *someone_elses):
             if other.status.in_force:
-                return what, other
+                return f"{what} is already in another patient's case: {named(other)}.", other
     return None
 
 

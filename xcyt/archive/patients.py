@@ -33,7 +33,8 @@ def cases_with_picture(archive: Archive, field: Field) -> list[Entry]:
 def mix_up(archive: Archive, case: Case) -> str | None:
     """Names another patient's case that has this one's accession or one of its pictures."""
     with archive.database.reading() as db:
-        return mix_ups.mix_up(db, archive.images, case)
+        found = mix_ups.shared_with_another(db, archive.images, case)
+    return found[0] if found else None
 
 
 def known_patient(archive: Archive, patient_id: str, *, apart_from: str = "") -> Details | None:

@@ -28,7 +28,7 @@ from xcyt.archive.history import Action, Event
 from xcyt.archive.home import Home
 from xcyt.archive.images import ImageFolder, Images, ImageTable
 from xcyt.archive.keys import patient_key, short_id
-from xcyt.archive.location import archive_exists, home_folder
+from xcyt.archive.location import home_folder
 from xcyt.archive.mix_ups import check_patient
 from xcyt.archive.people import People, person, printed_name, require_pathologist
 from xcyt.archive.reporting import records
@@ -45,17 +45,7 @@ from xcyt.case import Case, Category, Details, Narrative
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
 
-__all__ = ["Archive", "Status", "StoredCase", "archive_exists", "home_folder", "initialise"]
-
-
-def initialise(address: str, name: str = "") -> str:
-    """Prepare an empty database on a server, and return the login that is its administrator.
-
-    `name` is that person's printed name.
-    """
-    from xcyt.archive.database.postgres import create_archive
-
-    return create_archive(address, name)
+__all__ = ["Archive", "Status", "StoredCase"]
 
 
 class Archive:

@@ -17,7 +17,7 @@ from PIL import Image
 
 from xcyt.arrays import Pixels
 from xcyt.errors import InputError
-from xcyt.imaging.bit_depth import eight_bit_image, to_eight_bits, true_depth
+from xcyt.imaging.decoding import eight_bit_image, to_eight_bits, true_depth
 from xcyt.imaging.field import Field
 from xcyt.imaging.scale import Scale, stated_scale
 from xcyt.imaging.scenes import (

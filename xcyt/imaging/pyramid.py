@@ -19,8 +19,15 @@ from tifffile import COMPRESSION, PLANARCONFIG, TiffFile
 
 from xcyt.arrays import Pixels
 from xcyt.errors import InputError
-from xcyt.imaging.bit_depth import to_eight_bits, true_depth
-from xcyt.imaging.decoding import MOST_PIXELS, check_size, first_bytes, on_white, reading
+from xcyt.imaging.decoding import (
+    MOST_PIXELS,
+    check_size,
+    first_bytes,
+    on_white,
+    reading,
+    to_eight_bits,
+    true_depth,
+)
 from xcyt.imaging.microscope_formats import Czi, CziPyramid
 from xcyt.imaging.scale import Scale, stated_scale
 from xcyt.imaging.scenes import (

@@ -11,8 +11,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
 from xcyt.errors import InputError
-from xcyt.imaging.bit_depth import eight_bit_image
-from xcyt.imaging.decoding import TOO_LARGE, check_size, reading
+from xcyt.imaging.decoding import TOO_LARGE, check_size, eight_bit_image, reading
 from xcyt.imaging.field import Field
 from xcyt.imaging.scale import pixel_um, tagged_scale
 from xcyt.imaging.scenes import Stack, fields_of

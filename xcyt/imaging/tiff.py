@@ -14,8 +14,7 @@ from PIL import Image
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, RESUNIT, TiffFile, TiffPageSeries
 
 from xcyt.errors import InputError
-from xcyt.imaging.bit_depth import eight_bit_image
-from xcyt.imaging.decoding import check_size
+from xcyt.imaging.decoding import check_size, eight_bit_image
 from xcyt.imaging.field import Field
 from xcyt.imaging.scale import UM_PER_UNIT, Scale, pixel_um, stated_scale, tagged_scale
 from xcyt.imaging.scenes import Index, Stack, fields_of, joined_channels, rgb_order, stacks_along

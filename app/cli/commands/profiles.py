@@ -12,8 +12,9 @@ import typer
 from xcyt.archive.follow_up import Confirmed
 from xcyt.archive.in_use import stored_profiles
 from xcyt.archive.keys import short_id
+from xcyt.archive.location import archive_exists
 from xcyt.archive.patients import find_case
-from xcyt.archive.store import Archive, archive_exists
+from xcyt.archive.store import Archive
 from xcyt.diagnosis.profile import Profile
 from xcyt.errors import InputError
 from xcyt.imaging.folder import cases_in

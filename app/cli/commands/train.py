@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from xcyt.archive.in_use import current_model
-from xcyt.archive.store import Archive, archive_exists
+from xcyt.archive.location import archive_exists
+from xcyt.archive.store import Archive
 from xcyt.assessment.model import Model, shipped_model
 from xcyt.errors import InputError
 from xcyt.statistics.from_table import read_rows

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from xcyt.archive import location
 from xcyt.archive.errors import LoginError, NotPreparedError
-from xcyt.archive.store import Archive, initialise
+from xcyt.archive.store import Archive
 from xcyt.errors import InputError, XcytError
 
 from ..widgets.controls import button, label
@@ -59,7 +59,9 @@ class ServerDialog(FormDialog):
 
         def connect(_: object) -> None:
             if prepare:
-                initialise(address, name)
+                from xcyt.archive.database.postgres import create_archive
+
+                create_archive(address, name)
             Archive(address=address).close()
             if not self._fixed:
                 location.save_address(address)

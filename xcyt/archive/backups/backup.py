@@ -13,7 +13,6 @@ from sqlalchemy import delete, select
 
 from xcyt.archive import location
 from xcyt.archive.backups import encryption
-from xcyt.archive.backups.encryption import new_key
 from xcyt.archive.backups.verify import Verified, verified_images, verify, verify_records
 from xcyt.archive.database import tables
 from xcyt.archive.database.sqlite import SqliteDatabase
@@ -29,8 +28,6 @@ from xcyt.archive.zip_file import ZIP_FAULTS, add, reading_bundle, writing_bundl
 from xcyt.atomic import write_errors
 from xcyt.errors import InputError, XcytError
 from xcyt.progress import Progress, part_of
-
-__all__ = ["SUFFIX", "BackedUp", "Restored", "back_up", "new_key", "restore", "verify_backup"]
 
 SUFFIX = ".xcytbackup"
 LAST_GOOD = "archive.last_backup"

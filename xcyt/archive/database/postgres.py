@@ -52,8 +52,11 @@ class ServerDatabase(Database):
         db.now = login.moment.astimezone().replace(microsecond=0)
 
 
-def create_archive(address: str, name: str) -> str:
-    """Create the tables and their rules, with this login as administrator, and return it."""
+def create_archive(address: str, name: str = "") -> str:
+    """Create the tables and their rules in an empty database, and return its administrator's login.
+
+    That is this login, and `name` is its printed name.
+    """
     with closing(ServerDatabase(address, prepared=False)) as server, server.connection() as db:
         if db.value("SELECT to_regnamespace('xcyt')"):
             raise InputError(f"{server.name}: there is an archive here already")

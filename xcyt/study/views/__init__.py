@@ -22,8 +22,7 @@ from xcyt.study.performance import (
     roc_area,
 )
 from xcyt.study.views.relations import Related, relate, with_aggregates
-from xcyt.study.views.rules import Rule
-from xcyt.study.views.sayu import learn_rules
+from xcyt.study.views.rules import Rule, learn_rules
 
 MOST_FEATURES = 100
 LEVELS = {

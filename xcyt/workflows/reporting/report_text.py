@@ -33,21 +33,7 @@ CATEGORIES = {category: category.capitalize() for category in Category} | {
 }
 SPECIMENS = {Specimen.BREAST: "Breast", Specimen.AXILLARY_NODE: "Axillary lymph node"}
 EXAMINATIONS = {each: each.capitalize() for each in Examination}
-IMAGING = {
-    category: f"BI-RADS {category}, {words}"
-    for category, words in {
-        BiRads.INCOMPLETE: "incomplete",
-        BiRads.NEGATIVE: "negative",
-        BiRads.BENIGN: "benign",
-        BiRads.PROBABLY_BENIGN: "probably benign",
-        BiRads.SUSPICIOUS: "suspicious",
-        BiRads.LOW_SUSPICION: "low suspicion",
-        BiRads.MODERATE_SUSPICION: "moderate suspicion",
-        BiRads.HIGH_SUSPICION: "high suspicion",
-        BiRads.HIGHLY_SUGGESTIVE: "highly suggestive",
-        BiRads.KNOWN_CANCER: "known cancer",
-    }.items()
-}
+IMAGING = {each: f"BI-RADS {each}, {each.name.lower().replace('_', ' ')}" for each in BiRads}
 CONFIRMATIONS = {
     Confirmation.NOTHING: "Not confirmed",
     Confirmation.IN_SITU: "In situ",
@@ -92,16 +78,6 @@ class Part(StrEnum):
     VISUAL_GRADING = auto()
 
 
-_WRITTEN = {
-    Part.ADEQUACY,
-    Part.DESCRIPTION,
-    Part.ANCILLARY_TESTS,
-    Part.CONCLUSION,
-    Part.RECOMMENDATION,
-    Part.NOTES,
-}
-
-
 @dataclass(frozen=True)
 class Section:
     """`text` is plain, may have several lines, and is never empty."""
@@ -131,8 +107,7 @@ def report_sections(report: Report) -> list[Section]:
 
 def written_sections(case: Case) -> list[Section]:
     """A report's own words, from its adequacy to its notes. Blank sections are left out."""
-    sections = _clinicians(case.details, case.narrative, case.findings, case.category)
-    return [each for each in sections if each.text and each.part in _WRITTEN]
+    return [each for each in _written(case.details, case.narrative, case.category) if each.text]
 
 
 def addendum_sections(addenda: Iterable[Addendum]) -> list[Section]:
@@ -173,9 +148,6 @@ def _clinicians(
     organ = f"{details.side.strip()} {SPECIMENS[details.specimen].lower()}".strip()
     specimen = (f"{organ[0].upper()}{organ[1:]} fine-needle aspirate", details.site)
     surgical = [row for row in finding_rows(findings) if row not in finding_rows(Findings())]
-    adequacy = narrative.adequacy
-    if adequacy is None and category is Category.INSUFFICIENT:
-        adequacy = Adequacy.INADEQUATE
     return [
         Section(Part.SPECIMEN, "Specimen", _joined(*specimen)),
         Section(Part.TAKEN, "Taken", day(details.taken_on)),
@@ -187,17 +159,23 @@ def _clinicians(
         Section(Part.IMAGING, "Imaging", IMAGING[details.imaging] if details.imaging else ""),
         Section(Part.HISTORY, "Clinical history", details.history.strip()),
         Section(Part.CATEGORY, _CATEGORY, CATEGORIES[category] if category else "Not chosen"),
+        *_written(details, narrative, category),
+        Section(Part.SURGICAL_FINDINGS, "Surgical findings", "; ".join(map(": ".join, surgical))),
+    ]
+
+
+def _written(details: Details, narrative: Narrative, category: Category | None) -> list[Section]:
+    implied = Adequacy.INADEQUATE if category is Category.INSUFFICIENT else ""
+    adequacy = (narrative.adequacy or implied).capitalize()
+    return [
         Section(
-            Part.ADEQUACY,
-            "Adequacy",
-            _joined((adequacy or "").capitalize(), narrative.adequacy_reason, between=": "),
+            Part.ADEQUACY, "Adequacy", _joined(adequacy, narrative.adequacy_reason, between=": ")
         ),
         Section(Part.DESCRIPTION, "Description", narrative.description.strip()),
         Section(Part.ANCILLARY_TESTS, "Ancillary tests", narrative.ancillary_tests.strip()),
         Section(Part.CONCLUSION, "Conclusion", narrative.conclusion.strip()),
         Section(Part.RECOMMENDATION, "Recommendation", narrative.recommendation.strip()),
         Section(Part.NOTES, "Notes", details.notes.strip()),
-        Section(Part.SURGICAL_FINDINGS, "Surgical findings", "; ".join(map(": ".join, surgical))),
     ]
 
 

@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 from xcyt.archive.keys import short_id
-from xcyt.archive.store import Archive, archive_exists, home_folder
+from xcyt.archive.location import archive_exists, home_folder
+from xcyt.archive.store import Archive
 from xcyt.archive.worklist import Entry
 from xcyt.errors import InputError
 

@@ -8,11 +8,12 @@ from typing import Annotated
 import typer
 
 from xcyt.archive.backups import backup as backups
+from xcyt.archive.backups import encryption
 from xcyt.archive.backups.daily_backup import Plan, last_good, load_plan, run_if_due, save_plan
 from xcyt.archive.backups.verify import verify
+from xcyt.archive.database.postgres import create_archive
 from xcyt.archive.errors import DamagedBackupError
 from xcyt.archive.location import configured_address
-from xcyt.archive.store import initialise
 from xcyt.errors import InputError
 
 from ...output import warn
@@ -34,7 +35,7 @@ def init(
             "set XCYT_DATABASE to a server's database, as postgresql://user@host/name. The archive "
             "on this computer needs no preparing"
         )
-    typer.echo(f"The archive is ready, and {initialise(address, name)} is its administrator.")
+    typer.echo(f"The archive is ready, and {create_archive(address, name)} is its administrator.")
 
 
 @app.command("verify")
@@ -82,7 +83,7 @@ def daily_backup(
 @app.command()
 def new_key(file: Path) -> None:
     """Make a secret key for backups, and print its public key."""
-    typer.echo(backups.new_key(file))
+    typer.echo(encryption.new_key(file))
     typer.echo(f"Keep {file} off this computer. Without it, no such backup opens.", err=True)
 
 

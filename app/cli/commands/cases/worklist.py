@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from xcyt.archive.case_file import export_case, import_case
+from xcyt.archive.location import archive_exists
 from xcyt.archive.patients import find_case
-from xcyt.archive.store import Archive, Status, archive_exists
+from xcyt.archive.store import Archive, Status
 from xcyt.case import Category
 from xcyt.errors import InputError
 from xcyt.workflows.export import write_cases_csv

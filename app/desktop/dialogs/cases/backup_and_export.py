@@ -11,7 +11,8 @@ from xcyt.archive.backups import backup
 from xcyt.archive.backups.daily_backup import load_plan
 from xcyt.archive.backups.encryption import is_encrypted
 from xcyt.archive.backups.verify import Verified, verify
-from xcyt.archive.home import Home, home_folder
+from xcyt.archive.home import Home
+from xcyt.archive.location import home_folder
 from xcyt.archive.store import Archive
 from xcyt.case import Case
 from xcyt.workflows.export import write_cases_csv
