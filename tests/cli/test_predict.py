@@ -152,6 +152,14 @@ def test_an_exported_case_that_was_not_fully_sampled_is_no_reference(cli, table,
     assert f"line 22 is set aside: its picture could not be judged ({cause})" in run.err
 
 
+def test_a_reference_patient_counts_once_however_her_id_is_spaced(cli, table):
+    patients = ["ab 12", "AB12", *(f"P{number}" for number in range(14))]
+    rows = np.vstack([BENIGN[:8], CANCERS[:8]])
+    reference = table(rows, "known.csv", diagnosis=["B"] * 8 + ["M"] * 8, patient=patients)
+    run = cli("predict", table(CANCERS[20:23]), "--reference", reference)
+    assert "has 7 benign and 8 malignant patients" in run.err
+
+
 def test_exported_rows_of_two_profiles_are_never_pooled_or_judged_by_each_other(cli, tmp_path):
     def export(name, *profiles):
         generator, rows = np.random.default_rng(0), []

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from xcyt.archive.keys import patient_key
 from xcyt.arrays import Bools, Floats, Ints, group_numbers
 from xcyt.assessment.model import Model, shipped_model
 from xcyt.assessment.result import Units
@@ -176,7 +177,7 @@ def table_basis(rows: Rows, chosen: Bools, *, source: str) -> Basis:
     at: Ints = np.flatnonzero(chosen)
     at = np.sort(at[np.unique(rows.values[at], axis=0, return_index=True)[1]])
     patients = rows.patients
-    owners = group_numbers(patients[row].casefold() or row for row in at.tolist())
+    owners = group_numbers(patient_key(patients[row]) or row for row in at.tolist())
     values, malignant = with_largest_area(rows.values[at]), rows.malignant()[at] == 1
     basis = from_references(values, malignant, owners, source=source)
     if basis.refusal and basis.refusal.cause is Cause.CLASSES_REVERSED:
