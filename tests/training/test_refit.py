@@ -15,7 +15,7 @@ from xcyt.training.rsa import SurvivalData
 COHORT = diagnostic_cohort()
 CASES = LabelledCases(values=COHORT.statistics, malignant=COHORT.malignant, patients=np.arange(569))
 FOLLOWED = SurvivalData.of(prognostic_cohort())
-NO_CASES, NO_FOLLOW_UP = CASES.take(np.arange(0)), FOLLOWED.take(np.arange(0))
+NO_FOLLOW_UP = FOLLOWED.take(np.arange(0))
 SOME = CASES.take(np.arange(0, 569, 4))
 ALONE = Choices(with_cohort=False)
 

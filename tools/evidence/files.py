@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from tools.evidence.markdown import table_lines
+from tools.evidence.markdown import print_table
 from xcyt.arrays import Pixels
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
@@ -39,14 +39,14 @@ def main() -> None:
     data = Path(os.environ["XCYT_REFERENCE_DATA"])
     shapes = ("Set", "Nuclei", "Passed over or greyed", "Of the large ones", "Files refused")
     cells = ("One cell greyed", "Files of cells refused")
-    print(*table_lines(shapes + cells, (_shapes(data, name) for name in _SETS)), "", sep="\n")
+    print_table(shapes + cells, (_shapes(data, name) for name in _SETS))
     header = ("Set", "Stacks", "Sharpest plane alone", "Pairs of fields", "Kept apart")
     folders = {name: data / "nuclei" / name / "images" for name in _SETS}
     folders["cytology"] = data / "cytology" / "images"
-    print(*table_lines(header, (_stacks(*each) for each in folders.items())), "", sep="\n")
+    print_table(header, (_stacks(*each) for each in folders.items()))
     tiles = ("Pairs of tiles", "Nuclei in both", "Counted once", "Others left out")
     rows = (_tiles(*each, turned) for turned in (False, True) for each in folders.items())
-    print(*table_lines(("Set", *tiles), rows), sep="\n")
+    print_table(("Set", *tiles), rows)
 
 
 def _labelled(data: Path, name: str) -> Iterator[tuple[Field, list[Nucleus], int]]:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QMouseEvent, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QMessageBox, QWidget
 
 from xcyt.app.desktop.shell.window import Window
 from xcyt.app.desktop.widgets.chart_view import ChartView
@@ -21,6 +21,31 @@ from xcyt.archive.store import Archive
 Dialog = TypeVar("Dialog", bound=QWidget)
 _NO_KEYS = Qt.KeyboardModifier.NoModifier
 _PATIENCE_S = 120
+
+
+def until(holds: Callable[[], object]) -> None:
+    """Let the window work until something holds. `QTest.qWait` would starve its other threads."""
+    give_up = time.monotonic() + _PATIENCE_S
+    while not holds():
+        if time.monotonic() > give_up:
+            raise TimeoutError("the window never came to that")
+        time.sleep(0.001)
+        QApplication.processEvents()
+
+
+def pressing(words: str) -> Callable[[QMessageBox], None]:
+    """An answer to a message box: the button with these words."""
+    return lambda box: next(each for each in box.buttons() if words in each.text()).click()
+
+
+def choosing(path: Path) -> Callable[[QDialog], None]:
+    """An answer to a file dialog."""
+
+    def choose(dialog: QDialog) -> None:
+        next(iter(dialog.findChildren(QLineEdit))).setText(str(path))
+        dialog.accept()
+
+    return choose
 
 
 class Clinician:
@@ -32,22 +57,16 @@ class Clinician:
 
     def wait(self) -> None:
         """Until the work in the background has landed."""
-        give_up = time.monotonic() + _PATIENCE_S
+        window, jobs = self.window, self.workspace.jobs
         QApplication.processEvents()
-        while self.workspace.jobs.busy or (self.window.slide and self.window.slide.controller.busy):
-            if time.monotonic() > give_up:
-                raise TimeoutError("the window is still busy")
-            time.sleep(0.001)
-            QApplication.processEvents()
+        until(lambda: not (jobs.busy or (window.slide and window.slide.controller.busy)))
         QApplication.processEvents()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
     def wait_for_charts(self) -> None:
-        """Until the charts in view are drawn. `QTest.qWait` would keep their thread from it."""
+        """Until the charts in view are drawn."""
         charts = self.window.findChildren(ChartView)
-        while not all(each.current for each in charts if not each.visibleRegion().isEmpty()):
-            time.sleep(0.005)
-            QApplication.processEvents()
+        until(lambda: all(each.current for each in charts if not each.visibleRegion().isEmpty()))
 
     def open(self, *paths: Path, join: bool = False) -> None:
         self.window.files.open(paths, join=join)
@@ -66,9 +85,7 @@ class Clinician:
         self.window.activateWindow()
         QApplication.processEvents()
         QTest.keySequence(QApplication.focusWidget() or self.window, QKeySequence(keys))
-        while self.window.exchange.barcodes.holding:
-            time.sleep(0.001)
-            QApplication.processEvents()
+        until(lambda: not self.window.exchange.barcodes.holding)
 
     def hold(
         self,

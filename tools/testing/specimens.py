@@ -1,14 +1,11 @@
-"""Rendered specimens, and folders of their pictures as a laboratory would keep them."""
+"""Specimens to render, which vary as a laboratory's cases do."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from tools.build.samples import SAMPLES
-from tools.smear import Microscope, Specimen, render
+from tools.smear import Specimen
 
 Slide = tuple[Specimen, int]
 """A specimen and the seed that lays it out."""
@@ -34,12 +31,3 @@ def slides(kind: str, count: int, *, seed: int) -> list[Slide]:
         )
         for number in range(count)
     ]
-
-
-def photograph(folder: Path, specimens: Sequence[Slide], microscope: Microscope) -> Path:
-    """A folder of pictures that state no scale, as an old camera's would."""
-    folder.mkdir()
-    for number, (specimen, seed) in enumerate(specimens):
-        pixels, _ = render(specimen, microscope, seed)
-        Image.fromarray(pixels).save(folder / f"{number:02}.png", compress_level=1)
-    return folder

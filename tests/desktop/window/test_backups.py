@@ -3,18 +3,14 @@ from datetime import datetime, timedelta
 import pytest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
+from tools.testing.clinician import until
 from xcyt.app.desktop.dialogs import daily_backup
 from xcyt.app.desktop.dialogs.cases import backup_and_export
 from xcyt.archive.backups.daily_backup import Plan, save_plan
 from xcyt.archive.backups.encryption import is_encrypted
 
 
-@pytest.fixture
-def until(qtbot):
-    return lambda condition: qtbot.waitUntil(lambda: bool(condition()), timeout=60_000)
-
-
-def test_a_daily_backup_is_set_up_encrypted_and_restored(bare, until, tmp_path, monkeypatch):
+def test_a_daily_backup_is_set_up_encrypted_and_restored(bare, tmp_path, monkeypatch):
     button, folder, key = bare.window.backups.button, tmp_path / "disk", tmp_path / "secret.key"
     case_id = bare.workspace.case.id
     until(lambda: button.text() == "No backup yet")
@@ -44,7 +40,7 @@ def test_a_daily_backup_is_set_up_encrypted_and_restored(bare, until, tmp_path, 
     assert bare.window.worklist.cases.ids == [case_id]
 
 
-def test_a_backup_that_fails_is_said_and_stays_in_sight(user, until, message, tmp_path):
+def test_a_backup_that_fails_is_said_and_stays_in_sight(user, message, tmp_path):
     (tmp_path / "disk").mkdir()
     save_plan(user.workspace.archive, Plan(tmp_path / "disk"))
     (tmp_path / "disk").rmdir()
@@ -62,7 +58,7 @@ def test_the_age_of_the_last_backup_is_in_sight(user, days, stale):
     assert backups.button.property("wrong") == stale
 
 
-def test_the_archive_is_checked_for_damage(bare, until, message, home):
+def test_the_archive_is_checked_for_damage(bare, message, home):
     (image,) = (home / "archive.images").iterdir()
     image.write_bytes(image.read_bytes()[:-9])
     bare.window.commands["archive.verify"].trigger()

@@ -6,7 +6,8 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from tests.desktop.window.test_exchange import folders, scan, until
+from tests.desktop.window.test_exchange import folders, scan
+from tools.testing.clinician import until
 from tools.testing.orders import order
 from xcyt.app.desktop.dialogs.cases.sign_off import SignOffDialog
 from xcyt.archive.store import Status

@@ -1,6 +1,5 @@
 """From an order in one folder to its result in another, at the window."""
 
-import time
 from base64 import b64decode
 from io import BytesIO
 
@@ -11,6 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QMessageBox
 
+from tools.testing.clinician import until
 from tools.testing.orders import order
 from tools.testing.signed_cases import SIGNERS, made_up, store
 from xcyt.app.desktop.dialogs.cases.sign_off import SignOffDialog
@@ -19,14 +19,6 @@ from xcyt.app.desktop.dialogs.laboratory.audit import AuditDialog
 from xcyt.archive.exchange.folders import Folders, save_folders
 from xcyt.case import Category
 from xcyt.workflows.exchange.inbox import receive
-
-
-def until(condition):
-    give_up = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < give_up
-        time.sleep(0.005)
-        QApplication.processEvents()
 
 
 def scan(user, text):

@@ -7,6 +7,7 @@ from PySide6.QtCore import QSettings
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 
+from tools.testing.clinician import pressing
 from xcyt.nuclei.nucleus import Source
 
 
@@ -22,10 +23,6 @@ def picture(tmp_path, samples):
 def another(tmp_path, samples):
     Image.open(samples / "borderline.png").save(tmp_path / "another.jpg")
     return tmp_path / "another.jpg"
-
-
-def pressing(words):
-    return lambda box: next(each for each in box.buttons() if words in each.text()).click()
 
 
 def test_the_first_start_opens_a_sample_and_the_next_opens_the_last_case(user, picture):

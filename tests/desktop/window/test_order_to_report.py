@@ -10,8 +10,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMessageBox
 
 from tests.desktop.window.test_clinic_day import register
-from tests.desktop.window.test_exchange import folders, scan, until
+from tests.desktop.window.test_exchange import folders, scan
 from tests.workflows.laboratory.photographs import picture, set_up
+from tools.testing.clinician import until
 from tools.testing.orders import order
 from xcyt.app.desktop.dialogs.cases.sign_off import SignOffDialog
 from xcyt.app.desktop.dialogs.printing import ReportDialog

@@ -10,9 +10,9 @@ from PIL import Image
 from pypdf import PdfReader
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
-from tools.testing.clinician import at_the_window
+from tools.testing.clinician import at_the_window, choosing, pressing
 from xcyt.app.desktop.dialogs.cases.bin_and_erase import EraseDialog
 from xcyt.app.desktop.dialogs.cases.details import DetailsDialog
 from xcyt.app.desktop.dialogs.cases.sign_off import SignOffDialog
@@ -81,18 +81,6 @@ def enter(user, then=lambda: None, **typed):
     with user.answering(DetailsDialog, fill):
         user.press("Ctrl+E")
     return refusals[0]
-
-
-def pressing(words):
-    return lambda box: next(each for each in box.buttons() if words in each.text()).click()
-
-
-def choosing(path):
-    def choose(dialog):
-        dialog.findChild(QLineEdit).setText(str(path))
-        dialog.accept()
-
-    return choose
 
 
 CHANGES = {

@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMessageBox
 
-from tools.testing.clinician import Clinician, at_the_window
+from tools.testing.clinician import Clinician, at_the_window, until
 from xcyt.app.desktop.dialogs.cases.colleagues import AssignDialog, OpinionsDialog
 from xcyt.app.desktop.dialogs.cases.details import DetailsDialog
 from xcyt.app.desktop.dialogs.cases.follow_up import FollowUpDialog
@@ -34,11 +34,6 @@ def at(qtbot, server, monkeypatch):
             return user
 
         yield window
-
-
-@pytest.fixture
-def until(qtbot):
-    return lambda condition: qtbot.waitUntil(lambda: bool(condition()), timeout=30_000)
 
 
 @pytest.fixture
@@ -80,7 +75,7 @@ def give(category):
     return fill
 
 
-def test_a_trainee_proposes_and_a_pathologist_countersigns(at, until, samples):
+def test_a_trainee_proposes_and_a_pathologist_countersigns(at, samples):
     trainee, pathologist = at("trainee"), at("pathologist")
     trainee.open(samples / "malignant.png")
     trainee.drop(samples / "malignant.geojson")
@@ -109,7 +104,7 @@ def test_a_trainee_proposes_and_a_pathologist_countersigns(at, until, samples):
     assert allowed(pathologist) == ["case.amend", "case.void", "case.follow_up"]
 
 
-def test_cases_are_assigned_and_returned(at, until, case_id):
+def test_cases_are_assigned_and_returned(at, case_id):
     trainee, pathologist = at("trainee"), at("pathologist")
     trainee.window.worklist.filter.setCurrentText("Assigned to me")
     trainee.workspace.open(case_id)
@@ -134,7 +129,7 @@ def test_cases_are_assigned_and_returned(at, until, case_id):
     until(lambda: "for Test pathologist" in trainee.window.header.particulars.text())
 
 
-def test_a_colleagues_edit_appears_by_itself(at, until, colleague, case_id):
+def test_a_colleagues_edit_appears_by_itself(at, colleague, case_id):
     user = at("pathologist")
     user.workspace.open(case_id)
     user.workspace.set_findings("Grade", grades=(1,) * 9)
@@ -195,7 +190,7 @@ def test_a_colleagues_follow_up_is_not_replaced_unseen(at, colleague, case_id):
     assert colleague.follow_up(case_id).note == "Core biopsy booked"
 
 
-def test_a_second_opinion_attaches_to_the_case(at, until, case_id):
+def test_a_second_opinion_attaches_to_the_case(at, case_id):
     asker, second = at("pathologist"), at("administrator")
     for user in (asker, second):
         user.workspace.open(case_id)
@@ -215,7 +210,7 @@ def test_a_second_opinion_attaches_to_the_case(at, until, case_id):
         asker.window.header.opinions.click()
 
 
-def test_a_lost_connection_is_said_and_recovered_from(at, until, server, case_id):
+def test_a_lost_connection_is_said_and_recovered_from(at, server, case_id):
     user = at("pathologist")
     user.workspace.open(case_id)
     window = user.window
@@ -240,7 +235,7 @@ def test_a_lost_connection_is_said_and_recovered_from(at, until, server, case_id
     assert user.workspace.editable
 
 
-def test_an_administrator_manages_people(at, until, colleague):
+def test_an_administrator_manages_people(at, colleague):
     administrator, trainee = at("administrator"), at("trainee")
 
     def promote(dialog):
@@ -270,7 +265,7 @@ def test_an_administrator_manages_people(at, until, colleague):
 
 
 def test_logging_in_asks_for_the_password_and_keeps_it_in_no_file(
-    user, qapp, until, server, colleague, home, monkeypatch
+    user, qapp, server, colleague, home, monkeypatch
 ):
     from tools.testing.server import PASSWORD
 
@@ -301,7 +296,7 @@ def test_logging_in_asks_for_the_password_and_keeps_it_in_no_file(
     assert not [path for path in files if PASSWORD.encode() in path.read_bytes()]
 
 
-def test_an_empty_database_is_prepared_only_when_asked(user, until, server):
+def test_an_empty_database_is_prepared_only_when_asked(user, server):
     server.drop_database()
     server.new_database()
 
