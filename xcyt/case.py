@@ -294,6 +294,15 @@ class Case:
         return any(outlined.field.synthetic for outlined in self.fields)
 
     @property
+    def known_findings(self) -> Findings:
+        """The findings, with the age when the specimen was taken unless another is stated."""
+        born, day = self.details.birth_date, self.details.taken_on or self.details.received_on
+        if self.findings.age_years or not (born and day):
+            return self.findings
+        age = day.year - born.year - ((day.month, day.day) < (born.month, born.day))
+        return replace(self.findings, age_years=age if 0 < age <= OLDEST_YEARS else None)
+
+    @property
     def profiles(self) -> list[Profile]:
         """The case's own profile, and any that a field has in its place."""
         return [each for each in (self.profile, *(each.profile for each in self.fields)) if each]

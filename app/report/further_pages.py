@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from xcyt import charts
 from xcyt.archive.report import FurtherPage, Report
 from xcyt.assessment import Assessment
+from xcyt.assessment.length_unit import length_unit
 from xcyt.case import Findings
 from xcyt.charts.prognosis import curve_name
 from xcyt.statistics.grades import GRADES
@@ -23,21 +24,21 @@ def further_blocks(report: Report, wanted: Collection[FurtherPage]) -> Iterator[
     if FurtherPage.STATISTICS in pages:
         yield _statistics(report)
     if FurtherPage.PROGNOSIS in pages:
-        yield prognosis_section(report.case.findings, report.assessment)
+        yield prognosis_section(report.case.known_findings, report.assessment)
     if FurtherPage.FIELDS in pages:
         yield from fields_section(report.case, report.assessment)
 
 
 def _statistics(report: Report) -> str:
-    assessment, um = report.assessment, report.um_per_unit
-    size, unit = (um, "µm") if um else (1, "px")
+    assessment = report.assessment
+    size, unit = length_unit(report.case, assessment)
     whose = f", those of the fields under {assessment.leading}" if assessment.leading else ""
     note = (
         f"From {assessment.nuclei_in_statistics:,} nuclei{whose}. Standard error and worst are "
         "what 16 nuclei would give; raw worst is the mean of the three largest measured. Texture "
         "is in grey levels out of 255, and the features of shape have no unit."
     )
-    if um and assessment.sizes and assessment.sizes.approximate:
+    if unit == "µm" and assessment.sizes and assessment.sizes.approximate:
         note += " The microns are estimated from red cells."
     if assessment.comparable:
         note += " The score uses those in bold"

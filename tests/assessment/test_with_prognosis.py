@@ -1,10 +1,12 @@
 from dataclasses import replace
+from datetime import date
 
 import pytest
 
+from xcyt.archive.stored import same_evidence
 from xcyt.assessment import Diagnosis, assess
 from xcyt.assessment.prognosis import with_prognosis
-from xcyt.case import Case, Category, Confirmation, Findings
+from xcyt.case import Case, Category, Confirmation, Details, Findings
 from xcyt.diagnosis.classifier import Call
 from xcyt.errors import InputError
 from xcyt.prognosis.predict import Reason
@@ -71,3 +73,20 @@ def test_nuclei_count_only_if_they_may_be_the_cancers(call, confirmed, category,
 def test_an_impossible_finding_is_refused(finding):
     with pytest.raises(InputError, match="not known"):
         Findings(**finding)
+
+
+@pytest.mark.parametrize(
+    ("dates", "stated", "age"),
+    [
+        ({"taken_on": date(2024, 3, 4)}, None, 33),
+        ({"received_on": date(2024, 3, 5)}, None, 34),
+        ({"taken_on": date(2024, 3, 4)}, 30, 30),
+        ({}, None, None),
+    ],
+)
+def test_the_age_comes_from_the_dates_unless_it_is_stated(dates, stated, age):
+    findings = Findings(confirmed=Confirmation.INVASIVE, tumour_size_cm=2, age_years=stated)
+    case = Case(findings=findings, details=Details(birth_date=date(1990, 3, 5), **dates))
+    typed = Case(findings=replace(findings, age_years=age))
+    assert assess(case).prognosis == assess(typed).prognosis
+    assert same_evidence(case, Case(findings=findings)) == (age == stated)

@@ -19,8 +19,6 @@ from xcyt.case import Case, Category
 if TYPE_CHECKING:
     from xcyt.archive.store import Archive
 
-_SAME_SCALE = 0.99
-
 
 class Stamp(StrEnum):
     DRAFT = "DRAFT · not signed"
@@ -83,22 +81,6 @@ class Report:
             FurtherPage.FIELDS: bool(self.case.fields),
         }
         return frozenset(page for page in FurtherPage if has[page] and not self.in_first_layout)
-
-    @property
-    def um_per_unit(self) -> float | None:
-        """Microns in the statistics' unit of length; None unless their fields agree on it."""
-        assessment = self.assessment
-        counted = {
-            each.field_id
-            for each in assessment.fields
-            if each.nuclei and assessment.leading in (None, each.profile)
-        }
-        sizes = [
-            (field.um_per_px or 0) / ((assessment.cohort_units and field.cohort_px_per_px) or 1)
-            for field in (each.field for each in self.case.fields if each.id in counted)
-        ]
-        known = sizes and min(sizes) > _SAME_SCALE * max(sizes)
-        return sum(sizes) / len(sizes) if known else None
 
 
 def report_of(

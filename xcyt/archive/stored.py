@@ -59,8 +59,8 @@ class StoredCase:
     def assessment(self, case: Case | None = None) -> Assessment:
         """The assessment of the stored case, or of an edit of it.
 
-        It is the signed one for as long as only the details and the category differ from what was
-        signed, so that correcting a name moves no number.
+        It is the signed one for as long as the `same_evidence` stands, so that correcting a name
+        moves no number.
         """
         case = case or self.case
         signed = self.case if self.signed_as_is else self.before_amendment
@@ -74,7 +74,7 @@ def same_evidence(one: Case, other: Case) -> bool:
     and the same groups rejected.
     """
     return (
-        (one.findings, one.profile) == (other.findings, other.profile)
+        (one.known_findings, one.profile) == (other.known_findings, other.profile)
         and one.details.specimen is other.details.specimen
         and [each.rejected for each in one.slides if each.rejected]
         == [each.rejected for each in other.slides if each.rejected]

@@ -21,7 +21,7 @@ def with_prognosis(
         worst_area: Only where it is known in the cohort's units.
         area_sd: The standard deviation of its logarithm.
     """
-    findings, call = case.findings, result.diagnosis.call if result.diagnosis else None
+    findings, call = case.known_findings, result.diagnosis.call if result.diagnosis else None
     if reason := UNSUITED.get(findings.confirmed):
         return replace(result, no_prognosis=NoPrognosis(reason=reason))
     if not (findings.cancer_known or call is Call.MALIGNANT or case.category is Category.MALIGNANT):

@@ -78,7 +78,7 @@ def draw_outlines(
         wash = QColor(colour)
         wash.setAlpha(80)
         width = (2.2 if selected else 1.5 if counts else 1.2) * ratio
-        strokes = [(pen(colour, 1 if hairline else width, dashed=not counts), fill and counts)]
+        strokes = [(pen(colour, ratio if hairline else width, dashed=not counts), fill and counts)]
         if not hairline:
             strokes.insert(0, (pen(HALO, width + 1.3 * ratio), False))
         for stroke, filled in strokes:
@@ -151,7 +151,8 @@ class OutlineLayer:
                 with QPainter(image) as painter:
                     _stretch(painter, self._image, old.camera, scene.camera)
             self._image, self._crowded = image, crowded
-        strips = 1 + in_view // (_CROWD if crowded else _REDRAWN_IN_A_FRAME)
+        in_a_strip = round(_CROWD / scene.device_ratio**2) if crowded else _REDRAWN_IN_A_FRAME
+        strips = 1 + in_view // in_a_strip
         edges = [height * strip // strips for strip in range(strips, -1, -1)]
         self._stale = [QRect(0, top, width, bottom - top) for bottom, top in pairwise(edges)]
 

@@ -1,6 +1,7 @@
 """The Features tab: each of the 30 statistics on the benign and malignant distributions."""
 
 from xcyt import charts
+from xcyt.assessment.length_unit import length_unit
 
 from ..widgets.chart_view import ChartView
 from ..widgets.controls import label
@@ -18,9 +19,10 @@ class FeaturesPanel(Panel):
 
     def refresh(self) -> None:
         assessment = self.workspace.assessment
+        length = length_unit(self.workspace.case, assessment)
         measured = assessment.statistics is not None
         self.chart.setVisible(measured)
-        self.chart.set_chart(charts.statistics, assessment)
+        self.chart.set_chart(charts.statistics, assessment, length=length)
         self.words.setText(
             "“Worst” and SE are what 16 nuclei would give, as in the cohort, "
             "however many were outlined."

@@ -69,7 +69,10 @@ class PrognosisPanel(Panel):
         self.chart.save()
 
     def refresh(self) -> None:
-        assessment, findings = self.workspace.assessment, self.workspace.case.findings
+        assessment, findings = self.workspace.assessment, self.workspace.case.known_findings
+        self.age.edit.setPlaceholderText(
+            f"{findings.age_years:g}" if findings.age_years else "unknown"
+        )
         prognosis = assessment.prognosis
         self.chart.setVisible(prognosis is not None)
         self.chart.set_chart(charts.survival, assessment)

@@ -102,9 +102,9 @@ class ResultPanel(Panel):
             interval = wording.percent_range(diagnosis.interval)
             nuclei = wording.counted(assessment.nuclei_in_statistics, "nucleus", "nuclei")
             self.basis.setText(
-                f"Probability of malignancy, from {nuclei}"
-                f"{'' if case.reviewed else ' not yet reviewed'}. "
+                f"Probability of malignancy, from {nuclei}.\n"
                 f"90% interval: {interval}{'' if ' to ' in interval else ' throughout'}."
+                f"{'' if case.reviewed else ' Not yet reviewed.'}"
             )
             reasons = [wording.caveat(diagnosis)]
         reasons += [*assessment.cautions, assessment.disagreement]

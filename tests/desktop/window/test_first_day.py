@@ -51,6 +51,11 @@ def test_red_cells_give_approximate_sizes_and_the_scale_is_offered_again(user, p
     )
     assert "Mean diameter: about" in result.sizes.text()
     assert not result.chart.isVisible()
+    user.press("Ctrl+2")
+    table = user.window.tabs.currentWidget().widget().chart.chart().axes[0]
+    cells = [each.get_text() for each in table.texts]
+    radius_um = float(cells[cells.index("Radius, µm") + 1])
+    assert 2 * radius_um == pytest.approx(user.workspace.assessment.sizes.mean_um, rel=0.05)
 
     user.open(pictures[1], join=True)
     assert "about 0.4" in offer.words.text()

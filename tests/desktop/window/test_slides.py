@@ -352,6 +352,16 @@ def test_a_slide_that_cannot_be_scanned_or_read_says_so_and_can_still_be_browsed
     until(lambda: parts(user).view.fault == "vexley.tif: it is damaged")
 
 
+def test_a_damaged_slide_offers_framing_and_no_accepting(user, path, smear, monkeypatch):
+    monkeypatch.setattr(SCANNER, lambda *_, **__: replace(smear.scan, unread=(smear.cancer,)))
+    user.open(path)
+    press(user, "N Y")
+    page = parts(user).page
+    assert (verdicts(user), page.accept.isVisible()) == ("uuuu", False)
+    assert "is damaged" in page.fault.text()
+    assert "still frame" in page.fault.text()
+
+
 def test_a_field_is_framed_by_mouse_or_key_but_never_twice(at_slide, smear, message):
     user, workspace = at_slide, at_slide.workspace
     user.window.detection.automatic = True

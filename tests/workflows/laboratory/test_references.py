@@ -119,7 +119,7 @@ def test_both_classes_give_calls_and_a_wrong_label_shows_until_it_is_removed(arc
     wrong = stored_case(archive, profile, "malignant", largest, Confirmed.BENIGN)
     marked = add_cases(archive, profile, [wrong.id])
     assert marked.references[:-1] == profile.references
-    assert profile_status(marked).references[-1].verdict == "Called malignant when held out"
+    assert profile_status(marked).references[-1].verdict == "Scores as malignant when held out"
     assert remove_cases(archive, marked, [wrong.id]) == replace(
         profile, version=profile.version + 2
     )

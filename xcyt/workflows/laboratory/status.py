@@ -34,7 +34,8 @@ class ReferenceStatus:
     """One of a profile's references.
 
     Attributes:
-        verdict: Its call with its patient held out, or why it is not used.
+        verdict: Where it scores with its patient held out, or why it is not used. A case that
+            scores so may still be indeterminate, by its interval.
         troubled: Whether it is not used, or is called wrongly.
     """
 
@@ -111,7 +112,7 @@ def _status(
 ) -> ReferenceStatus:
     if reference in calls:
         call = calls[reference]
-        verdict = f"Called {call} when held out" if call else "In use"
+        verdict = f"Scores as {call} when held out" if call else "In use"
         return ReferenceStatus(
             reference=reference, verdict=verdict, troubled=_wrong(reference, call)
         )
