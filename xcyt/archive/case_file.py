@@ -66,7 +66,8 @@ def anonymous(case: Case) -> Case:
     )
     fields = tuple(_nameless(case, outlined, n) for n, outlined in enumerate(case.fields, start=1))
     narrative = Narrative(adequacy=case.narrative.adequacy)
-    return replace(case, details=kept, narrative=narrative, fields=fields, slides=())
+    aged = replace(case, findings=case.known_findings)  # The dates go, and a curve needs the age.
+    return replace(aged, details=kept, narrative=narrative, fields=fields, slides=())
 
 
 def _with_pathless_slides(case: Case) -> Case:

@@ -17,7 +17,7 @@ from .panel import Panel
 
 
 class ResultPanel(Panel):
-    """`calibrate` are the commands offered while the scale is what holds a result back.
+    """`calibrate` set the scale and set up a profile, and are offered while those are lacking.
     `warned` shows the nuclei behind a warning, and `write` the report, for a blind read."""
 
     def __init__(
@@ -115,9 +115,10 @@ class ResultPanel(Panel):
         set_text_or_hide(self.sizes, "\n".join(f"{name}: {value}" for name, value in sizes))
         adjusted = diagnosis.adjusted if diagnosis else None
         set_text_or_hide(self.adjusted, wording.adjusted(adjusted) if adjusted else None)
-        uncalibrated = case.profile is None and self.workspace.can_outline()
-        for remedy in self._remedies:
-            remedy.setVisible(uncalibrated and not (self._brief or self._profile_offered))
+        uncalibrated = case.profile is None and self.workspace.editable and bool(case.fields)
+        set_scale, set_up = self._remedies
+        set_up.setVisible(uncalibrated and not (self._brief or self._profile_offered))
+        set_scale.setVisible(not (set_up.isHidden() or assessment.sizes or self.workspace.slide_key))
         # The cohort's densities say nothing of a picture that they cannot judge.
         self.chart.setVisible(assessment.comparable and not self._brief)
         self.chart.set_chart(charts.densities, assessment, require_case=False)
