@@ -88,7 +88,7 @@ _SAMPLE_OF_CANCER = {
     Category.MALIGNANT: "The needle sample showed cancer cells.",
 }
 NO_FIGURE = {
-    Estimate.NO_SCORE: "The computer could not give an answer from this sample.",
+    Estimate.NO_SCORE: "The computer gave no figure. That is neither good nor bad news.",
     Estimate.UNCLEAR: "The computer could not give a clear answer, so no figure is shown.",
     Estimate.DIFFERS: "The computer’s answer differs from your result, so no figure is shown.",
     Estimate.UNSETTLED: "The computer knows nothing of your other tests, so no figure is shown.",

@@ -109,7 +109,7 @@ def test_with_no_definite_call_there_is_a_chart_and_no_figure(unclear, sheet):
 
 def test_with_no_score_the_sheet_says_so(sheet):
     page = sheet(signed(Category.BENIGN, assessment(diagnosis=None)))
-    assert "could not give an answer" in page
+    assert "gave no figure" in page
     assert "Your sample" not in page
 
 
