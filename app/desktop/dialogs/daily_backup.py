@@ -31,24 +31,22 @@ class DailyBackupDialog(FormDialog):
             plan = load_plan(archive)
         except XcytError as error:
             plan, failure = None, str(error)
-        self.on = QCheckBox("Back up every &day from this computer")
+        self.on = self.add_wide(QCheckBox("Back up every &day from this computer"))
         self.on.setChecked(True)
-        self.keep = NumberEdit(plan.keep if plan else Plan.keep, whole=True)
+        folder, title = plan.folder if plan else None, "The folder for the daily backups"
+        self.folder = self.add_folder_row("Folder", folder, "C&hoose…", title)
+        self.keep = self.add_row("Backups to &keep", NumberEdit((plan or Plan).keep, whole=True))
         self.keep.setFixedWidth(70)
         self.key = QLineEdit(plan.encrypt_to if plan else "")
         self.key.setPlaceholderText("Blank for no encryption")
         self.key.setAccessibleName("Public key")
         self.new_key = button("&Make a key…", self._make_key)
-        self.form.addRow(self.on)
-        folder, title = plan.folder if plan else None, "The folder for the daily backups"
-        self.folder = self.add_folder_row("Folder", folder, "C&hoose…", title)
-        self.form.addRow("Backups to &keep", self.keep)
         self.form.addRow("Public key", row(self.key, self.new_key, spacing=8))
         caution = (
             "An encrypted backup is restored only with the key’s file. Keep that file away from "
             "this computer and from the backups: if it is lost, so are they."
         )
-        self.form.addRow("", label(caution, "muted"))
+        self.add_row("", label(caution, "muted"))
         self.finish(self.folder)
         self.show_text(self.fault, failure)
 

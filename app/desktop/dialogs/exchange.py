@@ -53,19 +53,18 @@ class ExchangeDialog(FormDialog):
         self._was_sending = is_sending(archive)
         self.sending.setChecked(self._was_sending)
         self.sending.setEnabled(archive.people.me().role.signs)
-        self.form.addRow("", self.sending)
+        self.add_row("", self.sending)
         self.form.setRowVisible(self.sending, archive.shared)
         self.results.textChanged.connect(self._follow_results)
 
-        self.state = label("Looking…", "heading")
+        self.state = self.add_wide(label("Looking…", "heading"))
         self.table = TextTable("What needs attention", ("When", "What", "Cause"), height=170)
-        self.cause = label("", "muted")
+        self.add_wide(self.table)
+        self.cause = self.add_wide(label("", "muted"))
         self.again = button("&Try again", partial(self._act, again=True))
         self.dismiss = button("&Dismiss…", partial(self._act, again=False))
         self.save = button("S&ave the message…", self._save)
         self._actions = [self.again, self.save, self.dismiss]
-        for part in (self.state, self.table, self.cause):
-            self.form.addRow(part)
         self.form.addRow(row(*self._actions, None, spacing=8))
         self.table.itemSelectionChanged.connect(self._describe)
         self._describe()

@@ -17,8 +17,7 @@ class NameDialog(FormDialog):
         self._archive, self._me = archive, archive.people.me()
         about = f"Reports signed from the account {self._me.login} print this name beside it."
         super().__init__("Your printed name", "OK", parent, about=about)
-        self.name = QLineEdit(self._me.name)
-        self.form.addRow("&Name", self.name)
+        self.name = self.add_row("&Name", QLineEdit(self._me.name))
         self.finish(self.name)
 
     def commit(self) -> None:
@@ -42,12 +41,12 @@ class PeopleDialog(FormDialog):
         self.login.setPlaceholderText("One that the server already has")
         self.remove = button("Re&move…", self._remove)
         self.cancel.setText("Close")
-        self.form.addRow(self.table)
+        self.add_wide(self.table)
         if archive.people.me().role.administers:
-            self.form.addRow(label("Select someone to change, or type a new login.", "muted"))
-            self.form.addRow("&Login", self.login)
-            self.form.addRow("Printed &name", self.name)
-            self.form.addRow("&Role", self.role)
+            self.add_wide(label("Select someone to change, or type a new login.", "muted"))
+            self.add_row("&Login", self.login)
+            self.add_row("Printed &name", self.name)
+            self.add_row("&Role", self.role)
             self.buttons.insertWidget(0, self.remove)
         else:
             self.proceed.hide()

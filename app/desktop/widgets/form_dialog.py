@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from PySide6.QtWidgets import QDialog, QFormLayout, QLabel, QLineEdit, QWidget
 
@@ -13,6 +14,8 @@ from .barcode import guard_from_scans
 from .controls import button, label, set_text_or_hide
 from .file_dialogs import ask_folder
 from .layouts import DIALOG_MARGINS, column, row
+
+Widget = TypeVar("Widget", bound=QWidget)
 
 
 class FormDialog(QDialog):
@@ -45,6 +48,16 @@ class FormDialog(QDialog):
         self._layout.addSpacing(2)
         self.setLayout(self._layout)
         self.fault.hide()
+
+    def add_row(self, name: str, widget: Widget) -> Widget:
+        """Add a widget beside its name, and return it."""
+        self.form.addRow(name, widget)
+        return widget
+
+    def add_wide(self, widget: Widget) -> Widget:
+        """Add a widget across the whole form, and return it."""
+        self.form.addRow(widget)
+        return widget
 
     def finish(self, first: QWidget) -> None:
         """Call once the rows are in, so that the buttons come last for the Tab key."""

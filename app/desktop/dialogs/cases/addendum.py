@@ -22,14 +22,13 @@ class AddendumDialog(FormDialog):
         about = patient_line(case.details)
         super().__init__("Add an addendum", "&Sign", parent, about=about, width=540)
         self._archive, self._case_id = archive, case.id
-        self.text = QPlainTextEdit(tabChangesFocus=True)
+        self.text = self.add_wide(QPlainTextEdit(tabChangesFocus=True))
         self.text.setAccessibleName("Addendum")
         self.text.setPlaceholderText("Such as the receptors on the cell block")
         self.text.setFixedHeight(140)
-        self.signer = QLineEdit(name := archive.people.me().name, readOnly=bool(name))
-        self.form.addRow(self.text)
-        self.form.addRow("Signed b&y", self.signer)
-        self.form.addRow(label(_EFFECT, "muted"))
+        name = archive.people.me().name
+        self.signer = self.add_row("Signed b&y", QLineEdit(name, readOnly=bool(name)))
+        self.add_wide(label(_EFFECT, "muted"))
         QShortcut(QKeySequence("Ctrl+Return"), self, self.submit)
         self.finish(self.text)
 

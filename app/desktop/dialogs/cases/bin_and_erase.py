@@ -24,13 +24,12 @@ class BinDialog(FormDialog):
         super().__init__("Bin", "&Recover", parent, about=about, width=640)
         self._archive = archive
         self.recovered: list[str] = []
-        self.cases = TextTable("Cases in the bin", CASE_COLUMNS[:-1], height=240)
+        self.cases = self.add_wide(TextTable("Cases in the bin", CASE_COLUMNS[:-1], height=240))
         self.cases.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.cases.itemDoubleClicked.connect(self.proceed.click)
         self.empty = button("&Empty the bin…", self._empty)
         self.buttons.insertWidget(0, self.empty)
         self.cancel.setText("Close")
-        self.form.addRow(self.cases)
         self._list()
         self.finish(self.cases)
 
@@ -107,18 +106,18 @@ class EraseDialog(FormDialog):
         )
         if archive.home.damaged_copies():
             effect += " The damaged archive that was kept aside cannot be searched, and is deleted."
-        self.form.addRow(label(effect, "warning"))
-        self.form.addRow(self.cases)
+        self.add_wide(label(effect, "warning"))
+        self.add_wide(self.cases)
         if namesakes:
             hint = "The cases with a box have the same name but no ID. Tick any that are theirs."
-            self.form.addRow(label(hint))
+            self.add_wide(label(hint))
         if self.texts:
             hint = (
                 "Another patient’s case was once filed under this one, and has the text below. "
                 "Tick each line that may identify this patient, and it is removed."
             )
-            self.form.addRow(label(hint))
-            self.form.addRow(table)
+            self.add_wide(label(hint))
+            self.add_wide(table)
         self.form.addRow(label(f"To confirm, type {self._word}"), self.typed)
         self.typed.setAccessibleName("Confirmation")
         self.finish(self.typed)

@@ -23,8 +23,7 @@ class AssignDialog(FormDialog):
         self._archive, self._case_id = archive, case.id
         people = {each.login: f"{each.title} ({each.role})" for each in archive.people.all()}
         assignee = next((entry.assignee for entry in archive.entries([case.id])), "")
-        self.person = Choice({"": "Nobody"} | people, assignee)
-        self.form.addRow("&Assigned to", self.person)
+        self.person = self.add_row("&Assigned to", Choice({"": "Nobody"} | people, assignee))
         self.finish(self.person)
 
     def commit(self) -> None:
@@ -48,13 +47,13 @@ class OpinionsDialog(FormDialog):
         self.comment = QPlainTextEdit(tabChangesFocus=True)
         self.comment.setFixedHeight(76)
         self.cancel.setText("Close")
-        self.form.addRow(self.given)
+        self.add_wide(self.given)
         if archive.shared:
-            self.form.addRow("Your &category", self.category)
-            self.form.addRow("Co&mment", self.comment)
+            self.add_row("Your &category", self.category)
+            self.add_row("Co&mment", self.comment)
         else:
             self.proceed.hide()
-        self.form.addRow(label(f"An opinion changes nothing in the report. {_BY_FILE}", "muted"))
+        self.add_wide(label(f"An opinion changes nothing in the report. {_BY_FILE}", "muted"))
         self.finish(self.category if archive.shared else self.given)
 
     def commit(self) -> None:

@@ -16,6 +16,8 @@ from ...widgets.controls import label, suggesting
 from ...widgets.date_edit import DateEdit
 from ...widgets.form_dialog import FormDialog
 
+_SAME_PATIENT = "It is the same patient; keep what I &typed"
+
 
 class DetailsDialog(FormDialog):
     """Once accepted, `details` holds what was typed. It stores nothing itself."""
@@ -26,29 +28,18 @@ class DetailsDialog(FormDialog):
         self._offered = ("", "")
         self._clash = ""
         self.details = details = case.details
-        self.patient_id = QLineEdit(details.patient_id)
-        self.patient_name = QLineEdit(details.patient_name)
-        self.birth_date = DateEdit(details.birth_date)
-        self.same_patient = QCheckBox("It is the same patient; keep what I &typed")
-        self.accession = QLineEdit(details.accession)
-        self.taken_on = DateEdit(details.taken_on)
-        self.side = suggesting(SIDES, details.side)
-        self.site = QLineEdit(details.site)
+        self.patient_id = self.add_row("Patient &ID", QLineEdit(details.patient_id))
+        self.patient_name = self.add_row("&Name", QLineEdit(details.patient_name))
+        self.birth_date = self.add_row("&Born", DateEdit(details.birth_date))
+        self.same_patient = self.add_row("", QCheckBox(_SAME_PATIENT))
+        self.add_wide(label("Specimen", "heading"))
+        self.accession = self.add_row("&Accession", QLineEdit(details.accession))
+        self.taken_on = self.add_row("Ta&ken", DateEdit(details.taken_on))
+        self.side = self.add_row("&Side", suggesting(SIDES, details.side))
+        self.site = self.add_row("Sit&e", QLineEdit(details.site))
         self.site.setPlaceholderText("Such as 2 o’clock, 4 cm from the nipple")
-        self.stain = suggesting(STAINS, details.stain)
-        self.fixation = suggesting(FIXATIONS, details.fixation)
-
-        self.form.addRow("Patient &ID", self.patient_id)
-        self.form.addRow("&Name", self.patient_name)
-        self.form.addRow("&Born", self.birth_date)
-        self.form.addRow("", self.same_patient)
-        self.form.addRow(label("Specimen", "heading"))
-        self.form.addRow("&Accession", self.accession)
-        self.form.addRow("Ta&ken", self.taken_on)
-        self.form.addRow("&Side", self.side)
-        self.form.addRow("Sit&e", self.site)
-        self.form.addRow("Stain", self.stain)
-        self.form.addRow("&Fixation", self.fixation)
+        self.stain = self.add_row("Stain", suggesting(STAINS, details.stain))
+        self.fixation = self.add_row("&Fixation", suggesting(FIXATIONS, details.fixation))
         self.form.setRowVisible(self.same_patient, False)
         self.patient_id.textEdited.connect(self._offer_known_patient)
         self.finish(self.patient_id)

@@ -51,35 +51,28 @@ class FollowUpDialog(FormDialog):
         self._archive, self._case_id = archive, case.id
         self._known = known = archive.follow_up(case.id)
         self._category = reported
-        self.histology = Choice(_HISTOLOGY, known.histology)
-        self.histology_type = suggesting(())
-        self.histology_on = DateEdit(known.histology_on)
-        self.contradiction = label("", "warning")
-        self.diagnosis = Choice({None: "Not confirmed"} | capitalised(Confirmed), known.diagnosis)
-        self.note = QLineEdit(known.note)
+        self.histology = self.add_row("Hi&stology", Choice(_HISTOLOGY, known.histology))
+        self.histology_type = self.add_row("&Type", suggesting(()))
+        self.histology_on = self.add_row("Dat&e", DateEdit(known.histology_on))
+        diagnoses = {None: "Not confirmed"} | capitalised(Confirmed)
+        self.diagnosis = self.add_row("Confirmed &diagnosis", Choice(diagnoses, known.diagnosis))
+        words = f"This contradicts the {reported} report, so the case will be flagged."
+        self.contradiction = self.add_wide(label(words, "warning"))
+        self.note = self.add_row("&How", QLineEdit(known.note))
         self.note.setPlaceholderText("Such as core biopsy, or two years of imaging")
-        self.disease_free_on = DateEdit(known.disease_free_on)
-        self.recurred_on = DateEdit(known.recurred_on)
-
-        self.form.addRow("Hi&stology", self.histology)
-        self.form.addRow("&Type", self.histology_type)
-        self.form.addRow("Dat&e", self.histology_on)
-        self.form.addRow("Confirmed &diagnosis", self.diagnosis)
-        self.form.addRow(self.contradiction)
-        self.form.addRow("&How", self.note)
         own = sorted({each.name for each in case.profiles if not each.built_in})
         self.reference = QCheckBox(
             "Once confirmed, it &joins " + " and ".join(own).replace("&", "&&")
         )
         self.reference.setChecked(known.reference)
         if own and case.details.specimen is Specimen.BREAST:
-            self.form.addRow("", self.reference)
-        self.form.addRow("&Last disease-free", self.disease_free_on)
-        self.form.addRow("&Recurred", self.recurred_on)
+            self.add_row("", self.reference)
+        self.disease_free_on = self.add_row("&Last disease-free", DateEdit(known.disease_free_on))
+        self.recurred_on = self.add_row("&Recurred", DateEdit(known.recurred_on))
         use = "It serves your laboratory’s profiles and validation, and changes no signed report."
         if case.details.taken_on is None:
             use += " Months of follow-up need the date on which the specimen was taken."
-        self.form.addRow(label(use, "muted"))
+        self.add_wide(label(use, "muted"))
         self._follow_histology()
         self.histology_type.setEditText(known.histology_type)
         self.histology.currentIndexChanged.connect(self._follow_histology)
@@ -103,9 +96,6 @@ class FollowUpDialog(FormDialog):
 
     def _compare(self) -> None:
         typed = FollowUp(diagnosis=self.diagnosis.value())
-        self.contradiction.setText(
-            f"This contradicts the {self._category} report, so the case will be flagged."
-        )
         self.form.setRowVisible(self.contradiction, typed.contradicts(self._category))
         self.fit()
 

@@ -31,31 +31,24 @@ class PhrasesDialog(FormDialog):
             for specimen in Specimen
             for category in Category
         }
-        self.category, self.specimen = Choice(CATEGORIES), Choice(SPECIMENS)
+        self.category = self.add_row("&Category", Choice(CATEGORIES))
+        self.specimen = self.add_row("&Specimen", Choice(SPECIMENS))
         self.list = QListWidget()
         self.list.setAccessibleName("Phrases")
         self.list.setFixedHeight(112)
         self.new, self.remove = button("&New", self._add), button("Re&move", self._remove)
         self.first = button("Make it the &first", self._make_first)
-        self.name, self.reason = QLineEdit(), QLineEdit()
-        self.texts = {
-            name: QPlainTextEdit(tabChangesFocus=True)
-            for name in ("description", "conclusion", "recommendation")
-        }
-
-        self.form.addRow("&Category", self.category)
-        self.form.addRow("&Specimen", self.specimen)
         actions = column(self.new, self.remove, self.first, None, spacing=6)
         self.form.addRow("Phrases", row(self.list, actions, grow=self.list, spacing=8))
-        self.form.addRow("N&ame", self.name)
-        self.form.addRow("Reas&on", self.reason)
-        for words, box in zip(
-            ("&Description", "Conc&lusion", "&Recommendation"), self.texts.values(), strict=True
-        ):
-            box.setFixedHeight(76 if box is self.texts["description"] else 50)
+        self.name = self.add_row("N&ame", QLineEdit())
+        self.reason = self.add_row("Reas&on", QLineEdit())
+        self.texts: dict[str, QPlainTextEdit] = {}
+        for words in ("&Description", "Conc&lusion", "&Recommendation"):
+            name = words.replace("&", "").lower()
+            box = self.texts[name] = self.add_row(words, QPlainTextEdit(tabChangesFocus=True))
+            box.setFixedHeight(76 if name == "description" else 50)
             box.textChanged.connect(self._keep)
-            self.form.addRow(words, box)
-        self.form.addRow(label(_USE, "muted"))
+        self.add_wide(label(_USE, "muted"))
         for line in (self.name, self.reason):
             line.textEdited.connect(self._keep)
         for choice in (self.category, self.specimen):

@@ -47,32 +47,23 @@ class MicroscopeDialog(FormDialog):
         )
         self._archive, self.profile = archive, profile
         shown = profile or Profile(name="", um_per_px=um_per_px)
-        self.name = QLineEdit(shown.name, placeholderText="Such as Room 2, 40×, Papanicolaou")
+        self.name = self.add_row("&Name", QLineEdit(shown.name))
+        self.name.setPlaceholderText("Such as Room 2, 40×, Papanicolaou")
         self.name.setEnabled(profile is None)
+        self.stain = self.add_row("&Stain", suggesting(STAINS, shown.stain))
+        self.fixation = self.add_row("&Fixation", suggesting(FIXATIONS, shown.fixation))
         self.scale = NumberEdit(shown.um_per_px, placeholder="Unknown")
-        self.stain = suggesting(STAINS, shown.stain)
-        self.fixation = suggesting(FIXATIONS, shown.fixation)
-        self.bit_depth = Choice(_DEPTHS, shown.bit_depth)
-        size = shown.image_size
-        self.one_size = QCheckBox(
-            f"&Refuse pictures that are not {size[0]} × {size[1]} pixels" if size else ""
-        )
-        self.one_size.setChecked(True)
-
         measure = button("Measure a stage &micrometer…", self._ask_micrometer)
-        scale = row(self.scale, measure, grow=self.scale, spacing=8)
         scale_name = label("Microns a &pixel", wrap=False)
         scale_name.setBuddy(self.scale)
-        self.form.addRow("&Name", self.name)
-        self.form.addRow("&Stain", self.stain)
-        self.form.addRow("&Fixation", self.fixation)
-        self.form.addRow(scale_name, scale)
-        self.form.addRow(
-            "", label("Optional. It gives sizes in microns; the model needs none.", "muted")
-        )
-        self.form.addRow("&Camera’s depth", self.bit_depth)
-        if size:
-            self.form.addRow("", self.one_size)
+        self.form.addRow(scale_name, row(self.scale, measure, grow=self.scale, spacing=8))
+        optional = "Optional. It gives sizes in microns; the model needs none."
+        self.add_row("", label(optional, "muted"))
+        self.bit_depth = self.add_row("&Camera’s depth", Choice(_DEPTHS, shown.bit_depth))
+        self.one_size = QCheckBox()
+        if size := shown.image_size:
+            self.one_size.setText(f"&Refuse pictures that are not {size[0]} × {size[1]} pixels")
+            self.add_row("", self.one_size).setChecked(True)
         self.finish(self.scale if profile else self.name)
 
     def commit(self) -> None:

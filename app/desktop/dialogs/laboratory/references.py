@@ -213,14 +213,14 @@ class ReferenceDialog(FormDialog):
         diagnosis = archive.follow_up(case.id).diagnosis
         names = {profile.name: profile.name for profile in archive.profiles.all()}
         self.names = Choice(names, case.profile.name if case.profile else "")
-        self.form.addRow("&Profile", self.names)
+        self.add_row("&Profile", self.names)
         if not names:
             words = "Set up a profile for this microscope first."
         elif not diagnosis:
             words = "Record the case’s confirmed diagnosis in its follow-up first."
         else:
             words = _USE.format(diagnosis)
-        self.form.addRow(label(words, "muted" if diagnosis and names else "warning"))
+        self.add_wide(label(words, "muted" if diagnosis and names else "warning"))
         self.proceed.setEnabled(bool(diagnosis and names))
         self.finish(self.names)
 

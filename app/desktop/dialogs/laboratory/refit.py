@@ -152,12 +152,12 @@ class RefitDialog(QDialog):
 
     def _adopt_candidate(self) -> None:
         if self._candidate:
-            self._offer(self._candidate, "Adopt")
+            self._use(self._candidate, "Adopt")
 
     def _restore(self) -> None:
-        self._offer(shipped_model(), "Go back")
+        self._use(shipped_model(), "Go back")
 
-    def _offer(self, model: Model, verb: str) -> None:
+    def _use(self, model: Model, verb: str) -> None:
         consequence = (
             f"New and unsigned cases will be assessed with {model.version}. Signed cases keep the "
             "model that they were signed with."

@@ -125,7 +125,7 @@ class ScaleDialog(FormDialog):
         self.length = NumberEdit(low=0.1, high=100_000, placeholder="Such as 100")
         self.origin = label("", "muted")
         self.drawn = label("", "muted")
-        self.form.addRow(self.ruler)
+        self.add_wide(self.ruler)
         for words, edit, note in (
             ("Microns a &pixel", self.scale, self.origin),
             ("&Line’s length, µm", self.length, self.drawn),
@@ -138,7 +138,7 @@ class ScaleDialog(FormDialog):
         self.red_cells = QCheckBox("No scale bar: drag across a few round &red cells instead")
         self.red_cells.toggled.connect(self._use_red_cells)
         if red_cells:
-            self.form.addRow("", self.red_cells)
+            self.add_row("", self.red_cells)
         self.ruler.measured.connect(self._line_drawn)
         self.length.textEdited.connect(self._measure)
         self.scale.textEdited.connect(lambda: self._from(TYPED))
