@@ -173,11 +173,12 @@ def test_an_earlier_result_is_no_order(prior):
         ("^^^&Right axillary tail", "Right", Specimen.BREAST, "Right axillary tail"),
         ("^^^&Axilla^L", "Left", Specimen.AXILLARY_NODE, "Axilla"),
         ("^^^&Left and right breast", "", Specimen.BREAST, "Left and right breast"),
+        ("^^^&Breast, near the neck", "", Specimen.BREAST, "Breast, near the neck"),
         ("^^^&Breast, 2 o'clock", "", Specimen.BREAST, "Breast, 2 o'clock"),
     ],
 )
 def test_the_side_comes_from_the_specimen_and_never_from_the_history(source, side, specimen, site):
-    details = read(order(source=source, history="Right mastectomy, 2 nodes"))[0].details
+    details = read(order(source=source, history="Right mastectomy, 2 nodes, liver"))[0].details
     assert (details.side, details.specimen, details.site) == (side, specimen, site)
 
 
@@ -194,6 +195,9 @@ def test_the_record_number_is_preferred_and_part_of_a_birth_date_is_none():
         (order("", placer=""), "no order number"),
         (order(born="19701403"), "PID-7"),
         (order(control="HD"), "on hold"),
+        (order(source="^^^&Thyroid^L"), "not of the breast"),
+        (order(source="^^^&Cervical lymph node"), "not of the breast"),
+        (order(source="").replace("Breast FNA", "Parotid FNA"), "not of the breast"),
         (order() + "PID|2||H200\r", "more than one patient"),
         ("\v" + order()[:-30], "cut short"),
         ("BHS|^~\\&\r" + order()[:-30], "cut short"),

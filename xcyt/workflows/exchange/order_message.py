@@ -28,6 +28,10 @@ _SEXES = {"F": Sex.FEMALE, "M": Sex.MALE, "O": Sex.OTHER, "A": Sex.OTHER}
 _SPECIMEN_FIRST = ("O33", "O35", "O39")
 _SIDES = {"Left": r"\b(left|lt)\b", "Right": r"\b(right|rt)\b"}
 _SIDE_CODES = {"L": "left", "R": "right", "7771000": "left", "24028007": "right"}
+_OTHER_SITES = re.compile(
+    r"\b(thyroid|parotid|salivary|submandibular|neck|cervi(x|cal)|lung|bronch\w+|pleural?"
+    r"|mediastinal|liver|pancrea\w+|kidney|renal|ovar(y|ian)|prostat\w+|inguinal|groin|urine)\b"
+)
 
 
 @dataclass
@@ -242,6 +246,11 @@ def _source(group: _Group) -> dict[str, object]:
     texts += [_label(spm.value(4)), words(source)]
     # The test's name speaks only where the specimen's own fields do not.
     described, test = " ".join(texts).casefold(), _label(group.obr.value(4)).casefold()
+    for text in (described, test):
+        if re.search("breast|mamma|axill", text):
+            break
+        if other := _OTHER_SITES.search(text):
+            raise InputError(f"its specimen is not of the breast or axilla: it says “{other[0]}”")
     sides = _sides(described) or _sides(test)
     return {
         "specimen": _specimen(described) or _specimen(test),
