@@ -83,3 +83,10 @@ def test_a_tables_grade_and_receptors_are_read_only_beside_follow_up(tmp_path):
     assert len(followed("diagnosis,er", "malignant,85").findings) == 0
     assert len(followed("recurred,months,nodes,specimen", "no,30,2,breast").months) == 40
     assert len(followed("recurred,months,nodes,specimen", "no,30,2,axillary node").months) == 0
+    for column, kind, kept in (
+        ("confirmed", "invasive", 40),
+        ("confirmed", "in-situ", 0),
+        ("confirmed", "spread", 0),
+        ("histology", "in situ", 0),
+    ):
+        assert len(followed(f"recurred,months,nodes,{column}", f"no,30,2,{kind}").months) == kept

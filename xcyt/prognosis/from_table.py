@@ -37,7 +37,10 @@ _SPELLINGS = {
     "pr": ("pr", "pgr", "pr status", "pgr status", "progesterone receptor"),
     "age_years": ("age years", "age", "age at diagnosis", "age in years"),
     WORST_AREA: ("worst area", "area worst", "area 3"),
-    **{name: (name,) for name in ("confirmed", "diagnosis", "call", "category", "units")},
+    **{
+        name: (name,)
+        for name in ("confirmed", "diagnosis", "histology", "call", "category", "units")
+    },
 }
 _UNKNOWN = frozenset({"unknown", "not known", "nk", "gx", "nx", "not done", "pending"})
 _GRADES = {

@@ -70,7 +70,7 @@ def table_prognosis(table: Table, model: PrognosisModel) -> TablePrognosis:
         dict.fromkeys(np.flatnonzero(~used.any(axis=1)).tolist(), _NOTHING_KNOWN)
         | {row: str(why) for row, why in enumerate(out_of_range(inputs)) if why}
         | read.faults
-        | _unsuited(read)
+        | unsuited_rows(read)
     )
     given = np.ones(len(inputs), bool)
     given[list(refused)] = False
@@ -99,11 +99,11 @@ def _kind(cell: str) -> Confirmation | None:
     return None if cancer is None else Confirmation.CANCER if cancer else Confirmation.NOTHING
 
 
-def _unsuited(read: InputRows) -> dict[int, str]:
+def unsuited_rows(read: InputRows) -> dict[int, str]:
     """By row, the reason for those that are said to be no cancer, in situ or spread."""
     cells = {
         name: read.table.texts(read.columns[name])
-        for name in ("confirmed", "diagnosis")
+        for name in ("confirmed", "diagnosis", "histology")
         if name in read.columns
     }
     benign, cancer = (

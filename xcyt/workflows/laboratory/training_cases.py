@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from xcyt.archive.follow_up import Confirmed
+from xcyt.archive.follow_up import Confirmed, Histology
 from xcyt.archive.keys import patient_key
 from xcyt.archive.store import Archive
 from xcyt.arrays import Floats, Ints, group_numbers
 from xcyt.assessment.model import shipped_model
+from xcyt.assessment.prognosis import UNSUITED
 from xcyt.assessment.references import basis_of, in_use, usual_selection
 from xcyt.assessment.result import Units
 from xcyt.diagnosis.checks import unlike_known_cases
@@ -28,6 +29,7 @@ from xcyt.training.folds import LabelledCases
 from xcyt.training.rsa import SurvivalData
 from xcyt.workflows.laboratory.validation import confirmed_results
 from xcyt.workflows.predict import profiles_of, table_basis, unfit_references, units_of
+from xcyt.workflows.prognosis import unsuited_rows
 
 _OTHER_UNITS = "not in the cohort’s units"
 _UNUSABLE = "incomplete, or unlike any case in the cohort"
@@ -117,13 +119,14 @@ def training_from_archive(archive: Archive, progress: Progress | None = None) ->
         months, recurred = stored.follow_up.outcome(details.taken_on) or (None, None)
         malignant = stored.follow_up.diagnosis is Confirmed.MALIGNANT
         statistics.append(row)
-        outcomes.append(
-            [malignant, recurred, months, *(getattr(findings, name) for name in FINDINGS)]
-        )
+        in_situ = stored.follow_up.histology is Histology.IN_SITU
+        known = (getattr(findings, name) for name in FINDINGS)
+        suited = findings.confirmed not in UNSUITED and not in_situ
+        outcomes.append([malignant, recurred, months, *known, suited])
         owners.append(patient_key(details.patient_id or details.patient_name) or stored.case.id)
     training = _training(
         np.array(statistics, float).reshape(-1, len(STATISTICS)),
-        np.array(outcomes, float).reshape(-1, 3 + len(FINDINGS)),
+        np.array(outcomes, float).reshape(-1, 4 + len(FINDINGS)),
         group_numbers(owners),
         left_out,
     )
@@ -149,16 +152,18 @@ def _own_bases(rows: Rows, units: NDArray[np.str_]) -> Iterator[Basis]:
 
 
 def _other_findings(rows: Rows) -> Floats:
-    """(n, 4): grade, ER, PR and age, which matter only in a table with follow-up."""
+    """(n, 5): grade, ER, PR, age and whether a curve applies. They matter only with follow-up."""
     if rows.visual or "recurred" not in rows.columns:
-        return np.full((len(rows.values), 4), np.nan)
-    return read_inputs(rows.table).values[:, 2:-1]
+        return np.full((len(rows.values), 5), np.nan)
+    read = read_inputs(rows.table)
+    suited = ~np.isin(range(len(read.values)), [*unsuited_rows(read)])
+    return np.column_stack([read.values[:, 2:-1], suited])
 
 
 def _training(values: Floats, outcomes: Floats, patients: Ints, left_out: Counter[str]) -> Training:
-    """`outcomes` has malignant, recurred, months and the `FINDINGS`, with NaN for not known.
+    """`outcomes` has malignant, recurred, months, the `FINDINGS` and whether a curve applies.
 
-    A case whose `values` are NaN still serves the stage model with its follow-up.
+    NaN is "not known". A case with no `values` still serves the stage model with its follow-up.
     """
     malignant, recurred, months, size_cm, nodes = outcomes.T[:5]
     usable = np.isfinite(values).all(axis=1)
@@ -166,6 +171,10 @@ def _training(values: Floats, outcomes: Floats, patients: Ints, left_out: Counte
     measured = values.shape[1] == len(STATISTICS)
     followed = np.isfinite(recurred) & np.isfinite(months) & (malignant != 0) & measured
     left_out["with no diagnosis or follow-up"] = int((usable & ~diagnosed & ~followed).sum())
+    left_out["from follow-up, as in situ or spread"] = int(
+        (followed & (outcomes[:, -1] == 0)).sum()
+    )
+    followed &= outcomes[:, -1] == 1
     cancers = PrognosticCohort(
         statistics=values[followed].reshape(-1, len(STATISTICS)),
         tumour_size_cm=np.where(size_cm > 0, size_cm, np.nan)[followed],
@@ -177,6 +186,6 @@ def _training(values: Floats, outcomes: Floats, patients: Ints, left_out: Counte
         diagnosed=LabelledCases(values=values, malignant=malignant == 1, patients=patients).take(
             diagnosed
         ),
-        followed=SurvivalData.of(cancers, patients[followed], outcomes[followed, 5:]),
+        followed=SurvivalData.of(cancers, patients[followed], outcomes[followed, 5:-1]),
         left_out=left_out,
     )

@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QLabel
 
 from tools.testing.random_cases import named_features
 from xcyt.app.desktop.dialogs.laboratory import refit as module
-from xcyt.archive.follow_up import Confirmed, FollowUp
+from xcyt.archive.follow_up import Confirmed, FollowUp, Histology
 from xcyt.archive.store import Archive
 from xcyt.assessment.model import shipped_model
-from xcyt.case import Case, Category, Details, OutlinedField
+from xcyt.case import Case, Category, Confirmation, Details, Findings, OutlinedField
 from xcyt.diagnosis.profile import WISCONSIN, calibrated
 from xcyt.imaging.reader import read_field
 from xcyt.nuclei.nucleus import Nucleus, Source
@@ -98,6 +98,18 @@ def test_too_few_cases_say_what_is_needed(qtbot, archive):
     dialog.with_cohort.setFocus()
     qtbot.keyClick(dialog.with_cohort, Qt.Key.Key_Space)
     assert "needs 30 benign" in dialog.caution.text()
+
+
+def test_a_cancer_in_situ_or_spread_teaches_the_diagnosis_but_not_the_curves(archive):
+    invasive, in_situ, spread = confirm_cases(archive, [1, 2, 3])
+    well = FollowUp(diagnosis=Confirmed.MALIGNANT, disease_free_on=date(2022, 1, 1))
+    for case in (invasive, spread):
+        archive.set_follow_up(case.id, well)
+    archive.set_follow_up(in_situ.id, replace(well, histology=Histology.IN_SITU))
+    archive.save(spread, replace(spread, findings=Findings(confirmed=Confirmation.SPREAD)))
+    training = training_from_archive(archive)
+    assert (len(training.diagnosed.values), len(training.followed.months)) == (3, 1)
+    assert "2 from follow-up, as in situ or spread" in str(training)
 
 
 def test_follow_up_is_gathered_and_a_case_in_other_units_is_not_refitted_on(archive):
