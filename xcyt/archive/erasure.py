@@ -95,10 +95,10 @@ def cases_to_erase(
     with archive.database.reading() as db:
         unidentified = _unidentified(db, patient_key(patient_id), case_ids)
     own = cases_of(archive, patient_id)
-    doomed = own + [each for each in archive.entries(sorted(unidentified)) if each not in own]
-    names = sorted({each.patient_name for each in doomed})
+    to_erase = own + [each for each in archive.entries(sorted(unidentified)) if each not in own]
+    names = sorted({each.patient_name for each in to_erase})
     namesakes = [other for name in names for other in unidentified_namesakes(archive, name)]
-    return doomed, [each for each in dict.fromkeys(namesakes) if each not in doomed]
+    return to_erase, [each for each in dict.fromkeys(namesakes) if each not in to_erase]
 
 
 def erase_patient(
@@ -124,7 +124,7 @@ def erase_patient(
     # As a write, so that a read-only archive refuses before any copy is touched.
     with archive.database.writing() as db:
         require_administrator(db, "erase a patient")
-        doomed = _own_cases(db, key) | _unidentified(db, key, case_ids)
+        to_erase = _own_cases(db, key) | _unidentified(db, key, case_ids)
         _check_withdrawals_sent(db, key)
     # The archive itself comes last, so that after a fault the patient is there to erase again.
     unsearchable = [] if archive.shared else archive.home.damaged_copies()
@@ -134,7 +134,7 @@ def erase_patient(
         try:
             copy.migrate()
             with copy.writing() as db:
-                _erase(db, key, doomed, chosen)
+                _erase(db, key, to_erase, chosen)
             copy.scrub()
         except DamagedError:
             unsearchable.append(copy.path)
@@ -144,7 +144,7 @@ def erase_patient(
     with archive.database.writing(alone=True) as db:
         # A case may have been signed for someone else since the lock was last held.
         _check_withdrawals_sent(db, key)
-        handed_over = outbox.found(db, tables.results.c.patient_key == key)
+        handed_over = outbox.results_where(db, tables.results.c.patient_key == key)
         _erase(db, key, _unidentified(db, key, case_ids), chosen)
         cleanup.begin_erasure(db)
     try:
@@ -161,7 +161,7 @@ def erase_patient(
 def _check_withdrawals_sent(db: Transaction, key: str) -> None:
     """Erasing one that waits would leave a wrong report standing in the hospital's records."""
     unsent = tables.results.c.patient_key == key, tables.results.c.sent == ""
-    for result in outbox.found(db, *unsent) if outbox.is_sending(db) else []:
+    for result in outbox.results_where(db, *unsent) if outbox.is_sending(db) else []:
         if result.kind.withdraws:
             raise InputError(
                 "The hospital has not yet been sent the withdrawal of case "
@@ -192,10 +192,10 @@ def _unidentified(db: Transaction, key: str, case_ids: Collection[str]) -> set[s
 
 
 def _erase(db: Transaction, key: str, case_ids: set[str], chosen: dict[str, bool]) -> None:
-    doomed = _own_cases(db, key) | case_ids
-    messages = set_aside.about_patient(db, key, entries(db, doomed))
+    to_erase = _own_cases(db, key) | case_ids
+    messages = set_aside.about_patient(db, key, entries(db, to_erase))
     db.run(delete(tables.set_aside).where(tables.set_aside.c.id.in_(messages)))
-    _delete(db, doomed)
+    _delete(db, to_erase)
     # A remembered folder may have been named for the patient.
     db.run(
         delete(tables.settings).where(tables.settings.c.key.endswith("_folder", autoescape=True))

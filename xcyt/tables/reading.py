@@ -35,10 +35,10 @@ _USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", locale.getencoding(), "cp125
 _OPENING_ROWS, _OPENING_CHARACTERS = 200, 2**20  # The layout is judged on these.
 _MISSING = frozenset({"", "?", "-", "–", "—", ".", "na", "n/a", "#n/a", "nan", "null", "none"})
 _SUMMARIES = frozenset({"total", "totals", "grand total", "sum", "mean", "average", "median", "sd"})
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _WIDE_SIGNS = str.maketrans("\u2212\uff0d\uff0b\uff0e\uff0c", "--+.,")  # Typeset and CJK input.
 _QUOTED = re.compile(r'"[^"\r\n]*"')
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[.,'’\s])\d{3}((?P=mark)\d{3})*([.,]\d+)?")
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[.,])\d{3}")  # 1,250: thousands or decimals?
 
@@ -70,7 +70,7 @@ class Table:
         """A column, by position or name, without the padding or `write_csv`'s guard."""
         cells = map(str.strip, map(itemgetter(self._position(column)), self.rows))
         return [
-            cell[1:] if cell[:1] == "'" and cell[1:2] in _FORMULA_STARTS else cell for cell in cells
+            cell[1:] if cell[:1] == "'" and cell[1:2] in FORMULA_STARTS else cell for cell in cells
         ]
 
     def numbers(self, column: int | str) -> Floats:
@@ -118,13 +118,13 @@ class Table:
     def _marks(self) -> Counter[str]:
         """How often a point and a comma are seen where they can only be the decimal mark."""
         cells = (cell.strip() for cell in islice(chain.from_iterable(self.rows), 10_000))
-        plain = (cell for cell in cells if _NUMBER.fullmatch(cell) and not _EITHER.fullmatch(cell))
+        plain = (cell for cell in cells if NUMBER.fullmatch(cell) and not _EITHER.fullmatch(cell))
         return Counter(mark for cell in plain for mark in ".," if mark in cell)
 
 
 def parse_number(text: str) -> float:
     """A typed number. A point and a comma are both the decimal mark, under any locale."""
-    if not _NUMBER.fullmatch(cell := _tidy(text)) or not math.isfinite(value := _decimal(cell)):
+    if not NUMBER.fullmatch(cell := _tidy(text)) or not math.isfinite(value := _decimal(cell)):
         raise InputError(f'"{text.strip()[:40]}" is not a number')
     return value
 
@@ -221,7 +221,7 @@ def _delimiter(opening: str) -> str:
 def _is_spaced(line: str, rival: str) -> bool:
     """Whether spaces part a line's numbers, as in R, and `rival` is at most a decimal mark."""
     cells = list(filter(None, line.split(" ")))
-    words = [cell for cell in cells if not _NUMBER.fullmatch(cell)]
+    words = [cell for cell in cells if not NUMBER.fullmatch(cell)]
     return len(cells) > max(2, len(words)) and not any(rival in word for word in words)
 
 
@@ -355,7 +355,7 @@ def _tidy(cell: str) -> str:
 
 def is_number(cell: str) -> bool:
     """Whether a cell is written as a number, with any decimal or grouping mark."""
-    return bool(_NUMBER.fullmatch(cell := _tidy(cell)) or _GROUPED.fullmatch(cell))
+    return bool(NUMBER.fullmatch(cell := _tidy(cell)) or _GROUPED.fullmatch(cell))
 
 
 def _decimal(cell: str) -> float:
@@ -384,7 +384,7 @@ def _cell_number(cell: str, decimal: str, grouping: str | None) -> float:
     cell = _tidy(cell)
     if (either := _EITHER.fullmatch(cell)) and either["mark"] != decimal:
         return float(cell.replace(grouping, "")) if grouping else math.nan
-    if _NUMBER.fullmatch(cell):
+    if NUMBER.fullmatch(cell):
         return _decimal(cell)
     if grouped := _GROUPED.fullmatch(cell):
         return _decimal(cell.replace(grouped["mark"], ""))

@@ -9,8 +9,8 @@ from typing import TextIO
 
 from xcyt.atomic import replacing
 from xcyt.tables.reading import (
-    _FORMULA_STARTS,
-    _NUMBER,
+    FORMULA_STARTS,
+    NUMBER,
 )
 
 
@@ -31,6 +31,6 @@ def write_csv(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[objec
 
 def _guarded(cell: object) -> object:
     if isinstance(cell, str):
-        is_formula = cell.lstrip(" ").startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(cell)
+        is_formula = cell.lstrip(" ").startswith(FORMULA_STARTS) and not NUMBER.fullmatch(cell)
         return f"'{cell}" if is_formula else cell
     return None if isinstance(cell, float) and math.isnan(cell) else cell

@@ -277,7 +277,7 @@ def test_what_an_earlier_detector_found_is_detected_anew(archive, profile):
         old = tuple(replace(n, selection_version=0) for n in case.fields[0].nuclei[::2])
         archive.save(case, case.with_nuclei(case.fields[0].id, old))
     stale = tuple(replace(each, selection="", appearance=None) for each in profile.references)
-    stale = profiles.succeed(archive, profile, replace(profile, references=stale))
+    stale = profiles.put_next_version(archive, profile, replace(profile, references=stale))
     assert profile_status(stale).state == "To be measured again"
 
     assert measure_again(archive, stale).profile.references == profile.references

@@ -121,7 +121,7 @@ def references(db: Transaction, case_id: str | None = None) -> set[str]:
     return set(db.column(query.group_by(lines.c.case_id).having(early, signed)))
 
 
-def standing(db: Transaction, case_id: str, now: datetime) -> Result:
+def current_result(db: Transaction, case_id: str, now: datetime) -> Result:
     """The result that tells how a case's report stands: its latest, or one that is not queued.
 
     Raises:
@@ -131,7 +131,7 @@ def standing(db: Transaction, case_id: str, now: datetime) -> Result:
         raise InputError("Only a signed report has a result, and this case is not signed")
     count = history.next_number(db, addenda, case_id) - 1
     voided = status_of(row_of(db, case_id)) is Status.VOIDED
-    for last in found(db, results.c.case_id == case_id)[-1:]:
+    for last in results_where(db, results.c.case_id == case_id)[-1:]:
         if (last.version, last.addenda, last.kind is Kind.VOID) == (version, count, voided):
             return last
     acts = (each.action for each in reversed(history.events(db, case_id)))
@@ -146,16 +146,16 @@ def send_again(db: Transaction, case_id: str) -> None:
     """Queue how a report stands, as a new message: for one that was signed earlier, or was lost."""
     require_pathologist(db, "send a result")
     row_of(db, case_id, lock=True)
-    result = standing(db, case_id, db.now)
+    result = current_result(db, case_id, db.now)
     if not is_sending(db):
         raise InputError("Results are not being sent. Choose their folder first")
     if cause := why_not_sent(db, case_id):
         raise InputError(f"This report is not for the hospital: {cause}")
-    if not found(db, results.c.case_id == case_id, results.c.sent == ""):
+    if not results_where(db, results.c.case_id == case_id, results.c.sent == ""):
         _add(db, case_id, result.kind, result.version)
 
 
-def found(db: Transaction, *conditions: ColumnElement[bool]) -> list[Result]:
+def results_where(db: Transaction, *conditions: ColumnElement[bool]) -> list[Result]:
     """The results that meet the conditions, with each case's in order."""
     query = select(results).join(cases).where(*conditions)
     return list(map(result_from, db.run(query.order_by(cases.c.number, results.c.number))))
@@ -163,7 +163,7 @@ def found(db: Transaction, *conditions: ColumnElement[bool]) -> list[Result]:
 
 def waiting(db: Transaction) -> list[Result]:
     """With each case's in order, and a withdrawal before the report that takes its place."""
-    queue = found(db, results.c.sent == "")
+    queue = results_where(db, results.c.sent == "")
     latest = {each.case_id: each.time for each in queue}
     return sorted(queue, key=lambda each: latest[each.case_id])
 

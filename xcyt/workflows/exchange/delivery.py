@@ -101,7 +101,7 @@ def settle(archive: Archive, result: Result, *, received: bool) -> None:
 def export_result(archive: Archive, case_id: str, path: Path, draw_pdf: DrawPdf) -> Result:
     """Write the message that tells how a report stands. The queue is left as it is."""
     with archive.database.reading() as db:
-        result = outbox.standing(db, case_id, datetime.now().astimezone())
+        result = outbox.current_result(db, case_id, datetime.now().astimezone())
         if outbox.references(db, case_id):
             raise InputError("This case is a reference, and has no result for the hospital")
     message = result_message(archive, result, draw_pdf)

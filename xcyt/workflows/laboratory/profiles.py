@@ -84,10 +84,10 @@ def create(archive: Archive, described: Profile) -> Profile:
 
 def edit(archive: Archive, profile: Profile, described: Profile) -> Profile:
     """Store `described` as the next version. Once it has references, microns only label sizes."""
-    return succeed(archive, profile, _checked(described))
+    return put_next_version(archive, profile, _checked(described))
 
 
-def succeed(archive: Archive, profile: Profile, changed: Profile) -> Profile:
+def put_next_version(archive: Archive, profile: Profile, changed: Profile) -> Profile:
     """Store `changed` as the version after `profile`, unless nothing has changed.
 
     Raises:

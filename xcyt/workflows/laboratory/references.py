@@ -53,7 +53,7 @@ from xcyt.statistics.cohorts import diagnostic_cohort
 from xcyt.statistics.columns import FEATURES
 from xcyt.statistics.from_nuclei import case_values, counted_features
 from xcyt.workflows.analyze import at_scale, open_fields, outlined_case
-from xcyt.workflows.laboratory.profiles import succeed
+from xcyt.workflows.laboratory.profiles import put_next_version
 
 MOST_CASES = 500
 """From one folder."""
@@ -92,7 +92,7 @@ def record_follow_up(archive: Archive, case_id: str, follow_up: FollowUp) -> lis
         return refusals
     for profile in archive.profiles.all():
         if not follow_up.reference or case.details.specimen is not Specimen.BREAST:
-            succeed(archive, profile, profile.without([case_id]))
+            put_next_version(archive, profile, profile.without([case_id]))
         elif follow_up.diagnosis and profile.name in names | members:
             try:
                 if profile.name not in members:
@@ -133,14 +133,14 @@ def add_cases(archive: Archive, profile: Profile, case_ids: Sequence[str]) -> Pr
         oldest, *later = (each for each in changed.references if each.malignant == malignant)
         if len(later) >= FULL_CLASS:
             changed = changed.without([oldest.case_id])
-    return succeed(archive, profile, changed)
+    return put_next_version(archive, profile, changed)
 
 
 def remove_cases(archive: Archive, profile: Profile, case_ids: Collection[str]) -> Profile:
     """The next version, without these references. The cases stay in the archive."""
     if not set(case_ids) <= set(profile.case_ids):
         raise InputError(f"the profile {profile.name} does not rest on that case")
-    return succeed(archive, profile, profile.without(case_ids))
+    return put_next_version(archive, profile, profile.without(case_ids))
 
 
 def measure_again(
@@ -162,7 +162,7 @@ def measure_again(
             references.append(replace(new, patient=old.patient, revision=revision))
         except InputError as error:
             refused.append(f"{short_id(old.case_id)}: {error}")
-    changed = succeed(archive, profile, replace(profile, references=tuple(references)))
+    changed = put_next_version(archive, profile, replace(profile, references=tuple(references)))
     return AddedFolder(profile=changed, added=0, refused=tuple(refused))
 
 
@@ -212,7 +212,7 @@ def add_folder(
             sizes[case.id] = {(each.field.width, each.field.height) for each in case.fields}
         if kept and not profile.references:
             changed = replace(changed, image_size=profile.image_size or _one_size(changed, sizes))
-        changed = succeed(archive, profile, changed if kept else profile)
+        changed = put_next_version(archive, profile, changed if kept else profile)
     except BaseException:
         for case_id in kept:
             archive.bin(case_id)
