@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -17,8 +17,14 @@ if TYPE_CHECKING:
     from xcyt.archive.report import FurtherPage
 
 
-def number(option: str, check: Callable[[float], None] | None = None) -> Callable[[str], float]:
-    """A parser for an option's value, with a decimal point or comma."""
+def number(
+    option: str,
+    metavar: str,
+    about: str,
+    check: Callable[[float], None] | None = None,
+    kind: type[float] = float,
+) -> Any:
+    """An option that takes a decimal point or comma. Its refusal is one line, as Typer's is not."""
 
     def parse(text: str) -> float:
         try:
@@ -28,14 +34,17 @@ def number(option: str, check: Callable[[float], None] | None = None) -> Callabl
         except InputError as error:
             # Not a ValueError, whose cause Typer would replace with its own usage text.
             raise XcytError(f"{option}: {error}") from error
-        return value
+        return kind(value)
 
-    return parse
+    return typer.Option(option, metavar=metavar, parser=parse, help=about)
 
 
-def whole_number(option: str) -> Callable[[str], int]:
-    """A parser whose refusal is one line, as Typer's own is not."""
-    return lambda text: int(number(option, _check_whole)(text))
+def whole_number(option: str, metavar: str, about: str) -> Any:
+    return number(option, metavar, about, _check_whole, int)
+
+
+def output_option(metavar: str | None, about: str) -> Any:
+    return typer.Option("--output", "-o", metavar=metavar, help=about)
 
 
 def _check_whole(value: float) -> None:
@@ -55,10 +64,8 @@ class _StatedUnits(StrEnum):
 
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-TableOption = Annotated[
-    Path | None,
-    typer.Option("--output", "-o", metavar="OUT.csv", help="In place of standard output."),
-]
+TableOption = Annotated[Path | None, output_option("OUT.csv", "In place of standard output.")]
+JobsOption = Annotated[int | None, whole_number("--jobs", "N", "Cores to use; by default, all.")]
 UnitsOption = Annotated[
     _StatedUnits | None,
     typer.Option(
@@ -95,12 +102,7 @@ ProfileOption = Annotated[
 ]
 ScaleOption = Annotated[
     float | None,
-    typer.Option(
-        "--um-per-px",
-        metavar="X",
-        parser=number("--um-per-px", check_um_per_px),
-        help="Microns a pixel, in place of the file's own.",
-    ),
+    number("--um-per-px", "X", "Microns a pixel, in place of the file's own.", check_um_per_px),
 ]
 
 

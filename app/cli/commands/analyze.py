@@ -65,24 +65,17 @@ def analyze(
     um_per_px: ScaleOption = None,
     specimen: SpecimenOption = "breast",
     tumour_size_cm: Annotated[
-        float | None,
-        typer.Option(metavar="X", parser=number("--tumour-size-cm"), help="From surgery."),
+        float | None, number("--tumour-size-cm", "X", "From surgery.")
     ] = None,
     positive_nodes: Annotated[
-        int | None,
-        typer.Option(metavar="N", parser=whole_number("--positive-nodes"), help="From surgery."),
+        int | None, whole_number("--positive-nodes", "N", "From surgery.")
     ] = None,
-    grade: Annotated[
-        int | None,
-        typer.Option(metavar="1|2|3", parser=whole_number("--grade"), help="Histological."),
-    ] = None,
+    grade: Annotated[int | None, whole_number("--grade", "1|2|3", "Histological.")] = None,
     er: Annotated[str | None, typer.Option(metavar=_RECEPTOR, help="Oestrogen receptors.")] = None,
     pr: Annotated[
         str | None, typer.Option(metavar=_RECEPTOR, help="Progesterone receptors.")
     ] = None,
-    age_years: Annotated[
-        float | None, typer.Option(metavar="N", parser=number("--age-years"), help="At diagnosis.")
-    ] = None,
+    age_years: Annotated[float | None, number("--age-years", "N", "At diagnosis.")] = None,
     confirmed: Annotated[
         str | None,
         typer.Option(

@@ -16,13 +16,14 @@ from ...qt import require_qt
 from ...report.wording import counted
 from ..options import (
     FurtherOption,
+    JobsOption,
     ProfileOption,
     ScaleOption,
     SchedulerOption,
     SpecimenOption,
     check_jobs,
     further_pages,
-    whole_number,
+    output_option,
 )
 from ..output import progress_bar, write_report
 
@@ -31,9 +32,7 @@ def batch(
     folder: Annotated[
         Path, typer.Argument(help="Each picture, slide or subfolder in it is one case.")
     ],
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="OUT.csv", help="The table, a row a case.")
-    ],
+    output: Annotated[Path, output_option("OUT.csv", "The table, a row a case.")],
     profile: ProfileOption = None,
     um_per_px: ScaleOption = None,
     specimen: SpecimenOption = "breast",
@@ -41,14 +40,7 @@ def batch(
         Path | None, typer.Option(metavar="FOLDER", help="Also write each case's report there.")
     ] = None,
     further_page: FurtherOption = None,
-    jobs: Annotated[
-        int | None,
-        typer.Option(
-            metavar="N",
-            parser=whole_number("--jobs"),
-            help="Processes to use; by default one a core.",
-        ),
-    ] = None,
+    jobs: JobsOption = None,
     scheduler: SchedulerOption = None,
 ) -> None:
     check_jobs(jobs, scheduler)

@@ -12,7 +12,7 @@ from xcyt.nuclei.formats import write_outlines
 from xcyt.workflows.analyze import open_field
 from xcyt.workflows.laboratory.profiles import find_profile
 
-from ..options import ProfileOption, ScaleOption, spare_inputs
+from ..options import ProfileOption, ScaleOption, output_option, spare_inputs
 from ..output import warn
 
 
@@ -20,11 +20,9 @@ def detect(
     image: Annotated[Path, typer.Argument(metavar="IMAGE", help="One field.")],
     output: Annotated[
         Path,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="OUT.geojson",
-            help="GeoJSON for QuPath; or .zip for ImageJ; or .png or .tif for a label image.",
+        output_option(
+            "OUT.geojson",
+            "GeoJSON for QuPath; or .zip for ImageJ; or .png or .tif for a label image.",
         ),
     ],
     profile: ProfileOption = None,

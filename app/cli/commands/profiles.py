@@ -37,12 +37,7 @@ app = typer.Typer()
 
 Name = Annotated[str, typer.Argument(help="The profile's name.")]
 BitDepth = Annotated[
-    int | None,
-    typer.Option(
-        metavar="N",
-        parser=whole_number("--bit-depth"),
-        help="The bits that the camera fills in a 16-bit file.",
-    ),
+    int | None, whole_number("--bit-depth", "N", "The bits that the camera fills in a 16-bit file.")
 ]
 Benign = Annotated[
     Path | None, typer.Option(metavar="FOLDER", help="Consecutive confirmed-benign cases.")

@@ -14,13 +14,14 @@ from xcyt.workflows.laboratory.profiles import find_profile
 from xcyt.workflows.scan.files import check_output, scan_file
 
 from ..options import (
+    JobsOption,
     JsonOption,
     ProfileOption,
     ScaleOption,
     SchedulerOption,
     check_jobs,
+    output_option,
     spare_inputs,
-    whole_number,
 )
 from ..output import print_columns, progress_bar, warn
 
@@ -33,20 +34,14 @@ def scan(
     ],
     output: Annotated[
         Path | None,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="OUT.geojson",
-            help="Every outline, for QuPath. With several slides, OUT-NAME for each.",
+        output_option(
+            "OUT.geojson", "Every outline, for QuPath. With several slides, OUT-NAME for each."
         ),
     ] = None,
     as_json: JsonOption = False,
     profile: ProfileOption = None,
     um_per_px: ScaleOption = None,
-    jobs: Annotated[
-        int | None,
-        typer.Option(metavar="N", parser=whole_number("--jobs"), help="Cores to use."),
-    ] = None,
+    jobs: JobsOption = None,
     scheduler: SchedulerOption = None,
 ) -> None:
     check_jobs(jobs, scheduler)

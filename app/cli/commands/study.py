@@ -5,7 +5,7 @@ from __future__ import annotations
 import textwrap
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -15,7 +15,7 @@ from xcyt.study.inputs.column_roles import Columns
 from xcyt.study.inputs.labelled_rows import read_cases, shuffled
 from xcyt.tables.writing import save_table
 
-from ..options import JsonOption
+from ..options import JsonOption, output_option
 from ..output import print_table, progress_bar
 
 if TYPE_CHECKING:
@@ -27,9 +27,8 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-def _column(help_text: str, *names: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(*names, metavar="COLUMN", help=help_text)
-    return option
+def _column(about: str, *names: str) -> Any:
+    return typer.Option(*names, metavar="COLUMN", help=about)
 
 
 Tables = Annotated[list[Path], typer.Argument(metavar="TABLE", help="Joined by column name.")]
@@ -45,10 +44,7 @@ Features = Annotated[
 ]
 Exclude = Annotated[list[str] | None, _column("Not to be a feature; may be a pattern.")]
 Seed = Annotated[int, typer.Option(min=0, help="Deals other folds.")]
-Out = Annotated[
-    Path | None,
-    typer.Option("-o", "--output", metavar="FOLDER", help="Write tables, JSON and charts there."),
-]
+Out = Annotated[Path | None, output_option("FOLDER", "Write tables, JSON and charts there.")]
 
 
 @app.command()

@@ -12,7 +12,7 @@ from xcyt.workflows.audit import OVERDUE_DAYS, Scope, audit, signed_reports
 
 from ....qt import headless_qt
 from ....report.audit_wording import NONE_SIGNED, audit_tables, basis, scope_words
-from ...options import JsonOption
+from ...options import JsonOption, output_option
 from ...output import print_table, printable
 from .common import existing_archive
 
@@ -25,9 +25,7 @@ def audit_reports(
     end: Annotated[str, typer.Option("--to", metavar="DATE", help="The last day.")] = "",
     signer: Annotated[str, typer.Option(help="A printed name, or a login.")] = "",
     overdue_days: Annotated[int, typer.Option(help="When follow-up is overdue.")] = OVERDUE_DAYS,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Also write the page as a PDF.")
-    ] = None,
+    output: Annotated[Path | None, output_option(None, "Also write the page as a PDF.")] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Set the signed categories beside what follow-up showed."""

@@ -13,12 +13,13 @@ from xcyt.archive.store import Archive
 from xcyt.archive.worklist import Entry
 from xcyt.errors import InputError
 
+from ...options import output_option
 from ...output import print_columns, printable
 
 CaseName = Annotated[
     str, typer.Argument(metavar="CASE", help="An accession number, or an id from `cases list`.")
 ]
-Output = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
+Output = Annotated[Path, output_option(None, "The file to write.")]
 
 
 @contextmanager

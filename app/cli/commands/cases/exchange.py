@@ -22,6 +22,7 @@ from xcyt.workflows.exchange.inbox import UNENDED_SECONDS, read_file, receive, t
 from xcyt.workflows.exchange.watch import ROUND_SECONDS, Round, Watch
 
 from ....qt import headless_qt
+from ...options import output_option
 from ...output import printable, warn
 from .common import CaseName, Output, existing_archive, print_line
 
@@ -127,7 +128,7 @@ def review_set_aside(
     message: Annotated[str, typer.Argument(metavar="ID", help="One from the list.")] = "",
     again: Annotated[bool, typer.Option("--again", help="Try to take it again.")] = False,
     dismiss: Annotated[bool, typer.Option("--dismiss", help="Delete it.")] = False,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Save it.")] = None,
+    output: Annotated[Path | None, output_option(None, "Save it.")] = None,
 ) -> None:
     """List the messages that were set aside, or deal with one."""
     if (again or dismiss or output) and not message:
