@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from xcyt.errors import InputError
 from xcyt.statistics.cohorts import diagnostic_cohort
 from xcyt.statistics.columns import STATISTICS
-from xcyt.study.inputs.column_roles import Columns
+from xcyt.study.inputs.features import Columns
 from xcyt.study.inputs.labelled_rows import patient_folds, read_cases
 from xcyt.workflows.export import COLUMNS
 

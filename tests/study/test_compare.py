@@ -10,8 +10,7 @@ from xcyt.study import performance
 from xcyt.study.compare import compare
 from xcyt.study.compare.feature_selection import Ranking, select
 from xcyt.study.compare.learners import LEARNERS, Split
-from xcyt.study.inputs.column_roles import Columns
-from xcyt.study.inputs.features import Features
+from xcyt.study.inputs.features import Columns, Features
 from xcyt.study.inputs.labelled_rows import read_cases
 from xcyt.study.performance import roc_area
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from xcyt.errors import InputError
-from xcyt.study.inputs.column_roles import Columns
+from xcyt.study.inputs.features import Columns
 from xcyt.study.performance import roc_area
 from xcyt.study.screen import screen, threshold
 from xcyt.study.screen.candidate_classifier import context, learn_scores

@@ -7,7 +7,7 @@ from tools.evidence.tan import cbis_cases
 from tools.testing.mammography import COLUMNS, PLANTED, write_findings
 from xcyt.errors import InputError
 from xcyt.study.bayesian_network import LABEL, Network
-from xcyt.study.inputs.column_roles import Columns
+from xcyt.study.inputs.features import Columns
 from xcyt.study.inputs.labelled_rows import patient_folds, read_cases
 from xcyt.study.performance import roc_area
 from xcyt.study.views import learn_views, rules

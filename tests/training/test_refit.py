@@ -8,8 +8,7 @@ from xcyt.errors import InputError
 from xcyt.statistics.cohorts import diagnostic_cohort, prognostic_cohort
 from xcyt.training.fit import fit_diagnosis
 from xcyt.training.folds import LabelledCases
-from xcyt.training.refit import Change, refit
-from xcyt.training.refit_options import Choices, Method
+from xcyt.training.refit import Change, Choices, Method, refit
 from xcyt.training.rsa import SurvivalData
 
 COHORT = diagnostic_cohort()

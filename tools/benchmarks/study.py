@@ -10,7 +10,7 @@ from tools.benchmarks.timing import Timing, show
 from tools.evidence.tan import agreement, cbis_cases, studies
 from tools.testing import mammography
 from xcyt.study.compare import compare
-from xcyt.study.inputs.column_roles import Columns
+from xcyt.study.inputs.features import Columns
 from xcyt.study.inputs.labelled_rows import read_cases
 from xcyt.study.screen import screen
 from xcyt.study.screen.candidates import read_candidates

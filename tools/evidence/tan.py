@@ -16,7 +16,7 @@ from scipy.special import expit
 
 from xcyt.arrays import Floats
 from xcyt.study.bayesian_network import BACK_OFF, Network
-from xcyt.study.inputs.column_roles import Columns
+from xcyt.study.inputs.features import Columns
 from xcyt.study.inputs.labelled_rows import Cases, patient_folds, read_cases
 from xcyt.study.performance import roc_area
 

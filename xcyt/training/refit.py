@@ -20,7 +20,6 @@ from xcyt.training.cross_validation import (
 from xcyt.training.fit import fit_diagnosis
 from xcyt.training.folds import LabelledCases, folds, not_among, wisconsin_cases
 from xcyt.training.planes import VISUAL_PLANE, XCYT_PLANE, Design, Growth
-from xcyt.training.refit_options import Choices, Method
 from xcyt.training.refit_prognosis import PrognosisRefit, follow_up_shortfall, refit_prognosis
 from xcyt.training.rsa import SurvivalData
 from xcyt.training.search import search
@@ -29,11 +28,30 @@ from xcyt.training.search import search
 # they to count, a model adopted from the archive would bar every later refit on it.
 _TRIVIAL_BRIER = 0.005
 
-_GROWTH = {Method.MSM: Growth.PARALLEL, Method.MSM_T: Growth.TREE}
-
 MOST_CASES = 10_000
 FEWEST_OF_EACH = {True: 10, False: 30}
 """Benign and malignant patients, with the cohort and without it."""
+
+
+class Method(StrEnum):
+    PLANE = "plane"
+    MSM = "msm"
+    MSM_T = "msm-t"
+    SEARCH = "search"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choices:
+    """How to refit.
+
+    Attributes:
+        with_cohort: Whether the Wisconsin cases join the laboratory's in every fit.
+        most_inputs: For the search.
+    """
+
+    method: Method = Method.PLANE
+    with_cohort: bool = True
+    most_inputs: int = 3
 
 
 class Change(StrEnum):
@@ -97,7 +115,9 @@ def refit(
             model = replace(model, **{part: diagnosis.classifier})  # type: ignore[arg-type]
             refitted_parts.append(f"{diagnosis.design}, from {len(diagnosed.values):,} cases")
     if not too_few_followed:
-        prognosis = refit_prognosis(followed, current.prognosis, choices, part_of(progress, 0.8, 1))
+        prognosis = refit_prognosis(
+            followed, current.prognosis, part_of(progress, 0.8, 1), with_cohort=choices.with_cohort
+        )
         if not prognosis.worse:
             model = replace(model, prognosis=prognosis.model)
             refitted_parts.append(f"the prognosis, from {len(followed.months):,} cases")
@@ -171,7 +191,8 @@ def _design(cases: LabelledCases, choices: Choices, progress: Progress) -> Desig
     if choices.method is Method.SEARCH:
         return search(cases, most_inputs=choices.most_inputs, progress=progress).chosen
     plane = VISUAL_PLANE if cases.visual else XCYT_PLANE
-    return plane.grown(_GROWTH[choices.method]) if choices.method in _GROWTH else plane
+    growth = {Method.MSM: Growth.PARALLEL, Method.MSM_T: Growth.TREE}.get(choices.method)
+    return plane.grown(growth) if growth else plane
 
 
 def _change(current: HeldOut, refitted: HeldOut, patients: Ints) -> Change:

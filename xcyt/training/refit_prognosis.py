@@ -16,7 +16,6 @@ from xcyt.prognosis.stage import chances, hazards, stage_model, surface_numbers
 from xcyt.progress import Progress
 from xcyt.statistics.cohorts import prognostic_cohort
 from xcyt.training.folds import not_among
-from xcyt.training.refit_options import Choices
 from xcyt.training.rsa import (
     FEWEST_PATIENTS,
     FEWEST_RECURRENCES,
@@ -67,7 +66,7 @@ class PrognosisRefit:
 
 
 def refit_prognosis(
-    cases: SurvivalData, current: PrognosisModel, choices: Choices, progress: Progress
+    cases: SurvivalData, current: PrognosisModel, progress: Progress, *, with_cohort: bool
 ) -> PrognosisRefit:
     """Refit each part for which the cases are `enough`, and compare by cross-validation."""
     cohort = SurvivalData.of(prognostic_cohort())
@@ -75,7 +74,7 @@ def refit_prognosis(
 
     def fit(training: SurvivalData) -> RecurrenceSurface:
         progress(0, 1)
-        known = training.beside(cohort) if choices.with_cohort else training
+        known = training.beside(cohort) if with_cohort else training
         return tuned_surface(known, PROGNOSTIC_INPUTS)
 
     in_use = (current if current.has_cytology_curve else shipped_model().prognosis).surfaces[0]
@@ -87,7 +86,7 @@ def refit_prognosis(
             refitted=cross_validate_prognosis(measured, fit, repeats=_REPEATS),
         )
         if not cytology.worse:
-            origin = Origin.BOTH if choices.with_cohort else Origin.LABORATORY
+            origin = Origin.BOTH if with_cohort else Origin.LABORATORY
             model = replace(model, surfaces=(fit(measured),), origin=origin)
 
     if staged.enough:

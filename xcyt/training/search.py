@@ -12,8 +12,9 @@ from xcyt.statistics.grades import GRADE_NAMES
 from xcyt.training.cross_validation import cross_validate
 from xcyt.training.folds import LabelledCases
 from xcyt.training.planes import Design, growing_trees
-from xcyt.training.refit_options import MOST_INPUTS, MOST_PLANES
 
+MOST_INPUTS, MOST_PLANES = 4, 3
+"""The bounds of the published search."""
 _AT_ONCE = 64
 _FINALISTS = 5  # Of each size.
 

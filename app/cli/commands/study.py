@@ -11,7 +11,7 @@ import typer
 
 from xcyt.atomic import replacing
 from xcyt.errors import InputError
-from xcyt.study.inputs.column_roles import Columns
+from xcyt.study.inputs.features import Columns
 from xcyt.study.inputs.labelled_rows import read_cases, shuffled
 from xcyt.tables.writing import save_table
 

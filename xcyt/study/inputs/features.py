@@ -1,4 +1,4 @@
-"""Which columns are features, and their values as one matrix."""
+"""What each column of a study's table is for, and the features' values as one matrix."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,6 @@ import numpy as np
 
 from xcyt.arrays import Bools, Floats, Ints, group_numbers
 from xcyt.statistics.columns import FEATURES, STATISTICS
-from xcyt.study.inputs.column_roles import Columns
 from xcyt.study.inputs.joined_tables import Sheet, normalised
 from xcyt.tables.reading import is_missing, is_number
 from xcyt.tables.results import names_an_identifier
@@ -29,6 +28,40 @@ _BOOKKEEPING = {
     for name in {*ARCHIVE_COLUMNS, *NUCLEUS_COLUMNS, "pictures", "passed_over"}
     - {*STATISTICS, *FEATURES}
 }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Columns:
+    """Names of columns. None of those with a role is a feature.
+
+    Attributes:
+        positive: The values of `label` that are the positive class, where that is not plain.
+        patient: By default, a column that is called so.
+        group: Anything else whose rows must stay in one fold, such as a site.
+        image: Together they tell a patient's images apart; likewise `lesion` and `examination`.
+        ignored: Marks candidates that count neither as found nor as false.
+        features: The only features, as names or patterns such as `worst_*`.
+        exclude: Names or patterns that are not to be features.
+    """
+
+    label: str | None = None
+    positive: Sequence[str] = ()
+    patient: str | None = None
+    group: str | None = None
+    examination: Sequence[str] = ()
+    image: Sequence[str] = ()
+    lesion: Sequence[str] = ()
+    date: str | None = None
+    score: str | None = None
+    ignored: str | None = None
+    features: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+
+    @property
+    def with_roles(self) -> list[str]:
+        """All but the score, which `views` keeps as a feature."""
+        single = (self.label, self.patient, self.group, self.date, self.ignored)
+        return [*filter(None, single), *self.examination, *self.image, *self.lesion]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -15,8 +15,7 @@ from xcyt.statistics.columns import STATISTICS
 from xcyt.statistics.from_table import find_columns
 from xcyt.statistics.grades import GRADE_NAMES
 from xcyt.statistics.labels import DIAGNOSES, RECURRENCES, refuse_reversed, yes_or_no
-from xcyt.study.inputs.column_roles import Columns
-from xcyt.study.inputs.features import Features, is_export, read_features
+from xcyt.study.inputs.features import Columns, Features, is_export, read_features
 from xcyt.study.inputs.joined_tables import Sheet, normalised, quoted, read_sheet
 from xcyt.training.folds import folds
 

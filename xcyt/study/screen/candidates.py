@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from xcyt.arrays import Bools, Floats, Ints, group_numbers
-from xcyt.study.inputs.column_roles import Columns
-from xcyt.study.inputs.features import Features, read_features
+from xcyt.study.inputs.features import Columns, Features, read_features
 from xcyt.study.inputs.joined_tables import Key, Sheet, read_sheet
 from xcyt.study.inputs.labelled_rows import (
     Labels,
