@@ -10,11 +10,12 @@ from xcyt.tables.summary import SummaryTable
 from xcyt.workflows.audit import Audit
 
 from .audit_wording import NONE_SIGNED, audit_tables, basis, scope_words
-from .blocks import WIDTH, chart, fine_print, heading, paragraph, table
+from .blocks import NEW_PAGE, WIDTH, chart, fine_print, heading, paragraph, table
 from .document import Document
 from .page_header import letterhead_block
 
 MOST_LISTED = 200
+_ROWS_A_PAGE = 34
 
 
 def audit_page(audit: Callable[[], Audit], letterhead: Letterhead) -> Document:
@@ -30,18 +31,24 @@ def _blocks(audit: Audit) -> Iterator[str]:
         return
     yield paragraph(basis(audit))
     categories, *others = audit_tables(audit)
-    yield _section(categories)
+    yield from _section(categories)
     if any(each.risk.total for each in audit.categories.values()):
         yield _risk_chart(audit)
-    yield from map(_section, others)
+    for summary in others:
+        yield from _section(summary)
 
 
-def _section(summary: SummaryTable) -> str:
+def _section(summary: SummaryTable) -> Iterator[str]:
+    """A long table comes a page at a time, since Qt would hold the window to set it whole."""
     if len(summary.rows) > MOST_LISTED:
         note = f"Only the latest {MOST_LISTED} are listed; a shorter period shows the others."
         summary = replace(summary, rows=summary.rows[-MOST_LISTED:], note=f"{summary.note} {note}")
-    rows = table(summary.header, summary.rows) if summary.rows else ""
-    return heading(summary.title) + rows + fine_print(summary.note)
+    for start in range(0, len(summary.rows) or 1, _ROWS_A_PAGE):
+        if len(summary.rows) > _ROWS_A_PAGE:
+            yield NEW_PAGE
+        rows = summary.rows[start : start + _ROWS_A_PAGE]
+        title = heading(f"{summary.title}, continued" if start else summary.title)
+        yield title + (table(summary.header, rows) if rows else "") + fine_print(summary.note)
 
 
 def _risk_chart(audit: Audit) -> str:

@@ -24,6 +24,8 @@ WIDTH, HALF = 678, 325
 
 _LABEL = 118
 _NUMERIC = re.compile(r"([\d\W]|to|of)*")
+NEW_PAGE = "\f"
+"""In place of a block, it starts a page."""
 
 
 def style_sheet(palette: Palette) -> str:

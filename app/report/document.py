@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QLocale, QMarginsF, QRect, QRectF, QSizeF, Qt
@@ -31,7 +32,7 @@ from xcyt.atomic import replacing
 from xcyt.charts.style import LIGHT, Palette
 from xcyt.errors import XcytError
 
-from .blocks import WIDTH, cell, grid, style_sheet
+from .blocks import NEW_PAGE, WIDTH, cell, grid, style_sheet
 from .fonts import font, font_warning
 from .wording import NOTICE
 
@@ -167,7 +168,7 @@ class _Svg(QPyTextObject):
 
 
 class Pages:
-    """A document laid out on paper of `size` logical pixels."""
+    """A document on paper of `size` logical pixels. It is whole once `set_more` is False."""
 
     def __init__(self, document: Document, size: QSizeF) -> None:
         self.size, self._watermark = size, document.watermark
@@ -175,8 +176,19 @@ class Pages:
         top = _TOP + self._head.size().height()
         self._room = QRectF(0, top, size.width(), size.height() - top - _FOOT)
         own, further = document.blocks
-        self._pages = self._set(own, document.least_zoom) + (self._set(further) if further else [])
-        self.count = len(self._pages)
+        runs = groupby([*own, NEW_PAGE, *further], NEW_PAGE.__eq__)
+        self._parts = [list(blocks) for is_break, blocks in runs if not is_break] or [[]]
+        self._pages = self._set(self._parts.pop(0), document.least_zoom)
+
+    @property
+    def count(self) -> int:
+        return len(self._pages)
+
+    def set_more(self) -> bool:
+        """Set the blocks that follow the next `NEW_PAGE`. False if all were set already."""
+        if more := bool(self._parts):
+            self._pages += self._set(self._parts.pop(0))
+        return more
 
     def _set(self, blocks: list[str], least_zoom: float = 1) -> list[tuple[Flow, float, float]]:
         """For each page that the blocks take: their flow, its zoom, and where the page starts."""
@@ -216,6 +228,8 @@ def paint(document: Document, device: QPagedPaintDevice) -> None:
     pages = Pages(
         document, device.pageLayout().fullRect(QPageLayout.Unit.Inch).size() * _PX_PER_INCH
     )
+    while pages.set_more():
+        pass
     ranges = device.pageRanges()
     wanted = [at for at in range(pages.count) if ranges.isEmpty() or ranges.contains(at + 1)]
     with QPainter(device) as painter:

@@ -65,7 +65,7 @@ def letterhead_block(letterhead: Letterhead, title: str, stamp: Stamp | None = N
         stands = stamp in (Stamp.SIGNED, Stamp.AMENDED)
         word = text(stamp, bold=True, tone="accent" if stands else "paper", align="center")
         box = "stamp accent-box" if stands else "stamp text-bar"
-        kind += grid(cell() + cell(word, kind=box, width=8 * len(stamp) + 24))
+        kind += grid(cell() + cell(word, kind=box, width=8 * len(stamp) + 24), above=3)
     parts, widths = [laboratory, kind], [474.0]
     if not (logo := QImage.fromData(letterhead.logo or b"")).isNull():
         size = logo.size().toSizeF().scaled(_LOGO, Qt.AspectRatioMode.KeepAspectRatio)

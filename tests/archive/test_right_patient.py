@@ -249,3 +249,8 @@ def test_a_name_with_another_ending_is_suspect(archive, misfiled):
     archive.add_opinion(misfiled.id, Category.BENIGN, "As for pani Vexleyova")
     suspect = [each.text for each in texts_to_review(archive, "B-2") if each.suspect]
     assert "As for pani Vexleyova" in suspect
+
+
+def test_a_case_is_found_by_the_id_that_a_message_gives(archive, draft):
+    case, _ = draft(), draft()
+    assert archive.search(case.id[:8].upper()) == [case.id]

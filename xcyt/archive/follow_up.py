@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 
-from xcyt.case import Category
+from xcyt.case import Case, Category, Confirmation, Specimen
 from xcyt.errors import InputError
 
 DAYS_A_MONTH = 365.25 / 12
@@ -71,6 +71,12 @@ class FollowUp:
         An insufficient or atypical report made no claim, and uncertain histology settles none.
         """
         return category in _CONTRADICTED_BY and self.diagnosis is _CONTRADICTED_BY[category]
+
+    def rules_out_curve(self, case: Case) -> bool:
+        """Whether it found no invasive cancer, where the case's curve took one for granted."""
+        found = self.diagnosis is Confirmed.BENIGN or self.histology is Histology.IN_SITU
+        breast = case.details.specimen is Specimen.BREAST
+        return found and breast and case.findings.confirmed is not Confirmation.INVASIVE
 
     def outcome(self, taken_on: date | None) -> tuple[float, bool] | None:
         """Months from the aspirate to recurrence or to last being well, and whether it recurred."""

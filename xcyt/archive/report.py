@@ -77,7 +77,8 @@ class Report:
         """Those that there is something to print on, and that it does not have already."""
         has = {
             FurtherPage.STATISTICS: self.assessment.statistics is not None,
-            FurtherPage.PROGNOSIS: self.shows_prognosis,
+            FurtherPage.PROGNOSIS: self.shows_prognosis
+            and not self.follow_up.rules_out_curve(self.case),
             FurtherPage.FIELDS: bool(self.case.fields),
         }
         return frozenset(page for page in FurtherPage if has[page] and not self.in_first_layout)

@@ -13,7 +13,7 @@ from xcyt.archive.database.tables import cases, storable, versions
 from xcyt.archive.database.transactions import Database, Row, Transaction
 from xcyt.archive.encoding import from_row, unpack
 from xcyt.archive.errors import parsing
-from xcyt.archive.keys import accession_key, folded
+from xcyt.archive.keys import SHORT_ID, accession_key, folded
 from xcyt.archive.stored import Status
 from xcyt.case import Category
 
@@ -107,7 +107,7 @@ def search(
     words = folded(wanted.replace(",", " ")).split()[:_MOST_WORDS]
     query = select(cases.c.id).where(
         cases.c.status.in_(statuses),
-        *(func.instr(cases.c.words, storable(word)) > 0 for word in words),
+        *map(_holds, words),
     )
     if assignee is not None:
         query = query.where(cases.c.assignee == assignee)
@@ -120,6 +120,12 @@ def search(
         query = query.add_columns(cases.c.status, cases.c.category, cases.c.follow_up)
         rows = db.run(query.where(cases.c.follow_up.is_not(None)))
         return [row.id for row in rows if _contradicted(db, row)][:limit]
+
+
+def _holds(word: str) -> ColumnElement[bool]:
+    """A message names a case by the start of its id, so that finds it too."""
+    found = func.instr(cases.c.words, storable(word)) > 0
+    return found | (func.instr(cases.c.id, storable(word)) == 1) if len(word) == SHORT_ID else found
 
 
 def entries(db: Transaction, case_ids: Iterable[str]) -> list[Entry]:

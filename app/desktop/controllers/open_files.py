@@ -156,7 +156,7 @@ class FileController(Controller):
             return True
         question = f"Does the picture belong to the open case?\n\n{patient_line(case.details)}"
         box = message_box(self._window, "Which case?", question)
-        join = box.addButton("&Add to this case", QMessageBox.ButtonRole.ActionRole)
+        join = box.addButton("&Add to this case", QMessageBox.ButtonRole.AcceptRole)
         new = box.addButton("Start a &new case", QMessageBox.ButtonRole.AcceptRole)
         box.addButton(QMessageBox.StandardButton.Cancel)
         box.setDefaultButton(new)

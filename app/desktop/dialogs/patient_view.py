@@ -63,7 +63,10 @@ class PatientView(QDialog):
 
 
 class SheetDialog(PrintDialog):
-    """The sheet's preview, with a tick for each of `choices`, which `result` takes account of."""
+    """The sheet's preview, with a tick for each chart that it has or has had taken out.
+
+    `choices` are for the density chart and the curve, and `result` takes account of them.
+    """
 
     def __init__(
         self,
@@ -71,9 +74,11 @@ class SheetDialog(PrintDialog):
         choices: list[QAction],
         parent: QWidget | None = None,
     ) -> None:
-        super().__init__(patient_sheet(result()), parent)
+        super().__init__(patient_sheet(shown := result()), parent)
         self._result = result
-        for choice in choices:
+        for choice, has_chart in zip(choices, shown.charts, strict=True):
+            if choice.isChecked() and not has_chart:
+                continue
             tick = QCheckBox(choice.iconText())
             tick.setChecked(choice.isChecked())
             tick.toggled.connect(partial(self._choose, choice))

@@ -115,7 +115,14 @@ class PrintDialog(QDialog):
         return True
 
     def _lay_out(self) -> None:
-        pages = Pages(self._document, self.paper.value().size)
+        self._set_on(Pages(self._document, self.paper.value().size))
+
+    def _set_on(self, pages: Pages) -> None:
+        """Set a part in each turn of the event loop, and then show them all."""
+        self._jobs.cancel_all()
+        if pages.set_more():
+            self._jobs.start(lambda _: pages, self._set_on)
+            return
         self.paper.setEnabled(True)
         self.preview.setWidget(_Sheets(pages))
         self.preview.fit(self.zoom.currentIndex())

@@ -9,7 +9,7 @@ from xcyt.prognosis.recurrence import Origin
 from xcyt.workflows.reporting.patient_result import outdated_curve
 
 from ...report.prognosis_wording import limits, stage_caution
-from ...report.wording import estimate, point_at
+from ...report.wording import estimate, follow_up, point_at
 from ..widgets.chart_view import ChartView
 from ..widgets.controls import NumberEdit, label, set_text_or_hide
 from ..workspace import Workspace
@@ -73,12 +73,16 @@ class PrognosisPanel(Panel):
         self.age.edit.setPlaceholderText(
             f"{findings.age_years:g}" if findings.age_years else "unknown"
         )
-        prognosis = assessment.prognosis
+        later = self.workspace.report.follow_up
+        overtaken = assessment.prognosis and later.rules_out_curve(self.workspace.case)
+        prognosis = None if overtaken else assessment.prognosis
         self.chart.setVisible(prognosis is not None)
         self.chart.set_chart(charts.survival, assessment)
         figures, caution, words = [], "", str(assessment.no_prognosis or "There is no curve.")
         if self.workspace.report.blind:
             words = "Any curve is hidden until you have chosen your category."
+        if overtaken:
+            words = f"A curve is for invasive cancer, and the follow-up is: {follow_up(later)}."
         if prognosis is not None:
             for years in (5, 10):
                 if point := point_at(prognosis.patient, years):

@@ -127,8 +127,10 @@ class ReportEditor(Panel):
         category = workspace.reported_category
         contradiction = category and wording.contradiction(category, state.follow_up)
         set_text_or_hide(self.follow_up, contradiction)
-        addenda = report_text.addendum_sections(state.addenda)
-        set_text_or_hide(self.addenda, "\n\n".join(f"{a.heading}: {a.text}" for a in addenda))
+        later = [f"{a.heading}: {a.text}" for a in report_text.addendum_sections(state.addenda)]
+        if (state.follow_up.histology or state.follow_up.diagnosis) and not contradiction:
+            later.append(f"Follow-up: {wording.follow_up(state.follow_up)}.")
+        set_text_or_hide(self.addenda, "\n\n".join(later))
 
     def _add_request(self) -> None:
         self._add_row(

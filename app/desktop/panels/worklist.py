@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from PySide6.QtCore import QItemSelectionModel, QPoint, QRect, QSize, QStringListModel, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QPainter
+from PySide6.QtGui import QColor, QFont, QPainter, QResizeEvent
 from PySide6.QtWidgets import QLineEdit, QStyle, QStyleOptionViewItem, QWidget
 
 from xcyt.archive.errors import ConnectionLostError
@@ -265,6 +265,11 @@ class Worklist(QWidget):
                 self.refresh()
         self._mark()
         if another and case_id in self.cases.ids:
+            self.view.scrollTo(self.view.currentIndex())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """A slide's evidence takes half of the list's room, which must not hide the open case."""
+        if self._open in self.cases.ids:
             self.view.scrollTo(self.view.currentIndex())
 
     def next_case(self) -> None:

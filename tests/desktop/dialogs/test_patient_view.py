@@ -1,8 +1,9 @@
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QCheckBox, QLabel
 
 from tests.report.examples import NAME, assessment, case, signature
-from xcyt.app.desktop.dialogs.patient_view import PatientView
+from xcyt.app.desktop.dialogs.patient_view import PatientView, SheetDialog
 from xcyt.archive.report import report_of
 from xcyt.case import Category, Confirmation, Findings
 from xcyt.workflows.reporting.patient_result import patient_result
@@ -39,6 +40,14 @@ def test_no_key_reaches_a_curve_that_may_not_be_shown(qtbot):
     qtbot.keyClick(view, Qt.Key.Key_Right)
     assert view.spoken() == before
     assert not view.turn.isVisible()
+
+
+def test_the_sheet_has_no_tick_for_a_chart_that_it_cannot_have(qtbot):
+    report = report_of(case(), assessment(), signature=signature(Category.MALIGNANT))
+    choices = [QAction(name, checkable=True, checked=True) for name in ("Densities", "Curve")]
+    qtbot.addWidget(dialog := SheetDialog(lambda: patient_result(report), choices))
+    qtbot.waitUntil(dialog.paper.isEnabled, timeout=30_000)
+    assert [tick.text() for tick in dialog.findChildren(QCheckBox)] == ["Densities"]
 
 
 def test_the_name_is_plain_text(qtbot):

@@ -6,9 +6,15 @@ from PySide6.QtPrintSupport import QPrinter
 from PySide6.QtWidgets import QMessageBox
 
 from tests.report.examples import assessment, case, printed
+from tools.testing.signed_cases import made_up, store
 from xcyt.app.desktop.dialogs import printing
+from xcyt.app.report.audit import audit_page
 from xcyt.app.report.clinical_report import clinical_report
+from xcyt.app.report.document import Pages, Paper
 from xcyt.archive.report import FurtherPage, report_of
+from xcyt.archive.signature import Letterhead
+from xcyt.archive.store import Archive
+from xcyt.workflows.audit import Scope, audit, signed_reports
 
 
 @pytest.fixture
@@ -39,6 +45,21 @@ def test_the_preview_shows_the_pages(qtbot, dialog):
     height = dialog.preview.widget().height()
     qtbot.keyClick(dialog.zoom, Qt.Key.Key_Down)
     assert dialog.preview.widget().height() < min(height, 2 * view.height())
+
+
+def test_a_long_audit_is_set_a_page_at_a_time_and_loses_no_case(qtbot, tmp_path):
+    with Archive() as archive:
+        store(archive, made_up(1500))
+        found = audit(signed_reports(archive), Scope())
+    document = audit_page(lambda: found, Letterhead())
+    pages = printed(document, tmp_path)
+    assert any("continued" in page for page in pages)
+    assert Pages(document, Paper.usual().size).count < len(pages)
+    words = " ".join(pages).split()
+    assert all(each.accession in words for each in found.overdue)
+    qtbot.addWidget(dialog := printing.PrintDialog(document))
+    qtbot.waitUntil(dialog.paper.isEnabled, timeout=30_000)
+    assert dialog.count.text() == f"{len(pages)} pages"
 
 
 def test_the_pdf_is_on_the_chosen_paper(qtbot, dialog, tmp_path, monkeypatch):

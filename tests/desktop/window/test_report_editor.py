@@ -181,7 +181,7 @@ def test_the_triple_test_and_a_reason_are_put_before_the_signer(outlined, tmp_pa
     def fill(dialog):
         dialog.signer.setText("The signer")
         dialog.categories[Category.INSUFFICIENT].click()
-        assert "phrase for benign will be taken out" in dialog.phrase_lost.text()
+        assert "words for benign will be taken out" in dialog.phrase_lost.text()
         dialog.proceed.click()
         assert "why the smear is insufficient" in dialog.fault.text()
         QTest.keyClicks(dialog.reason, "Blood only")

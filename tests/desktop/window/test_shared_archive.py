@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QLabel, QMessageBox
 
 from tools.testing.clinician import Clinician, at_the_window, until
 from xcyt.app.desktop.dialogs.cases.colleagues import AssignDialog, OpinionsDialog
@@ -87,7 +87,11 @@ def test_a_trainee_proposes_and_a_pathologist_countersigns(at, samples):
     until(lambda: lines(pathologist) and "To countersign" in lines(pathologist)[0])
     pathologist.press("Ctrl+Down")
 
+    pathologist.press("Alt+5")
+
     def countersign(dialog):
+        said = [each.text() for each in dialog.findChildren(QLabel)]
+        assert "Test trainee proposes: suspicious." in said
         assert not dialog.reviewed.isChecked()
         give(Category.MALIGNANT)(dialog)
 

@@ -56,6 +56,11 @@ class PatientResult:
     prognosis: Prognosis | None
 
     @property
+    def charts(self) -> tuple[bool, bool]:
+        """Whether the density chart is shown, and whether the curve is."""
+        return self.estimate not in (None, Estimate.NO_SCORE), self.prognosis is not None
+
+    @property
     def of_node(self) -> bool:
         """Whether the sample is of a lymph node. `cancer` and `cleared` are then the node's."""
         return self.report.case.details.specimen is Specimen.AXILLARY_NODE

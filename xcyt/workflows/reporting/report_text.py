@@ -252,7 +252,7 @@ def _image_analysis(report: Report) -> Iterator[str]:
     if sizes := assessment.sizes:
         about = "about " * sizes.approximate
         yield (
-            f"Nuclear diameter: mean {about}{sizes.mean_um:.1f} µm, SD {sizes.sd_um:.1f} µm, "
+            f"Nuclear diameter: mean {about}{sizes.mean_um:.1f} µm (SD {sizes.sd_um:.1f}), "
             f"largest {sizes.largest_um:.1f} µm."
         )
     yield from map(caution_for_recipient, assessment.cautions)

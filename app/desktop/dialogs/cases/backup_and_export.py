@@ -15,6 +15,7 @@ from xcyt.archive.home import Home
 from xcyt.archive.location import home_folder
 from xcyt.archive.store import Archive
 from xcyt.case import Case
+from xcyt.tables.dates import day
 from xcyt.workflows.export import write_cases_csv
 
 from ....report.wording import counted
@@ -61,7 +62,11 @@ def restore_archive(
     )
     if archive and archive.shared:
         question = f"This replaces the archive for everyone on the server. {question}"
-    if path is None or not confirm(parent, "Restore a backup", question, "Restore"):
+    if path is None:
+        return None
+    written = day(date.fromtimestamp(path.stat().st_mtime))
+    question = f"Restore {path.name}, last written on {written}?\n\n{question}"
+    if not confirm(parent, "Restore a backup", question, "Restore"):
         return None
     key = None
     if is_encrypted(path) and not (

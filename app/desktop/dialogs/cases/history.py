@@ -19,7 +19,7 @@ class HistoryDialog(FormDialog):
 
     def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
         super().__init__(
-            "History", "&Reprint…", parent, about=patient_line(case.details), width=760
+            "History", "&Reprint…", parent, about=patient_line(case.details), width=900
         )
         self._archive, self._case = archive, case
         self._events = archive.history(case.id)[::-1]

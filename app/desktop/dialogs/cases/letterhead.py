@@ -34,7 +34,7 @@ class LetterheadDialog(FormDialog):
         self.contact = QLineEdit(letterhead.contact)
         self.contact.setPlaceholderText("Telephone, e-mail or accreditation")
         self.preview = QLabel()
-        self.preview.setFixedSize(150, 52)
+        self.preview.setMaximumSize(150, 52)
         self.remove = button("&Remove", lambda: self._set_logo(None))
         logo = row(self.preview, None, button("C&hoose…", self._ask_logo), self.remove, spacing=10)
 
@@ -76,7 +76,9 @@ class LetterheadDialog(FormDialog):
         if png is None or not picture.loadFromData(png):
             self.preview.setText("None")
         else:
-            self.preview.setPixmap(fitted(picture, self.preview.size(), self.devicePixelRatioF()))
+            self.preview.setPixmap(
+                fitted(picture, self.preview.maximumSize(), self.devicePixelRatioF())
+            )
 
 
 def logo_from(path: Path) -> bytes:

@@ -99,6 +99,8 @@ class SignOffDialog(FormDialog):
         self.and_print.setHidden(proposing)
 
         self.form.addRow(label(_results(case, assessment)))
+        if reason := _reason_for_amending(archive, case):
+            self.form.addRow(label(f"It replaces the signed report, for this reason: {reason}"))
         if colleagues := _colleagues(archive, case, proposer):
             self.form.addRow(label(colleagues))
         disputed = (
@@ -313,7 +315,10 @@ def _phrase_lost(drafted: Case, signed: Case) -> str:
     """Says so if the category has cost the report a phrase."""
     texts = [each.narrative.with_texts({"adequacy_reason": ""}).texts for each in (drafted, signed)]
     lost = texts[0] != texts[1]
-    return f"What is unedited of the phrase for {drafted.category} will be taken out." * lost
+    return (
+        f"The standard words for {drafted.category} will be taken out. To write others, cancel "
+        "and choose the category in the Report tab."
+    ) * lost
 
 
 def _printed_text(archive: Archive, case: Case) -> str:
@@ -322,14 +327,20 @@ def _printed_text(archive: Archive, case: Case) -> str:
     parts = [*astuple(case.details), letterhead.laboratory, letterhead.address, letterhead.contact]
     parts += case.narrative.texts.values()
     parts += [each.field.name for each in case.fields] + [case.profile and case.profile.name]
+    parts.append(_reason_for_amending(archive, case))
+    return "".join(part for part in parts if isinstance(part, str))
+
+
+def _reason_for_amending(archive: Archive, case: Case) -> str:
     reasons = [event.note for event in archive.history(case.id) if event.action is Action.AMENDING]
-    return "".join(part for part in parts + reasons[-1:] if isinstance(part, str))
+    return reasons[-1] if reasons else ""
 
 
 def _colleagues(archive: Archive, case: Case, proposer: str) -> str:
     """Any proposal, and the second opinions."""
     names = {person.login: person.title for person in archive.people.all()}
-    lines = [f"{names.get(proposer, proposer)} proposes: {case.category}."] if proposer else []
+    proposals = [each.note for each in archive.history(case.id) if each.action is Action.PROPOSED]
+    lines = [f"{names.get(proposer, proposer)} proposes: {proposals[-1]}."] if proposer else []
     lines += [
         f"Second opinion of {each.author or 'an unnamed pathologist'}: {each.category}."
         for each in archive.opinions(case.id)
