@@ -45,6 +45,7 @@ import os, sys, time
 from pathlib import Path
 from PySide6.QtCore import QTimer
 from xcyt.app.cli.main import main
+from xcyt.app.desktop.jobs import Jobs
 from xcyt.app.desktop.shell.window import Window
 def resume(window):
     def begin():
@@ -65,7 +66,7 @@ def slide_shown(parts):
 def groups_shown(parts):
     gallery = parts.page.gallery
     gallery.viewport().repaint()
-    return gallery.model().rowCount() and not gallery.pictures.busy
+    return gallery.model().rowCount() and not gallery.findChild(Jobs).busy
 Window.resume = resume
 main([])
 """

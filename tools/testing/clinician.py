@@ -9,11 +9,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
+from PySide6.QtCore import QEvent, QMimeData, QObject, QPoint, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QMouseEvent, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QMessageBox, QWidget
 
+from xcyt.app.desktop.jobs import Jobs
 from xcyt.app.desktop.shell.window import Window
 from xcyt.app.desktop.widgets.chart_view import ChartView
 from xcyt.archive.store import Archive
@@ -31,6 +32,11 @@ def until(holds: Callable[[], object]) -> None:
             raise TimeoutError("the window never came to that")
         time.sleep(0.001)
         QApplication.processEvents()
+
+
+def is_busy(part: QObject) -> bool:
+    """Whether a part of the window has work in the background."""
+    return any(jobs.busy for jobs in part.findChildren(Jobs))
 
 
 def pressing(words: str) -> Callable[[QMessageBox], None]:
@@ -57,11 +63,15 @@ class Clinician:
 
     def wait(self) -> None:
         """Until the work in the background has landed."""
-        window, jobs = self.window, self.workspace.jobs
         QApplication.processEvents()
-        until(lambda: not (jobs.busy or (window.slide and window.slide.controller.busy)))
+        until(lambda: not (self.workspace.jobs.busy or self._slide_is_busy()))
         QApplication.processEvents()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+    def _slide_is_busy(self) -> bool:
+        """Whether a slide is being opened or scanned, or any of its pictures read."""
+        controller = self.window.slide and self.window.slide.controller
+        return bool(controller) and (is_busy(controller.slides) or is_busy(controller.page))
 
     def wait_for_charts(self) -> None:
         """Until the charts in view are drawn."""

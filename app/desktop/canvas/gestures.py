@@ -32,20 +32,31 @@ class Gesture(ABC):
 
 @dataclass(kw_only=True)
 class Stroke(Gesture):
-    """A freehand line, or a click if the cursor stays within `slop` of where it began."""
+    """A freehand line, or a click if the cursor stays within `slop` of where it began.
+
+    Once it is no click, `on_move` is given that first point and each new one.
+    """
 
     slop: float
-    on_click: Callable[[Point], None]
-    on_stroke: Callable[[Outline], None]
+    on_click: Callable[[Point], None] = lambda _: None
+    on_move: Callable[[Point, Point], None] = lambda *_: None
+    on_stroke: Callable[[Outline], None] = lambda _: None
+    dragged: bool = False
+
+    def move(self, point: Point) -> None:
+        super().move(point)
+        self.dragged |= math.dist(point, self.points[0]) > self.slop
+        if self.dragged:
+            self.on_move(self.points[0], point)
 
     def trace(self) -> Outline:
         return np.array(self.points)
 
     def finish(self) -> None:
-        if all(math.dist(point, self.points[0]) <= self.slop for point in self.points):
-            self.on_click(self.points[0])
-        else:
+        if self.dragged:
             self.on_stroke(self.trace())
+        else:
+            self.on_click(self.points[0])
 
 
 @dataclass(kw_only=True)
@@ -53,8 +64,12 @@ class Frame(Gesture):
     """A rectangle from corner to corner, or a click if it stays smaller than `slop`."""
 
     slop: float
-    on_click: Callable[[Point], None]
+    on_click: Callable[[Point], None] = lambda _: None
     on_frame: Callable[[Box], None]
+
+    @property
+    def box(self) -> Box:
+        return box_of(self.trace())
 
     def trace(self) -> Outline:
         (x0, y0), (x1, y1) = self.points[0], self.points[-1]
@@ -64,7 +79,7 @@ class Frame(Gesture):
         if math.dist(self.points[0], self.points[-1]) <= self.slop:
             self.on_click(self.points[0])
         else:
-            self.on_frame(box_of(self.trace()))
+            self.on_frame(self.box)
 
 
 @dataclass

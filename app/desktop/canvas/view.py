@@ -52,7 +52,6 @@ class Canvas(Viewport):
         self._fill = False
         self._picture: Picture | None = None
         self._layer = OutlineLayer()
-        self._gesture: Gesture | None = None
         self.setAccessibleName("Field")
         self.setMinimumSize(320, 200)
         workspace.changed.connect(self._refresh)
@@ -71,11 +70,6 @@ class Canvas(Viewport):
         self._fill = fill
         self.update()
 
-    def abandon(self) -> None:
-        """Drop the gesture in progress."""
-        self._gesture = None
-        self.update()
-
     def _reveal_selection(self) -> None:
         """Bring into view a nucleus that was selected elsewhere."""
         if len(self._workspace.selection) == 1:
@@ -85,27 +79,10 @@ class Canvas(Viewport):
                 self.look(self.camera.centred(((left + right) / 2, (top + bottom) / 2)))
         self.update()
 
-    def pressed(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
-        if self._picture is not None:
-            self._gesture = self._gesture_from(point, modifiers)
-            self.hovered = None
-            self.update()
-
-    def pointed(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
-        if self._gesture is not None:
-            self._gesture.move(point)
-            self.update()
-            return
+    def pointed(self, point: Point) -> None:
         grabbing = self._grabbed(point) is not None
         self.setCursor(Qt.CursorShape.SizeAllCursor if grabbing else Qt.CursorShape.CrossCursor)
         self.hover(self._workspace.index.at(point))
-
-    def released(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
-        gesture, self._gesture = self._gesture, None
-        self.update()
-        if gesture is not None:
-            gesture.move(point)
-            gesture.finish()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -138,7 +115,10 @@ class Canvas(Viewport):
                 below = QPointF(*self.camera.to_view((left, bottom))) + QPointF(0, 6)
                 draw_tag(painter, below, self._caption(shown.field, self.hovered))
 
-    def _gesture_from(self, point: Point, modifiers: Qt.KeyboardModifier) -> Gesture:
+    def gesture_from(self, point: Point, modifiers: Qt.KeyboardModifier) -> Gesture | None:
+        if self._picture is None:
+            return None
+        self.hover(None)
         slop, select = self.slop, self._select_at
         adding = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
         if modifiers & adding or not self._workspace.editable:
@@ -188,10 +168,10 @@ class Canvas(Viewport):
         shown = self._workspace.shown
         self.hovered = None
         if shown is None:
-            self._picture = self._gesture = None
+            self._picture = self.gesture = None
             self._layer.forget()
         elif self._picture is None or self._picture.pixels is not shown.field.pixels:
-            self._picture, self._gesture = Picture(shown.field.pixels), None
+            self._picture, self.gesture = Picture(shown.field.pixels), None
             self._layer.forget()
             self.frame((shown.field.width, shown.field.height))
             self.settling.stop()
@@ -199,8 +179,8 @@ class Canvas(Viewport):
 
     def _draw_live(self, painter: QPainter) -> None:
         """The gesture's trace, or the nucleus under the cursor."""
-        if self._gesture is not None:
-            line, colour = polygon(self._gesture.trace()), SELECTED
+        if self.gesture is not None:
+            line, colour = polygon(self.gesture.trace()), SELECTED
         elif self.hovered is not None and self.hovered.id not in self._workspace.selection:
             line, colour = shape(self.hovered), QColor("white")
         else:
@@ -209,7 +189,7 @@ class Canvas(Viewport):
         painter.setTransform(transform(self.camera))
         for stroke, width in ((HALO, 3.2), (colour, 1.8)):
             painter.setPen(pen(stroke, width * self.devicePixelRatioF()))
-            if isinstance(self._gesture, Stroke):
+            if isinstance(self.gesture, Stroke):
                 painter.drawPolyline(line)
             else:
                 painter.drawPolygon(line)

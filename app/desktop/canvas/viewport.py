@@ -1,4 +1,4 @@
-"""A widget that pans and zooms over a picture. Subclasses draw, and take the left button."""
+"""A widget that pans and zooms over a picture. Subclasses draw, and choose the gesture."""
 
 from dataclasses import replace
 from typing import Any
@@ -18,6 +18,7 @@ from PySide6.QtWidgets import QWidget
 from xcyt.nuclei.index import Box, Point
 
 from .camera import Camera, Size
+from .gestures import Gesture
 
 ZOOM_STEP = 1.25
 GROUND = QColor("#2b3038")
@@ -46,6 +47,7 @@ class Viewport(QWidget):
     """The wheel zooms at the cursor; the middle button, Space with a drag, or an arrow key pans.
 
     Attributes:
+        gesture: What the left button is doing, while it is down.
         hovered: Whatever a subclass has found under the cursor, to draw a caption for.
         settling: Runs while the view is moving, and has it painted again once it rests.
     """
@@ -58,6 +60,7 @@ class Viewport(QWidget):
         self.usual_cursor = Qt.CursorShape.CrossCursor
         self._space_held = False
         self._panning_from: QPointF | None = None
+        self.gesture: Gesture | None = None
         self.hovered: Any = None
         self.settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self.settling.timeout.connect(self.update)
@@ -90,14 +93,17 @@ class Viewport(QWidget):
     def zoom_to(self, zoom: float) -> None:
         self.zoom_by(zoom / self.camera.zoom)
 
-    def pressed(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
-        """The left button went down on this point of the picture."""
+    def gesture_from(self, point: Point, modifiers: Qt.KeyboardModifier) -> Gesture | None:
+        """What begins as the left button goes down on this point of the picture."""
+        raise NotImplementedError
 
-    def pointed(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
-        """The cursor moved, with or without the left button."""
+    def pointed(self, point: Point) -> None:
+        """The cursor moved, with no gesture in progress."""
 
-    def released(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
-        """The left button came up."""
+    def abandon(self) -> None:
+        """Drop the gesture in progress."""
+        self.gesture = None
+        self.update()
 
     def hover(self, found: object) -> None:
         if found != self.hovered:
@@ -125,22 +131,29 @@ class Viewport(QWidget):
             self._panning_from = event.position()
             self.setCursor(Qt.CursorShape.ClosedHandCursor)
         elif left:
-            self.pressed(self.under(event.position()), event.modifiers())
+            self.gesture = self.gesture_from(self.under(event.position()), event.modifiers())
+            self.update()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._panning_from is not None:
             step = event.position() - self._panning_from
             self._panning_from = event.position()
             self.look(self.camera.panned(step.x(), step.y()))
+        elif self.gesture and not self._space_held:
+            self.gesture.move(self.under(event.position()))
+            self.update()
         elif not self._space_held:
-            self.pointed(self.under(event.position()), event.modifiers())
+            self.pointed(self.under(event.position()))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._panning_from is not None:
             self._panning_from = None
             self._hold_space(self._space_held)
-        elif event.button() == Qt.MouseButton.LeftButton:
-            self.released(self.under(event.position()), event.modifiers())
+        elif event.button() == Qt.MouseButton.LeftButton and (gesture := self.gesture):
+            self.gesture = None
+            self.update()
+            gesture.move(self.under(event.position()))
+            gesture.finish()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Space:

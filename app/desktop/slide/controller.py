@@ -85,12 +85,6 @@ class SlideController(Controller):
             commands[command_id].toggled.connect(self._refresh)
 
     @property
-    def busy(self) -> bool:
-        """Whether a slide is being opened or scanned, or any of its pictures read."""
-        tiles = self.view.tiles
-        return self.slides.busy or self.page.gallery.pictures.busy or bool(tiles and tiles.busy)
-
-    @property
     def guide(self) -> str:
         """What the mouse and the keys do now."""
         return _GUIDES[self.view.tool]

@@ -168,10 +168,6 @@ class GroupPictures:
         self._images: OrderedDict[tuple[str, SlideRegion, int], QImage] = OrderedDict()
         self._wanted: deque[tuple[Slide, SlideRegion, int]] = deque(maxlen=60)
 
-    @property
-    def busy(self) -> bool:
-        return self._jobs.busy
-
     def get(self, slide: Slide, scan: Scan, group: Group, side_px: int) -> QImage | None:
         """A square of the group that has its most atypical nucleus; None until it has been read."""
         span = _SPAN_UM / scan.um_per_px if scan.um_per_px else _SPAN_PX

@@ -62,10 +62,6 @@ class LoadedSlides(QObject):
         sys.setswitchinterval(0.001)
 
     @property
-    def busy(self) -> bool:
-        return self._opening.busy or self._scanning.busy
-
-    @property
     def current(self) -> LoadedSlide | None:
         """The slide in view, or that of the field in view, or else the case's first."""
         workspace, shown = self._workspace, self._workspace.shown

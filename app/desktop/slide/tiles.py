@@ -71,10 +71,6 @@ class Tiles(QObject):
             max(0, math.ceil(math.log2(max(slide.width, slide.height) / TILE_PX))), 0, 0
         )
 
-    @property
-    def busy(self) -> bool:
-        return bool(self._reading)
-
     def close(self) -> None:
         self._jobs.cancel_all()
         self._drawn.clear()

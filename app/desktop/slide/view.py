@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from enum import StrEnum, auto
 
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QTransform
 
 from xcyt.imaging.slide import Slide
@@ -13,6 +13,7 @@ from xcyt.nuclei.index import Box, Point
 
 from ..canvas.camera import Camera
 from ..canvas.drawing import draw_scale_bar, draw_tag
+from ..canvas.gestures import Frame, Gesture, Stroke
 from ..canvas.viewport import GROUND, Viewport, as_rect, transform
 from .marks import FIELD, Mark, Ruler, draw_legend, draw_mark, draw_ruler, length_in_words
 from .overlay import Overlay
@@ -54,8 +55,6 @@ class SlideView(Viewport):
         self.overview = Overview(self)
         self.fault = ""
         self._cameras: dict[str, Camera] = {}
-        self._drag: tuple[Point, Point] | None = None
-        self._panned = False
         self.moved.connect(lambda: self.hover(None))
         self.setAccessibleName("Slide")
         self.setMinimumSize(320, 160)
@@ -94,7 +93,7 @@ class SlideView(Viewport):
         self.update()
 
     def use(self, tool: SlideTool) -> None:
-        self.tool, self._drag = tool, None
+        self.tool, self.gesture = tool, None
         moving = tool is SlideTool.MOVE
         self.usual_cursor = Qt.CursorShape.ArrowCursor if moving else Qt.CursorShape.CrossCursor
         self.setCursor(self.usual_cursor)
@@ -112,41 +111,19 @@ class SlideView(Viewport):
 
     def abandon(self) -> None:
         """Drop the drag in progress, and the ruler's line."""
-        self._drag = self.ruler = None
-        self.update()
+        self.ruler = None
+        super().abandon()
 
-    def pressed(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
-        self._drag, self._panned = (point, point), False
+    def gesture_from(self, point: Point, modifiers: Qt.KeyboardModifier) -> Gesture:
+        if self.tool is SlideTool.FRAME:
+            return Frame([point], slop=self.slop, on_frame=self._frame)
+        if self.tool is SlideTool.RULER:
+            self.ruler = None
+            return Stroke([point], slop=self.slop, on_move=self._measure)
+        return Stroke([point], slop=self.slop, on_move=self._pan, on_click=self.clicked.emit)
 
-    def pointed(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
-        if self._drag is None:
-            overlay = self.tiles.overlay if self.tiles else Overlay()
-            self.hover(overlay.caption_at(point, self.camera.zoom))
-            return
-        start = self._drag[0]
-        if self.tool is not SlideTool.MOVE:
-            self._drag = (start, point)
-            if self.tool is SlideTool.RULER:
-                length = math.dist(start, point)
-                words = length_in_words(length, self.um_per_px)
-                self.ruler = Ruler(self._drag, words) if length > self.slop else None
-            self.update()
-        elif self._panned or math.dist(start, point) > self.slop:
-            self._panned, zoom = True, self.camera.zoom
-            self.look(
-                self.camera.panned((point[0] - start[0]) * zoom, (point[1] - start[1]) * zoom)
-            )
-
-    def released(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
-        if self._drag is None:
-            return
-        self.pointed(point, modifiers)
-        box, self._drag = self._framed(), None
-        self.update()
-        if box:
-            self.framed.emit(box)
-        elif self.tool is SlideTool.MOVE and not self._panned:
-            self.clicked.emit(point)
+    def pointed(self, point: Point) -> None:
+        self.hover(self.tiles and self.tiles.overlay.caption_at(point, self.camera.zoom))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and self.tool is SlideTool.MOVE:
@@ -166,7 +143,7 @@ class SlideView(Viewport):
             self._draw_slide(painter, self.tiles)
             for mark in self.marks:
                 draw_mark(painter, self.camera, mark)
-            if box := self._framed():
+            if isinstance(self.gesture, Frame) and self._is_meant(box := self.gesture.box):
                 sides = (box[2] - box[0], box[3] - box[1])
                 size = " × ".join(length_in_words(side, self.um_per_px) for side in sides)
                 draw_mark(painter, self.camera, Mark(box, size, FIELD))
@@ -204,12 +181,21 @@ class SlideView(Viewport):
         source = to_image.mapRect(wanted.translated(-held.x, -held.y))
         painter.drawImage(transform(self.camera).mapRect(wanted), image, source)
 
-    def _framed(self) -> Box | None:
-        if self._drag is None or self.tool is not SlideTool.FRAME:
-            return None
-        box = QRectF(*(QPointF(*corner) for corner in self._drag)).normalized()
-        meant = min(box.width(), box.height()) > self.slop
-        return (box.left(), box.top(), box.right(), box.bottom()) if meant else None
+    def _pan(self, held: Point, point: Point) -> None:
+        zoom = self.camera.zoom
+        self.look(self.camera.panned((point[0] - held[0]) * zoom, (point[1] - held[1]) * zoom))
+
+    def _measure(self, start: Point, end: Point) -> None:
+        length = math.dist(start, end)
+        words = length_in_words(length, self.um_per_px)
+        self.ruler = Ruler((start, end), words) if length > self.slop else None
+
+    def _frame(self, box: Box) -> None:
+        if self._is_meant(box):
+            self.framed.emit(box)
+
+    def _is_meant(self, box: Box) -> bool:
+        return min(box[2] - box[0], box[3] - box[1]) > self.slop
 
     def _place_overview(self) -> None:
         self.overview.move(self.width() - self.overview.width() - _MARGIN_PX, _MARGIN_PX)

@@ -2,9 +2,10 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QGuiApplication, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from xcyt.diagnosis.profile import (
@@ -22,6 +23,7 @@ from xcyt.imaging.scale import check_line_length
 from xcyt.nuclei.index import Point
 
 from ...canvas.drawing import draw_measure
+from ...canvas.gestures import Gesture, Stroke
 from ...canvas.picture import Picture
 from ...canvas.viewport import Viewport
 from ...widgets.controls import NumberEdit, label
@@ -47,7 +49,6 @@ class Ruler(Viewport):
         self.ends: tuple[Point, Point] | None = None
         self.several, self.earlier = False, list[tuple[Point, Point]]()
         self._picture = Picture(field.pixels)
-        self._dragging = False
         self.setAccessibleName("Picture to draw a line of known length on")
         self.frame((field.width, field.height))
 
@@ -63,7 +64,7 @@ class Ruler(Viewport):
         self.several, self.earlier, self.ends = several, [], None
         self.update()
 
-    def pressed(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
+    def gesture_from(self, point: Point, modifiers: Qt.KeyboardModifier) -> Gesture:
         fixed = point
         if self.ends:
             near, far = sorted(self.ends, key=lambda end: math.dist(end, point))
@@ -71,25 +72,20 @@ class Ruler(Viewport):
                 fixed = far
             elif self.several:
                 self.earlier.append(self.ends)
-        self.ends, self._dragging = (fixed, point), True
-        self.update()
+        self.ends = (fixed, point)
+        stretch = partial(self._stretch, fixed)
+        return Stroke([point], slop=0, on_move=stretch, on_click=self._end, on_stroke=self._end)
 
-    def pointed(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
-        if not (self._dragging and self.ends):
-            return
-        (x, y), (to_x, to_y) = self.ends[0], point
-        if modifiers & Qt.KeyboardModifier.ShiftModifier:
+    def _stretch(self, fixed: Point, _: Point, point: Point) -> None:
+        (x, y), (to_x, to_y) = fixed, point
+        if QGuiApplication.keyboardModifiers() & Qt.KeyboardModifier.ShiftModifier:
             point = (to_x, y) if abs(to_x - x) > abs(to_y - y) else (x, to_y)
-        self.ends = (self.ends[0], point)
-        self.update()
+        self.ends = (fixed, point)
 
-    def released(self, point: Point, modifiers: Qt.KeyboardModifier) -> None:
-        self.pointed(point, modifiers)
-        self._dragging = False
+    def _end(self, _: object) -> None:
         if (self.length_px or 0) * self.camera.zoom < _GRIP_PX:
             self.ends = None
         self.measured.emit()
-        self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
