@@ -133,6 +133,15 @@ def test_transparency_is_laid_on_white(name, tmp_path):
     assert read_field(tmp_path / name).pixels.tolist() == [[[255] * 3, [127] * 3, [10, 20, 30]]]
 
 
+@pytest.mark.parametrize(("white", "shift"), [(4095, 4), (65535, 4), (65535, 8)])
+def test_a_deep_ppm_or_pgm_is_read_as_its_eight_bits(pixels, tmp_path, white, shift):
+    path, (height, width, _) = tmp_path / "deep.ppm", pixels.shape
+    for kind, samples in (("P6", pixels), ("P5", pixels[..., :1])):
+        deep = (samples.astype(np.uint16) << shift).astype(">u2")
+        path.write_bytes(f"{kind} {width} {height} {white}\n".encode() + deep.tobytes())
+        assert (read_field(path).pixels == samples).all()
+
+
 def test_a_dim_deep_picture_needs_its_depth_from_the_file_or_the_profile(pixels, tmp_path):
     dim = pixels // 3
     tifffile.imwrite(tmp_path / "dim.tif", deep(dim, 12))

@@ -133,6 +133,9 @@ def _decode(file: BinaryIO, name: str, bit_depth: int | None) -> list[Field]:
     frames = getattr(image, "n_frames", 1) if image.format == "HEIF" else 1
     if image.format == "PNG" and ";16" in str(image.tile[0].args):
         planes = [partial(_deep_png, file, image, bit_depth)]
+    elif image.format == "PPM" and (white := _netpbm_white(image)) > 255:
+        stated = white.bit_length() if white < 2**15 else bit_depth
+        planes = [partial(_deep_netpbm, file, image, stated)]
     elif image.format == "JPEG2000":
         planes = [partial(_jpeg_2000, file, bit_depth)]
     else:
@@ -153,6 +156,25 @@ def _jpeg_2000(file: BinaryIO, bit_depth: int | None) -> Image.Image:
 
     file.seek(0)
     return eight_bit_image(np.atleast_3d(jpeg2k_decode(file.read())), bit_depth=bit_depth)
+
+
+def _netpbm_white(header: ImageFile.ImageFile) -> int:
+    """The greatest level of a PPM or PGM, which Pillow keeps only among its decoder's arguments."""
+    match header.tile[0].args:
+        case (_, int(white)):
+            return white
+    return 2**16 - 1 if header.mode == "I" else 255
+
+
+def _deep_netpbm(file: BinaryIO, header: ImageFile.ImageFile, bit_depth: int | None) -> Image.Image:
+    """Pillow would clip grey to white, and leave a 12-bit camera's colours dark."""
+    decoder, _, offset, _ = header.tile[0]
+    file.seek(offset)
+    data = file.read()
+    levels = data.split() if decoder == "ppm_plain" else np.frombuffer(data, ">u2", len(data) // 2)
+    shape = (header.height, header.width, len(header.getbands()))
+    samples = np.asarray(levels[: np.prod(shape)], np.uint16).reshape(shape)
+    return eight_bit_image(samples, bit_depth=bit_depth)
 
 
 def _deep_png(file: BinaryIO, header: Image.Image, bit_depth: int | None) -> Image.Image:
