@@ -7,7 +7,7 @@ from math import exp, isnan
 from xcyt.tables.summary import SummaryTable
 from xcyt.training.cross_validation import DiagnosisMetrics
 from xcyt.training.evaluation import Comparisons, Evaluation, SearchResults
-from xcyt.training.planes import XCYT_PLANE, listed
+from xcyt.training.planes import XCYT_PLANE, inputs_in_words
 from xcyt.training.refit import Change, Refit
 from xcyt.training.rsa import PrognosisMetrics
 
@@ -130,7 +130,9 @@ def comparison_tables(comparisons: Comparisons) -> list[SummaryTable]:
             "On the three statistics and the nine grades, with up to three pairs of planes and a "
             "last one (MSM) or three planes (MSM-T). The last column is one ten-fold run, with a "
             "search of 1 to 3 statistics and one plane in each fold. Those searches chose "
-            + _tally(listed(design.inputs) for design in comparisons.search.chosen_inside_folds),
+            + _tally(
+                inputs_in_words(design.inputs) for design in comparisons.search.chosen_inside_folds
+            ),
         ),
         prognosis_table(
             "Prognosis by nested cross-validation",
@@ -166,7 +168,7 @@ def _search_table(search: SearchResults) -> SummaryTable:
         header=("Inputs", "Planes", "Errors in 569", "Accuracy"),
         rows=tuple(
             (
-                listed(best.design.inputs),
+                inputs_in_words(best.design.inputs),
                 str(best.design.planes),
                 str(best.errors),
                 f"{best.accuracy:.1%}",

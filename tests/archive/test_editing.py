@@ -30,7 +30,7 @@ from xcyt.archive.backups.verify import verify
 from xcyt.archive.erasure import empty_bin, erase_patient
 from xcyt.archive.errors import LockedError
 from xcyt.archive.store import Archive, Status
-from xcyt.archive.worklist import Order
+from xcyt.archive.worklist import SortOrder
 from xcyt.assessment.model import shipped_model
 from xcyt.case import Case, Category, Details, OutlinedField
 from xcyt.diagnosis.profile import Profile
@@ -232,8 +232,8 @@ def test_orders_put_blanks_last(archive):
     for case in cases:
         archive.save(None, case)
     assert archive.search() == [fay.id, eva.id, blank.id]
-    assert archive.search(order=Order.NAME) == [eva.id, fay.id, blank.id]
-    assert archive.search(order=Order.ACCESSION) == [fay.id, eva.id, blank.id]
+    assert archive.search(order=SortOrder.NAME) == [eva.id, fay.id, blank.id]
+    assert archive.search(order=SortOrder.ACCESSION) == [fay.id, eva.id, blank.id]
 
 
 def test_text_that_a_database_cannot_hold_is_kept_in_the_case(archive, draft, sign):
@@ -247,7 +247,7 @@ def test_text_that_a_database_cannot_hold_is_kept_in_the_case(archive, draft, si
 
 def test_a_search_can_be_cut_short_and_orders_missing_dates_last(archive, draft):
     old, blank, new = (draft(taken_on=day) for day in (date(2020, 1, 1), None, date(2021, 1, 1)))
-    assert archive.search(order=Order.TAKEN) == [new.id, old.id, blank.id]
+    assert archive.search(order=SortOrder.TAKEN) == [new.id, old.id, blank.id]
     assert archive.search(limit=2) == [new.id, blank.id]
 
 

@@ -12,10 +12,10 @@ from xcyt.case import Adequacy, BiRads, Case, Category, Details, Examination, Na
 from xcyt.errors import InputError
 from xcyt.workflows.reporting.drafting import (
     Missing,
-    begun,
     conflicts,
     missing_step,
     with_category,
+    with_first_phrase,
     with_phrase,
     with_specimen,
 )
@@ -23,7 +23,7 @@ from xcyt.workflows.reporting.triple_test import discordance
 
 
 def chosen(category, case=None):
-    return begun(with_category(case or Case(), category, PHRASES), PHRASES)
+    return with_first_phrase(with_category(case or Case(), category, PHRASES), PHRASES)
 
 
 @pytest.mark.parametrize(("category", "specimen"), list(product(Category, Specimen)))
@@ -42,7 +42,7 @@ def test_changes_of_mind_leave_no_phrase_behind_and_keep_what_was_typed(steps):
         if isinstance(step, Category):
             case = chosen(step, case)
         elif isinstance(step, Specimen):
-            case = begun(with_specimen(case, step, PHRASES), PHRASES)
+            case = with_first_phrase(with_specimen(case, step, PHRASES), PHRASES)
         elif offered := PHRASES.offered(case.category, case.details.specimen):
             case = with_phrase(case, offered[step % len(offered)], PHRASES)
     own = Narrative(ancillary_tests="Typed", recommendation="Mine")

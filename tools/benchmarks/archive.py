@@ -15,7 +15,7 @@ from tools.testing.random_cases import random_case, random_nucleus
 from xcyt.archive.backups.backup import back_up
 from xcyt.archive.erasure import erase_patient
 from xcyt.archive.store import Archive
-from xcyt.archive.worklist import Order
+from xcyt.archive.worklist import SortOrder
 from xcyt.arrays import Pixels
 from xcyt.case import Case, Details
 from xcyt.imaging.field import Field
@@ -60,12 +60,12 @@ def random_details(random: np.random.Generator, number: int) -> Details:
 def slowest_search(archive: Archive) -> float:
     """Milliseconds to the worklist's first screen: the first 2,000 ids, and 40 of their lines."""
 
-    def first_screen(text: str, order: Order) -> float:
+    def first_screen(text: str, order: SortOrder) -> float:
         ids = partial(archive.search, text, order=order, limit=2000)
         return milliseconds(lambda: archive.entries(ids()[:40]))
 
     texts = ("", "a", "mu son", "p000001")
-    return max(first_screen(text, order) for text in texts for order in Order)
+    return max(first_screen(text, order) for text in texts for order in SortOrder)
 
 
 def _one_case(archive: Archive, case: Case, random: np.random.Generator) -> Iterator[Timing]:

@@ -16,6 +16,7 @@ from xcyt.archive.case_rows import (
     row_of,
     update_row,
 )
+from xcyt.archive.case_state import Status, StoredCase
 from xcyt.archive.database.tables import cases, people
 from xcyt.archive.database.transactions import Database
 from xcyt.archive.encoding import pack
@@ -36,7 +37,6 @@ from xcyt.archive.reporting.phrases import STARTING_PHRASES, Phrases
 from xcyt.archive.reporting.second_reports import check_unreported
 from xcyt.archive.revisions import CaseRevisions
 from xcyt.archive.signature import Addendum, BlindRead, Letterhead, Opinion, Signature
-from xcyt.archive.stored import Status, StoredCase
 from xcyt.archive.versions import WORKING
 from xcyt.archive.worklist import Entry
 from xcyt.assessment.model import Model

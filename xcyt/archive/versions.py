@@ -10,6 +10,7 @@ from sqlalchemy import bindparam, delete, func, select, update
 
 from xcyt.archive.case_record import Content, case_from, content_of, outlines_of
 from xcyt.archive.case_rows import update_row
+from xcyt.archive.case_state import Status
 from xcyt.archive.database.tables import nuclei, pictures, signatures, versions
 from xcyt.archive.database.transactions import Row, Transaction
 from xcyt.archive.encoding import (
@@ -29,7 +30,6 @@ from xcyt.archive.images import Images
 from xcyt.archive.keys import patient_key
 from xcyt.archive.settings import document_json, keep_document, read_document, withdraw_references
 from xcyt.archive.signature import Letterhead, Signature
-from xcyt.archive.stored import Status
 from xcyt.archive.worklist import listed_columns
 from xcyt.arrays import Pixels
 from xcyt.assessment.model import Model

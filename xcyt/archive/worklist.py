@@ -9,12 +9,12 @@ from sqlalchemy import ColumnElement, func, select, text
 
 from xcyt.archive.case_record import Content
 from xcyt.archive.case_rows import follow_up_of
+from xcyt.archive.case_state import Status
 from xcyt.archive.database.tables import cases, storable, versions
 from xcyt.archive.database.transactions import Database, Row, Transaction
 from xcyt.archive.encoding import from_row, unpack
 from xcyt.archive.errors import parsing
 from xcyt.archive.keys import SHORT_ID, accession_key, folded
-from xcyt.archive.stored import Status
 from xcyt.case import Category
 
 OUTSIDE_BIN = tuple(status for status in Status if status is not Status.BINNED)
@@ -24,7 +24,7 @@ _MOST_WORDS = 20
 _IDS_A_QUERY = 500
 
 
-class Order(Enum):
+class SortOrder(Enum):
     """The worklist's orders, each as SQL. Blanks go last, and ties go to the newer case."""
 
     NEWEST = "number DESC"
@@ -90,7 +90,7 @@ def search(
     wanted: str = "",
     *,
     statuses: Collection[Status] = OUTSIDE_BIN,
-    order: Order = Order.NEWEST,
+    order: SortOrder = SortOrder.NEWEST,
     assignee: str | None = None,
     awaiting: bool = False,
     contradicted: bool = False,

@@ -83,7 +83,7 @@ def assess(case: Case, model: Model | None = None) -> Assessment:
         results[part], draws[part] = _assessed(
             case, part, sample, counted, model, next(iter(inflamed), None)
         )
-    leading = max(results, key=lambda part: _gravity(results[part]))
+    leading = max(results, key=lambda part: _severity(results[part]))
     result = results[leading]
 
     scored = {field.field_id: field for each in results.values() for field in each.fields}
@@ -264,7 +264,7 @@ def _fault(case: Case, counted: _Counted) -> Reason | None:
     return None
 
 
-def _gravity(result: Assessment) -> tuple[int, float]:
+def _severity(result: Assessment) -> tuple[int, float]:
     """Orders results. No diagnosis is worse than a benign one, which it leaves unsure."""
     diagnosis = result.diagnosis
     order = (Call.BENIGN, None, Call.INDETERMINATE, Call.MALIGNANT)

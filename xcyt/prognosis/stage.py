@@ -108,7 +108,7 @@ class StageModel:
 
 
 def risk_terms(findings: Floats) -> Floats:
-    """(n, 6): the findings as a surface takes them, each larger where the outlook is worse."""
+    """(n, 6): the findings as a surface takes them, each larger where the prognosis is worse."""
     size_cm, nodes, grade, er, pr, age_years = findings.T
     years_under_50 = (50 - age_years).clip(0)
     return np.column_stack(

@@ -10,7 +10,7 @@ import numpy as np
 from xcyt.arrays import Bools, Floats, Ints
 from xcyt.statistics.columns import FEATURES, STATISTICS
 
-_TELLING = [
+_IDENTIFYING = [
     STATISTICS.index(f"{each}_{name}") for each in ("mean", "worst") for name in FEATURES[:4]
 ]
 """Eight columns that identify a case, and are large enough to survive rounding."""
@@ -97,10 +97,10 @@ def visual_cohort() -> VisualCohort:
 def in_wisconsin_tables(statistics: Floats) -> Bools:
     """Which of (n, 30) rows are cases of the diagnostic or prognostic table, perhaps rounded."""
     known = np.r_[diagnostic_cohort().statistics, prognostic_cohort().statistics]
-    order = statistics[:, _TELLING[0]].argsort()
-    columns = np.log(statistics[order].T[_TELLING])
+    order = statistics[:, _IDENTIFYING[0]].argsort()
+    columns = np.log(statistics[order].T[_IDENTIFYING])
     found = np.zeros(len(order), bool)
-    for case in np.log(known[:, _TELLING]):
+    for case in np.log(known[:, _IDENTIFYING]):
         near = slice(*columns[0].searchsorted([case[0] - _ROUNDING, case[0] + _ROUNDING]))
         found[order[near]] |= (np.abs(columns[:, near] - case[:, None]) < _ROUNDING).all(axis=0)
     return found

@@ -77,7 +77,7 @@ class Design:
 
     def __str__(self) -> str:
         shape = "one plane" if self.planes == 1 else f"up to {self.planes} planes ({self.growth})"
-        inputs = "the nine grades" if self.inputs == GRADE_NAMES else listed(self.inputs)
+        inputs = "the nine grades" if self.inputs == GRADE_NAMES else inputs_in_words(self.inputs)
         return f"{shape} on {inputs}"
 
 
@@ -214,7 +214,7 @@ class _Tree:
         return None, as_leaf
 
 
-def listed(inputs: Sequence[str]) -> str:
+def inputs_in_words(inputs: Sequence[str]) -> str:
     """Such as "worst area, SE radius and mean texture"."""
     *others, last = (
         in_words(name) if name.startswith("se_") else in_words(name).lower() for name in inputs

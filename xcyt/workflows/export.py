@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from xcyt.archive.case_state import Status, StoredCase
 from xcyt.archive.errors import DamagedError
 from xcyt.archive.follow_up import Confirmed
 from xcyt.archive.keys import patient_key
 from xcyt.archive.report import shown_assessment
-from xcyt.archive.stored import Status, StoredCase
 from xcyt.assessment.result import Assessment
 from xcyt.case import Case, OutlinedField
 from xcyt.nuclei.composition import type_counts

@@ -47,7 +47,7 @@ class ReportingController(Controller):
         if category is not workspace.chosen_category:
             phrases = workspace.phrases = self._archive.phrases()
             case = drafting.with_category(workspace.case, category, phrases)
-            workspace.choose_category(drafting.begun(case, phrases))
+            workspace.choose_category(drafting.with_first_phrase(case, phrases))
         self.chosen.emit()
 
     def _follow(self) -> None:

@@ -237,7 +237,7 @@ class ReportEditor(Panel):
         step = f"Edit the {box.accessibleName().lower()}"
         if name == "specimen":
             worded = drafting.with_specimen(case, value, workspace.phrases)
-            workspace.apply(step, drafting.begun(worded, workspace.phrases))
+            workspace.apply(step, drafting.with_first_phrase(worded, workspace.phrases))
         elif isinstance(value, str) and not isinstance(box, ChoiceBox):
             workspace.write(step, after)
         elif not isinstance(box, DateBox) or self._dates_fit(after):

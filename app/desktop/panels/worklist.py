@@ -11,7 +11,7 @@ from xcyt.archive.errors import ConnectionLostError
 from xcyt.archive.keys import accession_key
 from xcyt.archive.patients import cases_with_accession
 from xcyt.archive.store import Archive, Status
-from xcyt.archive.worklist import OUTSIDE_BIN, Entry, Order
+from xcyt.archive.worklist import OUTSIDE_BIN, Entry, SortOrder
 from xcyt.errors import XcytError
 from xcyt.tables.dates import day
 from xcyt.workflows.laboratory.profiles import unnamed_references
@@ -40,11 +40,11 @@ _FILTERS = {
     _REFERENCES: (Status.DRAFT,),
 }
 _ORDERS = {
-    Order.NEWEST: "Newest",
-    Order.OLDEST: "Oldest",
-    Order.NAME: "Name",
-    Order.TAKEN: "Date taken",
-    Order.ACCESSION: "Accession",
+    SortOrder.NEWEST: "Newest",
+    SortOrder.OLDEST: "Oldest",
+    SortOrder.NAME: "Name",
+    SortOrder.TAKEN: "Date taken",
+    SortOrder.ACCESSION: "Accession",
 }
 
 

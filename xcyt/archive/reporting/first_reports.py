@@ -9,6 +9,7 @@ from sqlalchemy import case, func, select
 
 from xcyt.archive.case_record import Content
 from xcyt.archive.case_rows import follow_up_of
+from xcyt.archive.case_state import Status
 from xcyt.archive.database.tables import blind_reads, cases, signatures, versions
 from xcyt.archive.database.transactions import Row, Transaction
 from xcyt.archive.encoding import json_of, unpack
@@ -16,7 +17,6 @@ from xcyt.archive.errors import parsing
 from xcyt.archive.exchange import outbox
 from xcyt.archive.follow_up import FollowUp
 from xcyt.archive.signature import BlindRead, Signature
-from xcyt.archive.stored import Status
 from xcyt.assessment.result import Assessment
 from xcyt.case import Category, Details
 from xcyt.diagnosis.classifier import Call

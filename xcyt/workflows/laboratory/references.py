@@ -10,11 +10,11 @@ from statistics import median_low
 
 import numpy as np
 
+from xcyt.archive.case_state import Status, StoredCase
 from xcyt.archive.follow_up import Confirmed, FollowUp
 from xcyt.archive.keys import short_id
 from xcyt.archive.patients import cases_of, cases_with_picture
 from xcyt.archive.store import Archive
-from xcyt.archive.stored import Status, StoredCase
 from xcyt.assessment import FEWEST_NUCLEI
 from xcyt.assessment.references import (
     appearances,
@@ -125,8 +125,8 @@ def add_cases(archive: Archive, profile: Profile, case_ids: Sequence[str]) -> Pr
         fields = _fields_for(_detected_anew(archive, stored), profile)
         changed = _with_scale(changed, [fields], malignant)
         reference = _reference(stored.case, fields, changed, malignant)
-        kin = {entry.case_id for entry in cases_of(archive, stored.case.details.patient_id)}
-        patient = next((each.patient for each in changed.references if each.case_id in kin), None)
+        hers = {entry.case_id for entry in cases_of(archive, stored.case.details.patient_id)}
+        patient = next((each.patient for each in changed.references if each.case_id in hers), None)
         changed = _joined(
             changed, replace(reference, patient=patient or reference.patient, revision=revision)
         )

@@ -57,7 +57,7 @@ def with_phrase(case: Case, phrase: Phrase | None, phrases: Phrases) -> Case:
     return replace(case, narrative=phrase.added_to(narrative) if phrase else narrative)
 
 
-def begun(case: Case, phrases: Phrases) -> Case:
+def with_first_phrase(case: Case, phrases: Phrases) -> Case:
     """The case with its category's first phrase, if nothing is written yet, and an adequacy."""
     narrative = case.narrative
     if case.category is None:

@@ -13,7 +13,7 @@ from xcyt.errors import XcytError
 from xcyt.prognosis.recurrence import Origin, Prognosis
 from xcyt.workflows.reporting.triple_test import discordance
 
-_GRAVITY = (
+_SEVERITY = (
     *(Confirmation.NOTHING, Confirmation.CANCER, Confirmation.IN_SITU),
     *(Confirmation.INVASIVE, Confirmation.SPREAD),
 )
@@ -88,7 +88,7 @@ def patient_result(report: Report, *, densities: bool = True, curve: bool = True
         )
     if follow_up.diagnosis is Confirmed.MALIGNANT:
         later = _HISTOLOGY.get(follow_up.histology if breast else None, Confirmation.CANCER)
-        cancer = max(cancer, later, key=_GRAVITY.index)
+        cancer = max(cancer, later, key=_SEVERITY.index)
     known = category if cancer is Confirmation.NOTHING else Category.MALIGNANT
     measured = densities and breast and case.fields and category is not Category.INSUFFICIENT
     recurred = follow_up.recurred_on is not None
