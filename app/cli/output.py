@@ -6,13 +6,14 @@ import textwrap
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from io import StringIO
+from itertools import zip_longest
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING
 
 import typer
+from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Column, Table
 
 from xcyt.atomic import replacing
 from xcyt.progress import Progress
@@ -49,13 +50,14 @@ def in_columns(rows: Sequence[Sequence[str]], justify: str, *, indent: int = 2) 
 
     No cell is wrapped, cut or read as markup, so a row is one line in a pipe too.
     """
-    columns = (Column(justify="right" if side == "r" else "left") for side in justify)
-    grid = Table.grid(*columns, padding=(0, 2))
-    for row in rows:
-        grid.add_row(*map(printable, row))
-    lines = Console(width=10_000, markup=False, emoji=False).render_lines(grid, pad=False)
-    texts = (" " * indent + "".join(segment.text for segment in line) for line in lines)
-    return "\n".join(map(str.rstrip, texts))
+    columns = []
+    for side, *texts in zip_longest(justify, *rows, fillvalue=""):
+        cells = list(map(printable, texts))
+        width = max(map(cell_len, cells), default=0)
+        justified = str.rjust if side == "r" else str.ljust
+        columns.append([justified(cell, width + len(cell) - cell_len(cell)) for cell in cells])
+    lines = (" " * indent + "  ".join(cells) for cells in zip(*columns, strict=True))
+    return "\n".join(map(str.rstrip, lines))
 
 
 def print_columns(rows: Sequence[Sequence[str]], justify: str, *, indent: int = 2) -> None:
