@@ -11,6 +11,7 @@ import sys
 
 PARTS = {
     "window": "The window",
+    "menus": "Every command of the menus",
     "memory": "The window's memory",
     "slide_window": "A whole slide in the window",
     "measure": "Outlining and measuring",
@@ -23,6 +24,7 @@ PARTS = {
     "exchange": "Orders, results and the audit",
     "files": "Pictures and outlines",
     "batch": "A batch",
+    "commands": "Every other command",
     "scan": "Scanning whole slides",
     "models": "Fitting and evaluating",
     "study": "Studies",
