@@ -43,7 +43,7 @@ def _diagnosis(assessment: Assessment) -> list[str]:
     if diagnosis is None:
         return ["No diagnosis", fill(assessment.withheld or "", _WIDTH)]
     return [
-        wording.headline(diagnosis.call),
+        diagnosis.call.capitalize(),
         f"Probability of malignancy: {wording.estimate(diagnosis)}",
         *([fill(caveat, _WIDTH)] if (caveat := wording.caveat(diagnosis)) else []),
     ]

@@ -14,7 +14,7 @@ from . import wording
 from .blocks import HALF, chart, columns, facts, fine_print, heading, notice, panel, paragraph, text
 from .field_figure import fields_section
 from .further_pages import grades_note, prognosis_section
-from .wording import headline, percent, percent_range
+from .wording import percent, percent_range
 
 
 def blocks(report: Report, addenda: Iterable[str]) -> Iterator[str]:
@@ -86,7 +86,7 @@ def _verdict(diagnosis: Diagnosis) -> str:
         diagnosis.adjusted and f"{wording.adjusted(diagnosis.adjusted)} It never moves the call."
     )
     return (
-        text(headline(diagnosis.call), size=18, bold=True, tone=diagnosis.call, below=2)
+        text(diagnosis.call.capitalize(), size=18, bold=True, tone=diagnosis.call, below=2)
         + text(f"Probability of malignancy {percent(diagnosis.probability)}", size=13, bold=True)
         + text(interval, tone="muted", below=10)
         + chart(charts.probability_bar(diagnosis))

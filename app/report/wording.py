@@ -38,11 +38,6 @@ def point_at(curve: Curve, years: int) -> Point | None:
     return Point(curve.disease_free[month], (curve.low[month], curve.high[month]))
 
 
-def headline(call: str) -> str:
-    """A call, or a category, as it is shown."""
-    return call.capitalize()
-
-
 def estimate(result: Diagnosis | Adjusted | Point) -> str:
     """A probability with its interval."""
     return f"{percent(result.probability)} (interval {percent_range(result.interval)})"

@@ -3,7 +3,7 @@
 from datetime import date, datetime
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QToolButton, QWidget
+from PySide6.QtWidgets import QWidget
 
 from xcyt.archive.backups import daily_backup
 from xcyt.archive.errors import ConnectionLostError
@@ -14,7 +14,7 @@ from ..commands import Commands
 from ..dialogs.cases.backup_and_export import verify_archive
 from ..dialogs.daily_backup import DailyBackupDialog
 from ..jobs import Jobs
-from ..widgets.controls import restyle, run_dialog, show_message
+from ..widgets.controls import restyle, run_dialog, show_message, status_button
 from ..workspace import Workspace
 from . import Controller
 
@@ -38,9 +38,7 @@ class BackupController(Controller):
         commands.add(
             "archive.verify", "&Check for damage", lambda: verify_archive(self._archive, window)
         )
-        self.button = QToolButton()
-        self.button.setProperty("role", "status")
-        self.button.clicked.connect(choose.trigger)
+        self.button = status_button(choose.trigger)
 
     def show_last(self, when: datetime | None) -> None:
         """Show the time of the last good backup. A new one, by anybody, ends any failure."""

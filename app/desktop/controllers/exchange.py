@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QApplication, QToolButton, QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from xcyt.archive.exchange.intake import Outcome
 from xcyt.archive.patients import cases_with_accession
@@ -17,7 +17,7 @@ from ..commands import Commands
 from ..dialogs.exchange import ExchangeDialog
 from ..jobs import Jobs
 from ..widgets.barcode import BarcodeReader
-from ..widgets.controls import confirm, restyle, run_dialog
+from ..widgets.controls import confirm, restyle, run_dialog, status_button
 from ..widgets.file_dialogs import ask_save_path
 from ..widgets.progress import ProgressDialog
 from ..workspace import Workspace
@@ -53,9 +53,7 @@ class ExchangeController(Controller):
             with commands.enabled_while(lambda: workspace.me.role.signs):
                 self._send = add("case.send_result", "Send the result again…", self._send_again)
         self._send.setVisible(False)
-        self.button = QToolButton()
-        self.button.setProperty("role", "status")
-        self.button.clicked.connect(show.trigger)
+        self.button = status_button(show.trigger)
         restyle(self.button, "wrong", True)
         workspace.archive_changed.connect(self.look)
 

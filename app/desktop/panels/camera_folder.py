@@ -4,8 +4,8 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from xcyt.archive.patients import cases_with_picture
 from xcyt.archive.store import Archive
@@ -14,11 +14,11 @@ from xcyt.imaging.camera_folder import Arrival, FolderWatch
 from xcyt.imaging.field import Field
 
 from ..canvas.thumbnail import field_icon
+from ..commands import Commands
 from ..jobs import Jobs
 from ..widgets.controls import button, label, set_text_or_hide, tool_button
 from ..widgets.file_dialogs import ask_folder
-from ..widgets.layouts import column, row
-from ..widgets.theme import icon
+from ..widgets.layouts import Section, column, row
 
 POLL_MS = 400
 _ROW_PX = 40
@@ -26,16 +26,16 @@ _THUMBNAIL = QSize(48, _ROW_PX - 4)
 _MOST_ROWS = 3
 
 
-class CameraFolderPanel(QWidget):
-    """Hidden until a folder is watched. Its actions belong in the window's menu."""
+class CameraFolderPanel(Section):
+    """Hidden until a folder is watched."""
 
     add_requested = Signal(list)
     """The paths to open as fields of the case named by `set_case`."""
     folder_changed = Signal(object)
     """The folder now watched, or None, for the window to remember."""
 
-    def __init__(self, archive: Archive) -> None:
-        super().__init__()
+    def __init__(self, archive: Archive, commands: Commands) -> None:
+        super().__init__("section")
         self._archive = archive
         self._jobs = Jobs(self)
         self._timer = QTimer(self, singleShot=True, interval=POLL_MS)
@@ -48,13 +48,10 @@ class CameraFolderPanel(QWidget):
         self._case: str | None = None
         self._bit_depth: int | None = None
 
-        self.choose_action = QAction("Watch a camera &folder…", self)
-        self.choose_action.triggered.connect(self._choose)
-        self.stop_action = QAction(icon("close"), "Stop watching the folder", self)
-        self.stop_action.triggered.connect(lambda: self.watch(None))
-        self.add_action = QAction("Add the camera’s pictures", self)
-        self.add_action.setShortcut(QKeySequence("F9"))
-        self.add_action.triggered.connect(self._add)
+        add, stop = commands.add, partial(self.watch, None)
+        add("camera.watch", "Watch a camera &folder…", self._choose)
+        self.stop_action = add("camera.stop", "Stop watching the folder", stop, icon="close")
+        self.add_action = add("camera.add", "Add the camera’s pictures", self._add, "F9")
 
         self.status = label()
         self.trouble = label(role="warning")
@@ -94,8 +91,6 @@ class CameraFolderPanel(QWidget):
         return True
 
     def _lay_out(self) -> None:
-        self.setProperty("role", "section")
-        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         title, stop = label("From the camera", "heading"), tool_button(self.stop_action)
         self.pictures.setProperty("role", "bare")
         self.pictures.setAccessibleName("New pictures")

@@ -87,8 +87,7 @@ class WhyPanel(Panel):
         )
         self._explanation = container(parts)
         note = label("Gives a second figure for this case only. It never moves the call.", "muted")
-        self.add(self.empty, self._explanation, self.pretest, note)
-        self.column.addStretch()
+        self.lay_out(self.empty, self._explanation, self.pretest, note, None)
 
     def refresh(self) -> None:
         assessment = self.workspace.assessment

@@ -14,8 +14,7 @@ class FeaturesPanel(Panel):
         super().__init__(workspace)
         self.words = label(role="muted")
         self.chart = ChartView(height=814, name="The 30 statistics")
-        self.add(self.chart, self.words)
-        self.column.addStretch()
+        self.lay_out(self.chart, self.words, None)
 
     def refresh(self) -> None:
         assessment = self.workspace.assessment

@@ -34,10 +34,8 @@ class FieldList(Panel):
         self.list.addActions([add, remove])
         self.list.currentRowChanged.connect(self._choose)
         title = label("Fields", "heading")
-        self.column.setContentsMargins(10, 4, 6, 4)
-        self.column.setSpacing(2)
-        self.column.addLayout(row(title, tool_button(add), tool_button(remove), grow=title))
-        self.add(self.list)
+        head = row(title, tool_button(add), tool_button(remove), grow=title)
+        self.lay_out(head, self.list, spacing=2, margins=(10, 4, 6, 4))
 
     def refresh(self) -> None:
         workspace = self.workspace
@@ -55,7 +53,7 @@ class FieldList(Panel):
                 if fields[place].synthetic:
                     words += ", synthetic"
                 elif score.call and len(fields) > 1:
-                    words += f"\n{wording.headline(score.call)}"
+                    words += f"\n{score.call.capitalize()}"
                 name = _name(workspace.case.fields[place], keys) or f"Field {place + 1}"
                 self.list.item(len(slides) + place).setText(f"{name}\n{words}")
             if workspace.in_view:

@@ -73,10 +73,7 @@ class Gallery(Panel):
         strip.setFixedHeight(_CELL.height() + 12)
 
         bar = layouts.row(self.tally, self.order, None, self.reviewed, spacing=12)
-        self.column.setContentsMargins(10, 6, 10, 5)
-        self.column.setSpacing(2)
-        self.column.addLayout(bar)
-        self.add(self.strip, self.types)
+        self.lay_out(bar, self.strip, self.types, spacing=2, margins=(10, 6, 10, 5))
 
         self.order.currentIndexChanged.connect(self.refresh)
         self.types.changed.connect(self.refresh)

@@ -1,30 +1,23 @@
 """The Grades tab: the nine visual grades of the open case, and their result."""
 
-from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QGridLayout
 
 from xcyt import charts
-from xcyt.assessment import Assessment
-from xcyt.case import Case, Specimen
+from xcyt.case import Specimen
 from xcyt.statistics.grades import GRADES, HIGHEST_GRADE, LOWEST_GRADE, Grade
 
 from ...report import wording
 from ..widgets.chart_view import ChartView
 from ..widgets.controls import Choice, label, set_text_or_hide
-from ..widgets.layouts import NO_MARGINS, column
 from ..workspace import Workspace
 from .panel import Panel
 
 
-class VisualForm(QWidget):
-    """It keeps no state of its own: `show_case` sets it, and an edit is only announced."""
-
-    grades_changed = Signal(tuple)
-    """All nine, with None for each that is not graded."""
-
-    def __init__(self) -> None:
-        super().__init__()
+class GradesPanel(Panel):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
         self.boxes = [_GradeBox(grade) for grade in GRADES]
         self.result = label(role="heading")
         self.caution = label(role="warning")
@@ -40,20 +33,19 @@ class VisualForm(QWidget):
             grid.addWidget(label(grade.guidance, "muted"), row + 1, 0)
             grid.addWidget(box, row, 1, 2, 1)
             grid.setRowMinimumHeight(row + 2, 4)
-            box.activated.connect(self._emit_grades)
+            box.activated.connect(self._take_grades)
 
         # The result comes last, so that the boxes hold still when it appears or grows.
-        outcome = (self.result, self.caution, self.adjusted, self.chart)
-        self.setLayout(column(grid, *outcome, None, margins=NO_MARGINS))
+        self.lay_out(grid, self.result, self.caution, self.adjusted, self.chart, None)
 
-    def show_case(self, case: Case, assessment: Assessment) -> None:
+    def refresh(self) -> None:
+        case, assessment = self.workspace.case, self.workspace.assessment
         grades, visual = case.findings.grades, assessment.visual
+        self.setEnabled(self.workspace.editable)
         for box, grade in zip(self.boxes, grades, strict=True):
             box.set_value(grade)
         if visual:
-            self.result.setText(
-                f"{wording.headline(visual.call)} by eye: {wording.estimate(visual)}"
-            )
+            self.result.setText(f"{visual.call.capitalize()} by eye: {wording.estimate(visual)}")
         else:
             given = sum(map(bool, grades))
             why = "A probability needs them all."
@@ -71,8 +63,8 @@ class VisualForm(QWidget):
         self.chart.setVisible(visual is not None)
         self.chart.set_chart(charts.densities, assessment, visual=True, require_case=False)
 
-    def _emit_grades(self) -> None:
-        self.grades_changed.emit(tuple(box.value() for box in self.boxes))
+    def _take_grades(self) -> None:
+        self.workspace.set_findings("Grade", grades=tuple(box.value() for box in self.boxes))
 
 
 class _GradeBox(Choice[int | None]):
@@ -108,17 +100,3 @@ class _GradeBox(Choice[int | None]):
             return None
         digit = int(event.text())
         return HIGHEST_GRADE if digit == 0 and self.currentIndex() == 1 else digit
-
-
-class GradesPanel(Panel):
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace)
-        self.form = VisualForm()
-        self.form.grades_changed.connect(
-            lambda grades: workspace.set_findings("Grade", grades=grades)
-        )
-        self.add(self.form)
-
-    def refresh(self) -> None:
-        self.form.show_case(self.workspace.case, self.workspace.assessment)
-        self.form.setEnabled(self.workspace.editable)

@@ -4,14 +4,14 @@ from html import escape
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QPainter, QPaintEvent
-from PySide6.QtWidgets import QLabel, QToolButton, QWidget
+from PySide6.QtWidgets import QLabel, QWidget
 
 from xcyt.archive.store import Status
 from xcyt.case import Specimen
 from xcyt.tables.dates import day
 
 from ...report.wording import contradiction, counted
-from ..widgets.controls import Role, label, restyle, tool_button
+from ..widgets.controls import Role, label, restyle, status_button, tool_button
 from ..widgets.layouts import row
 from ..workspace import Workspace
 from .panel import Panel
@@ -28,26 +28,12 @@ class Header(Panel):
         super().__init__(workspace)
         self.name, self.particulars = _Line("title"), _Line("muted")
         self.status = label(role="chip")
-        self.opinions = QToolButton()
-        self.opinions.setProperty("role", "status")
-        self.opinions.clicked.connect(opinions.trigger)
-        self.later = QToolButton()
-        self.later.setProperty("role", "status")
-        self.later.clicked.connect(self.report_wanted)
-
-        self.column.setContentsMargins(12, 3, 10, 4)
-        self.column.setSpacing(0)
-        self.column.addLayout(row(self.name, tool_button(details), None, calibration, spacing=8))
-        self.column.addLayout(
-            row(
-                self.status,
-                self.particulars,
-                self.later,
-                self.opinions,
-                grow=self.particulars,
-                spacing=8,
-            )
-        )
+        self.opinions = status_button(opinions.trigger)
+        self.later = status_button(self.report_wanted.emit)
+        upper = row(self.name, tool_button(details), None, calibration, spacing=8)
+        parts = (self.status, self.particulars, self.later, self.opinions)
+        lower = row(*parts, grow=self.particulars, spacing=8)
+        self.lay_out(upper, lower, spacing=0, margins=(12, 3, 10, 4))
 
     def refresh(self) -> None:
         workspace = self.workspace

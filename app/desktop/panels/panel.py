@@ -1,28 +1,21 @@
 """What every panel shares: it follows the workspace, and does no work while it is hidden."""
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QVBoxLayout, QWidget
 
+from ..widgets.layouts import Item, Margins, Section, column
 from ..workspace import Workspace
 
 
-class Panel(QWidget):
+class Panel(Section):
     """A column of widgets that `refresh` fills from the open case."""
 
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__()
+        super().__init__("panel")
         self.workspace = workspace
-        self.setProperty("role", "panel")
-        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-        self.column = QVBoxLayout(self)
-        self.column.setContentsMargins(14, 10, 14, 10)
-        self.column.setSpacing(6)
         workspace.changed.connect(self._follow)
 
-    def add(self, *widgets: QWidget) -> None:
-        for widget in widgets:
-            self.column.addWidget(widget)
+    def lay_out(self, *items: Item, spacing: int = 6, margins: Margins = (14, 10, 14, 10)) -> None:
+        self.setLayout(column(*items, spacing=spacing, margins=margins))
 
     def refresh(self) -> None:
         raise NotImplementedError

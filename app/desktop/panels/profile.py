@@ -9,7 +9,7 @@ from xcyt.diagnosis.profile import FROM_RED_CELLS, SYNTHETIC, WISCONSIN, Profile
 from xcyt.imaging.field import Field
 
 from ..widgets.controls import Choice, button, label
-from ..widgets.layouts import NO_MARGINS, row
+from ..widgets.layouts import NO_MARGINS, Section, row
 
 
 def profile_name(profile: Profile | None) -> str:
@@ -59,14 +59,12 @@ class ProfilePicker(QWidget):
             )
 
 
-class Offer(QWidget):
+class Offer(Section):
     """A profile or a scale is offered and never assumed: a wrong one would give wrong numbers."""
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__("banner")
         self._accept: Callable[[], object] = lambda: None
-        self.setProperty("role", "banner")
-        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.words = label()
         self.use = button("", lambda: self._accept(), True)
         self.setLayout(row(self.words, self.use, grow=self.words, margins=(12, 5, 10, 5)))

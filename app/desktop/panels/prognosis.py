@@ -59,10 +59,7 @@ class PrognosisPanel(Panel):
             grid.addWidget(choice, row, 1, Qt.AlignmentFlag.AlignTop)
         grid.setColumnStretch(0, 1)
         # The result comes last, so that the findings hold still when it appears.
-        self.add(self.confirmed)
-        self.column.addLayout(grid)
-        self.add(self.caution, self.chart, self.figures, self.words)
-        self.column.addStretch()
+        self.lay_out(self.confirmed, grid, self.caution, self.chart, self.figures, self.words, None)
 
     def save_chart(self) -> None:
         self.refresh()  # The tab may be hidden, and so behind the times.

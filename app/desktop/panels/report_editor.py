@@ -59,10 +59,7 @@ class ReportEditor(Panel):
         self.phrase = ChoiceBox({})
         self.phrase.committed.connect(self._use_phrase)
 
-        self.column.setContentsMargins(10, 8, 8, 8)
-        self.add(self.follow_up, self.addenda)
-        self.column.addLayout(self._grid)
-        self.column.addStretch()
+        self.lay_out(self.follow_up, self.addenda, self._grid, None, margins=(10, 8, 8, 8))
         self._add_request()
         self._add_report()
         self.fault.hide()

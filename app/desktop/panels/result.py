@@ -43,11 +43,9 @@ class ResultPanel(Panel):
 
         headline = row(self.call, self.probability, grow=self.call)
         headline.setAlignment(self.call, Qt.AlignmentFlag.AlignVCenter)
-        self.column.setSpacing(4)
-        self.column.addLayout(headline)
-        self.add(self.basis, self.sizes, self.reason, self.warned, self.choose)
-        self.column.addLayout(row(*self._remedies))
-        self.add(self.adjusted, self.chart)
+        words = (self.basis, self.sizes, self.reason)
+        buttons = (self.warned, self.choose, row(*self._remedies))
+        self.lay_out(headline, *words, *buttons, self.adjusted, self.chart, spacing=4)
         workspace.jobs.busy_changed.connect(lambda: self.refresh() if self._bare else None)
 
     def set_profile_offered(self, offered: bool) -> None:
@@ -75,19 +73,16 @@ class ResultPanel(Panel):
         hidden, finding = cause is Cause.BLIND_READ, self._bare and self.workspace.jobs.busy
         if hidden:
             self.call.setText("Blind read")
-            self.probability.clear()
             self.basis.setText(f"{nuclei} counted. {assessment.withheld}")
             reasons: list[str | None] = []
         elif finding or (self._profile_offered and cause in (Cause.NO_SCALE, Cause.NO_PROFILE)):
             self.call.setText("No result yet")
-            self.probability.clear()
             choose = f"{nuclei} counted. For a probability, choose the picture’s profile above it."
             self.basis.setText("Finding the nuclei…" if finding else choose)
             reasons = []
         elif diagnosis is None:
             awaited = not case.fields and self.workspace.status.editable
             self.call.setText("No result yet" if awaited else "No probability")
-            self.probability.clear()
             begin = (
                 "Accept the slide’s groups, or frame fields."
                 if case.slides
@@ -97,8 +92,7 @@ class ResultPanel(Panel):
             self.basis.setText(f"{nuclei} counted" if case.fields else unmeasured)
             reasons = [assessment.withheld if case.fields else None]
         else:
-            self.call.setText(wording.headline(diagnosis.call))
-            self.probability.setText(wording.percent(diagnosis.probability))
+            self.call.setText(diagnosis.call.capitalize())
             interval = wording.percent_range(diagnosis.interval)
             nuclei = wording.counted(assessment.nuclei_in_statistics, "nucleus", "nuclei")
             self.basis.setText(
@@ -107,6 +101,7 @@ class ResultPanel(Panel):
                 f"{'' if case.reviewed else ' Not yet reviewed.'}"
             )
             reasons = [wording.caveat(diagnosis)]
+        self.probability.setText(wording.percent(diagnosis.probability) if diagnosis else "")
         reasons += [*assessment.cautions, assessment.disagreement]
         set_text_or_hide(self.reason, "\n".join(filter(None, reasons)))
         self.choose.setVisible(hidden and not self._brief)

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 
 from xcyt.nuclei.nucleus import CellType
 
 from ..canvas.type_marks import type_icon
+from ..widgets.layouts import NO_MARGINS, row
 
 
 class TypeFilter(QWidget):
@@ -20,12 +21,7 @@ class TypeFilter(QWidget):
         self.chosen: CellType | None = None
         self.buttons = {cell_type: self._button(cell_type) for cell_type in CellType}
         self._counts: Mapping[CellType, int] = {}
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.setSpacing(2)
-        for button in self.buttons.values():
-            row.addWidget(button)
-        row.addStretch()
+        self.setLayout(row(*self.buttons.values(), None, spacing=2, margins=NO_MARGINS))
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setFixedHeight(self.buttons[CellType.EPITHELIAL].sizeHint().height())
 

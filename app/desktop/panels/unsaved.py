@@ -2,26 +2,23 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtWidgets import QPushButton
 
 from ..widgets.controls import button, label
 from ..widgets.form_dialog import patient_line
-from ..widgets.layouts import column, row
+from ..widgets.layouts import Section, column, row
 from ..workspace import UnsavedEdit, Workspace
 
 _TRY_AGAIN = ". Try again when it is back"
 """The error's advice to a shell, which the window follows by itself."""
 
 
-class UnsavedBanner(QWidget):
+class UnsavedBanner(Section):
     """Hidden while all is saved. It shows one edit at a time, the open case's first."""
 
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__()
+        super().__init__("alert")
         self._workspace = workspace
-        self.setProperty("role", "alert")
-        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.heading, self.words = label(role="heading"), label()
         self.retry = self._button("Try again", workspace.retry)
         self.merge = self._button("Add my change to theirs", workspace.merge)

@@ -92,7 +92,7 @@ class Window(QMainWindow):
 
         self.worklist = Worklist(archive)
         self.banner = UnsavedBanner(workspace)
-        self.camera_folder = CameraFolderPanel(archive)
+        self.camera_folder = CameraFolderPanel(archive, commands)
         self.header = Header(
             workspace, commands["case.details"], commands["case.opinions"], self.laboratory.controls
         )
@@ -191,7 +191,7 @@ class Window(QMainWindow):
     def _add_commands(self) -> None:
         """Add the commands that act on the window's own parts, and so have no controller."""
         workspace, commands, worklist = self.workspace, self.commands, self.worklist
-        add, camera = commands.add, self.camera_folder
+        add = commands.add
         add_help_commands(commands, workspace, self)
         add("file.quit", "&Quit", self.close, "Ctrl+Q")
         with commands.enabled_while(lambda: workspace.editable and workspace.undo_steps):
@@ -205,11 +205,6 @@ class Window(QMainWindow):
             add("export.probability_chart", "The &probability chart…", self.result.chart.save)
         with commands.enabled_while(lambda: workspace.assessment.prognosis):
             add("export.survival_chart", "The s&urvival chart…", self.prognosis.save_chart)
-        commands.actions |= {
-            "camera.watch": camera.choose_action,
-            "camera.add": camera.add_action,
-            "camera.stop": camera.stop_action,
-        }
 
     def _lay_out(self) -> None:
         """The worklist and fields on the left, the field in the middle, the result on the right."""

@@ -9,16 +9,14 @@ from xcyt.workflows.scan.result import LARGE_GROUP
 
 from ..canvas.type_marks import type_icon
 from ..widgets.controls import label
-from ..widgets.layouts import NO_MARGINS, column, container, row
+from ..widgets.layouts import NO_MARGINS, Section, column, container, row
 
 
-class EvidencePanel(QWidget):
+class EvidencePanel(Section):
     """A figure and its words to a line. The cell types' lines are also the outlines' legend."""
 
     def __init__(self) -> None:
-        super().__init__()
-        self.setProperty("role", "section")
-        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        super().__init__("section")
         self._scan: Scan | None = None
         self._grid = QGridLayout()
         self._grid.setHorizontalSpacing(5)

@@ -65,6 +65,14 @@ def tool_button(action: QAction) -> QToolButton:
     return made
 
 
+def status_button(on_click: Callable[[], object]) -> QToolButton:
+    """Quiet words about a state, which a click looks into."""
+    made = QToolButton()
+    made.setProperty("role", "status")
+    made.clicked.connect(lambda: on_click())
+    return made
+
+
 def scroll_area(widget: QWidget) -> QScrollArea:
     """The widget in an area that scrolls up and down."""
     area = QScrollArea()

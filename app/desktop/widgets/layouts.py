@@ -2,6 +2,7 @@
 
 from typing import TypeVar
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLayout, QVBoxLayout, QWidget
 
 Box = TypeVar("Box", bound=QBoxLayout)
@@ -27,10 +28,18 @@ def column(
     return _filled(QVBoxLayout(), items, grow, spacing, margins)
 
 
+class Section(QWidget):
+    """A part of the window, with the ground and border that the style sheet gives its `role`."""
+
+    def __init__(self, role: str) -> None:
+        super().__init__()
+        self.setProperty("role", role)
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+
+
 def container(layout: QLayout, role: str = "") -> QWidget:
-    """A widget that holds a layout. The style sheet selects on `role`."""
-    widget = QWidget()
-    widget.setProperty("role", role)
+    """A widget that holds a layout."""
+    widget = Section(role)
     widget.setLayout(layout)
     return widget
 

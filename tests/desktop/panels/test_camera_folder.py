@@ -7,6 +7,7 @@ from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMainWindow
 
+from xcyt.app.desktop.commands import Commands
 from xcyt.app.desktop.panels.camera_folder import CameraFolderPanel
 from xcyt.archive.store import Archive
 from xcyt.case import Case, Details, OutlinedField
@@ -30,7 +31,7 @@ def panel(qtbot, archive, tmp_path, monkeypatch):
     shutil.copy(SAMPLE, tmp_path / "camera/last patient.png")
     window = QMainWindow()
     qtbot.addWidget(window)
-    panel = CameraFolderPanel(archive)
+    panel = CameraFolderPanel(archive, Commands(window))
     window.setCentralWidget(panel)
     window.addAction(panel.add_action)
     with qtbot.waitActive(window):

@@ -5,24 +5,33 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QShortcut, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
-from xcyt.app.desktop.panels.grades import VisualForm
-from xcyt.assessment import assess
-from xcyt.case import Case, Findings
+from xcyt.app.desktop.panels.grades import GradesPanel
+from xcyt.app.desktop.workspace import Workspace
+from xcyt.archive.store import Archive
+from xcyt.case import Findings
 
 
 def show(form, grades):
-    case = Case(findings=Findings(grades=grades))
-    form.show_case(case, assess(case))
+    form.workspace.apply("Show", replace(form.workspace.case, findings=Findings(grades=grades)))
 
 
 @pytest.fixture
-def form(qtbot):
-    made = VisualForm()
+def workspace(qtbot):
+    with Archive() as archive:
+        yield Workspace(archive)
+
+
+@pytest.fixture
+def form(qtbot, workspace, monkeypatch):
+    made, set_findings = GradesPanel(workspace), workspace.set_findings
     qtbot.addWidget(made)
     made.announced = []
-    made.grades_changed.connect(made.announced.append)
-    made.grades_changed.connect(lambda grades: show(made, grades))
-    show(made, (None,) * 9)
+
+    def announce(name, grades):
+        made.announced.append(grades)
+        set_findings(name, grades=grades)
+
+    monkeypatch.setattr(workspace, "set_findings", announce)
     with qtbot.waitActive(made):
         made.show()
     return made
@@ -64,6 +73,7 @@ def test_neither_showing_a_case_nor_scrolling_changes_a_grade(form):
 
 
 def test_a_disagreement_is_shown(form):
-    case = Case(findings=Findings(grades=(1,) * 9))
-    form.show_case(case, replace(assess(case), disagreement="They disagree."))
+    show(form, (1,) * 9)
+    form.workspace.assessment = replace(form.workspace.assessment, disagreement="They disagree.")
+    form.refresh()
     assert (form.caution.isVisible(), form.caution.text()) == (True, "They disagree.")
