@@ -99,7 +99,7 @@ def drift_words(validation: Validation) -> str:
 
 def _drift_of(name: str, drift: Drift) -> str:
     change = (
-        f"By {name} as it is today, the latest {RECENT} benign cases score {score(drift.change)} "
+        f"By {name}, the latest {RECENT} benign cases score {score(drift.change)} "
         "against the earlier ones "
         f"({score(drift.interval[0])} to {score(drift.interval[1])})"
     )

@@ -75,6 +75,7 @@ def _drift_chart(series: list[Outcome]) -> str:
     across = f"Cases in order of date, {day(series[0].day)} to {day(series[-1].day)}"
     with line_chart(across, "Score", series[0].scored_by, size=(WIDTH, 200)) as (figure, axes):
         guide(axes, (1, len(order)), (0, 0))
+        axes.locator_params("x", integer=True)
         # The largest cancers score so high that they would flatten the benign cases into a line.
         shown, label = score.clip(max=15), "Malignant (shown up to 15)"
         axes.plot(order[~cancer], shown[~cancer], "o", c=LIGHT.benign, label="Benign")

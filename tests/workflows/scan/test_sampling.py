@@ -29,6 +29,7 @@ from xcyt.statistics.from_nuclei import counted_features
 from xcyt.workflows.analyze import with_field, without_field
 from xcyt.workflows.laboratory import profiles
 from xcyt.workflows.laboratory.references import add_cases, add_folder
+from xcyt.workflows.laboratory.validation import validate
 from xcyt.workflows.slide_review import with_accepted, with_group, with_slide
 
 
@@ -218,6 +219,17 @@ def test_the_gallery_analyze_a_batch_and_a_reference_take_the_same_sample(smear,
         assert archive.load(reference.case_id).case.slides[0].key == smear.slide.key
     assert reference.selection == SCANNED
     assert reference.statistics == pytest.approx(tuple(expected.statistics.values()), rel=1e-4)
+
+
+def test_scanned_and_picked_cases_drift_apart():
+    with Archive() as archive:
+        archive.profiles.put(profile := profile_of(DRAWN, SCANNED))
+        picked = benign_case(profile, [None] * 3)
+        for case in (benign_case(profile, SIX), picked):
+            archive.add(case)
+            archive.set_follow_up(case.id, FollowUp(diagnosis=Confirmed.BENIGN))
+        names = set(validate(archive).series())
+    assert names == {"Room 2, version 1", "Room 2, from a scan, version 1"}
 
 
 def test_a_slide_is_never_its_own_reference_whichever_groups_are_taken(smear):

@@ -130,7 +130,7 @@ class Validation:
         return [(each, each.diagnosis) for each in self.outcomes if each.diagnosis]
 
     def series(self) -> dict[str, list[Outcome]]:
-        """For each profile, the cases that it scores today."""
+        """For each profile, the cases that it scores today; those from a scan are apart."""
         scored = [each for each in self.outcomes if each.score_today is not None]
         names = sorted({each.scored_by for each in scored})
         return {name: [each for each in scored if each.scored_by == name] for name in names}
@@ -174,7 +174,7 @@ def validate(
             and assessment.classifier != shipped_model().diagnosis,
             reviewed=stored.case.reviewed,
             score_today=today.diagnosis.score if today.diagnosis else None,
-            scored_by=today.classifier.source or today.profile,
+            scored_by=today.profile.rsplit(" (", 1)[0],  # Less its count of references.
         )
         outcomes.append(outcome)
     in_order = sorted(outcomes, key=lambda outcome: outcome.day)
