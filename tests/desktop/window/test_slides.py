@@ -1,6 +1,5 @@
 import shutil
 import threading
-import time
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -10,8 +9,9 @@ import pytest
 from pypdf import PdfReader
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QLineEdit
+from PySide6.QtWidgets import QFileDialog, QLabel
 
+from tools.testing.clinician import choosing, until
 from tools.testing.measured_cases import fitting_profile
 from tools.testing.slides import write_smear_slide
 from tools.testing.small_slides import write_small_slide
@@ -83,14 +83,6 @@ def parts(user):
     return user.window.slide.controller
 
 
-def until(holds):
-    give_up = time.monotonic() + 60
-    while not holds():
-        assert time.monotonic() < give_up
-        time.sleep(0.002)
-        QApplication.processEvents()
-
-
 def press(user, keys):
     for key in keys.split():
         user.press(key)
@@ -123,14 +115,6 @@ def reopen(user):
     user.workspace.start()
     user.workspace.open(case_id)
     user.wait()
-
-
-def choosing(path):
-    def choose(dialog):
-        dialog.findChild(QLineEdit).setText(str(path))
-        dialog.accept()
-
-    return choose
 
 
 def test_a_slide_keeps_the_keyboard_while_it_opens(at_slide, tmp_path):
