@@ -25,7 +25,7 @@ from xcyt.diagnosis.reasons import Cause
 from xcyt.errors import InputError
 from xcyt.statistics.cohorts import diagnostic_cohort
 from xcyt.workflows.audit import signed_reports
-from xcyt.workflows.export import write_cases_csv
+from xcyt.workflows.export_archive import write_cases_csv
 from xcyt.workflows.reporting.report_text import Part, changes, report_sections
 
 

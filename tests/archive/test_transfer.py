@@ -21,7 +21,7 @@ from xcyt.diagnosis.profile import Profile, Reference
 from xcyt.errors import InputError
 from xcyt.statistics.cohorts import diagnostic_cohort
 from xcyt.statistics.from_table import read_rows
-from xcyt.workflows.export import write_cases_csv
+from xcyt.workflows.export_archive import write_cases_csv
 from xcyt.workflows.laboratory.profiles import up_to_date
 
 

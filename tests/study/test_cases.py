@@ -8,7 +8,7 @@ from xcyt.statistics.cohorts import diagnostic_cohort
 from xcyt.statistics.columns import STATISTICS
 from xcyt.study.inputs.features import Columns
 from xcyt.study.inputs.labelled_rows import patient_folds, read_cases
-from xcyt.workflows.export import COLUMNS
+from xcyt.workflows.export_archive import COLUMNS
 
 LABEL = Columns(label="label")
 BASE = {"label": ["benign", "malignant"] * 10, "size": np.linspace(1.05, 9.7, 20).round(2)}

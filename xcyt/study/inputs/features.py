@@ -12,8 +12,8 @@ from xcyt.statistics.columns import FEATURES, STATISTICS
 from xcyt.study.inputs.joined_tables import Sheet, normalised
 from xcyt.tables.reading import is_missing, is_number
 from xcyt.tables.results import names_an_identifier
-from xcyt.workflows.export import COLUMNS as ARCHIVE_COLUMNS
 from xcyt.workflows.export import NUCLEUS_COLUMNS
+from xcyt.workflows.export_archive import COLUMNS as ARCHIVE_COLUMNS
 
 MOST_CATEGORIES = 100
 BLANK = "blank"

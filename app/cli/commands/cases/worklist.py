@@ -12,7 +12,7 @@ from xcyt.archive.patients import find_case
 from xcyt.archive.store import Archive, Status
 from xcyt.case import Category
 from xcyt.errors import InputError
-from xcyt.workflows.export import write_cases_csv
+from xcyt.workflows.export_archive import write_cases_csv
 
 from ...options import JsonOption
 from ...output import printable

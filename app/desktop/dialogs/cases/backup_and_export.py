@@ -16,7 +16,7 @@ from xcyt.archive.location import home_folder
 from xcyt.archive.store import Archive
 from xcyt.case import Case
 from xcyt.tables.dates import day
-from xcyt.workflows.export import write_cases_csv
+from xcyt.workflows.export_archive import write_cases_csv
 
 from ....report.wording import counted
 from ...widgets.controls import confirm, label, message_box, open_dialog, show_message
