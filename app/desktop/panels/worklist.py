@@ -146,7 +146,7 @@ def _write_right(painter: QPainter, line: QRect, text: str, colour: str) -> QRec
 
 def _write_left(painter: QPainter, line: QRect, text: str, colour: str) -> None:
     painter.setPen(QColor(colour))
-    text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, line.width())
+    text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, line.width())
     painter.drawText(line, Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter, text)
 
 

@@ -17,7 +17,7 @@ from ..canvas.viewport import as_rect, transform
 FIELD = QColor("#0b5cc4")
 GROUP = QColor("#111418")
 REJECTED = QColor("#6b7280")
-_LEAST_PX = 14
+_LEAST_PX, _ROOM_PX = 14, 44
 
 
 class Mark(NamedTuple):
@@ -59,8 +59,23 @@ def at_least(box: QRectF, side: float) -> QRectF:
     return grown
 
 
+def _seen(camera: Camera, mark: Mark) -> QRectF:
+    return at_least(transform(camera).mapRect(as_rect(mark.box)), _LEAST_PX)
+
+
+def uncrowded(camera: Camera, marks: Sequence[Mark]) -> list[Mark]:
+    """The marks, less each small one that would crowd a later one and hide what both point to."""
+    kept: list[tuple[Mark, QRectF]] = []
+    for mark in reversed(marks):
+        seen = _seen(camera, mark)
+        room = at_least(seen, _ROOM_PX)
+        if seen.width() > _ROOM_PX or not any(room.intersects(other) for _, other in kept):
+            kept.append((mark, room))
+    return [mark for mark, _ in reversed(kept)]
+
+
 def draw_mark(painter: QPainter, camera: Camera, mark: Mark) -> None:
-    seen = at_least(transform(camera).mapRect(as_rect(mark.box)), _LEAST_PX)
+    seen = _seen(camera, mark)
     if not seen.intersects(QRectF(0, 0, *camera.view)):
         return
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)

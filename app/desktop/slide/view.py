@@ -15,7 +15,16 @@ from ..canvas.camera import Camera
 from ..canvas.drawing import draw_scale_bar, draw_tag
 from ..canvas.gestures import Frame, Gesture, Stroke
 from ..canvas.viewport import GROUND, Viewport, as_rect, transform
-from .marks import FIELD, Mark, Ruler, draw_legend, draw_mark, draw_ruler, length_in_words
+from .marks import (
+    FIELD,
+    Mark,
+    Ruler,
+    draw_legend,
+    draw_mark,
+    draw_ruler,
+    length_in_words,
+    uncrowded,
+)
 from .overlay import Overlay
 from .overview import Overview
 from .tiles import Tile, Tiles
@@ -141,7 +150,7 @@ class SlideView(Viewport):
             if self.tiles is None:
                 return
             self._draw_slide(painter, self.tiles)
-            for mark in self.marks:
+            for mark in uncrowded(self.camera, self.marks):
                 draw_mark(painter, self.camera, mark)
             if isinstance(self.gesture, Frame) and self._is_meant(box := self.gesture.box):
                 sides = (box[2] - box[0], box[3] - box[1])

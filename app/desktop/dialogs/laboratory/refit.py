@@ -29,6 +29,10 @@ _METHODS = {
     Method.MSM_T: "A tree of planes (MSM-T)",
     Method.SEARCH: "Search for the inputs and planes (minutes)",
 }
+_PROFILES = (
+    "Your profiles need no refit: each learns from its cases as they are confirmed. This is for "
+    "the prognosis, and for cases from the Wisconsin camera."
+)
 
 
 class RefitDialog(QDialog):
@@ -83,10 +87,7 @@ class RefitDialog(QDialog):
 
     def _gathered(self, training: Training) -> None:
         self._training = training
-        own = (
-            "Each profile fits its own model as its cases are confirmed: see Laboratory > Profiles."
-        )
-        self.cases.setText(f"{training}\n{own}" if training.own_units else str(training))
+        self.cases.setText(f"{_PROFILES}\n{training}" if training.own_units else str(training))
         self._choose()
 
     def _choose(self) -> None:
@@ -98,8 +99,9 @@ class RefitDialog(QDialog):
         lacking = shortfalls(self._training.diagnosed, self._training.followed, self._choices())
         self.compare.setEnabled(not all(lacking))
         if all(lacking):
+            needs = lacking[1:] if self._training.own_units else lacking
             set_text_or_hide(
-                self.caution, "\n".join([*lacking, "Record each case’s outcome under Follow-up."])
+                self.caution, "\n".join([*needs, "Record each case’s outcome under Follow-up."])
             )
 
     def _compare(self) -> None:
