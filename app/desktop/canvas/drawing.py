@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
-from PySide6.QtCore import QByteArray, QDataStream, QLineF, QPointF, QRectF, QSize, Qt
+from PySide6.QtCore import QBuffer, QByteArray, QDataStream, QLineF, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import (
     QColor,
     QFontMetricsF,
@@ -43,6 +43,13 @@ def as_image(pixels: Pixels) -> QImage:
     target = np.frombuffer(image.bits(), np.uint8).reshape(height, width, 4)
     cv2.cvtColor(pixels, cv2.COLOR_RGB2BGRA, target)
     return image
+
+
+def as_png(image: QImage, quality: int = -1) -> bytes:
+    """At a `quality` of 100 it is not compressed, which is quick."""
+    buffer = QBuffer()
+    image.save(buffer, "PNG", quality)  # type: ignore[call-overload]
+    return bytes(buffer.data().data())
 
 
 def fitted(pixmap: QPixmap, room: QSize, ratio: float) -> QPixmap:

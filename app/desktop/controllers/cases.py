@@ -130,7 +130,7 @@ class CaseController(Controller):
     def _read_blind(self) -> bool:
         """Ask for the category. Returns whether the call is then in view."""
         workspace = self._workspace
-        dialog = BlindReadDialog(workspace.case, self._window)
+        dialog = BlindReadDialog(self._archive, workspace.case, self._window)
         if run_dialog(dialog) and dialog.category:
             workspace.choose_category(
                 with_category(workspace.case, dialog.category, workspace.phrases)

@@ -6,7 +6,7 @@ from functools import cache, partial, reduce
 from importlib.resources import files
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QMimeData
+from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
@@ -20,6 +20,7 @@ from xcyt.nuclei import editing, formats
 from xcyt.workflows.analyze import new_to_case, with_new_field
 
 from ...report.wording import counted
+from ..canvas.drawing import as_png
 from ..commands import Commands
 from ..dialogs.cases.backup_and_export import import_case_file
 from ..widgets.controls import message_box, run_dialog, show_message
@@ -89,7 +90,7 @@ class FileController(Controller):
         if paths := _local_paths(data):
             return partial(self._open_dropped, paths)
         # The sender's own PNG, where there is one, keeps its depth and its synthetic mark.
-        png = bytes(data.data("image/png").data()) or _as_png(QImage(data.imageData()))
+        png = bytes(data.data("image/png").data()) or as_png(QImage(data.imageData()), 100)
 
         def take() -> None:
             if (join := self._ask_which_case()) is not None:
@@ -225,12 +226,6 @@ def _with(case: Case, added: Field | slide.Slide) -> Case:
     from xcyt.workflows.slide_review import with_slide
 
     return with_slide(case, added)
-
-
-def _as_png(image: QImage) -> bytes:
-    buffer = QBuffer()
-    image.save(buffer, "PNG", 100)  # type: ignore[call-overload]
-    return bytes(buffer.data().data())
 
 
 def _local_paths(data: QMimeData) -> list[Path]:

@@ -34,8 +34,8 @@ class PatientView(QDialog):
 
         case, palette = result.report.case, chart_palette()
         labelled = notice(SYNTHETIC) if case.synthetic else ""
-        self._result = _Slide(lambda: labelled + result_block(result, palette))
-        self._prognosis = _Slide(lambda: labelled + prognosis_block(result, palette))
+        self._result = _Screen(lambda: labelled + result_block(result, palette))
+        self._prognosis = _Screen(lambda: labelled + prognosis_block(result, palette))
         self._has_prognosis = result.prognosis is not None
         self.turn = button("", lambda: self._show(prognosis=self._prognosis.isHidden()))
         self.turn.setVisible(self._has_prognosis)
@@ -46,10 +46,6 @@ class PatientView(QDialog):
         QShortcut(QKeySequence(Qt.Key.Key_Right), self, lambda: self._show(prognosis=True))
         QShortcut(QKeySequence(Qt.Key.Key_Left), self, lambda: self._show(prognosis=False))
         self._show(prognosis=False)
-
-    def spoken(self) -> str:
-        """The words now on show, as a screen reader gets them."""
-        return (self._result if self._prognosis.isHidden() else self._prognosis).accessibleName()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -90,7 +86,7 @@ class SheetDialog(PrintDialog):
         self.show_document(patient_sheet(self._result()))
 
 
-class _Slide(QWidget):
+class _Screen(QWidget):
     """A block, composed in the background and shown as large as the screen allows."""
 
     def __init__(self, compose: Callable[[], str]) -> None:

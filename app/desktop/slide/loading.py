@@ -101,7 +101,7 @@ class LoadedSlides(QObject):
 
         def work(progress: Progress) -> tuple[Scan, str]:
             if not afresh and (kept := _kept(archive, loaded, slide)):
-                return _worked_out(kept), ""
+                return _precomputed(kept), ""
             progress(0, 1)
             scan = scan_slide(
                 slide, um_per_px=um_per_px, progress=progress, so_far=None if earlier else so_far
@@ -110,11 +110,11 @@ class LoadedSlides(QObject):
             try:
                 keep_scan(archive, loaded.case_id, loaded.key, encode_scan(scan))
             except XcytError as error:
-                return _worked_out(scan), f"The scan could not be kept for next time: {error}"
-            return _worked_out(scan), ""
+                return _precomputed(scan), f"The scan could not be kept for next time: {error}"
+            return _precomputed(scan), ""
 
         def so_far(scan: Scan) -> None:
-            call_soon(self, partial(show, _worked_out(scan)))
+            call_soon(self, partial(show, _precomputed(scan)))
 
         def show(scan: Scan) -> None:
             if loaded.job is job:
@@ -188,7 +188,7 @@ def _kept(archive: Archive, loaded: LoadedSlide, slide: Slide) -> Scan | None:
     return None
 
 
-def _worked_out(scan: Scan) -> Scan:
+def _precomputed(scan: Scan) -> Scan:
     """The scan with its derived parts ready, so that the window's thread need not wait for them."""
     _ = scan.groups, scan.adequacy, scan.maps, scan.nuclei.epithelial
     return scan

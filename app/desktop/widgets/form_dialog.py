@@ -1,4 +1,4 @@
-"""The frame that the dialogs about a case share."""
+"""The frame that the dialogs with a form share."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,7 +6,8 @@ from typing import TypeVar
 
 from PySide6.QtWidgets import QDialog, QFormLayout, QLabel, QLineEdit, QWidget
 
-from xcyt.case import Details
+from xcyt.archive.store import Archive
+from xcyt.case import Case, Details
 from xcyt.errors import XcytError
 from xcyt.tables.dates import day
 
@@ -22,8 +23,6 @@ class FormDialog(QDialog):
     """A title, rows, and one button that commits them. A refusal is shown in place."""
 
     closes_on_commit = True
-    writes_on_case = False
-    """Whether it puts words or a signature on the open case, which no barcode may do."""
 
     def __init__(
         self, title: str, verb: str, parent: QWidget | None, *, about: str = "", width: int = 460
@@ -31,8 +30,6 @@ class FormDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setFixedWidth(width)
-        if self.writes_on_case:
-            guard_from_scans(self)
         self.form = QFormLayout()
         self.form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self.form.setHorizontalSpacing(12)
@@ -106,6 +103,27 @@ class FormDialog(QDialog):
         self.form.invalidate()
         self._layout.activate()
         self.resize(self.width(), self._layout.totalHeightForWidth(self.width()))
+
+
+class CaseForm(FormDialog):
+    """A form about one case, under the name of its patient."""
+
+    writes_on_case = False
+    """Whether it puts words or a signature on the case, which no barcode may do."""
+
+    def __init__(
+        self,
+        title: str,
+        verb: str,
+        archive: Archive,
+        case: Case,
+        parent: QWidget | None,
+        width: int = 460,
+    ) -> None:
+        super().__init__(title, verb, parent, about=patient_line(case.details), width=width)
+        self._archive, self._case = archive, case
+        if self.writes_on_case:
+            guard_from_scans(self)
 
 
 def patient_line(details: Details) -> str:

@@ -1,6 +1,6 @@
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QCheckBox, QLabel
+from PySide6.QtWidgets import QCheckBox, QLabel, QWidget
 
 from tests.report.examples import NAME, assessment, case, signature
 from xcyt.app.desktop.dialogs.patient_view import PatientView, SheetDialog
@@ -9,36 +9,41 @@ from xcyt.case import Category, Confirmation, Findings
 from xcyt.workflows.reporting.patient_result import patient_result
 
 
+def spoken(view):
+    """The words now on show, as a screen reader gets them."""
+    return "".join(each.accessibleName() for each in view.findChildren(QWidget) if each.isVisible())
+
+
 def shown(qtbot, of):
     report = report_of(of, assessment(), signature=signature(Category.MALIGNANT))
     view = PatientView(patient_result(report))
     qtbot.addWidget(view)
     with qtbot.waitActive(view):
         view.show()
-    qtbot.waitUntil(lambda: bool(view.spoken()), timeout=30_000)
+    qtbot.waitUntil(lambda: bool(spoken(view)), timeout=30_000)
     return view
 
 
 def test_the_curve_waits_until_it_is_asked_for(qtbot):
     view = shown(qtbot, case(findings=Findings(confirmed=Confirmation.INVASIVE)))
     assert view.isFullScreen()
-    assert view.spoken().startswith("What is known now Invasive breast cancer")
-    assert "1984" not in view.spoken()
+    assert spoken(view).startswith("What is known now Invasive breast cancer")
+    assert "1984" not in spoken(view)
     first = view.grab().toImage()
     qtbot.mouseClick(view.turn, Qt.MouseButton.LeftButton)
-    qtbot.waitUntil(lambda: "1984 to 1995" in view.spoken(), timeout=30_000)
+    qtbot.waitUntil(lambda: "1984 to 1995" in spoken(view), timeout=30_000)
     assert view.grab().toImage() != first
     qtbot.keyClick(view, Qt.Key.Key_Left)
-    assert "About 93 out of 100" in view.spoken()
+    assert "About 93 out of 100" in spoken(view)
     qtbot.keyClick(view, Qt.Key.Key_Escape)
     assert not view.isVisible()
 
 
 def test_no_key_reaches_a_curve_that_may_not_be_shown(qtbot):
     view = shown(qtbot, case())
-    before = view.spoken()
+    before = spoken(view)
     qtbot.keyClick(view, Qt.Key.Key_Right)
-    assert view.spoken() == before
+    assert spoken(view) == before
     assert not view.turn.isVisible()
 
 

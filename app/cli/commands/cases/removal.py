@@ -60,10 +60,10 @@ def erase(
     """Remove every trace of a patient from the archive. It cannot be undone."""
     with existing_archive() as archive:
         extra = [find_case(archive, name) for name in case or []]
-        doomed, namesakes = cases_to_erase(archive, patient_id, extra)
-        if not doomed and not is_recorded(archive, patient_id):
+        to_erase, namesakes = cases_to_erase(archive, patient_id, extra)
+        if not to_erase and not is_recorded(archive, patient_id):
             raise InputError(f'the archive holds no patient with the identifier "{patient_id}"')
-        show_cases(doomed)
+        show_cases(to_erase)
         if namesakes:
             typer.echo("These have the same name but no identifier; --case erases one too:")
             show_cases(namesakes)

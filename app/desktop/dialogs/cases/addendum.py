@@ -7,7 +7,7 @@ from xcyt.archive.store import Archive
 from xcyt.case import Case
 
 from ...widgets.controls import label
-from ...widgets.form_dialog import FormDialog, patient_line
+from ...widgets.form_dialog import CaseForm
 
 _EFFECT = (
     "The signed report stands, and this is printed with it from now on. It cannot be changed "
@@ -15,13 +15,11 @@ _EFFECT = (
 )
 
 
-class AddendumDialog(FormDialog):
+class AddendumDialog(CaseForm):
     writes_on_case = True
 
     def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
-        about = patient_line(case.details)
-        super().__init__("Add an addendum", "&Sign", parent, about=about, width=540)
-        self._archive, self._case_id = archive, case.id
+        super().__init__("Add an addendum", "&Sign", archive, case, parent, width=540)
         self.text = self.add_wide(QPlainTextEdit(tabChangesFocus=True))
         self.text.setAccessibleName("Addendum")
         self.text.setPlaceholderText("Such as the receptors on the cell block")
@@ -34,5 +32,5 @@ class AddendumDialog(FormDialog):
 
     def commit(self) -> None:
         self._archive.add_addendum(
-            self._case_id, self.text.toPlainText(), signer=self.signer.text()
+            self._case.id, self.text.toPlainText(), signer=self.signer.text()
         )

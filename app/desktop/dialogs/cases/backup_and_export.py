@@ -21,7 +21,7 @@ from xcyt.workflows.export_archive import write_cases_csv
 from ....report.wording import counted
 from ...widgets.controls import confirm, label, message_box, open_dialog, show_message
 from ...widgets.file_dialogs import ask_open_path, ask_save_path
-from ...widgets.form_dialog import FormDialog, patient_line
+from ...widgets.form_dialog import CaseForm
 from ...widgets.progress import ProgressDialog
 
 
@@ -86,26 +86,23 @@ def restore_archive(
     return waiting
 
 
-class ExportDialog(FormDialog):
+class ExportDialog(CaseForm):
     """Writes one case as a file. Identifiers are left out unless they are asked for."""
 
     def __init__(self, archive: Archive, case: Case, parent: QWidget) -> None:
-        super().__init__(
-            "Export for a second opinion", "&Export…", parent, about=patient_line(case.details)
-        )
-        self._archive, self._case_id, self._window = archive, case.id, parent
-        self.identifiers = QCheckBox("&Include the patient’s identifiers")
-        self.form.addRow(label("The file holds the images, outlines, findings, profile and model."))
-        self.form.addRow(self.identifiers)
+        super().__init__("Export for a second opinion", "&Export…", archive, case, parent)
+        self._window = parent
+        self.add_wide(label("The file holds the images, outlines, findings, profile and model."))
+        self.identifiers = self.add_wide(QCheckBox("&Include the patient’s identifiers"))
         without = (
             "Without them it has no name, ID, accession, date, site, note or file name. Look for "
             "text burnt into the images themselves, which cannot be removed."
         )
-        self.form.addRow(label(without, "muted"))
+        self.add_wide(label(without, "muted"))
         self.finish(self.identifiers)
 
     def commit(self) -> None:
-        archive, case_id, identifiers = self._archive, self._case_id, self.identifiers.isChecked()
+        archive, case_id, identifiers = self._archive, self._case.id, self.identifiers.isChecked()
         window, kinds = self._window, {"Xcyt case": case_file.SUFFIX[1:]}
         if path := ask_save_path(self, "Export the case", "case", kinds):
             ProgressDialog("Exporting", window, reads_only=False).run(

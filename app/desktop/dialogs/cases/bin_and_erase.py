@@ -11,7 +11,7 @@ from xcyt.errors import InputError
 
 from ....report.wording import counted
 from ...widgets.controls import button, confirm, label
-from ...widgets.form_dialog import FormDialog, patient_line
+from ...widgets.form_dialog import CaseForm, FormDialog
 from ...widgets.progress import ProgressDialog
 from ...widgets.text_table import CASE_COLUMNS, TextTable, case_cells
 
@@ -64,7 +64,7 @@ class BinDialog(FormDialog):
         self.show_text(self.fault, emptied.summary if emptied.images_kept else "")
 
 
-class EraseDialog(FormDialog):
+class EraseDialog(CaseForm):
     """Erases the patient of `case`."""
 
     closes_on_commit = False
@@ -73,10 +73,7 @@ class EraseDialog(FormDialog):
 
     def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
         details = case.details
-        super().__init__(
-            "Erase the patient", "Erase", parent, about=patient_line(details), width=640
-        )
-        self._archive, self._patient_id = archive, details.patient_id
+        super().__init__("Erase the patient", "Erase", archive, case, parent, width=640)
         self._word = details.patient_id or "erase"
         own, namesakes = cases_to_erase(archive, details.patient_id, [case.id])
         self._own = [entry.case_id for entry in own]
@@ -125,13 +122,13 @@ class EraseDialog(FormDialog):
     def commit(self) -> None:
         if patient_key(self.typed.text()) != patient_key(self._word):
             raise InputError(f"Nothing is erased until you type {self._word}")
-        checked = Qt.CheckState.Checked
+        checked, patient_id = Qt.CheckState.Checked, self._case.details.patient_id
         ids = self._own + [i for i, item in self.namesakes.items() if item.checkState(0) == checked]
         shown = zip(self._texts, self.texts, strict=True)
         texts = [text for text, item in shown if item.checkState(0) == checked]
         ProgressDialog("Erasing", self, reads_only=False).run(
             lambda progress: erase_patient(
-                self._archive, self._patient_id, case_ids=ids, texts=texts, progress=progress
+                self._archive, patient_id, case_ids=ids, texts=texts, progress=progress
             ),
             self._erased,
             after_error=self.changed.emit,

@@ -9,7 +9,7 @@ from xcyt.errors import InputError
 
 from ....report.wording import moment
 from ...widgets.controls import Choice, capitalised, label
-from ...widgets.form_dialog import FormDialog, patient_line
+from ...widgets.form_dialog import CaseForm
 
 _BY_FILE = (
     "Case ▸ Export for a second opinion makes a file to send. When it comes back signed, "
@@ -17,28 +17,25 @@ _BY_FILE = (
 )
 
 
-class AssignDialog(FormDialog):
+class AssignDialog(CaseForm):
     def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
-        super().__init__("Assign the case", "Assign", parent, about=patient_line(case.details))
-        self._archive, self._case_id = archive, case.id
+        super().__init__("Assign the case", "Assign", archive, case, parent)
         people = {each.login: f"{each.title} ({each.role})" for each in archive.people.all()}
         assignee = next((entry.assignee for entry in archive.entries([case.id])), "")
         self.person = self.add_row("&Assigned to", Choice({"": "Nobody"} | people, assignee))
         self.finish(self.person)
 
     def commit(self) -> None:
-        self._archive.assign(self._case_id, self.person.value())
+        self._archive.assign(self._case.id, self.person.value())
 
 
-class OpinionsDialog(FormDialog):
+class OpinionsDialog(CaseForm):
     """Lists the opinions. On a server it also takes this person's own."""
 
     writes_on_case = True
 
     def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
-        about = patient_line(case.details)
-        super().__init__("Second opinions", "&Add my opinion", parent, about=about, width=620)
-        self._archive, self._case_id = archive, case.id
+        super().__init__("Second opinions", "&Add my opinion", archive, case, parent, width=620)
         given = "\n\n".join(map(_in_full, archive.opinions(case.id)))
         self.given = QPlainTextEdit(given or "None yet.", readOnly=True, tabChangesFocus=True)
         self.given.setAccessibleName("Opinions")
@@ -59,7 +56,7 @@ class OpinionsDialog(FormDialog):
     def commit(self) -> None:
         if (category := self.category.value()) is None:
             raise InputError("Choose a category")
-        self._archive.add_opinion(self._case_id, category, self.comment.toPlainText())
+        self._archive.add_opinion(self._case.id, category, self.comment.toPlainText())
 
 
 def _in_full(opinion: Opinion) -> str:

@@ -11,7 +11,7 @@ from xcyt.workflows.laboratory.references import record_follow_up
 from ....report import wording
 from ...widgets.controls import Choice, capitalised, label, show_message, suggesting
 from ...widgets.date_edit import DateEdit
-from ...widgets.form_dialog import FormDialog, patient_line
+from ...widgets.form_dialog import CaseForm
 
 _HISTOLOGY = {
     None: "None",
@@ -34,7 +34,7 @@ _TYPES = {
 }
 
 
-class FollowUpDialog(FormDialog):
+class FollowUpDialog(CaseForm):
     """`reported` is the category of the report that stands, if one does."""
 
     writes_on_case = True
@@ -47,8 +47,7 @@ class FollowUpDialog(FormDialog):
         *,
         reported: Category | None = None,
     ) -> None:
-        super().__init__("Follow-up", "OK", parent, about=patient_line(case.details), width=500)
-        self._archive, self._case_id = archive, case.id
+        super().__init__("Follow-up", "OK", archive, case, parent, width=500)
         self._known = known = archive.follow_up(case.id)
         self._category = reported
         self.histology = self.add_row("Hi&stology", Choice(_HISTOLOGY, known.histology))
@@ -112,12 +111,12 @@ class FollowUpDialog(FormDialog):
             reference=self.reference.isChecked(),
         )
         if follow_up != self._known:
-            stored = self._archive.follow_up(self._case_id)
+            stored = self._archive.follow_up(self._case.id)
             if stored != self._known:
                 self._known = stored
                 raise ConflictError(
                     f"Someone else has just recorded: {wording.follow_up(stored)}. OK again "
                     "replaces that with yours, and Cancel keeps it"
                 )
-            for refusal in record_follow_up(self._archive, self._case_id, follow_up):
+            for refusal in record_follow_up(self._archive, self._case.id, follow_up):
                 show_message(self.parentWidget(), "Follow-up recorded", refusal)

@@ -9,25 +9,21 @@ from xcyt.case import Case
 
 from ....report.wording import moment
 from ...widgets.controls import label, open_dialog
-from ...widgets.form_dialog import FormDialog, patient_line
+from ...widgets.form_dialog import CaseForm
 from ...widgets.text_table import TextTable
 from ..printing import ReportDialog
 
 
-class HistoryDialog(FormDialog):
+class HistoryDialog(CaseForm):
     closes_on_commit = False
 
     def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
-        super().__init__(
-            "History", "&Reprint…", parent, about=patient_line(case.details), width=900
-        )
-        self._archive, self._case = archive, case
+        super().__init__("History", "&Reprint…", archive, case, parent, width=900)
         self._events = archive.history(case.id)[::-1]
         self.events = TextTable("History", ("When", "Account", "What", "Note"), height=300)
         items = self.events.show_rows(map(_cells, self._events))
-        self.note = label("", "muted")
-        self.form.addRow(self.events)
-        self.form.addRow(self.note)
+        self.add_wide(self.events)
+        self.note = self.add_wide(label("", "muted"))
         self.cancel.setText("Close")
         self.proceed.setEnabled(False)
         self.events.itemSelectionChanged.connect(self._describe)

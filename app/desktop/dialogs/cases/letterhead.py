@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QByteArray, QIODevice, Qt
-from PySide6.QtGui import QImageReader, QImageWriter, QPixmap
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QImageReader, QPixmap
 from PySide6.QtWidgets import QLabel, QLineEdit, QPlainTextEdit, QWidget
 
 from xcyt.archive.errors import ConflictError
@@ -11,7 +11,7 @@ from xcyt.archive.signature import Letterhead
 from xcyt.archive.store import Archive
 from xcyt.errors import InputError
 
-from ...canvas.drawing import fitted
+from ...canvas.drawing import as_png, fitted
 from ...widgets.controls import button
 from ...widgets.file_dialogs import ask_open_path
 from ...widgets.form_dialog import FormDialog
@@ -27,20 +27,16 @@ class LetterheadDialog(FormDialog):
         super().__init__("Letterhead", "OK", parent, about=about, width=520)
         self._archive = archive
         self._known = letterhead = archive.letterhead()
-        self.laboratory = QLineEdit(letterhead.laboratory)
-        self.address = QPlainTextEdit(letterhead.address)
+        self.laboratory = self.add_row("&Laboratory", QLineEdit(letterhead.laboratory))
+        self.address = self.add_row("&Address", QPlainTextEdit(letterhead.address))
         self.address.setTabChangesFocus(True)
         self.address.setFixedHeight(68)
-        self.contact = QLineEdit(letterhead.contact)
+        self.contact = self.add_row("&Contact", QLineEdit(letterhead.contact))
         self.contact.setPlaceholderText("Telephone, e-mail or accreditation")
         self.preview = QLabel()
         self.preview.setMaximumSize(150, 52)
         self.remove = button("&Remove", lambda: self._set_logo(None))
         logo = row(self.preview, None, button("C&hoose…", self._ask_logo), self.remove, spacing=10)
-
-        self.form.addRow("&Laboratory", self.laboratory)
-        self.form.addRow("&Address", self.address)
-        self.form.addRow("&Contact", self.contact)
         self.form.addRow("Logo", logo)
         self._set_logo(letterhead.logo)
         self.finish(self.laboratory)
@@ -91,8 +87,4 @@ def logo_from(path: Path) -> bytes:
     image = reader.read()
     if image.isNull():
         raise InputError(f"{path.name}: {reader.errorString()}")
-    png = QByteArray()
-    buffer = QBuffer(png)
-    buffer.open(QIODevice.OpenModeFlag.WriteOnly)
-    QImageWriter(buffer, b"png").write(image)
-    return bytes(png.data())
+    return as_png(image)

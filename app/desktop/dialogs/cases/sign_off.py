@@ -24,7 +24,7 @@ from xcyt.workflows.reporting.report_text import written_sections
 from ....report import wording
 from ....report.fonts import font_warning
 from ...widgets.controls import button, label
-from ...widgets.form_dialog import FormDialog, patient_line
+from ...widgets.form_dialog import CaseForm
 from ...widgets.layouts import column, row
 
 _CATEGORIES = {
@@ -43,11 +43,12 @@ _MISSING = {
     Missing.REVIEW: "Review the outlines, and tick that you have",
 }
 _WORDS_WIDTH_PX, _LEAST_WORDS_PX, _FRAME_PX = 620, 110, 48
+_SEEN = "I have seen the &disagreement, and my category stands"
 _TO_SIGN = "Signing freezes the case. Any later change is a recorded amendment."
 _TO_PROPOSE = "The case stays a draft, listed for a pathologist to countersign."
 
 
-class SignOffDialog(FormDialog):
+class SignOffDialog(CaseForm):
     """Signs `case`, as the archive last loaded or saved it; a trainee proposes its category.
 
     Once it is accepted, `print_wanted` says whether the report is to be printed straight away.
@@ -71,63 +72,55 @@ class SignOffDialog(FormDialog):
             ("Propose a category", "Propo&se") if proposing else ("Sign the report", "&Sign")
         )
         worded = bool(written_sections(case))
-        about = patient_line(case.details)
-        super().__init__(title, verb, parent, about=about, width=880 if worded else 500)
-        self._archive, self._case, self._assessment = archive, case, assessment
-        self._printed, self._phrases = _printed_text(archive, case), archive.phrases()
-        self.reason = QLineEdit(case.narrative.adequacy_reason)
-        self.reason.setPlaceholderText("Such as too few epithelial cells")
+        super().__init__(title, verb, archive, case, parent, width=880 if worded else 500)
+        self._assessment, self._phrases = assessment, archive.phrases()
+        self._printed = _printed_text(archive, case)
         self.words = QTextBrowser()
         self.words.setAccessibleName("The report’s words")
         self.words.document().setDocumentMargin(8)
-        self.phrase_lost = label("", "warning")
-        self.no_font = label("", "warning")
-        self.disagreement = label("", "warning")
         self.categories = {category: QRadioButton(text) for category, text in _CATEGORIES.items()}
-        self.seen = QCheckBox("I have seen the &disagreement, and my category stands")
-        self.reviewed = QCheckBox("I have &reviewed the outlines in every field")
         proposer = next((each.proposed_by for each in archive.entries([case.id])), "")
-        # A trainee's review is not the countersigner's.
-        own_review = case.reviewed and proposer in ("", me.login)
-        self.reviewed.setChecked(own_review or not case.fields)
-        self.signer = QLineEdit(me.name)
-        self.signer.setReadOnly(bool(me.name))
-        self.signer.setPlaceholderText("Your name, as the report will print it")
         self.print_wanted = False
         self.and_print = button("Sign and &print" + "…" * (not printer), self._submit_to_print)
         self.buttons.insertWidget(self.buttons.indexOf(self.proceed), self.and_print)
         self.and_print.setHidden(proposing)
 
-        self.form.addRow(label(_results(case, assessment)))
+        self.add_wide(label(_results(case, assessment)))
         if reason := _reason_for_amending(archive, case):
-            self.form.addRow(label(f"It replaces the signed report, for this reason: {reason}"))
+            self.add_wide(label(f"It replaces the signed report, for this reason: {reason}"))
         if colleagues := _colleagues(archive, case, proposer):
-            self.form.addRow(label(colleagues))
+            self.add_wide(label(colleagues))
         disputed = (
             f"A message from the hospital about this case was set aside. {each.cause}."
             for each in set_aside.about_case(archive.database, case.id)[-2:]
         )
         for caution in (*disputed, *_cautions(case, assessment)):
-            self.form.addRow(label(caution, "warning"))
-        self.form.addRow(label("Your category (Yokohama system)", "heading"))
-        choices = column(spacing=8)
+            self.add_wide(label(caution, "warning"))
+        self.add_wide(label("Your category (Yokohama system)", "heading"))
         group = QButtonGroup(self)
         for category, choice in self.categories.items():
             group.addButton(choice)
             choice.setChecked(category is case.category)
-            choices.addWidget(choice)
-        choices.addStretch()
+        choices = column(*self.categories.values(), None, spacing=8)
         words = column(self.words, None)
         self.form.addRow(row(choices, words, grow=words, spacing=16))
         self.words.setVisible(worded)
-        self.form.addRow("R&eason", self.reason)
-        for each in (self.phrase_lost, self.disagreement, self.seen, self.reviewed):
-            self.form.addRow(each)
+        self.reason = self.add_row("R&eason", QLineEdit(case.narrative.adequacy_reason))
+        self.reason.setPlaceholderText("Such as too few epithelial cells")
+        self.phrase_lost = self.add_wide(label("", "warning"))
+        self.disagreement = self.add_wide(label("", "warning"))
+        self.seen = self.add_wide(QCheckBox(_SEEN))
+        self.reviewed = self.add_wide(QCheckBox("I have &reviewed the outlines in every field"))
+        # A trainee's review is not the countersigner's.
+        own_review = case.reviewed and proposer in ("", me.login)
+        self.reviewed.setChecked(own_review or not case.fields)
         self.form.setRowVisible(self.reviewed, bool(case.fields))
-        self.form.addRow("Proposed b&y" if proposing else "Signed b&y", self.signer)
-        self.form.addRow(self.no_font)
+        by = "Proposed b&y" if proposing else "Signed b&y"
+        self.signer = self.add_row(by, QLineEdit(me.name, readOnly=bool(me.name)))
+        self.signer.setPlaceholderText("Your name, as the report will print it")
+        self.no_font = self.add_wide(label("", "warning"))
         prints = f" “Sign and print” goes straight to {printer}."
-        self.form.addRow(
+        self.add_wide(
             label(_TO_PROPOSE if proposing else _TO_SIGN + prints * bool(printer), "muted")
         )
         self.signer.textChanged.connect(self._check_fonts)
@@ -231,19 +224,19 @@ class SignOffDialog(FormDialog):
         self.fit()
 
 
-class BlindReadDialog(FormDialog):
+class BlindReadDialog(CaseForm):
     """Asks for the category that a blind read needs, before signing shows the call."""
 
     writes_on_case = True
 
-    def __init__(self, case: Case, parent: QWidget | None = None) -> None:
-        super().__init__("Blind read", "&Show the call", parent, about=patient_line(case.details))
+    def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
+        super().__init__("Blind read", "&Show the call", archive, case, parent)
         self.categories = {category: QRadioButton(text) for category, text in _CATEGORIES.items()}
-        self.form.addRow(label("Your category (Yokohama system)", "heading"))
+        self.add_wide(label("Your category (Yokohama system)", "heading"))
         for choice in self.categories.values():
-            self.form.addRow(choice)
+            self.add_wide(choice)
         use = "It is recorded beside the computer’s call. You can still sign another."
-        self.form.addRow(label(use, "muted"))
+        self.add_wide(label(use, "muted"))
         self.finish(self.categories[Category.INSUFFICIENT])
 
     @property
@@ -255,7 +248,7 @@ class BlindReadDialog(FormDialog):
             raise InputError(_MISSING[Missing.CATEGORY])
 
 
-class ReasonDialog(FormDialog):
+class ReasonDialog(CaseForm):
     """Asks why a signed report is to be changed. `effect` says what will follow."""
 
     writes_on_case = True
@@ -263,13 +256,9 @@ class ReasonDialog(FormDialog):
     effect: str
 
     def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
-        super().__init__(
-            f"{self.verb} the report", self.verb, parent, about=patient_line(case.details)
-        )
-        self._archive, self._case_id = archive, case.id
-        self.reason = QLineEdit()
-        self.form.addRow(label(self.effect))
-        self.form.addRow("&Reason", self.reason)
+        super().__init__(f"{self.verb} the report", self.verb, archive, case, parent)
+        self.add_wide(label(self.effect))
+        self.reason = self.add_row("&Reason", QLineEdit())
         self.finish(self.reason)
 
 
@@ -282,7 +271,7 @@ class AmendDialog(ReasonDialog):
     )
 
     def commit(self) -> None:
-        self._archive.amend(self._case_id, self.reason.text())
+        self._archive.amend(self._case.id, self.reason.text())
 
 
 class VoidDialog(ReasonDialog):
@@ -293,7 +282,7 @@ class VoidDialog(ReasonDialog):
     )
 
     def commit(self) -> None:
-        self._archive.void(self._case_id, self.reason.text())
+        self._archive.void(self._case.id, self.reason.text())
 
 
 class ReturnDialog(ReasonDialog):
@@ -304,7 +293,7 @@ class ReturnDialog(ReasonDialog):
     )
 
     def commit(self) -> None:
-        self._archive.return_proposal(self._case_id, self.reason.text())
+        self._archive.return_proposal(self._case.id, self.reason.text())
 
 
 def _checked(choices: dict[Category, QRadioButton]) -> Category | None:

@@ -25,7 +25,7 @@ from ...jobs import Jobs
 from ...widgets.chart_view import ChartView
 from ...widgets.controls import Choice, ProgressBar, button, label, set_text_or_hide, show_message
 from ...widgets.file_dialogs import ask_folder
-from ...widgets.form_dialog import FormDialog, patient_line
+from ...widgets.form_dialog import CaseForm
 from ...widgets.layouts import NO_MARGINS, container, row
 from ...widgets.progress import ProgressDialog
 from ...widgets.theme import colours
@@ -204,12 +204,11 @@ def _first_few(lines: list[str]) -> list[str]:
     return [*lines[:shown], f"And {counted(len(lines) - shown, 'other')}."]
 
 
-class ReferenceDialog(FormDialog):
+class ReferenceDialog(CaseForm):
     closes_on_commit = False
 
     def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
-        super().__init__("Use as a reference", "Add", parent, about=patient_line(case.details))
-        self._archive, self._case_id = archive, case.id
+        super().__init__("Use as a reference", "Add", archive, case, parent)
         diagnosis = archive.follow_up(case.id).diagnosis
         names = {profile.name: profile.name for profile in archive.profiles.all()}
         self.names = Choice(names, case.profile.name if case.profile else "")
@@ -228,16 +227,16 @@ class ReferenceDialog(FormDialog):
         profile = self._archive.profiles.get(self.names.currentText())
         if profile is None:
             raise InputError("That profile has been deleted")
-        if self._case_id in profile.case_ids:
+        if self._case.id in profile.case_ids:
             raise InputError(f"{profile.name} has this case already")
         ProgressDialog("Adding the case", self, reads_only=False).run(
-            lambda _: add_cases(self._archive, profile, [self._case_id]),
+            lambda _: add_cases(self._archive, profile, [self._case.id]),
             self._added,
         )
 
     def _added(self, profile: Profile) -> None:
         found = profile_status(profile)
-        verdict = found.references[profile.case_ids.index(self._case_id)].verdict
+        verdict = found.references[profile.case_ids.index(self._case.id)].verdict
         self.accept()
         show_message(
             self.parentWidget(),
