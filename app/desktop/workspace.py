@@ -14,7 +14,6 @@ from xcyt.archive.store import Archive
 from xcyt.case import Case
 from xcyt.errors import XcytError
 from xcyt.workflows.merge import merged
-from xcyt.workflows.reporting.drafting import with_findings
 
 from .jobs import Jobs
 from .open_case import OpenCase, Step, viewable_in
@@ -266,9 +265,9 @@ class Workspace(OpenCase):
 
     def set_findings(self, name: str, **findings: Any) -> None:
         """Change some of the clinician's findings."""
-        case = with_findings(self.case, **findings)
-        if case.findings != self.case.findings:
-            self.apply(name, case)
+        noted = replace(self.case.findings, **findings)
+        if noted != self.case.findings:
+            self.apply(name, replace(self.case, findings=noted))
 
     def undo(self) -> None:
         self._step(self.undo_steps, self.redo_steps)

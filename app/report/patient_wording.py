@@ -91,6 +91,7 @@ NO_FIGURE = {
     Estimate.NO_SCORE: "The computer gave no figure. That is neither good nor bad news.",
     Estimate.UNCLEAR: "The computer could not give a clear answer, so no figure is shown.",
     Estimate.DIFFERS: "The computer’s answer differs from your result, so no figure is shown.",
+    Estimate.OVERTAKEN: "The computer also took these cells to be benign.",
     Estimate.UNSETTLED: "The computer knows nothing of your other tests, so no figure is shown.",
 }
 RESULT_COUNTS = "Your doctor’s finding, above, is the one that counts."

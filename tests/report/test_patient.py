@@ -131,8 +131,9 @@ def test_a_low_figure_never_stands_against_a_malignant_category(sheet):
     assert "out of 100" not in page
 
 
-def test_a_suspicious_smear_does_not_alarm_once_it_is_confirmed_benign(sheet):
-    page = sheet(signed(Category.SUSPICIOUS, follow_up=BENIGN))
+@pytest.mark.parametrize(("category", "chance"), [("suspicious", 0.93), ("benign", 0.11)])
+def test_no_smear_alarms_once_it_is_confirmed_benign(sheet, category, chance):
+    page = sheet(signed(Category(category), staged(chance), follow_up=BENIGN))
     assert "confirmed benign" in page
     assert not re.search("Cancer is likely|out of 100", page)
 

@@ -66,10 +66,11 @@ class Header(Panel):
         self.opinions.setVisible(bool(workspace.opinions))
         category, report = workspace.reported_category, workspace.report
         contradicted = contradiction(category, report.follow_up) if category else ""
-        later = [counted(len(report.addenda), "addendum", "addenda")] * bool(report.addenda)
-        if found := report.follow_up.histology or report.follow_up.diagnosis:
-            later.append(f"Follow-up: {found}")
-        self.later.setText("Contradicted by follow-up" if contradicted else " · ".join(later))
+        found = report.follow_up.histology or report.follow_up.diagnosis
+        later = f"Follow-up: {found}" if found else ""
+        if report.addenda:  # There is room for one of the two.
+            later = counted(len(report.addenda), "addendum", "addenda")
+        self.later.setText("Contradicted by follow-up" if contradicted else later)
         self.later.setToolTip(f"<qt>{escape(contradicted)}</qt>" if contradicted else "")
         self.later.setVisible(bool(later))
         restyle(self.later, "wrong", bool(contradicted))

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout
 
 from xcyt import charts
+from xcyt.archive.follow_up import Histology
 from xcyt.case import LARGEST_TUMOUR_CM, MOST_NODES, OLDEST_YEARS, Confirmation
 from xcyt.prognosis.recurrence import Origin
 from xcyt.workflows.reporting.patient_result import outdated_curve
@@ -26,6 +27,10 @@ _RECEPTOR = {None: "unknown", True: "positive", False: "negative"}
 _OUTDATED = (
     "This curve was signed with an earlier model, which can be far too hopeful, so the patient "
     "does not see it. Amend the case and enter the findings to get today’s."
+)
+_TO_CONFIRM = (
+    "The follow-up found invasive cancer. Amend the report to confirm it here and enter its "
+    "stage, and the patient will see a curve."
 )
 
 
@@ -89,6 +94,8 @@ class PrognosisPanel(Panel):
             caution, words = _OUTDATED if old else stage_caution(prognosis), limits(prognosis)
             if findings.confirmed is not Confirmation.INVASIVE:
                 words += " The patient sees it only once such a cancer is confirmed."
+        if later.histology is Histology.INVASIVE and findings.confirmed is Confirmation.NOTHING:
+            caution = _TO_CONFIRM
         set_text_or_hide(self.figures, "\n".join(figures))
         set_text_or_hide(self.caution, caution)
         self.words.setText(words)

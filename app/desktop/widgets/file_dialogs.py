@@ -12,13 +12,14 @@ Kinds = Mapping[str, Iterable[str]]
 """The suffixes, such as ".png", of each kind of file that is offered."""
 
 _Mode = QFileDialog.FileMode
-_last_folder = ""
+_last_folders: dict[str, str] = {}
+"""By a dialog's title, so that reports are not saved among the pictures."""
 
 
 def ask_save_path(parent: QWidget, title: str, stem: str, kinds: dict[str, str]) -> Path | None:
     """Ask where to write a file. `kinds` gives the suffix of each kind that is offered."""
     suffixes = {f"{kind} (*.{suffix})": suffix for kind, suffix in kinds.items()}
-    dialog = QFileDialog(parent, title, _last_folder, ";;".join(suffixes))
+    dialog = QFileDialog(parent, title, _start(title), ";;".join(suffixes))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.selectFile(stem)
     # The dialog adds the suffix itself, so that it asks before replacing the file that is written.
@@ -40,17 +41,21 @@ def ask_open_paths(parent: QWidget, title: str, kinds: Kinds, *, start: str) -> 
 
 
 def ask_folder(parent: QWidget, title: str) -> Path | None:
-    dialog = QFileDialog(parent, title, _last_folder)
+    dialog = QFileDialog(parent, title, _start(title))
     dialog.setFileMode(_Mode.Directory)
     dialog.setOption(QFileDialog.Option.ShowDirsOnly)
     return next(iter(_run(dialog)), None)
 
 
 def _to_open(parent: QWidget | None, title: str, kinds: Kinds, mode: _Mode) -> QFileDialog:
-    dialog = QFileDialog(parent, title, _last_folder, _filters(kinds))
+    dialog = QFileDialog(parent, title, _start(title), _filters(kinds))
     dialog.setFileMode(mode)
     dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
     return dialog
+
+
+def _start(title: str) -> str:
+    return _last_folders.get(title) or _last_folders.get("", "")
 
 
 def _run(dialog: QFileDialog) -> list[Path]:
@@ -59,9 +64,8 @@ def _run(dialog: QFileDialog) -> list[Path]:
     Qt stores a dialog's folders as it is freed, on Windows in the registry. They may be named
     after patients, so the last is remembered here and the dialog is sent home first.
     """
-    global _last_folder
     chosen = dialog.selectedFiles() if run_dialog(dialog) else []
-    _last_folder = dialog.directory().absolutePath()
+    _last_folders[""] = _last_folders[dialog.windowTitle()] = dialog.directory().absolutePath()
     dialog.setDirectory(QDir.home())
     dialog.setHistory([])
     return [Path(name) for name in chosen]

@@ -1,6 +1,3 @@
-from dataclasses import replace
-from datetime import date
-
 import pytest
 from PySide6.QtCore import QLocale, Qt
 from PySide6.QtTest import QTest
@@ -8,7 +5,7 @@ from PySide6.QtWidgets import QMenu
 
 from xcyt.archive.follow_up import FollowUp, Histology
 from xcyt.archive.report import archived_report
-from xcyt.case import Category, Confirmation, Details
+from xcyt.case import Category, Confirmation
 
 
 def typing(finding, text, *, enter=True):
@@ -92,18 +89,6 @@ def test_grade_receptors_and_age_reach_the_curve_and_unknown_is_not_negative(out
     assert panel.er.edit.currentText() == "negative"
 
 
-@pytest.mark.parametrize(("typed", "age"), [(None, 33), (50, 50)])
-def test_confirming_an_invasive_cancer_fills_in_a_blank_age(outlined, typed, age):
-    workspace = outlined.workspace
-    details = Details(birth_date=date(1990, 3, 5), taken_on=date(2024, 3, 4))
-    workspace.apply("Details", replace(workspace.case, details=details))
-    workspace.set_findings("Age", age_years=typed)
-    for _ in range(2):
-        QTest.keyClick(outlined.window.prognosis.confirmed.edit, Qt.Key.Key_Down)
-    assert outlined.window.prognosis.age.edit.text() == str(age)
-    assert "age_years" in workspace.assessment.prognosis.inputs
-
-
 @pytest.mark.parametrize(("histology", "curve"), [("in situ", False), ("invasive", True)])
 def test_a_follow_up_is_in_sight_and_can_rule_out_the_curve(outlined, histology, curve):
     window, workspace, archive = outlined.window, outlined.workspace, outlined.workspace.archive
@@ -113,6 +98,7 @@ def test_a_follow_up_is_in_sight_and_can_rule_out_the_curve(outlined, histology,
     outlined.wait()
     assert window.header.later.text() == f"Follow-up: {histology}"
     assert window.prognosis.chart.isVisible() == curve
+    assert ("Amend" in window.prognosis.caution.text()) == curve
     assert ("prognosis" in archived_report(archive, workspace.case.id).further_pages) == curve
     outlined.press("Ctrl+5")
     assert f"{histology} histology" in window.editor.addenda.text()

@@ -7,27 +7,12 @@ Only a phrase that stands unedited is ever taken out. What a person has typed st
 import re
 from dataclasses import replace
 from enum import Enum
-from typing import Any
 
 from xcyt.archive.reporting.phrases import Phrase, Phrases
 from xcyt.archive.signature import disagreements
 from xcyt.assessment.result import Assessment
-from xcyt.case import OLDEST_YEARS, Adequacy, Case, Category, Confirmation, Narrative, Specimen
+from xcyt.case import Adequacy, Case, Category, Narrative, Specimen
 from xcyt.workflows.reporting.triple_test import discordance
-
-
-def with_findings(case: Case, **changes: Any) -> Case:
-    """The case with these findings. Confirming an invasive cancer fills in an age that is known."""
-    findings, born, taken = (
-        replace(case.findings, **changes),
-        case.details.birth_date,
-        case.details.taken_on,
-    )
-    if changes.get("confirmed") is Confirmation.INVASIVE and born and taken:
-        age = taken.year - born.year - ((taken.month, taken.day) < (born.month, born.day))
-        if findings.age_years is None and 0 < age <= OLDEST_YEARS:
-            findings = replace(findings, age_years=age)
-    return replace(case, findings=findings)
 
 
 def with_category(case: Case, category: Category, phrases: Phrases) -> Case:

@@ -30,6 +30,7 @@ class Estimate(Enum):
     UNCLEAR = auto()
     DIFFERS = auto()
     UNSETTLED = auto()
+    OVERTAKEN = auto()
     AGREES = auto()
 
 
@@ -100,8 +101,8 @@ def patient_result(report: Report, *, densities: bool = True, curve: bool = True
     )
     unsettled &= follow_up.diagnosis is None and cancer is Confirmation.NOTHING
     estimate = _estimate(report, Category.BENIGN if cleared else known)
-    if unsettled and estimate is Estimate.AGREES:
-        estimate = Estimate.UNSETTLED
+    if (unsettled or cleared) and estimate is Estimate.AGREES:
+        estimate = Estimate.OVERTAKEN if cleared else Estimate.UNSETTLED
     return PatientResult(
         report=report,
         category=category,
