@@ -54,6 +54,8 @@ class Column:
     def of(self, nuclei: Sequence[Nucleus]) -> Floats:
         """The (n, `width`) rows of these nuclei. Any thread may ask."""
         before, rows = self._last
+        if nuclei is before:
+            return rows
         gone, come = changed_span(before, nuclei)
         fresh = self._rows_of(nuclei[come]) if nuclei[come] else rows[:0]
         rows = np.vstack([rows[: gone.start], fresh, rows[gone.stop :]])

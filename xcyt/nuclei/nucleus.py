@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from secrets import token_hex
+from os import urandom
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -98,7 +98,7 @@ class Nucleus:
     """
 
     outline: Outline
-    id: str = field(default_factory=lambda: token_hex(8))
+    id: str = field(default_factory=lambda: urandom(8).hex())
     source: Source = Source.DRAWN
     edited: bool = False
     confidence: float | None = None

@@ -12,6 +12,7 @@ from xcyt.errors import InputError
 from xcyt.imaging.field import Field
 from xcyt.nuclei import geometry
 from xcyt.nuclei.detection.detector import detect
+from xcyt.nuclei.measurement.features import as_grey
 from xcyt.nuclei.nucleus import Exclusion, Nucleus, Source
 from xcyt.nuclei.overlap import check_depth, same_nucleus, valid_polygons
 from xcyt.nuclei.snake import profiles
@@ -105,7 +106,7 @@ def _darkness(field: Field, nuclei: Sequence[Nucleus]) -> Floats | None:
     parts = (slice(at, at + 10_000) for at in range(0, len(rings), 10_000))
     grey = np.concatenate([profiles(field, rings[at], spokes[at], _DEPTHS) for at in parts])
     step = max(4, max(field.width, field.height) // 500)
-    glass = np.percentile(field.pixels[::step, ::step].mean(axis=2), 95)
+    glass = np.percentile(as_grey(field.pixels[::step, ::step]), 95)
     zones = [np.median(zone, axis=(1, 2)) for zone in np.split(grey, [3, 5, 7], axis=2)]
     darkness: Floats = glass - np.column_stack(zones)
     return darkness if np.median(darkness[:, 0] - darkness[:, 3]) > _LEAST_STEP else None
