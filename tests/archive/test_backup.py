@@ -223,3 +223,14 @@ def test_a_backup_in_progress_is_not_taken_for_debris(archive, draft, tmp_path):
 
     back_up(archive, tmp_path / "backup", progress=meanwhile)
     assert verify_backup(tmp_path / "backup").summary.endswith("Nothing is damaged.")
+
+
+def test_a_restore_names_the_signed_work_that_it_takes_away(archive, draft, sign, tmp_path):
+    later, _ = draft(accession="C-1"), sign(draft(accession="C-2"))
+    added_to = sign(draft(accession="C-3")).case
+    back_up(archive, path := tmp_path / "monday.xcytbackup")
+    sign(later)
+    archive.add_addendum(added_to.id, "ER is positive.")
+    archive.close()
+    assert "the backup lacks: 2 (C-1, C-3)." in restore(path).summary
+    assert restore(path).lost == ()

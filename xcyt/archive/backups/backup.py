@@ -21,6 +21,7 @@ from xcyt.archive.errors import DamagedBackupError, DamagedError, UnreadableErro
 from xcyt.archive.exchange import outbox
 from xcyt.archive.home import Home
 from xcyt.archive.images import ImageFolder, Images
+from xcyt.archive.keys import short_id
 from xcyt.archive.people import require_administrator
 from xcyt.archive.settings import ARCHIVES_OWN, set_setting
 from xcyt.archive.store import Archive
@@ -32,6 +33,7 @@ from xcyt.progress import Progress, part_of
 SUFFIX = ".xcytbackup"
 LAST_GOOD = "archive.last_backup"
 _KIND = "backup"
+_MOST_NAMED = 20
 _DATABASE = "archive.sqlite"
 _LABORATORY = (tables.cases, tables.profiles, tables.choices)
 _Files = Callable[[str], bytes]
@@ -49,17 +51,26 @@ class BackedUp:
 
 @dataclass(frozen=True, kw_only=True)
 class Restored:
-    """`kept` is the archive that was replaced, unless that was empty. `faults` came with it."""
+    """`kept` is the archive that was replaced, unless that was empty. `faults` came with it.
+
+    `lost` names the cases that had a signed report or an addendum which the backup lacks.
+    """
 
     cases: int
     kept: Path | None
     faults: tuple[str, ...] = ()
+    lost: tuple[str, ...] = ()
 
     @property
     def summary(self) -> str:
         words = f"Cases restored: {self.cases:,}."
         if self.faults:
             words += f" Records or images that are missing or damaged: {len(self.faults):,}."
+        if self.lost:
+            named = ", ".join(self.lost[:_MOST_NAMED]) + " and others" * (
+                len(self.lost) > _MOST_NAMED
+            )
+            words += f" Cases with signed work that the backup lacks: {len(self.lost):,} ({named})."
         return f"{words} The archive as it was is kept as {self.kept}" if self.kept else words
 
 
@@ -127,7 +138,7 @@ def restore(
             with archive.database.writing() as db:
                 require_administrator(db, "restore a backup")
         incoming, files, found = _opened(stack, path, home, key, part_of(progress, 0, 0.4))
-        rest = part_of(progress, 0.4, 1)
+        rest, lost = part_of(progress, 0.4, 1), set[str]()
         if archive is None:
             kept: Path | None = _replace_damaged(home, incoming, files, found, rest)
         else:
@@ -136,8 +147,24 @@ def restore(
                     f"{path}: this backup is damaged ({found.faults[0]}), and the archive is not. "
                     "To see what it holds, restore it with XCYT_HOME set to an empty folder"
                 )
+            had, has = _signed_work(archive.database), _signed_work(incoming)
+            lost = {had[each] for each in had.keys() - has.keys()}
             kept = _replace(archive, incoming, files, found, rest)
-    return Restored(cases=found.cases, kept=kept, faults=tuple(found.faults))
+    return Restored(
+        cases=found.cases, kept=kept, faults=tuple(found.faults), lost=tuple(sorted(lost))
+    )
+
+
+def _signed_work(database: Database) -> dict[tuple[str, str, int], str]:
+    """Each signature and addendum, with its case's accession or else its id."""
+    with database.reading() as db:
+        return {
+            (table.name, case_id, number): accession or short_id(case_id)
+            for table in (tables.signatures, tables.addenda)
+            for case_id, number, accession in db.run(
+                select(table.c.case_id, table.c.number, tables.cases.c.accession).join(tables.cases)
+            )
+        }
 
 
 def _damage(found: Verified) -> str:

@@ -56,9 +56,9 @@ def restore_archive(
     kinds = {"Xcyt backup": [backup.SUFFIX, ".zip", ".age", ".sqlite"]}
     path = ask_open_path(parent, "Restore a backup", kinds)
     question = (
-        "The worklist, the profiles and the settings become those of the backup. Cases entered "
-        f"since then leave the worklist, but the present archive is kept in {home.copies} and can "
-        "be restored in turn."
+        "The worklist, the profiles and the settings become those of the backup. Work done since "
+        "then goes, signed reports too, but the present archive is kept in "
+        f"{home.copies} and can be restored in turn."
     )
     if archive and archive.shared:
         question = f"This replaces the archive for everyone on the server. {question}"
