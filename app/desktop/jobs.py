@@ -46,7 +46,7 @@ class Jobs(QObject):
     def start(
         self,
         work: Callable[[Progress], T],
-        done: Callable[[T], object],
+        done: Callable[[T], object] = lambda _: None,
         *,
         failed: Callable[[Exception], object] | None = None,
         progress: Progress | None = None,

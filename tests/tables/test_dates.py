@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 from PySide6.QtCore import QLocale
 
-from xcyt.app.desktop.widgets.date_edit import DateEdit
+from xcyt.app.desktop.widgets.typed_boxes import DateEdit
 from xcyt.errors import InputError
 from xcyt.tables.dates import parse_date
 

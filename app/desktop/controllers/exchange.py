@@ -115,11 +115,9 @@ class ExchangeController(Controller):
         run_dialog(dialog)
 
     def _export(self) -> None:
-        case_id = self._workspace.case.id
+        archive, case_id = self._archive, self._workspace.case.id
         if path := ask_save_path(self._window, "Export the report", "result", {"HL7": "hl7"}):
-            self._workspace.jobs.start(
-                lambda _: export_result(self._archive, case_id, path, report_pdf), lambda _: None
-            )
+            self._workspace.jobs.start(lambda _: export_result(archive, case_id, path, report_pdf))
 
     def _send_again(self) -> None:
         words = (

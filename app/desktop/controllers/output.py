@@ -83,16 +83,17 @@ class OutputController(Controller):
     def export_outlines(self) -> None:
         path = self._ask_path("Export outlines", "outlines", _OUTLINE_KINDS)
         if path and (shown := self._workspace.shown):
-            self._write(lambda: write_outlines(path, shown.nuclei, shown.field))
+            self._workspace.jobs.start(lambda _: write_outlines(path, shown.nuclei, shown.field))
 
     def export_nuclei(self) -> None:
         if path := self._ask_path("Export the nuclei", "nuclei", {"CSV": "csv"}):
-            self._write(partial(write_nuclei_csv, path, self._workspace.case))
+            case = self._workspace.case
+            self._workspace.jobs.start(lambda _: write_nuclei_csv(path, case))
 
     def export_statistics(self) -> None:
-        workspace = self._workspace
         if path := self._ask_path("Export the statistics", "case", {"CSV": "csv"}):
-            self._write(partial(write_case_csv, path, workspace.case, workspace.assessment))
+            case, assessment = self._workspace.case, self._workspace.assessment
+            self._workspace.jobs.start(lambda _: write_case_csv(path, case, assessment))
 
     def _ask_path(self, title: str, stem: str, kinds: dict[str, str]) -> Path | None:
         """Ask where to export, then bring the case up to date. None if it has been erased."""
@@ -105,9 +106,6 @@ class OutputController(Controller):
         run_dialog(dialog)
         if isinstance(dialog, ReportDialog) and dialog.printer_used:
             remember_printer(self._archive, dialog.printer_used)
-
-    def _write(self, write: Callable[[], None]) -> None:
-        self._workspace.jobs.start(lambda _: write(), lambda _: None)
 
     def _show(self, make: Callable[[], QDialog]) -> None:
         if not (self._workspace.still_there() and self._workspace.status.in_force):

@@ -1,6 +1,6 @@
 """The field's nuclei side by side, sorted by any feature and filtered by cell type, for review."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from weakref import WeakKeyDictionary
 
@@ -13,28 +13,37 @@ from PySide6.QtCore import (
     QSize,
     QStringListModel,
     Qt,
+    Signal,
 )
 from PySide6.QtGui import QColor, QPainter, QPixmap
-from PySide6.QtWidgets import QCheckBox, QListView, QStyle, QStyleOptionViewItem
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QListView,
+    QSizePolicy,
+    QStyle,
+    QStyleOptionViewItem,
+    QToolButton,
+    QWidget,
+)
 
 from xcyt.arrays import Floats
 from xcyt.imaging.field import Field
 from xcyt.nuclei.composition import type_counts
 from xcyt.nuclei.index import Column
 from xcyt.nuclei.measurement.features import FEATURES
-from xcyt.nuclei.nucleus import Exclusion, Nucleus
+from xcyt.nuclei.nucleus import CellType, Exclusion, Nucleus
 from xcyt.statistics.columns import in_words
 from xcyt.tables.numbers import number
 
 from ...report.fonts import font
 from ..canvas.thumbnail import nucleus_thumbnail
-from ..widgets import layouts
+from ..canvas.type_marks import type_icon
 from ..widgets.controls import Choice, label
+from ..widgets.layouts import NO_MARGINS, row
 from ..widgets.painted_list import PaintedList, draw_chosen
 from ..widgets.theme import colours
 from ..workspace import Workspace
 from .panel import Panel
-from .type_filter import TypeFilter
 
 _SIDE_PX = 62
 _CELL = QSize(_SIDE_PX + 8, _SIDE_PX + 23)
@@ -72,7 +81,7 @@ class Gallery(Panel):
         strip.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         strip.setFixedHeight(_CELL.height() + 12)
 
-        bar = layouts.row(self.tally, self.order, None, self.reviewed, spacing=12)
+        bar = row(self.tally, self.order, None, self.reviewed, spacing=12)
         self.lay_out(bar, self.strip, self.types, spacing=2, margins=(10, 6, 10, 5))
 
         self.order.currentIndexChanged.connect(self.refresh)
@@ -85,9 +94,9 @@ class Gallery(Panel):
         """Select the next or the previous nucleus."""
         self.refresh()  # It may be hidden, and so behind the times.
         if self.nuclei:
-            row = self.strip.currentIndex().row()
-            row = row + step if self._selected() else max(row, 0)
-            self.workspace.select([self.nuclei[row % len(self.nuclei)].id])
+            place = self.strip.currentIndex().row()
+            place = place + step if self._selected() else max(place, 0)
+            self.workspace.select([self.nuclei[place % len(self.nuclei)].id])
 
     def refresh(self) -> None:
         workspace, feature = self.workspace, self.order.value()
@@ -123,8 +132,8 @@ class Gallery(Panel):
         if wanted != self._selected():
             rows = [row for row, nucleus in enumerate(self.nuclei) if nucleus.id in wanted]
             spans, index = QItemSelection(), self.strip.rows.index
-            for row in rows:
-                spans.select(index(row), index(row))
+            for place in rows:
+                spans.select(index(place), index(place))
             model, flag = self.strip.selectionModel(), QItemSelectionModel.SelectionFlag
             with QSignalBlocker(model):
                 model.select(spans, flag.ClearAndSelect)
@@ -154,6 +163,56 @@ class Gallery(Panel):
         words = _caption(shown.field, nucleus, self.order.value())
         words = painter.fontMetrics().elidedText(words, Qt.TextElideMode.ElideRight, below.width())
         painter.drawText(below, Qt.AlignmentFlag.AlignCenter, words)
+
+
+class TypeFilter(QWidget):
+    """Buttons that count a field's nuclei by cell type, and pick one type to look at.
+
+    It is also the legend of the marks. `chosen` is None while every type is shown.
+    """
+
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.chosen: CellType | None = None
+        self.buttons = {cell_type: self._button(cell_type) for cell_type in CellType}
+        self._counts: Mapping[CellType, int] = {}
+        self.setLayout(row(*self.buttons.values(), None, spacing=2, margins=NO_MARGINS))
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setFixedHeight(self.buttons[CellType.EPITHELIAL].sizeHint().height())
+
+    def show_counts(self, counts: Mapping[CellType, int]) -> None:
+        """Offer the types that were seen. If the chosen one was not, go back to all."""
+        self._counts = counts
+        if self.chosen not in counts:
+            self.chosen = None
+        for cell_type, button in self.buttons.items():
+            button.setText(f"{counts.get(cell_type, 0):,} {cell_type}")
+            button.setChecked(cell_type is self.chosen)
+            button.setVisible(cell_type in counts)
+
+    def choose(self, cell_type: CellType | None) -> None:
+        """Show only this type, or all."""
+        self.chosen = cell_type
+        self.changed.emit()
+
+    def choose_next(self) -> None:
+        """Go from all to each type that was seen in turn, and back to all."""
+        turns = [None, *self._counts, None]
+        self.choose(turns[turns.index(self.chosen) + 1])
+
+    def _button(self, cell_type: CellType) -> QToolButton:
+        button = QToolButton(self)
+        button.setCheckable(True)
+        button.setIcon(type_icon(cell_type))
+        button.setIconSize(QSize(13, 13))
+        button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        button.setStyleSheet("padding: 1px 3px")
+        button.setToolTip(f"Show only {cell_type} nuclei in the gallery. Click again for all.")
+        button.clicked.connect(lambda on: self.choose(cell_type if on else None))
+        button.hide()
+        return button
 
 
 def _largest_first(nuclei: Sequence[Nucleus], feature: str) -> Floats:

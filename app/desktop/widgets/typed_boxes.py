@@ -1,19 +1,18 @@
-"""Boxes that show one stored value and hand on what is typed or chosen, without an OK button."""
+"""Boxes for a text, a date or a choice. A `Box` hands on its value without an OK button."""
 
 from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
-from PySide6.QtCore import QMimeData, Qt, QTimer, Signal
+from PySide6.QtCore import QLocale, QMimeData, Qt, QTimer, Signal
 from PySide6.QtGui import QFocusEvent, QTextCursor
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 
 from xcyt.case import check_length
 from xcyt.errors import InputError
-from xcyt.tables.dates import day
+from xcyt.tables.dates import day, parse_date
 
 from .controls import Choice, Typed, restyle
-from .date_edit import DateEdit
 
 SAVE_MS = 1000
 """Text is handed on this long after it is typed, so that no keystroke waits for the archive."""
@@ -119,6 +118,46 @@ class LineBox(QLineEdit, Typed):
         self.setText("")
 
 
+class DateEdit(QLineEdit):
+    """A day that has passed, shown with its month in letters once it is understood."""
+
+    def __init__(self, value: date | None = None) -> None:
+        super().__init__(day(value))
+        self.setPlaceholderText("Day, month’s name, year; or YYYY-MM-DD")
+        self.editingFinished.connect(self._tidy)
+
+    def value(self) -> date | None:
+        """What is typed; InputError, with the cursor put here, if that is not such a day."""
+        try:
+            return self._typed()
+        except InputError:
+            self.setFocus()
+            raise
+
+    def _typed(self) -> date | None:
+        return parse_date(text, _month_names()) if (text := self.text().strip()) else None
+
+    def _tidy(self) -> None:
+        wrong = False
+        try:
+            self.setText(day(self._typed()))
+        except InputError:
+            wrong = True
+        restyle(self, "wrong", wrong)
+
+
+def _month_names() -> list[tuple[str, int]]:
+    """Each month's names in the computer's language, with its number."""
+    forms = (QLocale.FormatType.LongFormat, QLocale.FormatType.ShortFormat)
+    return [
+        (name(month, form), month)
+        for locale in (QLocale(), QLocale.system())
+        for name in (locale.monthName, locale.standaloneMonthName)
+        for form in forms
+        for month in range(1, 13)
+    ]
+
+
 class DateBox(DateEdit, Typed):
     """A date, which is handed on when its typing ends, since half of one is none."""
 
@@ -127,18 +166,15 @@ class DateBox(DateEdit, Typed):
 
     def __init__(self) -> None:
         super().__init__()
-        self._pending = False
         self.setPlaceholderText("YYYY-MM-DD")
-        self.textEdited.connect(lambda: setattr(self, "_pending", True))
-        self.editingFinished.connect(self.take)
 
     def pending(self) -> bool:
-        return self._pending
+        return self.isModified()
 
     def take(self) -> None:
-        if not self._pending:
+        if not self.pending():
             return
-        self._pending = False
+        self.setModified(False)
         try:
             value = self._typed()
         except InputError as error:
@@ -146,8 +182,11 @@ class DateBox(DateEdit, Typed):
         else:
             self.committed.emit(value)
 
+    def _tidy(self) -> None:
+        self.take()
+        super()._tidy()
+
     def show_value(self, value: date | None, *, editable: bool) -> None:
-        self._pending = False
         if day(value) != self.text():
             self.setText(day(value))
         restyle(self, "wrong", False)

@@ -13,8 +13,8 @@ from xcyt.errors import InputError
 from xcyt.tables.dates import day
 
 from ...widgets.controls import label, suggesting
-from ...widgets.date_edit import DateEdit
 from ...widgets.form_dialog import FormDialog
+from ...widgets.typed_boxes import DateEdit
 
 _SAME_PATIENT = "It is the same patient; keep what I &typed"
 

@@ -10,8 +10,8 @@ from xcyt.workflows.laboratory.references import record_follow_up
 
 from ....report import wording
 from ...widgets.controls import Choice, capitalised, label, show_message, suggesting
-from ...widgets.date_edit import DateEdit
 from ...widgets.form_dialog import CaseForm
+from ...widgets.typed_boxes import DateEdit
 
 _HISTOLOGY = {
     None: "None",

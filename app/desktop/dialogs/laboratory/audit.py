@@ -18,9 +18,9 @@ from xcyt.workflows.audit import Scope, audit, signed_reports
 from ....report.audit import audit_page
 from ....report.document import Document
 from ...widgets.controls import Choice, label, open_dialog, show_message
-from ...widgets.date_edit import DateEdit
 from ...widgets.layouts import row
 from ...widgets.progress import ProgressDialog
+from ...widgets.typed_boxes import DateEdit
 from ..printing import PrintDialog
 
 _NONE_YET = "No report has been signed yet. Samples and references are not audited."

@@ -1,6 +1,7 @@
 """Lists a profile's confirmed cases, and adds a case of the archive to them."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
@@ -131,33 +132,22 @@ class ReferenceList(QWidget):
             self.add_folder(folder, diagnosis)
 
     def add_folder(self, folder: Path, diagnosis: Confirmed) -> None:
-        self._change(
-            lambda profile, progress: references.add_folder(
-                self._archive, profile, folder, diagnosis, progress=progress
-            )
-        )
+        add = partial(references.add_folder, self._archive, self.profile, folder, diagnosis)
+        self._change(lambda progress: add(progress=progress))
 
     def remove_chosen(self) -> None:
-        chosen = self.chosen
-        self._change(lambda profile, _: references.remove_cases(self._archive, profile, chosen))
+        remove = partial(references.remove_cases, self._archive, self.profile, self.chosen)
+        self._change(lambda _: remove())
 
     def measure_again(self) -> None:
-        self._change(
-            lambda profile, progress: references.measure_again(self._archive, profile, progress)
-        )
+        self._change(partial(references.measure_again, self._archive, self.profile))
 
     def stop(self) -> None:
         self._jobs.cancel_all()
 
-    def _change(self, work: Callable[[Profile, Progress], Profile | AddedFolder]) -> None:
-        profile = self.profile
+    def _change(self, work: Callable[[Progress], Profile | AddedFolder]) -> None:
         self.bar.setRange(0, 0)
-        self._jobs.start(
-            lambda progress: work(profile, progress),
-            self._done,
-            failed=self._failed,
-            progress=self.bar.advance,
-        )
+        self._jobs.start(work, self._done, failed=self._failed, progress=self.bar.advance)
 
     def _done(self, result: Profile | AddedFolder) -> None:
         if isinstance(result, Profile):
