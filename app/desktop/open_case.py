@@ -43,6 +43,8 @@ class OpenCase(QObject):
     opened = Signal()
     changed = Signal()
     """The case, its assessment or the field in view is new."""
+    revised = Signal()
+    """Follows `changed` when more of the case may be new than its outlines."""
     selected = Signal()
     archive_changed = Signal()
     """Profiles, or cases other than the open one, may have come, gone or changed."""
@@ -174,13 +176,15 @@ class OpenCase(QObject):
         signer = loaded.signature.account if loaded and loaded.signature else ""
         return report_state(self.archive, case.id, stored=stored, signer=signer)
 
-    def _assess_and_show(self, case: Case, wanted: str | None) -> None:
+    def _assess_and_show(self, case: Case, wanted: str | None, *, outlines: bool = False) -> None:
         loaded = self._loaded
         whole = loaded.assessment(case) if loaded else assess(case, self.model)
         self._whole_assessment = whole
         self.assessment = concealed(whole) if self.report.blind else whole
         self.case = case
         self._view(wanted if wanted in self.viewable else next(iter(self.viewable), None))
+        if not outlines:
+            self.revised.emit()
 
     def _view(self, wanted: str | None) -> None:
         is_slide = any(slide.key == wanted for slide in self.case.slides)

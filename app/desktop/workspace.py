@@ -104,6 +104,7 @@ class Workspace(OpenCase):
             if now != (self.assignee, self.proposed_by, self.opinions):
                 self.assignee, self.proposed_by, self.opinions = now
                 self.changed.emit()
+                self.revised.emit()
             self.refresh_report()
 
     def still_there(self) -> bool:
@@ -125,15 +126,18 @@ class Workspace(OpenCase):
             for edit in [each for each in self.unsaved.values() if not each.conflict]:
                 self.retry(edit)
 
-    def apply(self, name: str, case: Case, *, show: str | None = None) -> bool:
+    def apply(
+        self, name: str, case: Case, *, show: str | None = None, outlines: bool = False
+    ) -> bool:
         """Make `case` the open case as one undo step. If the archive refuses, the open case stays
-        as stored, the edit joins `unsaved`, and the result is False."""
+        as stored, the edit joins `unsaved`, and the result is False. `outlines` says that nothing
+        else is edited."""
         step = Step(name, self.case, self.in_view)
         if not self._store(name, case):
             return False
         self.undo_steps.append(step)
         self.redo_steps.clear()
-        self._assess_and_show(case, show or self.in_view)
+        self._assess_and_show(case, show or self.in_view, outlines=outlines)
         return True
 
     def write(self, name: str, case: Case) -> None:

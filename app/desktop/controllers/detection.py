@@ -107,7 +107,7 @@ class DetectionController(Controller):
         fresh = new_to_case(case, field_id, found)
         nuclei = reconcile(now.nuclei, fresh, region=region, deleted=now.deleted)
         if nuclei != now.nuclei:
-            self._workspace.apply("Find nuclei", case.with_nuclei(field_id, nuclei))
+            self._workspace.apply("Find nuclei", case.with_nuclei(field_id, nuclei), outlines=True)
         where = "in that region" if region else f"in {field.name or 'the field'}"
         self._workspace.status_message.emit(
             f"Nuclei found {where}: {len(found):,}. Review them before you rely on the result."

@@ -188,4 +188,6 @@ class OutliningController(Controller):
         return self._edit(words, editing.put(self._shown, nuclei, replacing=replacing))
 
     def _edit(self, words: str, outlined: OutlinedField) -> bool:
-        return self._workspace.apply(words, self._workspace.case.with_outlined(outlined))
+        return self._workspace.apply(
+            words, self._workspace.case.with_outlined(outlined), outlines=True
+        )

@@ -256,16 +256,19 @@ class Worklist(QWidget):
         self.view.verticalScrollBar().setValue(scrolled)
         self.view.viewport().update()
 
-    def show_case(self, case_id: str | None, *, edited: bool = True) -> None:
-        """Mark the open case. If its line may be `edited`, that one row is read again to see."""
-        if another := case_id != self._open:
+    def show_case(self, case_id: str | None) -> None:
+        """Mark the open case, and scroll to it."""
+        if case_id != self._open:
             self._open, self._place = case_id, 0
-        with suppress(ConnectionLostError):  # The banner is about to say so.
-            if edited and case_id and self.cases.online and self.cases.is_stale(case_id):
-                self.refresh()
-        self._mark()
-        if another and case_id in self.cases.ids:
+            self.read_open_line()
+            self._mark()
             self.view.scrollTo(self.view.currentIndex())
+
+    def read_open_line(self) -> None:
+        """List the cases again if the open one's line has changed."""
+        with suppress(ConnectionLostError):  # The banner is about to say so.
+            if self._open and self.cases.online and self.cases.is_stale(self._open):
+                self.refresh()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """A slide's evidence takes half of the list's room, which must not hide the open case."""

@@ -15,7 +15,6 @@ from PySide6.QtWidgets import (
 )
 
 from xcyt.archive.store import Archive, Status
-from xcyt.case import Case
 
 from ..canvas.view import Canvas
 from ..canvas.viewport import Viewport
@@ -88,7 +87,6 @@ class Window(QMainWindow):
         """Made when a case first has a slide."""
         self._closing = False
         self._remembered = ""
-        self._followed = workspace.case
 
         self.worklist = Worklist(archive)
         self.banner = UnsavedBanner(workspace)
@@ -265,6 +263,7 @@ class Window(QMainWindow):
         self.editor.left.connect(self._leave_editor)
         self.sharing.moved.connect(self._close_to_reopen)
         workspace.archive_changed.connect(self.worklist.refresh)
+        workspace.revised.connect(self.worklist.read_open_line)
         self.canvas.tool_changed.connect(self.status.use)
         self.worklist.chosen.connect(workspace.open)
         self.detection.progressed.connect(self.status.progress.advance)
@@ -335,24 +334,12 @@ class Window(QMainWindow):
         sign.setIconText("Sign" if signs else "Propose")
         self.worklist.cases.names = workspace.names
         self.worklist.set_online(not workspace.disconnected)
-        before, self._followed = self._followed, case
-        edited = not (workspace.stored and _outlines_changed_alone(before, case))
-        self.worklist.show_case(case.id if workspace.stored else None, edited=edited)
+        self.worklist.show_case(case.id if workspace.stored else None)
         joinable = workspace.editable and not case.synthetic
         self.camera_folder.set_case(patient_line(case.details) if joinable else None, case.profile)
         if workspace.stored and case.id != self._remembered:
             self._remembered = case.id
             remember(workspace.archive, "last_case", case.id)
-
-
-def _outlines_changed_alone(before: Case, after: Case) -> bool:
-    """Details are compared by identity, so a case that was read afresh never passes."""
-    return (
-        before.fields != after.fields
-        and before.details is after.details
-        and (before.id, before.category) == (after.id, after.category)
-        and [each.field for each in before.fields] == [each.field for each in after.fields]
-    )
 
 
 def _column(*widgets: QWidget, grow: QWidget) -> QWidget:

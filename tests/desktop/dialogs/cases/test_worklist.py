@@ -66,7 +66,7 @@ def test_next_skips_nobody_after_signing_takes_a_case_off_the_list(archive, work
     worklist.show_case("<b>Zoë</b>")
     stored = archive.load("<b>Zoë</b>")
     archive.sign(stored.case, category=Category.INSUFFICIENT, signer="T", model=stored.model)
-    worklist.show_case("<b>Zoë</b>")
+    worklist.read_open_line()
     assert worklist.cases.ids == ["Ann", "Cleo"]
     worklist.next_case()
     assert worklist.opened == ["Cleo"]
@@ -84,7 +84,7 @@ def test_an_edit_searches_again_only_if_it_changes_the_line(qtbot, archive, work
     worklist.show_case("Ann")
     with qtbot.assertNotEmitted(worklist.cases.modelReset):
         archive.save(case, case := replace(case, reviewed=True))
-        worklist.show_case("Ann")
+        worklist.read_open_line()
     archive.save(case, replace(case, details=Details(patient_name="Anne")))
-    worklist.show_case("Ann")
+    worklist.read_open_line()
     assert worklist.cases.entry(0).title == "Anne"
