@@ -33,6 +33,8 @@ class NumberFinding(QWidget):
         workspace.opened.connect(self._show)
 
     def _commit(self, typed: float | None) -> None:
+        if not self.edit.isModified():
+            return  # The box has only lost the keyboard, perhaps as another case opens.
         self.fault.hide()
         self.edit.setModified(False)
         value = typed if typed is None or self._scale == 1 else typed / self._scale

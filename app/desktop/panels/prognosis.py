@@ -6,13 +6,16 @@ from PySide6.QtWidgets import QGridLayout
 from xcyt import charts
 from xcyt.archive.follow_up import Histology
 from xcyt.case import LARGEST_TUMOUR_CM, MOST_NODES, OLDEST_YEARS, Confirmation
+from xcyt.prognosis.predict import Reason
 from xcyt.prognosis.recurrence import Origin
+from xcyt.prognosis.stage import FINDINGS
 from xcyt.workflows.reporting.patient_result import outdated_curve
 
 from ...report.prognosis_wording import limits, stage_caution
 from ...report.wording import estimate, follow_up, point_at
 from ..widgets.chart_view import ChartView
 from ..widgets.controls import NumberEdit, label, set_text_or_hide
+from ..widgets.layouts import NO_MARGINS, container
 from ..workspace import Workspace
 from .finding_editors import ChoiceFinding, NumberFinding
 from .panel import Panel
@@ -54,6 +57,8 @@ class PrognosisPanel(Panel):
         self.er = ChoiceFinding(workspace, "er", "ER", _RECEPTOR)
         self.pr = ChoiceFinding(workspace, "pr", "PR", _RECEPTOR)
         grid = QGridLayout()
+        self.surgical = container(grid)
+        grid.setContentsMargins(*NO_MARGINS)
         grid.setHorizontalSpacing(14)
         grid.setVerticalSpacing(4)
         pairs = ((self.size_cm, self.grade), (self.nodes, self.er), (self.age, self.pr))
@@ -64,7 +69,9 @@ class PrognosisPanel(Panel):
             grid.addWidget(choice, row, 1, Qt.AlignmentFlag.AlignTop)
         grid.setColumnStretch(0, 1)
         # The result comes last, so that the findings hold still when it appears.
-        self.lay_out(self.confirmed, grid, self.caution, self.chart, self.figures, self.words, None)
+        self.lay_out(
+            self.confirmed, self.surgical, self.caution, self.chart, self.figures, self.words, None
+        )
 
     def save_chart(self) -> None:
         self.refresh()  # The tab may be hidden, and so behind the times.
@@ -75,12 +82,15 @@ class PrognosisPanel(Panel):
         self.age.edit.setPlaceholderText(
             f"{findings.age_years:g}" if findings.age_years else "unknown"
         )
+        why, stated = assessment.no_prognosis, self.workspace.case.findings
+        entered = any(getattr(stated, name) is not None for name in FINDINGS)
+        self.surgical.setVisible(entered or not (why and why.reason is Reason.NO_CANCER))
         later = self.workspace.report.follow_up
         overtaken = assessment.prognosis and later.rules_out_curve(self.workspace.case)
         prognosis = None if overtaken else assessment.prognosis
         self.chart.setVisible(prognosis is not None)
         self.chart.set_chart(charts.survival, assessment)
-        figures, caution, words = [], "", str(assessment.no_prognosis or "There is no curve.")
+        figures, caution, words = [], "", str(why or "There is no curve.")
         if self.workspace.report.blind:
             words = "Any curve is hidden until you have chosen your category."
         if overtaken:

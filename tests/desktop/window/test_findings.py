@@ -133,3 +133,12 @@ def test_the_window_fits_a_small_screen_with_any_result(user, samples):
     user.drop(samples / "borderline.geojson")
     assert user.window.minimumSizeHint().width() <= 1280
     assert user.window.minimumSizeHint().height() <= 660
+
+
+def test_surgical_findings_are_asked_for_only_where_there_is_a_cancer(user):
+    tab = user.window.prognosis
+    assert (tab.confirmed.isVisible(), tab.size_cm.isVisible()) == (True, False)
+    user.workspace.set_findings("Confirmed", confirmed=Confirmation.INVASIVE)
+    typing(tab.size_cm, "2")
+    user.workspace.set_findings("Confirmed", confirmed=Confirmation.NOTHING)
+    assert (tab.size_cm.isVisible(), tab.size_cm.edit.text()) == (True, "2")
