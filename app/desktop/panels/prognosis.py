@@ -31,10 +31,7 @@ _OUTDATED = (
     "This curve was signed with an earlier model, which can be far too hopeful, so the patient "
     "does not see it. Amend the case and enter the findings to get today’s."
 )
-_TO_CONFIRM = (
-    "The follow-up found invasive cancer. Amend the report to confirm it here and enter its "
-    "stage, and the patient will see a curve."
-)
+_TO_CONFIRM = "The follow-up found invasive cancer. Amend the report to confirm it here."
 
 
 class PrognosisPanel(Panel):
@@ -105,7 +102,7 @@ class PrognosisPanel(Panel):
             if findings.confirmed is not Confirmation.INVASIVE:
                 words += " The patient sees it only once such a cancer is confirmed."
         if later.histology is Histology.INVASIVE and findings.confirmed is Confirmation.NOTHING:
-            caution = _TO_CONFIRM
+            caution = f"{_TO_CONFIRM} {caution}".strip()
         set_text_or_hide(self.figures, "\n".join(figures))
         set_text_or_hide(self.caution, caution)
         self.words.setText(words)

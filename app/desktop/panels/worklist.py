@@ -273,6 +273,7 @@ class Worklist(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         """A slide's evidence takes half of the list's room, which must not hide the open case."""
         if self._open in self.cases.ids:
+            self.view.scrollToTop()  # So that no newer case is hidden which there is room for.
             self.view.scrollTo(self.view.currentIndex())
 
     def next_case(self) -> None:
