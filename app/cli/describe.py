@@ -26,9 +26,7 @@ def describe(case: Case, assessment: Assessment) -> str:
         [wording.SYNTHETIC] if case.synthetic else [],
         _diagnosis(assessment),
         [fill(caution, _WIDTH) for caution in assessment.cautions],
-        [f"{name}: {value}" for name, value in wording.sizes(sizes)]
-        if (sizes := assessment.sizes)
-        else [],
+        wording.sizes(assessment.sizes) if assessment.sizes else [],
         _prognosis(assessment.prognosis) if assessment.prognosis else [],
         _no_prognosis(case, assessment),
         _fields(case, assessment),

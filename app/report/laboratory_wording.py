@@ -19,18 +19,17 @@ NONE_CONFIRMED = (
 )
 
 
-def profile_facts(profile: Profile) -> list[tuple[str, str]]:
+def profile_facts(profile: Profile) -> list[str]:
+    """Such as "Stain: Papanicolaou", for each thing that is stated of it."""
     size, depth = profile.image_size, profile.bit_depth
-    facts = [
-        ("Scale", f"{profile.um_per_px:.4g} µm a pixel" if profile.um_per_px else "not known"),
-        ("Pictures", f"{size[0]} × {size[1]} pixels" if size else "any size"),
-    ]
-    stated = {
+    facts = {
+        "Scale": f"{profile.um_per_px:.4g} µm a pixel" if profile.um_per_px else "not known",
+        "Pictures": f"{size[0]} × {size[1]} pixels" if size else "any size",
         "Stain": profile.stain,
         "Fixation": profile.fixation,
         "Camera": f"{depth} bits" if depth else "",
     }
-    return [*facts, *((name, value) for name, value in stated.items() if value)]
+    return [f"{name}: {value}" for name, value in facts.items() if value]
 
 
 def held_out_table(found: Basis) -> SummaryTable:

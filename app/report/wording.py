@@ -43,17 +43,17 @@ def estimate(result: Diagnosis | Adjusted | Point) -> str:
     return f"{percent(result.probability)} (interval {percent_range(result.interval)})"
 
 
-def sizes(found: NuclearSizes) -> list[tuple[str, str]]:
-    """The nuclei's diameters as named figures, in microns and in red cells."""
+def sizes(found: NuclearSizes) -> list[str]:
+    """The nuclei's diameters, a figure a line, in microns and in red cells."""
     about = "about " if found.approximate else ""
 
     def length(um: float) -> str:
         return f"{about}{um:.1f} µm, or {um / RED_CELL_UM:.1f} red cells"
 
     return [
-        ("Mean diameter", length(found.mean_um)),
-        ("Variation", f"SD {about}{found.sd_um:.1f} µm, or {found.sd_um / found.mean_um:.0%}"),
-        ("Largest", length(found.largest_um)),
+        f"Mean diameter: {length(found.mean_um)}",
+        f"Variation: SD {about}{found.sd_um:.1f} µm, or {found.sd_um / found.mean_um:.0%}",
+        f"Largest: {length(found.largest_um)}",
     ]
 
 

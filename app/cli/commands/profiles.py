@@ -206,8 +206,8 @@ def _with_folders(
 def _show(profile: Profile, *, members: bool = False) -> None:
     found = profile_status(profile)
     typer.echo(f"{profile.title}: {found.state.lower()}")
-    for fact, value in profile_facts(profile):
-        typer.echo(f"  {fact}: {value}")
+    for fact in profile_facts(profile):
+        typer.echo(f"  {fact}")
     rows = [
         (
             short_id(each.reference.case_id),

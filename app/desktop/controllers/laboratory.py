@@ -31,7 +31,7 @@ class LaboratoryController(Controller):
         self.controls = ProfilePicker()
         self.offer = Offer()
         self.controls.picked.connect(self.use)
-        self.controls.scale_wanted.connect(self.set_scale)
+        self.controls.scale.clicked.connect(self.set_scale)
         workspace.changed.connect(self._show)
         workspace.opened.connect(self.reread)
         workspace.archive_changed.connect(self.reread)

@@ -26,7 +26,6 @@ def scale_words(um_per_px: float, source: str) -> str:
 class ProfilePicker(QWidget):
     picked = Signal(object)
     """A profile, or None."""
-    scale_wanted = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -38,7 +37,6 @@ class ProfilePicker(QWidget):
         self.box.activated.connect(lambda: self.picked.emit(self._profiles[self.box.value()]))
         self.scale = QToolButton()
         self.scale.setAccessibleName("Scale")
-        self.scale.clicked.connect(self.scale_wanted)
         self.setLayout(row(self.scale, self.box, margins=NO_MARGINS))
 
     def show_profile(

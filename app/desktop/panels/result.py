@@ -106,8 +106,7 @@ class ResultPanel(Panel):
         set_text_or_hide(self.reason, "\n".join(filter(None, reasons)))
         self.choose.setVisible(hidden and not self._brief)
         measured = None if diagnosis or self._brief else assessment.sizes
-        sizes = wording.sizes(measured) if measured else []
-        set_text_or_hide(self.sizes, "\n".join(f"{name}: {value}" for name, value in sizes))
+        set_text_or_hide(self.sizes, "\n".join(wording.sizes(measured)) if measured else None)
         adjusted = diagnosis.adjusted if diagnosis else None
         set_text_or_hide(self.adjusted, wording.adjusted(adjusted) if adjusted else None)
         uncalibrated = case.profile is None and self.workspace.editable and bool(case.fields)

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from xcyt.imaging.slide import SLIDE_SUFFIXES
 from xcyt.nuclei.index import Box, Point
-from xcyt.workflows.scan import Group
 from xcyt.workflows.slide_review import (
     placed_fields,
     rank_at,
@@ -73,7 +72,7 @@ class SlideController(Controller):
         self.missing.words.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
         self.reviewing.changed.connect(self._refresh)
-        self.reviewing.went.connect(self._show_group)
+        self.reviewing.box_wanted.connect(self.view.show_box)
         self.slides.progressed.connect(self._refresh_progress)
         self.view.moved.connect(self._show_objective)
         self.view.clicked.connect(self._choose_at)
@@ -246,9 +245,6 @@ class SlideController(Controller):
             words = f"Group {group.rank:,}" + f", {verdict}" * (verdict is not Verdict.UNDECIDED)
             marks.append(Mark(group.region.box, words, colour, current=True))
         return marks
-
-    def _show_group(self, group: Group) -> None:
-        self.view.show_box(group.region.box)
 
     def _show_grid(self) -> None:
         self._refresh()

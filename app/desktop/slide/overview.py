@@ -44,9 +44,6 @@ class Overview(QWidget):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.mouseMoveEvent(event)
 
-    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.mouseMoveEvent(event)
-
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if event.buttons():
             point = event.position() / self._scale

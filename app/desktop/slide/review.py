@@ -51,8 +51,8 @@ class Reviewing(QObject):
     """
 
     changed = Signal()
-    went = Signal(object)
-    """A group is to be brought into view."""
+    box_wanted = Signal(object)
+    """A group's box is to be brought into view."""
 
     def __init__(self, workspace: Workspace, slides: LoadedSlides) -> None:
         super().__init__(slides)
@@ -102,7 +102,7 @@ class Reviewing(QObject):
     def go_to(self, rank: int) -> None:
         if self.scan and 0 < rank <= len(self.scan.groups):
             self.choose(rank)
-            self.went.emit(self.group)
+            self.box_wanted.emit(self.scan.groups[rank - 1].region.box)
 
     def step(self, step: int) -> None:
         """Go to the next group (1) or the previous (-1); at first, to where the review stands."""

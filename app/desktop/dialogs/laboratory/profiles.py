@@ -84,9 +84,8 @@ class ProfilesDialog(QDialog):
             self._describe(profile)
 
     def _describe(self, profile: Profile) -> None:
-        facts = [f"{fact}: {value}" for fact, value in profile_facts(profile)]
         self.title.setText(profile.name)
-        self.facts.setText(" · ".join([f"Version {profile.version}", *facts]))
+        self.facts.setText(" · ".join([f"Version {profile.version}", *profile_facts(profile)]))
 
     def _enable(self) -> None:
         idle, members = not self.members.busy, self.members
