@@ -29,7 +29,7 @@ _UNENDED = "That scan did not end with Enter. Scan again, or set the scanner to 
 class ExchangeController(Controller):
     """`button` belongs in the status bar, and is seen only while something needs a person."""
 
-    looked = Signal(object)
+    polled = Signal(object)
     """A `Round` has ended."""
     ambiguous = Signal(str)
     """A scanned accession that several cases have."""
@@ -42,7 +42,7 @@ class ExchangeController(Controller):
         self._watch = Watch(self._archive, report_pdf)
         self._jobs, self._again, self._stopped = Jobs(self), False, False
         self._timer = QTimer(self, interval=round(1000 * ROUND_SECONDS), singleShot=True)
-        self._timer.timeout.connect(self.look)
+        self._timer.timeout.connect(self.poll)
         self.barcodes = BarcodeReader(window, self._is_accession)
         self.barcodes.scanned.connect(self.open_accession)
         self.barcodes.unended.connect(partial(self.scan_failed.emit, _UNENDED))
@@ -55,9 +55,9 @@ class ExchangeController(Controller):
         self._send.setVisible(False)
         self.button = status_button(show.trigger)
         restyle(self.button, "wrong", True)
-        workspace.archive_changed.connect(self.look)
+        workspace.archive_changed.connect(self.poll)
 
-    def look(self) -> None:
+    def poll(self) -> None:
         """Begin a round, now or as soon as the one under way has ended."""
         self._again = self._jobs.busy
         # Behind a progress bar the archive may be closed, for a restore.
@@ -93,9 +93,9 @@ class ExchangeController(Controller):
         self.button.setVisible(bool(found.problems))
         if news := _news(found):
             self._workspace.status_message.emit(news)
-        self.looked.emit(found)
+        self.polled.emit(found)
         if self._again:
-            self.look()
+            self.poll()
         elif watching or found.waiting:
             self._timer.start()
 
@@ -108,10 +108,10 @@ class ExchangeController(Controller):
     def _show(self) -> None:
         dialog = ExchangeDialog(self._archive, self._window)
         dialog.changed.connect(self._workspace.archive_changed)
-        self.looked.connect(dialog.show_round)
+        self.polled.connect(dialog.show_round)
         if self.latest:
             dialog.show_round(self.latest)
-        self.look()
+        self.poll()
         run_dialog(dialog)
 
     def _export(self) -> None:
@@ -126,7 +126,7 @@ class ExchangeController(Controller):
         case_id = self._workspace.case.id
         if confirm(self._window, "Send the result again", words, "Send"):
             send_again(self._archive, case_id)
-            self.look()
+            self.poll()
 
 
 def _problems(found: Round) -> str:

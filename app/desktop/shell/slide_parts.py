@@ -11,7 +11,7 @@ from . import menus
 
 
 class SlideParts:
-    """The slide takes the `stage`, and its tools the place of the field's `toolbar`.
+    """The slide takes the `centre`, and its tools the place of the field's `toolbar`.
 
     Its label goes before the `header`, and the evidence for adequacy before the `camera_folder`.
     """
@@ -22,21 +22,21 @@ class SlideParts:
         workspace: Workspace,
         commands: Commands,
         *,
-        stage: QStackedWidget,
+        centre: QStackedWidget,
         toolbar: QToolBar,
         header: QWidget,
         camera_folder: QWidget,
         status: StatusBar,
     ) -> None:
         self._workspace, self._commands = workspace, commands
-        self._stage, self._status, self._field_tools = stage, status, toolbar
+        self._centre, self._status, self._field_tools = centre, status, toolbar
         self.controller = controller = SlideController(workspace, window, commands)
         self.menu = menus.add_slide_menu(window.menuBar(), commands)
         self.toolbar = menus.toolbar(commands, menus.SLIDE_TOOLS)
         window.addToolBar(self.toolbar)
-        stage.addWidget(controller.page)
+        centre.addWidget(controller.page)
         _insert_before(header, controller.label)
-        _insert_before(stage, controller.missing)
+        _insert_before(centre, controller.missing)
         _insert_before(camera_folder, controller.evidence)
         for widget in (controller.view, controller.page.gallery):
             widget.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
@@ -52,7 +52,7 @@ class SlideParts:
         self._commands["view.fit"].setText("&Whole slide" if on_slide else "&Whole field")
         self._status.guide_slide(self.controller.guide if on_slide else "")
         if on_slide:
-            self._stage.setCurrentWidget(self.controller.page)
+            self._centre.setCurrentWidget(self.controller.page)
 
 
 def _insert_before(place: QWidget, widget: QWidget) -> None:

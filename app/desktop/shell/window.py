@@ -97,15 +97,15 @@ class Window(QMainWindow):
         self.fields = FieldList(
             workspace, commands["file.add_fields"], commands["case.remove_field"]
         )
-        self.stage = QStackedWidget()
+        self.centre = QStackedWidget()
         self.welcome = Welcome(
             commands["file.open"], commands["sample.malignant"], commands["file.add_fields"]
         )
-        self.stage.addWidget(self.welcome)
-        self.stage.addWidget(self.canvas)
+        self.centre.addWidget(self.welcome)
+        self.centre.addWidget(self.canvas)
         opening = label("Opening the picture…", "muted")
         opening.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.stage.addWidget(opening)
+        self.centre.addWidget(opening)
         self.gallery = Gallery(workspace)
         self.tabs = QTabWidget()
         add_view_commands(commands, workspace, self.canvas, self.gallery, self.tabs, self.viewport)
@@ -130,7 +130,7 @@ class Window(QMainWindow):
         self._lay_out()
         self._connect()
         workspace.changed.emit()
-        self._focus_stage()
+        self._focus_centre()
         self.sharing.poll()
 
     def resume(self) -> None:
@@ -215,9 +215,9 @@ class Window(QMainWindow):
             container(row(self.header, grow=self.header, spacing=0, margins=NO_MARGINS), "panel"),
             self.banner,
             self.laboratory.offer,
-            self.stage,
+            self.centre,
             self.gallery,
-            grow=self.stage,
+            grow=self.centre,
         )
         right = _column(self.result, self.tabs, grow=self.tabs)
         right.setMinimumWidth(_RIGHT_PX - 20)
@@ -240,15 +240,15 @@ class Window(QMainWindow):
     def _connect(self) -> None:
         workspace, commands = self.workspace, self.commands
         workspace.changed.connect(self._follow)
-        workspace.opened.connect(self._focus_stage)
-        self.stage.currentChanged.connect(self._focus_stage)
+        workspace.opened.connect(self._focus_centre)
+        self.centre.currentChanged.connect(self._focus_centre)
         workspace.selected.connect(commands.refresh)
         workspace.jobs.busy_changed.connect(commands.refresh)
         workspace.leaving.connect(commit_typing)
         commands.starting.connect(commit_typing)
         workspace.jobs.busy_changed.connect(self._go_on_closing, Qt.ConnectionType.QueuedConnection)
         self.sharing.polled.connect(self.worklist.refresh_in_background)
-        self.sharing.polled.connect(self.exchange.look)
+        self.sharing.polled.connect(self.exchange.poll)
         self.exchange.ambiguous.connect(self.worklist.search.setText)
         self.exchange.scan_failed.connect(self.status.warn)
         self.sharing.backed_up.connect(self.backups.show_last)
@@ -287,15 +287,15 @@ class Window(QMainWindow):
         ):
             self.commands[command_id].setText(f"{verb}: {steps[-1].name}" if steps else verb)
 
-    def _focus_stage(self) -> None:
+    def _focus_centre(self) -> None:
         """Take the keys, though not from someone going down the worklist or writing this report."""
         busy = self.worklist.view.hasFocus() or self.editor.in_use
-        if (shown := self.stage.currentWidget()) and not busy:
+        if (shown := self.centre.currentWidget()) and not busy:
             shown.setFocus()
 
     def _leave_editor(self) -> None:
         self.setFocus()
-        self._focus_stage()
+        self._focus_centre()
 
     def _offer_report(self) -> None:
         """An order and a blind read are both answered in the Report tab."""
@@ -312,7 +312,7 @@ class Window(QMainWindow):
                 self,
                 workspace,
                 self.commands,
-                stage=self.stage,
+                centre=self.centre,
                 toolbar=self.toolbar,
                 header=self.header,
                 camera_folder=self.camera_folder,
@@ -321,7 +321,7 @@ class Window(QMainWindow):
         if self.slide:
             self.slide.follow()
         if not workspace.slide_key:
-            self.stage.setCurrentIndex(2 if workspace.opening else bool(case.fields))
+            self.centre.setCurrentIndex(2 if workspace.opening else bool(case.fields))
         self.gallery.setVisible(bool(workspace.shown) and self.commands["view.gallery"].isChecked())
         self.welcome.show_for(
             draft=workspace.stored and workspace.editable, locked=not workspace.status.editable

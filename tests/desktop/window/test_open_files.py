@@ -45,7 +45,7 @@ def test_a_picture_opens_from_the_dialog_with_no_form_first(user, picture):
     with user.answering(QFileDialog, choose):
         user.press("Ctrl+O")
     assert user.workspace.shown.field.name == picture.name
-    assert user.window.stage.currentWidget() is user.window.canvas
+    assert user.window.centre.currentWidget() is user.window.canvas
 
 
 def test_an_unknown_scale_gets_measurements_and_a_reason(user, picture, samples):
