@@ -20,7 +20,7 @@ from tools.testing.clinician import Clinician, at_the_window
 from tools.testing.signed_cases import made_up, store
 from xcyt.case import Case, Details
 
-_LISTED = 8
+_LISTED = 6
 _SELECTED = 100
 
 
@@ -39,13 +39,14 @@ def timings() -> Iterator[Timing]:
 
 def longest_pauses(user: Clinician, case: Case) -> dict[str, float]:
     """By id, the most milliseconds for which each enabled command kept the window from events."""
-    pauses = {}
+    workspace, unchanged, pauses = user.workspace, None, {}
     for command, action in list(user.window.commands.actions.items()):
-        details = Details(patient_id="P1", accession=f"{command} {case.id}")
-        copy = Case(fields=case.fields, profile=case.profile)
-        user.workspace.archive.add(copy := replace(copy, details=details))
-        user.workspace.open(copy.id)
-        user.workspace.select(each.id for each in user.workspace.shown.nuclei[:_SELECTED])
+        if workspace.case is not unchanged:
+            details = Details(patient_id="P1", accession=f"{command} {case.id}")
+            workspace.archive.add(copy := replace(case, id=Case().id, details=details))
+            workspace.open(copy.id)
+            unchanged = workspace.case
+        workspace.select(each.id for each in workspace.shown.nuclei[:_SELECTED])
         user.wait()
         user.wait_for_charts()
         if action.isEnabled() and command != "file.quit":
