@@ -5,7 +5,6 @@ python -m tools.benchmarks.assessment
 
 import os
 import subprocess
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -15,7 +14,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from tools.benchmarks.timing import Timing, milliseconds, show
+from tools.benchmarks.timing import XCYT, Timing, milliseconds, show
 from tools.testing.measured_cases import case_of, laboratory, nuclei_like
 from xcyt.assessment import assess
 from xcyt.assessment.references import basis_of
@@ -40,7 +39,7 @@ def timings() -> Iterator[Timing]:
         folder = Path(scratch)
 
         def seconds(*arguments: object) -> float:
-            command = [Path(sys.executable).with_name("xcyt"), *map(str, arguments)]
+            command = [XCYT, *map(str, arguments)]
             environment = os.environ | {"XCYT_HOME": str(folder / "home")}
             run = partial(subprocess.run, command, check=True, capture_output=True, env=environment)
             return milliseconds(run, repeats=3) / 1000

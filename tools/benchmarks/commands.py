@@ -72,7 +72,7 @@ def timings() -> Iterator[Timing]:
         for command in _COMMANDS.strip().splitlines():
             arguments = [str(XCYT), *shlex.split(command.format(key=key))]
             start = time.perf_counter()
-            subprocess.run(arguments, check=True, stdout=subprocess.DEVNULL, env=environment)
+            subprocess.run(arguments, check=True, capture_output=True, env=environment)
             seconds = time.perf_counter() - start
             yield Timing(work=f"`xcyt {command.format(key='KEY')}`", value=seconds, unit="s")
 

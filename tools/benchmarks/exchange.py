@@ -5,7 +5,6 @@ xvfb-run -a -s "-screen 0 1366x768x24" python -m tools.benchmarks.exchange
 
 import os
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,7 +16,7 @@ from unittest.mock import patch
 from PySide6.QtWidgets import QApplication
 
 import xcyt
-from tools.benchmarks.timing import Timing, milliseconds, show
+from tools.benchmarks.timing import XCYT, Timing, milliseconds, show
 from tools.testing.clinician import Clinician, at_the_window
 from tools.testing.orders import order
 from tools.testing.server import Server
@@ -58,7 +57,7 @@ def _audit(archive: Archive) -> Iterator[Timing]:
     yield Timing(work="audit 20 cases, in Python", value=in_python())
     store(archive, made[20:], seed=1)
     yield Timing(work=f"audit {CASES:,} cases, in Python", value=in_python(), target=1000)
-    command = [str(Path(sys.executable).with_name("xcyt")), "cases", "audit", "--json"]
+    command = [str(XCYT), "cases", "audit", "--json"]
     cold = milliseconds(lambda: subprocess.run(command, check=True, capture_output=True), repeats=3)
     yield Timing(work="`xcyt cases audit --json`, from a cold start", value=cold, target=1000)
     with at_the_window() as user:

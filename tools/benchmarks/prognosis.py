@@ -1,7 +1,6 @@
 """Times one patient's prognosis, and `xcyt prognosis` from start to exit."""
 
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -9,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tools.benchmarks.timing import Timing, milliseconds, show
+from tools.benchmarks.timing import XCYT, Timing, milliseconds, show
 from xcyt.assessment.model import shipped_model
 from xcyt.prognosis.predict import INPUTS, prognosis
 from xcyt.tables.writing import save_table
@@ -38,7 +37,7 @@ def timings() -> Iterator[Timing]:
         yield Timing(work=f"A patient's curve and band, from {basis}", value=milliseconds(one))
     with tempfile.TemporaryDirectory() as folder:
         table, output = Path(folder, "patients.csv"), Path(folder, "figures.csv")
-        command = [Path(sys.executable).with_name("xcyt"), "prognosis", table, "-o", output]
+        command = [XCYT, "prognosis", table, "-o", output]
         for count, target in ((10, None), (100_000, 3000)):
             write_patients(table, count)
             run = partial(subprocess.run, command, check=True, capture_output=True)

@@ -5,7 +5,6 @@ xvfb-run -a -s "-screen 0 1366x768x24" python -m tools.benchmarks.report
 
 import os
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -20,7 +19,7 @@ from matplotlib.figure import Figure
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from tools.benchmarks.timing import Timing, milliseconds, show
+from tools.benchmarks.timing import XCYT, Timing, milliseconds, show
 from tools.benchmarks.window import smear, until_painted
 from tools.testing.clinician import Clinician, at_the_window
 from xcyt import charts
@@ -129,7 +128,7 @@ def _signed(user: Clinician, scratch: Path) -> Iterator[Timing]:
     archive.sign(case, category=Category.BENIGN, model=user.workspace.model, signer="(signer)")
     value = milliseconds(partial(archive.add_addendum, case.id, _SENTENCE))
     yield Timing(work="Sign an addendum", value=value, target=50)
-    command = [str(Path(sys.executable).with_name("xcyt")), "cases", "report", case.id]
+    command = [str(XCYT), "cases", "report", case.id]
     run = partial(
         subprocess.run,
         [*command, "-o", str(scratch / "report.pdf")],

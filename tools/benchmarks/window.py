@@ -19,7 +19,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QApplication
 
-from tools.benchmarks.timing import Timing, milliseconds, show
+from tools.benchmarks.timing import XCYT, Timing, milliseconds, show
 from tools.smear import Microscope, Specimen, render
 from tools.testing.clinician import Clinician, at_the_window
 from xcyt.app.desktop.widgets.theme import apply_theme
@@ -78,7 +78,7 @@ def _starting(scratch: Path) -> Iterator[Timing]:
         ("First launch, to the sample detected and called", "first-{}"),
     ):
         yield Timing(work=work, value=seconds(*launch, home=home, repeats=3), unit="s", target=1.5)
-    command = str(Path(sys.executable).with_name("xcyt"))
+    command = str(XCYT)
     value = seconds(command, "--help", home="again", repeats=5)
     yield Timing(work="`xcyt --help`", value=value, unit="s", target=0.3)
 
