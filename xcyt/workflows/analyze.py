@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from xcyt.assessment import Assessment, assess
 from xcyt.assessment.model import Model
+from xcyt.assessment.sampling import is_scanned
 from xcyt.case import Case, Confirmation, Details, Findings, OutlinedField, Specimen
 from xcyt.diagnosis.profile import SYNTHETIC, TYPED, Profile, calibrated
 from xcyt.errors import InputError
@@ -21,9 +22,10 @@ from xcyt.imaging.field import Field
 from xcyt.imaging.reader import read_field, read_fields
 from xcyt.imaging.slide import Slide, is_slide
 from xcyt.nuclei.detection.detector import detect
+from xcyt.nuclei.detection.zoom import likely_zooms
 from xcyt.nuclei.geometry import as_outline
 from xcyt.nuclei.measurement.measure import measured
-from xcyt.nuclei.nucleus import Exclusion, Nucleus
+from xcyt.nuclei.nucleus import Exclusion, Nucleus, Source
 from xcyt.nuclei.placement import counted_once
 from xcyt.nuclei.repeats import CountedNuclei, counted_again, without_repeats
 from xcyt.nuclei.snake import refine
@@ -230,6 +232,21 @@ def with_scale(case: Case, field_id: str, um_per_px: float | None, *, source: st
     )
     field = calibrated(bare, profile, um_per_px=um_per_px, source=source or TYPED)
     return _with_calibrated(case, outlined, field)
+
+
+def detected_at_scale(before: Case, after: Case) -> Case:
+    """`after`, with nuclei found anew in each field whose scale differs from `before`.
+
+    What is found depends on the scale, and a profile's references were found at its own. Outlines
+    that a person has reviewed or touched stay, as do a scan's.
+    """
+    for old, new in zip(before.fields, after.fields, strict=True):
+        found = all(each.source is Source.DETECTED and not each.edited for each in new.nuclei)
+        untouched = found and new.nuclei and not (after.reviewed or new.deleted or is_scanned(new))
+        if untouched and likely_zooms(old.field) != likely_zooms(new.field):
+            nuclei = measured(new.field, new_to_case(after, new.id, detect(new.field)))
+            after = after.with_nuclei(new.id, nuclei)
+    return after
 
 
 def _with_calibrated(case: Case, outlined: OutlinedField, field: Field) -> Case:

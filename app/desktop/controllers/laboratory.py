@@ -9,14 +9,14 @@ from PySide6.QtWidgets import QMenu, QWidget
 from xcyt.archive.store import Status
 from xcyt.case import OutlinedField
 from xcyt.diagnosis.profile import FROM_RED_CELLS, Profile
-from xcyt.workflows.analyze import with_field_profile, with_profile, with_scale
+from xcyt.workflows.analyze import detected_at_scale, with_field_profile, with_profile, with_scale
 from xcyt.workflows.laboratory.profiles import profile_to_offer, up_to_date
 
 from ..commands import Commands
 from ..panels.profile import Offer, ProfilePicker, profile_name, scale_words
 from ..preferences import remember
 from ..widgets.controls import run_dialog
-from ..workspace import Workspace
+from ..workspace import Edit, Workspace
 from . import Controller
 
 
@@ -60,16 +60,14 @@ class LaboratoryController(Controller):
         if shown and shown.profile:
             self.use_for_field(profile)
         elif profile != self._workspace.case.profile:
-            self._workspace.apply_in_background(
-                "Change profile", partial(with_profile, profile=profile)
-            )
+            self._calibrate("Change profile", partial(with_profile, profile=profile))
             if profile is not None and not profile.built_in:
                 remember(self._archive, "last_profile", profile.name)
 
     def use_for_field(self, profile: Profile | None) -> None:
         if shown := self._workspace.shown:
             edit = partial(with_field_profile, field_id=shown.id, profile=profile)
-            self._workspace.apply_in_background("Change the field’s profile", edit)
+            self._calibrate("Change the field’s profile", edit)
 
     def choose_for_field(self) -> None:
         """Pop up the profiles, for a field of another stain than the rest of its case."""
@@ -103,9 +101,12 @@ class LaboratoryController(Controller):
         if run_dialog(dialog):
             self._rescale(shown, dialog.um_per_px, dialog.source)
 
+    def _calibrate(self, name: str, edit: Edit) -> None:
+        self._workspace.apply_in_background(name, lambda case: detected_at_scale(case, edit(case)))
+
     def _rescale(self, outlined: OutlinedField, um_per_px: float | None, source: str) -> None:
         rescale = partial(with_scale, field_id=outlined.id, um_per_px=um_per_px, source=source)
-        self._workspace.apply_in_background("Set scale", rescale)
+        self._calibrate("Set scale", rescale)
         if um_per_px:
             last = [outlined.field.width, outlined.field.height, um_per_px, source]
             remember(self._archive, "last_scale", json.dumps(last))

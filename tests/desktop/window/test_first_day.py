@@ -11,6 +11,7 @@ from tools.testing.specimens import slides
 from xcyt.app.desktop.dialogs.cases.follow_up import FollowUpDialog
 from xcyt.app.desktop.dialogs.laboratory.scale import ScaleDialog
 from xcyt.diagnosis.profile import Profile
+from xcyt.workflows.analyze import detect
 from xcyt.workflows.laboratory import profiles
 
 LEFT = Qt.MouseButton.LeftButton
@@ -98,3 +99,20 @@ def test_one_field_can_take_another_stains_profile(user, pictures):
     user.wait()
     assert sorted(each.profile for each in user.workspace.assessment.fields) == ["Giemsa", "Pap"]
     assert user.window.laboratory.controls.box.currentText() == "Giemsa"
+
+
+@pytest.mark.parametrize("reviewed", [False, True])
+def test_a_profile_finds_unreviewed_nuclei_again_at_its_scale(
+    user, pictures, reviewed, monkeypatch
+):
+    def fewer_at_a_scale(field):
+        return detect(field)[: 9 if field.um_per_px else None]
+
+    monkeypatch.setattr("xcyt.workflows.analyze.detect", fewer_at_a_scale)
+    profiles.create(user.workspace.archive, Profile(name="Room 2", um_per_px=0.45))
+    user.open(pictures[0])
+    found = len(user.workspace.shown.nuclei)
+    assert found > 9
+    user.workspace.review(reviewed)
+    user.choose_profile("Room 2")
+    assert len(user.workspace.shown.nuclei) == (found if reviewed else 9)
