@@ -72,7 +72,9 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         command_line(arguments)(arguments, prog_name="xcyt")
     except (XcytError, OSError) as error:
-        typer.echo(f"xcyt: {one_line(error)}", err=True)
+        from .output import warn
+
+        warn(one_line(error))
         sys.exit(2)
 
 

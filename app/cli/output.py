@@ -35,6 +35,11 @@ _WIDTH = 96
 _drawing = Lock()
 
 
+def say(lines: str, *, err: bool = False) -> None:
+    """Print a command's own text, which may hold names from files."""
+    typer.echo("\n".join(map(printable, lines.split("\n"))), err=err)
+
+
 def warn(line: str) -> None:
     """Say on standard error what is not the command's result."""
     typer.echo(printable(f"xcyt: {line}"), err=True)
@@ -66,11 +71,11 @@ def print_columns(rows: Sequence[Sequence[str]], justify: str, *, indent: int = 
 
 def print_table(summary: SummaryTable) -> None:
     """Print the title, the labelled figures and the note."""
-    typer.secho(summary.title, bold=True)
+    typer.secho(printable(summary.title), bold=True)
     if summary.rows:
         print_columns([summary.header, *summary.rows], "l" + "r" * (len(summary.header) - 1))
     for line in textwrap.wrap(summary.note, _WIDTH):
-        typer.echo(f"  {line}")
+        say(f"  {line}")
     typer.echo()
 
 

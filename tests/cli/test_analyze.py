@@ -1,4 +1,5 @@
 import json
+import os
 from importlib.resources import files
 
 import numpy as np
@@ -28,6 +29,15 @@ def test_the_original_fields_get_their_calls(cli, reference_data, name, call):
     result = json.loads(cli("analyze", image, *outlines, "--profile", "wisconsin", "--json").out)
     assert result["diagnosis"]["call"] == call
     assert (result["prognosis"] is not None) == (call == "malignant")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows allows no such name")
+@pytest.mark.parametrize("readable", [True, False])
+def test_a_files_name_cannot_steer_the_terminal(cli, tmp_path, readable):
+    path = tmp_path / "smear\x1b]0;title\x07.png"
+    path.write_bytes((SAMPLES / "benign.png").read_bytes() * readable)
+    run = cli("analyze", path)
+    assert "smear ]0;title .png" in run.out + run.err
 
 
 def test_json_report_and_outlines_come_from_one_run(cli, qapp, tmp_path, home):

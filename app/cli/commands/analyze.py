@@ -35,7 +35,7 @@ from ..options import (
     spare_inputs,
     whole_number,
 )
-from ..output import progress_bar, warn, write_report
+from ..output import progress_bar, say, warn, write_report
 
 if TYPE_CHECKING:
     from xcyt.workflows.scan import SampledField
@@ -144,7 +144,7 @@ def analyze(
     if as_json:
         typer.echo(json.dumps(assessment.summary(), indent=2, allow_nan=False))
     else:
-        typer.echo(describe(case, assessment))
+        say(describe(case, assessment))
 
 
 def _open(

@@ -25,7 +25,7 @@ from ..options import (
     further_pages,
     output_option,
 )
-from ..output import progress_bar, write_report
+from ..output import progress_bar, say, write_report
 
 
 def batch(
@@ -61,12 +61,12 @@ def batch(
             folder, output, settings, jobs=jobs, scheduler=scheduler, progress=progress
         )
 
-    typer.echo(f"{output}: {counted(done.cases, 'case')}")
+    say(f"{output}: {counted(done.cases, 'case')}")
     if done.kept:
-        typer.echo(f"{done.kept:,} kept from an earlier run")
+        say(f"{done.kept:,} kept from an earlier run")
     if done.previous:
-        typer.echo(f"Some earlier results no longer held; that table is now {done.previous}")
+        say(f"Some earlier results no longer held; that table is now {done.previous}")
     if done.failed:
-        typer.echo(f"{done.failed:,} could not be analysed: see the reason column")
+        say(f"{done.failed:,} could not be analysed: see the reason column")
     for name in done.passed_over:
-        typer.echo(f"Passed over: {name}")
+        say(f"Passed over: {name}")

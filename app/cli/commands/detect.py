@@ -13,7 +13,7 @@ from xcyt.workflows.analyze import open_field
 from xcyt.workflows.laboratory.profiles import find_profile
 
 from ..options import ProfileOption, ScaleOption, output_option, spare_inputs
-from ..output import warn
+from ..output import say, warn
 
 
 def detect(
@@ -36,6 +36,6 @@ def detect(
     details = "".join(f"; {count:,} {state}" for state, count in tally.most_common())
     if field.name != image.name:
         warn(f"read {field.name}")
-    typer.echo(f"{output}: {len(nuclei):,} found{details}")
+    say(f"{output}: {len(nuclei):,} found{details}")
     if nuclei:
-        typer.echo(", ".join(f"{count:,} {kind}" for kind, count in type_counts(nuclei).items()))
+        say(", ".join(f"{count:,} {kind}" for kind, count in type_counts(nuclei).items()))

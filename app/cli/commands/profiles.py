@@ -31,7 +31,7 @@ from ...report.laboratory_wording import (
     share_rows,
 )
 from ..options import ReportOption, ScaleOption, whole_number
-from ..output import print_columns, progress_bar, warn
+from ..output import print_columns, progress_bar, say, warn
 
 app = typer.Typer()
 
@@ -55,9 +55,9 @@ CaseIds = Annotated[
 @app.command("list")
 def list_profiles() -> None:
     """List the profiles."""
-    typer.echo("wisconsin: built in, for pictures from the cohort's own camera")
+    say("wisconsin: built in, for pictures from the cohort's own camera")
     for profile in stored_profiles():
-        typer.echo(f"{profile.title}: {profile_status(profile).state.lower()}")
+        say(f"{profile.title}: {profile_status(profile).state.lower()}")
 
 
 @app.command()
@@ -66,7 +66,7 @@ def show(name: Name) -> None:
     profile = profiles.find_profile(name)
     assert profile is not None
     if profile.built_in:
-        typer.echo(f"{profile.name}: built in; its pictures are in the cohort's units already")
+        say(f"{profile.name}: built in; its pictures are in the cohort's units already")
     else:
         _show(profile, members=True)
 
@@ -154,7 +154,7 @@ def delete(name: Name) -> None:
     """Delete a profile. Its cases stay, with the version that they have."""
     with _opened(name) as (archive, profile):
         archive.profiles.remove(profile.name)
-    typer.echo(f"Deleted {profile.name}")
+    say(f"Deleted {profile.name}")
 
 
 @app.command()
@@ -177,9 +177,9 @@ def validate(
         from ...report.validation import validation_page
 
         save_pdf(validation_page(result, letterhead), report)
-    typer.echo(fill(basis(result), 88))
+    say(fill(basis(result), 88))
     print_columns(share_rows(result), "lrrl", indent=0)
-    typer.echo(fill(drift_words(result), 88))
+    say(fill(drift_words(result), 88))
 
 
 @contextmanager
@@ -199,15 +199,15 @@ def _with_folders(
             profile = added.profile
             for refusal in added.refused:
                 warn(f"not used: {refusal}")
-            typer.echo(f"Added {added.added} {diagnosis} from {folder}")
+            say(f"Added {added.added} {diagnosis} from {folder}")
     return profile
 
 
 def _show(profile: Profile, *, members: bool = False) -> None:
     found = profile_status(profile)
-    typer.echo(f"{profile.title}: {found.state.lower()}")
+    say(f"{profile.title}: {found.state.lower()}")
     for fact in profile_facts(profile):
-        typer.echo(f"  {fact}")
+        say(f"  {fact}")
     rows = [
         (
             short_id(each.reference.case_id),
@@ -219,4 +219,4 @@ def _show(profile: Profile, *, members: bool = False) -> None:
         if members or each.troubled
     ]
     print_columns(rows, "llrl")
-    typer.echo(fill(found.advice, 88))
+    say(fill(found.advice, 88))

@@ -23,7 +23,7 @@ from ..options import (
     output_option,
     spare_inputs,
 )
-from ..output import print_columns, progress_bar, warn
+from ..output import print_columns, progress_bar, say, warn
 
 _SHOWN_GROUPS = 6
 
@@ -104,18 +104,20 @@ def _outputs(output: Path, slides: Sequence[Path]) -> list[Path | None]:
 
 
 def _describe(result: dict[str, Any], *, first: bool) -> None:
-    typer.echo("\n" * (not first) + f"{result['slide']}: {result['nuclei']:,} nuclei", nl=False)
-    typer.echo(f", of which {result['counted']:,} are fit to measure, and epithelial or unknown")
+    say(
+        "\n" * (not first) + f"{result['slide']}: {result['nuclei']:,} nuclei, of which "
+        f"{result['counted']:,} are fit to measure, and epithelial or unknown"
+    )
     if result["by_type"]:
-        typer.echo(", ".join(f"{count:,} {kind}" for kind, count in result["by_type"].items()))
+        say(", ".join(f"{count:,} {kind}" for kind, count in result["by_type"].items()))
     if (single := result["adequacy"]["single_share"]) is not None:
-        typer.echo(
+        say(
             f"Epithelial groups of ten or more cells: {result['adequacy']['large_groups']:,}. "
             f"Single epithelial cells: {single:.0%}."
         )
     if groups := result["most_atypical"][:_SHOWN_GROUPS]:
         size, unit = ("diameter_um", "µm") if result["um_per_px"] else ("diameter_px", "px")
-        typer.echo(f"The most atypical of {result['groups']:,} groups, against the slide's own:")
+        say(f"The most atypical of {result['groups']:,} groups, against the slide's own:")
         rows = [
             [f"{g[key]:,}" for key in ("rank", "x", "y", "nuclei")]
             + [f"{g[size]:.1f} {unit}", f"{g['atypia']:.1f}"]
@@ -123,4 +125,4 @@ def _describe(result: dict[str, Any], *, first: bool) -> None:
         ]
         print_columns([["Rank", "x", "y", "Nuclei", "Diameter", "Atypia"], *rows], "rrrrrr")
     if "output" in result:
-        typer.echo(f"Outlines: {result['output']}")
+        say(f"Outlines: {result['output']}")

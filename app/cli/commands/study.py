@@ -16,7 +16,7 @@ from xcyt.study.inputs.labelled_rows import read_cases, shuffled
 from xcyt.tables.writing import save_table
 
 from ..options import JsonOption, output_option
-from ..output import print_table, progress_bar
+from ..output import print_table, progress_bar, say
 
 if TYPE_CHECKING:
     from xcyt.study.compare import Comparison
@@ -197,13 +197,11 @@ def _deliver(result: Comparison | Screening | Views, as_json: bool, out: Path | 
     if as_json:
         typer.echo(figures)
     else:
-        typer.echo(
-            "\n".join(textwrap.fill(line, 96) for line in source_words(result.source)) + "\n"
-        )
+        say("\n".join(textwrap.fill(line, 96) for line in source_words(result.source)) + "\n")
         for summary in summaries.values():
             print_table(summary)
     if out is None:
-        typer.echo("Add -o FOLDER to write the tables, JSON, charts and any answers.", err=True)
+        say("Add -o FOLDER to write the tables, JSON, charts and any answers.", err=True)
         return
     from xcyt.charts import save
     from xcyt.study.charts import study_charts

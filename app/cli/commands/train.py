@@ -22,7 +22,7 @@ from xcyt.workflows.laboratory.training_cases import (
 from ...report.laboratory_wording import held_out_table
 from ...report.model_tables import refit_tables
 from ..options import UnitsOption
-from ..output import print_table, progress_bar
+from ..output import print_table, progress_bar, say
 
 
 def train(
@@ -61,13 +61,13 @@ def train(
         return
 
     current, training = current_model(), _gather(table, cohort_units=bool(units))
-    typer.echo(f"{training}\n")
+    say(f"{training}\n")
     choices = Choices(method=method, with_cohort=not alone, most_inputs=most_inputs)
     for basis in training.own_units:
         print_table(held_out_table(basis))
     fitted = any(basis.classifier for basis in training.own_units)
     if fitted and all(shortfalls(training.diagnosed, training.followed, choices)):
-        typer.echo(f"There is nothing to adopt; {current.version} stays in use.")
+        say(f"There is nothing to adopt; {current.version} stays in use.")
         raise typer.Exit(1 if adopt else 0)
     try:
         with progress_bar("Refitting") as progress:
@@ -77,15 +77,15 @@ def train(
     for summary in refit_tables(outcome):
         print_table(summary)
     for note in outcome.notes:
-        typer.echo(note)
+        say(note)
 
     if outcome.model is None:
-        typer.echo(f"There is nothing to adopt; {current.version} stays in use.")
+        say(f"There is nothing to adopt; {current.version} stays in use.")
         raise typer.Exit(1 if adopt else 0)
     if adopt:
         _adopt(outcome.model)
     else:
-        typer.echo(f"{current.version} stays in use. Add --adopt to use {outcome.model.version}.")
+        say(f"{current.version} stays in use. Add --adopt to use {outcome.model.version}.")
 
 
 def _gather(table: Path | None, *, cohort_units: bool) -> Training:
@@ -100,4 +100,4 @@ def _gather(table: Path | None, *, cohort_units: bool) -> Training:
 def _adopt(model: Model) -> None:
     with Archive() as archive:
         archive.models.adopt(model)
-    typer.echo(f"{model.version} is now in use. Signed cases keep the model they were signed with.")
+    say(f"{model.version} is now in use. Signed cases keep the model they were signed with.")

@@ -13,7 +13,7 @@ from xcyt.workflows.audit import OVERDUE_DAYS, Scope, audit, signed_reports
 from ....qt import headless_qt
 from ....report.audit_wording import NONE_SIGNED, audit_tables, basis, scope_words
 from ...options import JsonOption, output_option
-from ...output import print_table, printable
+from ...output import print_table, printable, say
 from .common import existing_archive
 
 app = typer.Typer()
@@ -44,9 +44,7 @@ def audit_reports(
     if as_json:
         typer.echo(json.dumps(found.summary(), indent=2))
         return
-    typer.echo(
-        f"{printable(scope_words(found))}\n{basis(found) if found.reports else NONE_SIGNED}\n"
-    )
+    say(f"{printable(scope_words(found))}\n{basis(found) if found.reports else NONE_SIGNED}\n")
     for table in audit_tables(found) if found.reports else []:
         print_table(table)
 

@@ -14,7 +14,7 @@ from xcyt.archive.worklist import Entry
 from xcyt.errors import InputError
 
 from ...options import output_option
-from ...output import print_columns, printable
+from ...output import print_columns, printable, say
 
 CaseName = Annotated[
     str, typer.Argument(metavar="CASE", help="An accession number, or an id from `cases list`.")
@@ -46,4 +46,4 @@ def show_cases(entries: list[Entry]) -> None:
 
 
 def print_line(*cells: str) -> None:
-    typer.echo(printable("  ".join(cells)).rstrip())
+    say(printable("  ".join(cells)).rstrip())

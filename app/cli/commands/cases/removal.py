@@ -16,7 +16,7 @@ from xcyt.archive.redaction import Text
 from xcyt.archive.store import Status
 from xcyt.errors import InputError
 
-from ...output import printable
+from ...output import printable, say
 from .common import CaseName, existing_archive, show_cases
 
 app = typer.Typer()
@@ -46,7 +46,7 @@ def delete_binned(yes: Yes = False) -> None:
         show_cases(archive.entries(binned))
         if binned and not yes:
             typer.confirm("Delete these cases for good?", abort=True)
-        typer.echo(empty_bin(archive, binned).summary)
+        say(empty_bin(archive, binned).summary)
 
 
 @app.command()
@@ -65,22 +65,22 @@ def erase(
             raise InputError(f'the archive holds no patient with the identifier "{patient_id}"')
         show_cases(to_erase)
         if namesakes:
-            typer.echo("These have the same name but no identifier; --case erases one too:")
+            say("These have the same name but no identifier; --case erases one too:")
             show_cases(namesakes)
         if not archive.shared and archive.home.damaged_copies():
-            typer.echo("The damaged archive that was kept aside cannot be searched, and goes too.")
+            say("The damaged archive that was kept aside cannot be searched, and goes too.")
         if texts := texts_to_review(archive, patient_id):
-            typer.echo("Another patient's case was once filed under this one. It has these texts:")
+            say("Another patient's case was once filed under this one. It has these texts:")
         chosen = [each.text for each in texts if _is_to_be_erased(each, ask=not yes)]
         if not yes:
             typer.confirm("Erase this patient, signed reports included?", abort=True)
         erase_patient(archive, patient_id, case_ids=extra, texts=chosen)
-    typer.echo("Erased. Backups and exports made earlier still hold the patient.")
+    say("Erased. Backups and exports made earlier still hold the patient.")
 
 
 def _is_to_be_erased(text: Text, *, ask: bool) -> bool:
     quoted = printable(f'"{text.text}"')
     if ask:
         return typer.confirm(f"  {quoted}  Erase it?", default=text.suspect)
-    typer.echo(f"  {quoted} is {'erased' if text.suspect else 'kept'}")
+    say(f"  {quoted} is {'erased' if text.suspect else 'kept'}")
     return text.suspect

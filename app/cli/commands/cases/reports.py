@@ -16,7 +16,7 @@ from xcyt.workflows.reporting.patient_result import patient_result
 
 from ....qt import headless_qt
 from ...options import FurtherOption, further_pages
-from ...output import printable
+from ...output import say
 from .common import CaseName, Output, existing_archive, show_cases
 from .exchange import send_waiting
 
@@ -88,7 +88,7 @@ def histology(
             histology_on=parse_date(on) if on else None,
         )
         for refusal in record_follow_up(archive, case_id, follow_up):
-            typer.echo(printable(refusal), err=True)
+            say(refusal, err=True)
         show_cases(archive.entries([case_id]))
 
 

@@ -16,7 +16,7 @@ from xcyt.archive.errors import DamagedBackupError
 from xcyt.archive.location import configured_address
 from xcyt.errors import InputError
 
-from ...output import warn
+from ...output import say, warn
 from .common import existing_archive, print_line
 
 app = typer.Typer()
@@ -35,7 +35,7 @@ def init(
             "set XCYT_DATABASE to a server's database, as postgresql://user@host/name. The archive "
             "on this computer needs no preparing"
         )
-    typer.echo(f"The archive is ready, and {create_archive(address, name)} is its administrator.")
+    say(f"The archive is ready, and {create_archive(address, name)} is its administrator.")
 
 
 @app.command("verify")
@@ -49,7 +49,7 @@ def verify_archive(
     else:
         with existing_archive() as archive:
             found, last = verify(archive), last_good(archive)
-        typer.echo(f"Last good backup: {f'{last:%Y-%m-%d %H:%M}' if last else 'none'}.")
+        say(f"Last good backup: {f'{last:%Y-%m-%d %H:%M}' if last else 'none'}.")
     _finish(found.summary, found.faults)
 
 
@@ -57,7 +57,7 @@ def verify_archive(
 def backup(file: Path, encrypt_to: EncryptTo = "") -> None:
     """Check the whole archive, and write it to one file."""
     with existing_archive() as archive, _exit_1_if_damaged():
-        typer.echo(backups.back_up(archive, file, encrypt_to=encrypt_to).summary)
+        say(backups.back_up(archive, file, encrypt_to=encrypt_to).summary)
 
 
 @app.command()
@@ -77,14 +77,14 @@ def daily_backup(
         elif keep is not None or encrypt_to or not load_plan(archive):
             raise InputError("give the folder that the daily backups are to go in")
         done = run_if_due(archive)
-    typer.echo(f"{done.summary} {done.path}" if done else "Today's backup is there already.")
+    say(f"{done.summary} {done.path}" if done else "Today's backup is there already.")
 
 
 @app.command()
 def new_key(file: Path) -> None:
     """Make a secret key for backups, and print its public key."""
-    typer.echo(encryption.new_key(file))
-    typer.echo(f"Keep {file} off this computer. Without it, no such backup opens.", err=True)
+    say(encryption.new_key(file))
+    say(f"Keep {file} off this computer. Without it, no such backup opens.", err=True)
 
 
 @app.command()
@@ -97,7 +97,7 @@ def restore(file: Path, key: KeyFile = None) -> None:
 def _finish(summary: str, faults: Sequence[str]) -> None:
     for fault in faults:
         print_line(fault)
-    typer.echo(summary)
+    say(summary)
     if faults:
         raise typer.Exit(1)
 

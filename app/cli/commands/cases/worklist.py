@@ -15,7 +15,7 @@ from xcyt.errors import InputError
 from xcyt.workflows.export_archive import write_cases_csv
 
 from ...options import JsonOption
-from ...output import printable
+from ...output import say
 from .common import CaseName, Output, existing_archive, print_line, show_cases
 
 app = typer.Typer()
@@ -53,7 +53,7 @@ def list_cases(
     elif entries:
         show_cases(entries)
     else:
-        typer.echo("No cases.", err=True)
+        say("No cases.", err=True)
 
 
 @app.command()
@@ -112,8 +112,8 @@ def import_file(file: Path) -> None:
     """Add a case file as a draft, or as a second opinion. Prints the case's id."""
     with Archive() as archive:
         imported = import_case(archive, file)
-    typer.echo(imported.case_id)
-    typer.echo(printable(imported.summary), err=True)
+    say(imported.case_id)
+    say(imported.summary, err=True)
 
 
 @app.command()
