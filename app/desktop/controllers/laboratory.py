@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
 from xcyt.archive.store import Status
-from xcyt.case import OutlinedField
+from xcyt.case import Case, OutlinedField
 from xcyt.diagnosis.profile import FROM_RED_CELLS, Profile
 from xcyt.workflows.analyze import detected_at_scale, with_field_profile, with_profile, with_scale
 from xcyt.workflows.laboratory.profiles import profile_to_offer, up_to_date
@@ -99,16 +99,20 @@ class LaboratoryController(Controller):
             return
         dialog = ScaleDialog(shown.field, self._workspace.case.profile_of(shown), self._window)
         if run_dialog(dialog):
-            self._rescale(shown, dialog.um_per_px, dialog.source)
+            self._rescale([shown], dialog.um_per_px, dialog.source)
 
     def _calibrate(self, name: str, edit: Edit) -> None:
         self._workspace.apply_in_background(name, lambda case: detected_at_scale(case, edit(case)))
 
-    def _rescale(self, outlined: OutlinedField, um_per_px: float | None, source: str) -> None:
-        rescale = partial(with_scale, field_id=outlined.id, um_per_px=um_per_px, source=source)
+    def _rescale(self, fields: list[OutlinedField], um_per_px: float | None, source: str) -> None:
+        def rescale(case: Case) -> Case:
+            for each in fields:
+                case = with_scale(case, each.id, um_per_px, source=source)
+            return case
+
         self._calibrate("Set scale", rescale)
         if um_per_px:
-            last = [outlined.field.width, outlined.field.height, um_per_px, source]
+            last = [fields[0].field.width, fields[0].field.height, um_per_px, source]
             remember(self._archive, "last_scale", json.dumps(last))
 
     def set_up(self) -> None:
@@ -162,7 +166,7 @@ class LaboratoryController(Controller):
         shown = shown or next(iter(case.fields), None)  # A slide is in view.
         without = shown if own is None and workspace.editable else None
         offered = without is not None and self._offer_profile(without)
-        if not (offered or (without and self._offer_scale(without))):
+        if not (offered or (without and self._offer_scale())):
             self.offer.hide()
         self.profile_offered.emit(offered)
 
@@ -174,14 +178,25 @@ class LaboratoryController(Controller):
             self.offer.ask(question, "&Use this profile", partial(self.use, profile))
         return profile is not None
 
-    def _offer_scale(self, shown: OutlinedField) -> bool:
-        """Offer the last scale that was set, if that was for a picture of this size."""
+    def _offer_scale(self) -> bool:
+        """Offer the last scale that was set, to the fields of that size which have none."""
         *size, um_per_px, source = json.loads(self._archive.setting("last_scale") or "[0, 0, 0, 0]")
-        if shown.field.um_per_px is None and size == [shown.field.width, shown.field.height]:
-            scale = scale_words(um_per_px, source)
-            question = f"The last scale set was {scale}. Is this the same objective?"
-            self.offer.ask(
-                question, "&Use this scale", partial(self._rescale, shown, um_per_px, source)
+        bare = [
+            each
+            for each in self._workspace.case.fields
+            if not (each.field.um_per_px or each.profile)
+            and size == [each.field.width, each.field.height]
+        ]
+        if bare:
+            which = (
+                f"Were the {len(bare)} fields that have none"
+                if bare[1:]
+                else f"Was {bare[0].field.name}"
             )
-            return True
-        return False
+            question = (
+                f"The last scale set was {scale_words(um_per_px, source)}. {which} taken at it?"
+            )
+            self.offer.ask(
+                question, "&Use this scale", partial(self._rescale, bare, um_per_px, source)
+            )
+        return bool(bare)

@@ -59,7 +59,9 @@ def test_red_cells_give_approximate_sizes_and_the_scale_is_offered_again(user, p
     assert 2 * radius_um == pytest.approx(user.workspace.assessment.sizes.mean_um, rel=0.05)
 
     user.open(pictures[1], join=True)
+    user.press("[")  # Back to the field that has a scale.
     assert "about 0.4" in offer.words.text()
+    assert "Was second.png taken" in offer.words.text()
     assert user.workspace.assessment.sizes is None
     QTest.mouseClick(offer.use, LEFT)
     user.wait()
