@@ -42,12 +42,22 @@ def life_table(months: Floats, recurred: Bools, groups: Bools | None = None) -> 
     Args:
         groups: (..., n), the members of each group that is to have a curve; else all are one.
     """
-    members = np.ones(len(months)) if groups is None else groups.astype(float)
-    ended, month = np.ceil(months)[:, None], np.arange(LAST_MONTH + 1)
-    at_risk = members @ (ended >= month).astype(float)
-    events = members[..., recurred] @ (ended[recurred] == month).astype(float)
+    members = np.ones(len(months), bool) if groups is None else groups
+    at_risk = _lasting(months, members)[..., :-1]
+    events = -np.diff(_lasting(months, members & recurred))
     disease_free = np.cumprod(1 - events / np.maximum(at_risk, 1), axis=-1)
-    return LifeTable(disease_free, at_risk.astype(np.intp))
+    return LifeTable(disease_free, at_risk)
+
+
+def _lasting(months: Floats, members: Bools) -> Ints:
+    """(..., 122): how many members last into each month from 0 to 121.
+
+    A product of matrices would count them too, but BLAS's threads stall on a busy computer.
+    """
+    order = months.argsort()
+    earlier = np.cumulative_sum(members[..., order], axis=-1, include_initial=True)
+    ended = np.ceil(months[order]).searchsorted(np.arange(LAST_MONTH + 2))
+    return np.asarray(earlier[..., -1:] - earlier[..., ended])
 
 
 def kaplan_meier(months: Floats, recurred: Bools, *, alternatives: Floats | None = None) -> Curve:
