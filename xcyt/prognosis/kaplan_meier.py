@@ -45,7 +45,7 @@ def life_table(months: Floats, recurred: Bools, groups: Bools | None = None) -> 
     members = np.ones(len(months), bool) if groups is None else groups
     at_risk = _lasting(months, members)[..., :-1]
     events = -np.diff(_lasting(months, members & recurred))
-    disease_free = np.cumprod(1 - events / np.maximum(at_risk, 1), axis=-1)
+    disease_free = np.cumprod(1 - events / np.maximum(at_risk, 1), axis=-1, dtype=np.float64)
     return LifeTable(disease_free, at_risk)
 
 
