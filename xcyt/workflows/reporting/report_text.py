@@ -251,10 +251,8 @@ def _image_analysis(report: Report) -> Iterator[str]:
             yield "It takes no account of the examination or the imaging."
     if sizes := assessment.sizes:
         about = "about " * sizes.approximate
-        yield (
-            f"Nuclear diameter: mean {about}{sizes.mean_um:.1f} µm (SD {sizes.sd_um:.1f}), "
-            f"largest {sizes.largest_um:.1f} µm."
-        )
+        yield f"Mean nuclear diameter: {about}{sizes.mean_um:.1f} µm (SD {sizes.sd_um:.1f})."
+        yield f"Largest nucleus: {about}{sizes.largest_um:.1f} µm."
     yield from map(caution_for_recipient, assessment.cautions)
     if not (report.signature or report.case.reviewed):
         yield "The outlines have not been reviewed."
