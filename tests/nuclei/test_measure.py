@@ -114,6 +114,13 @@ def test_each_nucleus_gets_its_features_or_its_reason_once():
     assert measured(DISC, done) == done
 
 
+def test_a_scale_that_lets_a_nucleus_be_measured_does_not_bring_it_in():
+    doubtful = Nucleus(outline=shape(20), excluded=Exclusion.UNSURE)
+    too_small = measured(replace(DISC, cohort_px_per_px=0.1), [doubtful])
+    assert too_small[0].features is None
+    assert measured(DISC, too_small)[0].excluded is Exclusion.UNSURE
+
+
 def test_a_region_far_larger_than_any_nucleus_is_not_measured():
     assert np.isnan(values(replace(DISC, cohort_px_per_px=50.0), [shape(20)])).all()
 

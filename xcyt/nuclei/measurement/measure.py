@@ -41,7 +41,7 @@ def measure(field: Field, outlines: Sequence[ArrayLike]) -> NDArray[np.void]:
         InputError: One of them is not an outline.
     """
     table = np.dtype([(name, np.float64) for name in FEATURES])
-    return np.asarray(single_runs(field, _rings(outlines)).mean(axis=1).view(table)[:, 0])
+    return np.asarray(single_runs(field, rings_of(outlines)).mean(axis=1).view(table)[:, 0])
 
 
 def measured(field: Field, nuclei: Sequence[Nucleus]) -> tuple[Nucleus, ...]:
@@ -51,7 +51,7 @@ def measured(field: Field, nuclei: Sequence[Nucleus]) -> tuple[Nucleus, ...]:
     """
     result = list(nuclei)
     waiting = [index for index, nucleus in enumerate(nuclei) if nucleus.features is None]
-    rings = _rings([nuclei[index].outline for index in waiting])
+    rings = rings_of([nuclei[index].outline for index in waiting])
     values, cut = single_runs(field, rings).mean(axis=1), cut_by_edge(field, rings)
     for index, row, is_cut in zip(waiting, values, cut, strict=True):
         nucleus = nuclei[index]
@@ -60,7 +60,10 @@ def measured(field: Field, nuclei: Sequence[Nucleus]) -> tuple[Nucleus, ...]:
             excluded = None if lapsed else nucleus.excluded
             features = dict(zip(FEATURES, row.tolist(), strict=True))
             result[index] = replace(nucleus, features=features, excluded=excluded)
-        elif nucleus.excluded != (why := Exclusion.CUT if is_cut else Exclusion.UNMEASURABLE):
+            continue
+        # Another scale may let it be measured, so a reason that would still hold then is kept.
+        why = Exclusion.CUT if is_cut else nucleus.excluded or Exclusion.UNMEASURABLE
+        if nucleus.excluded != why:
             result[index] = replace(nucleus, excluded=why)
     return tuple(result)
 
@@ -114,7 +117,8 @@ def _runs_of(items: Ints, keys: Ints) -> list[Ints]:
     return np.split(items, np.flatnonzero(np.diff(keys)) + 1) if len(items) else []
 
 
-def _rings(outlines: Sequence[ArrayLike]) -> Rings:
+def rings_of(outlines: Sequence[ArrayLike]) -> Rings:
+    """The outlines as they are measured, and as the field's edge is judged to cut them."""
     return geometry.as_rings(geometry.as_outlines(outlines), _RING_POINTS)
 
 
