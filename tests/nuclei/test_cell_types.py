@@ -93,6 +93,7 @@ def test_a_small_celled_cancer_is_not_taken_for_lymphocytes(microscope):
     [
         ((0.6, 0.3, 0.1, 0), "epithelial"),
         ((0.3, 0.7, 0, 0), "unknown"),
+        ((0.15, 0.85, 0, 0), "unknown"),
         ((0.05, 0.9, 0.05, 0), "inflammatory"),
         ((0.05, 0.2, 0.7, 0.05), "stromal"),
         ((0.05, 0.4, 0.2, 0.35), "other"),
@@ -103,7 +104,7 @@ def test_in_doubt_a_nucleus_may_count(chances, expected):
 
 
 def test_a_doubtful_nucleus_takes_after_those_of_its_size_and_a_large_one_counts():
-    duct, white, doubtful = (0.95, 0.05, 0, 0), (0.03, 0.97, 0, 0), (0.25, 0.75, 0, 0)
+    duct, white, doubtful = (0.95, 0.05, 0, 0), (0.03, 0.97, 0, 0), (0.14, 0.86, 0, 0)
     types = typed([duct] * 8 + [white] * 8 + [doubtful] * 3, [1] * 8 + [0.6] * 9 + [1, 1.6])
     assert [cell_type.may_count for cell_type in types[-3:]] == [False, True, True]
 

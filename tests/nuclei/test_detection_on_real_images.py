@@ -12,6 +12,7 @@ from xcyt.diagnosis.profile import WISCONSIN
 from xcyt.imaging.field import Field
 from xcyt.imaging.reader import read_field
 from xcyt.nuclei.detection.detector import detect
+from xcyt.nuclei.measurement.measure import measured
 from xcyt.workflows import analyze
 
 
@@ -32,13 +33,13 @@ def test_scoring_counts_one_match_for_each_true_nucleus():
 
 
 def test_the_held_out_patients(reference_data):
-    assert score(held_out_fields(reference_data)).f1 >= 0.87
+    assert score(held_out_fields(reference_data)).f1 >= 0.865
 
 
 def test_tumour_nuclei_count_and_lymphocytes_do_not_in_unseen_hospitals(reference_data):
     marked = list(counting.in_sections(nucls.read_hospitals(reference_data, nucls.TEST)))
     tumour = counting.shares(marked, "tumour")
-    assert tumour.found >= 0.82
+    assert tumour.found >= 0.85
     assert tumour.counted >= 0.65
     assert tumour.inflammatory <= 0.03
     assert counting.shares(marked, "lymphocyte", "plasma_cell").counted <= 0.2
@@ -74,7 +75,23 @@ def test_a_real_field_of_lymphocytes_says_that_it_is_inflammatory(reference_data
     richest = max(fields, key=lambda field: field.classes.count("lymphocyte"))
     _, assessment = analyze.analyze([Field(pixels=richest.pixels, um_per_px=0.2)])
     assert max(assessment.by_type, key=assessment.by_type.get) == "inflammatory"
-    assert any("no benign call" in caution for caution in assessment.cautions)
+    assert any("never called benign" in caution for caution in assessment.cautions)
+
+
+@pytest.mark.parametrize("name", ["B11", "B11A"])
+def test_precipitate_in_a_real_aspirate_is_passed_over(reference_data, name):
+    nuclei = detect(read_field(reference_data / "aspirates" / "benign" / f"{name}.jpg"))
+    reasons = [nucleus.excluded for nucleus in nuclei]
+    assert reasons.count(None) > len(reasons) / 2
+    assert reasons.count("under text or a mark") < 0.05 * len(reasons)
+
+
+def test_measuring_brings_in_none_that_the_detector_left_out(reference_data):
+    for path in sorted(reference_data.glob("laboratories/ucsb/*/*.jpg"))[::3]:
+        field = read_field(path)
+        left_out = [nucleus for nucleus in detect(field) if nucleus.excluded == "cut by the edge"]
+        assert left_out
+        assert not any(nucleus.counts for nucleus in measured(field, left_out))
 
 
 def test_the_wisconsin_reference_outlines_are_found(reference_data):

@@ -5,7 +5,8 @@ import pytest
 from tools.detector.bias import fates, pleomorphic_smears
 from xcyt.imaging.field import Field
 from xcyt.nuclei.detection.network import Proposals
-from xcyt.nuclei.detection.selection import exclusions
+from xcyt.nuclei.detection.selection import exclusions, worth_showing
+from xcyt.nuclei.measurement.measure import cut_by_edge
 from xcyt.nuclei.nucleus import CellType, Exclusion
 
 TURNS = np.linspace(0, 2 * np.pi, 48, endpoint=False)
@@ -31,7 +32,8 @@ def verdict(ring, *, confidence=0.9, blur=0.8, depth=1, marked=0, cell_type=Cell
         type_chances=np.full((7, 4), 0.25),
         marked=np.array([marked] + [0] * 6),
     )
-    return exclusions(field, found, [cell_type] + [CellType.EPITHELIAL] * 6)[0]
+    types = [cell_type] + [CellType.EPITHELIAL] * 6
+    return exclusions(field, found, types, cut_by_edge(field, rings))[0]
 
 
 @pytest.mark.parametrize(
@@ -73,3 +75,25 @@ def test_in_a_crowded_cancer_the_choice_favours_neither_small_nor_round_nuclei()
     assert 0.7 < fate.counted.mean() < 0.95
     assert 0.98 < fate.ratio(fate.area) < 1.12
     assert fate.ratio(fate.roundness) == pytest.approx(1, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("ring", "confidence", "epithelial", "shown"),
+    [
+        (ellipse(150, 120), 0.5, 0.9, True),
+        (ellipse(150, 120), 0.5, 0.1, False),
+        (ellipse(150, 120), 0.6, 0.1, True),
+        (ellipse(150, 120, 4, 4), 0.6, 0.9, False),
+        (ellipse(150, 120, 4, 4), 0.8, 0.9, True),
+        (ellipse(62.5, 30, 20, 8), 0.5, 0.9, False),
+        (ellipse(62.5, 30, 20, 8), 0.6, 0.9, True),
+    ],
+)
+def test_a_doubtful_outline_is_shown_unless_it_is_clutter(ring, confidence, epithelial, shown):
+    seen = Proposals(
+        rings=np.array([ring, *(ellipse(x, 30, 18, 18) for x in range(40, 280, 45))]),
+        confidence=np.array([confidence] + [0.9] * 6),
+        type_chances=np.tile([epithelial, 1 - epithelial, 0, 0], (7, 1)),
+        marked=np.zeros(7),
+    )
+    assert len(worth_showing(seen, 0.55)) == 6 + shown

@@ -16,7 +16,7 @@ _WORDS = {
     "belong to another picture, or to this one before it was cropped or turned. Use its own "
     "outlines, or detect its nuclei.",
     Cause.INFLAMMATORY: "Most of the nuclei in {field} look inflammatory. A small-celled cancer or "
-    "a lymphoma can look the same, so there is no benign call.",
+    "a lymphoma can look the same, so such a field is never called benign.",
     Cause.FEW_GROUPS: "The first groups of any slide look worse than the rest, so {slide} is "
     "sampled as the references were. Go on down its gallery until {groups} groups are accepted "
     "and {nuclei} nuclei count. Reject only what is not epithelium.",

@@ -31,10 +31,11 @@ def cell_types(found: Proposals) -> list[CellType]:
         return []
     log_odds = epithelial_log_odds(found)
     _, inflammatory, stromal, other = found.type_chances.T
+    white_cell = inflammatory > stromal + other
     rules = {
         CellType.EPITHELIAL: log_odds >= _EPITHELIAL,
-        CellType.UNKNOWN: log_odds >= _NOT_EPITHELIAL,
-        CellType.INFLAMMATORY: (log_odds < _INFLAMMATORY) & (inflammatory > stromal + other),
+        CellType.UNKNOWN: log_odds >= np.where(white_cell, _INFLAMMATORY, _NOT_EPITHELIAL),
+        CellType.INFLAMMATORY: white_cell,
         CellType.STROMAL: stromal >= np.maximum(inflammatory, other),
         CellType.OTHER: np.ones(len(found), bool),
     }

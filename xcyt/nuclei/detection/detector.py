@@ -12,14 +12,13 @@ from xcyt.nuclei import geometry, snake
 from xcyt.nuclei.composition import SELECTION_VERSION
 from xcyt.nuclei.detection.cell_types import cell_types
 from xcyt.nuclei.detection.network import BEST_DIAMETER_PX, Proposals, Window, look
-from xcyt.nuclei.detection.selection import exclusions
+from xcyt.nuclei.detection.selection import LEAST_CONFIDENCE, exclusions, worth_showing
 from xcyt.nuclei.detection.zoom import best_zoom
 from xcyt.nuclei.geometry import Rings
 from xcyt.nuclei.measurement import measure
 from xcyt.nuclei.nucleus import CellType, Exclusion, Nucleus, Source
 from xcyt.progress import Progress
 
-LEAST_CONFIDENCE = 0.55
 _LEAST_CONFIDENCE_WHEN_CLICKED = 0.12
 _MOSTLY_A_MARK = 0.6
 _CLICK_ZOOMS = (0.5, 1, 1.7)
@@ -63,7 +62,7 @@ def settled(
     field: Field, seen: Proposals, zoom: float, least_confidence: float = LEAST_CONFIDENCE
 ) -> Proposals:
     """One proposal a nucleus, from those that the network made at `zoom`."""
-    found = seen[(seen.confidence > least_confidence) & (seen.marked < _MOSTLY_A_MARK)].distinct()
+    found = worth_showing(seen[seen.marked < _MOSTLY_A_MARK], least_confidence)
     # The network misjudges a giant among small nuclei, so each is seen again at its own size.
     giant = found.diameters * zoom > _GIANT_PX
     if not giant.any():
@@ -72,16 +71,17 @@ def settled(
         _under(field, centre, BEST_DIAMETER_PX / diameter)
         for centre, diameter in zip(found.centres[giant], found.diameters[giant], strict=True)
     ]
-    found = Proposals.pooled([found[~giant], *again])
-    return found[found.confidence > least_confidence].distinct()
+    return worth_showing(Proposals.pooled([found[~giant], *again]), least_confidence)
 
 
 def as_nuclei(field: Field, found: Proposals, zoom: float, wanted: Window) -> list[Nucleus]:
     """The finished and typed nuclei whose centres are `wanted`, judged among all those found."""
     found = _finished(field, found[found.centres.imag.argsort()], zoom)
     types = cell_types(found)
-    reasons = exclusions(field, found, types)
     outlines = geometry.as_outlines(list(geometry.as_points(found.rings)))
+    # Measuring lifts this reason if it disagrees, and no other would be left to hold one out.
+    cut = measure.cut_by_edge(field, measure.rings_of(outlines))
+    reasons = exclusions(field, found, types, cut)
     return [
         Nucleus(
             outline=outlines[index],

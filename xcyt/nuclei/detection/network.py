@@ -41,7 +41,7 @@ class Proposals:
     Attributes:
         confidence: From 0 to 1.
         type_chances: (n, 4) the chance of each of `TYPES`.
-        marked: The share of each that lies under burnt-in text or a mark.
+        marked: The share of each that is expected to lie under burnt-in text or a mark.
     """
 
     rings: Rings
@@ -138,7 +138,7 @@ def look(pixels: Pixels, window: Window, zoom: float) -> Seen:
         rings=in_field(rings),
         confidence=confidence,
         type_chances=odds / odds.sum(axis=1, keepdims=True),
-        marked=(_within(types[-1:], rings, (0.3, 0.65))[0] > 0).mean(axis=1),
+        marked=(1 / (1 + np.exp(-_within(types[-1:], rings, (0.3, 0.65))[0]))).mean(axis=1),
     )
     rows, columns = np.nonzero(types[-1] > 0)
     return Seen(proposals, in_field((columns + 0.5 + 1j * (rows + 0.5)) * _TYPING_CELL_PX))

@@ -15,38 +15,60 @@ from xcyt.imaging.field import Field
 from xcyt.nuclei import geometry, snake
 from xcyt.nuclei.detection.network import Proposals
 from xcyt.nuclei.geometry import Rings
-from xcyt.nuclei.measurement import measure
 from xcyt.nuclei.nucleus import CellType, Exclusion
 
+LEAST_CONFIDENCE = 0.55
+_LESS_IF_EPITHELIAL = 0.1
 _SURE = 0.66
 """Below this confidence an outline is wrong about as often as right."""
+_MOST_MARKED = 0.05
 _MOST_OVERLAP = 0.35
 _MOST_BLUR = 1.75
 """Below this, a wide edge is more often that of a pale nucleus than of one out of focus."""
 _MOST_ELONGATION = 3.2
 _SMALLEST = 0.55
-"""Of the median diameter of those that may count."""
+"""Of the median diameter of the sure ones."""
 _BATCH = 4096
 
 
-def exclusions(field: Field, found: Proposals, types: Sequence[CellType]) -> list[Exclusion | None]:
-    """The first reason, if any, for which a cytologist would pass over each nucleus."""
+def worth_showing(seen: Proposals, least_confidence: float) -> Proposals:
+    """One proposal a nucleus, less the doubtful ones that would only be clutter.
+
+    One that looks epithelial needs less confidence, if it does not lie over a firmer one. One that
+    is not sure must not be a speck beside those that are.
+    """
+    needed = least_confidence - _LESS_IF_EPITHELIAL * seen.type_chances[:, 0]
+    found = seen[seen.confidence > needed].distinct()
+    firm, sure = found.confidence > least_confidence, found.confidence >= _SURE
+    clear = firm | (_overlap(found.rings, firm) < _MOST_OVERLAP)
+    speck_px = _SMALLEST * np.median(found.diameters[sure]) if sure.any() else 0
+    return found[sure | (clear & (found.diameters > speck_px))]
+
+
+def exclusions(
+    field: Field, found: Proposals, types: Sequence[CellType], cut: Bools
+) -> list[Exclusion | None]:
+    """The first reason, if any, for which a cytologist would pass over each nucleus.
+
+    `cut` says which the field's edge cuts.
+    """
     if not len(found):
         return []
     may_count = np.array([cell_type.may_count for cell_type in types])
-    # White cells are smaller and crisper, and must not set the standard for the rest.
-    usual = may_count if may_count.any() else ~may_count
+    # White cells and specks are smaller and crisper, and must not set the standard for the rest.
+    sure = found.confidence >= _SURE
+    usual = next(each for each in (may_count & sure, may_count, ~may_count) if each.any())
     usual_px = float(np.median(found.diameters[usual]))
     widths = _edge_widths(field, found.rings, band_px=max(3.0, 0.2 * usual_px))
     drawn_out = _elongation(found) > _MOST_ELONGATION
     faults: dict[Exclusion | None, Bools] = {
-        Exclusion.CUT: measure.cut_by_edge(field, found.rings),
-        Exclusion.MARKED: found.marked > 0,
+        Exclusion.CUT: cut,
+        Exclusion.MARKED: found.marked > _MOST_MARKED,
         Exclusion.CELL_TYPE: ~may_count,
         Exclusion.DISTORTED: drawn_out | (found.diameters < _SMALLEST * usual_px),
-        Exclusion.CROWDED: _overlap(found.rings) > _MOST_OVERLAP,
+        Exclusion.CROWDED: _overlap(found.rings, sure) > _MOST_OVERLAP,
         Exclusion.BLURRED: widths > _MOST_BLUR * np.quantile(widths[usual], 0.25),
-        Exclusion.UNSURE: found.confidence < _SURE,
+        Exclusion.UNSURE: ~sure,
         None: np.ones(len(found), bool),
     }
     reasons = list(faults)
@@ -59,12 +81,12 @@ def _elongation(found: Proposals) -> Floats:
     return np.asarray((np.abs(one_half - other_half).max(axis=1) / found.diameters) ** 2)
 
 
-def _overlap(rings: Rings) -> Floats:
-    """The share of each outline that lies inside another."""
+def _overlap(rings: Rings, trusted: Bools) -> Floats:
+    """The share of each outline that lies inside others that are `trusted`."""
     polygons = shapely.polygons(geometry.as_points(rings))
     probes = rings[:, ::2]
     pairs = shapely.STRtree(polygons).query(polygons)
-    own, other = pairs[:, pairs[0] != pairs[1]]
+    own, other = pairs[:, (pairs[0] != pairs[1]) & trusted[pairs[1]]]
     covered = np.zeros(probes.shape, bool)
     inside = shapely.contains_xy(polygons[other, None], probes.real[own], probes.imag[own])
     np.logical_or.at(covered, own, inside)

@@ -12,8 +12,8 @@ from xcyt.arrays import Pixels
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field, SlideRegion
 from xcyt.nuclei import geometry
-from xcyt.nuclei.detection.detector import LEAST_CONFIDENCE, as_nuclei, settled
-from xcyt.nuclei.detection.network import Proposals, Window
+from xcyt.nuclei.detection.detector import as_nuclei, settled
+from xcyt.nuclei.detection.network import Window
 from xcyt.nuclei.measurement.measure import measured
 from xcyt.nuclei.nucleus import Exclusion, Nucleus
 from xcyt.nuclei.overlap import same_nucleus
@@ -59,7 +59,7 @@ def scan_block(plan: Plan, block: Block) -> Found | None:
         return None
     pixels, damaged = _read(plan, area, patches)
     field = replace(plan.scale, pixels=pixels)
-    found = _unobscured(settled(field, patches.seen_in(pixels), plan.zoom, _LEAST_CONFIDENCE))
+    found = settled(field, patches.seen_in(pixels), plan.zoom, _LEAST_CONFIDENCE)
     nuclei = as_nuclei(field, found, plan.zoom, core.grown(_SEAM_PX / plan.zoom))
     lost = (_moved(tile, area.left, area.top).within(block.core) for tile in damaged)
     return Found(
@@ -118,16 +118,6 @@ def _read(plan: Plan, area: Window, patches: Patches) -> tuple[Pixels, list[Wind
             if not fill(tiles(row, run[0], run[-1]), read=is_needed):
                 damaged += [tile for at in run if not fill(tile := tiles(row, at, at), read=True)]
     return pixels, damaged
-
-
-def _unobscured(found: Proposals) -> Proposals:
-    """Without the doubtful outlines that lie over surer ones, and would have them left out."""
-    outlines = geometry.as_points(found.rings)
-    doubtful = np.flatnonzero(found.confidence < LEAST_CONFIDENCE)
-    own, other, _ = same_nucleus(list(outlines[doubtful]), list(outlines))
-    kept = np.ones(len(found), bool)
-    kept[doubtful[own][found.confidence[doubtful[own]] < found.confidence[other]]] = False
-    return found[kept]
 
 
 def _surest(nuclei: list[Nucleus]) -> list[Nucleus]:

@@ -12,7 +12,7 @@ from xcyt.arrays import Bools, Floats, Floats32, Ints
 from xcyt.imaging.field import SlideRegion
 from xcyt.nuclei import geometry
 from xcyt.nuclei.composition import SELECTION_VERSION
-from xcyt.nuclei.detection.detector import LEAST_CONFIDENCE
+from xcyt.nuclei.detection.selection import LEAST_CONFIDENCE
 from xcyt.nuclei.measurement.features import FEATURES
 from xcyt.nuclei.nucleus import CellType, Exclusion, Nucleus, Source
 
