@@ -73,6 +73,17 @@ def test_a_date_is_no_feature_unless_it_is_asked_for(name, values, table):
     assert read_cases([path], Columns(label="label", features=[name])).features.names == (name,)
 
 
+@pytest.mark.parametrize(("event", "time"), [("recurred", "months"), ("Recurrence", "Time")])
+def test_follow_up_is_no_feature_unless_it_is_asked_for(event, time, table):
+    months = {time: [60.5, 12, 71, 9.5] * 5}
+    path = table(BASE | months | {event: [0, 1] * 10})
+    by_event, by_label = (read_cases([path], Columns(label=each)) for each in (event, "label"))
+    assert by_event.source.not_features == {time: "follow-up"}
+    assert by_label.features.names == ("size",)
+    assert read_cases([path], Columns(label=event, features=[time])).features.names == (time,)
+    assert read_cases([table(BASE | months)], LABEL).features.names == ("size", time)
+
+
 @pytest.mark.parametrize(
     ("label", "words"), [("histology", "malignant benign"), ("malignant", "1 0")]
 )

@@ -75,11 +75,8 @@ def find_columns(table: Table) -> dict[str, int]:
     columns: dict[str, int] = {}
     unnamed = _by_placeholders(table)
     for position, heading in enumerate(table.header):
-        name = unnamed.get(position) or _NAMES.get(heading_key(heading))
-        if (
-            name is None
-            and (bare := _NAMES.get(heading_key(_PREFIX.sub("", heading)))) in _MEASURED
-        ):
+        name = unnamed.get(position) or known_name(heading)
+        if name is None and (bare := known_name(_PREFIX.sub("", heading))) in _MEASURED:
             name = bare
         if heading == "y" and any(other.startswith("x.") for other in table.header):
             name = "diagnosis"
@@ -90,6 +87,11 @@ def find_columns(table: Table) -> dict[str, int]:
             columns[name] = position
     _require_whole_set(table, columns)
     return columns
+
+
+def known_name(heading: str) -> str | None:
+    """Xcyt's name for a column with this heading; None if it has none."""
+    return _NAMES.get(heading_key(heading))
 
 
 def _known_names() -> dict[str, str]:

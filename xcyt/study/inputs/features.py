@@ -9,6 +9,7 @@ import numpy as np
 
 from xcyt.arrays import Bools, Floats, Ints, group_numbers
 from xcyt.statistics.columns import FEATURES, STATISTICS
+from xcyt.statistics.from_table import known_name
 from xcyt.study.inputs.joined_tables import Sheet, normalised
 from xcyt.tables.reading import is_missing, is_number
 from xcyt.tables.results import names_an_identifier
@@ -21,6 +22,7 @@ BLANK = "blank"
 _DATE_NAME = re.compile(r"\b(date|dob|datum|fecha)\b")
 _TIME_NAME = re.compile(r"\b(born|birth\w*|taken|collected|received|day|time|when|on|at)\b")
 _WRITTEN_DATE = re.compile(r"\d{4}-\d\d-\d\d\b.*|\d{1,4}([/.-])\w{1,9}\1\d{2,4}")
+_FOLLOW_UP = {"recurred", "months"}
 _EXCEL_DAYS = (7306, 54789)
 """Excel's numbers for the first days of 1920 and 2050."""
 _BOOKKEEPING = {
@@ -113,6 +115,8 @@ def read_features(sheet: Sheet, columns: Columns) -> tuple[Features, dict[str, s
     # An export's other columns are Xcyt's own answers, or are filled in only for cancers.
     bookkeeping = _BOOKKEEPING if is_export(sheet) and not columns.features else set()
     insisted = set(map(normalised, columns.features))
+    # A recurrence ends the follow-up, so each of the pair gives the other away, and the diagnosis.
+    follow_up = _FOLLOW_UP if set(map(known_name, header)) >= _FOLLOW_UP else set()
 
     values = sheet.table.matrix(positions)
     kept, categories, passed_over = [], [], {}
@@ -125,6 +129,8 @@ def read_features(sheet: Sheet, columns: Columns) -> tuple[Features, dict[str, s
             passed_over[name] = "a date"
         elif normalised(name) in bookkeeping:
             passed_over[name] = "not a measurement"
+        elif guess and known_name(name) in follow_up:
+            passed_over[name] = "follow-up"
         else:
             found = _categorise(sheet, position, values[:, column])
             if why := _unusable(values[:, column], found):
