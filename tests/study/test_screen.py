@@ -45,6 +45,15 @@ def test_a_curve_worked_by_hand(table, scored):
     assert (by_lesion.area, by_patient.area) == pytest.approx((0.1 * 6 / 7, 0.1))
 
 
+def test_a_curve_says_when_it_cannot_know_of_missed_lesions(cli, table, scored):
+    listing = table({"patient": ["c1"], "image": ["cc"], "lesion": [7]}, "all.csv")
+    command = ("study", "screen", table(scored), "--image", "image", "--lesion", "lesion")
+    assert "flatter" in cli(*command, "--score", "score").out
+    listed = cli(*command, "--score", "score", "--listed", listing).out
+    assert "7 lesions" in listed
+    assert "flatter" not in listed
+
+
 def test_the_area_takes_in_steps_and_slopes():
     assert area(np.array([0, 0.25, 0.25, 0.35]), np.array([0.5, 0.5, 0.6, 0.8])) == pytest.approx(
         0.05 * 0.5 + 0.05 * 0.65

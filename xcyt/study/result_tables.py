@@ -8,6 +8,10 @@ from xcyt.study.views import Gain, Views
 from xcyt.tables.summary import SummaryTable
 
 _INTERVALS = "In brackets, 95% intervals from resampling patients."
+_UNLISTED = (
+    " Lesions with no candidate are not counted, so these figures flatter if there are any. Give "
+    "them with --listed."
+)
 
 
 def source_words(source: Source) -> list[str]:
@@ -114,7 +118,8 @@ def _screening(screening: Screening) -> dict[str, SummaryTable]:
                 for name, curve in curves.items()
             ),
             note=f"{screening.by_lesion.targets:,} lesions in {cancers:,} patients; "
-            f"{screening.images:,} images. The area is at most 0.1. {_INTERVALS}",
+            f"{screening.images:,} images. The area is at most 0.1. {_INTERVALS}"
+            + ("" if screening.lesions_listed else _UNLISTED),
         ),
         "skipping": SummaryTable(
             title="Patients who could skip review",

@@ -59,10 +59,16 @@ class Review:
 
 @dataclass(frozen=True, kw_only=True)
 class Screening(Detection):
-    """`without_context` is for learned scores: what the candidates' own features alone give."""
+    """A study's figures.
+
+    Attributes:
+        lesions_listed: Whether lesions with no candidate were given, and so count as missed.
+        without_context: For learned scores, what the candidates' own features alone give.
+    """
 
     source: Source
     images: int
+    lesions_listed: bool
     review: Review
     without_context: Detection | None
 
@@ -97,6 +103,7 @@ def screen(
         **vars(_detection(candidates, scores)),
         source=candidates.source,
         images=int(population.images[population.labelled].sum()),
+        lesions_listed=population.lesions_listed,
         review=Review(
             with_margin=_skipping(population, by_patient < guarded),
             at_lowest=_skipping(population, by_patient < lowest),

@@ -31,6 +31,7 @@ class Population:
         lesions: How many true lesions each has.
         labelled: False for a new patient, whose truth is not known.
         groups: Numbers that are equal for patients who must share a fold.
+        lesions_listed: Whether a table gave the lesions that have no candidate.
     """
 
     names: tuple[str, ...]
@@ -38,6 +39,7 @@ class Population:
     lesions: Ints
     labelled: Bools
     groups: Ints
+    lesions_listed: bool
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -94,6 +96,7 @@ def read_candidates(
     images = list(zip(patients, sheet.keys(columns.image), strict=True))
     lesions = _lesions(sheet, columns, patients, positive)
     labelled = {patients[row] for row in np.flatnonzero(labels.known & ~is_new)}
+    lesions_listed = False
     for path in listed:
         listing = read_sheet([path], columns.with_roles)
         more, more_names = _patients(listing, columns)
@@ -103,6 +106,7 @@ def read_candidates(
         if not has_lesions or all(map(listing.has, columns.image)):
             images += zip(more, listing.keys(columns.image), strict=True)
         if has_lesions:
+            lesions_listed = True
             lesions += _lesions(
                 listing, columns, more, _listed_true(listing, columns, sheet, positive)
             )
@@ -119,6 +123,7 @@ def read_candidates(
         lesions=_tally(lesions, number_of),
         labelled=np.array([key in labelled for key in number_of]),
         groups=_groups(sheet, columns, patient, len(number_of)),
+        lesions_listed=lesions_listed,
     )
     require_patients(sheet, positive[counted], population.groups[patient][counted], labels.classes)
 
