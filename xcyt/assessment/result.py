@@ -23,7 +23,6 @@ class Units(StrEnum):
     COHORT = "cohort"
     NOMINAL = "nominal"
     """The cohort's, as far as microns or a profile's first references place its pixel."""
-    MICRONS = "um"
     PIXELS = "pixels"
 
 
