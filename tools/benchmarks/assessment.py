@@ -3,7 +3,6 @@
 python -m tools.benchmarks.assessment
 """
 
-import os
 import subprocess
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from tools.benchmarks.timing import XCYT, Timing, milliseconds, show
+from tools.benchmarks.timing import XCYT, Timing, milliseconds, show, with_archive_in
 from tools.testing.measured_cases import case_of, laboratory, nuclei_like
 from xcyt.assessment import assess
 from xcyt.assessment.references import basis_of
@@ -40,7 +39,7 @@ def timings() -> Iterator[Timing]:
 
         def seconds(*arguments: object) -> float:
             command = [XCYT, *map(str, arguments)]
-            environment = os.environ | {"XCYT_HOME": str(folder / "home")}
+            environment = with_archive_in(folder / "home")
             run = partial(subprocess.run, command, check=True, capture_output=True, env=environment)
             return milliseconds(run, repeats=3) / 1000
 

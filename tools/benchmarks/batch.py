@@ -4,7 +4,6 @@ python -m tools.benchmarks.batch
 """
 
 import csv
-import os
 import shutil
 import subprocess
 import time
@@ -18,7 +17,7 @@ from tempfile import TemporaryDirectory
 import psutil
 from PIL import Image
 
-from tools.benchmarks.timing import XCYT, Timing, show
+from tools.benchmarks.timing import XCYT, Timing, show, with_archive_in
 from tools.build.samples import SAMPLES
 from tools.smear import COHORT_UM_PER_PX, Microscope, render
 from tools.testing.measured_cases import laboratory
@@ -67,7 +66,7 @@ def _batch(cases: Path, home: Path, *options: str) -> tuple[float, int]:
     """The command's seconds, and the most that all its processes held."""
     table = cases.with_suffix(".csv")
     command = [XCYT, "batch", cases, "-o", table, "--jobs", "2", *options]
-    environment = os.environ | {"XCYT_HOME": str(home)}
+    environment = with_archive_in(home)
     start, memory = time.perf_counter(), 0
     with psutil.Popen(command, stdout=subprocess.DEVNULL, env=environment) as batch:
         while True:

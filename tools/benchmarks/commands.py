@@ -16,7 +16,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tools.benchmarks.timing import XCYT, Timing, show
+from tools.benchmarks.timing import XCYT, Timing, show, with_archive_in
 from tools.testing.signed_cases import made_up, store
 from xcyt.archive.backups.encryption import new_key
 from xcyt.archive.store import Archive
@@ -68,7 +68,7 @@ def timings() -> Iterator[Timing]:
             archive.add(case := replace(outlined_case(open_fields(aspirates)), details=details))
             archive.sign(case, category=Category.BENIGN, model=archive.models.current())
         key = new_key(Path("secret.txt"))
-        environment = os.environ | {"XCYT_HOME": f"{folder}/home", "XCYT_DATABASE": ""}
+        environment = with_archive_in(Path(folder, "home"))
         for command in _COMMANDS.strip().splitlines():
             arguments = [str(XCYT), *shlex.split(command.format(key=key))]
             start = time.perf_counter()

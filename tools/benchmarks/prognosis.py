@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tools.benchmarks.timing import XCYT, Timing, milliseconds, show
+from tools.benchmarks.timing import XCYT, Timing, milliseconds, show, with_archive_in
 from xcyt.assessment.model import shipped_model
 from xcyt.prognosis.predict import INPUTS, prognosis
 from xcyt.tables.writing import save_table
@@ -38,9 +38,10 @@ def timings() -> Iterator[Timing]:
     with tempfile.TemporaryDirectory() as folder:
         table, output = Path(folder, "patients.csv"), Path(folder, "figures.csv")
         command = [XCYT, "prognosis", table, "-o", output]
+        environment = with_archive_in(Path(folder, "home"))
         for count, target in ((10, None), (100_000, 3000)):
             write_patients(table, count)
-            run = partial(subprocess.run, command, check=True, capture_output=True)
+            run = partial(subprocess.run, command, check=True, capture_output=True, env=environment)
             yield Timing(
                 work=f"`xcyt prognosis` of {count:,} rows",
                 value=milliseconds(run, repeats=3),

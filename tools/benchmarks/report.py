@@ -3,7 +3,6 @@
 xvfb-run -a -s "-screen 0 1366x768x24" python -m tools.benchmarks.report
 """
 
-import os
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -19,7 +18,7 @@ from matplotlib.figure import Figure
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from tools.benchmarks.timing import XCYT, Timing, milliseconds, show
+from tools.benchmarks.timing import XCYT, Timing, milliseconds, show, with_archive_in
 from tools.benchmarks.window import smear, until_painted
 from tools.testing.clinician import Clinician, at_the_window
 from xcyt import charts
@@ -133,7 +132,7 @@ def _signed(user: Clinician, scratch: Path) -> Iterator[Timing]:
         subprocess.run,
         [*command, "-o", str(scratch / "report.pdf")],
         check=True,
-        env=os.environ | {"XCYT_HOME": str(archive.home.folder)},
+        env=with_archive_in(archive.home.folder),
     )
     value = milliseconds(run, repeats=1) / 1000
     yield Timing(work="`xcyt cases report`, 5,000 nuclei", value=value, unit="s")

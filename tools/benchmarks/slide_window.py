@@ -21,7 +21,7 @@ import psutil
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QApplication
 
-from tools.benchmarks.timing import Timing, show
+from tools.benchmarks.timing import Timing, show, with_archive_in
 from tools.build.samples import SAMPLES
 from tools.smear import Microscope, render
 from tools.testing.clinician import Clinician, at_the_window
@@ -126,7 +126,7 @@ def _crowded_slide(path: Path) -> Scan:
 
 def _first_results(path: Path, words: str, folder: Path) -> Iterator[Timing]:
     def run() -> list[float]:
-        environment = os.environ | {"XCYT_HOME": str(folder / str(time.monotonic_ns()))}
+        environment = with_archive_in(folder / str(time.monotonic_ns()))
         command = [sys.executable, "-c", _FIRST, str(path)]
         done = subprocess.run(command, env=environment, check=True, capture_output=True, cwd=folder)
         return [float(each) for each in done.stdout.split()]

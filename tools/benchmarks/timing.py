@@ -1,5 +1,6 @@
 """What every benchmark reports, and how it is printed."""
 
+import os
 import statistics
 import sys
 import time
@@ -27,6 +28,11 @@ class Timing:
     target: float | None = None
     peer: str = ""
     peer_value: float | None = None
+
+
+def with_archive_in(home: Path) -> dict[str, str]:
+    """An environment for a timed command, which keeps it out of the user's archive and server."""
+    return os.environ | {"XCYT_HOME": str(home), "XCYT_DATABASE": ""}
 
 
 def milliseconds(work: Callable[[], object], *, repeats: int = 5) -> float:

@@ -5,7 +5,6 @@ xvfb-run -a -s "-screen 0 1366x768x24" python -m tools.benchmarks.window
 
 import gc
 import math
-import os
 import subprocess
 import sys
 import time
@@ -19,7 +18,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QApplication
 
-from tools.benchmarks.timing import XCYT, Timing, milliseconds, show
+from tools.benchmarks.timing import XCYT, Timing, milliseconds, show, with_archive_in
 from tools.smear import Microscope, Specimen, render
 from tools.testing.clinician import Clinician, at_the_window
 from xcyt.app.desktop.widgets.theme import apply_theme
@@ -67,7 +66,7 @@ def _starting(scratch: Path) -> Iterator[Timing]:
     def seconds(*arguments: str, home: str, repeats: int) -> float:
         def run() -> None:
             folder = scratch / home.format(time.monotonic_ns())
-            environment = os.environ | {"XCYT_HOME": str(folder)}
+            environment = with_archive_in(folder)
             subprocess.run(arguments, check=True, capture_output=True, env=environment, cwd=scratch)
 
         return milliseconds(run, repeats=repeats) / 1000
