@@ -108,8 +108,8 @@ def _plain(value: object) -> object:
         return sha256(value.tobytes()).hexdigest()[:16]
     if isinstance(value, list | tuple):
         parts = [_plain(part) for part in value]
-        numbers = len(parts) > 2 and all(isinstance(part, str) for part in parts)
-        return sha256(str(parts).encode()).hexdigest()[:16] if numbers else parts
+        flat = len(parts) > 2 and all(isinstance(part, str) for part in parts)
+        return sha256(str(parts).encode()).hexdigest()[:16] if flat else parts
     return str(value)
 
 

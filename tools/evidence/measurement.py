@@ -172,11 +172,11 @@ def _scatter(originals: Sequence[Trial]) -> None:
 def _counts() -> None:
     """Log-normal areas, with the spread of the cohort's median case."""
     random = np.random.default_rng(0)
-    area = FEATURES.index("area")
+    area, worst_area = FEATURES.index("area"), STATISTICS.index("worst_area")
     means = {}
     for count in (5, 8, 16, 50, 400):
         cases = random.lognormal(np.log(600), 0.2, (1000, count, len(FEATURES)))
-        worst = [(raw_worst(case)[area], summarise(case)[20 + area]) for case in cases]
+        worst = [(raw_worst(case)[area], summarise(case)[worst_area]) for case in cases]
         means[count] = np.mean(worst, axis=0)
     rows = [
         [name, *(f"{mean[row] / means[16][row] - 1:+.1%}" for mean in means.values())]

@@ -17,7 +17,7 @@ from xcyt.diagnosis.classifier import Call
 from xcyt.diagnosis.diagnose import diagnose, from_references
 from xcyt.diagnosis.profile_classifier import fit_profile_classifier
 from xcyt.statistics.cohorts import diagnostic_cohort, with_largest_area
-from xcyt.statistics.columns import FEATURES, LENGTH_POWERS
+from xcyt.statistics.columns import FEATURES, LENGTH_POWERS, STATISTICS
 
 
 class Rates(NamedTuple):
@@ -85,7 +85,8 @@ def called_benign(nuclei: int, tumour_share: float, *, cases: int = 400) -> floa
     """The share of benign cases that are still called so with some plainly malignant nuclei."""
     cohort, generator = diagnostic_cohort(), np.random.default_rng(1)
     cancers = cohort.statistics[cohort.malignant]
-    plain = cancers[cancers[:, 23] > np.median(cancers[:, 23])]  # The larger half, by worst area.
+    worst_areas = cancers[:, STATISTICS.index("worst_area")]
+    plain = cancers[worst_areas > np.median(worst_areas)]
     profiles = [laboratory(20, 20, seed=seed) for seed in range(min(cases, 10))]
     tumour, benign = round(tumour_share * nuclei), 0
     for number in range(cases):
