@@ -127,9 +127,9 @@ def test_text_that_another_library_escapes_is_read_back(text, encoding):
 
 
 @settings(max_examples=300)
-@given(st.data())
-def test_a_mangled_message_is_read_or_refused_and_never_crashes(data):
-    message = bytearray(order().encode())
+@given(sound=st.just(order()), data=st.data())
+def test_a_mangled_message_is_read_or_refused_and_never_crashes(sound, data):
+    message = bytearray(sound.encode())
     for _ in range(data.draw(st.integers(1, 6))):
         at = data.draw(st.integers(0, len(message)))
         noise = st.sampled_from([b"", b"|", b"^", b"\r", b"\\", b"\v", b"\xff", b"\0", b"\rSPM|"])
