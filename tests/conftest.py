@@ -7,6 +7,7 @@ from hypothesis import settings
 
 from xcyt.app.cli.main import main
 from xcyt.app.qt import require_qt
+from xcyt.archive.store import Archive
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 require_qt(window=False)
@@ -22,6 +23,12 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XCYT_HOME", str(folder))
     monkeypatch.delenv("XCYT_DATABASE", raising=False)
     return folder
+
+
+@pytest.fixture
+def archive(home):
+    with Archive() as opened:
+        yield opened
 
 
 @pytest.fixture(scope="session")

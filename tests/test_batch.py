@@ -1,4 +1,3 @@
-import csv
 import json
 import multiprocessing
 import os
@@ -12,7 +11,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from importlib.resources import files
-from io import StringIO
 from unittest.mock import patch
 
 import psutil
@@ -20,6 +18,7 @@ import pytest
 from PIL import Image
 from pypdf import PdfReader
 
+from tests.outputs import csv_rows
 from xcyt.app.cli.output import write_report
 from xcyt.batch import Reports, Settings, run_batch
 from xcyt.batch.workers import on_this_machine
@@ -32,10 +31,6 @@ from xcyt.workflows.analyze import analyze
 SAMPLES = files("xcyt.sample_images")
 SETTINGS = Settings(profile=WISCONSIN)
 COUNT = 10
-
-
-def rows_of(path):
-    return list(csv.DictReader(StringIO(path.read_text("utf-8-sig"), newline="")))
 
 
 @cache
@@ -70,7 +65,7 @@ def many(tmp_path_factory):
         crop(folder / "cases" / f"{shift:02}.png", 12 * shift)
     with in_this_process():
         run_batch(folder / "cases", folder / "out.csv", SETTINGS, jobs=1)
-    rows = rows_of(folder / "out.csv")
+    rows = csv_rows(folder / "out.csv")
     assert len({row["mean_area"] for row in rows}) > COUNT / 2
     return folder / "cases", (folder / "out.csv").read_bytes()
 
@@ -89,7 +84,7 @@ def test_each_case_gets_a_row_and_a_bad_file_only_a_reason(tmp_path, cli):
     assert (run.code, run.err) == (0, "")
     assert "1 could not be analysed" in run.out
     assert "Passed over: notes.txt (not a picture)" in run.out
-    formula, both, failed = rows_of(folder / "out.csv")
+    formula, both, failed = csv_rows(folder / "out.csv")
     assert (formula["case"], both["case"], both["fields"]) == ("'=1+1.PNG", "Müller 细胞", "2")
     _, expected = analyze([read_field(path) for path in two], profile=WISCONSIN)
     assert (both["reason"], both["cause"]) == (expected.withheld, "other_camera")
@@ -103,7 +98,7 @@ def test_each_case_gets_a_row_and_a_bad_file_only_a_reason(tmp_path, cli):
     shutil.copy(two[1], folder / "half read/b.png")
     with in_this_process():
         assert "2 kept from an earlier run" in cli(*arguments).out
-    assert rows_of(folder / "out.csv")[2]["worst_area"] == both["worst_area"]
+    assert csv_rows(folder / "out.csv")[2]["worst_area"] == both["worst_area"]
 
 
 @in_this_process()
@@ -114,15 +109,15 @@ def test_only_rows_that_are_torn_edited_or_out_of_date_are_done_again(many, tmp_
     (folder / "05.png").touch()
     assert run_batch(folder, output, SETTINGS, jobs=1).kept == COUNT - 3
     (tmp_path / "whole.csv").write_bytes(table)
-    assert [row | {"check": ""} for row in rows_of(output)] == [
-        row | {"check": ""} for row in rows_of(tmp_path / "whole.csv")
+    assert [row | {"check": ""} for row in csv_rows(output)] == [
+        row | {"check": ""} for row in csv_rows(tmp_path / "whole.csv")
     ]
 
     for path in sorted(folder.iterdir())[1:]:
         path.unlink()
     assert run_batch(folder, output, Settings(), jobs=1).kept == 0
-    assert [row["units"] for row in rows_of(output)] == ["pixels"]
-    assert [len(rows_of(tmp_path / f"out.previous-{n}.csv")) for n in (1, 2)] == [COUNT, COUNT]
+    assert [row["units"] for row in csv_rows(output)] == ["pixels"]
+    assert [len(csv_rows(tmp_path / f"out.previous-{n}.csv")) for n in (1, 2)] == [COUNT, COUNT]
 
 
 @in_this_process()
@@ -266,7 +261,7 @@ def test_dask_gives_the_same_table_though_a_worker_is_killed(many, tmp_path):
         os.mkfifo(tmp_path / "two/never finishes.png")
         with pytest.raises(XcytError, match="scheduler was lost"):
             batch(tmp_path / "two", tmp_path / "cut.csv", SETTINGS, scheduler)
-        assert [row["case"] for row in rows_of(tmp_path / "cut.csv")] == ["a.png", "b.png"]
+        assert [row["case"] for row in csv_rows(tmp_path / "cut.csv")] == ["a.png", "b.png"]
 
 
 def test_a_scheduler_that_does_not_answer_is_named(many, tmp_path, monkeypatch, cli):

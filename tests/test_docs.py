@@ -1,29 +1,24 @@
 """The docs point only at pages, headings, files and tools that exist."""
 
 import re
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
+from tests.manual import PAGES, ROOT, matches
+
 each_page = pytest.mark.parametrize(
     "page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix()
 )
 
 
-def found(pattern, page):
-    return re.findall(pattern, page.read_text(encoding="utf-8"), re.MULTILINE)
-
-
 def anchors(page):
-    headings = found(r"^#+ (.*)", page)
+    headings = matches(r"^#+ (.*)", page)
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 @each_page
 def test_links_lead_to_a_file_and_its_heading(page):
-    for path, anchor in found(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", page):
+    for path, anchor in matches(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
@@ -31,10 +26,10 @@ def test_links_lead_to_a_file_and_its_heading(page):
 
 @each_page
 def test_named_tools_and_source_files_exist(page):
-    for module in found(r"-m (tools[\w.]*\w)", page):
+    for module in matches(r"-m (tools[\w.]*\w)", page):
         path = ROOT.joinpath(*module.split("."))
         assert path.with_suffix(".py").exists() or (path / "__main__.py").exists(), module
-    for path in found(r"`((?:app|xcyt|tools|tests|resources)/[\w./-]*)`", page):
+    for path in matches(r"`((?:app|xcyt|tools|tests|resources)/[\w./-]*)`", page):
         assert (ROOT / path).exists(), path
 
 

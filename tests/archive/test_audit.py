@@ -9,9 +9,9 @@ from shutil import copytree
 import numpy as np
 import pandas as pd
 import pytest
-from pypdf import PdfReader
 from scipy.stats import binomtest
 
+from tests.outputs import pdf_pages
 from tools.testing.signed_cases import SIGNERS, made_up, store
 from xcyt.archive.backups.verify import verify
 from xcyt.archive.follow_up import FollowUp, Histology
@@ -188,9 +188,7 @@ def test_the_command_prints_the_same_figures_as_text_json_and_a_page(cli, tmp_pa
         assert not verify(archive).faults
     found = json.loads(cli("cases", "audit", "--json", "--from", "2023-07-01").out)
     text = cli("cases", "audit", "--from", "2023-07-01", "-o", tmp_path / "audit.pdf").out
-    page = " ".join(
-        " ".join(e.extract_text() for e in PdfReader(tmp_path / "audit.pdf").pages).split()
-    )
+    page = " ".join(pdf_pages(tmp_path / "audit.pdf"))
     risk = found["categories"]["atypical"]["risk"]
     for words in ("from 1 Jul 2023", f"{risk['count']} of {risk['total']}", "20% (17 to 23)"):
         assert words in text

@@ -37,7 +37,7 @@ def nuclei(like, count=24, *, size=1.0, seed=0, **gains):
     return features * size ** LENGTH_POWERS[:10] * [gains.get(name, 1) for name in FEATURES]
 
 
-def found(*fields, profile=SYNTHETIC, **findings):
+def assessed(*fields, profile=SYNTHETIC, **findings):
     return assess(replace(case_of(*fields, profile=profile), findings=Findings(**findings)))
 
 
@@ -62,8 +62,8 @@ def width(assessment):
 
 @BOTH
 def test_typical_cases_get_their_calls_and_only_the_cancer_a_prognosis(profile):
-    benign = found(nuclei(BENIGN), profile=profile, tumour_size_cm=2.0)
-    cancer = found(nuclei(MALIGNANT), profile=profile, tumour_size_cm=2.0)
+    benign = assessed(nuclei(BENIGN), profile=profile, tumour_size_cm=2.0)
+    cancer = assessed(nuclei(MALIGNANT), profile=profile, tumour_size_cm=2.0)
     assert (call(benign), call(cancer)) == (Call.BENIGN, Call.MALIGNANT)
     assert benign.diagnosis.reason is None
     assert benign.prognosis is None
@@ -74,27 +74,27 @@ def test_typical_cases_get_their_calls_and_only_the_cancer_a_prognosis(profile):
 
 def test_a_confirmed_cancer_gets_a_prognosis_that_uses_what_surgery_found():
     findings = {"confirmed": Confirmation.INVASIVE, "tumour_size_cm": 2.0, "positive_nodes": 0}
-    result = found(nuclei(BENIGN), **findings)
+    result = assessed(nuclei(BENIGN), **findings)
     assert call(result) is Call.BENIGN
     assert {"tumour_size_cm", "positive_nodes"} <= set(result.prognosis.inputs)
 
 
 def test_a_profile_judges_by_its_own_cases_and_says_whose_they_are():
-    result = found(nuclei(BENIGN), profile=ROOM)
+    result = assessed(nuclei(BENIGN), profile=ROOM)
     assert (result.classifier.source, len(result.classifier.malignant_scores)) == ("Room 2", 20)
     assert result.profile == "Room 2, version 1 (20 benign and 20 malignant references)"
 
 
 def test_the_interval_narrows_with_more_nuclei_but_never_below_the_measuring_error():
-    few, many = (width(found(nuclei(MALIGNANT, count), profile=ROOM)) for count in (8, 3000))
+    few, many = (width(assessed(nuclei(MALIGNANT, count), profile=ROOM)) for count in (8, 3000))
     assert few > 1.1 * many
-    assert width(found(nuclei(MALIGNANT, 3000))) >= 2 * Z_90 * SCORE_SD - 1e-9
+    assert width(assessed(nuclei(MALIGNANT, 3000))) >= 2 * Z_90 * SCORE_SD - 1e-9
 
 
 def test_more_references_narrow_the_interval():
     def relative_width(each):
         results = [
-            found(nuclei(BENIGN, 300), profile=laboratory(each, each, seed=s)) for s in range(4)
+            assessed(nuclei(BENIGN, 300), profile=laboratory(each, each, seed=s)) for s in range(4)
         ]
         return np.mean([width(each) / each.classifier.separation for each in results])
 
@@ -102,7 +102,9 @@ def test_more_references_narrow_the_interval():
 
 
 def test_a_pretest_probability_gives_a_separate_figure_and_moves_nothing_else():
-    plain, low = (found(nuclei(MALIGNANT, size=0.85), pretest_probability=p) for p in (None, 0.01))
+    plain, low = (
+        assessed(nuclei(MALIGNANT, size=0.85), pretest_probability=p) for p in (None, 0.01)
+    )
     assert replace(low.diagnosis, adjusted=None) == plain.diagnosis
     odds = plain.diagnosis.probability / (1 - plain.diagnosis.probability) / 99
     assert low.diagnosis.adjusted.probability == pytest.approx(odds / (1 + odds))
@@ -111,7 +113,7 @@ def test_a_pretest_probability_gives_a_separate_figure_and_moves_nothing_else():
 @BOTH
 @pytest.mark.parametrize("count", [0, 1, 3, FEWEST_NUCLEI - 1])
 def test_too_few_nuclei_get_a_reason(count, profile):
-    result = found(nuclei(MALIGNANT, count), profile=profile)
+    result = assessed(nuclei(MALIGNANT, count), profile=profile)
     assert (result.diagnosis, result.prognosis, result.nuclei) == (None, None, count)
     assert f"at least {FEWEST_NUCLEI}" in result.withheld
     assert (result.statistics is not None) == (count > 1)
@@ -149,22 +151,22 @@ def test_microns_alone_give_sizes_and_no_probability(source):
 
 @pytest.mark.parametrize(("benign", "cancers"), [(0, 0), (40, 0), (40, 7), (7, 40)])
 def test_a_profile_with_too_few_of_either_class_says_how_far_it_has_to_go(benign, cancers):
-    result = found(nuclei(BENIGN), profile=laboratory(benign, cancers))
+    result = assessed(nuclei(BENIGN), profile=laboratory(benign, cancers))
     assert result.diagnosis is None
     assert f"has {benign} benign and {cancers} malignant patients" in result.withheld
 
 
 def test_swapped_folders_are_noticed():
     swapped = relabelled(ROOM, [not each.malignant for each in ROOM.references])
-    assert "look reversed" in found(nuclei(MALIGNANT), profile=swapped).withheld
+    assert "look reversed" in assessed(nuclei(MALIGNANT), profile=swapped).withheld
 
 
 def test_the_cohorts_camera_has_its_whole_error_and_no_benign_call():
-    cancer = found(nuclei(MALIGNANT, 300, size=1.1), profile=WISCONSIN)
+    cancer = assessed(nuclei(MALIGNANT, 300, size=1.1), profile=WISCONSIN)
     assert (call(cancer), cancer.units) == (Call.MALIGNANT, "cohort")
     assert width(cancer) == pytest.approx(2 * Z_90 * WISCONSIN_SD)
-    assert call(found(nuclei(BENIGN, size=1.1), profile=WISCONSIN)) is Call.INDETERMINATE
-    small = found(nuclei(BENIGN, size=0.7, smoothness=0.8), profile=WISCONSIN)
+    assert call(assessed(nuclei(BENIGN, size=1.1), profile=WISCONSIN)) is Call.INDETERMINATE
+    small = assessed(nuclei(BENIGN, size=0.7, smoothness=0.8), profile=WISCONSIN)
     assert (small.diagnosis, small.why.cause) == (None, Cause.NO_CANCERS_MEASURED)
 
 
@@ -185,7 +187,7 @@ def test_the_cohorts_camera_gives_only_its_own_frames():
     ],
 )
 def test_cases_far_from_the_cohort_get_a_reason_that_says_what_to_do(features, words):
-    result = found(features)
+    result = assessed(features)
     assert (result.diagnosis, result.prognosis) == (None, None)
     assert words in result.withheld
     assert result.statistics is not None
@@ -213,20 +215,20 @@ def test_a_picture_unlike_the_references_is_not_judged_by_them(change, words):
 
 @BOTH
 def test_one_field_from_another_objective_is_named(profile):
-    result = found(nuclei(BENIGN, 60), nuclei(BENIGN, 8, size=0.4), profile=profile)
+    result = assessed(nuclei(BENIGN, 60), nuclei(BENIGN, 8, size=0.4), profile=profile)
     assert result.diagnosis is None
     assert result.withheld.startswith("field 2")
 
 
 def test_very_large_malignant_nuclei_are_still_called():
-    result = found(nuclei(MALIGNANT, size=2.4))
+    result = assessed(nuclei(MALIGNANT, size=2.4))
     assert result.statistics["mean_radius"] > 1.3 * COHORT.statistics[:, 0].max()
     assert call(result) is Call.MALIGNANT
     assert result.diagnosis.interval[1] < 1
 
 
 def test_a_malignant_field_bars_a_benign_call_and_its_low_probability():
-    result = found(nuclei(BENIGN, 400), nuclei(MALIGNANT, 8, size=1.1))
+    result = assessed(nuclei(BENIGN, 400), nuclei(MALIGNANT, 8, size=1.1))
     assert result.diagnosis.score < -2
     assert (call(result), result.diagnosis.probability) == (Call.INDETERMINATE, 0.5)
     assert result.diagnosis.interval[1] > 0.9
@@ -236,9 +238,9 @@ def test_a_malignant_field_bars_a_benign_call_and_its_low_probability():
 
 def test_a_few_large_nuclei_among_many_bar_a_benign_call_wherever_they_lie():
     small, large = nuclei(BENIGN, 200), nuclei(MALIGNANT, 4, size=1.2)
-    assert call(found(small, profile=ROOM)) is Call.BENIGN
+    assert call(assessed(small, profile=ROOM)) is Call.BENIGN
     for fields in ([np.vstack([small, large])], [small, large]):
-        assert call(found(*fields, profile=ROOM)) is not Call.BENIGN
+        assert call(assessed(*fields, profile=ROOM)) is not Call.BENIGN
 
 
 def test_simulated_mixtures_are_seldom_called_benign_and_benign_cases_mostly_are():
@@ -251,12 +253,12 @@ def test_simulated_mixtures_are_seldom_called_benign_and_benign_cases_mostly_are
 def test_no_one_outline_turns_benign_into_malignant(count, size):
     features = np.vstack([nuclei(BENIGN, count), nuclei(BENIGN, 1, size=size)])
     for profile in (SYNTHETIC, ROOM):
-        assert call(found(features, profile=profile)) is not Call.MALIGNANT
+        assert call(assessed(features, profile=profile)) is not Call.MALIGNANT
 
 
 def test_the_number_of_nuclei_does_not_move_the_score():
     def mean_score(count):
-        results = [found(nuclei(BENIGN, count, seed=seed), profile=ROOM) for seed in range(12)]
+        results = [assessed(nuclei(BENIGN, count, seed=seed), profile=ROOM) for seed in range(12)]
         return (
             np.mean([each.diagnosis.score for each in results]) / results[0].classifier.separation
         )
@@ -269,7 +271,7 @@ def test_excluded_nuclei_do_not_count():
     (outlined,) = case.fields
     left_out = [replace(each, excluded=Exclusion.LEFT_OUT) for each in outlined.nuclei[24:]]
     result = assess(case.with_nuclei(outlined.id, (*outlined.nuclei[:24], *left_out)))
-    assert result.diagnosis == found(nuclei(BENIGN)).diagnosis
+    assert result.diagnosis == assessed(nuclei(BENIGN)).diagnosis
 
 
 @pytest.mark.parametrize(("like", "expected"), [(BENIGN, None), (MALIGNANT, Call.MALIGNANT)])
@@ -315,7 +317,8 @@ def test_nuclei_must_be_chosen_as_the_references_were():
 def test_references_of_an_earlier_release_must_be_measured_again():
     old = tuple(replace(each, selection="", appearance=None) for each in ROOM.references)
     assert (
-        "profiles refresh" in found(nuclei(BENIGN), profile=replace(ROOM, references=old)).withheld
+        "profiles refresh"
+        in assessed(nuclei(BENIGN), profile=replace(ROOM, references=old)).withheld
     )
 
 
@@ -344,10 +347,10 @@ def test_each_stain_is_judged_by_its_own_profile_and_the_worse_leads(second, gie
 
 
 def test_the_visual_result_needs_all_nine_grades_and_its_disagreement_is_plain():
-    assert found(nuclei(BENIGN), grades=(9,) * 8 + (None,)).visual is None
-    assert found(nuclei(BENIGN), grades=(9,) * 8 + (0,)).visual is None
-    assert found(nuclei(BENIGN), grades=(1,) * 9).disagreement is None
-    opposed = found(nuclei(BENIGN), grades=(9,) * 9)
+    assert assessed(nuclei(BENIGN), grades=(9,) * 8 + (None,)).visual is None
+    assert assessed(nuclei(BENIGN), grades=(9,) * 8 + (0,)).visual is None
+    assert assessed(nuclei(BENIGN), grades=(1,) * 9).disagreement is None
+    opposed = assessed(nuclei(BENIGN), grades=(9,) * 9)
     assert opposed.visual.call is Call.MALIGNANT
     assert "called benign" in opposed.disagreement
     assert assess(Case(findings=Findings(grades=(1,) * 9))).visual.call is Call.BENIGN
@@ -370,8 +373,8 @@ def test_the_largest_nucleus_drives_the_score(profile):
 )
 def test_any_case_gets_a_sound_result_or_a_reason_in_any_order(row, counts, size, profile):
     fields = [nuclei(COHORT.statistics[row], count, size=size, seed=count) for count in counts]
-    result = found(*fields, profile=profile)
-    reordered = found(*(each[::-1] for each in fields), profile=profile)
+    result = assessed(*fields, profile=profile)
+    reordered = assessed(*(each[::-1] for each in fields), profile=profile)
     assert (result.diagnosis is None) == bool(result.withheld)
     assert result.withheld == (result.why and explain(result.why))
     json.dumps(result.summary(), allow_nan=False)
@@ -385,7 +388,7 @@ def test_any_case_gets_a_sound_result_or_a_reason_in_any_order(row, counts, size
 
 @BOTH
 def test_an_assessment_survives_json_exactly(profile):
-    result = found(nuclei(MALIGNANT), profile=profile, grades=(2,) * 9, pretest_probability=0.2)
+    result = assessed(nuclei(MALIGNANT), profile=profile, grades=(2,) * 9, pretest_probability=0.2)
     adapter = TypeAdapter(Assessment)
     assert adapter.validate_json(adapter.dump_json(result)) == result
 
@@ -405,7 +408,7 @@ def test_benign_references_from_half_the_magnification_do_not_make_benign_nuclei
         else reference_of(nuclei(BENIGN, size=0.5, seed=seed), malignant=False, key=each.case_id)
         for seed, each in enumerate(ROOM.references)
     )
-    result = found(nuclei(BENIGN), profile=replace(ROOM, references=halved))
+    result = assessed(nuclei(BENIGN), profile=replace(ROOM, references=halved))
     assert (result.diagnosis, result.why.cause) == (None, Cause.CLASSES_OF_TWO_SCALES)
 
 

@@ -5,7 +5,7 @@ from functools import cache
 
 import pytest
 
-from tests.test_docs import PAGES, found
+from tests.manual import PAGES, matches
 
 GROUPS = ("cases", "profiles", "study", "users")
 
@@ -19,7 +19,7 @@ def test_no_summary_of_a_command_is_cut_short(cli, group):
 
 def test_every_command_and_option_in_the_manual_exists(cli):
     helped = cache(lambda *command: cli(*command, "--help"))
-    lines = [line for page in PAGES for line in found(r"(?:^ +|`|/)xcyt ([a-z][^`\n]*)", page)]
+    lines = [line for page in PAGES for line in matches(r"(?:^ +|`|/)xcyt ([a-z][^`\n]*)", page)]
     assert len(lines) > 100
     for words in map(str.split, lines):
         run = helped(*words[: 1 + (words[0] in GROUPS)])

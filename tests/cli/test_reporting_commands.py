@@ -4,10 +4,10 @@ import shutil
 from dataclasses import replace
 
 import pytest
-from pypdf import PdfReader
 
 import xcyt
 from tests.cli.test_analyze import SAMPLES, sample
+from tests.outputs import pdf_pages
 from xcyt.app.report.fonts import unprintable
 from xcyt.archive.store import Archive
 from xcyt.case import Category, Details
@@ -25,18 +25,14 @@ def signed(home):
         archive.sign(case, category=Category.BENIGN, model=result.model, signer="Tester")
 
 
-def pages(path):
-    return [" ".join(page.extract_text().split()) for page in PdfReader(path).pages]
-
-
 def test_an_addendum_and_further_pages_reach_the_pdf(cli, qapp, signed, tmp_path):
     assert cli("cases", "addendum", "C1", "Culture: no growth").code == 0
     report = ("cases", "report", "C1", "-o", path := tmp_path / "report.pdf")
     cli(*report)
-    (page,) = pages(path)
+    (page,) = pdf_pages(path)
     assert "Culture: no growth" in page
     cli(*report, "--further-page", "all")
-    assert "Area, µm²" in pages(path)[1]
+    assert "Area, µm²" in pdf_pages(path)[1]
     run = cli(*report, "--further-page", "stats")
     assert (run.code, "statistics, prognosis, fields or all" in run.err) == (2, True)
 

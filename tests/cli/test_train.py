@@ -3,10 +3,8 @@ import pytest
 from xcyt.archive.in_use import current_model
 from xcyt.assessment.model import shipped_model
 from xcyt.statistics.cohorts import diagnostic_cohort
-from xcyt.statistics.columns import LENGTH_POWER, STATISTICS
+from xcyt.statistics.columns import LENGTH_POWERS, STATISTICS
 from xcyt.tables.writing import write_csv
-
-POWERS = [LENGTH_POWER.get(name.split("_", 1)[1], 0) for name in STATISTICS]
 
 
 @pytest.fixture
@@ -15,7 +13,7 @@ def table(tmp_path):
         cohort, path = diagnostic_cohort(), tmp_path / "ours.csv"
         cases = zip(cohort.statistics[::6], cohort.malignant[::6], strict=True)
         rows = (
-            ["M" if malignant else "B", *columns.values(), *values * [scale**p for p in POWERS]]
+            ["M" if malignant else "B", *columns.values(), *values * scale**LENGTH_POWERS]
             for values, malignant in cases
         )
         with path.open("w", newline="") as file:

@@ -5,8 +5,8 @@ from datetime import date, datetime, timedelta, timezone
 from functools import cache
 
 import numpy as np
-from pypdf import PdfReader
 
+from tests.outputs import pdf_pages
 from tools.testing.random_cases import named_features
 from xcyt.app.report.document import Paper, save_pdf
 from xcyt.archive.signature import Letterhead, Signature
@@ -105,4 +105,4 @@ def signature(category, signed=None, **changes):
 def printed(document, folder, paper=Paper.A4):
     """The text of each page of the PDF, with single spaces."""
     save_pdf(document, folder / "out.pdf", paper=paper)
-    return [" ".join(page.extract_text().split()) for page in PdfReader(folder / "out.pdf").pages]
+    return pdf_pages(folder / "out.pdf")

@@ -1,8 +1,8 @@
 from dataclasses import replace
 
 import pytest
-from pypdf import PdfReader
 
+from tests.outputs import pdf_pages
 from xcyt.app.report.document import Paper, save_pdf
 from xcyt.app.report.model_facts import model_facts_page
 from xcyt.assessment.model import shipped_model
@@ -11,8 +11,8 @@ from xcyt.training.evaluation import recorded_evaluation
 
 def printed(model, path, paper=Paper.A4):
     save_pdf(model_facts_page(model), path, paper=paper)
-    (page,) = PdfReader(path).pages
-    return " ".join(page.extract_text().split())
+    (page,) = pdf_pages(path)
+    return page
 
 
 @pytest.mark.parametrize("paper", Paper)

@@ -164,7 +164,7 @@ def test_a_cancer_with_no_picture_gets_its_figures_at_five_and_ten_years(sheet):
             f"It could be anywhere from {low} to {high}."
         ) in page
     assert f"from {min(each.first_year for each in cohorts)} to" in page
-    assert not re.search("computer|know nothing|may well be better", page)
+    assert not re.search("computer|know nothing|could be much higher", page)
 
 
 def test_a_curve_from_cytology_knows_no_stage_and_is_never_read_past_its_end(sheet):

@@ -1,9 +1,9 @@
-import csv
 import json
 
 import numpy as np
 import pytest
 
+from tests.outputs import csv_rows
 from xcyt.errors import InputError
 from xcyt.study.inputs.features import Columns
 from xcyt.study.performance import roc_area
@@ -23,11 +23,6 @@ def scored():
     rows += [("c0", "mlo", 1, 8.5, 0), ("c0", "mlo", 2, 1, 0), ("n4", "cc", "", 0.8, 1)]
     names = ("patient", "image", "lesion", "score", "skip")
     return dict(zip(names, map(list, zip(*rows, strict=True)), strict=True))
-
-
-def answers(path):
-    with path.open(encoding="utf-8-sig") as file:
-        return list(csv.DictReader(file))
 
 
 def test_a_curve_worked_by_hand(table, scored):
@@ -107,13 +102,13 @@ def test_new_patients_get_the_two_answer_files(cli, table, scored, tmp_path):
     options = ["--image", "image", "--lesion", "lesion", "--score", "score", "--ignored", "skip"]
     run = cli("study", "screen", table(scored), *options, "--new", new, "-o", tmp_path / "out")
     assert "6 lesions in 5 patients; 11 images" in run.out
-    by_candidate = answers(tmp_path / "out" / "candidate_scores.csv")
+    by_candidate = csv_rows(tmp_path / "out" / "candidate_scores.csv")
     assert [(row["line"], row["score"]) for row in by_candidate] == [
         ("2", "0.0"),
         ("3", "6.0"),
         ("4", "0.3"),
     ]
-    by_patient = answers(tmp_path / "out" / "patient_review.csv")
+    by_patient = csv_rows(tmp_path / "out" / "patient_review.csv")
     assert [(row["patient"], row["review"]) for row in by_patient] == [("'=1+1", "1"), ("x", "0")]
     assert (tmp_path / "out" / "froc.png").exists()
 

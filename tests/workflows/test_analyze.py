@@ -5,7 +5,7 @@ import pytest
 
 from tools.evidence.laboratories import carcinoma_calls
 from tools.smear import Microscope, render
-from tools.testing.specimens import slides
+from tools.testing.specimens import specimens
 from xcyt.case import Case
 from xcyt.diagnosis.classifier import Call
 from xcyt.diagnosis.profile import SYNTHETIC, WISCONSIN, Profile, calibrated
@@ -20,7 +20,7 @@ from xcyt.workflows.analyze import analyze, with_field, with_field_profile, with
 
 @pytest.fixture(scope="module")
 def case():
-    ((specimen, seed),) = slides("benign", 1, seed=0)
+    ((specimen, seed),) = specimens("benign", 1, seed=0)
     pixels, outlines = render(specimen, Microscope(), seed)
     return analyze([Field(pixels=pixels, name="a.png")], [outlines], as_drawn=True)[0]
 

@@ -5,6 +5,7 @@ from io import StringIO
 
 import pytest
 
+from tests.outputs import csv_rows
 from xcyt.imaging.reader import read_field
 from xcyt.nuclei.formats import read_outlines
 from xcyt.nuclei.nucleus import Exclusion
@@ -21,14 +22,10 @@ def analysed(**changes):
     return analyze([field], [[replace(first, excluded=Exclusion.LEFT_OUT), *others]])
 
 
-def rows_of(path):
-    return list(csv.DictReader(StringIO(path.read_text("utf-8-sig"))))
-
-
 def test_each_nucleus_has_a_row_that_says_whether_it_counts(tmp_path):
     case, assessment = analysed(name="=1+1 é.png")
     write_nuclei_csv(tmp_path / "a.csv", case)
-    rows = rows_of(tmp_path / "a.csv")
+    rows = csv_rows(tmp_path / "a.csv")
     assert len(rows) == len(case.fields[0].nuclei)
     assert rows[0]["field"] == "'=1+1 é.png"
     assert rows[0]["counted"] == "no"
@@ -51,7 +48,7 @@ def test_each_nucleus_has_a_row_that_says_whether_it_counts(tmp_path):
 def test_a_cases_row_holds_its_statistics_and_says_their_units(changes, units, tmp_path):
     case, assessment = analysed(**changes)
     write_case_csv(tmp_path / "a.csv", case, assessment)
-    [row] = rows_of(tmp_path / "a.csv")
+    [row] = csv_rows(tmp_path / "a.csv")
     assert row["units"] == units
     assert {name: float(row[name]) for name in STATISTICS} == assessment.statistics
     assert (row["call"] != "") == (units == "cohort")

@@ -7,19 +7,14 @@ import numpy as np
 from tools.build.samples import SAMPLES
 from tools.smear import Specimen
 
-Slide = tuple[Specimen, int]
-"""A specimen and the seed that lays it out."""
 
+def specimens(kind: str, count: int, *, seed: int) -> list[tuple[Specimen, int]]:
+    """Small specimens like one of the samples, each with the seed that lays it out.
 
-def typical(kind: str) -> Specimen:
-    """One of the samples, on a smaller field."""
-    return replace(SAMPLES[kind][0], width_um=190, height_um=140, nuclei=28)
-
-
-def slides(kind: str, count: int, *, seed: int) -> list[Slide]:
-    """Specimens like one of the samples, whose size varies between cases as in the cohort."""
+    Their nuclei's size varies between cases as in the cohort.
+    """
     generator = np.random.default_rng(seed)
-    usual = typical(kind)
+    usual = replace(SAMPLES[kind][0], width_um=190, height_um=140, nuclei=28)
     return [
         (
             replace(

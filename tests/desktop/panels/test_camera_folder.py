@@ -9,18 +9,11 @@ from PySide6.QtWidgets import QMainWindow
 
 from xcyt.app.desktop.commands import Commands
 from xcyt.app.desktop.panels.camera_folder import CameraFolderPanel
-from xcyt.archive.store import Archive
 from xcyt.case import Case, Details, OutlinedField
 from xcyt.imaging.reader import read_field
 
 SAMPLE = files("xcyt.sample_images") / "benign.png"
 ANGLES = count(1)
-
-
-@pytest.fixture
-def archive():
-    with Archive() as opened:
-        yield opened
 
 
 @pytest.fixture

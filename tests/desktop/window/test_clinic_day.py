@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import pytest
 from PIL import Image
-from pypdf import PdfReader
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QCheckBox, QLabel, QLineEdit, QMessageBox, QPlainTextEdit
 
 import xcyt
+from tests.outputs import pdf_pages
 from xcyt.app.desktop.dialogs.cases.details import DetailsDialog
 from xcyt.app.desktop.dialogs.cases.sign_off import SignOffDialog
 from xcyt.app.desktop.dialogs.patient_view import PatientView
@@ -49,7 +49,7 @@ def sign(user, category):
 def printed(user, path, keys="Ctrl+P"):
     with user.answering(PrintDialog, lambda dialog: dialog.save(path)):
         user.press(keys)
-    return [" ".join(page.extract_text().split()) for page in PdfReader(path).pages]
+    return pdf_pages(path)
 
 
 def test_three_patients_go_from_image_to_signed_pdf(user, samples, tmp_path):
@@ -131,7 +131,7 @@ def test_a_chart_is_left_out_for_one_patient_only(outlined, samples, tmp_path):
 
     with outlined.answering(PrintDialog, untick):
         outlined.press("Ctrl+Shift+P")
-    assert "Your sample" not in PdfReader(tmp_path / "less.pdf").pages[0].extract_text()
+    assert "Your sample" not in pdf_pages(tmp_path / "less.pdf")[0]
     assert not outlined.window.commands["patient.densities"].isChecked()
     outlined.open(samples / "benign.png")
     assert outlined.window.commands["patient.densities"].isChecked()
@@ -186,7 +186,7 @@ def test_grades_alone_are_signed_and_printed_from_one_dialog(user, tmp_path):
         user.answering(PrintDialog, lambda dialog: dialog.save(path)),
     ):
         user.press("Ctrl+Return")
-    assert "Signed by The signer" in PdfReader(path).pages[0].extract_text()
+    assert "Signed by The signer" in pdf_pages(path)[0]
 
 
 def test_signing_points_out_a_field_that_played_no_part(outlined, samples):

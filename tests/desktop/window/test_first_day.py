@@ -7,7 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMenu
 
 from tests.workflows.laboratory.photographs import picture
-from tools.testing.specimens import slides
+from tools.testing.specimens import specimens
 from xcyt.app.desktop.dialogs.cases.follow_up import FollowUpDialog
 from xcyt.app.desktop.dialogs.laboratory.scale import ScaleDialog
 from xcyt.diagnosis.profile import Profile
@@ -48,7 +48,7 @@ def test_red_cells_give_approximate_sizes_and_the_scale_is_offered_again(user, p
         user.press("Ctrl+L")
     user.wait()
     assert user.workspace.assessment.sizes.mean_um == pytest.approx(
-        2 * slides("benign", 1, seed=3)[0][0].radius_um, rel=0.15
+        2 * specimens("benign", 1, seed=3)[0][0].radius_um, rel=0.15
     )
     assert "Mean diameter: about" in result.sizes.text()
     assert not result.chart.isVisible()

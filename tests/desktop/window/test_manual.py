@@ -4,7 +4,7 @@ import re
 
 from PySide6.QtGui import QKeySequence
 
-from tests.test_docs import PAGES, found
+from tests.manual import PAGES, matches
 
 
 def test_every_menu_command_in_the_manual_exists(user):
@@ -14,7 +14,7 @@ def test_every_menu_command_in_the_manual_exists(user):
         }
         for menu in user.window.menuBar().actions()
     }
-    named = {each for page in PAGES for each in found(r"\*(\w+)\s+▸\s+([^*]+)\*", page)}
+    named = {each for page in PAGES for each in matches(r"\*(\w+)\s+▸\s+([^*]+)\*", page)}
     assert len(named) > 20
     missing = [
         (menu, words)
@@ -27,7 +27,7 @@ def test_every_menu_command_in_the_manual_exists(user):
 def test_every_key_with_ctrl_in_the_manual_is_a_commands(user):
     keys = [key for each in user.window.commands.actions.values() for key in each.shortcuts()]
     named = {
-        key.replace("Enter", "Return") for page in PAGES for key in found(r"Ctrl\+[\w+]+", page)
+        key.replace("Enter", "Return") for page in PAGES for key in matches(r"Ctrl\+[\w+]+", page)
     }
     assert len(named) > 10
     assert [each for each in named if QKeySequence(each) not in keys] == []

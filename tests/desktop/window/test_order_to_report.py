@@ -3,7 +3,6 @@
 import hl7
 import pytest
 from PIL import Image
-from pypdf import PdfReader
 from PySide6.QtCore import Qt
 from PySide6.QtPrintSupport import QPrinter
 from PySide6.QtTest import QTest
@@ -11,6 +10,7 @@ from PySide6.QtWidgets import QMessageBox
 
 from tests.desktop.window.test_clinic_day import register
 from tests.desktop.window.test_exchange import folders, scan
+from tests.outputs import pdf_pages
 from tests.workflows.laboratory.photographs import picture, set_up
 from tools.testing.clinician import until
 from tools.testing.orders import order
@@ -75,7 +75,7 @@ def test_an_order_is_signed_printed_and_sent_in_eight_actions(user, folders, pap
     until(lambda: paper.exists() and list(results.glob("*.hl7")))
 
     assert len(actions) <= 8, actions
-    (page,) = (" ".join(each.extract_text().split()) for each in PdfReader(paper).pages)
+    (page,) = pdf_pages(paper)
     (file,) = results.glob("*.hl7")
     message = hl7.parse(file.read_bytes())
     assert str(message.segment("OBR")[25]) == "F"

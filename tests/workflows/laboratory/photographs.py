@@ -6,7 +6,7 @@ from functools import cache
 from PIL import Image
 
 from tools.smear import Microscope, render
-from tools.testing.specimens import slides
+from tools.testing.specimens import specimens
 from xcyt.archive.follow_up import Confirmed
 from xcyt.diagnosis.profile import Profile
 from xcyt.workflows.laboratory import profiles
@@ -17,7 +17,7 @@ MICROSCOPE = Microscope(um_per_px=0.45)
 
 @cache
 def picture(kind, number):
-    specimen, seed = slides(kind, number + 1, seed=3)[number]
+    specimen, seed = specimens(kind, number + 1, seed=3)[number]
     return render(specimen, MICROSCOPE, seed)[0]
 
 

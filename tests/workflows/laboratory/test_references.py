@@ -9,7 +9,6 @@ from tests.workflows.laboratory.photographs import MICROSCOPE, folder_of, pictur
 from tools.evidence import laboratories
 from tools.testing.measured_cases import fitting_profile, laboratory
 from xcyt.archive.follow_up import Confirmed, FollowUp
-from xcyt.archive.store import Archive
 from xcyt.assessment import assess
 from xcyt.case import Case, Category, Details, Specimen
 from xcyt.diagnosis.classifier import Call
@@ -29,12 +28,6 @@ from xcyt.workflows.laboratory.references import (
 )
 from xcyt.workflows.laboratory.status import profile_status
 from xcyt.workflows.laboratory.validation import validate
-
-
-@pytest.fixture
-def archive():
-    with Archive() as opened:
-        yield opened
 
 
 @pytest.fixture

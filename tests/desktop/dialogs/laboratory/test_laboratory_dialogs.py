@@ -14,7 +14,6 @@ from xcyt.app.desktop.dialogs.laboratory.setup import SetUpDialog
 from xcyt.app.desktop.dialogs.printing import PrintDialog
 from xcyt.app.desktop.panels.worklist import Worklist
 from xcyt.archive.follow_up import Confirmed, FollowUp
-from xcyt.archive.store import Archive
 from xcyt.case import Case, Details
 from xcyt.diagnosis.profile import WISCONSIN, Profile
 from xcyt.imaging.field import Field
@@ -25,12 +24,6 @@ from xcyt.workflows.laboratory.references import add_folder
 LEFT = Qt.MouseButton.LeftButton
 PIXELS = np.full((400, 600, 3), 200, np.uint8)
 PATIENCE_MS = 60_000
-
-
-@pytest.fixture
-def archive():
-    with Archive() as opened:
-        yield opened
 
 
 @pytest.fixture

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QLabel
 from tools.testing.random_cases import named_features
 from xcyt.app.desktop.dialogs.laboratory import refit as module
 from xcyt.archive.follow_up import Confirmed, FollowUp, Histology
-from xcyt.archive.store import Archive
 from xcyt.assessment.model import shipped_model
 from xcyt.case import Case, Category, Confirmation, Details, Findings, OutlinedField
 from xcyt.diagnosis.profile import WISCONSIN, calibrated
@@ -50,12 +49,6 @@ def confirm_cases(archive, rows):
         diagnosis = Confirmed.MALIGNANT if cohort.malignant[row] else Confirmed.BENIGN
         archive.set_follow_up(case.id, FollowUp(diagnosis=diagnosis))
         yield case
-
-
-@pytest.fixture
-def archive():
-    with Archive() as opened:
-        yield opened
 
 
 def opened(qtbot, archive):
