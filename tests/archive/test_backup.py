@@ -234,3 +234,9 @@ def test_a_restore_names_the_signed_work_that_it_takes_away(archive, draft, sign
     archive.close()
     assert "the backup lacks: 2 (C-1, C-3)." in restore(path).summary
     assert restore(path).lost == ()
+
+
+def test_a_restored_archive_has_that_backup_for_its_latest(archive, tmp_path):
+    back_up(archive, tmp_path / "backup")
+    restore(tmp_path / "backup")
+    assert last_good(archive).date() == date.today()

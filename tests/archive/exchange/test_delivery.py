@@ -10,13 +10,13 @@ import pytest
 
 from tools.testing.random_cases import random_case
 from xcyt.archive.backups.backup import back_up, restore
-from xcyt.archive.erasure import erase_patient
+from xcyt.archive.erasure import erase_patient, is_recorded
 from xcyt.archive.errors import NotAllowedError
 from xcyt.archive.exchange.folders import Folders, ResultsFolder, save_folders
 from xcyt.archive.store import Archive
 from xcyt.case import Category
 from xcyt.errors import InputError, XcytError
-from xcyt.workflows.exchange.delivery import IN_DOUBT, deliver, settle, waiting
+from xcyt.workflows.exchange.delivery import IN_DOUBT, deliver, lost_category, settle, waiting
 from xcyt.workflows.exchange.watch import Watch
 
 # For each line that it is given, it forks a sender that is killed at that point, if it gets there.
@@ -206,6 +206,73 @@ def test_a_restored_backup_repeats_no_result(archive, draft, sign, results, draw
     with Archive(tmp_path / "new computer") as other:
         save_folders(other.home, other.database, Folders(results=results), sending=True)
         assert (list(deliver(other, draw).held.values()), take(results)) == ([IN_DOUBT], [])
+
+
+def statuses(engine):
+    return [str(message.segment("OBR")[25]) for message in engine()]
+
+
+def test_a_report_that_a_restore_lost_is_corrected_when_it_is_signed_again(
+    archive, ordered, sign, engine, tmp_path
+):
+    case, unsent = ordered(), ordered("C24-2")
+    back_up(archive, tmp_path / "backup")
+    sign(case, Category.MALIGNANT)
+    assert statuses(engine) == ["F"]
+    sign(unsent)
+    for _ in range(2):
+        restore(tmp_path / "backup")
+    case, unsent = (archive.load(each.id).case for each in (case, unsent))
+    assert [lost_category(archive, each) for each in (case, unsent)] == [Category.MALIGNANT, None]
+    sign(case)
+    assert (statuses(engine), lost_category(archive, case)) == (["C"], None)
+    sign(unsent)
+    assert statuses(engine) == ["F"]
+
+
+def test_a_lost_report_is_known_though_the_backup_lacks_its_case(
+    archive, ordered, sign, engine, tmp_path
+):
+    back_up(archive, tmp_path / "backup")
+    sign(ordered())
+    archive.void(sign(ordered("C24-2")).case.id, "Wrong smear")
+    engine()
+    restore(tmp_path / "backup")
+    sign(ordered())
+    assert statuses(engine) == ["C"]
+    sign(ordered("C24-2"))
+    assert statuses(engine) == ["F"]
+
+
+def test_undoing_a_restore_finds_the_lost_report(archive, ordered, sign, engine, tmp_path):
+    back_up(archive, tmp_path / "backup")
+    case = sign(ordered()).case
+    engine()
+    restore(restore(tmp_path / "backup").kept)
+    assert lost_category(archive, case) is None
+
+
+def test_erasure_reaches_a_lost_report(archive, ordered, sign, engine, traces, tmp_path):
+    back_up(archive, tmp_path / "backup")
+    sign(ordered())
+    engine()
+    restore(tmp_path / "backup").kept.unlink()
+    assert is_recorded(archive, "H100")
+    erase_patient(archive, "H100")
+    assert traces("h100", "c24-1") == []
+
+
+def test_any_pathologist_corrects_a_lost_report(archive, ordered, sign, engine, login, tmp_path):
+    case = ordered()
+    back_up(archive, tmp_path / "backup")
+    sign(case)
+    engine()
+    restore(tmp_path / "backup")
+    signer = login("pathologist") if archive.shared else archive
+    stored = signer.load(case.id)
+    name = signer.people.me().name or "Tester"
+    signer.sign(stored.case, category=Category.BENIGN, model=stored.model, signer=name)
+    assert statuses(engine) == ["C"]
 
 
 @pytest.mark.sqlite_only

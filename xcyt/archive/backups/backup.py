@@ -18,7 +18,7 @@ from xcyt.archive.database import tables
 from xcyt.archive.database.sqlite import SqliteDatabase
 from xcyt.archive.database.transactions import Database, Transaction
 from xcyt.archive.errors import DamagedBackupError, DamagedError, UnreadableError, explained
-from xcyt.archive.exchange import outbox
+from xcyt.archive.exchange import lost_reports, outbox
 from xcyt.archive.home import Home
 from xcyt.archive.images import ImageFolder, Images
 from xcyt.archive.keys import short_id
@@ -186,6 +186,9 @@ def _write(
             copy.migrate()
             with copy.writing() as target:
                 found = verify_records(db, copy_to=target, progress=part_of(progress, 0, 0.3))
+                # Once this is restored, it is the archive's latest backup.
+                if not found.faults:
+                    set_setting(target, ARCHIVES_OWN, LAST_GOOD, target.now.isoformat())
         files = verified_images(found, partial(archive.images.file, db), progress)
         with write_errors(name):
             bundle.write(snapshot, _DATABASE)
@@ -251,12 +254,13 @@ def _replace(
     """One transaction, so that no edit slips in between the copy and the replacement."""
     with archive.database.writing(alone=True) as db, incoming.reading() as source:
         kept = _keep(archive) if _in_use(archive) else None
-        latest = outbox.progress_of_all(db)
+        latest, lost = outbox.progress_of_all(db), outbox.reports_missing_from(source, db)
         for table in reversed(tables.metadata.sorted_tables):
             if not (table is tables.people and archive.shared):
                 db.run(delete(table))
         verify_records(source, copy_to=db, progress=part_of(progress, 0, 0.3))
         outbox.after_restore(db, latest)
+        lost_reports.keep(db, lost)
         _add_images(db, archive.images, files, found, progress)
     return kept
 

@@ -224,6 +224,10 @@ BEGIN
             PERFORM require_pathologist('start or stop the sending of results');
             RETURN NEW;
         END IF;
+        IF TG_OP = 'DELETE' AND OLD.account = '' AND starts_with(OLD.key, 'archive.lost_report ') THEN
+            PERFORM require_pathologist('send a result');
+            RETURN OLD;
+        END IF;
         PERFORM require(changed.account = coalesce(OLD.account, NEW.account)
             AND (changed.account = session_user
                 OR (changed.account, changed.key) = ('', 'archive.last_backup') AND TG_OP != 'DELETE'),

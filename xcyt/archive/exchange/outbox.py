@@ -4,6 +4,7 @@ A row says which report to send and holds none of its words, so erasing a case e
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -18,6 +19,8 @@ from xcyt.archive.database.tables import addenda, cases, orders, results
 from xcyt.archive.database.tables import history as lines
 from xcyt.archive.database.transactions import Row, Transaction
 from xcyt.archive.encoding import from_row
+from xcyt.archive.errors import DamagedError, UnreadableError
+from xcyt.archive.exchange import lost_reports
 from xcyt.archive.history import Action
 from xcyt.archive.keys import patient_key
 from xcyt.archive.people import require_pathologist
@@ -187,6 +190,23 @@ def progress_of_all(db: Transaction) -> dict[str, tuple[str, str]]:
     return {row.control_id: (row.attempt, row.sent) for row in rows}
 
 
+def reports_missing_from(backup: Transaction, db: Transaction) -> lost_reports.Notes:
+    """What the hospital was last told of each specimen, where a backup does not know of it."""
+    known = progress_of_all(backup).keys()
+    found = lost_reports.notes(db, apart_from=known)
+    handed_over = results_where(db, (results.c.attempt != "") | (results.c.sent != ""))
+    for result in sorted(handed_over, key=lambda each: each.time):
+        if result.control_id not in known:
+            with suppress(DamagedError, UnreadableError):  # Damage may be why it is restored.
+                sent = db, result.case_id, result.version
+                key = lost_reports.specimen_key(
+                    result.case_id, versions.read_content(*sent).details
+                )
+                note = lost_reports.note(result.control_id, versions.read_signature(*sent).category)
+                found[key] = None if result.kind.withdraws else note
+    return found
+
+
 def after_restore(db: Transaction, latest: Mapping[str, tuple[str, str]]) -> None:
     """Bring a backup's queue up to date with `progress_of_all` in the archive that it replaces.
 
@@ -227,6 +247,8 @@ def _new(db: Transaction, case_id: str, kind: Kind, version: int, now: datetime)
 
 
 def _add(db: Transaction, case_id: str, kind: Kind, version: int) -> None:
-    row = vars(_new(db, case_id, kind, version, db.now))
-    owner = _filed_as(db, case_id, version)[0]
+    details = versions.read_content(db, case_id, version).details
+    if lost_reports.forget(db, case_id, details) and kind is Kind.FINAL:
+        kind = Kind.CORRECTED
+    row, owner = vars(_new(db, case_id, kind, version, db.now)), patient_key(details.patient_id)
     db.run(results.insert(), [row | {"time": db.now.isoformat(), "sent": "", "patient_key": owner}])

@@ -15,11 +15,13 @@ from pathlib import Path
 from secrets import token_hex
 
 from xcyt.archive.errors import ConnectionLostError
-from xcyt.archive.exchange import outbox
+from xcyt.archive.exchange import lost_reports, outbox
 from xcyt.archive.exchange.folders import ResultsFolder, results_folder
+from xcyt.archive.exchange.order import with_order_number
 from xcyt.archive.exchange.outbox import Result
 from xcyt.archive.people import require_pathologist
 from xcyt.archive.store import Archive
+from xcyt.case import Case, Category
 from xcyt.errors import InputError, XcytError, one_line
 from xcyt.progress import Progress, tracked
 from xcyt.workflows.exchange.result_message import DrawPdf, result_message
@@ -80,6 +82,13 @@ def is_sending(archive: Archive) -> bool:
 def waiting(archive: Archive) -> list[Result]:
     with archive.database.reading() as db:
         return outbox.waiting(db)
+
+
+def lost_category(archive: Archive, case: Case) -> Category | None:
+    """That of a report on this specimen which the hospital has, and a restore has lost."""
+    with archive.database.reading() as db:
+        details = with_order_number(db, case.id, case.details)
+        return lost_reports.category_sent(db, case.id, details)
 
 
 def send_again(archive: Archive, case_id: str) -> None:

@@ -18,6 +18,7 @@ from xcyt.archive.store import Archive
 from xcyt.assessment.result import Assessment
 from xcyt.case import Case, Category
 from xcyt.errors import InputError
+from xcyt.workflows.exchange.delivery import lost_category
 from xcyt.workflows.reporting.drafting import Missing, conflicts, missing_step, with_category
 from xcyt.workflows.reporting.report_text import written_sections
 
@@ -90,11 +91,7 @@ class SignOffDialog(CaseForm):
             self.add_wide(label(f"It replaces the signed report, for this reason: {reason}"))
         if colleagues := _colleagues(archive, case, proposer):
             self.add_wide(label(colleagues))
-        disputed = (
-            f"A message from the hospital about this case was set aside. {each.cause}."
-            for each in set_aside.about_case(archive.database, case.id)[-2:]
-        )
-        for caution in (*disputed, *_cautions(case, assessment)):
+        for caution in (*_at_the_hospital(archive, case), *_cautions(case, assessment)):
             self.add_wide(label(caution, "warning"))
         self.add_wide(label("Your category (Yokohama system)", "heading"))
         group = QButtonGroup(self)
@@ -335,6 +332,20 @@ def _colleagues(archive: Archive, case: Case, proposer: str) -> str:
         for each in archive.opinions(case.id)
     ]
     return "\n".join(lines)
+
+
+def _at_the_hospital(archive: Archive, case: Case) -> list[str]:
+    """What the hospital has said or holds, that the case does not show."""
+    cautions = [
+        f"A message from the hospital about this case was set aside. {each.cause}."
+        for each in set_aside.about_case(archive.database, case.id)[-2:]
+    ]
+    if category := lost_category(archive, case):
+        cautions.append(
+            f"The hospital has a report on this specimen, with the category {category}, that was "
+            "lost here when a backup was restored. This one will go as a correction of it."
+        )
+    return cautions
 
 
 def _results(case: Case, assessment: Assessment) -> str:
