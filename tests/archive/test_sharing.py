@@ -1,6 +1,7 @@
 """Several people at one archive."""
 
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import psycopg
@@ -9,7 +10,7 @@ import pytest
 from tools.evidence.shared_crashes import survive
 from tools.testing.random_cases import digest, random_case, random_edit
 from tools.testing.server import PASSWORD
-from xcyt.archive import location
+from xcyt.archive import location, versions
 from xcyt.archive.case_file import export_case, import_case
 from xcyt.archive.database.postgres import create_archive
 from xcyt.archive.database.transactions import Transaction
@@ -69,6 +70,26 @@ def test_a_second_persons_edit_is_neither_merged_nor_lost(login, random):
     copy = second.save_copy(refused)
     assert digest(first.load(ours.id).case) == digest(ours)
     assert digest(replace(first.load(copy.id).case, id=ours.id)) == digest(refused)
+
+
+def test_two_people_cannot_sign_copies_of_one_specimen_at_once(login, random, monkeypatch):
+    first, second, freeze = login("pathologist"), login("administrator"), versions.freeze
+    first.save(None, case := random_case(random, 12, patient_id="P1", accession="C24-1"))
+    copy, model = second.save_copy(case), first.models.current()
+    rivals = []
+
+    def let_the_other_begin(db, *signed):
+        monkeypatch.setattr(versions, "freeze", freeze)
+        rivals.append(pool.submit(second.sign, copy, category=Category.MALIGNANT, model=model))
+        while not (rivals[0].done() or db.first("SELECT 1 FROM pg_locks WHERE NOT granted")):
+            pass
+        freeze(db, *signed)
+
+    monkeypatch.setattr(versions, "freeze", let_the_other_begin)
+    with ThreadPoolExecutor() as pool:
+        first.sign(case, category=Category.BENIGN, model=model)
+    with pytest.raises(InputError, match="already has a signed report"):
+        rivals[0].result()
 
 
 def test_the_change_token_follows_every_commit(archive, draft):

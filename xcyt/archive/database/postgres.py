@@ -4,7 +4,9 @@ from contextlib import closing
 from functools import partial
 from importlib.resources import files
 from typing import Any
+from zlib import crc32
 
+from sqlalchemy import func, select
 from sqlalchemy.dialects import postgresql
 
 from xcyt.archive import location
@@ -29,6 +31,10 @@ class ServerDatabase(Database):
         super().__init__("postgresql+psycopg", connect, pool_pre_ping=True, use_native_hstore=False)
         with self.connection() as db:
             self.account = db.value("SELECT session_user::text")
+
+    def take_turn(self, db: Transaction, key: str) -> None:
+        # Beyond 32 bits, so that it is never the lock of `begin_writing`.
+        db.run(select(func.pg_advisory_xact_lock(crc32(key.encode(errors="replace")) + 2**32)))
 
     def change_token(self) -> object:
         with self.connection() as db:

@@ -87,6 +87,9 @@ class SqliteDatabase(Database):
             path.touch(mode=0o600)
             db.run("VACUUM INTO :path", [{"path": str(path)}])
 
+    def take_turn(self, db: Transaction, key: str) -> None:
+        """There is only ever one writer."""
+
     def change_token(self) -> object:
         # SQLite counts, for each connection, the commits of all the others.
         with self._watching, self.explained():

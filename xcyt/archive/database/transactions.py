@@ -122,6 +122,10 @@ class Database(ABC):
                 raise error.orig or error from None
 
     @abstractmethod
+    def take_turn(self, db: Transaction, key: str) -> None:
+        """Wait until no other writer has this key, and keep it until the transaction ends."""
+
+    @abstractmethod
     def change_token(self) -> object:
         """A value that differs after any commit."""
 

@@ -40,6 +40,8 @@ def check_unreported(db: Transaction, row: Row, details: Details) -> None:
         or (own := specimen(row.id, details)) == signed_for(row.id)
     ):
         return
+    # Or two workstations could each find the other's case still unsigned.
+    db.database.take_turn(db, patient_key(details.patient_id))
     hers = cases.c.patient_key == patient_key(details.patient_id)
     for other in entries_where(db, hers, cases.c.status.in_(REPORTED), cases.c.model.is_(None)):
         if signed_for(other.case_id) == own:
