@@ -22,7 +22,7 @@ from xcyt.assessment.sampling import (
     picked_among,
     sample_of,
 )
-from xcyt.assessment.wording import SETTLE_BY_PICTURE, UNDIAGNOSED, explain
+from xcyt.assessment.wording import DOUBTFUL_SCALE, SETTLE_BY_PICTURE, UNDIAGNOSED, explain
 from xcyt.case import Case, OutlinedField, Specimen
 from xcyt.diagnosis.classifier import Call
 from xcyt.diagnosis.diagnose import Basis, diagnose
@@ -90,7 +90,8 @@ def assess(case: Case, model: Model | None = None) -> Assessment:
     scores = [scored.get(each.id) or _field_score(each, 0) for each in case.fields]
     if len(results) > 1 or any(each.profile for each in case.fields):
         scores = [replace(s, profile=p.name) for s, p in zip(scores, part_of.values(), strict=True)]
-    cautions = [explain(why) for why in inflamed if why != result.why]
+    cautions = [DOUBTFUL_SCALE] if result.sizes and not result.sizes.credible else []
+    cautions += [explain(why) for why in inflamed if why != result.why]
     cautions += [_aside(each) for part, each in results.items() if breast and part != leading]
     cautions += [caution for each in results.values() for caution in each.cautions]
     visual = diagnoses.visual_diagnosis(model.visual, case.findings) if breast else None

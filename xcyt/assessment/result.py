@@ -16,6 +16,9 @@ from xcyt.prognosis.predict import NoPrognosis
 from xcyt.prognosis.recurrence import Prognosis
 from xcyt.statistics.columns import STATISTICS
 
+_LEAST_MEAN_UM, _MOST_MEAN_UM = 3.5, 25
+"""About half a red cell, and over three."""
+
 
 class Units(StrEnum):
     """What statistics are in, as a table's `units` column says it."""
@@ -90,6 +93,11 @@ class NuclearSizes:
     sd_um: float
     largest_um: float
     approximate: bool
+
+    @property
+    def credible(self) -> bool:
+        """Whether breast nuclei can have this mean. If not, the scale is probably wrong."""
+        return _LEAST_MEAN_UM <= self.mean_um <= _MOST_MEAN_UM
 
 
 @dataclass(frozen=True, kw_only=True)

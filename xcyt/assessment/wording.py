@@ -4,6 +4,7 @@ from xcyt.diagnosis.reasons import Cause, Reason
 from xcyt.statistics.columns import in_words
 
 SYNTHETIC = "Synthetic image, made by a computer. It is not from a patient."
+DOUBTFUL_SCALE = "Breast nuclei are hardly ever of this size, so the scale is probably wrong."
 _WORDS = {
     Cause.NO_PICTURE: "There is no picture yet. Add a field of the smear.",
     Cause.LYMPH_NODE: "The model is for aspirates of the breast, so it is not applied to a lymph "

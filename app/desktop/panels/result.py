@@ -112,9 +112,8 @@ class ResultPanel(Panel):
         uncalibrated = case.profile is None and self.workspace.editable and bool(case.fields)
         set_scale, set_up = self._remedies
         set_up.setVisible(uncalibrated and not (self._brief or self._profile_offered))
-        set_scale.setVisible(
-            not (set_up.isHidden() or assessment.sizes or self.workspace.slide_key)
-        )
+        scaled = assessment.sizes and assessment.sizes.credible
+        set_scale.setVisible(not (set_up.isHidden() or scaled or self.workspace.slide_key))
         # The cohort's densities say nothing of a picture that they cannot judge.
         self.chart.setVisible(assessment.comparable and not self._brief)
         self.chart.set_chart(charts.densities, assessment, require_case=False)

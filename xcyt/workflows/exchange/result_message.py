@@ -253,7 +253,7 @@ def _figures(report: Report) -> Iterator[_Observation]:
             yield number(code, name, min(max(100 * share, 0.1), 99.9), percent)
     if report.case.fields:
         yield number("nuclei", "Nuclei measured", assessment.nuclei_in_statistics, "", 0)
-    if (sizes := assessment.sizes) and not sizes.approximate:
+    if (sizes := assessment.sizes) and sizes.credible and not sizes.approximate:
         yield number("diameter_mean", "Mean nuclear diameter", sizes.mean_um, microns)
         yield number("diameter_sd", "SD of nuclear diameter", sizes.sd_um, microns)
         yield number("diameter_largest", "Largest nuclear diameter", sizes.largest_um, microns)

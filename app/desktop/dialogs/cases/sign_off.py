@@ -368,7 +368,7 @@ def _image_result(assessment: Assessment) -> str:
 
 
 def _cautions(case: Case, assessment: Assessment) -> list[str]:
-    cautions = [assessment.disagreement] if assessment.disagreement else []
+    cautions = [*assessment.cautions, *filter(None, [assessment.disagreement])]
     bare = sum(not field.nuclei for field in assessment.fields)
     if bare and assessment.diagnosis:
         fields = wording.counted(bare, "field")
