@@ -44,8 +44,10 @@ def result_block(result: PatientResult, palette: Palette = LIGHT) -> str:
     headline, explanation = wording.finding(result)
     taken = f", taken on {day(when)}" if (when := result.report.case.details.taken_on) else ""
     later = result.cleared or result.cancer is not Confirmation.NOTHING
-    source = "a lymph node in your armpit" if result.of_node else "your breast"
-    subject = "What is known now" if later else f"The needle sample from {source}{taken}"
+    source = wording.source(result)
+    subject = (
+        f"What is known now about {source}" if later else f"The needle sample from {source}{taken}"
+    )
     block = panel(
         text(subject, tone="muted", below=2),
         text(headline, size=24, bold=True, below=5),

@@ -101,6 +101,13 @@ CURVE_KEY = (
 )
 
 
+def source(result: PatientResult) -> str:
+    """Where the sample is from, with its side, since she may have a sheet for each."""
+    side = result.report.case.details.side.strip().lower()
+    yours = f"your {side}" if side in ("left", "right") else "your"
+    return f"a lymph node in {yours} armpit" if result.of_node else f"{yours} breast"
+
+
 def finding(result: PatientResult) -> tuple[str, str]:
     """A headline and its explanation. What has been confirmed comes before the category."""
     if result.recurred:

@@ -101,6 +101,10 @@ _DIFFERENCES = {
 _NO_BASIS = "The method has not been calibrated on this laboratory’s own confirmed cases."
 _UNLIKE = "The smear is unlike those that the method was calibrated on."
 _UNREVIEWED = "The slide was not sampled in the way that the method was calibrated."
+_INFLAMED_FIELD = (
+    "Most of the nuclei in a field look inflammatory, as a small-celled cancer or a lymphoma also "
+    "can."
+)
 _FOR_RECIPIENT = {
     Cause.NO_PICTURE: "No picture was analysed.",
     Cause.LYMPH_NODE: _WORDS[Cause.LYMPH_NODE],
@@ -144,7 +148,10 @@ def for_recipient(reason: Reason | None) -> str:
 
 
 def caution_for_recipient(caution: str) -> str:
-    """One of an assessment's cautions, less any advice on using the software."""
+    """One of an assessment's cautions, less any file's name or advice on using the software."""
+    before, after = _WORDS[Cause.INFLAMMATORY].split("{field}")
+    if caution.startswith(before) and caution.endswith(after):
+        return _INFLAMED_FIELD
     return "".join(caution.partition(UNDIAGNOSED)[:2])
 
 

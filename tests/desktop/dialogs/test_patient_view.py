@@ -27,7 +27,7 @@ def shown(qtbot, of):
 def test_the_curve_waits_until_it_is_asked_for(qtbot):
     view = shown(qtbot, case(findings=Findings(confirmed=Confirmation.INVASIVE)))
     assert view.isFullScreen()
-    assert spoken(view).startswith("What is known now Invasive breast cancer")
+    assert spoken(view).startswith("What is known now about your breast Invasive")
     assert "1984" not in spoken(view)
     first = view.grab().toImage()
     qtbot.mouseClick(view.turn, Qt.MouseButton.LeftButton)
