@@ -17,12 +17,16 @@ from xcyt.imaging.field import Field
 
 def check_patient(db: Transaction, images: Images, row: Row, case: Case) -> None:
     """Refuse to report on a case that is nobody's, or that may be someone else's."""
-    # Samples have no patient, and an imported case, which has its own model, may be anonymous.
-    identified = any(map(str.isalnum, case.details.patient_id))  # A dash would join strangers.
-    if not (identified or case.synthetic or row.model):
+    if lacks_patient(row, case):
         raise InputError("A report needs the patient's ID. Enter it in the case's details")
     if found := shared_with_another(db, images, case):
         raise InputError(f"{found[0]} Correct that case or this one first")
+
+
+def lacks_patient(row: Row, case: Case) -> bool:
+    # Samples have no patient, and an imported case, which has its own model, may be anonymous.
+    identified = any(map(str.isalnum, case.details.patient_id))  # A dash would join strangers.
+    return not (identified or case.synthetic or row.model)
 
 
 def shared_with_another(db: Transaction, images: Images, case: Case) -> tuple[str, Entry] | None:

@@ -1,6 +1,7 @@
 """A patient is the cases that share an identifier: the one last signed for, or else now typed."""
 
 from xcyt.archive import mix_ups
+from xcyt.archive.case_rows import row_of
 from xcyt.archive.database.tables import cases
 from xcyt.archive.keys import SHORT_ID, accession_key, folded, name_words, patient_key
 from xcyt.archive.store import Archive
@@ -35,6 +36,12 @@ def mix_up(archive: Archive, case: Case) -> str | None:
     with archive.database.reading() as db:
         found = mix_ups.shared_with_another(db, archive.images, case)
     return found[0] if found else None
+
+
+def lacks_patient(archive: Archive, case: Case) -> bool:
+    """Whether a stored case needs a patient's identifier before it can be signed."""
+    with archive.database.reading() as db:
+        return mix_ups.lacks_patient(row_of(db, case.id), case)
 
 
 def known_patient(archive: Archive, patient_id: str, *, apart_from: str = "") -> Details | None:

@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QWidget
 
+from xcyt.archive.patients import lacks_patient
 from xcyt.archive.store import Status
 from xcyt.workflows.analyze import without_field
 from xcyt.workflows.reporting.drafting import with_category
@@ -66,11 +67,13 @@ class CaseController(Controller):
         self._workspace.start()
         self.edit_details()
 
-    def edit_details(self) -> None:
+    def edit_details(self, *, to_sign: bool = False) -> bool:
+        """Returns whether they were stored."""
         workspace = self._workspace
-        dialog = DetailsDialog(self._archive, workspace.case, self._window)
-        if run_dialog(dialog):
-            workspace.apply("Edit details", replace(workspace.case, details=dialog.details))
+        dialog = DetailsDialog(self._archive, workspace.case, self._window, to_sign=to_sign)
+        return bool(run_dialog(dialog)) and workspace.apply(
+            "Edit details", replace(workspace.case, details=dialog.details)
+        )
 
     def remove_field(self) -> None:
         if shown := self._workspace.shown:
@@ -78,6 +81,8 @@ class CaseController(Controller):
 
     def sign(self) -> None:
         workspace = self._workspace
+        if lacks_patient(self._archive, workspace.case) and not self.edit_details(to_sign=True):
+            return
         if workspace.report.blind and not self._read_blind():
             return
         case, printer = workspace.case, usual_printer(self._archive)

@@ -206,19 +206,30 @@ def test_one_picture_or_accession_is_not_given_to_two_patients(user, pictures, m
     assert len(user.workspace.case.fields) == 1
 
 
-def test_a_case_with_no_identifier_is_not_signed(user, pictures):
+def test_signing_a_case_with_no_identifier_asks_for_one_and_goes_on(user, pictures):
     user.open(pictures[0])
+
+    def give_none(dialog):
+        dialog.patient_id.insert("-")
+        dialog.proceed.click()
+        assert "needs the patient's ID" in dialog.fault.text()
+
+    def give_one(dialog):
+        dialog.patient_id.insert("P-1")
+        dialog.proceed.click()
 
     def sign(dialog):
         dialog.categories[Category.BENIGN].click()
         dialog.reviewed.click()
         dialog.signer.insert("Tester")
         dialog.proceed.click()
-        assert "needs the patient's ID" in dialog.fault.text()
 
-    with user.answering(SignOffDialog, sign):
+    with user.answering(DetailsDialog, give_none):
         user.press("Ctrl+Return")
     assert user.workspace.status is Status.DRAFT
+    with user.answering(SignOffDialog, sign), user.answering(DetailsDialog, give_one):
+        user.press("Ctrl+Return")
+    assert (user.workspace.status, user.workspace.case.details.patient_id) == (Status.SIGNED, "P-1")
 
 
 def test_a_name_with_no_font_is_pointed_out_before_signing(outlined):

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from xcyt.archive.case_file import FIXATIONS, SIDES, STAINS
 from xcyt.archive.errors import ConnectionLostError
-from xcyt.archive.patients import clash, known_patient, mix_up
+from xcyt.archive.patients import clash, known_patient, lacks_patient, mix_up
 from xcyt.archive.store import Archive
 from xcyt.case import Case, Details
 from xcyt.errors import InputError
@@ -20,11 +20,17 @@ _SAME_PATIENT = "It is the same patient; keep what I &typed"
 
 
 class DetailsDialog(FormDialog):
-    """Once accepted, `details` holds what was typed. It stores nothing itself."""
+    """Once accepted, `details` holds what was typed. It stores nothing itself.
 
-    def __init__(self, archive: Archive, case: Case, parent: QWidget | None = None) -> None:
-        super().__init__("Patient and specimen", "OK", parent, width=500)
-        self._archive, self._case = archive, case
+    `to_sign` says that it is the step before signing, and so must give the patient's ID.
+    """
+
+    def __init__(
+        self, archive: Archive, case: Case, parent: QWidget | None = None, *, to_sign: bool = False
+    ) -> None:
+        verb, about = ("Next", "First, whose report is it?") if to_sign else ("OK", "")
+        super().__init__("Patient and specimen", verb, parent, about=about, width=500)
+        self._archive, self._case, self._to_sign = archive, case, to_sign
         self._offered = ("", "")
         self._clash = ""
         self.details = details = case.details
@@ -58,6 +64,9 @@ class DetailsDialog(FormDialog):
             fixation=self.fixation.currentText().strip(),
         )
         details.check()
+        if self._to_sign and lacks_patient(self._archive, replace(self._case, details=details)):
+            self.patient_id.setFocus()
+            raise InputError("A report needs the patient's ID.")
         if _identity(details) != _identity(self.details):
             self._check_identity(details)
         numbers = [(each.patient_id, each.accession) for each in (details, self.details)]

@@ -375,6 +375,4 @@ def _cautions(case: Case, assessment: Assessment) -> list[str]:
         cautions.append(f"The result takes no account of {fields} in which no nucleus counts.")
     if case.synthetic:
         cautions.append(wording.SYNTHETIC)
-    elif not case.details.patient_id:
-        cautions.append("The case has no patient ID. Cancel to enter it first (Ctrl+E).")
     return cautions
