@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea, QSizePolicy, QWidget
+from PySide6.QtWidgets import QApplication, QGridLayout, QLabel, QScrollArea, QSizePolicy, QWidget
 
 from xcyt.archive.reporting.phrases import Phrase
 from xcyt.case import Adequacy, BiRads, Case, Category, Sex, Specimen
@@ -25,6 +25,7 @@ from .panel import Panel
 
 _UNSTATED = {None: "–"}
 _SPECIMENS = {Specimen.BREAST: "Breast", Specimen.AXILLARY_NODE: "Lymph node"}
+_CLEAR_PX = 8
 _COMMAND_KEYS = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
 
 
@@ -81,9 +82,8 @@ class ReportEditor(Panel):
             self._keep_in_view(self.categories[Category.INSUFFICIENT])
         else:
             self.boxes["description"].setFocus()
-            self._keep_in_view(
-                self.boxes["conclusion"] if self.workspace.editable else self.follow_up
-            )
+            words = self.boxes["recommendation"], self._labels[self.boxes["description"]]
+            self._keep_in_view(*words if self.workspace.editable else [self.follow_up])
 
     def event(self, event: QEvent) -> bool:
         # The window has letters and Delete for the nuclei. Here they belong to the boxes.
@@ -193,11 +193,20 @@ class ReportEditor(Panel):
     def _add_wide(self, widget: QWidget) -> None:
         self._grid.addWidget(widget, self._grid.rowCount(), 0, 1, 4)
 
-    def _keep_in_view(self, widget: QWidget) -> None:
-        """Scroll to it, once the layout has settled."""
+    def _keep_in_view(self, *widgets: QWidget) -> None:
+        """Scroll to each in turn, so that the last is in view if they do not all fit."""
+
+        def scroll(area: QScrollArea) -> None:
+            # Boxes that have just grown have only asked for their room.
+            for _ in range(2):
+                QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+            for widget in widgets:
+                box = widget.geometry()
+                area.ensureVisible(0, box.center().y(), 0, box.height() // 2 + _CLEAR_PX)
+
         area = (viewport := self.parentWidget()) and viewport.parentWidget()
         if isinstance(area, QScrollArea):
-            call_soon(self, lambda: area.ensureWidgetVisible(widget, 0, 40))
+            call_soon(self, partial(scroll, area))
 
     def _reveal(self, name: str, shown: bool) -> None:
         for widget in (self.boxes[name], self._labels[self.boxes[name]]):

@@ -7,6 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from tests.desktop.window.test_clinic_day import printed, register, sign
+from tools.testing.clinician import until
 from xcyt.app.desktop.dialogs.cases.addendum import AddendumDialog
 from xcyt.app.desktop.dialogs.cases.follow_up import FollowUpDialog
 from xcyt.app.desktop.dialogs.cases.phrases import PhrasesDialog
@@ -63,6 +64,16 @@ def test_a_whole_report_is_written_by_keyboard_alone(outlined):
     assert outlined.workspace.shown.nuclei is nuclei  # No letter reached them as a command.
     register(outlined, "Name", 1)
     assert stored(outlined).details.history == "A hard mass"
+
+
+@pytest.mark.parametrize("number", range(1, 6))
+def test_choosing_a_category_brings_all_its_words_into_view(outlined, number):
+    keys(outlined, "<Ctrl+5>", "<Shift+Tab>", "A firm lump in the upper outer quadrant. " * 3)
+    keys(outlined, f"<Alt+{number}>")
+    outlined.wait()
+    for name in ("description", "conclusion", "recommendation"):
+        box = outlined.window.editor.boxes[name]
+        assert box.visibleRegion().boundingRect() == box.rect()
 
 
 def test_typing_is_saved_by_itself_as_one_undo_step_and_assesses_nothing(outlined, qtbot):
@@ -215,6 +226,7 @@ def test_an_addendum_and_contradicting_histology_show_on_the_signed_case(outline
 
     def record(dialog):
         QTest.keyClicks(dialog.histology, "b")
+        until(lambda: not window.exchange.barcodes.holding)
         QTest.keyClicks(dialog.histology_type, "Adenosis")
         QTest.keyClicks(dialog.histology_on, "2026-12-20")
         assert dialog.contradiction.isVisible()
