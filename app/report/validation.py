@@ -77,7 +77,8 @@ def _drift_chart(series: list[Outcome]) -> str:
         guide(axes, (1, len(order)), (0, 0))
         axes.locator_params("x", integer=True)
         # The largest cancers score so high that they would flatten the benign cases into a line.
-        shown, label = score.clip(max=15), "Malignant (shown up to 15)"
+        shown, label = score.clip(max=15), "Malignant"
+        label += " (scores over 15 are drawn at 15)" * bool(score.max() > 15)
         axes.plot(order[~cancer], shown[~cancer], "o", c=LIGHT.benign, label="Benign")
         axes.plot(order[cancer], shown[cancer], "s", c=LIGHT.malignant, label=label)
         if (~cancer).sum() > RECENT:

@@ -51,7 +51,10 @@ def statistics(
     pitch = (height - _KEY_PT) / (rows if wide else 3 * rows)
     cell = (width - _NAMES_PT - _EXTREME_PT) / 3 if wide else width - _NAMES_PT
     summary, feature = np.divmod(np.arange(len(STATISTICS)), len(FEATURES))
-    x = _NAMES_PT + _VALUE_PT + cell * summary * wide
+    # With no cases to draw beside it, a value goes to the end of its cell, under its heading.
+    # Release 0.1.0's reports, which give no `length`, reprint as they were.
+    alone = wide and length is not None and not assessment.comparable
+    x = _NAMES_PT + (cell if alone else _VALUE_PT) + cell * summary * wide
     y = pitch * (feature + 1.5 + rows * summary * (not wide))
     top = 0 if wide else -_KEY_PT
     scales = (length[0] if length else 1) ** LENGTH_POWERS
@@ -64,7 +67,8 @@ def statistics(
         write = partial(axes.text, va="center_baseline", size=12, color=palette.text)
         for index, title in enumerate(_SUMMARY_NAMES):
             first = index * len(FEATURES)
-            head((x[first] - _VALUE_PT + 16) * wide, y[first] - pitch, title)
+            at = x[first] if alone else (x[first] - _VALUE_PT + 16) * wide
+            head(at, y[first] - pitch, title, ha="right" if alone else "left")
             axes.hlines(y[first] - pitch / 2, 0, width, palette.muted, lw=0.75)
         for row, name in enumerate(FEATURES):
             for index in range(row, len(STATISTICS), len(FEATURES)):
