@@ -86,4 +86,7 @@ class StatusBar(QStatusBar):
             idle = _TOOLS[self._tool]
         if self._workspace.status.editable and not self._workspace.editable:
             idle = "The case cannot be changed for now; the banner above says why."
-        self.words.setText(_LOCKED.get(self._workspace.status, idle))
+        words = _LOCKED.get(self._workspace.status, idle)
+        if self._workspace.status is Status.SIGNED and not self._workspace.me.role.signs:
+            words = "This case is signed. A pathologist can amend it."
+        self.words.setText(words)

@@ -29,15 +29,16 @@ class Welcome(QWidget):
             button("Try a synthetic sample", sample.trigger),
         )
         self.add = button("Add pictures to this case…", add.trigger, primary=True)
+        add.enabledChanged.connect(self.add.setEnabled)
         buttons = row(None, *self._afresh, self.add, None)
         for widget in (mark, self.title, self._words):
             widget.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.setLayout(column(None, mark, self.title, self._words, buttons, None, spacing=12))
 
-    def show_for(self, *, draft: bool, locked: bool) -> None:
+    def show_for(self, *, stored: bool, locked: bool) -> None:
         title, words = _LOCKED if locked else _BEGIN
         self.title.setText(title)
         self._words.setText(words)
-        self.add.setVisible(draft)
+        self.add.setVisible(stored and not locked)
         for each in self._afresh:
-            each.setVisible(not (draft or locked))
+            each.setVisible(not (stored or locked))

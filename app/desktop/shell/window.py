@@ -323,9 +323,7 @@ class Window(QMainWindow):
         if not workspace.slide_key:
             self.centre.setCurrentIndex(2 if workspace.opening else bool(case.fields))
         self.gallery.setVisible(bool(workspace.shown) and self.commands["view.gallery"].isChecked())
-        self.welcome.show_for(
-            draft=workspace.stored and workspace.editable, locked=not workspace.status.editable
-        )
+        self.welcome.show_for(stored=workspace.stored, locked=not workspace.status.editable)
         self.commands.refresh()
         self.commands["case.amend"].setVisible(workspace.status is Status.SIGNED)
         self.commands["case.sign"].setVisible(workspace.status is not Status.SIGNED)

@@ -222,6 +222,7 @@ def test_a_lost_connection_is_said_and_recovered_from(at, server, case_id):
     until(window.banner.isVisible)
     assert "No connection" in window.banner.heading.text()
     assert not window.commands["case.details"].isEnabled()
+    assert (window.welcome.add.isHidden(), window.welcome.add.isEnabled()) == (False, False)
     assert "Ann" in lines(user)[0]
     server.start()
     until(window.banner.isHidden)
