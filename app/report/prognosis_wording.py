@@ -52,7 +52,7 @@ def basis(prognosis: Prognosis) -> str:
 def stage_caution(prognosis: Prognosis) -> str:
     """What the curve does not know of stage; empty if it has both tumour size and nodes."""
     if not prognosis.knows_stage:
-        return "This curve knows nothing of stage. A large tumour or positive nodes would lower it."
+        return "This curve knows nothing of stage. Size and nodes could move it far, up or down."
     if NODES not in prognosis.inputs:
         return "The nodes are not known, and could change this curve greatly."
     return "" if TUMOUR_SIZE in prognosis.inputs else "The tumour size is not known."

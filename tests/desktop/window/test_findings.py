@@ -83,6 +83,7 @@ def test_grade_receptors_and_age_reach_the_curve_and_unknown_is_not_negative(out
     assert set(workspace.assessment.prognosis.inputs) == {"grade", "er", "pr", "age_years"}
     assert "10 years" in panel.figures.text()
     assert "nothing of stage" in panel.caution.text()
+    assert "up or down" in panel.caution.text()
     QTest.keyClick(panel.er.edit, Qt.Key.Key_Home)
     assert "er" not in workspace.assessment.prognosis.inputs
     workspace.undo()
