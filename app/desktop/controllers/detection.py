@@ -1,6 +1,7 @@
 """Runs the detector in the background, and applies what it finds as one undo step."""
 
 import math
+from collections.abc import Sequence
 
 from PySide6.QtCore import Signal
 
@@ -104,7 +105,7 @@ class DetectionController(Controller):
         if now.field is not field:  # Its scale was changed meanwhile.
             self._start(now, region)
             return
-        fresh = new_to_case(case, field_id, found)
+        fresh = _as_held(new_to_case(case, field_id, found), now.nuclei)
         nuclei = reconcile(now.nuclei, fresh, region=region, deleted=now.deleted)
         if nuclei != now.nuclei:
             self._workspace.apply("Find nuclei", case.with_nuclei(field_id, nuclei), outlines=True)
@@ -114,3 +115,15 @@ class DetectionController(Controller):
             if found
             else f"No nuclei were found {where}. Drag round any that you see."
         )
+
+
+def _as_held(found: Sequence[Nucleus], held: Sequence[Nucleus]) -> list[Nucleus]:
+    """Each that is found just as it was stays the same nucleus, and so is not stored again."""
+    by_outline = {each.outline.tobytes(): each for each in held}
+    apart = {"id": "", "outline": None}
+
+    def as_held(new: Nucleus) -> Nucleus:
+        old = by_outline.get(new.outline.tobytes())
+        return old if old and vars(old) | apart == vars(new) | apart else new
+
+    return list(map(as_held, found))

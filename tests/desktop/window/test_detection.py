@@ -19,6 +19,15 @@ def test_a_field_is_outlined_as_it_opens_in_one_undo_step(detected):
     assert detected.workspace.shown.nuclei == ()
 
 
+def test_finding_the_same_nuclei_again_changes_nothing(detected):
+    detected.press("Ctrl+R")
+    detected.workspace.reload()
+    case = detected.workspace.case
+    detected.press("Ctrl+D")
+    detected.wait()
+    assert (detected.workspace.case, case.reviewed) == (case, True)
+
+
 def test_running_it_again_keeps_a_persons_edits_even_after_reopening(detected, truth):
     workspace = detected.workspace
     deleted, left_out, redrawn = (outline.mean(axis=0) for outline in truth[:3])
