@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 
 from xcyt.errors import XcytError, one_line
 
-from ..widgets.controls import message_box, open_dialog
+from ..widgets.controls import as_sentence, message_box, open_dialog
 
 
 class ErrorDialog:
@@ -24,7 +24,7 @@ class ErrorDialog:
             return
         parent = QApplication.activeModalWidget() or QApplication.activeWindow()
         if isinstance(error, XcytError | OSError):
-            box = message_box(parent, "Xcyt", one_line(error))
+            box = message_box(parent, "Xcyt", as_sentence(one_line(error)))
         else:
             box = message_box(
                 parent,

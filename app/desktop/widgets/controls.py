@@ -37,6 +37,12 @@ def label(text: str = "", role: Role = "", *, wrap: bool = True) -> QLabel:
     return made
 
 
+def as_sentence(error: str) -> str:
+    """With a capital, if it was worded to follow "xcyt:". A name at its start is left alone."""
+    article = error.split(" ")[0] in ("a", "an", "the", "this", "that", "it", "there", "no")
+    return error[0].upper() + error[1:] if article else error
+
+
 def set_text_or_hide(label: QLabel, text: str | None) -> None:
     """Show the label with this text, or hide it if there is none."""
     label.setText(text or "")

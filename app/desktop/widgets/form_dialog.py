@@ -12,7 +12,7 @@ from xcyt.errors import XcytError
 from xcyt.tables.dates import day
 
 from .barcode import guard_from_scans
-from .controls import button, label, set_text_or_hide
+from .controls import as_sentence, button, label, set_text_or_hide
 from .file_dialogs import ask_folder
 from .layouts import DIALOG_MARGINS, column, row
 
@@ -75,7 +75,7 @@ class FormDialog(QDialog):
         try:
             act()
         except XcytError as error:
-            self.show_text(self.fault, str(error))
+            self.show_text(self.fault, as_sentence(str(error)))
             return False
         self.show_text(self.fault, "")
         return True

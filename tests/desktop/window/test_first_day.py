@@ -118,3 +118,14 @@ def test_a_profile_finds_unreviewed_nuclei_again_at_its_scale(
     user.workspace.review(reviewed)
     user.choose_profile("Room 2")
     assert len(user.workspace.shown.nuclei) == (found if reviewed else 9)
+
+
+def test_a_refusal_in_a_dialog_begins_with_a_capital(user, pictures):
+    def mistype(dialog):
+        dialog.focusWidget().insert("21")
+        dialog.proceed.click()
+        assert dialog.fault.text().startswith("A scale of 21")
+
+    user.open(pictures[0])
+    with user.answering(ScaleDialog, mistype):
+        user.press("Ctrl+L")
