@@ -153,6 +153,8 @@ def _write_left(painter: QPainter, line: QRect, text: str, colour: str) -> None:
 class Worklist(QWidget):
     chosen = Signal(str)
     """The id of the case that the user wants open. `show_case` says which one is."""
+    found = Signal()
+    """A search has ended at its one case, so the keys are for that case."""
 
     def __init__(self, archive: Archive) -> None:
         super().__init__()
@@ -293,6 +295,7 @@ class Worklist(QWidget):
         if found := cases_with_accession(self._archive, text):
             if sum(each.status.in_force for each in found) < 2:
                 self.search.clear()
+                self.found.emit()
             if found[0].case_id != self._open:
                 self.chosen.emit(found[0].case_id)
         elif (

@@ -266,6 +266,7 @@ class Window(QMainWindow):
         workspace.revised.connect(self.worklist.read_open_line)
         self.canvas.tool_changed.connect(self.status.use)
         self.worklist.chosen.connect(workspace.open)
+        self.worklist.found.connect(self._focus_centre)
         self.detection.progressed.connect(self.status.progress.advance)
         self.camera_folder.add_requested.connect(partial(self.files.open, join=True))
         self.camera_folder.folder_changed.connect(

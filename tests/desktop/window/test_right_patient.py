@@ -192,6 +192,15 @@ def test_a_patient_who_has_just_been_entered_takes_the_picture_unasked(user, pic
     assert (user.workspace.case.details.patient_name, len(user.workspace.case.fields)) == ("Ann", 1)
 
 
+def test_finding_the_case_that_is_open_gives_it_back_the_keys(user, pictures):
+    user.open(pictures[0])
+    enter(user, patient_id="P-1", accession="C27-1")
+    user.press("Ctrl+F")
+    user.window.worklist.search.insert("C27-1")
+    user.press("Return")
+    assert user.window.canvas.hasFocus()
+
+
 def test_one_picture_or_accession_is_not_given_to_two_patients(user, pictures, message):
     user.open(pictures[0])
     assert not enter(user, patient_id="P-1", patient_name="Ann", accession="C27-1")
