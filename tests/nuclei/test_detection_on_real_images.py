@@ -33,7 +33,7 @@ def test_scoring_counts_one_match_for_each_true_nucleus():
 
 
 def test_the_held_out_patients(reference_data):
-    assert score(held_out_fields(reference_data)).f1 >= 0.865
+    assert score(held_out_fields(reference_data)).f1 >= 0.87
 
 
 def test_tumour_nuclei_count_and_lymphocytes_do_not_in_unseen_hospitals(reference_data):

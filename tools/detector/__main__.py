@@ -27,13 +27,13 @@ from tools.detector.network import export, load
 from tools.detector.training import train
 
 SHARES = {
-    "nucls": 0.33,
-    "tnbc": 0.2,
+    "nucls": 0.31,
+    "tnbc": 0.25,
     "dsb2018": 0.03,
     "bttfa": 0.08,
     "cytology": 0.025,
     "red cells": 0.015,
-    "synthetic": 0.32,
+    "synthetic": 0.29,
 }
 """How often a crop comes from each source."""
 
