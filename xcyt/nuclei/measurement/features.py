@@ -73,13 +73,14 @@ def texture(pictures: Floats32, rings: Rings) -> Floats:
     """
     inset = np.minimum(_TEXTURE_INSET_PX, geometry.radii(rings) / 3)
     inner = rings - inset * geometry.normals(rings)
+    # One picture below another, since a call for each would keep threads waiting on one another.
+    count, height, width = pictures.shape
     polygons = np.rint((geometry.as_points(inner) - 0.5) * 16).astype(np.int32)
-    masks = np.zeros(pictures.shape, np.uint8)
-    deviations = np.empty(len(pictures))
-    for index, (picture, mask, polygon) in enumerate(zip(pictures, masks, polygons, strict=True)):
-        cv2.fillPoly(mask, [polygon], 1, shift=4)
-        deviations[index] = cv2.meanStdDev(picture, mask=mask)[1][0, 0]
-    return deviations
+    polygons[..., 1] += 16 * height * np.arange(count, dtype=np.int32)[:, None]
+    mask = np.zeros((count * height, width), np.uint8)
+    cv2.fillPoly(mask, list(polygons), 1, shift=4)
+    inside = mask.view(np.bool_).reshape(pictures.shape)
+    return np.asarray(pictures.std(axis=(1, 2), dtype=np.float64, where=inside))
 
 
 def _smoothness(contours: Contours) -> Floats:
