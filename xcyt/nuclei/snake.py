@@ -76,7 +76,11 @@ def refine(field: Field, rough: Sequence[ArrayLike], *, reach: float = 1.0) -> l
     Raises:
         InputError: One of them is not an outline.
     """
-    outlines = geometry.as_outlines(rough)
+    return geometry.as_outlines(fitted(field, geometry.as_outlines(rough), reach=reach))
+
+
+def fitted(field: Field, outlines: Sequence[Outline], *, reach: float) -> list[Outline]:
+    """`refine` without its checks: those given have some area, and those returned may cross."""
     searches = [each for each in (_WIDE, _MIDDLE) if each.band <= reach * _WIDE.band] + [_FINE]
     refined: list[Outline] = []
     for first in range(0, len(outlines), _BATCH):
@@ -88,7 +92,7 @@ def refine(field: Field, rough: Sequence[ArrayLike], *, reach: float = 1.0) -> l
         if (large := geometry.radii(rings)[:, 0] > _LARGE_RADIUS_PX).any():
             rings[large] += _moves(field, rings[large], _FINE, _LARGE_RADIUS_PX)
         refined += list(geometry.as_points(geometry.smoothed(rings, _FINAL_HARMONICS)))
-    return geometry.as_outlines(refined)
+    return refined
 
 
 def drag(outline: Outline, grabbed: int, to: tuple[float, float]) -> Outline:

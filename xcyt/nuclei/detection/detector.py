@@ -166,7 +166,7 @@ def _finished(field: Field, found: Proposals, zoom: float) -> Proposals:
     rings = _interpolated(found.rings)
     snapped = _snapped(field, rings, near_px=_EDGE_PX / zoom)
     cut = measure.cut_by_edge(field, snapped)
-    refined = snake.refine(field, list(geometry.as_points(rings[~cut])), reach=_REACH)
+    refined = snake.fitted(field, list(geometry.as_points(rings[~cut])), reach=_REACH)
     snapped[~cut] = _snapped(field, geometry.as_rings(refined, _POINTS), near_px=0)
     finished = replace(found, rings=snapped)
     return finished[finished.diameters > _LEAST_DIAMETER_PX]

@@ -15,7 +15,7 @@ from xcyt.nuclei import geometry
 from xcyt.nuclei.geometry import Rings
 from xcyt.nuclei.measurement import protocol
 from xcyt.nuclei.measurement.features import FEATURES, as_grey
-from xcyt.nuclei.nucleus import Exclusion, Nucleus
+from xcyt.nuclei.nucleus import Exclusion, Nucleus, Outline
 
 _RING_POINTS = 64
 _MOST_ON_EDGE = 1 / 5
@@ -41,7 +41,8 @@ def measure(field: Field, outlines: Sequence[ArrayLike]) -> NDArray[np.void]:
         InputError: One of them is not an outline.
     """
     table = np.dtype([(name, np.float64) for name in FEATURES])
-    return np.asarray(single_runs(field, rings_of(outlines)).mean(axis=1).view(table)[:, 0])
+    rings = rings_of(geometry.as_outlines(outlines))
+    return np.asarray(single_runs(field, rings).mean(axis=1).view(table)[:, 0])
 
 
 def measured(field: Field, nuclei: Sequence[Nucleus]) -> tuple[Nucleus, ...]:
@@ -51,7 +52,7 @@ def measured(field: Field, nuclei: Sequence[Nucleus]) -> tuple[Nucleus, ...]:
     """
     result = list(nuclei)
     waiting = [index for index, nucleus in enumerate(nuclei) if nucleus.features is None]
-    rings = rings_of([nuclei[index].outline for index in waiting])
+    rings = rings_of(geometry.as_outlines([nuclei[index].outline for index in waiting]))
     values, cut = single_runs(field, rings).mean(axis=1), cut_by_edge(field, rings)
     for index, row, is_cut in zip(waiting, values, cut, strict=True):
         nucleus = nuclei[index]
@@ -117,9 +118,9 @@ def _runs_of(items: Ints, keys: Ints) -> list[Ints]:
     return np.split(items, np.flatnonzero(np.diff(keys)) + 1) if len(items) else []
 
 
-def rings_of(outlines: Sequence[ArrayLike]) -> Rings:
+def rings_of(outlines: Sequence[Outline]) -> Rings:
     """The outlines as they are measured, and as the field's edge is judged to cut them."""
-    return geometry.as_rings(geometry.as_outlines(outlines), _RING_POINTS)
+    return geometry.as_rings(outlines, _RING_POINTS)
 
 
 def _plausible(rings: Rings, sides: Ints) -> Bools:
