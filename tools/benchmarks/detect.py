@@ -32,7 +32,7 @@ def timings() -> Iterator[Timing]:
 
     held_out = held_out_fields(reference_data)
     for size, pixels in timing_fields(held_out).items():
-        ours = milliseconds(partial(detect, Field(pixels=pixels)), repeats=9)
+        ours = milliseconds(partial(detect, Field(pixels=pixels)), repeats=peers.repeats(pixels))
         for peer, result in results.items():
             theirs = result.milliseconds[size]
             yield Timing(

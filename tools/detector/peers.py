@@ -81,10 +81,15 @@ def trial(peer: Peer, reference_data: Path) -> Result:
     scores = {settings: _f1(peer, settings, held_out) for settings in _CHOICES}
     best = max(scores, key=scores.__getitem__)
     times = {
-        name: milliseconds(partial(peer, pixels, best), repeats=3)
+        name: milliseconds(partial(peer, pixels, best), repeats=repeats(pixels))
         for name, pixels in timing_fields(held_out).items()
     }
     return Result(best, scores[best], times)
+
+
+def repeats(pixels: Pixels) -> int:
+    """How often to time a picture. A few runs of a small one would mostly time the noise."""
+    return max(3, 20_000_000 // pixels[..., 0].size)
 
 
 def _f1(peer: Peer, settings: Settings, fields: Sequence[Labelled]) -> float:
