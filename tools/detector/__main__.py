@@ -27,7 +27,8 @@ from tools.detector.network import export, load
 from tools.detector.training import train
 
 SHARES = {
-    "nucls": 0.31,
+    "nucls": 0.29,
+    "ducts": 0.02,
     "tnbc": 0.25,
     "dsb2018": 0.03,
     "bttfa": 0.08,

@@ -24,6 +24,8 @@ _LEAST_DIAMETER_PX = 24
 """Fields of smaller nuclei are enlarged, so that crops are nearly always cut by shrinking."""
 _TIGHT_OUTLINE, _TIGHT_BOX = 0.85, 0.94
 """NuCLS's outlines and boxes run loose. These shrink them to the other sets' convention."""
+_FEWEST_IN_A_DUCT = 5
+"""Benign epithelium is under 1% of NuCLS, so the fields that have it are a source apart."""
 _UNMARKED_RIM_PX = 16
 """NuCLS leaves out most nuclei that a field's edge cuts."""
 
@@ -76,8 +78,9 @@ def boxed_example(field: BoxedField) -> Example:
     left, top, right, bottom = (field.annotated + _UNMARKED_RIM_PX * np.r_[1, 1, -1, -1]).clip(0)
     known[int(top) : int(bottom), int(left) : int(right)] = 70
     known[ndimage.maximum_filter(labels, 7) > 0] = 255
+    source = "ducts" if field.classes.count("epithelial") >= _FEWEST_IN_A_DUCT else "nucls"
     return replace(
-        _example("nucls", field.pixels, labels, types, diameter_px),
+        _example(source, field.pixels, labels, types, diameter_px),
         known=known,
         trust=np.r_[0, np.where(field.numbers > 0, 0.4, 0.15)],
     )

@@ -91,6 +91,7 @@ def _any_specimen(rng: Generator, radius_um: float, side_um: float) -> Specimen:
             smudges=some(0.5, 25),
             dust=some(0.6, 20),
             streaks=some(0.12, 5),
+            flakes=some(0.45, 16),
             fluid=_between(rng, 0.05, 1.5),
             precipitate=_between(rng, 0.2, 1.2) * (rng.random() < 0.12),
         ),
@@ -223,6 +224,26 @@ def _small_celled(specimen: Specimen, rng: Generator) -> tuple[Specimen, Stain]:
         bare=rng.random(),
     )
     return specimen, _varied(_any_stain(rng), rng, nucleus=(1, 2.4), cytoplasm=(0.3, 1.5))
+
+
+def _ducts(specimen: Specimen, rng: Generator) -> tuple[Specimen, Stain]:
+    """A section of benign ducts in stroma: sheets of small, dark, oval nuclei in clear cells."""
+    specimen = replace(
+        specimen,
+        size_spread=rng.uniform(0.1, 0.2),
+        elongation=rng.uniform(0.25, 0.55),
+        chromatin=_between(rng, 0.07, 0.25),
+        membrane=rng.uniform(0, 0.3),
+        nucleoli=rng.uniform(0, 0.4),
+        cytoplasm=rng.uniform(1.5, 2.3),
+        cluster_size=_between(rng, 15, 80),
+        spacing=rng.uniform(0.95, 1.35),
+        single=0,
+        defocused=0,
+        debris=Debris(fluid=0.1, fibres=_between(rng, 0.3, 1.5)),
+    )
+    stain = _varied(HAEMATOXYLIN_EOSIN, rng, nucleus=(1.2, 2.6), cytoplasm=(0.25, 1))
+    return _covering(specimen, _between(rng, 0.12, 0.3)), stain
 
 
 def _pleomorphic(specimen: Specimen, rng: Generator) -> tuple[Specimen, Stain]:
@@ -371,13 +392,14 @@ def _empty(specimen: Specimen, rng: Generator) -> tuple[Specimen, Stain]:
 
 
 _KINDS = {
-    _aspirate: 0.06,
-    _air_dried: 0.15,
+    _aspirate: 0.05,
+    _air_dried: 0.14,
     _cytospin: 0.09,
-    _squames: 0.2,
-    _small_celled: 0.09,
+    _squames: 0.18,
+    _small_celled: 0.08,
+    _ducts: 0.06,
     _pleomorphic: 0.08,
-    _inflamed: 0.12,
+    _inflamed: 0.11,
     _purulent: 0.11,
     _bloody: 0.05,
     _empty: 0.05,

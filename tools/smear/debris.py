@@ -1,13 +1,14 @@
-"""Paints what is not a nucleus: fluid, stroma, red cells, stain, dust, streaks and bubbles."""
+"""Paints what is not a nucleus: fluid, stroma, red cells, stain, dirt, streaks and bubbles."""
 
 import numpy as np
 
 from tools.smear.canvas import Patch
 from tools.smear.microscope import Stain, density
-from tools.smear.specimen import Cell, Debris, Specimen, oval, wavy
+from tools.smear.specimen import ANGLES, Cell, Debris, Specimen, oval, wavy
 from xcyt.arrays import Floats
 
 _SOOT = density((120, 116, 112))
+_KERATIN = density((226, 204, 186))
 _RED_CELL_RADIUS_UM = 3.2
 
 
@@ -38,6 +39,10 @@ def paint_debris(
     heading = rng.uniform(0, 2 * np.pi)
     for place in _in_groups(anywhere(debris.streaks), rng):
         _streak(slide, place, heading + rng.normal(0, 0.25), stain, rng)
+    for place in anywhere(debris.flakes):
+        radius_um = specimen.radius_um * rng.lognormal(np.log(1.7), 0.4)
+        if len(_clear_of(cells, place[None], radius_um)):
+            _flake(slide, place, radius_um, stain, rng)
 
 
 def _in_groups(places: Floats, rng: np.random.Generator) -> Floats:
@@ -147,6 +152,32 @@ def _dust(slide: Patch, place: Floats, stain: Stain, rng: np.random.Generator) -
     else:
         dye = _SOOT if rng.random() < 0.6 else density(stain.nucleus)
         patch.add((rng.uniform(0.4, 1.6) * body, dye))
+
+
+def _flake(
+    slide: Patch, place: Floats, radius: float, stain: Stain, rng: np.random.Generator
+) -> None:
+    """A thin polygon with creases, specks and an edge that bends the light in places."""
+    sides = rng.integers(5, 9)
+    facing = 2 * np.pi * (np.arange(sides) + rng.uniform(-0.3, 0.3, sides) + rng.random()) / sides
+    nearness = np.cos(ANGLES[:, None] - facing) / rng.lognormal(0, 0.12, sides)
+    radii = oval(0.9 * radius, rng.uniform(0, 0.6), rng.uniform(0, np.pi)) / nearness.max(axis=1)
+    patch = slide.around(place, radii.max() + 8)
+    depth = patch.depth(radii * wavy(rng, 0.05, harmonics=16)) + 0.2 * patch.noise(rng, 2)
+    cover = patch.cover(depth, 0.4)
+    creases = np.exp(-30 * patch.noise(rng, 7, stretch=3) ** 2) * patch.noise(rng, 10).clip(0)
+    edge = np.exp(-((depth / 0.5) ** 2)) * (0.6 + 0.6 * patch.noise(rng, 7)).clip(0)
+    specks = (2 * (patch.noise(rng, 0.9) - rng.uniform(2, 3.5))).clip(0, 1)
+    dirt = rng.uniform(0.05, 0.5) * (edge + cover * creases) + 0.6 * cover * specks
+    body = cover * np.exp(rng.uniform(0.1, 0.4) * (patch.noise(rng, 5) + patch.noise(rng, 1.2)))
+    dyes = (*map(density, stain.cytoplasm), _KERATIN, _KERATIN, _SOOT)
+    dye = dyes[rng.integers(len(dyes))]
+    patch.densities[:] *= 1 - rng.uniform(0, 0.9) * cover[..., None]
+    patch.add(
+        (body * (rng.uniform(0.08, 0.35) / dye.mean()), dye),
+        (dirt.astype(np.float32), _SOOT),
+        defocus_um=rng.choice([0, 0, 0.6, 1.2]),
+    )
 
 
 def _streak(

@@ -18,6 +18,7 @@ class Debris:
     Attributes:
         pallor: How much paler a red cell is at its middle.
         smudges: Faint, granular remains of cells.
+        flakes: Angular, creased scales of keratin, such as the skin leaves on a needle or a slide.
         fluid: The depth of the stained film over the whole slide.
         fibres: The depth of fibrous stroma.
         precipitate: The depth of the granules that protein and stain leave all over the slide.
@@ -31,6 +32,7 @@ class Debris:
     smudges: int = 0
     dust: int = 0
     streaks: int = 0
+    flakes: int = 0
     fluid: float = 0.3
     fibres: float = 0.0
     precipitate: float = 0.0
