@@ -58,6 +58,17 @@ def test_another_size_is_refused_unless_turned_or_vouched_for_by_its_scale():
     assert calibrated(replace(BARE, pixels=BARE.pixels.swapaxes(0, 1)), FORTY).um_per_px == 0.25
 
 
+def test_a_few_trimmed_rows_are_no_other_size():
+    camera = replace(FORTY, image_size=(1280, 960))
+    trimmed, smaller = (
+        Field(pixels=np.zeros((*shape, 3), np.uint8)) for shape in ((957, 1280), (936, 1248))
+    )
+    assert calibrated(trimmed, camera).um_per_px == 0.25
+    assert likely_profile(trimmed, [camera, TWENTY]) is camera
+    with pytest.raises(InputError, match="resized"):
+        calibrated(smaller, camera)
+
+
 @pytest.mark.parametrize("um_per_px", [0, -0.25, 3.45, 250, float("nan")])
 def test_a_scale_that_no_objective_gives_is_refused(um_per_px):
     with pytest.raises(InputError, match="outside"):

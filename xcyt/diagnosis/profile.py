@@ -28,6 +28,8 @@ FROM_RED_CELLS = "red cells"
 _FROM_PROFILE = "the profile"
 _SCALE_TOLERANCE = 0.05
 _NOMINAL_TOLERANCE = 0.10
+_SIZE_TOLERANCE = 0.01
+"""Programs trim a few rows. Had the picture been resized by so little, it would not matter."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,6 +99,15 @@ class Profile:
         """The cases that it rests on."""
         return tuple(reference.case_id for reference in self.references)
 
+    def has_size_of(self, field: Field) -> bool:
+        """Whether its camera gives pictures of that size, either way up; False if it has none."""
+        return self.image_size is not None and all(
+            abs(side - own) <= _SIZE_TOLERANCE * own
+            for own, side in zip(
+                sorted(self.image_size), sorted((field.width, field.height)), strict=True
+            )
+        )
+
     def without(self, case_ids: Collection[str]) -> "Profile":
         """The next version, which does not rest on these cases; itself if it never did."""
         if not any(case_id in case_ids for case_id in self.case_ids):
@@ -165,11 +176,7 @@ def contradiction(field: Field, profile: Profile) -> str | None:
             f"{expected:.3g}; choose the profile of this objective, or correct the scale"
         )
     size = profile.image_size
-    if (
-        size is not None
-        and field.region is None
-        and sorted(size) != sorted((field.width, field.height))
-    ):
+    if size is not None and field.region is None and not profile.has_size_of(field):
         return (
             f"it is {field.width}×{field.height} pixels, but the profile {profile.name} is for "
             f"{size[0]}×{size[1]}, so it may have been resized; use the camera's own file, or "

@@ -139,9 +139,8 @@ def likely_profile(field: Field, profiles: Iterable[Profile], *, last: str = "")
 
     def evidence(profile: Profile) -> tuple[bool, bool, bool]:
         same_scale = own_scale(field)[0] is not None and profile.um_per_px is not None
-        same_size = sorted(profile.image_size or ()) == sorted((field.width, field.height))
         camera_for_slide = field.region is not None and profile.image_size is not None
-        return same_scale, same_size, profile.name == last and not camera_for_slide
+        return same_scale, profile.has_size_of(field), profile.name == last and not camera_for_slide
 
     possible = [each for each in profiles if not contradiction(field, each)]
     best = max(map(evidence, possible), default=())
