@@ -40,4 +40,5 @@ def test_a_caution_gives_the_recipient_no_files_name():
     inflamed = [Reason(Cause.INFLAMMATORY, {"field": f"surname {n}.jpg"}) for n in (1, 2)]
     assessment = replace(report.assessment, cautions=tuple(map(explain, inflamed)))
     text = " ".join(each.text for each in report_sections(replace(report, assessment=assessment)))
-    assert (text.count("look inflammatory"), "surname" in text) == (1, False)
+    assert (text.count("for inflammatory cells"), "surname" in text) == (1, False)
+    assert "lymphoma" not in text

@@ -101,10 +101,6 @@ _DIFFERENCES = {
 _NO_BASIS = "The method has not been calibrated on this laboratory’s own confirmed cases."
 _UNLIKE = "The smear is unlike those that the method was calibrated on."
 _UNREVIEWED = "The slide was not sampled in the way that the method was calibrated."
-_INFLAMED_FIELD = (
-    "Most of the nuclei in a field look inflammatory, as a small-celled cancer or a lymphoma also "
-    "can."
-)
 _FOR_RECIPIENT = {
     Cause.NO_PICTURE: "No picture was analysed.",
     Cause.LYMPH_NODE: _WORDS[Cause.LYMPH_NODE],
@@ -113,8 +109,9 @@ _FOR_RECIPIENT = {
     Cause.TOO_FEW_NUCLEI: "Too few nuclei could be measured.",
     Cause.MISPLACED_OUTLINES: "The nuclei could not be measured reliably.",
     Cause.IMPOSSIBLE: "The nuclei could not be measured reliably.",
-    Cause.INFLAMMATORY: "Most of the nuclei look inflammatory, as a small-celled cancer or a "
-    "lymphoma also can.",
+    # What else they might be is for the pathologist to weigh, and is not suggested in a report.
+    Cause.INFLAMMATORY: "The software took most of the nuclei in a field for inflammatory cells, "
+    "and is not reliable on such a field.",
     Cause.NO_CANCERS_MEASURED: "The nuclei look benign, but the method has been tried on too few "
     "cancers from this camera to exclude one.",
     Cause.OTHER_CAMERA: _UNLIKE,
@@ -151,7 +148,7 @@ def caution_for_recipient(caution: str) -> str:
     """One of an assessment's cautions, less any file's name or advice on using the software."""
     before, after = _WORDS[Cause.INFLAMMATORY].split("{field}")
     if caution.startswith(before) and caution.endswith(after):
-        return _INFLAMED_FIELD
+        return _FOR_RECIPIENT[Cause.INFLAMMATORY]
     return "".join(caution.partition(UNDIAGNOSED)[:2])
 
 
