@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from xcyt.assessment.wording import explain
 from xcyt.diagnosis.classifier import Call
 from xcyt.diagnosis.diagnose import Basis, held_out_calls
 from xcyt.diagnosis.profile import Profile
+from xcyt.diagnosis.reason_wording import explain
 from xcyt.tables.dates import day
 from xcyt.tables.numbers import score
 from xcyt.tables.summary import SummaryTable

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from xcyt.assessment.wording import SYNTHETIC as SYNTHETIC
 from xcyt.diagnosis.profile import RED_CELL_UM
+from xcyt.diagnosis.reason_wording import SYNTHETIC as SYNTHETIC
 from xcyt.tables.dates import day
 from xcyt.tables.dates import moment as moment
 from xcyt.tables.numbers import percent as percent

@@ -11,11 +11,11 @@ from tools.evidence.reference_tables import called_benign
 from tools.testing.measured_cases import case_of, laboratory, nuclei_like, reference_of, relabelled
 from xcyt.assessment import FEWEST_NUCLEI, Assessment, assess, nucleus_scores
 from xcyt.assessment.references import DETECTED
-from xcyt.assessment.wording import explain
 from xcyt.case import Case, Confirmation, Findings
 from xcyt.diagnosis.classifier import Call
 from xcyt.diagnosis.diagnose import WISCONSIN_SD
 from xcyt.diagnosis.profile import FROM_RED_CELLS, SYNTHETIC, WISCONSIN, fingerprint
+from xcyt.diagnosis.reason_wording import explain
 from xcyt.diagnosis.reasons import Cause
 from xcyt.nuclei.composition import SELECTION_VERSION
 from xcyt.nuclei.measurement.protocol import SCORE_SD

@@ -5,7 +5,7 @@ import pytest
 
 from tools.testing.measured_cases import case_of, nuclei_like
 from xcyt.assessment.pictures import assess
-from xcyt.assessment.wording import DOUBTFUL_SCALE
+from xcyt.diagnosis.reason_wording import DOUBTFUL_SCALE
 from xcyt.statistics.cohorts import diagnostic_cohort
 
 

@@ -7,8 +7,8 @@ from tools.testing.random_cases import random_case
 from xcyt.app.report.patient_sheet import result_block
 from xcyt.archive.report import archived_report
 from xcyt.archive.store import Archive
-from xcyt.assessment.wording import explain
 from xcyt.case import Category, Specimen
+from xcyt.diagnosis.reason_wording import explain
 from xcyt.diagnosis.reasons import Cause, Reason
 from xcyt.workflows.reporting.patient_result import patient_result
 from xcyt.workflows.reporting.report_text import report_sections

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from xcyt.assessment.result import Assessment
-from xcyt.assessment.wording import explain
+from xcyt.diagnosis.reason_wording import explain
 from xcyt.diagnosis.reasons import Cause, Reason
 
 _NEUTRAL = (

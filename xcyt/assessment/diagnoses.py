@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from xcyt.assessment.result import Adjusted, Diagnosis
-from xcyt.assessment.wording import SETTLE_BY_GRADES, explain
 from xcyt.case import Findings
 from xcyt.diagnosis.classifier import Call, Classifier, with_prior
 from xcyt.diagnosis.diagnose import Basis, Diagnoses, diagnose
+from xcyt.diagnosis.reason_wording import SETTLE_BY_GRADES, explain
 from xcyt.diagnosis.reasons import Cause, Reason
 
 

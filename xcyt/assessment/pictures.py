@@ -22,12 +22,12 @@ from xcyt.assessment.sampling import (
     picked_among,
     sample_of,
 )
-from xcyt.assessment.wording import DOUBTFUL_SCALE, SETTLE_BY_PICTURE, UNDIAGNOSED, explain
 from xcyt.case import Case, OutlinedField, Specimen
 from xcyt.diagnosis.classifier import Call
 from xcyt.diagnosis.diagnose import Basis, diagnose
 from xcyt.diagnosis.profile import FROM_RED_CELLS, Profile
 from xcyt.diagnosis.profile_classifier import ProfileClassifier
+from xcyt.diagnosis.reason_wording import DOUBTFUL_SCALE, SETTLE_BY_PICTURE, UNDIAGNOSED, explain
 from xcyt.diagnosis.reasons import Cause, Reason
 from xcyt.nuclei.composition import mostly_inflammatory, type_counts
 from xcyt.nuclei.placement import misplaced

@@ -1,4 +1,4 @@
-"""Why a case has no definite call, as typed values. `xcyt.assessment.wording` has their words."""
+"""Why a case has no definite call, as typed values. `reason_wording` has their words."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum

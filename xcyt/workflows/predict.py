@@ -12,11 +12,11 @@ from xcyt.archive.keys import patient_key
 from xcyt.arrays import Bools, Floats, Ints, group_numbers
 from xcyt.assessment.model import Model, shipped_model
 from xcyt.assessment.result import Units
-from xcyt.assessment.wording import explain
 from xcyt.diagnosis.checks import below_benign_cases
 from xcyt.diagnosis.classifier import Call, Classifier
 from xcyt.diagnosis.diagnose import Basis, Diagnoses, diagnose, from_references, wisconsin_pictures
 from xcyt.diagnosis.profile_classifier import ProfileClassifier
+from xcyt.diagnosis.reason_wording import explain
 from xcyt.diagnosis.reasons import Cause, Reason
 from xcyt.errors import InputError
 from xcyt.statistics.cohorts import in_wisconsin_tables, with_largest_area

@@ -29,7 +29,6 @@ from xcyt.assessment.references import (
     usual_selection,
 )
 from xcyt.assessment.sampling import is_scanned, not_a_smear, picked_among, sample_of
-from xcyt.assessment.wording import explain
 from xcyt.case import Case, Details, OutlinedField, Specimen
 from xcyt.diagnosis.profile import (
     FROM_RED_CELLS,
@@ -39,6 +38,7 @@ from xcyt.diagnosis.profile import (
     nominal_scale,
     own_scale,
 )
+from xcyt.diagnosis.reason_wording import explain
 from xcyt.errors import InputError, XcytError
 from xcyt.imaging.folder import CaseFiles, cases_in
 from xcyt.nuclei.composition import SELECTION_VERSION

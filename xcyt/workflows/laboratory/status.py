@@ -12,11 +12,11 @@ from xcyt.assessment.references import (
     is_current,
     usual_selection,
 )
-from xcyt.assessment.wording import explain
 from xcyt.diagnosis.classifier import Call, Classifier
 from xcyt.diagnosis.diagnose import held_out_calls
 from xcyt.diagnosis.profile import Profile, Reference
 from xcyt.diagnosis.profile_classifier import FEWEST_OF_EACH, patient_counts
+from xcyt.diagnosis.reason_wording import explain
 from xcyt.diagnosis.reasons import Cause, Reason
 
 ADVISED_OF_EACH = 20

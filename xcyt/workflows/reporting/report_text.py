@@ -11,7 +11,6 @@ from xcyt.archive.keys import patient_key
 from xcyt.archive.report import Report, Stamp
 from xcyt.archive.signature import Addendum, disagrees
 from xcyt.assessment import Assessment, Diagnosis
-from xcyt.assessment.wording import SYNTHETIC, caution_for_recipient, for_recipient
 from xcyt.case import (
     Adequacy,
     BiRads,
@@ -24,6 +23,7 @@ from xcyt.case import (
     Narrative,
     Specimen,
 )
+from xcyt.diagnosis.reason_wording import SYNTHETIC, caution_for_recipient, for_recipient
 from xcyt.tables.dates import day, moment
 from xcyt.tables.numbers import percent, percent_range
 from xcyt.workflows.reporting.triple_test import discordance
