@@ -8,8 +8,8 @@ from xcyt.tables.summary import SummaryTable
 from xcyt.training.cross_validation import DiagnosisMetrics
 from xcyt.training.evaluation import Comparisons, Evaluation, SearchResults
 from xcyt.training.planes import XCYT_PLANE, inputs_in_words
-from xcyt.training.refit import Change, Refit
-from xcyt.training.rsa import PrognosisMetrics
+from xcyt.training.recurrence_surface import PrognosisMetrics
+from xcyt.training.refit_wisconsin_model import Change, Refit
 
 DIAGNOSIS_MEASURES = (
     ("Accuracy", "accuracy", ".1%"),

@@ -8,9 +8,9 @@ from xcyt.assessment.model import shipped_model
 from xcyt.diagnosis.classifier import CohortClassifier
 from xcyt.diagnosis.densities import fit_parzen
 from xcyt.statistics.cohorts import diagnostic_cohort
-from xcyt.training.fit import fit_diagnosis
 from xcyt.training.folds import LabelledCases, wisconsin_cases
 from xcyt.training.planes import XCYT_PLANE, Growth
+from xcyt.training.wisconsin_model import fit_diagnosis
 
 COHORT = diagnostic_cohort()
 SCORES = np.r_[-np.inf, -1e300, np.linspace(-200, 200, 4001), 1e300, np.inf]

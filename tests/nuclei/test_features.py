@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tools.testing.phantoms import shape
 from xcyt.nuclei import geometry
-from xcyt.nuclei.measurement.features import as_grey, shape_features, texture
+from xcyt.nuclei.measurement.feature_definitions import as_grey, shape_features, texture
 from xcyt.statistics.columns import LENGTH_POWER
 
 TURN = np.exp(2j * np.pi * np.arange(32) / 32)

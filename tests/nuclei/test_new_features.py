@@ -14,7 +14,7 @@ from xcyt.archive.encoding import checked, pack_nucleus, unpack_nuclei, with_che
 from xcyt.archive.store import Archive
 from xcyt.assessment import assess
 from xcyt.nuclei.formats.geojson import write_geojson
-from xcyt.nuclei.measurement.features import FEATURES, Feature
+from xcyt.nuclei.measurement.feature_definitions import FEATURES, Feature
 from xcyt.nuclei.measurement.measure import measured
 from xcyt.statistics import columns
 from xcyt.workflows.export import write_nuclei_csv

@@ -13,7 +13,7 @@ from xcyt.prognosis.kaplan_meier import kaplan_meier, survival_brier
 from xcyt.statistics.cohorts import prognostic_cohort
 from xcyt.statistics.columns import STATISTICS
 from xcyt.training.linear_programs import recurrence_surface, solve
-from xcyt.training.rsa import SurvivalData, select_inputs, tuned_surface
+from xcyt.training.recurrence_surface import SurvivalData, select_inputs, tuned_surface
 
 COHORT = prognostic_cohort()
 MODEL = shipped_model().prognosis

@@ -6,10 +6,10 @@ import pytest
 from xcyt.assessment.model import shipped_model
 from xcyt.errors import InputError
 from xcyt.statistics.cohorts import diagnostic_cohort, prognostic_cohort
-from xcyt.training.fit import fit_diagnosis
 from xcyt.training.folds import LabelledCases
-from xcyt.training.refit import Change, Choices, Method, refit
-from xcyt.training.rsa import SurvivalData
+from xcyt.training.recurrence_surface import SurvivalData
+from xcyt.training.refit_wisconsin_model import Change, Choices, Method, refit
+from xcyt.training.wisconsin_model import fit_diagnosis
 
 COHORT = diagnostic_cohort()
 CASES = LabelledCases(values=COHORT.statistics, malignant=COHORT.malignant, patients=np.arange(569))

@@ -12,9 +12,9 @@ from xcyt.statistics.cohorts import prognostic_cohort
 from xcyt.statistics.columns import STATISTICS
 from xcyt.statistics.from_table import read_rows
 from xcyt.training.folds import LabelledCases
-from xcyt.training.refit import Choices, refit
+from xcyt.training.recurrence_surface import SurvivalData
 from xcyt.training.refit_prognosis import local_log_ratio
-from xcyt.training.rsa import SurvivalData
+from xcyt.training.refit_wisconsin_model import Choices, refit
 from xcyt.workflows.laboratory.training_cases import training_from_rows
 
 FOLLOWED = SurvivalData.of(prognostic_cohort())

@@ -9,8 +9,8 @@ from tools.build.models import pages
 from xcyt.assessment.model import model_json, shipped_model
 from xcyt.statistics.cohorts import diagnostic_cohort, prognostic_cohort, visual_cohort
 from xcyt.training.evaluation import cytology_advantage, recorded_evaluation
-from xcyt.training.fit import fit_wisconsin
-from xcyt.training.rsa import SurvivalData
+from xcyt.training.recurrence_surface import SurvivalData
+from xcyt.training.wisconsin_model import fit_wisconsin
 
 
 def test_a_refit_gives_the_shipped_model():

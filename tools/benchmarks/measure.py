@@ -17,7 +17,7 @@ from tools.evidence.outlined_fields import Trial, roughened
 from tools.smear import Microscope, Specimen, render
 from xcyt.imaging.field import Field
 from xcyt.nuclei import geometry
-from xcyt.nuclei.measurement import features
+from xcyt.nuclei.measurement import feature_definitions
 from xcyt.nuclei.measurement.measure import measure
 from xcyt.nuclei.measurement.protocol import SPACING_PX
 from xcyt.nuclei.snake import refine
@@ -59,7 +59,7 @@ def _thousand(trial: Trial, size: str) -> Iterator[Timing]:
     labels = np.zeros(trial.field.pixels.shape[:2], np.int32)
     for label, outline in enumerate(trial.reference, start=1):
         cv2.fillPoly(labels, [outline.astype(np.int32)], label)
-    grey = features.as_grey(trial.field.pixels)
+    grey = feature_definitions.as_grey(trial.field.pixels)
     properties = ("area", "perimeter", "solidity", "intensity_std")
     peer = milliseconds(partial(regionprops_table, labels, grey, properties), repeats=3)
     resampled = replace(trial.field, cohort_px_per_px=0.9)
@@ -90,11 +90,11 @@ def _from_contours(trial: Trial) -> None:
     side = int(np.ptp(points, axis=1).max()) + 2
     pictures = np.zeros((len(contours), side, side), np.float32)
     for picture, (x, y) in zip(pictures, corners, strict=True):
-        crop = features.as_grey(trial.field.pixels[y : y + side, x : x + side])
+        crop = feature_definitions.as_grey(trial.field.pixels[y : y + side, x : x + side])
         picture[: crop.shape[0], : crop.shape[1]] = crop
     contours -= geometry.as_complex(corners)[:, None]
-    features.pixel_features(pictures, contours)
-    features.shape_features(contours)
+    feature_definitions.pixel_features(pictures, contours)
+    feature_definitions.shape_features(contours)
 
 
 def _smear(*, radius_um: float) -> Trial:

@@ -13,7 +13,7 @@ from xcyt.app.report.model_tables import comparison_tables, published_table
 from xcyt.assessment.model import model_json
 from xcyt.tables.summary import SummaryTable
 from xcyt.training.evaluation import compare, evaluate, evaluation_json, recorded_evaluation
-from xcyt.training.fit import fit_wisconsin
+from xcyt.training.wisconsin_model import fit_wisconsin
 
 ROOT = Path(__file__).parents[2]
 _PAGES = ROOT / "docs" / "evidence"

@@ -19,7 +19,7 @@ from xcyt.statistics.cohorts import prognostic_cohort
 from xcyt.training.folds import folds
 from xcyt.training.linear_programs import recurrence_surface, solve
 from xcyt.training.metrics import concordance
-from xcyt.training.rsa import SurvivalData
+from xcyt.training.recurrence_surface import SurvivalData
 
 
 class Study(NamedTuple):

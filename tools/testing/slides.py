@@ -14,7 +14,7 @@ from tools.build.samples import SAMPLES
 from tools.smear import Debris, Microscope, render
 from xcyt.arrays import Floats, Ints, Pixels
 from xcyt.imaging.field import SlideRegion
-from xcyt.nuclei.measurement.features import FEATURES
+from xcyt.nuclei.measurement.feature_definitions import FEATURES
 from xcyt.nuclei.nucleus import CellType, Exclusion
 from xcyt.workflows.scan import EXCLUSIONS, TYPES, Scan, SlideNuclei
 from xcyt.workflows.scan.nuclei import POINTS

@@ -12,7 +12,7 @@ from xcyt.errors import InputError
 from xcyt.imaging.field import Field
 from xcyt.nuclei import geometry
 from xcyt.nuclei.detection.detector import detect
-from xcyt.nuclei.measurement.features import as_grey
+from xcyt.nuclei.measurement.feature_definitions import as_grey
 from xcyt.nuclei.nucleus import Exclusion, Nucleus, Source
 from xcyt.nuclei.overlap import check_depth, same_nucleus, valid_polygons
 from xcyt.nuclei.snake import profiles

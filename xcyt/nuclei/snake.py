@@ -17,7 +17,7 @@ from xcyt.arrays import Floats, Floats32
 from xcyt.imaging.field import Field
 from xcyt.nuclei import geometry
 from xcyt.nuclei.geometry import Rings
-from xcyt.nuclei.measurement.features import as_grey
+from xcyt.nuclei.measurement.feature_definitions import as_grey
 from xcyt.nuclei.nucleus import Outline
 
 

@@ -1,7 +1,7 @@
 """The cohort's ten features and 30 statistics, in the order of its columns.
 
 These are fixed by the published data. What Xcyt measures, which may be more, is listed in
-`xcyt.nuclei.measurement.features`.
+`xcyt.nuclei.measurement.feature_definitions`.
 """
 
 import numpy as np

@@ -17,10 +17,9 @@ from xcyt.progress import Progress, part_of, tracked
 from xcyt.statistics.cohorts import prognostic_cohort
 from xcyt.statistics.columns import STATISTICS
 from xcyt.training.cross_validation import DiagnosisMetrics, HeldOut, cross_validate, joined
-from xcyt.training.fit import fit_diagnosis
 from xcyt.training.folds import LabelledCases, folds, wisconsin_cases
 from xcyt.training.planes import VISUAL_PLANE, XCYT_PLANE, Design, Growth, single_planes
-from xcyt.training.rsa import (
+from xcyt.training.recurrence_surface import (
     PROGNOSTIC_INPUTS,
     PrognosisMetrics,
     SurvivalData,
@@ -30,6 +29,7 @@ from xcyt.training.rsa import (
     tuned_surface,
 )
 from xcyt.training.search import search
+from xcyt.training.wisconsin_model import fit_diagnosis
 
 PUBLISHED_VISUAL_PLANE = Surface(
     weights=(0.303, -0.0087, 0.227, 0.210, 0.0096, 0.230, 0.16, 0.126, 0.304), offset=-5.14

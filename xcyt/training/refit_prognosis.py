@@ -16,7 +16,7 @@ from xcyt.prognosis.stage import chances, hazards, stage_model, surface_numbers
 from xcyt.progress import Progress
 from xcyt.statistics.cohorts import prognostic_cohort
 from xcyt.training.folds import not_among
-from xcyt.training.rsa import (
+from xcyt.training.recurrence_surface import (
     FEWEST_PATIENTS,
     FEWEST_RECURRENCES,
     HORIZONS,

@@ -7,7 +7,7 @@ from xcyt.assessment.result import Assessment
 from xcyt.case import Case, OutlinedField
 from xcyt.nuclei.composition import type_counts
 from xcyt.nuclei.geometry import area, centroid
-from xcyt.nuclei.measurement.features import FEATURES
+from xcyt.nuclei.measurement.feature_definitions import FEATURES
 from xcyt.nuclei.nucleus import CellType
 from xcyt.statistics.columns import STATISTICS
 from xcyt.tables.writing import save_table

@@ -11,7 +11,7 @@ from xcyt.archive.store import Archive
 from xcyt.assessment.model import Model, shipped_model
 from xcyt.errors import InputError
 from xcyt.statistics.from_table import read_rows
-from xcyt.training.refit import Choices, Method, refit, shortfalls
+from xcyt.training.refit_wisconsin_model import Choices, Method, refit, shortfalls
 from xcyt.training.search import MOST_INPUTS
 from xcyt.workflows.laboratory.training_cases import (
     Training,

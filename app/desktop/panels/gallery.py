@@ -30,7 +30,7 @@ from xcyt.arrays import Floats
 from xcyt.imaging.field import Field
 from xcyt.nuclei.composition import type_counts
 from xcyt.nuclei.index import Column
-from xcyt.nuclei.measurement.features import FEATURES
+from xcyt.nuclei.measurement.feature_definitions import FEATURES
 from xcyt.nuclei.nucleus import CellType, Exclusion, Nucleus
 from xcyt.statistics.columns import in_words
 from xcyt.tables.numbers import number

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor
 
 from xcyt.app.desktop.slide.overlay import Map, Overlay
 from xcyt.imaging.field import SlideRegion
-from xcyt.nuclei.measurement.features import FEATURES
+from xcyt.nuclei.measurement.feature_definitions import FEATURES
 from xcyt.nuclei.nucleus import CellType, Nucleus
 from xcyt.workflows.scan import Scan, SlideNuclei
 

@@ -14,7 +14,7 @@ from xcyt.imaging.field import Field
 from xcyt.nuclei import geometry
 from xcyt.nuclei.geometry import Rings
 from xcyt.nuclei.measurement import protocol
-from xcyt.nuclei.measurement.features import FEATURES, as_grey
+from xcyt.nuclei.measurement.feature_definitions import FEATURES, as_grey
 from xcyt.nuclei.nucleus import Exclusion, Nucleus, Outline
 
 _RING_POINTS = 64

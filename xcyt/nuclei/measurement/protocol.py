@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from xcyt.arrays import Floats, Floats32, Ints
 from xcyt.nuclei import geometry
 from xcyt.nuclei.geometry import Rings
-from xcyt.nuclei.measurement.features import FEATURES, pixel_features, shape_features
+from xcyt.nuclei.measurement.feature_definitions import FEATURES, pixel_features, shape_features
 
 SCORE_SD = 2.0
 """The standard deviation of the error that the protocol leaves in the plane's score."""

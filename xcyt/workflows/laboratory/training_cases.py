@@ -26,7 +26,7 @@ from xcyt.statistics.cohorts import PrognosticCohort, with_largest_area
 from xcyt.statistics.columns import STATISTICS
 from xcyt.statistics.from_table import Rows
 from xcyt.training.folds import LabelledCases
-from xcyt.training.rsa import SurvivalData
+from xcyt.training.recurrence_surface import SurvivalData
 from xcyt.workflows.laboratory.validation import confirmed_results
 from xcyt.workflows.predict import profiles_of, table_basis, unfit_references, units_of
 from xcyt.workflows.prognosis import unsuited_rows

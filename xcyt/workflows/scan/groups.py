@@ -15,7 +15,7 @@ import shapely
 
 from xcyt.arrays import Floats, Ints
 from xcyt.imaging.field import SlideRegion
-from xcyt.nuclei.measurement.features import FEATURES
+from xcyt.nuclei.measurement.feature_definitions import FEATURES
 from xcyt.nuclei.nucleus import Exclusion
 from xcyt.workflows.scan.nuclei import EXCLUSIONS, SlideNuclei
 

@@ -13,7 +13,7 @@ from xcyt.imaging.field import SlideRegion
 from xcyt.nuclei import geometry
 from xcyt.nuclei.composition import SELECTION_VERSION
 from xcyt.nuclei.detection.selection import LEAST_CONFIDENCE
-from xcyt.nuclei.measurement.features import FEATURES
+from xcyt.nuclei.measurement.feature_definitions import FEATURES
 from xcyt.nuclei.nucleus import CellType, Exclusion, Nucleus, Source
 
 TYPES = tuple(CellType)

@@ -7,7 +7,7 @@ from xcyt.archive.store import Archive
 from xcyt.assessment.model import Model, shipped_model
 from xcyt.errors import XcytError
 from xcyt.tables.summary import SummaryTable
-from xcyt.training.refit import Choices, Method, Refit, refit, shortfalls
+from xcyt.training.refit_wisconsin_model import Choices, Method, Refit, refit, shortfalls
 from xcyt.workflows.laboratory.training_cases import Training, training_from_archive
 
 from ....report.model_tables import refit_tables

@@ -11,7 +11,7 @@ from xcyt.diagnosis.densities import fit_parzen
 from xcyt.diagnosis.surface import Surface
 from xcyt.training.folds import LabelledCases, folds, wisconsin_cases
 from xcyt.training.planes import VISUAL_PLANE, XCYT_PLANE, Design, on_scale_of
-from xcyt.training.rsa import wisconsin_prognosis
+from xcyt.training.recurrence_surface import wisconsin_prognosis
 
 _RESAMPLES = 64
 

@@ -17,12 +17,12 @@ from xcyt.training.cross_validation import (
     HeldOut,
     joined,
 )
-from xcyt.training.fit import fit_diagnosis
 from xcyt.training.folds import LabelledCases, folds, not_among, wisconsin_cases
 from xcyt.training.planes import VISUAL_PLANE, XCYT_PLANE, Design, Growth
+from xcyt.training.recurrence_surface import SurvivalData
 from xcyt.training.refit_prognosis import PrognosisRefit, follow_up_shortfall, refit_prognosis
-from xcyt.training.rsa import SurvivalData
 from xcyt.training.search import search
+from xcyt.training.wisconsin_model import fit_diagnosis
 
 # Differences in Brier score no larger than a model gains from having been fitted on the cases. Were
 # they to count, a model adopted from the archive would bar every later refit on it.
