@@ -17,10 +17,9 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from tools.build.samples import SAMPLES
 from tools.smear import Debris, Microscope, render
-from tools.testing.clinician import Clinician, at_the_window, until
+from tools.testing.clinician import Clinician, at_the_window, is_busy, until
 from tools.testing.small_slides import write_small_slide
 from xcyt.app.desktop.dialogs.patient_view import PatientView
-from xcyt.app.desktop.jobs import Jobs
 from xcyt.app.desktop.widgets.theme import apply_theme
 from xcyt.app.report.clinical_report import clinical_report
 from xcyt.app.report.document import save_pdf
@@ -64,7 +63,7 @@ def _of_a_case() -> None:
         view = PatientView(patient_result(signed), window)
         view.show()
         view.resize(1366, 768)
-        until(lambda: not any(each.busy for each in view.findChildren(Jobs)))
+        until(lambda: not is_busy(view))
         _save("patient", _picture(user, view))
         view.close()
 

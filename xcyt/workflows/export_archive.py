@@ -73,5 +73,5 @@ def _cells(archive: Archive, stored: StoredCase) -> dict[str, object]:
     outcome = follow_up.outcome(case.details.taken_on)
     if outcome and follow_up.diagnosis is Confirmed.MALIGNANT:
         months, recurred = outcome
-        cells.update(months=round(months, 2), recurred="yes" if recurred else "no")
+        cells.update(months=round(months, 2), recurred=yes_no_cell(recurred))
     return cells

@@ -75,7 +75,8 @@ class SignOffDialog(CaseForm):
         worded = bool(written_sections(case))
         super().__init__(title, verb, archive, case, parent, width=880 if worded else 500)
         self._assessment, self._phrases = assessment, archive.phrases()
-        self._printed = _printed_text(archive, case)
+        reason = _reason_for_amending(archive, case)
+        self._printed = _printed_text(archive, case) + reason
         self.words = QTextBrowser()
         self.words.setAccessibleName("The report’s words")
         self.words.document().setDocumentMargin(8)
@@ -87,7 +88,7 @@ class SignOffDialog(CaseForm):
         self.and_print.setHidden(proposing)
 
         self.add_wide(label(_results(case, assessment)))
-        if reason := _reason_for_amending(archive, case):
+        if reason:
             self.add_wide(label(f"It replaces the signed report, for this reason: {reason}"))
         if colleagues := _colleagues(archive, case, proposer):
             self.add_wide(label(colleagues))
@@ -308,12 +309,11 @@ def _phrase_lost(drafted: Case, signed: Case) -> str:
 
 
 def _printed_text(archive: Archive, case: Case) -> str:
-    """All the text on the report that people typed, but for the signer's name."""
+    """All the text on the report that people typed, but for the signer's name and any reason."""
     letterhead = archive.letterhead()
     parts = [*astuple(case.details), letterhead.laboratory, letterhead.address, letterhead.contact]
     parts += case.narrative.texts.values()
     parts += [each.field.name for each in case.fields] + [case.profile and case.profile.name]
-    parts.append(_reason_for_amending(archive, case))
     return "".join(part for part in parts if isinstance(part, str))
 
 
