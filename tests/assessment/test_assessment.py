@@ -282,9 +282,8 @@ def test_a_mostly_inflammatory_field_says_so_and_bars_only_a_benign_call(like, e
     )
     result = assess(case.with_fields(case.fields + lymphocytes.fields))
     assert (call(result), result.by_type["inflammatory"]) == (expected, 30)
-    assert (
-        sum("look inflammatory" in each for each in (result.withheld or "", *result.cautions)) == 1
-    )
+    said = filter(None, (result.why, *result.concerns))
+    assert [each.cause for each in said] == [Cause.INFLAMMATORY]
 
 
 def test_a_patient_is_never_her_own_reference_even_when_opened_anew():
@@ -343,6 +342,7 @@ def test_each_stain_is_judged_by_its_own_profile_and_the_worse_leads(second, gie
     if expected is Call.MALIGNANT:
         assert result.classifier.source == result.leading == "Giemsa"
         assert "under Room 2" in result.cautions[0]
+        assert result.summary()["cautions"][0].endswith("are called benign.")
         assert set(nucleus_scores(case, result)) == {each.id for each in other.nuclei}
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from tools.testing.measured_cases import case_of, nuclei_like
 from xcyt.assessment.pictures import assess
-from xcyt.diagnosis.reason_wording import DOUBTFUL_SCALE
+from xcyt.diagnosis.reasons import Cause, Reason
 from xcyt.statistics.cohorts import diagnostic_cohort
 
 
@@ -15,4 +15,7 @@ def test_a_slip_in_the_scale_is_pointed_out(um_per_px, doubted):
     case = case_of(nuclei, profile=None)
     (outlined,) = case.fields
     scaled = replace(outlined, field=replace(outlined.field, um_per_px=um_per_px))
-    assert assess(replace(case, fields=(scaled,))).cautions == (DOUBTFUL_SCALE,) * doubted
+    assert (
+        assess(replace(case, fields=(scaled,))).concerns
+        == (Reason(Cause.DOUBTFUL_SCALE),) * doubted
+    )

@@ -33,7 +33,7 @@ def concealed(assessment: Assessment) -> Assessment:
         no_prognosis=None,
         visual=None,
         disagreement=None,
-        cautions=(),
+        concerns=(),
         fields=tuple(replace(each, score=None, call=None) for each in assessment.fields),
         profile_classifier=None,
     )

@@ -27,7 +27,7 @@ from xcyt.diagnosis.classifier import Call
 from xcyt.diagnosis.diagnose import Basis, diagnose
 from xcyt.diagnosis.profile import FROM_RED_CELLS, Profile
 from xcyt.diagnosis.profile_classifier import ProfileClassifier
-from xcyt.diagnosis.reason_wording import DOUBTFUL_SCALE, SETTLE_BY_PICTURE, UNDIAGNOSED, explain
+from xcyt.diagnosis.reason_wording import SETTLE_BY_PICTURE, explain
 from xcyt.diagnosis.reasons import Cause, Reason
 from xcyt.nuclei.composition import mostly_inflammatory, type_counts
 from xcyt.nuclei.placement import misplaced
@@ -90,10 +90,10 @@ def assess(case: Case, model: Model | None = None) -> Assessment:
     scores = [scored.get(each.id) or _field_score(each, 0) for each in case.fields]
     if len(results) > 1 or any(each.profile for each in case.fields):
         scores = [replace(s, profile=p.name) for s, p in zip(scores, part_of.values(), strict=True)]
-    cautions = [DOUBTFUL_SCALE] if result.sizes and not result.sizes.credible else []
-    cautions += [explain(why) for why in inflamed if why != result.why]
-    cautions += [_aside(each) for part, each in results.items() if breast and part != leading]
-    cautions += [caution for each in results.values() for caution in each.cautions]
+    concerns = [Reason(Cause.DOUBTFUL_SCALE)] if result.sizes and not result.sizes.credible else []
+    concerns += [why for why in inflamed if why != result.why]
+    concerns += [_aside(each) for part, each in results.items() if breast and part != leading]
+    concerns += [why for each in results.values() for why in each.concerns]
     visual = diagnoses.visual_diagnosis(model.visual, case.findings) if breast else None
     types = type_counts(chain.from_iterable(each.nuclei for each in case.fields))
     result = replace(
@@ -104,7 +104,7 @@ def assess(case: Case, model: Model | None = None) -> Assessment:
         disagreement=diagnoses.disagreement(result.diagnosis, visual),
         fields=tuple(scores),
         by_type={str(kind): count for kind, count in types.items()},
-        cautions=tuple(cautions),
+        concerns=tuple(concerns),
         nuclei_aside=sum(each.nuclei for part, each in results.items() if part != leading),
         leading=leading.name if len(results) > 1 else None,
     )
@@ -162,12 +162,11 @@ def _assessed(
     }
     basis = basis_for(list(pooled) or case.fields, profile, case.id, model.diagnosis)
     basis = replace(basis, no_benign=no_benign or basis.no_benign)
+    further = len(counted) - len(pooled)
     result = replace(
         _measured(case, part, pooled, model, basis),
         fields=tuple(_field_score(each, len(rows)) for each, rows in counted.items()),
-        cautions=(_beyond_sample(len(counted) - len(pooled)),)
-        if len(counted) > len(pooled)
-        else (),
+        concerns=(Reason(Cause.GROUPS_NOT_POOLED, {"groups": further}),) if further else (),
     )
     # What is missing from a sample comes before its thinness, but matters only if it can be judged.
     unfinished = sample.unfinished if basis.classifier else None
@@ -272,15 +271,12 @@ def _severity(result: Assessment) -> tuple[int, float]:
     return (order.index(diagnosis.call), diagnosis.probability) if diagnosis else (1, 0)
 
 
-def _aside(result: Assessment) -> str:
+def _aside(result: Assessment) -> Reason:
     """The result of the fields that do not lead."""
-    call = f"are called {result.diagnosis.call}." if result.diagnosis else UNDIAGNOSED
-    return f"The fields under {result.profile} {call} {result.withheld or ''}".strip()
-
-
-def _beyond_sample(groups: int) -> str:
-    further = "One further group is" if groups == 1 else f"{groups} further groups are"
-    return f"The statistics are of the most atypical groups. {further} not pooled with them."
+    if result.diagnosis is None:
+        return Reason(Cause.OTHER_FIELDS_WITHHELD, {"profile": result.profile}, result.why)
+    call = result.diagnosis.call.value
+    return Reason(Cause.OTHER_FIELDS_CALLED, {"profile": result.profile, "call": call})
 
 
 def _sizes(counted: _Counted) -> NuclearSizes | None:

@@ -10,6 +10,7 @@ from xcyt.arrays import Floats
 from xcyt.assessment.model import Model
 from xcyt.diagnosis.classifier import Call, Classifier
 from xcyt.diagnosis.profile_classifier import ProfileClassifier
+from xcyt.diagnosis.reason_wording import explain
 from xcyt.diagnosis.reasons import Cause, Reason
 from xcyt.imaging.field import SlideRegion
 from xcyt.prognosis.predict import NoPrognosis
@@ -119,7 +120,7 @@ class Assessment:
         largest_area: The upper tail of size, in the statistics' units; None with too few nuclei.
         sizes: None where a scale is unknown.
         by_type: How many nuclei of each cell type were seen, counted or not.
-        cautions: What must be said whatever the call.
+        concerns: What must be said whatever the call.
         profile_classifier: The profile's own, if it has one and that is what judged the case.
         leading: Where fields have different profiles, the one whose result is the worse. The
             diagnosis and the statistics are of its fields.
@@ -145,10 +146,15 @@ class Assessment:
     largest_area: float | None = None
     sizes: NuclearSizes | None = None
     by_type: dict[str, int] = field(default_factory=dict)
-    cautions: tuple[str, ...] = ()
+    concerns: tuple[Reason, ...] = ()
     profile_classifier: ProfileClassifier | None = None
     leading: str | None = None
     nuclei_aside: int = 0
+
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        """The `concerns` in the clinician's words."""
+        return tuple(map(explain, self.concerns))
 
     @property
     def classifier(self) -> Classifier:

@@ -26,7 +26,9 @@ def warned_nuclei(case: Case, assessment: Assessment) -> dict[str, list[str]]:
     """
     why = assessment.diagnosis.why if assessment.diagnosis else assessment.why
     warned = set(_behind(why, case, assessment)) if why else set()
-    inflamed = assessment.cautions or (why and why.cause is Cause.INFLAMMATORY)
+    inflamed = any(
+        each and each.cause is Cause.INFLAMMATORY for each in (why, *assessment.concerns)
+    )
     for picture in as_pictures(case.fields) if inflamed else ():
         if mostly_inflammatory(nuclei := [n for each in picture for n in each.nuclei]):
             warned.update(n for n in nuclei if n.cell_type is CellType.INFLAMMATORY)

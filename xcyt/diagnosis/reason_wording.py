@@ -4,7 +4,6 @@ from xcyt.diagnosis.reasons import Cause, Reason
 from xcyt.statistics.columns import in_words
 
 SYNTHETIC = "Synthetic image, made by a computer. It is not from a patient."
-DOUBTFUL_SCALE = "Breast nuclei are hardly ever of this size, so the scale is probably wrong."
 _WORDS = {
     Cause.NO_PICTURE: "There is no picture yet. Add a field of the smear.",
     Cause.LYMPH_NODE: "The model is for aspirates of the breast, so it is not applied to a lymph "
@@ -70,6 +69,12 @@ _WORDS = {
     Cause.MALIGNANT_FIELD: "The field {field} looks malignant on its own, which bars a benign "
     "call. It should be assessed alone, unless its nuclei are histiocytes, apocrine cells or "
     "clumps, which should be left out.",
+    Cause.DOUBTFUL_SCALE: "Breast nuclei are hardly ever of this size, so the scale is probably "
+    "wrong.",
+    Cause.GROUPS_NOT_POOLED: "The statistics are of the most atypical groups. {further} not pooled "
+    "with them.",
+    Cause.OTHER_FIELDS_CALLED: "The fields under {profile} are called {call}.",
+    Cause.OTHER_FIELDS_WITHHELD: "The fields under {profile} have no diagnosis.",
 }
 SETTLE_BY_PICTURE = " More fields, or a core biopsy, would help to settle it."
 SETTLE_BY_GRADES = " Measuring the nuclei, or a core biopsy, would settle it."
@@ -130,12 +135,10 @@ _FOR_RECIPIENT = {
     Cause.WIDE_INTERVAL: "The interval reaches both sides of 50%.",
     Cause.MALIGNANT_FIELD: "One field looks malignant on its own.",
 }
-UNDIAGNOSED = "have no diagnosis."
-"""Said of the fields under one of several profiles. The reason follows it."""
 
 
 def for_recipient(reason: Reason | None) -> str:
-    """A reason as a report gives it, with no advice on using the software.
+    """A reason as a report gives it, with no file's name and no advice on using the software.
 
     Release 0.1.0 kept only the words of a reason, which gives None.
     """
@@ -144,16 +147,20 @@ def for_recipient(reason: Reason | None) -> str:
     return _FOR_RECIPIENT.get(reason.cause, _NO_BASIS)
 
 
-def caution_for_recipient(caution: str) -> str:
-    """One of an assessment's cautions, less any file's name or advice on using the software."""
-    before, after = _WORDS[Cause.INFLAMMATORY].split("{field}")
-    if caution.startswith(before) and caution.endswith(after):
-        return _FOR_RECIPIENT[Cause.INFLAMMATORY]
-    return "".join(caution.partition(UNDIAGNOSED)[:2])
+def caution_for_recipient(concern: Reason) -> str:
+    """A caution as a report gives it: without the reason behind it, which may name a file."""
+    return _FOR_RECIPIENT.get(concern.cause) or _sentences(concern)
 
 
 def explain(reason: Reason, *, settle: str = "") -> str:
     """A reason in words. `settle` follows an indeterminate one, to say what would decide it."""
+    words = _sentences(reason)
+    if reason.because:
+        return f"{words} {explain(reason.because)}"
+    return words + settle * (reason.cause in (Cause.OVERLAP, Cause.WIDE_INTERVAL))
+
+
+def _sentences(reason: Reason) -> str:
     facts = dict(reason.facts)
     match reason.cause:
         case Cause.TOO_FEW_NUCLEI:
@@ -192,6 +199,9 @@ def explain(reason: Reason, *, settle: str = "") -> str:
             facts["name"] = in_words(name).lower()
             facts["advice"] = _ADVICE[kind, float(facts["value"]) > float(facts["most"])]
             return place + _WORDS[reason.cause].format_map(facts)
-        case Cause.OVERLAP | Cause.WIDE_INTERVAL:
-            return _WORDS[reason.cause] + settle
+        case Cause.GROUPS_NOT_POOLED:
+            groups = facts["groups"]
+            facts["further"] = (
+                "One further group is" if groups == 1 else f"{groups} further groups are"
+            )
     return _WORDS[reason.cause].format_map(facts)

@@ -1,4 +1,4 @@
-"""Why a case has no definite call, as typed values. `reason_wording` has their words."""
+"""Why a case has no definite call, or needs a caution. `reason_wording` has the words."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -40,11 +40,21 @@ class Cause(StrEnum):
     OVERLAP = "overlap"
     WIDE_INTERVAL = "wide_interval"
     MALIGNANT_FIELD = "malignant_field"
+    # Cautions, which stand beside any result. So does INFLAMMATORY, where it withholds nothing.
+    DOUBTFUL_SCALE = "doubtful_scale"
+    GROUPS_NOT_POOLED = "groups_not_pooled"
+    OTHER_FIELDS_CALLED = "other_fields_called"
+    OTHER_FIELDS_WITHHELD = "other_fields_withheld"
 
 
 @dataclass(frozen=True)
 class Reason:
-    """A cause, with the names and numbers that its wording needs."""
+    """A cause, with the names and numbers that its wording needs.
+
+    Attributes:
+        because: The reason behind this one, which is told after it.
+    """
 
     cause: Cause
     facts: dict[str, str | int | float] = field(default_factory=dict)
+    because: "Reason | None" = None

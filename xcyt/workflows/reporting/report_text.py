@@ -253,7 +253,7 @@ def _image_analysis(report: Report) -> Iterator[str]:
         about = "about " * sizes.approximate
         yield f"Mean nuclear diameter: {about}{sizes.mean_um:.1f} µm (SD {sizes.sd_um:.1f})."
         yield f"Largest nucleus: {about}{sizes.largest_um:.1f} µm."
-    yield from dict.fromkeys(map(caution_for_recipient, assessment.cautions))
+    yield from dict.fromkeys(map(caution_for_recipient, assessment.concerns))
     if not (report.signature or report.case.reviewed):
         yield "The outlines have not been reviewed."
 
