@@ -10,7 +10,7 @@ from xcyt.archive.people import Person
 from xcyt.archive.signature import Opinion, Signature
 from xcyt.archive.store import Archive, Status, StoredCase
 from xcyt.assessment import assess
-from xcyt.assessment.concealed import concealed
+from xcyt.assessment.blind_read import concealed
 from xcyt.assessment.model import Model
 from xcyt.case import Case, Category, OutlinedField
 from xcyt.nuclei.index import NucleusIndex

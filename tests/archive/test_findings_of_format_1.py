@@ -1,6 +1,6 @@
 import pytest
 
-from xcyt.archive.case_record import Content
+from xcyt.archive.case_as_json import Content
 from xcyt.archive.migrations import upgraded
 from xcyt.case import Confirmation
 

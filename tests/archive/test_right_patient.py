@@ -156,7 +156,7 @@ def test_erasing_a_reference_moves_no_number_in_another_case(archive, draft, sig
 
 def test_an_amendment_of_details_alone_keeps_the_signed_numbers(archive, draft, sign, monkeypatch):
     first = sign(draft())
-    monkeypatch.setattr("xcyt.archive.case_state.assess", lambda *_: "a later release's numbers")
+    monkeypatch.setattr("xcyt.archive.stored_case.assess", lambda *_: "a later release's numbers")
     archive.amend(first.case.id, "A misspelt name")
     stored = archive.load(first.case.id)
     fewer = stored.case.with_nuclei(stored.case.fields[0].id, stored.case.fields[0].nuclei[1:])

@@ -3,7 +3,7 @@ from datetime import date
 
 import pytest
 
-from xcyt.archive.case_state import same_evidence
+from xcyt.archive.stored_case import same_evidence
 from xcyt.assessment import Diagnosis, assess
 from xcyt.assessment.prognosis import with_prognosis
 from xcyt.case import Case, Category, Confirmation, Details, Findings

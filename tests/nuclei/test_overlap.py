@@ -3,7 +3,7 @@ import pytest
 
 from xcyt.nuclei.editing import reconcile, redrawn_by
 from xcyt.nuclei.nucleus import Nucleus, Source
-from xcyt.nuclei.placement import counted_once
+from xcyt.nuclei.outline_checks import counted_once
 
 SQUARE = np.array([[0.0, 0], [20, 0], [20, 20], [0, 20]])
 

@@ -10,14 +10,14 @@ import numpy as np
 from PIL import Image
 
 from xcyt.archive import history
-from xcyt.archive.case_record import (
+from xcyt.archive.case_as_json import (
     Content,
     FieldContent,
     case_from,
     content_of,
     outlines_of,
 )
-from xcyt.archive.case_rows import row_of
+from xcyt.archive.cases_table import row_of
 from xcyt.archive.encoding import StoredNucleus, from_json, to_json, upgraded_json
 from xcyt.archive.errors import UnreadableError
 from xcyt.archive.patients import clash

@@ -9,7 +9,6 @@ from itertools import chain
 from sqlalchemy import bindparam, delete, select
 
 from xcyt.archive import cleanup, redaction, settings
-from xcyt.archive.case_state import Status
 from xcyt.archive.database import tables
 from xcyt.archive.database.sqlite import SqliteDatabase
 from xcyt.archive.database.tables import cases, documents, versions
@@ -24,6 +23,7 @@ from xcyt.archive.patients import cases_of, unidentified_namesakes
 from xcyt.archive.people import require_administrator
 from xcyt.archive.redaction import Text
 from xcyt.archive.store import Archive
+from xcyt.archive.stored_case import Status
 from xcyt.archive.worklist import Entry, entries
 from xcyt.diagnosis.profile import Profile, Reference
 from xcyt.errors import InputError, XcytError

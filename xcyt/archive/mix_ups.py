@@ -3,11 +3,11 @@
 from sqlalchemy import ColumnElement, select
 
 from xcyt.archive import versions
-from xcyt.archive.case_state import Status
 from xcyt.archive.database.tables import cases, pictures
 from xcyt.archive.database.transactions import Row, Transaction
 from xcyt.archive.images import Images
 from xcyt.archive.keys import accession_key, patient_key, short_id
+from xcyt.archive.stored_case import Status
 from xcyt.archive.worklist import Entry, entries_where
 from xcyt.case import Case, Details
 from xcyt.diagnosis.profile import fingerprint

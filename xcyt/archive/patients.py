@@ -1,7 +1,7 @@
 """A patient is the cases that share an identifier: the one last signed for, or else now typed."""
 
 from xcyt.archive import mix_ups
-from xcyt.archive.case_rows import row_of
+from xcyt.archive.cases_table import row_of
 from xcyt.archive.database.tables import cases
 from xcyt.archive.keys import SHORT_ID, accession_key, folded, name_words, patient_key
 from xcyt.archive.store import Archive

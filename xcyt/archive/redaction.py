@@ -9,8 +9,8 @@ from typing import Any
 from sqlalchemy import delete, select, union, update
 
 from xcyt.archive import history, versions
-from xcyt.archive.case_record import Content, FieldContent
-from xcyt.archive.case_rows import follow_up_of, move, row_of, update_row
+from xcyt.archive.case_as_json import Content, FieldContent
+from xcyt.archive.cases_table import follow_up_of, move, row_of, update_row
 from xcyt.archive.database import tables
 from xcyt.archive.database.transactions import Transaction
 from xcyt.archive.encoding import pack, unpack

@@ -8,12 +8,12 @@ from math import inf
 from typing import TYPE_CHECKING
 
 from xcyt.archive import versions
-from xcyt.archive.case_record import Content
-from xcyt.archive.case_state import Status, StoredCase
+from xcyt.archive.case_as_json import Content
 from xcyt.archive.follow_up import FollowUp
 from xcyt.archive.signature import Addendum, Letterhead, Signature
+from xcyt.archive.stored_case import Status, StoredCase
 from xcyt.assessment import Assessment
-from xcyt.assessment.concealed import concealed
+from xcyt.assessment.blind_read import concealed
 from xcyt.case import Case, Category
 
 if TYPE_CHECKING:

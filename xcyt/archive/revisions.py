@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from weakref import WeakKeyDictionary
 
 from xcyt.archive import settings, versions
-from xcyt.archive.case_rows import (
+from xcyt.archive.cases_table import (
     add_row,
     check_editable,
     find_row,
@@ -13,11 +13,11 @@ from xcyt.archive.case_rows import (
     row_of,
     status_of,
 )
-from xcyt.archive.case_state import Status, StoredCase, same_nuclei
 from xcyt.archive.database.transactions import Database, Row, Transaction
 from xcyt.archive.errors import ConflictError
 from xcyt.archive.images import Images
 from xcyt.archive.settings import keep_document, read_document
+from xcyt.archive.stored_case import Status, StoredCase, same_nuclei
 from xcyt.archive.versions import WORKING
 from xcyt.arrays import Pixels
 from xcyt.assessment.model import Model

@@ -12,7 +12,7 @@ from pathlib import Path, PureWindowsPath
 
 from sqlalchemy import delete, select
 
-from xcyt.archive.case_rows import find_row
+from xcyt.archive.cases_table import find_row
 from xcyt.archive.database.tables import scans
 from xcyt.archive.encoding import checked, with_checksum
 from xcyt.archive.errors import UnreadableError

@@ -9,14 +9,13 @@ from typing import Self
 from sqlalchemy import select
 
 from xcyt.archive import cleanup, history, location, settings, versions, worklist
-from xcyt.archive.case_rows import (
+from xcyt.archive.cases_table import (
     check_move,
     follow_up_of,
     move,
     row_of,
     update_row,
 )
-from xcyt.archive.case_state import Status, StoredCase
 from xcyt.archive.database.tables import cases, people
 from xcyt.archive.database.transactions import Database
 from xcyt.archive.encoding import pack
@@ -33,10 +32,11 @@ from xcyt.archive.location import home_folder
 from xcyt.archive.mix_ups import check_patient
 from xcyt.archive.people import People, person, printed_name, require_pathologist
 from xcyt.archive.reporting import records
+from xcyt.archive.reporting.duplicate_reports import check_unreported
 from xcyt.archive.reporting.phrases import STARTING_PHRASES, Phrases
-from xcyt.archive.reporting.second_reports import check_unreported
 from xcyt.archive.revisions import CaseRevisions
 from xcyt.archive.signature import Addendum, BlindRead, Letterhead, Opinion, Signature
+from xcyt.archive.stored_case import Status, StoredCase
 from xcyt.archive.versions import WORKING
 from xcyt.archive.worklist import Entry
 from xcyt.assessment.model import Model

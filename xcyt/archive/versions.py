@@ -8,9 +8,8 @@ from secrets import token_hex
 import numpy as np
 from sqlalchemy import bindparam, delete, func, select, update
 
-from xcyt.archive.case_record import Content, case_from, content_of, outlines_of
-from xcyt.archive.case_rows import update_row
-from xcyt.archive.case_state import Status
+from xcyt.archive.case_as_json import Content, case_from, content_of, outlines_of
+from xcyt.archive.cases_table import update_row
 from xcyt.archive.database.tables import nuclei, pictures, signatures, versions
 from xcyt.archive.database.transactions import Row, Transaction
 from xcyt.archive.encoding import (
@@ -30,6 +29,7 @@ from xcyt.archive.images import Images
 from xcyt.archive.keys import patient_key
 from xcyt.archive.settings import document_json, keep_document, read_document, withdraw_references
 from xcyt.archive.signature import Letterhead, Signature
+from xcyt.archive.stored_case import Status
 from xcyt.archive.worklist import listed_columns
 from xcyt.arrays import Pixels
 from xcyt.assessment.model import Model

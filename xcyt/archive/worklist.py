@@ -7,14 +7,14 @@ from enum import Enum
 
 from sqlalchemy import ColumnElement, func, select, text
 
-from xcyt.archive.case_record import Content
-from xcyt.archive.case_rows import follow_up_of
-from xcyt.archive.case_state import Status
+from xcyt.archive.case_as_json import Content
+from xcyt.archive.cases_table import follow_up_of
 from xcyt.archive.database.tables import cases, storable, versions
 from xcyt.archive.database.transactions import Database, Row, Transaction
 from xcyt.archive.encoding import from_row, unpack
 from xcyt.archive.errors import parsing
 from xcyt.archive.keys import SHORT_ID, accession_key, folded
+from xcyt.archive.stored_case import Status
 from xcyt.case import Category
 
 OUTSIDE_BIN = tuple(status for status in Status if status is not Status.BINNED)

@@ -30,7 +30,7 @@ from xcyt.diagnosis.profile_classifier import ProfileClassifier
 from xcyt.diagnosis.reason_wording import SETTLE_BY_PICTURE, explain
 from xcyt.diagnosis.reasons import Cause, Reason
 from xcyt.nuclei.composition import mostly_inflammatory, type_counts
-from xcyt.nuclei.placement import misplaced
+from xcyt.nuclei.outline_checks import misplaced
 from xcyt.statistics.columns import FEATURES, LENGTH_POWERS, STATISTICS
 from xcyt.statistics.from_nuclei import (
     case_values,

@@ -26,7 +26,7 @@ from xcyt.nuclei.detection.zoom import likely_zooms
 from xcyt.nuclei.geometry import as_outline
 from xcyt.nuclei.measurement.measure import measured
 from xcyt.nuclei.nucleus import Exclusion, Nucleus, Source
-from xcyt.nuclei.placement import counted_once
+from xcyt.nuclei.outline_checks import counted_once
 from xcyt.nuclei.repeats import CountedNuclei, counted_again, without_repeats
 from xcyt.nuclei.snake import refine
 from xcyt.progress import Progress

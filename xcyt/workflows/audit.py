@@ -14,7 +14,7 @@ import numpy as np
 
 from xcyt.archive.follow_up import Confirmed, Histology
 from xcyt.archive.keys import folded
-from xcyt.archive.reporting.first_reports import FirstReport, first_reports
+from xcyt.archive.reporting.audited_reports import FirstReport, first_reports
 from xcyt.archive.signature import disagrees
 from xcyt.archive.store import Archive
 from xcyt.case import Category, Specimen

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from xcyt.archive.case_state import Status, StoredCase
 from xcyt.archive.errors import DamagedError
 from xcyt.archive.follow_up import Confirmed
 from xcyt.archive.keys import patient_key
 from xcyt.archive.report import shown_assessment
 from xcyt.archive.store import Archive
+from xcyt.archive.stored_case import Status, StoredCase
 from xcyt.progress import Progress, tracked
 from xcyt.statistics.grades import GRADE_NAMES
 from xcyt.tables.writing import save_table

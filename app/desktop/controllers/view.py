@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QApplication, QTabWidget
 
-from xcyt.assessment.warned import warned_nuclei
+from xcyt.assessment.warned_nuclei import warned_nuclei
 
 from ...report.wording import counted
 from ..canvas.view import Canvas

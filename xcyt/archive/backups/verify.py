@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Table, func, select
 
-from xcyt.archive.case_record import Content
-from xcyt.archive.case_rows import follow_up_of
-from xcyt.archive.case_state import Status
+from xcyt.archive.case_as_json import Content
+from xcyt.archive.cases_table import follow_up_of
 from xcyt.archive.database import tables
 from xcyt.archive.database.tables import cases, storable
 from xcyt.archive.database.transactions import Row, Transaction
@@ -23,6 +22,7 @@ from xcyt.archive.reporting.phrases import Phrases
 from xcyt.archive.reporting.records import COLUMNS
 from xcyt.archive.signature import Letterhead
 from xcyt.archive.store import Archive
+from xcyt.archive.stored_case import Status
 from xcyt.archive.versions import WORKING, nucleus_keys
 from xcyt.archive.worklist import entry_from, listed_columns
 from xcyt.assessment.model import Model

@@ -8,8 +8,7 @@ from enum import StrEnum
 from sqlalchemy import false, select
 
 from xcyt.archive import history, versions
-from xcyt.archive.case_rows import add_row, move, row_of, status_of
-from xcyt.archive.case_state import Status
+from xcyt.archive.cases_table import add_row, move, row_of, status_of
 from xcyt.archive.database.tables import cases, orders
 from xcyt.archive.database.transactions import Database, Transaction
 from xcyt.archive.encoding import pack
@@ -19,6 +18,7 @@ from xcyt.archive.history import Action
 from xcyt.archive.images import Images
 from xcyt.archive.keys import accession_key, name_words, patient_key
 from xcyt.archive.mix_ups import latest_details, shared_with_another
+from xcyt.archive.stored_case import Status
 from xcyt.archive.versions import WORKING
 from xcyt.case import Case, Details
 from xcyt.errors import InputError

@@ -13,8 +13,7 @@ from secrets import token_hex
 from sqlalchemy import ColumnElement, func, select, update
 
 from xcyt.archive import history, versions
-from xcyt.archive.case_rows import row_of, status_of
-from xcyt.archive.case_state import Status
+from xcyt.archive.cases_table import row_of, status_of
 from xcyt.archive.database.tables import addenda, cases, orders, results
 from xcyt.archive.database.tables import history as lines
 from xcyt.archive.database.transactions import Row, Transaction
@@ -25,6 +24,7 @@ from xcyt.archive.history import Action
 from xcyt.archive.keys import patient_key
 from xcyt.archive.people import require_pathologist
 from xcyt.archive.settings import ARCHIVES_OWN, set_setting, setting
+from xcyt.archive.stored_case import Status
 from xcyt.errors import InputError
 
 _SENDING, _TAG = "archive.sends_results", "archive.results_tag"

@@ -11,8 +11,7 @@ from typing import TypeVar
 from sqlalchemy import Column, select
 
 from xcyt.archive import history, settings, versions
-from xcyt.archive.case_rows import check_editable, find_row, require_status, row_of, status_of
-from xcyt.archive.case_state import Status
+from xcyt.archive.cases_table import check_editable, find_row, require_status, row_of, status_of
 from xcyt.archive.database.tables import addenda, blind_reads, cases, opinions, storable
 from xcyt.archive.database.transactions import Row, Transaction
 from xcyt.archive.encoding import pack, unpack
@@ -20,6 +19,7 @@ from xcyt.archive.exchange import outbox
 from xcyt.archive.history import Action
 from xcyt.archive.people import printed_name, require_pathologist
 from xcyt.archive.signature import Addendum, BlindRead, Opinion
+from xcyt.archive.stored_case import Status
 from xcyt.assessment.result import Assessment
 from xcyt.case import Category, check_length
 from xcyt.errors import InputError

@@ -13,7 +13,7 @@ from xcyt.imaging.field import Field
 from xcyt.nuclei.formats.filtering import nuclei_among
 from xcyt.nuclei.formats.shapes import NotNucleus, Shapes, check_bytes, load_json, zipped_json
 from xcyt.nuclei.nucleus import Exclusion, Nucleus
-from xcyt.nuclei.placement import counted_once, stained_and_doubted
+from xcyt.nuclei.outline_checks import counted_once, stained_and_doubted
 
 GEOJSON = (".geojson", ".json")
 IMAGEJ = (".zip", ".roi")

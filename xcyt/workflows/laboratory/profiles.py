@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from xcyt.archive.case_state import Status, StoredCase
 from xcyt.archive.in_use import stored_profiles
+from xcyt.archive.stored_case import Status, StoredCase
 from xcyt.case import Case
 from xcyt.diagnosis.profile import (
     SYNTHETIC,

@@ -10,11 +10,11 @@ from statistics import median_low
 
 import numpy as np
 
-from xcyt.archive.case_state import Status, StoredCase
 from xcyt.archive.follow_up import Confirmed, FollowUp
 from xcyt.archive.keys import short_id
 from xcyt.archive.patients import cases_of, cases_with_picture
 from xcyt.archive.store import Archive
+from xcyt.archive.stored_case import Status, StoredCase
 from xcyt.assessment import FEWEST_NUCLEI
 from xcyt.assessment.references import (
     appearances,
@@ -46,7 +46,7 @@ from xcyt.nuclei.detection.detector import detect
 from xcyt.nuclei.editing import reconcile
 from xcyt.nuclei.measurement.measure import measured
 from xcyt.nuclei.nucleus import Source
-from xcyt.nuclei.placement import misplaced
+from xcyt.nuclei.outline_checks import misplaced
 from xcyt.progress import Progress, tracked
 from xcyt.statistics.appearance import Appearance
 from xcyt.statistics.cohorts import diagnostic_cohort

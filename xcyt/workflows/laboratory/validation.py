@@ -7,9 +7,9 @@ from datetime import date
 
 import numpy as np
 
-from xcyt.archive.case_state import StoredCase
 from xcyt.archive.follow_up import Confirmed
 from xcyt.archive.store import Archive
+from xcyt.archive.stored_case import StoredCase
 from xcyt.assessment import Assessment, Diagnosis, assess
 from xcyt.assessment.model import shipped_model
 from xcyt.assessment.result import Units

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
-from xcyt.archive.reporting.first_reports import FirstReport
+from xcyt.archive.reporting.audited_reports import FirstReport
 from xcyt.archive.signature import Letterhead
 from xcyt.archive.store import Archive
 from xcyt.errors import InputError

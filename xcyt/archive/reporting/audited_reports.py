@@ -7,9 +7,8 @@ from datetime import datetime
 from pydantic_core import from_json
 from sqlalchemy import case, func, select
 
-from xcyt.archive.case_record import Content
-from xcyt.archive.case_rows import follow_up_of
-from xcyt.archive.case_state import Status
+from xcyt.archive.case_as_json import Content
+from xcyt.archive.cases_table import follow_up_of
 from xcyt.archive.database.tables import blind_reads, cases, signatures, versions
 from xcyt.archive.database.transactions import Row, Transaction
 from xcyt.archive.encoding import json_of, unpack
@@ -17,6 +16,7 @@ from xcyt.archive.errors import parsing
 from xcyt.archive.exchange import outbox
 from xcyt.archive.follow_up import FollowUp
 from xcyt.archive.signature import BlindRead, Signature
+from xcyt.archive.stored_case import Status
 from xcyt.assessment.result import Assessment
 from xcyt.case import Category, Details
 from xcyt.diagnosis.classifier import Call

@@ -3,7 +3,6 @@
 from sqlalchemy import select, update
 
 from xcyt.archive import history
-from xcyt.archive.case_state import Status
 from xcyt.archive.database.tables import cases
 from xcyt.archive.database.transactions import Row, Transaction
 from xcyt.archive.encoding import unpack
@@ -11,6 +10,7 @@ from xcyt.archive.errors import ConflictError, LockedError, parsing
 from xcyt.archive.follow_up import FollowUp
 from xcyt.archive.history import Action
 from xcyt.archive.people import person, require_pathologist
+from xcyt.archive.stored_case import Status
 from xcyt.errors import InputError
 
 _STATE = {

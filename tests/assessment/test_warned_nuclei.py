@@ -5,7 +5,7 @@ import pytest
 
 from tools.testing.measured_cases import case_of, laboratory, nuclei_like
 from xcyt.assessment import assess
-from xcyt.assessment.warned import warned_nuclei
+from xcyt.assessment.warned_nuclei import warned_nuclei
 from xcyt.diagnosis.profile import SYNTHETIC
 from xcyt.diagnosis.reasons import Cause
 from xcyt.nuclei.nucleus import CellType

@@ -10,7 +10,7 @@ from xcyt.diagnosis.classifier import Call
 from xcyt.diagnosis.reasons import Cause, Reason
 from xcyt.nuclei.composition import mostly_inflammatory
 from xcyt.nuclei.nucleus import CellType, Nucleus, Source
-from xcyt.nuclei.placement import misplaced
+from xcyt.nuclei.outline_checks import misplaced
 
 _EXTREMES = 3
 """A worst value is the mean of so many nuclei."""
