@@ -26,6 +26,15 @@ def remember_printer(archive: Archive, name: str) -> None:
     remember(archive, f"printer.{platform.node()}", name)
 
 
+def standing_profile(archive: Archive) -> str:
+    """The profile that this person has asked to have applied to new pictures on this computer."""
+    return archive.setting(f"profile.{platform.node()}") or ""
+
+
+def remember_standing_profile(archive: Archive, name: str | None) -> None:
+    remember(archive, f"profile.{platform.node()}", name)
+
+
 def chosen_theme(archive: Archive) -> str:
     name = archive.setting("theme")
     return name if name is not None and name in THEMES else next(iter(THEMES))

@@ -44,6 +44,9 @@ class CaseController(Controller):
             add("case.erase", "Erase the pa&tient…", self.erase_patient)
             with enabled_while(lambda: workspace.editable):
                 add("case.sign", "&Sign…", self.sign, "Ctrl+Return", icon="sign")
+                with enabled_while(workspace.can_outline):
+                    text, keys = "Reviewed, &now sign…", "Ctrl+Shift+Return"
+                    add("case.review_and_sign", text, partial(self.sign, reviewed=True), keys)
             with enabled_while(lambda: workspace.status is Status.DRAFT):
                 add("case.bin", "Move to the &bin", self.move_to_bin)
             with enabled_while(lambda: workspace.status is Status.SIGNED):
@@ -79,7 +82,8 @@ class CaseController(Controller):
         if shown := self._workspace.shown:
             self._workspace.apply("Remove field", without_field(self._workspace.case, shown.id))
 
-    def sign(self) -> None:
+    def sign(self, *, reviewed: bool = False) -> None:
+        """`reviewed` is the signer's word, just given, that they have reviewed the outlines."""
         workspace = self._workspace
         if lacks_patient(self._archive, workspace.case) and not self.edit_details(to_sign=True):
             return
@@ -87,7 +91,12 @@ class CaseController(Controller):
             return
         case, printer = workspace.case, usual_printer(self._archive)
         dialog = SignOffDialog(
-            self._archive, case, workspace.assessment, self._window, printer=printer
+            self._archive,
+            case,
+            workspace.assessment,
+            self._window,
+            printer=printer,
+            reviewed=reviewed,
         )
         self._reload_after(dialog)
         if dialog.print_wanted:

@@ -10,11 +10,11 @@ from xcyt.archive.store import Status
 from xcyt.case import Case, OutlinedField
 from xcyt.diagnosis.profile import FROM_RED_CELLS, Profile
 from xcyt.workflows.analyze import detected_at_scale, with_field_profile, with_profile, with_scale
-from xcyt.workflows.laboratory.profiles import profile_to_offer, up_to_date
+from xcyt.workflows.laboratory.profiles import profile_to_offer, sole_profile, up_to_date
 
 from ..commands import Commands
 from ..panels.profile import Offer, ProfilePicker, profile_name, scale_words
-from ..preferences import remember
+from ..preferences import remember, remember_standing_profile, standing_profile
 from ..widgets.controls import run_dialog
 from ..workspace import Edit, Workspace
 from . import Controller
@@ -30,6 +30,7 @@ class LaboratoryController(Controller):
         self._profiles = self._archive.profiles.all()
         self.controls = ProfilePicker()
         self.offer = Offer()
+        self.offer.always_wanted.connect(self._use_always)
         self.controls.picked.connect(self.use)
         self.controls.scale.clicked.connect(self.set_scale)
         workspace.changed.connect(self._show)
@@ -39,6 +40,10 @@ class LaboratoryController(Controller):
         with enabled_while(lambda: workspace.editable):
             choose = self.controls.box.showPopup
             add("laboratory.choose_profile", "Choose this case’s p&rofile", choose, "Ctrl+Shift+L")
+        self._standing = standing_profile(self._archive)
+        with enabled_while(lambda: self._standing or self._may_stand()):
+            text, on = "A&lways use this profile", bool(self._standing)
+            self._always = add("laboratory.always_profile", text, self._toggle_always, on=on)
         with enabled_while(workspace.can_outline):
             text = "Set the &scale of this field…"
             add("laboratory.scale", text, self.set_scale, "Ctrl+L", short="Set the scale")
@@ -63,6 +68,30 @@ class LaboratoryController(Controller):
             self._calibrate("Change profile", partial(with_profile, profile=profile))
             if profile is not None and not profile.built_in:
                 remember(self._archive, "last_profile", profile.name)
+
+    def _may_stand(self) -> bool:
+        """Whether the case's profile is the only one that fits it."""
+        case = self._workspace.case
+        sole = sole_profile(case, self._profiles)
+        return bool(sole and case.profile and sole.name == case.profile.name)
+
+    def _use_always(self) -> None:
+        if profile := sole_profile(self._workspace.case, self._profiles):
+            self._stand(profile)
+            self.use(profile)
+
+    def _toggle_always(self) -> None:
+        self._stand(None if self._standing else self._workspace.case.profile)
+
+    def _stand(self, profile: Profile | None) -> None:
+        self._standing = profile.name if profile else ""
+        remember_standing_profile(self._archive, self._standing or None)
+        self._always.setChecked(profile is not None)
+        self._workspace.status_message.emit(
+            f"New pictures that fit only {profile.name} will take it. See the Laboratory menu."
+            if profile
+            else "You will be asked for each new picture’s profile."
+        )
 
     def use_for_field(self, profile: Profile | None) -> None:
         if shown := self._workspace.shown:
@@ -175,7 +204,8 @@ class LaboratoryController(Controller):
         case, last = self._workspace.case, self._archive.setting("last_profile") or ""
         if profile := profile_to_offer(case, shown.field, self._profiles, last=last):
             question = f"This picture fits the profile {profile.name}. Was it taken that way?"
-            self.offer.ask(question, "&Use this profile", partial(self.use, profile))
+            always = sole_profile(case, self._profiles) is not None
+            self.offer.ask(question, "&Use this profile", partial(self.use, profile), always=always)
         return profile is not None
 
     def _offer_scale(self) -> bool:

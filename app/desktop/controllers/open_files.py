@@ -17,12 +17,14 @@ from xcyt.errors import InputError, XcytError, one_line
 from xcyt.imaging import folder, reader, slide
 from xcyt.imaging.field import Field
 from xcyt.nuclei import editing, formats
-from xcyt.workflows.analyze import new_to_case, with_new_field
+from xcyt.workflows.analyze import new_to_case, with_new_field, with_profile
+from xcyt.workflows.laboratory.profiles import sole_profile
 
 from ...report.wording import counted
 from ..canvas.drawing import as_png
 from ..commands import Commands
 from ..dialogs.cases.backup_and_export import import_case_file
+from ..preferences import standing_profile
 from ..widgets.controls import message_box, run_dialog, show_message
 from ..widgets.file_dialogs import ask_open_paths
 from ..widgets.form_dialog import patient_line
@@ -200,7 +202,7 @@ class FileController(Controller):
             )
             if found := mix_up(self._archive, new):
                 raise InputError(f"{found} It was not added.")
-            return after
+            return after if case.fields or case.profile else self._with_standing_profile(after)
 
         def report() -> None:
             if errors:
@@ -210,6 +212,11 @@ class FileController(Controller):
             self._workspace.apply_in_background("Add fields", added, then=report)
         else:
             self._workspace.start_in_background(added, then=report)
+
+    def _with_standing_profile(self, case: Case) -> Case:
+        name = standing_profile(self._archive)
+        sole = sole_profile(case, self._archive.profiles.all()) if name else None
+        return with_profile(case, sole) if sole and sole.name == name else case
 
 
 def _read(path: Path, bit_depth: int | None) -> Sequence[Field | slide.Slide]:

@@ -103,9 +103,13 @@ class OutputController(Controller):
     def _run(self, dialog: QDialog) -> None:
         if isinstance(dialog, PrintDialog):
             dialog.is_current = partial(self._archive.is_current, self._workspace.case)
+            if usual := usual_printer(self._archive):
+                dialog.offer_printer(usual)
         run_dialog(dialog)
-        if isinstance(dialog, ReportDialog) and dialog.printer_used:
-            remember_printer(self._archive, dialog.printer_used)
+        if isinstance(dialog, PrintDialog) and (name := dialog.printer_used):
+            self._workspace.status_message.emit(f"It has been sent to {name}.")
+            if isinstance(dialog, ReportDialog):
+                remember_printer(self._archive, name)
 
     def _show(self, make: Callable[[], QDialog]) -> None:
         if not (self._workspace.still_there() and self._workspace.status.in_force):

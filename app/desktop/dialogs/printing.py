@@ -30,7 +30,7 @@ from ..widgets.file_dialogs import ask_save_path
 from ..widgets.layouts import NO_MARGINS, column, row
 from ..widgets.theme import colours
 
-_GAP = 16
+_GAP, _NAME_PX = 16, 130
 _FURTHER = {
     FurtherPage.STATISTICS: "The 30 s&tatistics",
     FurtherPage.PROGNOSIS: "Pro&gnosis",
@@ -59,22 +59,30 @@ class PrintDialog(QDialog):
         self.count = label("", "muted")
         self.preview = _Preview()
 
-        buttons = (
-            button("Close", self.reject),
-            button("&Save as PDF…", self._ask_path),
-            button("&Print…", self._ask_printer, primary=True),
-        )
+        self._usual = ""
+        self.other_printer = button("&Other printer…", self._ask_printer)
+        self.print = button("&Print…", self._print, primary=True)
+        close, save = button("Close", self.reject), button("&Save as PDF…", self._ask_path)
+        buttons = (close, save, self.other_printer, self.print)
         self.options = row(spacing=18)
         bar = row(self.paper, self.zoom, self.count, *buttons, grow=self.count, spacing=8)
         foot = column(self.options, bar, spacing=8, margins=(12, 10, 12, 10))
         self.setLayout(column(self.preview, foot, grow=self.preview, spacing=0, margins=NO_MARGINS))
 
+        self.other_printer.hide()
         self.paper.currentIndexChanged.connect(self._lay_out)
         self.zoom.currentIndexChanged.connect(self.preview.fit)
-        QShortcut(QKeySequence.StandardKey.Print, self, self._ask_printer)
+        QShortcut(QKeySequence.StandardKey.Print, self, self._print)
         QShortcut(QKeySequence.StandardKey.Save, self, self._ask_path)
         self.show_document(document)
         self.preview.setFocus()
+
+    def offer_printer(self, name: str) -> None:
+        """Let Print go straight to this printer, for as long as the computer has it."""
+        self._usual = name
+        shown = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, _NAME_PX)
+        self.print.setText(f"&Print on {shown.replace('&', '&&')}")
+        self.other_printer.show()
 
     def show_document(self, document: Document) -> None:
         """Make it the one that is printed, and preview it once its charts are drawn."""
@@ -131,6 +139,13 @@ class PrintDialog(QDialog):
     def _ask_path(self) -> None:
         if path := ask_save_path(self, "Save as PDF", self._document.file_stem, {"PDF": "pdf"}):
             self.save(path)
+
+    def _print(self) -> None:
+        if self._usual and (printer := named_printer(self._usual)):
+            printer.setPageSize(QPageSize(self.paper.value().value))
+            self.send(printer)
+        else:
+            self._ask_printer()
 
     def _ask_printer(self) -> None:
         printer = QPrinter(QPrinter.PrinterMode.HighResolution)

@@ -15,7 +15,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QPainter, QPixmap
+from PySide6.QtGui import QAction, QColor, QPainter, QPixmap
 from PySide6.QtWidgets import (
     QCheckBox,
     QListView,
@@ -38,7 +38,7 @@ from xcyt.tables.numbers import number
 from ...report.fonts import font
 from ..canvas.thumbnail import nucleus_thumbnail
 from ..canvas.type_marks import type_icon
-from ..widgets.controls import Choice, label
+from ..widgets.controls import Choice, label, tool_button
 from ..widgets.layouts import NO_MARGINS, row
 from ..widgets.painted_list import PaintedList, draw_chosen
 from ..widgets.theme import colours
@@ -62,9 +62,9 @@ _SHORT_REASON = {
 
 
 class Gallery(Panel):
-    """Its selection is the canvas's."""
+    """Its selection is the canvas's. `sign` declares the outlines reviewed, and goes on to sign."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, sign: QAction) -> None:
         super().__init__(workspace)
         self.nuclei: list[Nucleus] = []
         self._orders = {name: Column(partial(_largest_first, feature=name), 2) for name in FEATURES}
@@ -72,6 +72,8 @@ class Gallery(Panel):
         features = {name: f"By {in_words(name).lower()}" for name in FEATURES}
         self.order = Choice(features, "area", name="Sort the nuclei by")
         self.reviewed = QCheckBox("Outlines reviewed")
+        self.sign = tool_button(sign)
+        self.sign.setProperty("role", "outlined")
         self.types = TypeFilter()
         self._pictures: WeakKeyDictionary[Nucleus, QPixmap] = WeakKeyDictionary()
         self.strip = strip = PaintedList("Nuclei", QStringListModel(), _CELL, self._paint)
@@ -81,7 +83,7 @@ class Gallery(Panel):
         strip.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         strip.setFixedHeight(_CELL.height() + 12)
 
-        bar = row(self.tally, self.order, None, self.reviewed, spacing=12)
+        bar = row(self.tally, self.order, None, self.reviewed, self.sign, spacing=10)
         self.lay_out(bar, self.strip, self.types, spacing=2, margins=(10, 6, 10, 5))
 
         self.order.currentIndexChanged.connect(self.refresh)
@@ -114,6 +116,7 @@ class Gallery(Panel):
         self.tally.setText(f"{counted:,} counted" + (f", {others:,} not" if others else ""))
         self.reviewed.setChecked(workspace.case.reviewed)
         self.reviewed.setEnabled(workspace.editable and bool(workspace.case.fields))
+        self.sign.setVisible(workspace.status.editable)
         self._take_selection()
 
     def _selected(self) -> set[str]:

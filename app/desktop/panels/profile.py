@@ -58,17 +58,29 @@ class ProfilePicker(QWidget):
 
 
 class Offer(Section):
-    """A profile or a scale is offered and never assumed: a wrong one would give wrong numbers."""
+    """A profile or a scale is offered and not assumed: a wrong one would give wrong numbers."""
+
+    always_wanted = Signal()
 
     def __init__(self) -> None:
         super().__init__("banner")
         self._accept: Callable[[], object] = lambda: None
         self.words = label()
         self.use = button("", lambda: self._accept(), True)
-        self.setLayout(row(self.words, self.use, grow=self.words, margins=(12, 5, 10, 5)))
+        self.always = button("Always", self.always_wanted.emit)
+        self.always.setToolTip(
+            "Use it for every new picture on this computer that fits no other profile.\n"
+            "Not for a camera that also serves an objective or a stain that has no profile."
+        )
+        parts = (self.words, self.always, self.use)
+        self.setLayout(row(*parts, grow=self.words, margins=(12, 5, 10, 5)))
 
-    def ask(self, question: str, answer: str, accept: Callable[[], object]) -> None:
+    def ask(
+        self, question: str, answer: str, accept: Callable[[], object], *, always: bool = False
+    ) -> None:
+        """With `always`, the answer can be given once for all."""
         self._accept = accept
+        self.always.setVisible(always)
         self.words.setText(question)
         self.use.setText(answer)
         self.show()

@@ -15,7 +15,7 @@ MENUS = {
         select.all select.none select.next select.previous select.warned""",
     "&Nuclei": """tool.outline tool.split tool.region | nuclei.find nuclei.find_automatically
         nuclei.snap | types nuclei.leave_out nuclei.delete nuclei.merge nuclei.fit
-        nuclei.keep_as_drawn | nuclei.mark_reviewed""",
+        nuclei.keep_as_drawn | nuclei.mark_reviewed case.review_and_sign""",
     "&View": """view.outlines view.fill view.gallery view.next_type |
         view.zoom_in view.zoom_out view.fit view.actual_pixels | view.next_field
         view.previous_field | tab.prognosis tab.features tab.why tab.grades tab.report | themes""",
@@ -27,7 +27,8 @@ MENUS = {
     "&Archive": """archive.back_up archive.daily_backup archive.verify archive.restore |
         archive.import_case archive.export_table | archive.bin |
         archive.name archive.people archive.server""",
-    "&Laboratory": """laboratory.scale laboratory.choose_profile laboratory.field_profile |
+    "&Laboratory": """laboratory.scale laboratory.choose_profile laboratory.field_profile
+        laboratory.always_profile |
         laboratory.set_up laboratory.profiles laboratory.add_reference | laboratory.audit
         laboratory.validation laboratory.refit |
         laboratory.phrases laboratory.letterhead laboratory.exchange""",

@@ -106,7 +106,7 @@ class Window(QMainWindow):
         opening = label("Opening the picture…", "muted")
         opening.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.centre.addWidget(opening)
-        self.gallery = Gallery(workspace)
+        self.gallery = Gallery(workspace, commands["case.review_and_sign"])
         self.tabs = QTabWidget()
         add_view_commands(commands, workspace, self.canvas, self.gallery, self.tabs, self.viewport)
         self.result = ResultPanel(
@@ -331,6 +331,9 @@ class Window(QMainWindow):
         sign, signs = self.commands["case.sign"], workspace.me.role.signs
         sign.setText("&Sign…" if signs else "Propo&se a category…")
         sign.setIconText("Sign" if signs else "Propose")
+        onward = self.commands["case.review_and_sign"]
+        onward.setText("Reviewed, &now sign…" if signs else "Reviewed, &now propose…")
+        onward.setIconText(onward.text().replace("&", ""))
         self.worklist.cases.names = workspace.names
         self.worklist.set_online(not workspace.disconnected)
         self.worklist.show_case(case.id if workspace.stored else None)

@@ -109,6 +109,7 @@ QWidget[role="alert"] { background: $warning_ground; }
 
 QToolButton { border: 1px solid transparent; border-radius: 5px; padding: 4px 6px; }
 QToolButton[role="status"] { color: $muted; padding: 0 6px; }
+QToolButton[role="outlined"] { border-color: $edge; padding: 3px 4px; }
 QToolButton[wrong="true"], QLabel[wrong="true"] { color: $warning; background: $warning_ground; }
 QToolButton:hover { background: $hover; }
 QToolButton:checked, QToolButton:pressed { background: $chosen; }

@@ -1,4 +1,4 @@
-"""Counts what a person does, beside typing, to answer an order for a plain benign aspirate."""
+"""Counts what a person does to get from a file, or an order, to a printed report."""
 
 import hl7
 import pytest
@@ -6,19 +6,22 @@ from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtPrintSupport import QPrinter
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QFileDialog, QLabel, QMessageBox
 
 from tests.desktop.window.test_clinic_day import register
 from tests.desktop.window.test_exchange import folders, scan
 from tests.outputs import pdf_pages
 from tests.workflows.laboratory.photographs import picture, set_up
-from tools.testing.clinician import until
+from tools.testing.clinician import choosing, until
 from tools.testing.orders import order
+from xcyt.app.desktop.dialogs.cases.details import DetailsDialog
 from xcyt.app.desktop.dialogs.cases.sign_off import SignOffDialog
 from xcyt.app.desktop.dialogs.printing import ReportDialog
 from xcyt.app.desktop.preferences import remember_printer, usual_printer
 from xcyt.archive.people import Person
 from xcyt.case import Category
+from xcyt.diagnosis.profile import Profile
+from xcyt.workflows.laboratory import profiles
 
 __all__ = ["folders"]
 
@@ -28,40 +31,118 @@ def paper(user, tmp_path, monkeypatch):
     """The file that stands in for what comes out of the usual printer."""
     printer = QPrinter(QPrinter.PrinterMode.HighResolution)
     printer.setOutputFileName(str(tmp_path / "paper.pdf"))
-    monkeypatch.setattr("xcyt.app.desktop.controllers.output.named_printer", {"Lab": printer}.get)
+    for module in ("controllers.output", "dialogs.printing"):
+        monkeypatch.setattr(f"xcyt.app.desktop.{module}.named_printer", {"Lab": printer}.get)
     remember_printer(user.workspace.archive, "Lab")
     return tmp_path / "paper.pdf"
 
 
-def test_an_order_is_signed_printed_and_sent_in_eight_actions(user, folders, paper, tmp_path):
-    window, archive, (orders, results) = user.window, user.workspace.archive, folders
-    # What a laboratory does once: its microscope, the signer's name, its folders and its printer.
-    archive.set_setting("last_profile", set_up(archive, tmp_path).name)
-    archive.people.put(Person(login=user.workspace.me.login, name="The signer"))
-    user.workspace.archive_changed.emit()
-    window.detection.automatic = True
-    Image.fromarray(picture("benign", 10)).save(smear := tmp_path / "smear.png")
-    (orders / "1.hl7").write_bytes(order("C24-1").encode())
-    until(lambda: archive.search("C24-1"))
-    actions = []
+class Counted:
+    """Each action is one click, shortcut, drop or scan, or one box typed and entered."""
 
-    def act(name, do, *arguments, **options):
-        actions.append(name)
+    def __init__(self, user):
+        self.user, self.actions = user, []
+
+    def act(self, name, do, *arguments, **options):
+        self.actions.append(name)
         do(*arguments, **options)
-        user.wait()
+        self.user.wait()
 
-    def click(widget):
+    def click(self, widget):
         assert not widget.visibleRegion().isEmpty()
         at = widget.rect().center()
         at.setX(8)
-        act(widget.text(), QTest.mouseClick, widget, Qt.MouseButton.LeftButton, pos=at)
+        self.act(widget.text(), QTest.mouseClick, widget, Qt.MouseButton.LeftButton, pos=at)
+
+
+@pytest.fixture
+def smear(user, tmp_path):
+    """A benign picture, in a laboratory that has set up its microscope and its signer's name."""
+    archive = user.workspace.archive
+    archive.set_setting("last_profile", set_up(archive, tmp_path).name)
+    archive.people.put(Person(login=user.workspace.me.login, name="The signer"))
+    user.workspace.archive_changed.emit()
+    user.window.detection.automatic = True
+    Image.fromarray(picture("benign", 10)).save(tmp_path / "smear.png")
+    return tmp_path / "smear.png"
+
+
+@pytest.fixture
+def always(user, smear, tmp_path):
+    """The offer of the profile has been answered with Always, for an earlier picture."""
+    Image.fromarray(picture("benign", 11)).save(tmp_path / "earlier.png")
+    user.open(tmp_path / "earlier.png")
+    Counted(user).click(user.window.laboratory.offer.always)
+    assert user.workspace.assessment.diagnosis
+    user.workspace.start()
+
+
+def test_a_file_is_a_printed_draft_in_five_actions_from_the_open_dialog(user, smear, paper):
+    count = Counted(user)
+    with user.answering(QFileDialog, lambda box: count.act("Choose it", choosing(smear), box)):
+        count.act("Open", user.press, "Ctrl+O")
+    count.click(user.window.laboratory.offer.use)
+    with user.answering(ReportDialog, lambda preview: count.click(preview.print)):
+        count.act("Print", user.press, "Ctrl+P")
+    assert len(count.actions) == 5
+    (page,) = pdf_pages(paper)
+    assert "DRAFT" in page
+    assert f"malignancy {user.window.result.probability.text()}" in page
+
+
+def test_a_file_is_a_signed_and_printed_report_in_five_actions(user, smear, always, paper):
+    count = Counted(user)
+
+    def name_the_patient(dialog):
+        count.act("Type the ID", QTest.keyClicks, dialog.focusWidget(), "H100\r")
+
+    def sign(dialog):
+        assert dialog.category is None
+        assert any(profile in each.text() for each in dialog.findChildren(QLabel))
+        count.click(dialog.categories[Category.BENIGN])
+        count.click(dialog.and_print)
+
+    count.act("Drop the picture", user.drop, smear)
+    profile = user.workspace.case.profile.name
+    with user.answering(DetailsDialog, name_the_patient), user.answering(SignOffDialog, sign):
+        count.click(user.window.gallery.sign)
+    until(paper.exists)
+    assert len(count.actions) == 5
+    (page,) = pdf_pages(paper)
+    assert all(words in page for words in ("SIGNED", "H100", "Probability", profile))
+
+
+def test_plain_signing_still_asks_for_the_review(outlined):
+    ticked = []
+    register(outlined, "Name", 1)
+    for keys in ("Ctrl+Shift+Return", "Ctrl+Return"):
+        with outlined.answering(SignOffDialog, lambda box: ticked.append(box.reviewed.isChecked())):
+            outlined.press(keys)
+    assert ticked == [True, False]
+
+
+@pytest.mark.parametrize("why", ["second objective", "other size", "ended"])
+def test_a_standing_profile_is_not_applied_where_it_would_be_a_guess(user, smear, always, why):
+    if why == "second objective":
+        profiles.create(user.workspace.archive, Profile(name="20×"))
+    elif why == "other size":
+        Image.open(smear).crop((0, 0, 300, 200)).save(smear)
+    else:
+        user.window.commands["laboratory.always_profile"].trigger()
+    user.open(smear)
+    assert user.workspace.case.profile is None
+    assert user.window.laboratory.offer.always.isVisible() == (why == "ended")
+
+
+def test_an_order_is_signed_printed_and_sent_in_seven_actions(user, folders, paper, smear):
+    window, archive, (orders, results) = user.window, user.workspace.archive, folders
+    (orders / "1.hl7").write_bytes(order("C24-1").encode())
+    until(lambda: archive.search("C24-1"))
+    count = Counted(user)
+    act, click = count.act, count.click
 
     def add_to_case(box):
         click(next(each for each in box.buttons() if "this case" in each.text()))
-
-    def sign(dialog):
-        click(dialog.reviewed)
-        click(dialog.and_print)
 
     act("Scan the slide's label", scan, user, "C24-1")
     with user.answering(QMessageBox, add_to_case):
@@ -70,11 +151,11 @@ def test_an_order_is_signed_printed_and_sent_in_eight_actions(user, folders, pap
     assert not window.result.reason.isVisible()
     click(window.laboratory.offer.use)
     click(window.editor.categories[Category.BENIGN])
-    with user.answering(SignOffDialog, sign):
-        act("Sign", user.press, "Ctrl+Return")
+    with user.answering(SignOffDialog, lambda dialog: click(dialog.and_print)):
+        click(window.gallery.sign)
     until(lambda: paper.exists() and list(results.glob("*.hl7")))
 
-    assert len(actions) <= 8, actions
+    assert len(count.actions) == 7
     (page,) = pdf_pages(paper)
     (file,) = results.glob("*.hl7")
     message = hl7.parse(file.read_bytes())

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from xcyt.archive.in_use import stored_profiles
 from xcyt.archive.stored_case import Status, StoredCase
+from xcyt.assessment.references import from_a_scan
 from xcyt.case import Case
 from xcyt.diagnosis.profile import (
     SYNTHETIC,
@@ -155,6 +156,25 @@ def profile_to_offer(
     fields = [outlined.field for outlined in case.fields]
     fitting = [each for each in profiles if not any(contradiction(f, each) for f in fields)]
     return likely_profile(field, fitting, last=last)
+
+
+def sole_profile(case: Case, profiles: Iterable[Profile]) -> Profile | None:
+    """The one profile that a case's pictures could be from, if their size or scale speaks for it.
+
+    Two objectives on one camera leave none. A scanner's profile is no rival for a camera's picture.
+    """
+    fields = [outlined.field for outlined in case.fields]
+    fitting = [
+        each
+        for each in profiles
+        if not any(contradiction(field, each) for field in fields) and not _of_scans(each)
+    ]
+    certain = fields and len(fitting) == 1 and not case.slides
+    return fitting[0] if certain and all(likely_profile(f, fitting) for f in fields) else None
+
+
+def _of_scans(profile: Profile) -> bool:
+    return bool(profile.references) and all(map(from_a_scan, profile.references))
 
 
 def unnamed_references(archive: Archive) -> set[str]:

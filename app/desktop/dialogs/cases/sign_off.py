@@ -53,7 +53,8 @@ class SignOffDialog(CaseForm):
     """Signs `case`, as the archive last loaded or saved it; a trainee proposes its category.
 
     Once it is accepted, `print_wanted` says whether the report is to be printed straight away.
-    That is on `printer` if one is named, and otherwise from the preview.
+    That is on `printer` if one is named, and otherwise from the preview. `reviewed` says
+    that this person has just declared the outlines reviewed.
     """
 
     writes_on_case = True
@@ -66,6 +67,7 @@ class SignOffDialog(CaseForm):
         parent: QWidget | None = None,
         *,
         printer: str = "",
+        reviewed: bool = False,
     ) -> None:
         me = archive.people.me()
         self._proposing = proposing = not me.role.signs
@@ -110,7 +112,7 @@ class SignOffDialog(CaseForm):
         self.seen = self.add_wide(QCheckBox(_SEEN))
         self.reviewed = self.add_wide(QCheckBox("I have &reviewed the outlines in every field"))
         # A trainee's review is not the countersigner's.
-        own_review = case.reviewed and proposer in ("", me.login)
+        own_review = reviewed or (case.reviewed and proposer in ("", me.login))
         self.reviewed.setChecked(own_review or not case.fields)
         self.form.setRowVisible(self.reviewed, bool(case.fields))
         by = "Proposed b&y" if proposing else "Signed b&y"
@@ -350,20 +352,22 @@ def _at_the_hospital(archive: Archive, case: Case) -> list[str]:
 
 def _results(case: Case, assessment: Assessment) -> str:
     unmeasured = "No group of the slide has been accepted." if case.slides else wording.NO_PICTURE
-    image = _image_result(assessment) if case.fields else unmeasured
+    image = _image_result(case, assessment) if case.fields else unmeasured
     if visual := assessment.visual:
         return f"{image} The visual grades call it {visual.call}: {wording.estimate(visual)}."
     return image
 
 
-def _image_result(assessment: Assessment) -> str:
+def _image_result(case: Case, assessment: Assessment) -> str:
     diagnosis = assessment.diagnosis
     if diagnosis is None:
         return f"The image analysis gives no probability. {assessment.withheld}"
-    nuclei = wording.counted(assessment.nuclei, "nucleus", "nuclei")
+    nuclei = wording.counted(assessment.nuclei_in_statistics, "nucleus", "nuclei")
+    profile = assessment.leading or assessment.profile
+    under = f", under the profile {profile}," if profile and not case.synthetic else ""
     return (
-        f"The image analysis of {nuclei} calls it {diagnosis.call}: probability of malignancy "
-        f"{wording.estimate(diagnosis)}."
+        f"The image analysis of {nuclei}{under} calls it {diagnosis.call}: probability of "
+        f"malignancy {wording.estimate(diagnosis)}."
     )
 
 
