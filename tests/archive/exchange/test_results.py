@@ -263,7 +263,7 @@ def test_a_withdrawal_goes_before_the_report_that_takes_its_place(archive, order
     newer = sign(archive.save_copy(older)).case
     engine()
     archive.void(newer.id, "The other draft is right")
-    time.sleep(1)  # Results are timed to the second.
+    time.sleep(1)  # The engine goes by the files' names, which are timed to the second.
     sign(older)
 
     def fail_if_void(report):
@@ -273,6 +273,22 @@ def test_a_withdrawal_goes_before_the_report_that_takes_its_place(archive, order
 
     assert deliver(archive, fail_if_void).sent == []
     assert [field(each, "OBR", 25) for each in engine()] == ["X", "F"]
+
+
+def test_a_withdrawal_keeps_its_turn_when_more_is_added_to_its_case(
+    archive, ordered, draft, sign, engine, draw
+):
+    hers, misfiled = draft(patient_id="H100"), sign(ordered()).case
+    engine()
+    amend(archive, sign, misfiled.id, patient_id="H200", patient_name="Eve", accession="C24-9")
+    sign(retyped(archive, hers, accession="C24-1"))
+    archive.add_addendum(misfiled.id, "ER is positive")
+    assert [(each.case_id, each.kind.withdraws) for each in deliver(archive, draw).sent] == [
+        (misfiled.id, True),
+        (hers.id, False),
+        (misfiled.id, False),
+        (misfiled.id, False),
+    ]
 
 
 def test_each_order_of_one_accession_gets_its_own_result(archive, ordered, sign, engine):

@@ -165,10 +165,10 @@ def results_where(db: Transaction, *conditions: ColumnElement[bool]) -> list[Res
 
 
 def waiting(db: Transaction) -> list[Result]:
-    """With each case's in order, and a withdrawal before the report that takes its place."""
+    """With each case's in order, and every withdrawal before any report that is to stand."""
     queue = results_where(db, results.c.sent == "")
-    latest = {each.case_id: each.time for each in queue}
-    return sorted(queue, key=lambda each: latest[each.case_id])
+    withdrawn = {each.case_id: each.number for each in queue if each.kind.withdraws}
+    return sorted(queue, key=lambda each: each.number > withdrawn.get(each.case_id, 0))
 
 
 def change_attempt(db: Transaction, result: Result, attempt: str) -> bool:
