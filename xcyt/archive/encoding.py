@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from functools import cache
 from types import GenericAlias
 from typing import Annotated, Any, TypeVar, get_type_hints
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from pydantic import ConfigDict, GetPydanticSchema, TypeAdapter, ValidationError
@@ -21,6 +22,8 @@ T = TypeVar("T")
 
 _FORMAT_2 = b"2"
 """Stands before a record's JSON. No record of format 1 begins with `2{`."""
+
+_PACKED: WeakKeyDictionary[Nucleus, bytes] = WeakKeyDictionary()
 
 # A stored key that its dataclass no longer has is refused, never dropped in silence.
 _EXACT = ConfigDict(
@@ -128,9 +131,17 @@ def unpack(kind: type[T], stored: object) -> T:
     return from_json(kind, json_of(kind, stored))
 
 
+def pack_ahead(nuclei: Iterable[Nucleus]) -> None:
+    """Make their records now, on any thread, for the next `pack_nucleus` of each."""
+    for nucleus in nuclei:
+        _PACKED[nucleus] = pack_nucleus(nucleus)
+
+
 def pack_nucleus(nucleus: Nucleus | Outline) -> bytes:
     """A nucleus, or a deleted one's outline, as a record."""
     whole = nucleus if isinstance(nucleus, Nucleus) else Nucleus(outline=nucleus, id="")
+    if record := _PACKED.pop(whole, None):
+        return record
     return with_checksum(_FORMAT_2 + _adapter(StoredNucleus).dump_json((whole,))[1:-1])
 
 

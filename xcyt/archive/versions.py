@@ -195,11 +195,9 @@ def _write_nuclei(db: Transaction, before: Case | None, old: list[int], after: C
     key_of = dict(zip(map(id, earlier[gone]), old[gone], strict=True))
     if added := {id(each): each for each in outlines[come] if id(each) not in key_of}:
         key_of.update(zip(added, count(next_number(db, nuclei, after.id)), strict=False))
-        rows = [
-            {"case_id": after.id, "number": key_of[identity], "record": pack_nucleus(new)}
-            for identity, new in added.items()
-        ]
-        db.run(nuclei.insert(), rows)
+        db.add_many(
+            nuclei, [(after.id, key_of[each], pack_nucleus(new)) for each, new in added.items()]
+        )
     keys = old.copy()
     keys[gone] = [key_of[id(each)] for each in outlines[come]]
     if dropped := set(old[gone]).difference(keys):

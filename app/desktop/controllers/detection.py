@@ -1,11 +1,12 @@
 """Runs the detector in the background, and applies what it finds as one undo step."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import Signal
 
-from xcyt.case import OutlinedField
+from xcyt.archive.encoding import pack_ahead
+from xcyt.case import Case, OutlinedField
 from xcyt.imaging.field import Field
 from xcyt.nuclei.detection.detector import detect
 from xcyt.nuclei.editing import awaits_detection, reconcile
@@ -23,6 +24,7 @@ from ..workspace import Workspace
 from . import Controller
 
 Region = tuple[int, int, int, int]
+Nuclei = tuple[Nucleus, ...]
 
 
 class DetectionController(Controller):
@@ -76,10 +78,19 @@ class DetectionController(Controller):
                     self._start(outlined, None)
 
     def _start(self, outlined: OutlinedField, region: Region | None) -> None:
-        field_id, field = outlined.id, outlined.field
-
-        def work(progress: Progress) -> tuple[Nucleus, ...]:
+        def search(progress: Progress) -> Nuclei:
             return measured(field, detect(field, region=region, progress=progress))
+
+        field = outlined.field
+        self._run(outlined.id, field, region, search)
+
+    def _run(
+        self, field_id: str, field: Field, region: Region | None, find: Callable[[Progress], Nuclei]
+    ) -> None:
+        def work(progress: Progress) -> tuple[Nuclei, Case, Nuclei]:
+            found = find(progress)
+            case = self._workspace.case  # As it stands by now.
+            return found, case, _joined(case, field_id, found, region)
 
         def failed(error: Exception) -> None:
             del self._running[field_id]
@@ -89,24 +100,31 @@ class DetectionController(Controller):
             self._running[field_id].cancel()
         self._running[field_id] = self._workspace.jobs.start(
             work,
-            lambda found: self._apply(field_id, field, found, region),
+            lambda result: self._apply(field_id, field, region, *result),
             failed=failed,
             progress=self.progressed.emit,
         )
 
     def _apply(
-        self, field_id: str, field: Field, found: tuple[Nucleus, ...], region: Region | None
+        self,
+        field_id: str,
+        field: Field,
+        region: Region | None,
+        found: Nuclei,
+        joined_to: Case,
+        nuclei: Nuclei,
     ) -> None:
         del self._running[field_id]
         case = self._workspace.case
-        now = next((outlined for outlined in case.fields if outlined.id == field_id), None)
+        now = _field_of(case, field_id)
         if now is None or not self._workspace.editable:
             return
         if now.field is not field:  # Its scale was changed meanwhile.
             self._start(now, region)
             return
-        fresh = _as_held(new_to_case(case, field_id, found), now.nuclei)
-        nuclei = reconcile(now.nuclei, fresh, region=region, deleted=now.deleted)
+        if case.fields != joined_to.fields:
+            self._run(field_id, field, region, lambda _: found)
+            return
         if nuclei != now.nuclei:
             self._workspace.apply("Find nuclei", case.with_nuclei(field_id, nuclei), outlines=True)
         where = "in that region" if region else f"in {field.name or 'the field'}"
@@ -115,6 +133,20 @@ class DetectionController(Controller):
             if found
             else f"No nuclei were found {where}. Drag round any that you see."
         )
+
+
+def _joined(case: Case, field_id: str, found: Nuclei, region: Region | None) -> Nuclei:
+    """The field's nuclei with those `found`, ready to be stored. Thousands take time."""
+    if (now := _field_of(case, field_id)) is None:
+        return ()
+    fresh = _as_held(new_to_case(case, field_id, found), now.nuclei)
+    nuclei = reconcile(now.nuclei, fresh, region=region, deleted=now.deleted)
+    pack_ahead(set(nuclei).difference(now.nuclei))
+    return nuclei
+
+
+def _field_of(case: Case, field_id: str) -> OutlinedField | None:
+    return next((outlined for outlined in case.fields if outlined.id == field_id), None)
 
 
 def _as_held(found: Sequence[Nucleus], held: Sequence[Nucleus]) -> list[Nucleus]:
