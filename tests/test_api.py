@@ -1,15 +1,13 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
 import xcyt
-
-SAMPLES = Path(__file__).parents[1] / "sample_images"
+from tests.samples import SAMPLES
 
 
 def test_the_three_steps_give_ten_features_a_nucleus():

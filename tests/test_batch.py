@@ -10,15 +10,14 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from importlib.resources import files
 from unittest.mock import patch
 
 import psutil
 import pytest
 from PIL import Image
-from pypdf import PdfReader
 
-from tests.outputs import csv_rows
+from tests.outputs import csv_rows, pdf_pages
+from tests.samples import SAMPLES
 from xcyt.app.cli.output import write_report
 from xcyt.batch import Reports, Settings, run_batch
 from xcyt.batch.workers import on_this_machine
@@ -28,7 +27,6 @@ from xcyt.imaging.folder import cases_in
 from xcyt.imaging.reader import read_field
 from xcyt.workflows.analyze import analyze
 
-SAMPLES = files("xcyt.sample_images")
 SETTINGS = Settings(profile=WISCONSIN)
 COUNT = 10
 
@@ -93,7 +91,7 @@ def test_each_case_gets_a_row_and_a_bad_file_only_a_reason(tmp_path, cli):
     assert failed["call"] == failed["mean_area"] == ""
     reports = sorted((folder / "reports").iterdir())
     assert [path.name for path in reports] == ["=1+1.PNG.pdf", "Müller 细胞.pdf"]
-    assert "=1+1.PNG" in PdfReader(reports[0]).pages[0].extract_text()
+    assert "=1+1.PNG" in pdf_pages(reports[0])[0]
 
     shutil.copy(two[1], folder / "half read/b.png")
     with in_this_process():
@@ -256,7 +254,7 @@ def test_dask_gives_the_same_table_though_a_worker_is_killed(many, tmp_path):
             crop(tmp_path / f"two/{name}.png")
         reports = Reports(folder=tmp_path / "reports", write=write_report)
         batch(tmp_path / "two", tmp_path / "two.csv", Settings(reports=reports), doomed)
-        assert "b.png" in PdfReader(reports.path("b.png")).pages[0].extract_text()
+        assert "b.png" in pdf_pages(reports.path("b.png"))[0]
 
         os.mkfifo(tmp_path / "two/never finishes.png")
         with pytest.raises(XcytError, match="scheduler was lost"):

@@ -10,6 +10,7 @@ import pytest
 from tools.build.archive_fixture import FIXTURES, contents
 from xcyt.archive.backups.backup import back_up, restore
 from xcyt.archive.backups.verify import verify
+from xcyt.archive.case_as_json import Content
 from xcyt.archive.case_file import import_case
 from xcyt.archive.database import format_1
 from xcyt.archive.database.sqlite import SqliteDatabase
@@ -19,7 +20,7 @@ from xcyt.archive.location import FORMAT, system_account
 from xcyt.archive.migrations import upgraded
 from xcyt.archive.patients import cases_with_picture
 from xcyt.archive.store import Archive
-from xcyt.case import Details
+from xcyt.case import Confirmation, Details
 from xcyt.diagnosis.profile import Profile
 from xcyt.errors import XcytError
 from xcyt.workflows.laboratory.status import profile_status
@@ -149,3 +150,24 @@ def test_one_damaged_case_stops_neither_a_migration_nor_a_rescue(first_format, h
     assert restore(tmp_path / "rescue", tmp_path / "new").faults
     with Archive(tmp_path / "new") as rescued:
         assert rescued.load(rescued.search("=1+1")[0]).case.details.patient_name == "=1+1"
+
+
+@pytest.mark.parametrize(
+    ("cancer", "invasive", "confirmed"),
+    [
+        (False, False, Confirmation.NOTHING),
+        (True, False, Confirmation.CANCER),
+        (False, True, Confirmation.INVASIVE),
+        (True, True, Confirmation.INVASIVE),
+    ],
+)
+def test_format_1s_two_ticks_become_what_was_confirmed_and_no_more(cancer, invasive, confirmed):
+    findings = {
+        "positive_nodes": 2,
+        "cancer_confirmed": cancer,
+        "invasive_non_metastatic": invasive,
+    }
+    assert upgraded(Content, {"fields": [], "findings": findings})["findings"] == {
+        "positive_nodes": 2,
+        "confirmed": confirmed,
+    }

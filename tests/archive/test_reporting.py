@@ -1,6 +1,5 @@
 """Addenda, amendments, blind reads, histology and phrases, on both databases."""
 
-import csv
 from dataclasses import replace
 from datetime import date
 from itertools import product
@@ -8,6 +7,7 @@ from zipfile import ZipFile
 
 import pytest
 
+from tests.outputs import csv_rows
 from tools.testing.measured_cases import case_of, nuclei_like
 from tools.testing.random_cases import random_case
 from xcyt.archive.backups.backup import back_up, restore
@@ -43,8 +43,7 @@ def edit(archive):
 
 def exported(archive, path):
     write_cases_csv(archive, path)
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
+    return csv_rows(path)
 
 
 def test_an_addendum_leaves_the_report_standing_and_outlives_an_amendment(archive, draft, sign):
@@ -108,7 +107,7 @@ def test_a_misfiled_report_tells_nothing_of_the_other_patient(archive, draft, si
     assert not verify(archive).faults
 
 
-def test_every_new_text_is_erased_and_stays_out_of_an_anonymous_file(
+def test_every_typed_text_is_erased_and_stays_out_of_an_anonymous_file(
     archive, draft, sign, edit, traces, tmp_path
 ):
     typed = {name: f"Secret{name}" for name in ("requester", "history", "order_number")}

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tests.archive.edits import retyped
 from tools.testing.measured_cases import case_of, laboratory, nuclei_like
 from tools.testing.random_cases import digest, random_field
 from xcyt.archive.backups.verify import verify
@@ -24,11 +25,6 @@ HERS = {"patient_id": "B-2", "patient_name": "Quillon Vexley"}
 RIGHT = {"patient_id": "A-1", "patient_name": "Right Patient"}
 
 
-def edited(archive, case, **details):
-    archive.save(case, case := replace(case, details=replace(case.details, **details)))
-    return case
-
-
 def with_field(archive, case, **changes):
     (outlined,) = case.fields
     changed = case.with_outlined(replace(outlined, field=replace(outlined.field, **changes)))
@@ -41,7 +37,7 @@ def test_an_unsigned_amendment_does_not_give_a_report_to_another_patient(
 ):
     hers, signed = draft(**HERS), sign(draft(**RIGHT))
     archive.amend(signed.case.id, "Perhaps Mrs Vecksley's")
-    edited(archive, signed.case, notes="Her lump", **HERS)
+    retyped(archive, signed.case, notes="Her lump", **HERS)
     assert [entry.case_id for entry in cases_of(archive, "B-2")] == [hers.id]
     assert known_patient(archive, "A-1").patient_name == "Right Patient"
     doomed, _ = cases_to_erase(archive, "B-2", [signed.case.id])
@@ -68,7 +64,7 @@ def misfiled(archive, draft, sign):
     case = draft(notes="Seen with her sister", accession="C-7", **HERS)
     case = sign(with_field(archive, case, name="vxly_left.png", region=region)).case
     archive.amend(case.id, "Not Q. Vecksley, b. 3rd April '61")
-    case = sign(edited(archive, case, notes="Firm, 2 cm", **RIGHT)).case
+    case = sign(retyped(archive, case, notes="Firm, 2 cm", **RIGHT)).case
     archive.set_follow_up(case.id, FollowUp(note="Slide first labelled VEXLEY"))
     return case
 
@@ -111,7 +107,7 @@ def test_a_file_name_leaves_the_signed_reason_for_no_result(archive, draft, sign
     blank = case.fields[0].field.pixels * 0
     case = sign(with_field(archive, case, name="vxly.png", pixels=blank)).case
     archive.amend(case.id, "Wrong patient")
-    assert "vxly.png" in sign(edited(archive, case, **RIGHT)).assessment().withheld
+    assert "vxly.png" in sign(retyped(archive, case, **RIGHT)).assessment().withheld
     erase_patient(archive, "B-2")
     assert traces("vxly") == []
 
@@ -150,7 +146,7 @@ def test_erasing_a_reference_moves_no_number_in_another_case(archive, draft, sig
     assert assess(replace(case, profile=latest)).diagnosis.score != first.diagnosis.score
 
     archive.amend(case.id, "A misspelt name")
-    case = edited(archive, archive.load(case.id).case, patient_name="Wright Patient")
+    case = retyped(archive, archive.load(case.id).case, patient_name="Wright Patient")
     assert assess(case) == sign(case).assessment() == first
 
 
@@ -163,7 +159,7 @@ def test_an_amendment_of_details_alone_keeps_the_signed_numbers(archive, draft, 
     assert stored.assessment(fewer) == "a later release's numbers"
     archive.save(stored.case, fewer)
     archive.save(fewer, stored.case)
-    case = edited(archive, stored.case, patient_name="Right")
+    case = retyped(archive, stored.case, patient_name="Right")
     assert sign(case, Category.ATYPICAL).assessment() == first.assessment()
 
 
@@ -183,7 +179,7 @@ def test_one_picture_or_accession_is_not_signed_for_two_patients(archive, draft,
         pixels = first.fields[0].field.pixels.copy()
         second = with_field(archive, second, pixels=pixels, name="renamed.png")
     else:
-        second = edited(archive, second, accession="c-24 7")
+        second = retyped(archive, second, accession="c-24 7")
     with pytest.raises(InputError, match=f"{shared}.*Right Patient, A-1, C24-7.*{first.id[:8]}"):
         sign(second)
     assert mix_up(archive, replace(second, details=first.details)) is None
@@ -235,9 +231,9 @@ def test_a_report_keeps_its_picture_and_accession_until_its_amendment_is_signed(
     if shared == "picture":
         second = with_field(archive, second, pixels=first.fields[0].field.pixels.copy())
     else:
-        second = edited(archive, second, accession="C24-7")
+        second = retyped(archive, second, accession="C24-7")
     archive.amend(first.id, "Perhaps another's")
-    first = edited(archive, first, accession="C24-8")
+    first = retyped(archive, first, accession="C24-8")
     first = with_field(archive, first, pixels=random_field(random).field.pixels)
     with pytest.raises(InputError, match=f"{shared}.*{first.id[:8]}"):
         sign(second)

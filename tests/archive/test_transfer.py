@@ -1,4 +1,3 @@
-import csv
 import json
 import shutil
 from dataclasses import replace
@@ -8,6 +7,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import numpy as np
 import pytest
 
+from tests.outputs import csv_rows
 from tools.build.archive_fixture import FIXTURES
 from tools.testing.measured_cases import case_of, fitting_profile, nuclei_like
 from tools.testing.measured_cases import laboratory as laboratory_profile
@@ -211,8 +211,7 @@ def test_the_table_keeps_names_as_text_and_is_read_for_training(laboratory, rand
     path = tmp_path / "cases.csv"
     assert write_cases_csv(archive, path) == 3
 
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        names = [row["patient_name"] for row in csv.DictReader(file)]
+    names = [row["patient_name"] for row in csv_rows(path)]
     assert names == ["<b>Zoë</b> 李娜", "'=1+1", "<b>Zoë</b> 李娜"]
     rows = read_rows(path)
     assert rows.values[0].tolist() == list(signed.assessment().statistics.values())
@@ -224,7 +223,9 @@ def test_the_table_keeps_names_as_text_and_is_read_for_training(laboratory, rand
     assert (rows.amounts("tumour_size_cm")[0], rows.units[0]) == (2.5, "cohort")
 
 
-def test_a_fields_own_profile_is_stored_exported_unlinked_and_erased_from(archive, draft, tmp_path):
+def test_a_fields_own_profile_is_stored_exported_without_keys_and_erased_from(
+    archive, draft, tmp_path
+):
     other, case = draft(patient_id="OTHER"), draft()
     reference = Reference(
         case_id=other.id,

@@ -1,17 +1,12 @@
 import json
 import os
-from importlib.resources import files
 
 import numpy as np
 import pytest
 from PIL import Image
-from pypdf import PdfReader
 
-SAMPLES = files("xcyt.sample_images")
-
-
-def sample(name):
-    return SAMPLES / f"{name}.png", "--outlines", SAMPLES / f"{name}.geojson"
+from tests.outputs import pdf_pages
+from tests.samples import SAMPLES, sample
 
 
 @pytest.fixture
@@ -61,7 +56,7 @@ def test_json_report_and_outlines_come_from_one_run(cli, qapp, tmp_path, home):
     curves = ("years", "disease_free", "low", "high", "at_risk", "cohort")
     assert len({len(result["prognosis"][name]) for name in curves}) == 1
     assert "positive_nodes" in result["prognosis"]["inputs"]
-    assert "Malignant" in PdfReader(report).pages[0].extract_text()
+    assert "Malignant" in pdf_pages(report)[0]
     assert not home.exists()
 
     image = SAMPLES / "malignant.png"

@@ -5,8 +5,9 @@ import subprocess
 import sys
 
 import pytest
-from pypdf import PdfReader
 
+from tests.outputs import pdf_pages
+from tests.samples import SAMPLES
 from tools.build.archive_fixture import FIXTURES
 from xcyt.archive.people import Role
 from xcyt.archive.store import Archive
@@ -63,7 +64,7 @@ def test_export_import_bin_and_empty(cases, tmp_path):
 def test_a_voided_case_prints_as_void_and_leaves_the_table(qapp, cases, tmp_path):
     assert cases("void", "C24-1", "--reason", "Mislabelled").code == 0
     cases("report", "C24-1", "-o", tmp_path / "report.pdf")
-    assert "VOID" in PdfReader(tmp_path / "report.pdf").pages[0].extract_text()
+    assert "VOID" in pdf_pages(tmp_path / "report.pdf")[0]
     cases("csv", "-o", tmp_path / "cases.csv")
     assert len((tmp_path / "cases.csv").read_text(encoding="utf-8").splitlines()) == 2
 
@@ -72,9 +73,9 @@ def test_the_patient_s_sheet_is_of_a_signed_case_as_it_now_stands(qapp, cases, t
     path = tmp_path / "sheet.pdf"
     for options, chart in (([], True), (["--no-density-chart"], False)):
         assert cases("report", "C24-1", "-o", path, "--patient", *options).code == 0
-        (page,) = PdfReader(path).pages
-        assert "The cancer has come back" in page.extract_text()
-        assert ("Your sample" in page.extract_text()) == chart
+        (page,) = pdf_pages(path)
+        assert "The cancer has come back" in page
+        assert ("Your sample" in page) == chart
     path.unlink()
     (draft,) = listed(cases, "=1+1")
     for arguments, cause in (
@@ -188,7 +189,7 @@ def test_without_a_server_a_person_can_only_name_themselves(cli, cases):
 
 
 def test_analyzing_reads_the_archive_without_importing_sqlalchemy(cases, tmp_path):
-    sample = FIXTURES.parents[2] / "sample_images" / "benign.png"
+    sample = SAMPLES / "benign.png"
     script = f"""
 import atexit, sys
 atexit.register(lambda: print("sqlalchemy" in sys.modules))

@@ -1,11 +1,10 @@
 import json
 import shutil
-from importlib import resources
 
 import pytest
 from PIL import Image
 
-SAMPLES = resources.files("xcyt.sample_images")
+from tests.samples import SAMPLES
 
 
 def features(path):

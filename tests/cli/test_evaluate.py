@@ -1,8 +1,8 @@
 import json
 
 import pytest
-from pypdf import PdfReader
 
+from tests.outputs import pdf_pages
 from xcyt.training import evaluation
 from xcyt.training.evaluation import recorded_evaluation
 
@@ -46,5 +46,5 @@ def test_ours_is_printed_beside_the_published_and_the_charts_are_written(
     assert line.split()[-2:] == ["13.9", f"{recorded.prognosis.mean_error_months:.1f}"]
     assert "Optimistic" in run.out
     assert len(list(tmp_path.glob("charts/*.png"))) == 5
-    (page,) = PdfReader(tmp_path / "charts" / "model-facts.pdf").pages
-    assert recorded.model in page.extract_text()
+    (page,) = pdf_pages(tmp_path / "charts" / "model-facts.pdf")
+    assert recorded.model in page

@@ -6,8 +6,8 @@ import hl7
 import pytest
 from hl7apy.consts import VALIDATION_LEVEL
 from hl7apy.parser import parse_message
-from pypdf import PdfReader
 
+from tests.outputs import pdf_pages
 from tools.testing.orders import order
 from xcyt.archive.store import Archive
 from xcyt.case import Category
@@ -55,9 +55,7 @@ def test_hl7_writes_a_valid_result_with_the_printed_report(cli, take, tmp_path):
     assert cli("cases", "hl7", "C24-1", "-o", tmp_path / "out.hl7").code == 0
     text = (tmp_path / "out.hl7").read_bytes().decode()
     data = str(hl7.parse(text).segments("OBX")[-1][5][0][4])
-    assert (
-        "Testpatient" in PdfReader(BytesIO(b64decode(data, validate=True))).pages[0].extract_text()
-    )
+    assert "Testpatient" in pdf_pages(BytesIO(b64decode(data, validate=True)))[0]
     parse_message(text).validate()
     # Strictly, hl7apy takes the data for a string of at most 199 letters, whatever OBX-2 says.
     parse_message(text.replace(data, data[:196]), VALIDATION_LEVEL.STRICT).validate()

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tests.outputs import csv_rows
 from tools.testing.measured_cases import case_of, laboratory, nuclei_like
 from xcyt.assessment import assess
 from xcyt.assessment.model import shipped_model
@@ -38,7 +39,7 @@ def column(rows, name):
     return np.array([row[name] for row in rows])
 
 
-def test_the_cohort_is_called_as_well_as_promised_with_no_protocol_error(cli, table):
+def test_the_cohort_is_called_as_well_as_promised_and_by_the_shipped_plane(cli, table):
     rows = rows_of(cli("predict", table(COHORT.statistics)))
     assert list(rows[0])[:5] == ["probability", "low", "high", "call", "reason"]
     calls = column(rows, "call")
@@ -57,7 +58,7 @@ def test_faulty_rows_get_only_a_reason_and_keep_their_place(cli, table, tmp_path
     rows[2] *= 0.3**LENGTH_POWERS
     rows[3, STATISTICS.index("worst_area")] *= 10
     assert cli("predict", table(rows), "--units", "cohort", "-o", tmp_path / "out.csv").out == ""
-    found = list(csv.DictReader((tmp_path / "out.csv").read_text(encoding="utf-8").splitlines()))
+    found = csv_rows(tmp_path / "out.csv")
     assert list(column(found, "call")) == ["benign", "", "", "", "malignant"]
     for row, words in zip(found[1:4], ("missing", "Unlike any case", "do not fit"), strict=True):
         assert words in row.pop("reason")
@@ -197,10 +198,10 @@ def test_an_exported_case_never_comes_back_more_confident(cli, table, tmp_path):
     path = tmp_path / "export.csv"
     save_table(path, CASE_COLUMNS, [case_row(case, assess(case)) for case in cases])
     assert list(column(rows_of(cli("predict", path)), "call")) == ["malignant", "", "", ""]
-    linked = rows_of(
+    by_references = rows_of(
         cli("predict", path, "--reference", labelled(table, BENIGN[:20], CANCERS[:20]))
     )
-    assert list(column(linked, "call")) == ["malignant", "", "", "malignant"]
+    assert list(column(by_references, "call")) == ["malignant", "", "", "malignant"]
 
 
 def test_an_exported_case_is_judged_as_its_picture_was(cli, tmp_path):

@@ -1,7 +1,6 @@
 import json
 
-from pypdf import PdfReader
-
+from tests.outputs import pdf_pages
 from tests.workflows.laboratory.photographs import folder_of
 
 
@@ -29,7 +28,9 @@ def test_a_laboratory_goes_from_folders_to_a_call_and_a_validation(cli, qapp, tm
     assert "9 benign and 9 malignant" in " ".join(validated.out.split())
     assert "outlines of 18 have not been reviewed" in " ".join(validated.out.split())
     assert "The model of Room 2" in cli("train").out
-    assert "Zo" not in PdfReader(tmp_path / "page.pdf").pages[0].extract_text()
+    (page,) = pdf_pages(tmp_path / "page.pdf")
+    assert "9 benign and 9 malignant" in page
+    assert "Zoë" not in page
     assert cli("profiles", "delete", "Room 2").code == 0
     assert "Room 2" not in cli("profiles", "list").out
 

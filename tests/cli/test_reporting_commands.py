@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 import xcyt
-from tests.cli.test_analyze import SAMPLES, sample
-from tests.outputs import pdf_pages
+from tests.outputs import csv_rows, pdf_pages
+from tests.samples import SAMPLES, sample
 from xcyt.app.report.fonts import unprintable
 from xcyt.archive.store import Archive
 from xcyt.case import Category, Details
@@ -74,7 +74,7 @@ def test_a_lymph_node_gets_no_call_through_any_interface(cli, tmp_path):
     (folder := tmp_path / "nodes").mkdir()
     shutil.copy(SAMPLES / "malignant.png", folder)
     cli("batch", folder, "-o", tmp_path / "out.csv", "--jobs", "1", *node)
-    (row,) = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
+    (row,) = csv_rows(tmp_path / "out.csv")
     assert (row["call"], row["cause"]) == ("", "lymph_node")
     assert "a lymph node" in cli("predict", tmp_path / "out.csv", "--units", "cohort").out
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.samples import SAMPLES
 from xcyt.app.cli.main import expand_wildcards
 from xcyt.archive.store import Archive
 from xcyt.batch import workers
@@ -33,8 +34,8 @@ def test_piped_output_and_errors_are_utf_8():
 
 
 def test_brackets_in_a_files_name_are_not_a_pattern(tmp_path):
-    shutil.copy(ROOT / "sample_images/benign.png", tmp_path / "smear[1].png")
-    shutil.copy(ROOT / "sample_images/malignant.png", tmp_path / "smear1.png")
+    shutil.copy(SAMPLES / "benign.png", tmp_path / "smear[1].png")
+    shutil.copy(SAMPLES / "malignant.png", tmp_path / "smear1.png")
     run = xcyt("analyze", "smear[1].png", cwd=tmp_path)
     assert "smear[1].png" in run.stdout.decode()
     assert "score −" in run.stdout.decode()

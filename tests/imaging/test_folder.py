@@ -1,6 +1,5 @@
 """No file in a case's folder goes missing in silence."""
 
-import csv
 import shutil
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +14,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import xcyt
+from tests.outputs import csv_rows
 from tools.testing.case_folders import (
     GOOD,
     KINDS,
@@ -46,8 +46,7 @@ def test_each_file_of_a_case_is_measured_or_named(kinds, tmp_path_factory):
 
     with patch("xcyt.batch.workers._processes", ThreadPoolExecutor):
         summary = run_batch(root, root / "out.csv", Settings(), jobs=1)
-    with (root / "out.csv").open(encoding="utf-8-sig", newline="") as file:
-        row = {row["case"]: row for row in csv.DictReader(file)}.get("case")
+    row = {row["case"]: row for row in csv_rows(root / "out.csv")}.get("case")
     measured = sorted(filter(None, row["pictures"].split("; "))) if row else []
     named = row["passed_over"] if row else " ".join(summary.passed_over)
     assert measured == ([] if bad else good)

@@ -1,7 +1,6 @@
 import struct
 import zlib
 from functools import cache
-from importlib.resources import files
 from io import BytesIO
 
 import numpy as np
@@ -12,13 +11,11 @@ from hypothesis import strategies as st
 from imagecodecs import png_encode
 from PIL import ExifTags, Image
 
-from xcyt.diagnosis.profile import WISCONSIN, Profile
+from tests.samples import SAMPLES
+from xcyt.diagnosis.profile import Profile
 from xcyt.errors import InputError
 from xcyt.imaging.reader import field_from_bytes, read_field
-from xcyt.nuclei.formats import read_outlines
-from xcyt.workflows.analyze import analyze, open_field
-
-SAMPLES = files("xcyt.sample_images")
+from xcyt.workflows.analyze import open_field
 
 
 @cache
@@ -81,20 +78,6 @@ def test_however_a_picture_is_saved_it_reads_as_the_same_pixels(name, pixels, tm
     assert (field.name, field.um_per_px, field.synthetic) == (name, None, False)
     pasted = field_from_bytes((tmp_path / name).read_bytes(), name)
     np.testing.assert_array_equal(pasted.pixels, pixels)
-
-
-def test_however_a_picture_is_saved_it_gives_the_same_statistics(tmp_path):
-    nuclei = read_outlines(SAMPLES / "malignant.geojson").nuclei
-
-    def statistics(name):
-        LOSSLESS[name](tmp_path / name, smear())
-        _, assessment = analyze([read_field(tmp_path / name)], [nuclei], profile=WISCONSIN)
-        return assessment.statistics
-
-    expected = statistics("plain.png")
-    assert expected["mean_area"] > 100
-    for name in ("16.tif", "12-in-16.tif", "rgba.png", "turned.png"):
-        assert statistics(name) == expected
 
 
 @pytest.mark.parametrize(

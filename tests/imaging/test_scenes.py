@@ -1,7 +1,6 @@
 """Every scene of a file is read, at its sharpest plane and as the file describes itself."""
 
 import sys
-from importlib.resources import files
 from pathlib import Path
 
 import cv2
@@ -10,13 +9,13 @@ import pytest
 import tifffile
 from PIL import Image
 
+from tests.samples import SAMPLES
 from tools.testing.microscope_files import write_czi, write_lif, write_nd2
 from xcyt.errors import InputError
 from xcyt.imaging.reader import read_field, read_fields
 from xcyt.imaging.slide import Slide, is_slide
 from xcyt.workflows.analyze import open_fields
 
-SAMPLES = files("xcyt.sample_images")
 A, B = (
     np.ascontiguousarray(read_field(SAMPLES / f"{name}.png").pixels[200:456, 300:620])
     for name in ("malignant", "benign")

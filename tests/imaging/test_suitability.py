@@ -1,10 +1,10 @@
 from dataclasses import replace
-from importlib.resources import files
 
 import numpy as np
 import pytest
 import skimage.data
 
+from tests.samples import SAMPLES
 from tools.smear import PAPANICOLAOU, Debris, Microscope, Specimen, render
 from xcyt.diagnosis.profile import WISCONSIN
 from xcyt.imaging.field import Field
@@ -12,8 +12,6 @@ from xcyt.imaging.reader import read_field
 from xcyt.imaging.suitability import unsuitable
 from xcyt.nuclei.formats import read_outlines
 from xcyt.workflows.analyze import analyze
-
-SAMPLES = files("xcyt.sample_images")
 
 
 def judged(pixels):

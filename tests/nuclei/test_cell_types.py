@@ -1,4 +1,3 @@
-import csv
 import json
 from dataclasses import replace
 
@@ -6,6 +5,7 @@ import numpy as np
 import pytest
 
 import xcyt
+from tests.outputs import csv_rows
 from tools.detector.examples import label_image
 from tools.detector.scoring import best_matches
 from tools.smear import GIEMSA, PAPANICOLAOU, Microscope, Specimen, lay_out, render
@@ -228,11 +228,8 @@ def test_a_class_may_be_a_list_of_names(tmp_path):
 
 def test_the_tables_have_the_types(outlined, tmp_path):
     case, path = Case(fields=(outlined,)), tmp_path / "a.csv"
-
-    def rows():
-        return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
-
     write_nuclei_csv(path, case)
-    assert [row["cell_type"] for row in rows()] == [*CellType, "epithelial"]
+    assert [row["cell_type"] for row in csv_rows(path)] == [*CellType, "epithelial"]
     write_case_csv(path, case, assess(case))
-    assert (rows()[0]["epithelial_nuclei"], rows()[0]["apocrine_nuclei"]) == ("2", "1")
+    (row,) = csv_rows(path)
+    assert (row["epithelial_nuclei"], row["apocrine_nuclei"]) == ("2", "1")

@@ -4,7 +4,6 @@ import gzip
 import json
 from base64 import b64encode
 from functools import cache
-from importlib.resources import files
 from io import BytesIO
 from zipfile import ZipFile
 
@@ -13,6 +12,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tests.samples import SAMPLES
 from xcyt.errors import InputError
 from xcyt.imaging.reader import read_field
 from xcyt.nuclei.formats import read_outlines
@@ -20,7 +20,6 @@ from xcyt.nuclei.formats.shapes import NotNucleus, ellipse
 from xcyt.nuclei.geometry import area, centroid
 from xcyt.workflows.analyze import analyze
 
-SAMPLES = files("xcyt.sample_images")
 FIELD = read_field(SAMPLES / "benign.png")
 NUCLEI = [nucleus.outline for nucleus in read_outlines(SAMPLES / "benign.geojson").nuclei]
 GLASS = np.array([515.0, 477.0])

@@ -161,4 +161,5 @@ def test_tan_beats_the_assessment_on_cbis_ddsm(reference_data):
     for training, test in patient_folds(cases.positive, cases.patients):
         scores[test] = Network.of(cases.features, cases.positive, training).log_odds(test)
     assert (cases.source.rows, cases.source.patients) == (3568, 1566)
-    assert roc_area(scores, cases.positive) > 0.87
+    assessment = cases.features.values[:, cases.features.names.index("assessment")]
+    assert roc_area(scores, cases.positive) > max(0.87, roc_area(assessment, cases.positive))

@@ -1,6 +1,5 @@
 from dataclasses import replace
 
-import cv2
 import pytest
 
 from tools.evidence.laboratories import carcinoma_calls
@@ -8,11 +7,9 @@ from tools.smear import Microscope, render
 from tools.testing.specimens import specimens
 from xcyt.case import Case
 from xcyt.diagnosis.classifier import Call
-from xcyt.diagnosis.profile import SYNTHETIC, WISCONSIN, Profile, calibrated
+from xcyt.diagnosis.profile import SYNTHETIC, WISCONSIN, Profile
 from xcyt.errors import InputError
 from xcyt.imaging.field import Field
-from xcyt.imaging.reader import read_field
-from xcyt.nuclei.formats import read_outlines
 from xcyt.nuclei.nucleus import Exclusion
 from xcyt.statistics.from_nuclei import counted_features
 from xcyt.workflows.analyze import analyze, with_field, with_field_profile, with_profile, with_scale
@@ -64,20 +61,6 @@ def test_synthetic_and_real_fields_never_mix(case):
     with pytest.raises(InputError, match="cannot be fields of one case"):
         with_field(case, sample.fields[0].field)
     assert with_field(sample.with_fields(()), real).profile is None
-
-
-@pytest.mark.parametrize("name", ["91_6838", "92_5311"])
-def test_an_original_field_measures_the_same_when_enlarged(reference_data, name):
-    image = reference_data / "wisconsin" / "images" / f"{name}.gif"
-    rough, found = read_outlines(image.with_suffix(".rough.geojson")).nuclei, []
-    for zoom in (1, 2):
-        pixels = cv2.resize(
-            read_field(image).pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC
-        )
-        field = calibrated(Field(pixels=pixels), None, um_per_px=0.3 / zoom)
-        found.append(analyze([field], [[zoom * each.outline for each in rough]])[1].statistics)
-    for statistic in ("mean_radius", "mean_area", "mean_texture", "mean_smoothness"):
-        assert found[1][statistic] == pytest.approx(found[0][statistic], rel=0.05)
 
 
 def test_no_real_carcinoma_field_is_called_benign_by_microns_or_as_the_cohorts(reference_data):

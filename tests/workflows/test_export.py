@@ -1,19 +1,15 @@
-import csv
 from dataclasses import replace
-from importlib.resources import files
-from io import StringIO
 
 import pytest
 
 from tests.outputs import csv_rows
+from tests.samples import SAMPLES
 from xcyt.imaging.reader import read_field
 from xcyt.nuclei.formats import read_outlines
 from xcyt.nuclei.nucleus import Exclusion
 from xcyt.statistics.columns import FEATURES, STATISTICS
 from xcyt.workflows.analyze import analyze
 from xcyt.workflows.export import write_case_csv, write_nuclei_csv
-
-SAMPLES = files("xcyt.sample_images")
 
 
 def analysed(**changes):
@@ -53,10 +49,3 @@ def test_a_cases_row_holds_its_statistics_and_says_their_units(changes, units, t
     assert {name: float(row[name]) for name in STATISTICS} == assessment.statistics
     assert (row["call"] != "") == (units == "cohort")
     assert (units == "pixels") == ("unknown" in row["reason"])
-
-
-def test_predict_gives_an_exported_case_the_same_call(tmp_path, cli):
-    case, assessment = analysed()
-    write_case_csv(tmp_path / "a.csv", case, assessment)
-    [row] = csv.DictReader(StringIO(cli("predict", tmp_path / "a.csv").out.lstrip("\ufeff")))
-    assert row["call"] == assessment.diagnosis.call

@@ -1,7 +1,5 @@
 """A nucleus that two of a case's pictures show counts once."""
 
-from importlib.resources import files
-
 import cv2
 import numpy as np
 import pytest
@@ -9,9 +7,9 @@ import tifffile
 from PIL import Image
 
 import xcyt
+from tests.samples import SAMPLES
 from xcyt.imaging.reader import read_field
 
-SAMPLES = files("xcyt.sample_images")
 SMEAR = read_field(SAMPLES / "benign.png").pixels
 
 

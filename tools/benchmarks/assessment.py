@@ -60,11 +60,11 @@ def timings() -> Iterator[Timing]:
         cold = seconds("analyze", sample, "--json")
         yield Timing(work="`xcyt analyze` of one field, cold", value=cold, unit="s", target=0.8)
         small, large = table("small.csv", 10_000), table("large.csv", 100_000)
-        linked = ("--reference", table("references.csv", 200))
+        references = ("--reference", table("references.csv", 200))
         for work, arguments, target in (
             ("10,000 rows", (small,), None),
             ("100,000 rows", (large,), 3),
-            ("100,000 rows with 200 references", (large, *linked), 3),
+            ("100,000 rows with 200 references", (large, *references), 3),
         ):
             value = seconds("predict", *arguments)
             yield Timing(work=f"`xcyt predict` on {work}", value=value, unit="s", target=target)

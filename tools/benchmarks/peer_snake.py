@@ -16,7 +16,7 @@ _MARGIN_PX = 8
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """As `tuned` left them."""
+    """The defaults are those that `tuned` finds."""
 
     sigma: float = 1.38
     alpha: float = 0.0112

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.archive.edits import retyped
 from tools.testing.orders import order
 from xcyt.archive.backups.backup import back_up, restore
 from xcyt.archive.backups.verify import verify
@@ -26,8 +27,7 @@ def only(archive):
 
 
 def retype(archive, **details):
-    case = only(archive).case
-    archive.save(case, replace(case, details=replace(case.details, **details)))
+    retyped(archive, only(archive).case, **details)
 
 
 def test_an_order_makes_one_draft_however_it_is_repeated(archive, arrive):
@@ -194,10 +194,7 @@ def test_erasure_reaches_orders_and_what_is_set_aside(archive, arrive, traces):
     inbox.receive(archive, [undecodable.encode("latin-1")], "Testpatient.hl7")
     arrive(order("A6", patient="H600", name="Misfiled^Eve", history="", placer=""))
     (misfiled,) = (archive.load(each).case for each in archive.search("A6"))
-    archive.save(
-        misfiled,
-        replace(misfiled, details=replace(misfiled.details, patient_id="H7", patient_name="")),
-    )
+    retyped(archive, misfiled, patient_id="H7", patient_name="")
     assert traces("Testpatient", "Misfiled") == ["Testpatient", "Misfiled"]
     for patient in ("H100", "H600"):
         assert is_recorded(archive, patient)

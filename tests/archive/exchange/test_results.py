@@ -13,6 +13,7 @@ from hl7apy.parser import parse_message
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from tests.archive.edits import retyped
 from tools.testing.orders import order
 from tools.testing.random_cases import random_case
 from xcyt.archive.erasure import erase_patient
@@ -52,9 +53,7 @@ def pdf(message):
 
 def amend(archive, sign, case_id, category=Category.BENIGN, **details):
     archive.amend(case_id, "A second look")
-    case = archive.load(case_id).case
-    archive.save(case, changed := replace(case, details=replace(case.details, **details)))
-    return sign(changed, category)
+    return sign(retyped(archive, archive.load(case_id).case, **details), category)
 
 
 def test_each_act_sends_one_result_as_things_stood_then(archive, ordered, sign, engine):
@@ -215,11 +214,6 @@ def test_control_codes_cannot_end_a_segment_or_a_frame(archive, draft, sign, eng
     (message,) = engine()
     assert len(message.segments("PID")) == len(hl7.split_file(str(message))) == 1
     assert not re.search("[\0\v\x1c\n]", str(message))
-
-
-def retyped(archive, case, **details):
-    archive.save(case, after := replace(case, details=replace(case.details, **details)))
-    return after
 
 
 @pytest.mark.parametrize("erased", [False, True])

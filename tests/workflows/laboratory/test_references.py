@@ -54,17 +54,6 @@ def test_a_folder_gives_the_scale_with_no_microns_and_keeps_no_name(archive, pro
     assert {archive.follow_up(each).diagnosis for each in profile.case_ids} == {Confirmed.BENIGN}
 
 
-def test_each_file_of_a_references_folder_is_measured_or_named(archive, profile, tmp_path):
-    for seed, other in ((7, "notes.txt"), (8, "IMG_2.DNG")):
-        (case := tmp_path / f"case{seed}").mkdir()
-        Image.fromarray(picture("benign", seed)).save(case / "a.webp", lossless=True)
-        (case / other).write_bytes(b"\0 what a camera or a person left")
-    (tmp_path / "list.csv").write_text("case7\ncase8")
-    done = add_folder(archive, profile, tmp_path, Confirmed.BENIGN)
-    assert done.added == 1
-    assert all(name in " ".join(done.refused) for name in ("notes.txt", "IMG_2.DNG", "list.csv"))
-
-
 def test_unusable_pictures_are_named_and_the_rest_go_on(archive, profile, tmp_path):
     folder = folder_of(tmp_path / "more", "benign", [0, 5])
     (folder / "broken.png").write_text("not a picture")

@@ -3,9 +3,9 @@ from datetime import date, timedelta
 
 import numpy as np
 import pytest
-from pypdf import PdfReader
 from scipy.stats import binomtest
 
+from tests.outputs import pdf_pages
 from xcyt.app.report.document import save_pdf
 from xcyt.app.report.validation import validation_page
 from xcyt.archive.signature import Letterhead
@@ -85,8 +85,7 @@ def test_a_second_microscope_with_other_scores_is_no_drift():
 )
 def test_the_page_prints_on_one_sheet_whatever_the_cases(qapp, tmp_path, cases, words):
     save_pdf(validation_page(validation_of(*cases), Letterhead()), tmp_path / "page.pdf")
-    (page,) = PdfReader(tmp_path / "page.pdf").pages
-    text = " ".join(page.extract_text().split())
+    (text,) = pdf_pages(tmp_path / "page.pdf")
     assert words in text
     assert "<b>Room 2</b>" in text
     assert ("<b>Room $2$</b>" in text) == (cases[0][0] is not None)

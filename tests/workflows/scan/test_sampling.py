@@ -1,6 +1,5 @@
 """A slide is sampled in one way everywhere, and judged only by references sampled so."""
 
-import csv
 import json
 import shutil
 from dataclasses import replace
@@ -9,6 +8,7 @@ import numpy as np
 import pytest
 
 import xcyt
+from tests.outputs import csv_rows
 from tools.testing.measured_cases import case_of, laboratory, nuclei_like
 from xcyt.archive.case_file import anonymous
 from xcyt.archive.follow_up import Confirmed, FollowUp
@@ -209,7 +209,7 @@ def test_the_gallery_analyze_a_batch_and_a_reference_take_the_same_sample(smear,
     (folder := tmp_path / "slides").mkdir()
     shutil.copy(smear.slide.path, folder)
     cli("batch", folder, "-o", tmp_path / "a.csv", "--jobs", 1)
-    (row,) = csv.DictReader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines())
+    (row,) = csv_rows(tmp_path / "a.csv")
     assert float(row["mean_area"]) == pytest.approx(expected.statistics["mean_area"], rel=1e-4)
     assert row["profile"].endswith("from a scan")
 

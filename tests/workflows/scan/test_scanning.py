@@ -1,6 +1,7 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from io import BytesIO
 
 import cv2
 import numpy as np
@@ -190,7 +191,7 @@ def test_a_scan_is_kept_and_comes_back_for_its_own_slide_only(smear, tmp_path):
     back = decode_scan(kept, smear.slide)
     np.testing.assert_array_equal(back.nuclei.outlines(), smear.scan.nuclei.outlines())
     assert [each.region for each in back.groups] == [each.region for each in smear.scan.groups]
-    assert b"smear" not in kept
+    assert not any("smear" in str(each) for each in np.load(BytesIO(kept)).values())
     other = Slide(write_picture_slide(tmp_path / "a.tif", smear.pixels[:900], 0.5))
     with pytest.raises(InputError, match="another slide"):
         decode_scan(kept, other)

@@ -1,12 +1,12 @@
 """A feature that is added to `FEATURES` reaches every store and export, with no other change."""
 
-import csv
 import json
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from tests.outputs import csv_rows
 from tools.testing.random_cases import random_case
 from xcyt.archive.backups.backup import back_up, restore
 from xcyt.archive.case_file import export_case, import_case
@@ -71,7 +71,7 @@ def test_new_features_are_exported_and_blank_for_nuclei_measured_earlier(ten, tw
     first = features_of(twelve)[0]
     assert written["properties"]["measurements"].items() >= first.items()
     write_nuclei_csv(tmp_path / "a.csv", replace(twelve, fields=(outlined, *ten.fields)))
-    rows = list(csv.DictReader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines()))
+    rows = csv_rows(tmp_path / "a.csv")
     assert {name: float(rows[0][name]) for name in first} == pytest.approx(first)
     assert (rows[-1]["diameter"], rows[-1]["darkest"]) == ("", "")
 
