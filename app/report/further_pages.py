@@ -13,9 +13,11 @@ from xcyt.tables.numbers import number
 from xcyt.workflows.reporting.report_text import finding_rows
 
 from . import prognosis_wording, wording
-from .blocks import chart, columns, facts, fine_print, heading, paragraph, table
+from .blocks import chart, columns, facts, fine_print, heading, notice, paragraph, table
 from .field_figure import fields_section
 from .wording import counted, percent, percent_range
+
+_FROM_FOLLOW_UP = "This uses findings from the follow-up, and is no part of the signed report."
 
 
 def further_blocks(report: Report, wanted: Collection[FurtherPage]) -> Iterator[str]:
@@ -24,7 +26,9 @@ def further_blocks(report: Report, wanted: Collection[FurtherPage]) -> Iterator[
     if FurtherPage.STATISTICS in pages:
         yield _statistics(report)
     if FurtherPage.PROGNOSIS in pages:
-        yield prognosis_section(report.case.known_findings, report.assessment)
+        now = report.now
+        later = "" if now is report else notice(_FROM_FOLLOW_UP)
+        yield prognosis_section(now.case.known_findings, now.assessment, later)
     if FurtherPage.FIELDS in pages:
         yield from fields_section(report.case, report.assessment)
 
@@ -65,7 +69,7 @@ def grades_note(report: Report) -> str:
     return fine_print(f"Visual grades, 1 to 10: {', '.join(grades)}.")
 
 
-def prognosis_section(findings: Findings, assessment: Assessment) -> str:
+def prognosis_section(findings: Findings, assessment: Assessment, note: str = "") -> str:
     """The disease-free curve, with its figures and what it rests on."""
     prognosis = assessment.prognosis
     assert prognosis is not None
@@ -82,4 +86,5 @@ def prognosis_section(findings: Findings, assessment: Assessment) -> str:
         figures += paragraph(caution, bold=True)
     curve = chart(charts.survival(assessment, captioned=False, size=(371, 236)))
     notes = f"{prognosis_wording.basis(prognosis)} {prognosis_wording.limits(prognosis)}"
-    return heading("Prognosis") + columns(curve, figures, widths=[371], below=4) + fine_print(notes)
+    shown = columns(curve, figures, widths=[371], below=4)
+    return heading("Prognosis") + note + shown + fine_print(notes)

@@ -91,6 +91,11 @@ def follow_up(known: FollowUp) -> str:
     found = f"{known.histology} histology" if known.histology else known.diagnosis
     dates = (("disease-free", known.disease_free_on), ("recurred", known.recurred_on))
     parts = [found or "not confirmed", known.histology_type, day(known.histology_on), known.note]
+    size, nodes = known.staging.tumour_size_cm, known.staging.positive_nodes
+    parts += [
+        f"{size:g} cm" if size else "",
+        "" if nodes is None else counted(nodes, "positive node"),
+    ]
     return ", ".join(filter(None, parts + [f"{what} {day(when)}" for what, when in dates if when]))
 
 

@@ -1,13 +1,16 @@
 """What was learnt of a case afterwards. It is no part of the report, so signing leaves it open."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from enum import StrEnum
 
-from xcyt.case import Case, Category, Confirmation, Specimen
+from xcyt.assessment import Assessment, assess
+from xcyt.case import Case, Category, Confirmation, Findings, Specimen
 from xcyt.errors import InputError
 
 DAYS_A_MONTH = 365.25 / 12
+AT_SURGERY = ("tumour_size_cm", "positive_nodes", "grade", "er", "pr")
+_UNSTAGED = Findings()
 
 
 class Confirmed(StrEnum):
@@ -50,6 +53,8 @@ class FollowUp:
         note: How it was confirmed, such as by two years of imaging.
         disease_free_on: The last day on which the patient was known to be free of disease.
         reference: Whether the case may join its profile's references.
+        staging: Of an invasive cancer, the findings `AT_SURGERY`. Its `confirmed` is `INVASIVE`
+            where no distant spread was found, and `NOTHING` while that is not known.
     """
 
     diagnosis: Confirmed | None = None
@@ -60,10 +65,33 @@ class FollowUp:
     histology: Histology | None = None
     histology_type: str = ""
     histology_on: date | None = None
+    staging: Findings = _UNSTAGED
 
     def __post_init__(self) -> None:
         if self.histology and self.diagnosis is None:
             object.__setattr__(self, "diagnosis", self.histology.confirms)
+
+    @property
+    def staged(self) -> bool:
+        return self.staging != _UNSTAGED
+
+    def case_now(self, case: Case) -> Case:
+        """The case with what staging has found since, in place of what its report had."""
+        if not self.staged or case.details.specimen is not Specimen.BREAST:
+            return case
+        stated = {name: getattr(self.staging, name) for name in AT_SURGERY}
+        found = {name: value for name, value in stated.items() if value is not None}
+        said = case.findings.confirmed, self.staging.confirmed
+        worst_first = (Confirmation.SPREAD, Confirmation.INVASIVE)
+        confirmed = next((each for each in worst_first if each in said), Confirmation.CANCER)
+        return replace(case, findings=replace(case.findings, confirmed=confirmed, **found))
+
+    def assessment_now(self, case: Case, reported: Assessment) -> Assessment:
+        """The reported assessment, with the prognosis of `case_now`. No other figure moves."""
+        if (now := self.case_now(case)) is case:
+            return reported
+        later = assess(now, reported.model)
+        return replace(reported, prognosis=later.prognosis, no_prognosis=later.no_prognosis)
 
     def contradicts(self, category: Category | None) -> bool:
         """Whether a benign report proved malignant, or a suspicious or malignant one benign.
@@ -94,6 +122,8 @@ class FollowUp:
             )
         if (self.histology_on or self.histology_type) and not self.histology:
             raise InputError("Say what the histology showed, or leave out its type and date")
+        if self.staged and self.histology is not Histology.INVASIVE:
+            raise InputError("The findings at surgery go only with invasive histology")
         if self.recurred_on and self.diagnosis is not Confirmed.MALIGNANT:
             raise InputError("A recurrence needs a confirmed diagnosis of malignant")
         if dates and max(dates) > date.today():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
 from math import inf
 from typing import TYPE_CHECKING
 
@@ -61,6 +62,15 @@ class Report:
     def withdrawn(self) -> bool:
         return self.stamp in (Stamp.SUPERSEDED, Stamp.VOID)
 
+    @cached_property
+    def now(self) -> Report:
+        """With the findings and the prognosis that the follow-up's staging gives, if it has any."""
+        case = self.follow_up.case_now(self.case)
+        if case is self.case or self.signature is None or self.withdrawn:
+            return self
+        assessment = self.follow_up.assessment_now(self.case, self.assessment)
+        return replace(self, case=case, assessment=assessment)
+
     @property
     def shows_prognosis(self) -> bool:
         """A survival curve has no place under a clinician's finding of less than suspicious."""
@@ -77,7 +87,7 @@ class Report:
         """Those that there is something to print on, and that it does not have already."""
         has = {
             FurtherPage.STATISTICS: self.assessment.statistics is not None,
-            FurtherPage.PROGNOSIS: self.shows_prognosis
+            FurtherPage.PROGNOSIS: self.now.shows_prognosis
             and not self.follow_up.rules_out_curve(self.case),
             FurtherPage.FIELDS: bool(self.case.fields),
         }

@@ -55,7 +55,7 @@ def _cells(archive: Archive, stored: StoredCase) -> dict[str, object]:
     cells: dict[str, object] = {
         **vars(case.details),
         **vars(case.narrative),
-        **vars(case.known_findings),
+        **vars(follow_up.case_now(case).known_findings),
         **vars(follow_up),
         **dict(zip(GRADE_NAMES, case.findings.grades, strict=True)),
         **dict(zip(CASE_COLUMNS, case_row(case, shown_assessment(archive, stored)), strict=True)),

@@ -115,7 +115,7 @@ class Window(QMainWindow):
             commands["select.warned"],
             commands["tab.report"],
         )
-        self.prognosis = PrognosisPanel(workspace)
+        self.prognosis = PrognosisPanel(workspace, commands["case.follow_up"])
         self.why = WhyPanel(workspace)
         self.grades = GradesPanel(workspace)
         self.editor = ReportEditor(workspace, self.reporting.categories)
@@ -201,7 +201,9 @@ class Window(QMainWindow):
         add("case.search", "Searc&h the cases", worklist.focus_search, "Ctrl+F")
         with commands.enabled_while(lambda: workspace.shown):
             add("export.probability_chart", "The &probability chart…", self.result.chart.save)
-        with commands.enabled_while(lambda: workspace.assessment.prognosis):
+        with commands.enabled_while(
+            lambda: workspace.assessment.prognosis or workspace.report.follow_up.staged
+        ):
             add("export.survival_chart", "The s&urvival chart…", self.prognosis.save_chart)
 
     def _lay_out(self) -> None:

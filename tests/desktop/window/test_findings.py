@@ -1,11 +1,21 @@
+import csv
+from dataclasses import replace
+
 import pytest
 from PySide6.QtCore import QLocale, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMenu
 
+from tests.desktop.window.test_clinic_day import printed
+from xcyt.app.desktop.dialogs.cases.follow_up import FollowUpDialog
+from xcyt.app.report.clinical_report import clinical_report
+from xcyt.app.report.wording import estimate, point_at
 from xcyt.archive.follow_up import FollowUp, Histology
 from xcyt.archive.report import archived_report
-from xcyt.case import Category, Confirmation
+from xcyt.assessment import assess
+from xcyt.case import Category, Confirmation, Findings
+from xcyt.workflows.export_archive import write_cases_csv
+from xcyt.workflows.reporting.patient_result import patient_result
 
 
 def typing(finding, text, *, enter=True):
@@ -99,10 +109,62 @@ def test_a_follow_up_is_in_sight_and_can_rule_out_the_curve(outlined, histology,
     outlined.wait()
     assert window.header.later.text() == f"Follow-up: {histology}"
     assert window.prognosis.chart.isVisible() == curve
-    assert ("Amend" in window.prognosis.caution.text()) == curve
+    assert ("distant spread" in window.prognosis.caution.text()) == curve
     assert ("prognosis" in archived_report(archive, workspace.case.id).further_pages) == curve
     outlined.press("Ctrl+5")
     assert f"{histology} histology" in window.editor.addenda.text()
+
+
+def stage(user, spread, size="2.5"):
+    def fill(dialog):
+        assert dialog.staging.isHidden() == (dialog.histology.value() is None)
+        dialog.histology.set_value(Histology.INVASIVE)
+        dialog.staging.spread.set_value(spread)
+        for box, text in ((dialog.staging.size_cm, size), (dialog.staging.nodes, "4")):
+            box.selectAll()
+            QTest.keyClicks(box, text)
+        QTest.keyClick(dialog.staging.nodes, Qt.Key.Key_Return)
+        faults.append(dialog.fault.text())
+
+    faults = []
+    with user.answering(FollowUpDialog, fill):
+        QTest.mouseClick(user.window.prognosis.stage, Qt.MouseButton.LeftButton)
+    return faults[0]
+
+
+@pytest.mark.parametrize("category", [Category.BENIGN, Category.MALIGNANT])
+def test_staging_gives_the_patient_her_curve_with_no_amendment(outlined, category, tmp_path):
+    workspace, archive = outlined.workspace, outlined.workspace.archive
+    archive.sign(workspace.case, category=category, model=workspace.model, signer="T")
+    workspace.reload()
+    case, signed = workspace.case, printed(outlined, tmp_path / "before.pdf")
+
+    def shown():
+        return patient_result(archived_report(archive, case.id))
+
+    assert "Tumour, cm: 25 is not between" in stage(outlined, Confirmation.INVASIVE, "25")
+    stage(outlined, Confirmation.NOTHING)
+    assert shown().prognosis is None
+    stage(outlined, Confirmation.INVASIVE)
+    findings = Findings(confirmed=Confirmation.INVASIVE, tumour_size_cm=2.5, positive_nodes=4)
+    expected = assess(replace(case, findings=findings), workspace.model).prognosis
+    assert shown().prognosis == expected
+    assert estimate(point_at(expected.patient, 5)) in outlined.window.prognosis.figures.text()
+    assert "Looking ahead" in printed(outlined, tmp_path / "sheet.pdf", "Ctrl+Shift+P")[0]
+    assert printed(outlined, tmp_path / "after.pdf") == signed
+    further = "".join(
+        clinical_report(archived_report(archive, case.id), ["prognosis"]).compose_further()
+    )
+    assert "no part of the signed report" in further
+    assert "2.5 cm" in further
+    write_cases_csv(archive, tmp_path / "cases.csv")
+    with (tmp_path / "cases.csv").open(encoding="utf-8-sig") as file:
+        (row,) = csv.DictReader(file)
+    assert (row["positive_nodes"], row["confirmed"], row["version"]) == ("4", "invasive", "1")
+
+    stage(outlined, Confirmation.SPREAD)
+    assert (shown().cancer, shown().prognosis) == (Confirmation.SPREAD, None)
+    assert not outlined.window.prognosis.chart.isVisible()
 
 
 def test_a_cancer_of_no_stated_kind_is_listed_only_while_a_case_has_it(outlined):

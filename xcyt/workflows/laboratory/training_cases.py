@@ -115,7 +115,8 @@ def training_from_archive(archive: Archive, progress: Progress | None = None) ->
             row = assessment.row
         else:
             left_out[_UNUSABLE] += 1
-        details, findings = stored.case.details, stored.case.known_findings
+        details = stored.case.details
+        findings = stored.follow_up.case_now(stored.case).known_findings
         months, recurred = stored.follow_up.outcome(details.taken_on) or (None, None)
         malignant = stored.follow_up.diagnosis is Confirmed.MALIGNANT
         statistics.append(row)

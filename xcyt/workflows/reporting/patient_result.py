@@ -77,7 +77,7 @@ def patient_result(report: Report, *, densities: bool = True, curve: bool = True
         raise XcytError("This report is void or has been replaced, so it is not for the patient.")
     if report.signature is None:
         raise XcytError("Sign the case before showing its result to the patient.")
-    category, follow_up = report.signature.category, report.follow_up
+    category, follow_up, report = report.signature.category, report.follow_up, report.now
     case, cleared = report.case, follow_up.diagnosis is Confirmed.BENIGN
     breast = case.details.specimen is Specimen.BREAST
     # The findings are of the cancer in the breast, which says nothing of a node.
@@ -94,7 +94,7 @@ def patient_result(report: Report, *, densities: bool = True, curve: bool = True
     measured = densities and breast and case.fields and category is not Category.INSUFFICIENT
     recurred = follow_up.recurred_on is not None
     outdated = outdated_curve(report.case, report.assessment)
-    # Histology cannot say that a cancer has not spread, so the curve needs the report's word.
+    # Histology cannot say that a cancer has not spread, so the curve needs a clinician's word.
     curve &= case.findings.confirmed is Confirmation.INVASIVE and not recurred
     unsettled = follow_up.histology is Histology.UNCERTAIN or bool(
         discordance(case.details, category)

@@ -8,6 +8,7 @@ import typer
 from xcyt.archive.follow_up import Histology
 from xcyt.archive.patients import find_case
 from xcyt.archive.report import stored_report
+from xcyt.case import Findings
 from xcyt.errors import InputError
 from xcyt.tables.dates import parse_date
 from xcyt.workflows.laboratory.profiles import load_up_to_date
@@ -80,8 +81,10 @@ def histology(
         raise InputError(f'the histology is benign, uncertain, in-situ or invasive, not "{result}"')
     with existing_archive() as archive:
         case_id = find_case(archive, case)
+        known = archive.follow_up(case_id)
         follow_up = replace(
-            archive.follow_up(case_id),
+            known,
+            staging=known.staging if name == Histology.INVASIVE else Findings(),
             diagnosis=None,
             histology=Histology(name),
             histology_type=kind.strip(),

@@ -1,16 +1,19 @@
 """The histology, the confirmed diagnosis, and the course of a cancer."""
 
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
 
 from xcyt.archive.errors import ConflictError
 from xcyt.archive.follow_up import Confirmed, FollowUp, Histology
 from xcyt.archive.store import Archive
-from xcyt.case import Case, Category, Specimen
+from xcyt.case import Case, Category, Confirmation, Findings, Specimen
+from xcyt.errors import InputError
 from xcyt.workflows.laboratory.references import record_follow_up
 
 from ....report import wording
-from ...widgets.controls import Choice, capitalised, label, show_message, suggesting
+from ...widgets.controls import Choice, NumberEdit, capitalised, label, show_message, suggesting
 from ...widgets.form_dialog import CaseForm
+from ...widgets.layouts import NO_MARGINS
+from ...widgets.surgical_findings import GRADES, RECEPTOR, nodes_edit, size_edit
 from ...widgets.typed_boxes import DateEdit
 
 _HISTOLOGY = {
@@ -32,6 +35,57 @@ _TYPES = {
         *("Mucinous carcinoma", "Metastatic carcinoma"),
     ),
 }
+_SPREAD = {
+    Confirmation.NOTHING: "unknown",
+    Confirmation.INVASIVE: "none found",
+    Confirmation.SPREAD: "found",
+}
+
+
+class Staging(QWidget):
+    """The findings at surgery, and whether the cancer has spread, from which the curve is made."""
+
+    def __init__(self, known: Findings) -> None:
+        super().__init__()
+        self.size_cm, self.nodes = size_edit(known.tumour_size_cm), nodes_edit(known.positive_nodes)
+        self.spread, self.grade = Choice(_SPREAD, known.confirmed), Choice(GRADES, known.grade)
+        self.er, self.pr = Choice(RECEPTOR, known.er), Choice(RECEPTOR, known.pr)
+        boxes: dict[str, QWidget] = {
+            "Tumour, cm": self.size_cm,
+            "Grade": self.grade,
+            "Positive nodes": self.nodes,
+            "ER": self.er,
+            "Distant spread": self.spread,
+            "PR": self.pr,
+        }
+        grid = QGridLayout(self)
+        grid.setContentsMargins(*NO_MARGINS)
+        grid.setHorizontalSpacing(10)
+        for place, (name, box) in enumerate(boxes.items()):
+            box.setAccessibleName(name)
+            box.setFixedWidth(112)
+            grid.addWidget(label(name, wrap=False), place // 2, place % 2 * 2)
+            grid.addWidget(box, place // 2, place % 2 * 2 + 1)
+        grid.setColumnStretch(4, 1)
+
+    def value(self) -> Findings:
+        nodes = _number(self.nodes)
+        return Findings(
+            confirmed=self.spread.value(),
+            tumour_size_cm=_number(self.size_cm),
+            positive_nodes=None if nodes is None else int(nodes),
+            grade=self.grade.value(),
+            er=self.er.value(),
+            pr=self.pr.value(),
+        )
+
+
+def _number(box: NumberEdit) -> float | None:
+    try:
+        return box.value()
+    except InputError as error:
+        box.setFocus()
+        raise InputError(f"{box.accessibleName()}: {error}") from error
 
 
 class FollowUpDialog(CaseForm):
@@ -47,12 +101,14 @@ class FollowUpDialog(CaseForm):
         *,
         reported: Category | None = None,
     ) -> None:
-        super().__init__("Follow-up", "OK", archive, case, parent, width=500)
+        super().__init__("Follow-up", "OK", archive, case, parent, width=540)
         self._known = known = archive.follow_up(case.id)
         self._category = reported
         self.histology = self.add_row("Hi&stology", Choice(_HISTOLOGY, known.histology))
         self.histology_type = self.add_row("&Type", suggesting(()))
         self.histology_on = self.add_row("Dat&e", DateEdit(known.histology_on))
+        self.staging = self.add_row("Staging", Staging(known.staging))
+        self._stages = case.details.specimen is Specimen.BREAST and bool(reported or known.staged)
         diagnoses = {None: "Not confirmed"} | capitalised(Confirmed)
         self.diagnosis = self.add_row("Confirmed &diagnosis", Choice(diagnoses, known.diagnosis))
         words = f"This contradicts the {reported} report, so the case will be flagged."
@@ -68,7 +124,10 @@ class FollowUpDialog(CaseForm):
             self.add_row("", self.reference)
         self.disease_free_on = self.add_row("&Last disease-free", DateEdit(known.disease_free_on))
         self.recurred_on = self.add_row("&Recurred", DateEdit(known.recurred_on))
-        use = "It serves your laboratory’s profiles and validation, and changes no signed report."
+        use = (
+            "It changes no signed report. It serves the patient’s sheet, and your laboratory’s "
+            "audit, profiles and validation."
+        )
         if case.details.taken_on is None:
             use += " Months of follow-up need the date on which the specimen was taken."
         self.add_wide(label(use, "muted"))
@@ -91,6 +150,7 @@ class FollowUpDialog(CaseForm):
         if histology or not self.diagnosis.isEnabled():
             self.diagnosis.set_value(histology.confirms if histology else None)
         self.diagnosis.setEnabled(histology is None)
+        self.form.setRowVisible(self.staging, self._stages and histology is Histology.INVASIVE)
         self._compare()
 
     def _compare(self) -> None:
@@ -105,6 +165,7 @@ class FollowUpDialog(CaseForm):
             histology=histology,
             histology_type=self.histology_type.currentText().strip() if histology else "",
             histology_on=self.histology_on.value() if histology else None,
+            staging=Findings() if self.staging.isHidden() else self.staging.value(),
             note=self.note.text().strip(),
             disease_free_on=self.disease_free_on.value(),
             recurred_on=self.recurred_on.value(),
