@@ -1,6 +1,7 @@
 import threading
 
 from tests.report.examples import assessment, diagnosis
+from tools.testing.clinician import until
 from xcyt import charts
 from xcyt.app.desktop.widgets import chart_view
 
@@ -19,16 +20,16 @@ def test_the_latest_chart_is_drawn_off_the_window_s_thread_and_saved(qtbot, monk
     for scores in ([1], [2, 3, 4]):
         for score in scores:
             view.set_chart(chart, score)
-        qtbot.waitUntil(lambda: view.current, timeout=30_000)
+        until(lambda: view.current)
         pictures.append(view.grab().toImage())
     assert pictures[0] != pictures[1]
     assert [score for score, _ in drawn] == [1, 4]
     assert threading.get_ident() not in dict(drawn).values()
     view.set_chart(chart, 4)
-    qtbot.waitUntil(lambda: len(drawn) == 3)
+    until(lambda: len(drawn) == 3)
     view.hide()  # amid the drawing
     view.show()
-    qtbot.waitUntil(lambda: view.current, timeout=30_000)
+    until(lambda: view.current)
     assert view.grab().toImage() == pictures[1]
     monkeypatch.setattr(chart_view, "ask_save_path", lambda *_: tmp_path / "chart.svg")
     view.actions()[0].trigger()

@@ -3,6 +3,7 @@ import threading
 from PySide6.QtCore import QObject
 from shiboken6 import delete
 
+from tools.testing.clinician import until
 from xcyt.app.desktop.jobs import Jobs
 
 
@@ -20,5 +21,5 @@ def test_work_that_outlives_its_owner_ends_quietly(qtbot):
         delete(owner)
     survivor = Jobs()
     survivor.start(lambda _: "in time", results.append)
-    qtbot.waitUntil(lambda: not survivor.busy)
+    until(lambda: not survivor.busy)
     assert results == ["in time"]

@@ -1,11 +1,13 @@
 from datetime import date
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PySide6.QtCore import QLocale
 
 from xcyt.app.desktop.widgets.typed_boxes import DateEdit
 from xcyt.errors import InputError
-from xcyt.tables.dates import parse_date
+from xcyt.tables.dates import day, parse_date
 
 
 @pytest.mark.parametrize(
@@ -23,6 +25,24 @@ from xcyt.tables.dates import parse_date
 )
 def test_a_date_with_one_meaning_is_read(text):
     assert parse_date(text) == date(1961, 4, 25)
+
+
+@given(st.dates(date(1900, 1, 1), date(2025, 1, 1)))
+def test_a_date_is_read_as_typed_or_refused_never_misread(when):
+    for text in (day(when), str(when), f"{when:%Y%m%d}", f"{when:%B %d, %Y}", f"{when:%d%b%Y}"):
+        assert parse_date(text) == when
+    for text in (f"{when:%d/%m/%Y}", f"{when:%m/%d/%Y}", f"{when:%d.%m.%Y}"):
+        if when.day > 12 or when.day == when.month:
+            assert parse_date(text) == when
+        else:
+            with pytest.raises(InputError, match="could be"):
+                parse_date(text)
+
+
+@pytest.mark.parametrize("text", ["25/4/61", "31 Feb 2020", "3 Ma 2020", "1 Jan 2999"])
+def test_what_is_no_past_date_is_refused(text):
+    with pytest.raises(InputError):
+        parse_date(text)
 
 
 @pytest.mark.parametrize(("text", "cause"), [("03041961", "could be"), ("250461", "not a date")])

@@ -1,13 +1,10 @@
-from pathlib import Path
-
 import pytest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 import xcyt
+from tests.samples import SAMPLES
 from tools.testing.clinician import at_the_window
 from xcyt.app.desktop.shell.errors import ErrorDialog
-
-SAMPLES = Path(__file__).parents[3] / "sample_images"
 
 
 @pytest.fixture

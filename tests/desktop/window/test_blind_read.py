@@ -1,10 +1,10 @@
-import csv
 from dataclasses import replace
 
 import pytest
 from PySide6.QtWidgets import QAbstractButton, QLabel, QListWidget
 
 from tests.desktop.window.test_clinic_day import printed
+from tests.outputs import csv_rows
 from tools.testing.clinician import at_the_window
 from xcyt.app.desktop.dialogs.cases.sign_off import BlindReadDialog, SignOffDialog
 from xcyt.app.desktop.widgets.chart_view import ChartView
@@ -54,7 +54,7 @@ def test_a_cancer_and_a_benign_case_look_alike_until_a_category_is_chosen(blind,
         (page,) = printed(blind, tmp_path / "draft.pdf")
         assert not any(words in page.lower() for words in ("%", "benign", "malignan", "this case"))
         write_case_csv(tmp_path / "case.csv", blind.workspace.case, blind.workspace.assessment)
-        (row,) = csv.DictReader((tmp_path / "case.csv").read_text("utf-8-sig").splitlines())
+        (row,) = csv_rows(tmp_path / "case.csv")
         assert row["call"] == row["score"] == row["probability"] == ""
     assert "Blindread" in sights[0]
     assert sights[0] == sights[1]

@@ -76,13 +76,13 @@ def test_choosing_a_category_brings_all_its_words_into_view(outlined, number):
         assert box.visibleRegion().boundingRect() == box.rect()
 
 
-def test_typing_is_saved_by_itself_as_one_undo_step_and_assesses_nothing(outlined, qtbot):
+def test_typing_is_saved_by_itself_as_one_undo_step_and_assesses_nothing(outlined):
     workspace = outlined.workspace
     keys(outlined, "<Alt+5>", "<Ctrl+A>")
     before, assessment = workspace.case, workspace.assessment
     for count in (1, 2):
         keys(outlined, "word ")
-        qtbot.waitUntil(lambda n=count: stored(outlined).narrative.description.count("word") == n)
+        until(lambda n=count: stored(outlined).narrative.description.count("word") == n)
     assert stored(outlined).narrative.description == "word word"
     assert workspace.assessment is assessment
     keys(outlined, "<Esc>", "<Ctrl+Z>")

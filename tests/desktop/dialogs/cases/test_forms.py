@@ -2,8 +2,6 @@ from dataclasses import replace
 from datetime import date
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image
 from pypdf import PdfReader
 from PySide6.QtCore import Qt
@@ -18,26 +16,6 @@ from xcyt.app.desktop.dialogs.printing import PrintDialog
 from xcyt.archive.follow_up import Confirmed
 from xcyt.archive.store import Status
 from xcyt.case import Category, Details
-from xcyt.errors import InputError
-from xcyt.tables.dates import day, parse_date
-
-
-@given(st.dates(date(1900, 1, 1), date(2025, 1, 1)))
-def test_a_date_is_read_as_typed_or_refused_never_misread(when):
-    for text in (day(when), str(when), f"{when:%Y%m%d}", f"{when:%B %d, %Y}", f"{when:%d%b%Y}"):
-        assert parse_date(text) == when
-    for text in (f"{when:%d/%m/%Y}", f"{when:%m/%d/%Y}", f"{when:%d.%m.%Y}"):
-        if when.day > 12 or when.day == when.month:
-            assert parse_date(text) == when
-        else:
-            with pytest.raises(InputError, match="could be"):
-                parse_date(text)
-
-
-@pytest.mark.parametrize("text", ["25/4/61", "31 Feb 2020", "3 Ma 2020", "1 Jan 2999", "03041961"])
-def test_what_is_no_past_date_is_refused(text):
-    with pytest.raises(InputError):
-        parse_date(text)
 
 
 def test_a_known_id_fills_in_the_patient_and_a_longer_one_takes_her_out(

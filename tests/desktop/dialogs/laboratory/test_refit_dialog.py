@@ -1,12 +1,12 @@
 from dataclasses import replace
 from datetime import date
-from importlib.resources import files
 
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
+from tests.samples import SAMPLES
 from tools.testing.random_cases import named_features
 from xcyt.app.desktop.dialogs.laboratory import refit as module
 from xcyt.archive.follow_up import Confirmed, FollowUp, Histology
@@ -24,7 +24,7 @@ SQUARE = np.array([[10.0, 10], [30, 10], [30, 30], [10, 30]])
 
 def confirm_cases(archive, rows):
     """Store a case like each of those rows of the cohort, with its diagnosis confirmed."""
-    sample = read_field(files("xcyt.sample_images") / "benign.png")
+    sample = read_field(SAMPLES / "benign.png")
     field = replace(
         sample, pixels=sample.pixels[:400, :640].copy(), synthetic=False, um_per_px=None
     )
