@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 from tools.evidence.reference_tables import called_benign
 from tools.testing.measured_cases import case_of, laboratory, nuclei_like, reference_of, relabelled
 from xcyt.assessment import FEWEST_NUCLEI, Assessment, assess, nucleus_scores
+from xcyt.assessment.pictures import scored_by
 from xcyt.assessment.references import DETECTED
 from xcyt.case import Case, Confirmation, Findings
 from xcyt.diagnosis.classifier import Call
@@ -341,6 +342,7 @@ def test_each_stain_is_judged_by_its_own_profile_and_the_worse_leads(second, gie
     ]
     if expected is Call.MALIGNANT:
         assert result.classifier.source == result.leading == "Giemsa"
+        assert scored_by(case, result) == f"Giemsa, version {giemsa.version}"
         assert "under Room 2" in result.cautions[0]
         assert result.summary()["cautions"][0].endswith("are called benign.")
         assert set(nucleus_scores(case, result)) == {each.id for each in other.nuclei}

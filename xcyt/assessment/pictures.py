@@ -61,6 +61,13 @@ class _Part(NamedTuple):
     def name(self) -> str | None:
         return self.profile.name + _FROM_A_SCAN * self.scanned if self.profile else None
 
+    @property
+    def title(self) -> str:
+        """Tables tell rows apart by this, so rows from a scan are never references for others."""
+        if self.profile is None:
+            return "No profile" + _FROM_A_SCAN * self.scanned
+        return replace(self.profile, name=self.name or "").title
+
 
 def assess(case: Case, model: Model | None = None) -> Assessment:
     """Everything that can be said of a case. A poor case gets a reason, never an error."""
@@ -131,6 +138,15 @@ def nucleus_scores(case: Case, assessment: Assessment) -> dict[str, float]:
     rows = np.c_[features, errors, features, features[:, _AREA]]
     ids = (nucleus.id for each in fields for nucleus in each.nuclei if nucleus.counts)
     return dict(zip(ids, assessment.classifier.score(rows).tolist(), strict=True))
+
+
+def scored_by(case: Case, assessment: Assessment) -> str:
+    """The title of the profile that gave a case its diagnosis, the same for all such cases."""
+    return next(
+        part.title
+        for part, field in zip(_parts_of(case).values(), assessment.fields, strict=True)
+        if field.nuclei and assessment.leading in (None, part.name)
+    )
 
 
 def _parts_of(case: Case) -> dict[OutlinedField, _Part]:
@@ -308,14 +324,10 @@ def _field_score(outlined: OutlinedField, nuclei: int) -> FieldScore:
 
 
 def _title(part: _Part, basis: Basis) -> str:
-    """Tables tell rows apart by this, so those from a scan are never references for the others."""
-    if part.profile is None:
-        return "No profile" + _FROM_A_SCAN * part.scanned
-    profile = replace(part.profile, name=part.name or "")
     if not (basis.classifier and basis.classifier.source):
-        return profile.title
+        return part.title
     benign, cancers = len(basis.classifier.benign_scores), len(basis.classifier.malignant_scores)
-    return f"{profile.title} ({benign} benign and {cancers} malignant references)"
+    return f"{part.title} ({benign} benign and {cancers} malignant references)"
 
 
 def _named(names: Sequence[str], values: Floats) -> dict[str, float]:

@@ -12,6 +12,7 @@ from xcyt.archive.store import Archive
 from xcyt.archive.stored_case import StoredCase
 from xcyt.assessment import Assessment, Diagnosis, assess
 from xcyt.assessment.model import shipped_model
+from xcyt.assessment.pictures import scored_by
 from xcyt.assessment.result import Units
 from xcyt.case import Case, Details, Specimen
 from xcyt.diagnosis.classifier import Call
@@ -162,9 +163,9 @@ def validate(
     for stored, assessment in confirmed_results(archive, profile_name, progress):
         if not stored.case.fields:
             continue
-        today = assessment
-        if signed := stored.signed_as_is is not None:
-            today = assess(up_to_date(archive, _fields_under(profile_name, stored.case)), model)
+        signed = stored.signed_as_is is not None
+        case = up_to_date(archive, _fields_under(profile_name, stored.case))
+        today = assess(case, model) if signed else assessment
         outcome = Outcome(
             day=archive.entries([stored.case.id])[0].day,
             cancer=stored.follow_up.diagnosis is Confirmed.MALIGNANT,
@@ -174,7 +175,7 @@ def validate(
             and assessment.classifier != shipped_model().diagnosis,
             reviewed=stored.case.reviewed,
             score_today=today.diagnosis.score if today.diagnosis else None,
-            scored_by=today.profile.rsplit(" (", 1)[0],  # Less its count of references.
+            scored_by=scored_by(case, today) if today.diagnosis else "",
         )
         outcomes.append(outcome)
     in_order = sorted(outcomes, key=lambda outcome: outcome.day)
