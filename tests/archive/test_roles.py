@@ -56,6 +56,8 @@ def laboratory(cluster, tmp_path_factory):
         back_up(archive, folder / "backup")
     with Archive(folder / "home", address=cluster.address()) as archive:
         archive.set_setting("theme", "Dark")
+        with archive.database.writing() as db:
+            db.run("INSERT INTO lost_reports VALUES ('p', 'c1', '', 'ID', 'benign')")
     return SimpleNamespace(
         database=cluster.database, backup=folder / "backup", signature=signed.signature
     )
@@ -177,8 +179,11 @@ THROUGH_SQL = [
     *(
         (BOTH, f"DELETE FROM {table}")
         for table in tables.metadata.tables
-        if table not in ("profiles", "choices", "scans", "set_aside")
+        if table not in ("profiles", "choices", "scans", "set_aside", "lost_reports")
     ),
+    (TRAINEE, "DELETE FROM lost_reports"),
+    (BOTH, "UPDATE lost_reports SET category = 'malignant'"),
+    (BOTH, "INSERT INTO lost_reports VALUES ('signed', 'signed', '', 'ID', 'benign')"),
     (TRAINEE, "DELETE FROM set_aside"),
     (BOTH, "UPDATE set_aside SET message = ''"),
     (BOTH, "UPDATE set_aside SET id = 'another'"),

@@ -15,7 +15,7 @@ from xcyt.archive.database.tables import cases, documents, versions
 from xcyt.archive.database.transactions import Transaction
 from xcyt.archive.encoding import pack
 from xcyt.archive.errors import DamagedError, explained
-from xcyt.archive.exchange import lost_reports, outbox, set_aside
+from xcyt.archive.exchange import outbox, set_aside
 from xcyt.archive.exchange.folders import results_folder
 from xcyt.archive.keys import patient_key, short_id
 from xcyt.archive.location import FORMAT
@@ -73,12 +73,10 @@ def is_recorded(archive: Archive, patient_id: str) -> bool:
         with database.reading() as db:
             # A copy of format 1 has versions alone.
             current = getattr(database, "format", FORMAT) == FORMAT
-            held = (versions, tables.orders) if current else (versions,)
-            found = any(db.first(select(t.c.number).filter_by(patient_key=key)) for t in held)
+            held = (versions, tables.orders, tables.lost_reports) if current else (versions,)
+            found = any(db.first(select(t.c.patient_key).filter_by(patient_key=key)) for t in held)
             if current and not found:
-                found = bool(
-                    set_aside.about_patient(db, key) or lost_reports.about_patient(db, key)
-                )
+                found = bool(set_aside.about_patient(db, key))
             if key and found:
                 return True
     return False
@@ -199,7 +197,6 @@ def _erase(db: Transaction, key: str, case_ids: set[str], chosen: dict[str, bool
     to_erase = _own_cases(db, key) | case_ids
     messages = set_aside.about_patient(db, key, entries(db, to_erase))
     db.run(delete(tables.set_aside).where(tables.set_aside.c.id.in_(messages)))
-    lost_reports.keep(db, dict.fromkeys(lost_reports.about_patient(db, key)))
     _delete(db, to_erase)
     # A remembered folder may have been named for the patient.
     db.run(
@@ -209,8 +206,8 @@ def _erase(db: Transaction, key: str, case_ids: set[str], chosen: dict[str, bool
         found = redaction.texts_of(db, case_id, key)
         texts = {each.text for each in found if chosen.get(each.text, each.suspect)}
         redaction.redact(db, case_id, key, texts)
-    # Another patient's case may have begun as this one's.
-    for table in (tables.orders, tables.results):
+    # Another patient's case may have begun as this one's, and a lost report is of no case.
+    for table in (tables.orders, tables.results, tables.lost_reports):
         db.run(delete(table).filter_by(patient_key=key))
 
 

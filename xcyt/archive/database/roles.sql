@@ -200,6 +200,8 @@ BEGIN
         PERFORM require_pathologist('send a result');
         PERFORM require(NEW.version BETWEEN 1 AND last_signed(NEW.case_id)
             AND NEW.attempt = '' AND NEW.sent = '', 'Only a signed report can be queued');
+    WHEN 'DELETE lost_reports' THEN
+        PERFORM require_pathologist('send a result');
     -- Anybody's workstation may deliver a result, by naming its file and then noting it as sent.
     WHEN 'UPDATE results' THEN
         PERFORM require(OLD.sent = '' AND (NEW.sent = '' OR OLD.attempt != '')
@@ -223,10 +225,6 @@ BEGIN
         ) AND NEW.key = coalesce(OLD.key, NEW.key) THEN
             PERFORM require_pathologist('start or stop the sending of results');
             RETURN NEW;
-        END IF;
-        IF TG_OP = 'DELETE' AND OLD.account = '' AND starts_with(OLD.key, 'archive.lost_report ') THEN
-            PERFORM require_pathologist('send a result');
-            RETURN OLD;
         END IF;
         PERFORM require(changed.account = coalesce(OLD.account, NEW.account)
             AND (changed.account = session_user

@@ -144,6 +144,13 @@ set_aside = Table(
     *map(_text, ("time", "source", "cause", "patient_keys")),
     _record("message"),
 )
+lost_reports = Table(
+    "lost_reports",
+    metadata,
+    *map(_key, ("patient_key", "accession_key", "order_key")),
+    *map(_text, ("control_id", "category")),
+)
+"""What the hospital was sent of a specimen, where a restore has lost that report."""
 
-OF_LABORATORY = (profiles, choices, settings, people, set_aside)
+OF_LABORATORY = (profiles, choices, settings, people, set_aside, lost_reports)
 OF_CASE = [each for each in metadata.tables.values() if "case_id" in each.c and each is not scans]

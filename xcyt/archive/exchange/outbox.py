@@ -199,10 +199,8 @@ def reports_missing_from(backup: Transaction, db: Transaction) -> lost_reports.N
         if result.control_id not in known:
             with suppress(DamagedError, UnreadableError):  # Damage may be why it is restored.
                 sent = db, result.case_id, result.version
-                key = lost_reports.specimen_key(
-                    result.case_id, versions.read_content(*sent).details
-                )
-                note = lost_reports.note(result.control_id, versions.read_signature(*sent).category)
+                key = lost_reports.filed_under(result.case_id, versions.read_content(*sent).details)
+                note = lost_reports.Note(result.control_id, versions.read_signature(*sent).category)
                 found[key] = None if result.kind.withdraws else note
     return found
 
@@ -248,7 +246,7 @@ def _new(db: Transaction, case_id: str, kind: Kind, version: int, now: datetime)
 
 def _add(db: Transaction, case_id: str, kind: Kind, version: int) -> None:
     details = versions.read_content(db, case_id, version).details
-    if lost_reports.forget(db, case_id, details) and kind is Kind.FINAL:
+    if lost_reports.forget(db, lost_reports.filed_under(case_id, details)) and kind is Kind.FINAL:
         kind = Kind.CORRECTED
     row, owner = vars(_new(db, case_id, kind, version, db.now)), patient_key(details.patient_id)
     db.run(results.insert(), [row | {"time": db.now.isoformat(), "sent": "", "patient_key": owner}])

@@ -88,7 +88,7 @@ def lost_category(archive: Archive, case: Case) -> Category | None:
     """That of a report on this specimen which the hospital has, and a restore has lost."""
     with archive.database.reading() as db:
         details = with_order_number(db, case.id, case.details)
-        return lost_reports.category_sent(db, case.id, details)
+        return lost_reports.category_sent(db, lost_reports.filed_under(case.id, details))
 
 
 def send_again(archive: Archive, case_id: str) -> None:
