@@ -77,6 +77,8 @@ def _fields(case: Case, assessment: Assessment) -> list[str]:
         lines.append(fill(f"Seen: {seen}", _WIDTH))
     for outlined, alone in zip(case.fields, assessment.fields, strict=True):
         line = f"  {alone.name}: {alone.nuclei:,} of {len(outlined.nuclei):,}"
+        if alone.um_per_px:
+            line += f", at {alone.um_per_px:.3g} µm a pixel ({outlined.field.scale_source})"
         if alone.score is not None:
             line += f", score {score(alone.score)}, {alone.call}"
         lines.append(line)

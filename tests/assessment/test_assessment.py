@@ -145,7 +145,8 @@ def test_microns_alone_give_sizes_and_no_probability(source):
     result = assess(with_pictures(case, um_per_px=0.5, cohort_px_per_px=1.6, scale_source=source))
     assert (result.diagnosis, result.why.cause) == (None, Cause.NO_PROFILE)
     assert result.summary()["sizes"] == pytest.approx(
-        {"mean_um": 8, "sd_um": 3.3806, "largest_um": 16, "approximate": source == FROM_RED_CELLS},
+        {"mean_um": 8, "sd_um": 3.3806, "largest_um": 16}
+        | {"approximate": source == FROM_RED_CELLS, "credible": True},
         abs=1e-4,
     )
 

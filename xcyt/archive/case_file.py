@@ -31,7 +31,7 @@ from xcyt.assessment.model import Model
 from xcyt.assessment.references import fingerprints
 from xcyt.assessment.sampling import by_slide, rejected_up_to
 from xcyt.case import Case, Details, Narrative, OutlinedField
-from xcyt.diagnosis.profile import Profile, own_scale
+from xcyt.diagnosis.profile import FROM_RED_CELLS, Profile, own_scale
 from xcyt.errors import InputError
 from xcyt.imaging.field import SlideRegion
 from xcyt.imaging.reader import field_from_bytes
@@ -106,8 +106,9 @@ def with_unlinked_profiles(case: Case, *, known_as: str) -> Case:
 
 def _nameless(case: Case, outlined: OutlinedField, number: int) -> OutlinedField:
     field = outlined.field
-    # A scale's source can quote a file; one that the profile lent must still be known as such.
-    source = "the sender's file" if own_scale(field)[0] else field.scale_source
+    # A scale's source can quote a file. One that is lent or rough must still be known as such.
+    exact = own_scale(field)[0] and field.scale_source != FROM_RED_CELLS
+    source = "the sender's file" if exact else field.scale_source
     field = replace(
         field, name=f"Field {number}", scale_source=source, region=_placeless(case, outlined)
     )

@@ -18,7 +18,7 @@ _NEUTRAL = (
 def concealed(assessment: Assessment) -> Assessment:
     """The same for a benign, a malignant and an unjudged case, but for what was measured.
 
-    A curve, a field's own call, a caution and most reasons would each give the call away.
+    A curve, a field's own call, and most cautions and reasons would each give the call away.
     """
     why = assessment.why
     # Of several profiles the graver leads, so there even a neutral reason tells of the others.
@@ -33,7 +33,7 @@ def concealed(assessment: Assessment) -> Assessment:
         no_prognosis=None,
         visual=None,
         disagreement=None,
-        concerns=(),
+        concerns=tuple(each for each in assessment.concerns if each.cause is Cause.DOUBTFUL_SCALE),
         fields=tuple(replace(each, score=None, call=None) for each in assessment.fields),
         profile_classifier=None,
     )
@@ -45,6 +45,7 @@ def concealed(assessment: Assessment) -> Assessment:
         raw_worst=None,
         largest_area=None,
         sizes=None,
+        concerns=(),
         profile="",
         leading=None,
         nuclei_aside=0,

@@ -13,7 +13,7 @@ from xcyt.assessment import diagnoses
 from xcyt.assessment.model import Model, shipped_model
 from xcyt.assessment.prognosis import with_prognosis
 from xcyt.assessment.references import basis_for, prepared_otherwise
-from xcyt.assessment.result import Assessment, FieldScore, NuclearSizes, Units
+from xcyt.assessment.result import Assessment, FieldScore, Units
 from xcyt.assessment.sampling import (
     Sample,
     as_pictures,
@@ -22,10 +22,11 @@ from xcyt.assessment.sampling import (
     picked_among,
     sample_of,
 )
+from xcyt.assessment.sizes import doubtful_scales, nuclear_sizes
 from xcyt.case import Case, OutlinedField, Specimen
 from xcyt.diagnosis.classifier import Call
 from xcyt.diagnosis.diagnose import Basis, diagnose
-from xcyt.diagnosis.profile import FROM_RED_CELLS, Profile
+from xcyt.diagnosis.profile import Profile
 from xcyt.diagnosis.profile_classifier import ProfileClassifier
 from xcyt.diagnosis.reason_wording import SETTLE_BY_PICTURE, explain
 from xcyt.diagnosis.reasons import Cause, Reason
@@ -97,8 +98,7 @@ def assess(case: Case, model: Model | None = None) -> Assessment:
     scores = [scored.get(each.id) or _field_score(each, 0) for each in case.fields]
     if len(results) > 1 or any(each.profile for each in case.fields):
         scores = [replace(s, profile=p.name) for s, p in zip(scores, part_of.values(), strict=True)]
-    concerns = [Reason(Cause.DOUBTFUL_SCALE)] if result.sizes and not result.sizes.credible else []
-    concerns += [why for why in inflamed if why != result.why]
+    concerns = [why for why in inflamed if why != result.why]
     concerns += [_aside(each) for part, each in results.items() if breast and part != leading]
     concerns += [why for each in results.values() for why in each.concerns]
     visual = diagnoses.visual_diagnosis(model.visual, case.findings) if breast else None
@@ -179,10 +179,11 @@ def _assessed(
     basis = basis_for(list(pooled) or case.fields, profile, case.id, model.diagnosis)
     basis = replace(basis, no_benign=no_benign or basis.no_benign)
     further = len(counted) - len(pooled)
+    not_pooled = [Reason(Cause.GROUPS_NOT_POOLED, {"groups": further})] if further else []
     result = replace(
         _measured(case, part, pooled, model, basis),
         fields=tuple(_field_score(each, len(rows)) for each, rows in counted.items()),
-        concerns=(Reason(Cause.GROUPS_NOT_POOLED, {"groups": further}),) if further else (),
+        concerns=(*doubtful_scales(pooled), *not_pooled),
     )
     # What is missing from a sample comes before its thinness, but matters only if it can be judged.
     unfinished = sample.unfinished if basis.classifier else None
@@ -248,7 +249,7 @@ def _measured(case: Case, part: _Part, counted: _Counted, model: Model, basis: B
         statistics=_named(STATISTICS, summarise(features)) if len(features) > 1 else None,
         raw_worst=_named(FEATURES, raw_worst(features)) if len(features) > 1 else None,
         largest_area=largest_area(features, among) if len(features) >= FEWEST_NUCLEI else None,
-        sizes=_sizes(counted),
+        sizes=nuclear_sizes(counted),
         cohort_units=scaled and bool(counted),
         nominal=classifier is not model.diagnosis,
         diagnosis=None,
@@ -293,23 +294,6 @@ def _aside(result: Assessment) -> Reason:
         return Reason(Cause.OTHER_FIELDS_WITHHELD, {"profile": result.profile}, result.why)
     call = result.diagnosis.call.value
     return Reason(Cause.OTHER_FIELDS_CALLED, {"profile": result.profile, "call": call})
-
-
-def _sizes(counted: _Counted) -> NuclearSizes | None:
-    parts = [np.empty(0)]
-    for each, features in counted.items():
-        if each.field.um_per_px is None:
-            return None
-        um_per_unit = each.field.um_per_px / (each.field.cohort_px_per_px or 1)
-        parts.append(2 * np.sqrt(features[:, _AREA] / np.pi) * um_per_unit)
-    if len(diameters := np.concatenate(parts)) < 2:
-        return None
-    return NuclearSizes(
-        mean_um=float(np.mean(diameters)),
-        sd_um=float(np.std(diameters, ddof=1)),
-        largest_um=float(diameters.max()),
-        approximate=any(each.field.scale_source == FROM_RED_CELLS for each in counted),
-    )
 
 
 def _field_score(outlined: OutlinedField, nuclei: int) -> FieldScore:

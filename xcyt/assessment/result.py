@@ -17,9 +17,6 @@ from xcyt.prognosis.predict import NoPrognosis
 from xcyt.prognosis.recurrence import Prognosis
 from xcyt.statistics.columns import STATISTICS
 
-_LEAST_MEAN_UM, _MOST_MEAN_UM = 3.5, 25
-"""About half a red cell, and over three."""
-
 
 class Units(StrEnum):
     """What statistics are in, as a table's `units` column says it."""
@@ -88,17 +85,14 @@ class NuclearSizes:
 
     Attributes:
         approximate: Whether the scale was estimated from red cells.
+        credible: Whether breast nuclei can be of the size that each of the fields' scales gives.
     """
 
     mean_um: float
     sd_um: float
     largest_um: float
     approximate: bool
-
-    @property
-    def credible(self) -> bool:
-        """Whether breast nuclei can have this mean. If not, the scale is probably wrong."""
-        return _LEAST_MEAN_UM <= self.mean_um <= _MOST_MEAN_UM
+    credible: bool
 
 
 @dataclass(frozen=True, kw_only=True)

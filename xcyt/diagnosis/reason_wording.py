@@ -69,8 +69,8 @@ _WORDS = {
     Cause.MALIGNANT_FIELD: "The field {field} looks malignant on its own, which bars a benign "
     "call. It should be assessed alone, unless its nuclei are histiocytes, apocrine cells or "
     "clumps, which should be left out.",
-    Cause.DOUBTFUL_SCALE: "Breast nuclei are hardly ever of this size, so the scale is probably "
-    "wrong.",
+    Cause.DOUBTFUL_SCALE: "At {um_per_px:.3g} µm a pixel the nuclei are {mean_um:.1f} µm across. "
+    "Breast nuclei are hardly ever of this size, so the scale is probably wrong.",
     Cause.GROUPS_NOT_POOLED: "The statistics are of the most atypical groups. {further} not pooled "
     "with them.",
     Cause.OTHER_FIELDS_CALLED: "The fields under {profile} are called {call}.",
