@@ -1,7 +1,8 @@
 """Work that runs off the window's thread, and reports back on it."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+import sys
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache, partial
 from typing import TypeVar
 
@@ -34,10 +35,12 @@ class Jobs(QObject):
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self._running: set[Job] = set()
+        self._running: dict[Job, Future[Callable[[], object]]] = {}
         self._threads = ThreadPoolExecutor(max_workers=2, thread_name_prefix="xcyt")
         self._relay = _relay()
         self.destroyed.connect(partial(_cancel, self._running))
+        # A frame asks for Python's lock many times, and a busy thread would keep it 5 ms each time.
+        sys.setswitchinterval(0.001)
 
     @property
     def busy(self) -> bool:
@@ -60,7 +63,7 @@ class Jobs(QObject):
             if progress is not None:
                 self._post(job, partial(progress, finished, total), last=False)
 
-        def run() -> None:
+        def run() -> Callable[[], object]:
             try:
                 if job.cancelled:
                     raise Cancelled
@@ -68,11 +71,23 @@ class Jobs(QObject):
             except Exception as error:
                 outcome = partial(failed or _raise, error)
             self._post(job, outcome, last=True)
+            return outcome
 
-        self._running.add(job)
+        self._running[job] = self._threads.submit(run)
         self.busy_changed.emit(True)
-        self._threads.submit(run)
         return job
+
+    def wait_for(self, job: Job, seconds: float) -> bool:
+        """Whether a job ends within a moment. If so, its callback has been called."""
+        try:
+            outcome = self._running[job].result(seconds)
+        except TimeoutError:
+            return False
+        try:
+            self._deliver(job, outcome, last=True)
+        finally:
+            job.cancel()  # The same outcome is on its way through the event loop.
+        return True
 
     def cancel_all(self) -> None:
         _cancel(self._running)
@@ -88,7 +103,7 @@ class Jobs(QObject):
     def _deliver(self, job: Job, callback: Callable[[], object], last: bool) -> None:
         try:
             if last:
-                self._running.discard(job)
+                self._running.pop(job, None)
             if isValid(self) and not job.cancelled:
                 callback()
         finally:
@@ -120,7 +135,7 @@ class _Relay(QObject):
 _relay = cache(_Relay)
 
 
-def _cancel(jobs: set[Job], *_: object) -> None:
+def _cancel(jobs: Iterable[Job], *_: object) -> None:
     for job in jobs:
         job.cancel()
 

@@ -110,8 +110,7 @@ class OpenCase(QObject):
 
     def open(self, case_id: str) -> None:
         self.leaving.emit()
-        loaded = self.archive.load(case_id)
-        self._switch_to(loaded.case, loaded.model, loaded, self.archive.opinions(case_id))
+        self._show_loaded(self.archive.load(case_id))
 
     def start(self) -> None:
         """Begin an empty case."""
@@ -151,6 +150,9 @@ class OpenCase(QObject):
         if selection != self.selection:
             self.selection = frozenset(selection)
             self.selected.emit()
+
+    def _show_loaded(self, loaded: StoredCase) -> None:
+        self._switch_to(loaded.case, loaded.model, loaded, self.archive.opinions(loaded.case.id))
 
     def _switch_to(
         self,

@@ -10,15 +10,18 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication
 
 from xcyt.archive.errors import ConflictError, ConnectionLostError, LockedError
-from xcyt.archive.store import Archive
+from xcyt.archive.store import Archive, StoredCase
 from xcyt.case import Case
 from xcyt.errors import XcytError
 from xcyt.workflows.merge import merged
 
-from .jobs import Jobs
+from .jobs import Job, Jobs
 from .open_case import OpenCase, Step, viewable_in
 
 Edit = Callable[[Case], Case]
+
+MOMENT_S = 0.04
+"""A case that is read within it replaces the open one with no empty window between them."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,8 @@ class Workspace(OpenCase):
     Attributes:
         unsaved: By case id. A case takes no further edits while it has one.
         disconnected: Why the server cannot be used; empty while it can.
+        awaited: The id of the case that is being read. An empty one, which takes no edits, is
+            open meanwhile.
     """
 
     written = Signal()
@@ -55,7 +60,10 @@ class Workspace(OpenCase):
         self.jobs = Jobs(self)
         self.unsaved: dict[str, UnsavedEdit] = {}
         self.disconnected = ""
+        self.awaited: str | None = None
+        self._reading = Job()
         self._under_way: Counter[str] = Counter()
+        self.leaving.connect(self._stop_reading)
 
     @property
     def editable(self) -> bool:
@@ -68,8 +76,8 @@ class Workspace(OpenCase):
 
     @property
     def opening(self) -> bool:
-        """Whether the case's first picture is still being read."""
-        return not self.viewable and self._under_way[self.case.id] > 0
+        """Whether the case, or its first picture, is still being read."""
+        return bool(self.awaited) or (not self.viewable and self._under_way[self.case.id] > 0)
 
     @property
     def awaits_picture(self) -> bool:
@@ -79,7 +87,7 @@ class Workspace(OpenCase):
 
     @property
     def _held(self) -> bool:
-        return bool(self.disconnected) or self.case.id in self.unsaved
+        return bool(self.disconnected or self.awaited) or self.case.id in self.unsaved
 
     def can_outline(self) -> bool:
         return self.editable and self.field_id is not None
@@ -187,14 +195,38 @@ class Workspace(OpenCase):
     def review(self, reviewed: bool) -> None:
         self.apply("Review outlines", replace(self.case, reviewed=reviewed))
 
+    def open_in_background(self, case_id: str) -> None:
+        """Open a case, without holding up the window if it is large or the archive is slow.
+
+        If it cannot be read, the earlier one stays or comes back.
+        """
+        self.leaving.emit()
+        go_back = self._way_back()
+
+        def done(loaded: StoredCase) -> None:
+            was_awaited, self.awaited = self.awaited, None
+            self._show_loaded(loaded)
+            if was_awaited:
+                self.catch_up()
+
+        def failed(error: Exception) -> None:
+            if self.awaited:
+                self._stop_reading()
+                go_back()
+            raise error
+
+        reading = self.jobs.start(lambda _: self.archive.load(case_id), done, failed=failed)
+        if not self.jobs.wait_for(reading, MOMENT_S):
+            self.awaited, self._reading = case_id, reading
+            self._switch_to(Case(), self.model, None, [])
+
     def start_in_background(self, fill: Edit, *, then: Callable[[], object]) -> None:
         """Begin a new case at once, so that whatever is typed next is its own, and fill it.
 
         If that fails while the new case is untouched, the earlier one comes back.
         """
         self.leaving.emit()
-        earlier = (self.case, self.model, self._loaded, self.opinions)
-        was_stored, steps = self.stored, (list(self.undo_steps), list(self.redo_steps))
+        go_back = self._way_back()
         self.start()
         begun = self.case
 
@@ -203,17 +235,13 @@ class Workspace(OpenCase):
                 self.undo_steps.clear()
             then()
 
-        def go_back() -> None:
+        def after_error() -> None:
             if self.case is begun:
                 self.leaving.emit()  # What is being typed belongs to this case.
-            untouched = self.case is begun and not (self.opening or QGuiApplication.modalWindow())
-            if was_stored and untouched:
-                self._switch_to(*earlier, stored=True)
-                self.undo_steps.extend(steps[0])
-                self.redo_steps.extend(steps[1])
-                self.catch_up()
+            if self.case is begun and not (self.opening or QGuiApplication.modalWindow()):
+                go_back()
 
-        self.apply_in_background("Open pictures", fill, then=filled, after_error=go_back)
+        self.apply_in_background("Open pictures", fill, then=filled, after_error=after_error)
 
     def apply_in_background(
         self,
@@ -278,6 +306,26 @@ class Workspace(OpenCase):
 
     def redo(self) -> None:
         self._step(self.redo_steps, self.undo_steps)
+
+    def _way_back(self) -> Callable[[], None]:
+        """A function that brings back the case now open, if it is stored, with its undo steps."""
+        earlier = (self.case, self.model, self._loaded, self.opinions)
+        was_stored, steps = self.stored, (list(self.undo_steps), list(self.redo_steps))
+
+        def go_back() -> None:
+            if was_stored:
+                self._switch_to(*earlier, stored=True)
+                self.undo_steps.extend(steps[0])
+                self.redo_steps.extend(steps[1])
+                self.catch_up()
+
+        return go_back
+
+    def _stop_reading(self) -> None:
+        self._reading.cancel()
+        if self.awaited:
+            self.awaited = None
+            self.changed.emit()
 
     def _apply_to_closed_case(
         self, name: str, edit: Edit, before: Case | None, after: Case

@@ -23,6 +23,8 @@ T = TypeVar("T")
 _FORMAT_2 = b"2"
 """Stands before a record's JSON. No record of format 1 begins with `2{`."""
 
+_A_PASS = 200
+"""Nuclei parsed at once. No other thread runs meanwhile, not even the window's."""
 _PACKED: WeakKeyDictionary[Nucleus, bytes] = WeakKeyDictionary()
 
 # A stored key that its dataclass no longer has is refused, never dropped in silence.
@@ -146,10 +148,11 @@ def pack_nucleus(nucleus: Nucleus | Outline) -> bytes:
 
 
 def unpack_nuclei(stored: Iterable[object]) -> list[Nucleus]:
-    """The nuclei in records of any format. Those of today's are parsed in one pass."""
+    """The nuclei in records of any format. Those of today's are parsed many to a pass."""
     records = list(map(checked, stored))
     current = [record[1:] for record in records if record.startswith(_FORMAT_2 + b"{")]
-    parsed = iter(from_json(list[StoredNucleus], b"[%b]" % b",".join(current)))
+    passes = (b",".join(current[at : at + _A_PASS]) for at in range(0, len(current), _A_PASS))
+    parsed = (each for part in passes for each in from_json(list[StoredNucleus], b"[%b]" % part))
     return [
         next(parsed) if record.startswith(_FORMAT_2 + b"{") else migrations.nucleus(record)
         for record in records

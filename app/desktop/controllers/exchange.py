@@ -75,7 +75,7 @@ class ExchangeController(Controller):
         elif not found:
             self.scan_failed.emit(f"No case has the accession {accession}.")
         elif found[0].case_id != self._workspace.case.id:
-            self._workspace.open(found[0].case_id)
+            self._workspace.open_in_background(found[0].case_id)
 
     def stop(self) -> None:
         self._stopped = True

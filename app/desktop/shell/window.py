@@ -267,7 +267,7 @@ class Window(QMainWindow):
         workspace.archive_changed.connect(self.worklist.refresh)
         workspace.revised.connect(self.worklist.read_open_line)
         self.canvas.tool_changed.connect(self.status.use)
-        self.worklist.chosen.connect(workspace.open)
+        self.worklist.chosen.connect(workspace.open_in_background)
         self.worklist.found.connect(self._focus_centre)
         self.detection.progressed.connect(self.status.progress.advance)
         self.camera_folder.add_requested.connect(partial(self.files.open, join=True))
@@ -338,7 +338,7 @@ class Window(QMainWindow):
         onward.setIconText(onward.text().replace("&", ""))
         self.worklist.cases.names = workspace.names
         self.worklist.set_online(not workspace.disconnected)
-        self.worklist.show_case(case.id if workspace.stored else None)
+        self.worklist.show_case(case.id if workspace.stored else workspace.awaited)
         joinable = workspace.editable and not case.synthetic
         self.camera_folder.set_case(patient_line(case.details) if joinable else None, case.profile)
         if workspace.stored and case.id != self._remembered:

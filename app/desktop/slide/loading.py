@@ -1,6 +1,5 @@
 """The open case's slides: finding each file, and fetching or making its scan, in the background."""
 
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -58,8 +57,6 @@ class LoadedSlides(QObject):
         # Apart from the workspace's, since a case may be edited and signed meanwhile.
         self._opening, self._scanning = Jobs(self), Jobs(self)
         workspace.changed.connect(self.follow)
-        # A frame asks for Python's lock many times, and a scan's threads would keep it 5 ms each.
-        sys.setswitchinterval(0.001)
 
     @property
     def current(self) -> LoadedSlide | None:
