@@ -16,6 +16,7 @@ from xcyt.prognosis.recurrence import (
     nearest,
     prognostic_factors,
 )
+from xcyt.prognosis.stage import FINDINGS
 from xcyt.statistics.cohorts import PrognosticCohort, prognostic_cohort
 from xcyt.statistics.columns import STATISTICS
 from xcyt.training.folds import PatientRows, folds
@@ -44,11 +45,9 @@ class SurvivalData(PatientRows):
     recurred: Bools
 
     @classmethod
-    def of(
-        cls, cohort: PrognosticCohort, patients: Ints | None = None, others: Floats | None = None
-    ) -> Self:
-        """`others` is (n, 4): grade, ER, PR and age, if any is known."""
-        others = np.full((len(cohort.months), 4), np.nan) if others is None else others
+    def of(cls, cohort: PrognosticCohort) -> Self:
+        """Each case is a patient, of whose findings only the size and the nodes are known."""
+        others = np.full((len(cohort.months), len(FINDINGS) - 2), np.nan)
         return cls(
             findings=np.c_[cohort.tumour_size_cm, cohort.positive_nodes, others],
             factors=prognostic_factors(
@@ -56,7 +55,7 @@ class SurvivalData(PatientRows):
             ),
             months=cohort.months,
             recurred=cohort.recurred,
-            patients=np.arange(len(cohort.months)) if patients is None else patients,
+            patients=np.arange(len(cohort.months)),
         )
 
     def knowing(self, inputs: Sequence[str]) -> Self:

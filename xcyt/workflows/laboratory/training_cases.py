@@ -1,6 +1,6 @@
 """Gathers the cases to refit on, from a table or from the archive."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from xcyt.archive.follow_up import Confirmed, Histology
 from xcyt.archive.keys import patient_key
 from xcyt.archive.store import Archive
-from xcyt.arrays import Floats, Ints, group_numbers
+from xcyt.arrays import Bools, Floats, group_numbers
 from xcyt.assessment.model import shipped_model
 from xcyt.assessment.prognosis import UNSUITED
 from xcyt.assessment.references import basis_of, in_use, usual_selection
@@ -20,12 +20,13 @@ from xcyt.diagnosis.diagnose import Basis
 from xcyt.diagnosis.reasons import Cause
 from xcyt.errors import InputError
 from xcyt.prognosis.from_table import read_inputs
+from xcyt.prognosis.predict import INPUTS
 from xcyt.prognosis.stage import FINDINGS, NODES, TUMOUR_SIZE
 from xcyt.progress import Progress
 from xcyt.statistics.cohorts import PrognosticCohort, with_largest_area
 from xcyt.statistics.columns import STATISTICS
 from xcyt.statistics.from_table import Rows
-from xcyt.training.folds import LabelledCases
+from xcyt.training.folds import LabelledCases, PatientRows
 from xcyt.training.recurrence_surface import SurvivalData
 from xcyt.workflows.laboratory.validation import confirmed_results
 from xcyt.workflows.predict import profiles_of, table_basis, unfit_references, units_of
@@ -59,6 +60,22 @@ class Training:
         )
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class _Outcomes(PatientRows):
+    """What is known of each case beside its statistics. Yes is 1, no is 0 and NaN is "not known".
+
+    Attributes:
+        findings: The (n, 6) `FINDINGS`.
+        suited: Whether a curve applies, as it does not to a cancer in situ or spread.
+    """
+
+    malignant: Floats
+    recurred: Floats
+    months: Floats
+    findings: Floats
+    suited: Bools
+
+
 def training_from_rows(rows: Rows, *, cohort_units: bool = False) -> Training:
     """A table's rows to refit on. `cohort_units` says that those with no units have the cohort's.
 
@@ -88,22 +105,24 @@ def training_from_rows(rows: Rows, *, cohort_units: bool = False) -> Training:
         patient_key(patient) or (index if rows.visual else row.tobytes())
         for index, (patient, row) in enumerate(zip(rows.patients, rows.values, strict=True))
     ]
-    outcomes = np.column_stack(
-        [
-            rows.malignant(),
-            rows.recurred(),
-            *map(rows.amounts, ("months", TUMOUR_SIZE, NODES)),
-            _other_findings(rows),
-        ]
+    findings, suited = _findings(rows)
+    outcomes = _Outcomes(
+        patients=group_numbers(owners),
+        malignant=rows.malignant(),
+        recurred=rows.recurred(),
+        months=rows.amounts("months"),
+        findings=findings,
+        suited=suited,
     )
     values = np.where(usable[:, None], values, np.nan)[kept]
-    training = _training(values, outcomes[kept], group_numbers(owners)[kept], left_out)
+    training = _training(values, outcomes.take(kept), left_out)
     return replace(training, own_units=own_units)
 
 
 def training_from_archive(archive: Archive, progress: Progress | None = None) -> Training:
     """The confirmed real cases, and the model of each profile."""
-    statistics, outcomes, owners = [], [], []
+    statistics, owners = [], []
+    known: dict[str, list[object]] = defaultdict(list)
     left_out: Counter[str] = Counter()
     for stored, assessment in confirmed_results(archive, progress=progress):
         row = np.full(len(STATISTICS), np.nan)
@@ -118,19 +137,23 @@ def training_from_archive(archive: Archive, progress: Progress | None = None) ->
         details = stored.case.details
         findings = stored.follow_up.case_now(stored.case).known_findings
         months, recurred = stored.follow_up.outcome(details.taken_on) or (None, None)
-        malignant = stored.follow_up.diagnosis is Confirmed.MALIGNANT
-        statistics.append(row)
         in_situ = stored.follow_up.histology is Histology.IN_SITU
-        known = (getattr(findings, name) for name in FINDINGS)
-        suited = findings.confirmed not in UNSUITED and not in_situ
-        outcomes.append([malignant, recurred, months, *known, suited])
+        statistics.append(row)
+        known["malignant"].append(stored.follow_up.diagnosis is Confirmed.MALIGNANT)
+        known["recurred"].append(recurred)
+        known["months"].append(months)
+        known["findings"].append([getattr(findings, name) for name in FINDINGS])
+        known["suited"].append(findings.confirmed not in UNSUITED and not in_situ)
         owners.append(patient_key(details.patient_id or details.patient_name) or stored.case.id)
-    training = _training(
-        np.array(statistics, float).reshape(-1, len(STATISTICS)),
-        np.array(outcomes, float).reshape(-1, 4 + len(FINDINGS)),
-        group_numbers(owners),
-        left_out,
+    outcomes = _Outcomes(
+        patients=group_numbers(owners),
+        malignant=np.array(known["malignant"], float),
+        recurred=np.array(known["recurred"], float),
+        months=np.array(known["months"], float),
+        findings=np.array(known["findings"], float).reshape(-1, len(FINDINGS)),
+        suited=np.array(known["suited"], bool),
     )
+    training = _training(np.reshape(statistics, (-1, len(STATISTICS))), outcomes, left_out)
     own_units = (
         basis_of(in_use(each.references, usual_selection(each.references)), each.name)
         for each in archive.profiles.all()
@@ -152,41 +175,41 @@ def _own_bases(rows: Rows, units: NDArray[np.str_]) -> Iterator[Basis]:
         yield table_basis(rows, own, source=rows.name)
 
 
-def _other_findings(rows: Rows) -> Floats:
-    """(n, 5): grade, ER, PR, age and whether a curve applies. They matter only with follow-up."""
-    if rows.visual or "recurred" not in rows.columns:
-        return np.full((len(rows.values), 5), np.nan)
-    read = read_inputs(rows.table)
-    suited = ~np.isin(range(len(read.values)), [*unsuited_rows(read)])
-    return np.column_stack([read.values[:, 2:-1], suited])
+def _findings(rows: Rows) -> tuple[Floats, Bools]:
+    """Each row's `FINDINGS`, and whether a curve applies. Both matter only with follow-up."""
+    findings = {name: np.full(len(rows.values), np.nan) for name in FINDINGS}
+    suited = np.ones(len(rows.values), bool)
+    if not rows.visual and "recurred" in rows.columns:
+        read = read_inputs(rows.table)
+        findings = dict(zip(INPUTS, read.values.T, strict=True))
+        suited[list(unsuited_rows(read))] = False
+    size_cm = rows.amounts(TUMOUR_SIZE)
+    findings |= {TUMOUR_SIZE: np.where(size_cm > 0, size_cm, np.nan), NODES: rows.amounts(NODES)}
+    return np.column_stack([findings[name] for name in FINDINGS]), suited
 
 
-def _training(values: Floats, outcomes: Floats, patients: Ints, left_out: Counter[str]) -> Training:
-    """`outcomes` has malignant, recurred, months, the `FINDINGS` and whether a curve applies.
-
-    NaN is "not known". A case with no `values` still serves the stage model with its follow-up.
-    """
-    malignant, recurred, months, size_cm, nodes = outcomes.T[:5]
+def _training(values: Floats, known: _Outcomes, left_out: Counter[str]) -> Training:
+    """A case with no `values` still serves the stage model with its follow-up."""
     usable = np.isfinite(values).all(axis=1)
-    diagnosed = np.isfinite(malignant) & usable
-    measured = values.shape[1] == len(STATISTICS)
-    followed = np.isfinite(recurred) & np.isfinite(months) & (malignant != 0) & measured
+    diagnosed = np.isfinite(known.malignant) & usable
+    followed = np.isfinite(known.recurred) & np.isfinite(known.months) & (known.malignant != 0)
+    followed &= values.shape[1] == len(STATISTICS)
     left_out["with no diagnosis or follow-up"] = int((usable & ~diagnosed & ~followed).sum())
-    left_out["from follow-up, as in situ or spread"] = int(
-        (followed & (outcomes[:, -1] == 0)).sum()
-    )
-    followed &= outcomes[:, -1] == 1
-    cancers = PrognosticCohort(
+    left_out["from follow-up, as in situ or spread"] = int((followed & ~known.suited).sum())
+    followed &= known.suited
+    cancers = known.take(followed)
+    cohort = PrognosticCohort(
         statistics=values[followed].reshape(-1, len(STATISTICS)),
-        tumour_size_cm=np.where(size_cm > 0, size_cm, np.nan)[followed],
-        positive_nodes=nodes[followed],
-        months=months[followed],
-        recurred=recurred[followed] == 1,
+        tumour_size_cm=cancers.findings[:, FINDINGS.index(TUMOUR_SIZE)],
+        positive_nodes=cancers.findings[:, FINDINGS.index(NODES)],
+        months=cancers.months,
+        recurred=cancers.recurred == 1,
     )
+    labelled = LabelledCases(values=values, malignant=known.malignant == 1, patients=known.patients)
     return Training(
-        diagnosed=LabelledCases(values=values, malignant=malignant == 1, patients=patients).take(
-            diagnosed
+        diagnosed=labelled.take(diagnosed),
+        followed=replace(
+            SurvivalData.of(cohort), patients=cancers.patients, findings=cancers.findings
         ),
-        followed=SurvivalData.of(cancers, patients[followed], outcomes[followed, 5:-1]),
         left_out=left_out,
     )
