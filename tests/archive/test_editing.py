@@ -158,7 +158,7 @@ def test_every_attribute_comes_back_exactly(archive, random):
 def test_no_attribute_has_been_added_that_the_archive_would_drop():
     """If this fails, store the new one in `case_as_json`."""
     counts = [len(fields(kind)) for kind in (Case, OutlinedField, Field)]
-    assert counts == [9, 6, 7]
+    assert counts == [9, 6, 8]
 
 
 def test_an_edit_writes_only_the_nuclei_that_changed(archive, draft, random):

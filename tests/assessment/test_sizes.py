@@ -8,8 +8,9 @@ from xcyt.app.cli.describe import describe
 from xcyt.archive.case_file import anonymous
 from xcyt.assessment.blind_read import concealed
 from xcyt.assessment.pictures import assess
-from xcyt.diagnosis.profile import FROM_RED_CELLS
+from xcyt.diagnosis.profile import FROM_RED_CELLS, calibrated
 from xcyt.statistics.cohorts import diagnostic_cohort
+from xcyt.workflows.analyze import with_scale
 
 
 def at_scales(*scales, source="typed"):
@@ -52,3 +53,22 @@ def test_sizes_from_red_cells_are_still_approximate_in_a_case_with_no_names():
 def test_the_terminal_gives_the_scale_that_sizes_rest_on():
     case = at_scales(0.75)
     assert ": 20 of 20, at 0.75 µm a pixel (typed)" in describe(case, assess(case))
+
+
+def given(um_per_px, case):
+    fields = (replace(f, field=calibrated(f.field, None, um_per_px=um_per_px)) for f in case.fields)
+    return replace(case, fields=tuple(fields))
+
+
+def test_a_given_scale_that_contradicts_the_files_own_is_pointed_out_once(archive):
+    from_files = at_scales(0.31, 0.31, 0.6, source="the file's OME metadata")
+    case = given(0.61, from_files)
+    archive.add(case)
+    for result in (assess(archive.load(case.id).case), concealed(assess(case))):
+        (caution,) = result.cautions
+        assert "given as 0.61 µm a pixel, but the picture's file says 0.31" in caution
+
+
+def test_a_scale_that_is_set_in_view_of_the_last_needs_no_caution():
+    case = given(0.6, at_scales(0.31))
+    assert with_scale(case, case.fields[0].id, 0.5).fields[0].field.overruled_um_per_px is None

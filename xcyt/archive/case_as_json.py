@@ -31,6 +31,7 @@ class FieldContent:
     region: SlideRegion | None
     profile: str | None = None
     slide: str = ""
+    overruled_um_per_px: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,6 +13,8 @@ _NEUTRAL = (
     *(Cause.FEW_GROUPS, Cause.GROUPS_SKIPPED),
 )
 """Reasons for no diagnosis that do not depend on how the nuclei look, and so may be shown."""
+_OF_THE_SCALE = (Cause.DOUBTFUL_SCALE, Cause.OVERRULED_SCALE)
+"""Cautions that must stand beside the sizes, which are shown."""
 
 
 def concealed(assessment: Assessment) -> Assessment:
@@ -33,7 +35,7 @@ def concealed(assessment: Assessment) -> Assessment:
         no_prognosis=None,
         visual=None,
         disagreement=None,
-        concerns=tuple(each for each in assessment.concerns if each.cause is Cause.DOUBTFUL_SCALE),
+        concerns=tuple(each for each in assessment.concerns if each.cause in _OF_THE_SCALE),
         fields=tuple(replace(each, score=None, call=None) for each in assessment.fields),
         profile_classifier=None,
     )

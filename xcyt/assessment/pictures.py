@@ -22,7 +22,7 @@ from xcyt.assessment.sampling import (
     picked_among,
     sample_of,
 )
-from xcyt.assessment.sizes import doubtful_scales, nuclear_sizes
+from xcyt.assessment.sizes import doubtful_scales, nuclear_sizes, overruled_scales
 from xcyt.case import Case, OutlinedField, Specimen
 from xcyt.diagnosis.classifier import Call
 from xcyt.diagnosis.diagnose import Basis, diagnose
@@ -183,7 +183,7 @@ def _assessed(
     result = replace(
         _measured(case, part, pooled, model, basis),
         fields=tuple(_field_score(each, len(rows)) for each, rows in counted.items()),
-        concerns=(*doubtful_scales(pooled), *not_pooled),
+        concerns=(*doubtful_scales(pooled), *overruled_scales(counted), *not_pooled),
     )
     # What is missing from a sample comes before its thinness, but matters only if it can be judged.
     unfinished = sample.unfinished if basis.classifier else None

@@ -1,10 +1,10 @@
-"""The nuclei's sizes in microns, and whether they put a scale in doubt.
+"""The nuclei's sizes in microns, and what puts a scale in doubt.
 
-Each function takes fields with the (n, 10) features of their nuclei that count.
+`counted` has fields with the (n, 10) features of their nuclei that count.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -40,6 +40,16 @@ def doubtful_scales(counted: Mapping[OutlinedField, Floats]) -> list[Reason]:
         Reason(Cause.DOUBTFUL_SCALE, {"um_per_px": um_per_px, "mean_um": float(diameters.mean())})
         for um_per_px, diameters in _diameters_by_scale(counted).items()
         if len(diameters) > 1 and not _LEAST_MEAN_UM <= diameters.mean() <= _MOST_MEAN_UM
+    ]
+
+
+def overruled_scales(fields: Iterable[OutlinedField]) -> list[Reason]:
+    """Each scale that was given for files which state another, as one objective's for all."""
+    pairs = ((each.field.um_per_px, each.field.overruled_um_per_px) for each in fields)
+    return [
+        Reason(Cause.OVERRULED_SCALE, {"um_per_px": given, "own": own})
+        for given, own in dict.fromkeys(pairs)
+        if given and own
     ]
 
 

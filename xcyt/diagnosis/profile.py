@@ -141,6 +141,8 @@ def calibrated(
     scale, source = (um_per_px, source) if um_per_px is not None else own_scale(field)
     if um_per_px is not None:
         check_um_per_px(um_per_px)
+        if (own := own_scale(field)[0]) and abs(math.log(um_per_px / own)) > _SCALE_TOLERANCE:
+            field = replace(field, overruled_um_per_px=own)
     if field.synthetic:
         profile = SYNTHETIC
     if profile is None:

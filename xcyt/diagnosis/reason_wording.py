@@ -71,6 +71,8 @@ _WORDS = {
     "clumps, which should be left out.",
     Cause.DOUBTFUL_SCALE: "At {um_per_px:.3g} µm a pixel the nuclei are {mean_um:.1f} µm across. "
     "Breast nuclei are hardly ever of this size, so the scale is probably wrong.",
+    Cause.OVERRULED_SCALE: "The scale was given as {um_per_px:.3g} µm a pixel, but the picture's "
+    "file says {own:.3g}. Every size rests on the one that was given.",
     Cause.GROUPS_NOT_POOLED: "The statistics are of the most atypical groups. {further} not pooled "
     "with them.",
     Cause.OTHER_FIELDS_CALLED: "The fields under {profile} are called {call}.",

@@ -42,6 +42,7 @@ class Cause(StrEnum):
     MALIGNANT_FIELD = "malignant_field"
     # Cautions, which stand beside any result. So does INFLAMMATORY, where it withholds nothing.
     DOUBTFUL_SCALE = "doubtful_scale"
+    OVERRULED_SCALE = "overruled_scale"
     GROUPS_NOT_POOLED = "groups_not_pooled"
     OTHER_FIELDS_CALLED = "other_fields_called"
     OTHER_FIELDS_WITHHELD = "other_fields_withheld"

@@ -43,6 +43,7 @@ class Field:
         name: The file's name, without its folder.
         um_per_px: The side of a pixel; None where it is unknown.
         scale_source: Where `um_per_px` came from, in words.
+        overruled_um_per_px: The file's own scale, where a different one was given with the file.
         cohort_px_per_px: How many of the cohort camera's pixels one of these spans. A profile
             sets it; while it is None, measurements are in the field's own pixels.
         synthetic: Whether the smear renderer made it, which is said wherever it is shown.
@@ -53,6 +54,7 @@ class Field:
     name: str = ""
     um_per_px: float | None = None
     scale_source: str = ""
+    overruled_um_per_px: float | None = None
     cohort_px_per_px: float | None = None
     synthetic: bool = False
     region: SlideRegion | None = None

@@ -227,7 +227,7 @@ def with_scale(case: Case, field_id: str, um_per_px: float | None, *, source: st
     """
     outlined = case.outlined(field_id)
     bare, profile = (
-        replace(outlined.field, um_per_px=None, scale_source=""),
+        replace(outlined.field, um_per_px=None, scale_source="", overruled_um_per_px=None),
         case.profile_of(outlined),
     )
     field = calibrated(bare, profile, um_per_px=um_per_px, source=source or TYPED)
