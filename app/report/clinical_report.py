@@ -106,12 +106,12 @@ def _addendum(section: Section) -> str:
 
 def _image_analysis(report: Report, section: Section) -> str:
     assessment = report.assessment
-    result = _result(section, assessment.diagnosis)
-    if assessment.diagnosis:
+    result = _result(section, report.diagnosis)
+    if report.diagnosis:
         result += chart(charts.densities(assessment, size=_CHART))
     field = leading_field(report.case, assessment, *_FIELD)
     block = heading(section.heading) + columns(field, result, widths=[_FIELD[0]], gap=20, below=2)
-    if assessment.diagnosis is None:
+    if report.diagnosis is None:
         return block
     return block + fine_print(
         "Read this with the whole smear, the examination and imaging. Small-celled cancers "

@@ -312,3 +312,12 @@ def test_a_lymph_node_has_measurements_and_no_call(report):
     for words in ("Axillary lymph node", "not applied to a lymph node", "Radius"):
         assert words in text
     assert not any(words in text for words in ("Probability", "Yokohama", "Benign", "Wisconsin"))
+
+
+@pytest.mark.parametrize(("probability", "given"), [(0.05, False), (0.5, False), (0.95, True)])
+def test_an_insufficient_report_has_no_call_that_could_reassure(tmp_path, probability, given):
+    result = assessment(probability)
+    signed = signature(Category.INSUFFICIENT, result)
+    (page,) = printed(document_of(case(), result, signature=signed, further=()), tmp_path)
+    assert ("Probability of malignancy" in page, "This case" in page) == (given, given)
+    assert ("The smear is insufficient." in page) != given

@@ -13,9 +13,10 @@ from xcyt.archive.case_as_json import Content
 from xcyt.archive.follow_up import FollowUp
 from xcyt.archive.signature import Addendum, Letterhead, Signature
 from xcyt.archive.stored_case import Status, StoredCase
-from xcyt.assessment import Assessment
+from xcyt.assessment import Assessment, Diagnosis
 from xcyt.assessment.blind_read import concealed
 from xcyt.case import Case, Category
+from xcyt.diagnosis.classifier import Call
 
 if TYPE_CHECKING:
     from xcyt.archive.store import Archive
@@ -61,6 +62,13 @@ class Report:
     @property
     def withdrawn(self) -> bool:
         return self.stamp in (Stamp.SUPERSEDED, Stamp.VOID)
+
+    @property
+    def diagnosis(self) -> Diagnosis | None:
+        """That of the image analysis. Of an insufficient smear only a malignant call is reported,
+        since any other would be read as reassurance."""
+        found, insufficient = self.assessment.diagnosis, self.case.category is Category.INSUFFICIENT
+        return None if found and insufficient and found.call is not Call.MALIGNANT else found
 
     @cached_property
     def now(self) -> Report:

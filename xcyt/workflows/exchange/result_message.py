@@ -241,7 +241,7 @@ def _figures(report: Report) -> Iterator[_Observation]:
         return _Observation("NM", _local(code, name), f"{value:.{digits}f}", units=units)
 
     assessment, percent, microns = report.assessment, "%^percent^UCUM", "um^micrometre^UCUM"
-    if diagnosis := assessment.diagnosis:
+    if diagnosis := report.diagnosis:
         call = _local(diagnosis.call, diagnosis.call.capitalize())
         yield _Observation("CE", _local("call", "Image analysis call"), call)
         for code, name, share in (

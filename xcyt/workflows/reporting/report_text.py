@@ -37,7 +37,7 @@ IMAGING = {each: f"BI-RADS {each}, {each.name.lower().replace('_', ' ')}" for ea
 CONFIRMATIONS = {
     Confirmation.NOTHING: "Not confirmed",
     Confirmation.IN_SITU: "In situ",
-    Confirmation.INVASIVE: "Invasive, non-metastatic",
+    Confirmation.INVASIVE: "Invasive, no distant spread",
     Confirmation.SPREAD: "Spread to other organs",
     Confirmation.CANCER: "Confirmed",
 }
@@ -239,12 +239,13 @@ def _brief(assessment: Assessment) -> str:
 
 def _image_analysis(report: Report) -> Iterator[str]:
     """The first line is the call, or that there is none."""
-    assessment, diagnosis = report.assessment, report.assessment.diagnosis
+    assessment, diagnosis = report.assessment, report.diagnosis
     if not report.case.fields:
         return
     if diagnosis is None:
         yield "No probability"
-        yield for_recipient(assessment.why)
+        withheld = assessment.diagnosis is not None
+        yield "The smear is insufficient." if withheld else for_recipient(assessment.why)
     else:
         yield from _verdict(diagnosis, report, f" from {assessment.nuclei_in_statistics:,} nuclei")
         if discordance(report.case.details, report.case.category):
