@@ -75,6 +75,22 @@ class FollowUp:
     def staged(self) -> bool:
         return self.staging != _UNSTAGED
 
+    @property
+    def summary(self) -> str:
+        """For the history, which erasure cannot clean of typed words: the diagnosis and staging."""
+        found, signs = self.staging, {True: "positive", False: "negative", None: None}
+        spread = {Confirmation.INVASIVE: "none found", Confirmation.SPREAD: "found"}
+        stated = {
+            "size": found.tumour_size_cm and f"{found.tumour_size_cm:g} cm",
+            "positive nodes": found.positive_nodes,
+            "grade": found.grade,
+            "ER": signs[found.er],
+            "PR": signs[found.pr],
+            "distant spread": spread.get(found.confirmed),
+        }
+        parts = (f"{name} {value}" for name, value in stated.items() if value is not None)
+        return ", ".join([self.diagnosis or "unconfirmed", *parts])
+
     def case_now(self, case: Case) -> Case:
         """The case with what staging has found since, in place of what its report had."""
         if not self.staged or case.details.specimen is not Specimen.BREAST:

@@ -319,7 +319,7 @@ class Archive:
                 # A profile may rest on the diagnosis that has just been taken back.
                 settings.withdraw_references(db, [case_id])
             update_row(db, case_id, follow_up=pack(follow_up))
-            history.record(db, case_id, Action.FOLLOWED_UP, follow_up.diagnosis or "unconfirmed")
+            history.record(db, case_id, Action.FOLLOWED_UP, follow_up.summary)
 
     def confirmed_cases(self) -> Iterator[StoredCase]:
         """Oldest first and one at a time, the cases in force whose diagnosis is confirmed."""
