@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import zip_longest
-from math import floor, inf, log10
+from math import ceil, floor, inf, log10
 
 import cv2
 import numpy as np
@@ -37,8 +37,9 @@ def fields_section(case: Case, assessment: Assessment) -> Iterator[str]:
     """One field large, or several in pairs, each with its own call."""
     if len(case.fields) == 1:
         about = _caption(case.fields[0], "", None) + fine_print(_KEY)
-        picture = drawing(*field_svg(case.fields[0], 462, 310))
-        yield heading("Field") + columns(picture, about, widths=[462], gap=18)
+        svg, width, height = field_svg(case.fields[0], 462, 310)
+        picture = drawing(svg, width, height)
+        yield heading("Field") + columns(picture, about, widths=[ceil(width)], gap=18)
     elif case.fields:
         scores = {each.field_id: each for each in assessment.fields}
         cards = [

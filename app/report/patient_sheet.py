@@ -73,6 +73,8 @@ def result_block(result: PatientResult, palette: Palette = LIGHT) -> str:
                 f"Before this test your doctor put the chance at {out_of_100(adjusted.prior)}. "
                 f"Allowing for that, it is {out_of_100(adjusted.probability)}."
             )
+        if result.cancer is not Confirmation.NOTHING:
+            remark = f"{remark} " * bool(adjusted) + "It casts no doubt on what has been confirmed."
         words += paragraph(remark, size=13)
     words += text(wording.RESULT_COUNTS, size=13, bold=not no_figure)
     size = (_CHART, 160 if result.prognosis else 200)

@@ -166,7 +166,7 @@ class CameraFolderPanel(Section):
     def _refresh(self) -> None:
         count = len(self._ready())
         if not count:
-            status = f"Waiting for pictures in {self._watch.folder.name}." if self._watch else ""
+            status = f"Waiting for pictures in “{self._watch.folder.name}”." if self._watch else ""
         elif self._case is None:
             status = "Open a case that is not signed, or start a new one."
         else:

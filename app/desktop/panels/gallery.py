@@ -71,6 +71,8 @@ class Gallery(Panel):
         self.tally = label(role="heading", wrap=False)
         features = {name: f"By {in_words(name).lower()}" for name in FEATURES}
         self.order = Choice(features, "area", name="Sort the nuclei by")
+        self.order.setMinimumWidth(84)
+        self.order.view().setMinimumWidth(170)
         self.reviewed = QCheckBox("Outlines reviewed")
         self.sign = tool_button(sign)
         self.sign.setProperty("role", "outlined")
@@ -83,7 +85,7 @@ class Gallery(Panel):
         strip.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         strip.setFixedHeight(_CELL.height() + 12)
 
-        bar = row(self.tally, self.order, None, self.reviewed, self.sign, spacing=10)
+        bar = row(self.tally, self.order, None, self.reviewed, self.sign, spacing=8)
         self.lay_out(bar, self.strip, self.types, spacing=2, margins=(10, 6, 10, 5))
 
         self.order.currentIndexChanged.connect(self.refresh)

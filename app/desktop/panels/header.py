@@ -40,6 +40,7 @@ class Header(Panel):
         details = workspace.case.details
         unnamed = "Synthetic sample" if workspace.case.synthetic else "No patient yet"
         self.name.setText(details.patient_name or details.patient_id or unnamed)
+        self.name.setToolTip(f"<qt>{escape(self.name.text())}</qt>")
         node = "" if details.specimen is Specimen.BREAST else details.specimen
         parts = (
             details.patient_id if details.patient_name else "",

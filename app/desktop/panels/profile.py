@@ -1,6 +1,7 @@
 """The open case's profile and scale, and the offer of a likely one for a new picture."""
 
 from collections.abc import Callable
+from html import escape
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QToolButton, QWidget
@@ -49,6 +50,7 @@ class ProfilePicker(QWidget):
             names.append(profile_name(own) if own.built_in else own.title)
         self.box.offer(dict(enumerate(names)))
         self.box.set_value(self._profiles.index(own))
+        self.box.setToolTip(f"<qt>{escape(self.box.currentText())}</qt>")
         self.scale.setVisible(field is not None)
         if field is not None:
             unknown = "Cohort’s pixels" if own == WISCONSIN else "Scale unknown"

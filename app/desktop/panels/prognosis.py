@@ -95,7 +95,7 @@ class PrognosisPanel(Panel):
         self.confirmed.setVisible(not locked)
         self.surgical.setVisible(cancer and not locked)
         rows = [each for each in finding_rows(findings) if each not in finding_rows(Findings())]
-        known = " · ".join(f"{name}: {value}".replace(" ", "\xa0") for name, value in rows)
+        known = " ".join(f"{name}: {value}.".replace(" ", "\xa0") for name, value in rows)
         set_text_or_hide(self.known, known if locked and cancer else "")
         breast = case.details.specimen is Specimen.BREAST
         self.stage.setVisible(breast and workspace.status is Status.SIGNED)

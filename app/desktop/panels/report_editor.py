@@ -83,7 +83,9 @@ class ReportEditor(Panel):
         else:
             self.boxes["description"].setFocus()
             words = self.boxes["recommendation"], self._labels[self.boxes["description"]]
-            self._keep_in_view(*words if self.workspace.editable else [self.follow_up])
+            warnings = [each for each in (self.stray, self.triple_test) if not each.isHidden()]
+            wanted = [*words, *warnings] if self.workspace.editable else [self.follow_up]
+            self._keep_in_view(*wanted)
 
     def event(self, event: QEvent) -> bool:
         # The window has letters and Delete for the nuclei. Here they belong to the boxes.

@@ -39,6 +39,11 @@ _FILTERS = {
     "Voided": (Status.VOIDED,),
     _REFERENCES: (Status.DRAFT,),
 }
+_ALL_DONE = {
+    "To sign": "No case is waiting to be signed.",
+    _MINE: "No case is assigned to you.",
+    _TO_COUNTERSIGN: "No case is waiting to be countersigned.",
+}
 _ORDERS = {
     SortOrder.NEWEST: "Newest",
     SortOrder.OLDEST: "Oldest",
@@ -249,6 +254,8 @@ class Worklist(QWidget):
         self.cases.set_ids(ids[:_MOST_LISTED], entries)
         if len(ids) > _MOST_LISTED:
             note = f"The first {_MOST_LISTED:,}. Search for the others."
+        elif not self.search.text() and self.filter.currentText() in _ALL_DONE:
+            note = "" if ids else _ALL_DONE[self.filter.currentText()]
         elif self.search.text() or self.filter.currentIndex():
             note = "" if ids else "No case matches."
         else:

@@ -334,7 +334,7 @@ class Window(QMainWindow):
         sign.setText("&Sign…" if signs else "Propo&se a category…")
         sign.setIconText("Sign" if signs else "Propose")
         onward = self.commands["case.review_and_sign"]
-        onward.setText("Reviewed, &now sign…" if signs else "Reviewed, &now propose…")
+        onward.setText("Reviewed, &now sign…" if signs else "Reviewed, &propose…")
         onward.setIconText(onward.text().replace("&", ""))
         self.worklist.cases.names = workspace.names
         self.worklist.set_online(not workspace.disconnected)

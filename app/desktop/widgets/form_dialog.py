@@ -12,7 +12,7 @@ from xcyt.errors import XcytError
 from xcyt.tables.dates import day
 
 from .barcode import guard_from_scans
-from .controls import as_sentence, button, label, set_text_or_hide
+from .controls import Role, as_sentence, button, label, set_text_or_hide
 from .file_dialogs import ask_folder
 from .layouts import DIALOG_MARGINS, column, row
 
@@ -23,6 +23,7 @@ class FormDialog(QDialog):
     """A title, rows, and one button that commits them. A refusal is shown in place."""
 
     closes_on_commit = True
+    about_role: Role = "muted"
 
     def __init__(
         self, title: str, verb: str, parent: QWidget | None, *, about: str = "", width: int = 460
@@ -38,7 +39,8 @@ class FormDialog(QDialog):
         self.cancel = button("Cancel", self.reject)
         self.proceed = button(verb, self.submit, primary=True)
         self.buttons = row(None, self.cancel, self.proceed)
-        heading = [label(title, "title"), *([label(about, "muted")] if about else [])]
+        self.about = label(about, self.about_role)
+        heading = [label(title, "title"), *([self.about] if about else [])]
         self._layout = column(
             *heading, self.form, self.fault, grow=self.form, spacing=10, margins=DIALOG_MARGINS
         )
@@ -108,6 +110,7 @@ class FormDialog(QDialog):
 class CaseForm(FormDialog):
     """A form about one case, under the name of its patient."""
 
+    about_role = "heading"
     writes_on_case = False
     """Whether it puts words or a signature on the case, which no barcode may do."""
 

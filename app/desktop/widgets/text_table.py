@@ -18,6 +18,7 @@ class TextTable(QTreeWidget):
         self.setRootIsDecorated(False)
         self.setAllColumnsShowFocus(True)
         self.setFixedHeight(height)
+        self.ensurePolished()  # Or rows that are measured before it is shown lose their padding.
 
     def show_rows(self, rows: Iterable[Sequence[str]]) -> list[QTreeWidgetItem]:
         self.clear()

@@ -31,7 +31,7 @@ def panel(qtbot, archive, tmp_path, monkeypatch):
     with qtbot.waitActive(window):
         window.show()
     panel.watch(tmp_path / "camera")
-    until(lambda: "Waiting for pictures in camera" in panel.status.text())
+    until(lambda: "Waiting for pictures in “camera”" in panel.status.text())
     yield panel
     panel.stop()
 

@@ -163,6 +163,9 @@ def test_staging_gives_the_patient_her_curve_with_no_amendment(outlined, categor
     assert (row["positive_nodes"], row["confirmed"], row["version"]) == ("4", "invasive", "1")
 
     stage(outlined, Confirmation.SPREAD)
+    assert archive.history(case.id)[-1].note == (
+        "malignant, size 2.5 cm, positive nodes 4, distant spread found"
+    )
     assert (shown().cancer, shown().prognosis) == (Confirmation.SPREAD, None)
     assert not outlined.window.prognosis.chart.isVisible()
 
@@ -194,7 +197,7 @@ def test_no_two_commands_share_a_key_or_a_mnemonic(user):
 def test_the_window_fits_a_small_screen_with_any_result(user, samples):
     user.open(samples / "borderline.png")
     user.drop(samples / "borderline.geojson")
-    assert user.window.minimumSizeHint().width() <= 1280
+    assert user.window.minimumSizeHint().width() <= 1220  # With room for a server's longer words.
     assert user.window.minimumSizeHint().height() <= 660
 
 

@@ -46,12 +46,14 @@ class BinDialog(FormDialog):
         self._ids = [entry.case_id for entry in entries]
         if items := self.cases.show_rows(case_cells(entry)[:-1] for entry in entries):
             self.cases.setCurrentItem(items[0])
+        if not entries:
+            self.about.setText("The bin is empty. Case ▸ Move to the bin puts a draft here.")
         self.empty.setEnabled(bool(entries) and self._archive.people.me().role.administers)
         self.proceed.setEnabled(bool(entries))
 
     def _empty(self) -> None:
         ids = self._ids
-        question = f"Delete {counted(len(ids), 'case')} for good, with their images and outlines?"
+        question = f"Delete {counted(len(ids), 'case')} for good, with every image and outline?"
         if confirm(self, "Empty the bin", question, "Delete"):
             ProgressDialog("Emptying the bin", self, reads_only=False).run(
                 lambda _: empty_bin(self._archive, ids),

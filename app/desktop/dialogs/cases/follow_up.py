@@ -63,7 +63,7 @@ class Staging(QWidget):
         grid.setHorizontalSpacing(10)
         for place, (name, box) in enumerate(boxes.items()):
             box.setAccessibleName(name)
-            box.setFixedWidth(112)
+            box.setFixedWidth(104 if place % 2 else 118)
             grid.addWidget(label(name, wrap=False), place // 2, place % 2 * 2)
             grid.addWidget(box, place // 2, place % 2 * 2 + 1)
         grid.setColumnStretch(4, 1)
@@ -101,7 +101,7 @@ class FollowUpDialog(CaseForm):
         *,
         reported: Category | None = None,
     ) -> None:
-        super().__init__("Follow-up", "OK", archive, case, parent, width=540)
+        super().__init__("Follow-up", "OK", archive, case, parent, width=600)
         self._known = known = archive.follow_up(case.id)
         self._category = reported
         self.histology = self.add_row("Hi&stology", Choice(_HISTOLOGY, known.histology))

@@ -46,7 +46,7 @@ class PhrasesDialog(FormDialog):
         for words in ("&Description", "Conc&lusion", "&Recommendation"):
             name = words.replace("&", "").lower()
             box = self.texts[name] = self.add_row(words, QPlainTextEdit(tabChangesFocus=True))
-            box.setFixedHeight(76 if name == "description" else 50)
+            box.setFixedHeight(76 if name == "description" else 56)
             box.textChanged.connect(self._keep)
         self.add_wide(label(_USE, "muted"))
         for line in (self.name, self.reason):

@@ -363,7 +363,7 @@ def _image_result(case: Case, assessment: Assessment) -> str:
     if diagnosis is None:
         return f"The image analysis gives no probability. {assessment.withheld}"
     nuclei = wording.counted(assessment.nuclei_in_statistics, "nucleus", "nuclei")
-    profile = assessment.leading or assessment.profile
+    profile = assessment.leading or (case.profile and case.profile.name)
     under = f", under the profile {profile}," if profile and not case.synthetic else ""
     return (
         f"The image analysis of {nuclei}{under} calls it {diagnosis.call}: probability of "

@@ -8,7 +8,7 @@ from xcyt.archive.store import Archive
 from xcyt.diagnosis.profile import Profile
 
 from ....report.laboratory_wording import profile_facts
-from ...widgets.controls import button, confirm, label, open_dialog
+from ...widgets.controls import button, confirm, label, open_dialog, restyle
 from ...widgets.layouts import DIALOG_MARGINS, column, row
 from .microscope import MicroscopeDialog
 from .references import ReferenceList
@@ -92,6 +92,7 @@ class ProfilesDialog(QDialog):
         ready = idle and self.names.count() > 0
         self.names.setEnabled(idle)
         self.new.setEnabled(idle)
+        restyle(self.new, "primary", not self.names.count())
         for each in (self.edit, self.delete, self.validation, self.add_benign, self.add_cancers):
             each.setEnabled(ready)
         self.again.setEnabled(ready and bool(members.profile.case_ids))

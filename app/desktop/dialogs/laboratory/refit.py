@@ -24,7 +24,7 @@ from ...widgets.controls import (
 from ...widgets.layouts import DIALOG_MARGINS, column, container, row
 
 _METHODS = {
-    Method.PLANE: "One plane, as in Xcyt",
+    Method.PLANE: "One plane, as at Wisconsin",
     Method.MSM: "Pairs of parallel planes (MSM)",
     Method.MSM_T: "A tree of planes (MSM-T)",
     Method.SEARCH: "Search for the inputs and planes (minutes)",
