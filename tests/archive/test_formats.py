@@ -20,6 +20,7 @@ from xcyt.archive.location import FORMAT, system_account
 from xcyt.archive.migrations import upgraded
 from xcyt.archive.patients import cases_with_picture
 from xcyt.archive.store import Archive
+from xcyt.assessment import assess
 from xcyt.case import Confirmation, Details
 from xcyt.diagnosis.profile import Profile
 from xcyt.errors import XcytError
@@ -126,6 +127,19 @@ def test_a_backup_of_the_first_format_is_migrated_as_it_is_restored(archive, tmp
     restore(path)
     assert_opens_whole(1)
     back_up(archive, path)
+
+
+def test_an_amendment_keeps_the_call_of_0_1_0_but_not_its_curve_for_a_stage(first_format):
+    with Archive() as archive:
+        old = archive.load(archive.search("TEST-1")[0])
+        archive.amend(old.case.id, "A misspelt name")
+        case = archive.load(old.case.id).case
+        new = archive.sign(case, category=case.category, model=old.model, signer="Tester")
+        assert archive.signed_version(case.id, 2)[1] == old.signature
+    then, now = old.assessment(), new.assessment()
+    assert (then.prognosis.origin, now.prognosis) == ("wisconsin", assess(case).prognosis)
+    assert now.prognosis.origin == "cohorts"
+    assert replace(now, prognosis=then.prognosis) == then
 
 
 def test_a_format_1_profiles_cancers_join_its_references():

@@ -1,6 +1,6 @@
 """A case as the archive holds it, and the states that it passes through."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from operator import attrgetter
 
@@ -9,6 +9,7 @@ from xcyt.archive.follow_up import FollowUp
 from xcyt.archive.signature import Signature
 from xcyt.assessment import Assessment, assess
 from xcyt.assessment.model import Model
+from xcyt.assessment.prognosis import outdated_curve, with_prognosis
 from xcyt.case import Case, OutlinedField
 
 
@@ -60,13 +61,16 @@ class StoredCase:
         """The assessment of the stored case, or of an edit of it.
 
         It is the signed one for as long as the `same_evidence` stands, so that correcting a name
-        moves no number.
+        moves no number. Only an `outdated_curve` is never signed again.
         """
         case = case or self.case
         signed = self.case if self.signed_as_is else self.before_amendment
-        if self.signature and signed and same_evidence(signed, case):
-            return self.signature.assessment
-        return assess(case, self.model)
+        if not (self.signature and signed and same_evidence(signed, case)):
+            return assess(case, self.model)
+        kept = self.signature.assessment
+        if self.status.editable and outdated_curve(case, kept):
+            return with_prognosis(replace(kept, prognosis=None), case)
+        return kept
 
 
 def same_evidence(one: Case, other: Case) -> bool:

@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QGridLayout
 from xcyt import charts
 from xcyt.archive.follow_up import Histology
 from xcyt.archive.store import Status
+from xcyt.assessment.prognosis import outdated_curve
 from xcyt.case import OLDEST_YEARS, Confirmation, Findings, Specimen
 from xcyt.prognosis.predict import Reason
 from xcyt.prognosis.recurrence import Origin
 from xcyt.prognosis.stage import FINDINGS
-from xcyt.workflows.reporting.patient_result import outdated_curve
 from xcyt.workflows.reporting.report_text import finding_rows
 
 from ...report.prognosis_wording import limits, stage_caution

@@ -6,11 +6,11 @@ from enum import Enum, auto
 from xcyt.archive.follow_up import Confirmed, Histology
 from xcyt.archive.report import Report
 from xcyt.archive.signature import agrees
-from xcyt.assessment import Assessment
-from xcyt.case import Case, Category, Confirmation, Specimen
+from xcyt.assessment.prognosis import outdated_curve
+from xcyt.case import Category, Confirmation, Specimen
 from xcyt.diagnosis.classifier import Call
 from xcyt.errors import XcytError
-from xcyt.prognosis.recurrence import Origin, Prognosis
+from xcyt.prognosis.recurrence import Prognosis
 from xcyt.workflows.reporting.triple_test import discordance
 
 _SEVERITY = (
@@ -113,18 +113,6 @@ def patient_result(report: Report, *, densities: bool = True, curve: bool = True
         estimate=estimate if measured else None,
         prognosis=report.assessment.prognosis if curve and not outdated else None,
     )
-
-
-def outdated_curve(case: Case, assessment: Assessment) -> bool:
-    """Whether its curve is one that only release 0.1.0 gave, and that can be far too hopeful.
-
-    That release drew on the Wisconsin cohort for every stage, and on nuclei that missed the cancer.
-    """
-    prognosis, call = assessment.prognosis, assessment.diagnosis and assessment.diagnosis.call
-    if prognosis is None or prognosis.origin is Origin.COHORTS:
-        return False
-    missed = call is Call.BENIGN or case.category in (Category.BENIGN, Category.INSUFFICIENT)
-    return prognosis.knows_stage or missed
 
 
 def _estimate(report: Report, known: Category) -> Estimate:
