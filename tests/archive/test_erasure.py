@@ -77,15 +77,16 @@ def test_nothing_of_an_erased_patient_is_left_in_any_file(
     assert archive.shared or restore(archive.home.sound_copies()[0]).cases == 2
 
 
-@pytest.mark.sqlite_only
 def test_a_patient_who_is_only_in_a_kept_copy_is_erased_there(archive, draft, traces, tmp_path):
     back_up(archive, tmp_path / "backup")
-    draft(**PATIENT)
-    restore(tmp_path / "backup")
+    other, picture = draft(), archive.images.digest(draft(**PATIENT).fields[0].field.pixels)
+    kept = restore(tmp_path / "backup").kept
+    assert traces(*WORDS, picture) == [*WORDS, picture]
     assert is_recorded(archive, "QX-4471")
     erase_patient(archive, "QX-4471")
-    assert traces(*WORDS) == []
-    assert not list(archive.home.images.iterdir())
+    assert traces(*WORDS, picture) == []
+    assert (restore(kept).faults, archive.search()) == ((), [other.id])
+    assert digest(archive.load(other.id).case) == digest(other)
 
 
 @pytest.mark.sqlite_only

@@ -9,6 +9,7 @@ from itertools import chain
 from sqlalchemy import bindparam, delete, select
 
 from xcyt.archive import cleanup, redaction, settings
+from xcyt.archive.backups.backup import SUFFIX, kept_backup
 from xcyt.archive.database import tables
 from xcyt.archive.database.sqlite import SqliteDatabase
 from xcyt.archive.database.tables import cases, documents, versions
@@ -130,7 +131,7 @@ def erase_patient(
         _check_withdrawals_sent(db, key)
     # The archive itself comes last, so that after a fault the patient is there to erase again.
     unsearchable = [] if archive.shared else archive.home.damaged_copies()
-    for done, copy in enumerate(_copies(archive)):
+    for done, copy in enumerate(_copies(archive, to_change=True)):
         if progress:
             progress(done, done + 2)
         try:
@@ -171,9 +172,12 @@ def _check_withdrawals_sent(db: Transaction, key: str) -> None:
             )
 
 
-def _copies(archive: Archive) -> Iterator[SqliteDatabase]:
+def _copies(archive: Archive, *, to_change: bool = False) -> Iterator[SqliteDatabase]:
     for path in [] if archive.shared else archive.home.sound_copies():
         with closing(SqliteDatabase(path)) as copy:
+            yield copy
+    for path in sorted(archive.home.copies.glob(f"*{SUFFIX}")):
+        with kept_backup(path, archive.home, keep_changes=to_change) as copy:
             yield copy
 
 

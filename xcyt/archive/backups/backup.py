@@ -2,8 +2,8 @@
 
 import shutil
 import zipfile
-from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from hashlib import sha256
@@ -25,8 +25,9 @@ from xcyt.archive.keys import short_id
 from xcyt.archive.people import require_administrator
 from xcyt.archive.settings import ARCHIVES_OWN, set_setting
 from xcyt.archive.store import Archive
+from xcyt.archive.versions import images_in_use
 from xcyt.archive.zip_file import ZIP_FAULTS, add, reading_bundle, writing_bundle
-from xcyt.atomic import write_errors
+from xcyt.atomic import replacing, write_errors
 from xcyt.errors import InputError, XcytError
 from xcyt.progress import Progress, part_of
 
@@ -155,6 +156,31 @@ def restore(
     )
 
 
+@contextmanager
+def kept_backup(path: Path, home: Home, *, keep_changes: bool) -> Iterator[SqliteDatabase]:
+    """The database in a backup that a server's restore has kept.
+
+    With `keep_changes` the backup is then written anew, less the images that it no longer uses.
+    """
+    with home.working() as folder:
+        _unpack_database(path, unpacked := folder / _DATABASE)
+        with closing(SqliteDatabase(unpacked, name=path)) as database:
+            yield database
+            if not keep_changes:
+                return
+            with database.reading() as db:
+                used = {f"images/{digest}.tif" for digest in images_in_use(db)}
+        with (
+            replacing(path) as temporary,
+            writing_bundle(temporary, _KIND) as new,
+            reading_bundle(path, _KIND) as old,
+            write_errors(path),
+        ):
+            new.write(unpacked, _DATABASE)
+            for name in sorted(used.intersection(old.namelist())):
+                add(new, name, old.read(name))
+
+
 def _signed_work(database: Database) -> dict[tuple[str, str, int], str]:
     """Each signature and addendum, with its case's accession or else its id."""
     with database.reading() as db:
@@ -211,14 +237,7 @@ def _opened(
     else:
         if decrypted := folder / "plain" if encryption.is_encrypted(path) else None:
             encryption.decrypt(path, decrypted, key)
-        incoming.touch(mode=0o600)
-        with (
-            reading_bundle(path, _KIND, decrypted=decrypted) as bundle,
-            bundle.open(_DATABASE) as source,
-            explained(folder),
-            incoming.open("wb") as target,
-        ):
-            shutil.copyfileobj(source, target)
+        _unpack_database(path, incoming, decrypted)
         images = zipfile.Path(stack.enter_context(zipfile.ZipFile(decrypted or path)), "images/")
 
     def file(digest: str) -> bytes:
@@ -241,6 +260,17 @@ def _opened(
         raise InputError(f"{path}: this backup is damaged: {error.cause}") from error
     found.images = {key: found.images[key] for key, _ in verified_images(found, file, progress)}
     return database, file, found
+
+
+def _unpack_database(path: Path, to: Path, decrypted: Path | None = None) -> None:
+    to.touch(mode=0o600)
+    with (
+        reading_bundle(path, _KIND, decrypted=decrypted) as bundle,
+        bundle.open(_DATABASE) as source,
+        explained(to.parent),
+        to.open("wb") as target,
+    ):
+        shutil.copyfileobj(source, target)
 
 
 def _in_use(archive: Archive) -> bool:
