@@ -8,19 +8,24 @@ import numpy as np
 import pytest
 
 from tests.outputs import csv_rows
+from tests.workflows.laboratory.photographs import picture
 from tools.build.archive_fixture import FIXTURES
+from tools.testing.captions import Caption, captioned, letters_left
 from tools.testing.measured_cases import case_of, fitting_profile, nuclei_like
 from tools.testing.measured_cases import laboratory as laboratory_profile
 from tools.testing.random_cases import digest
 from xcyt.archive.backups.backup import back_up, restore
+from xcyt.archive.burnt_in_text import without_text
 from xcyt.archive.case_file import export_case, import_case
 from xcyt.archive.erasure import erase_patient
 from xcyt.archive.follow_up import Confirmed, FollowUp
 from xcyt.archive.store import Archive, Status
-from xcyt.diagnosis.profile import Profile, Reference
+from xcyt.diagnosis.profile import Profile, Reference, fingerprint
 from xcyt.errors import InputError
+from xcyt.imaging.field import Field
 from xcyt.statistics.cohorts import diagnostic_cohort
 from xcyt.statistics.from_table import read_rows
+from xcyt.workflows.analyze import analyze
 from xcyt.workflows.export_archive import write_cases_csv
 from xcyt.workflows.laboratory.profiles import up_to_date
 
@@ -189,6 +194,49 @@ def test_a_case_without_identifiers_names_nobody(laboratory, tmp_path):
     assert b"tEXt" not in nameless
 
 
+@pytest.mark.parametrize(
+    "caption",
+    [
+        Caption(),
+        Caption(size_px=12, ink=(220, 0, 0)),
+        Caption(size_px=40, ink=(255, 255, 255), plate=(0, 0, 0)),
+        Caption(degrees=90, plate=(255, 255, 255)),
+    ],
+)
+@pytest.mark.sqlite_only
+def test_text_in_a_picture_goes_only_with_identifiers(archive, cli, tmp_path, caption):
+    pixels, letters = captioned(picture("benign", 0), caption)
+    archive.add(case := analyze([Field(pixels=pixels)])[0])
+
+    def sent(*options):
+        run = cli("cases", "export", case.id, "-o", path := tmp_path / "a.xcytcase", *options)
+        return run.err, archive.load(import_case(archive, path).case_id).case.fields[0].field.pixels
+
+    said, nameless = sent()
+    assert "text was covered with grey: 1" in said
+    assert letters_left(letters, pixels, nameless) == 0
+    assert (nameless == pixels).mean() > 0.6
+    said, named = sent("--identifiers")
+    assert (said, np.array_equal(named, pixels)) == ("", True)
+
+
+def test_a_smear_with_no_text_gets_no_patch():
+    pixels = picture("benign", 0)
+    assert without_text(pixels) is pixels
+
+
+@pytest.mark.sqlite_only
+def test_a_captioned_picture_is_not_its_own_reference_for_the_reader(archive, tmp_path):
+    field = Field(pixels=captioned(picture("benign", 0), Caption())[0])
+    own, *others = laboratory_profile(10, 10).references
+    own = replace(own, fingerprints=(fingerprint(field),))
+    profile = Profile(name="Bench", references=(own, *others))
+    archive.add(case := replace(analyze([field])[0], profile=profile))
+    export_case(archive, case.id, tmp_path / "sent", identifiers=False)
+    read = archive.load(import_case(archive, tmp_path / "sent").case_id).case
+    assert read.profile.case_ids[:2] == (read.id, "elsewhere 2")
+
+
 def test_an_imported_identifier_is_never_merged_with_someone_elses(archive, draft):
     draft(patient_id="TEST-1", patient_name="Someone else")
     imported = import_case(archive, FIXTURES / "1" / "case.xcytcase")
@@ -261,7 +309,7 @@ def test_a_case_file_past_the_pixel_limit_is_refused_unpacked(archive, tmp_path,
 def test_a_laboratorys_own_model_travels_without_its_keys_to_patients(archive, random, tmp_path):
     features = nuclei_like(diagnostic_cohort().statistics[19], 40, random)
     archive.save(None, case := case_of(features, profile=laboratory_profile(20, 20)))
-    export_case(archive, case.id, tmp_path / "sent", identifiers=False)
+    export_case(archive, case.id, tmp_path / "sent", identifiers=True)
     text = members(tmp_path / "sent")["case.json"].decode()
     assert not [each for each in case.profile.references if f'"{each.patient}"' in text]
     imported = archive.load(import_case(archive, tmp_path / "sent").case_id)

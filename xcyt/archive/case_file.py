@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from xcyt.archive import history
+from xcyt.archive.burnt_in_text import without_text
 from xcyt.archive.case_as_json import (
     Content,
     FieldContent,
@@ -31,7 +32,7 @@ from xcyt.assessment.model import Model
 from xcyt.assessment.references import fingerprints
 from xcyt.assessment.sampling import by_slide, rejected_up_to
 from xcyt.case import Case, Details, Narrative, OutlinedField
-from xcyt.diagnosis.profile import FROM_RED_CELLS, Profile, own_scale
+from xcyt.diagnosis.profile import FROM_RED_CELLS, Profile, Reference, own_scale
 from xcyt.errors import InputError
 from xcyt.imaging.field import SlideRegion
 from xcyt.imaging.reader import field_from_bytes
@@ -53,7 +54,7 @@ _SENDERS = " (sender's)"
 
 
 def anonymous(case: Case) -> Case:
-    """The case with no date and no text that a person typed or a file was named by."""
+    """The case with no date, and no text that was typed, burnt into a picture or a file's name."""
     details = case.details
     kept = Details(
         side=details.side if details.side in SIDES else "",
@@ -80,7 +81,10 @@ def with_unlinked_profiles(case: Case, *, known_as: str) -> Case:
 
     A reference that is this very case must stay recognisable, so that it never judges itself.
     """
-    own = set(fingerprints(case.fields))
+    own = {*fingerprints(case.fields), *(each.slide for each in case.fields)}
+
+    def is_this_case(reference: Reference) -> bool:
+        return reference.case_id == case.id or not own.isdisjoint(reference.fingerprints)
 
     def unlinked(profile: Profile | None) -> Profile | None:
         if profile is None:
@@ -91,8 +95,8 @@ def with_unlinked_profiles(case: Case, *, known_as: str) -> Case:
         references = tuple(
             replace(
                 each,
-                case_id=known_as if each.case_id == case.id else f"elsewhere {number}",
-                fingerprints=tuple(key for key in each.fingerprints if key in own),
+                case_id=known_as if is_this_case(each) else f"elsewhere {number}",
+                fingerprints=(),
                 patient=ranks[each.patient],
                 revision="",
             )
@@ -110,7 +114,11 @@ def _nameless(case: Case, outlined: OutlinedField, number: int) -> OutlinedField
     exact = own_scale(field)[0] and field.scale_source != FROM_RED_CELLS
     source = "the sender's file" if exact else field.scale_source
     field = replace(
-        field, name=f"Field {number}", scale_source=source, region=_placeless(case, outlined)
+        field,
+        pixels=field.pixels if field.region else without_text(field.pixels),
+        name=f"Field {number}",
+        scale_source=source,
+        region=_placeless(case, outlined),
     )
     return replace(outlined, field=field, slide="")
 
@@ -159,10 +167,15 @@ class Imported:
     attached: bool = False
 
 
-def export_case(archive: Archive, case_id: str, path: Path, *, identifiers: bool) -> None:
-    """Write a case with its images, outlines, profile and model."""
+def export_case(archive: Archive, case_id: str, path: Path, *, identifiers: bool) -> str:
+    """Write a case with its images, outlines, profile and model.
+
+    Returns:
+        A sentence on the pictures in which text was covered; empty if there are none.
+    """
     stored = archive.load(case_id)
-    case = _with_pathless_slides(stored.case) if identifiers else anonymous(stored.case)
+    case = with_unlinked_profiles(stored.case, known_as=_THIS_CASE)
+    case = _with_pathless_slides(case) if identifiers else anonymous(case)
     opinion = ""
     if signature := stored.signed_as_is:
         who = f" by {signature.signer} on {signature.time.date()}" if identifiers else ""
@@ -178,7 +191,6 @@ def export_case(archive: Archive, case_id: str, path: Path, *, identifiers: bool
     with archive.database.reading() as db:
         answers = row_of(db, case_id).referral
     replies = _replies(archive, stored, identifiers=identifiers) if answers else ()
-    case = with_unlinked_profiles(case, known_as=_THIS_CASE)
     profiles = [each.profile for each in case.fields if each.profile]
     names = [f"field-{n}.png" for n in range(1, len(case.fields) + 1)]
     content = content_of(case, names, lambda profile: str(profiles.index(profile)))
@@ -204,6 +216,9 @@ def export_case(archive: Archive, case_id: str, path: Path, *, identifiers: bool
             note = "with identifiers" if identifiers else "without identifiers"
             row_of(db, case_id, lock=True)
             history.record(db, case_id, history.Action.EXPORTED, note)
+    pairs = zip(stored.case.fields, case.fields, strict=True)
+    covered = sum(own.field.pixels is not sent.field.pixels for own, sent in pairs)
+    return f"Pictures in which text was covered with grey: {covered:,}." * bool(covered)
 
 
 def _replies(archive: Archive, stored: StoredCase, *, identifiers: bool) -> tuple[Opinion, ...]:

@@ -104,7 +104,9 @@ def export(
 ) -> None:
     """Write one case as a file for a second opinion. By default it has no identifiers."""
     with existing_archive() as archive:
-        export_case(archive, find_case(archive, case), output, identifiers=identifiers)
+        covered = export_case(archive, find_case(archive, case), output, identifiers=identifiers)
+    if covered:
+        say(covered, err=True)
 
 
 @app.command("import")

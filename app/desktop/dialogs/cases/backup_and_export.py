@@ -95,8 +95,9 @@ class ExportDialog(CaseForm):
         self.add_wide(label("The file holds the images, outlines, findings, profile and model."))
         self.identifiers = self.add_wide(QCheckBox("&Include the patient’s identifiers"))
         without = (
-            "Without them it has no name, ID, accession, date, site, note or file name. Look for "
-            "text burnt into the images themselves, which cannot be removed."
+            "Without them it has no name, ID, accession, date, site, note or file name, and lines "
+            "of text in the pictures are covered. Look for any that is faint, aslant, handwritten "
+            "or only a few letters: that can stay."
         )
         self.add_wide(label(without, "muted"))
         self.finish(self.identifiers)
@@ -107,7 +108,9 @@ class ExportDialog(CaseForm):
         if path := ask_save_path(self, "Export the case", "case", kinds):
             ProgressDialog("Exporting", window, reads_only=False).run(
                 lambda _: case_file.export_case(archive, case_id, path, identifiers=identifiers),
-                lambda _: show_message(window, "Exported", f"The case is in {path}"),
+                lambda covered: show_message(
+                    window, "Exported", f"{covered} The case is in {path}".lstrip()
+                ),
             )
 
 
