@@ -3,10 +3,11 @@ from dataclasses import replace
 
 import pytest
 
-from tools.testing.random_cases import digest, random_edit, random_field
+from tools.testing.random_cases import digest, random_case, random_edit, random_field
+from xcyt.archive import location
 from xcyt.archive.backups.backup import back_up, restore
 from xcyt.archive.database.sqlite import SqliteDatabase
-from xcyt.archive.erasure import empty_bin, erase_patient, is_recorded
+from xcyt.archive.erasure import empty_bin, erase_patient, is_recorded, notes_on_copies
 from xcyt.archive.errors import ConflictError
 from xcyt.archive.follow_up import Confirmed, FollowUp
 from xcyt.archive.store import Archive
@@ -150,3 +151,66 @@ def test_a_truncated_copy_blocks_neither_the_bin_nor_an_erasure(
     assert is_recorded(archive, "QX-4471")
     erase_patient(archive, "QX-4471")
     assert traces(*WORDS) == list(archive.home.images.iterdir()) == []
+
+
+@pytest.fixture
+def moved(server, random, tmp_path, home):
+    """The server's archive, restored from this computer's, and the ids of hers and another's."""
+    with Archive(home) as former:
+        hers, other = random_case(random, **PATIENT), random_case(random, patient_id="OTHER")
+        former.add(hers)
+        former.add(other)
+        back_up(former, tmp_path / "backup")
+    restore(tmp_path / "backup", home)
+    location.save_address(server.address())
+    restore(tmp_path / "backup")
+    with Archive() as shared:
+        yield shared, hers, other
+
+
+def files_with(home, *texts):
+    files = (path for path in home.rglob("*") if path.is_file())
+    return [
+        p.name for p in files if any(t in p.name or t.encode() in p.read_bytes() for t in texts)
+    ]
+
+
+def test_an_erasure_on_the_server_reaches_the_archive_that_came_before(moved, home, cli):
+    shared, hers, other = moved
+    picture = shared.images.digest(hers.fields[0].field.pixels)
+    (home / "archive.copies" / "old-damaged.sqlite").write_text("Quillon Vexley")
+    assert len(files_with(home, *WORDS, picture)) == 4
+    said = cli("cases", "erase", "QX-4471", "--yes").out
+    assert "before the server has cases of this patient, which go too: 1" in said
+    assert "damaged archive" in said
+    assert files_with(home, *WORDS, picture) == []
+    with Archive(home) as former:
+        assert former.search() == shared.search() == [other.id]
+        assert digest(former.load(other.id).case) == digest(other)
+
+
+def test_a_patient_who_is_only_in_the_former_archive_is_erased_there(moved, home, cli):
+    shared, hers, _ = moved
+    shared.bin(hers.id)
+    empty_bin(shared, [hers.id])
+    assert cli("cases", "erase", "QX-4471", "--yes").code == 0
+    assert files_with(home, *WORDS) == []
+
+
+def test_someone_else_with_that_identifier_on_this_computer_is_spared(login, home, random):
+    shared = login("administrator")
+    shared.add(random_case(random, **PATIENT))
+    with Archive(home) as private:
+        private.add(namesake := random_case(random, patient_id="QX-4471", patient_name="Another"))
+        (damaged := private.home.copies / "old-damaged.sqlite").write_text("Another")
+        (note,) = notes_on_copies(shared, "QX-4471")
+        assert "under another name" in note
+        erase_patient(shared, "QX-4471")
+        assert (shared.search(), private.search(), damaged.exists()) == ([], [namesake.id], True)
+
+
+def test_a_damaged_former_archive_is_named_before_anything_is_erased(moved, home):
+    (home / "archive.sqlite").write_text("Quillon Vexley" * 100)
+    with pytest.raises(XcytError, match=r"before the server is damaged.*archive\.sqlite"):
+        erase_patient(moved[0], "QX-4471")
+    assert len(moved[0].search()) == 2

@@ -1,7 +1,7 @@
 """Removes cases for good: those in the bin, or every trace of a patient."""
 
 from collections.abc import Collection, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from itertools import chain
@@ -13,12 +13,12 @@ from xcyt.archive.backups.backup import SUFFIX, kept_backup
 from xcyt.archive.database import tables
 from xcyt.archive.database.sqlite import SqliteDatabase
 from xcyt.archive.database.tables import cases, documents, versions
-from xcyt.archive.database.transactions import Transaction
+from xcyt.archive.database.transactions import Database, Transaction
 from xcyt.archive.encoding import pack
 from xcyt.archive.errors import DamagedError, explained
 from xcyt.archive.exchange import outbox, set_aside
 from xcyt.archive.exchange.folders import results_folder
-from xcyt.archive.keys import patient_key, short_id
+from xcyt.archive.keys import name_words, patient_key, short_id
 from xcyt.archive.location import FORMAT
 from xcyt.archive.patients import cases_of, unidentified_namesakes
 from xcyt.archive.people import require_administrator
@@ -29,6 +29,8 @@ from xcyt.archive.worklist import Entry, entries
 from xcyt.diagnosis.profile import Profile, Reference
 from xcyt.errors import InputError, XcytError
 from xcyt.progress import Progress
+
+_FORMER = "The archive that this computer used before the server"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,17 +72,24 @@ def empty_bin(archive: Archive, case_ids: Collection[str]) -> Emptied:
 def is_recorded(archive: Archive, patient_id: str) -> bool:
     """Whether any case, order or message has this identifier, in the archive or a kept copy."""
     key = patient_key(patient_id)
-    for database in chain([archive.database], _copies(archive)):
-        with database.reading() as db:
-            # A copy of format 1 has versions alone.
-            current = getattr(database, "format", FORMAT) == FORMAT
-            held = (versions, tables.orders, tables.lost_reports) if current else (versions,)
-            found = any(db.first(select(t.c.patient_key).filter_by(patient_key=key)) for t in held)
-            if current and not found:
-                found = bool(set_aside.about_patient(db, key))
-            if key and found:
-                return True
-    return False
+    with _local_archive(archive, patient_id) as local:
+        databases = chain([archive.database], _copies(archive, local))
+        return bool(key) and any(_holds(database, key) for database in databases)
+
+
+def notes_on_copies(archive: Archive, patient_id: str) -> list[str]:
+    """Sentences on what an erasure does on this computer, beyond the archive's own cases."""
+    notes = []
+    with _local_archive(archive, patient_id) as local:
+        if local is None and archive.home.database.exists():
+            notes.append(f"{_FORMER} has this identifier under another name, and is left alone.")
+        if local and archive.shared and (former := cases_of(local, patient_id)):
+            notes.append(f"{_FORMER} has cases of this patient, which go too: {len(former):,}.")
+        if local and local.home.damaged_copies():
+            notes.append(
+                "The damaged archive that was kept aside cannot be searched, and goes too."
+            )
+    return notes
 
 
 def texts_to_review(archive: Archive, patient_id: str) -> list[Text]:
@@ -115,7 +124,8 @@ def erase_patient(
     """Leave nothing of a patient in the archive and its kept copies, signed reports included.
 
     A signed case is that of the patient it was last signed for. Kept copies that are damaged
-    cannot be searched, so they are deleted whole.
+    cannot be searched, so they are deleted whole. A server's archive has as one more copy the
+    archive that this computer used before it.
 
     Args:
         case_ids: Cases of theirs that lack the identifier.
@@ -130,20 +140,25 @@ def erase_patient(
         to_erase = _own_cases(db, key) | _unidentified(db, key, case_ids)
         _check_withdrawals_sent(db, key)
     # The archive itself comes last, so that after a fault the patient is there to erase again.
-    unsearchable = [] if archive.shared else archive.home.damaged_copies()
-    for done, copy in enumerate(_copies(archive, to_change=True)):
-        if progress:
-            progress(done, done + 2)
-        try:
-            copy.migrate()
-            with copy.writing() as db:
-                _erase(db, key, to_erase, chosen)
-            copy.scrub()
-        except DamagedError:
-            unsearchable.append(copy.path)
-    with explained(archive.home.copies):
-        for path in unsearchable:
-            path.unlink(missing_ok=True)
+    with _local_archive(archive, patient_id) as local:
+        unsearchable = local.home.damaged_copies() if local else []
+        for done, copy in enumerate(_copies(archive, local, to_change=True)):
+            if progress:
+                progress(done, done + 2)
+            try:
+                copy.migrate()
+                with copy.writing() as db:
+                    _erase(db, key, to_erase, chosen)
+                copy.scrub()
+            except DamagedError:
+                if copy.path == archive.home.database:
+                    raise
+                unsearchable.append(copy.path)
+        with explained(archive.home.copies):
+            for path in unsearchable:
+                path.unlink(missing_ok=True)
+        if local and archive.shared:
+            cleanup.sweep_images(local.home, local.database, local.images)
     with archive.database.writing(alone=True) as db:
         # A case may have been signed for someone else since the lock was last held.
         _check_withdrawals_sent(db, key)
@@ -172,8 +187,53 @@ def _check_withdrawals_sent(db: Transaction, key: str) -> None:
             )
 
 
-def _copies(archive: Archive, *, to_change: bool = False) -> Iterator[SqliteDatabase]:
-    for path in [] if archive.shared else archive.home.sound_copies():
+@contextmanager
+def _local_archive(archive: Archive, patient_id: str) -> Iterator[Archive | None]:
+    """The archive in this computer's folder; None if it has none, or the ID is another's there."""
+    if not archive.shared:
+        yield archive
+        return
+    if not archive.home.database.exists():
+        yield None
+        return
+    try:
+        with Archive(archive.home.folder) as former:
+            others = _are_two_people(cases_of(former, patient_id), cases_of(archive, patient_id))
+            yield None if others else former
+    except DamagedError as error:
+        if error.path != archive.home.database:
+            raise
+        raise XcytError(
+            f"{_FORMER} is damaged ({error.cause}), and may hold the patient. Delete {error.path}, "
+            "then erase again"
+        ) from error
+
+
+def _are_two_people(one: list[Entry], other: list[Entry]) -> bool:
+    """Whether both lists have names, and they share neither a name nor a case."""
+    if {each.case_id for each in one} & {each.case_id for each in other}:
+        return False
+    names, other_names = (
+        {frozenset(name_words(each.patient_name)) for each in listed if each.patient_name}
+        for listed in (one, other)
+    )
+    return bool(names and other_names) and names.isdisjoint(other_names)
+
+
+def _holds(database: Database, key: str) -> bool:
+    # A copy of format 1 has versions alone.
+    current = getattr(database, "format", FORMAT) == FORMAT
+    held = (versions, tables.orders, tables.lost_reports) if current else (versions,)
+    with database.reading() as db:
+        found = any(db.first(select(t.c.patient_key).filter_by(patient_key=key)) for t in held)
+        return found or (current and bool(set_aside.about_patient(db, key)))
+
+
+def _copies(
+    archive: Archive, local: Archive | None, *, to_change: bool = False
+) -> Iterator[SqliteDatabase]:
+    files = [*local.home.sound_copies(), *[local.home.database] * archive.shared] if local else []
+    for path in files:
         with closing(SqliteDatabase(path)) as copy:
             yield copy
     for path in sorted(archive.home.copies.glob(f"*{SUFFIX}")):

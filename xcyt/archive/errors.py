@@ -63,7 +63,7 @@ class DamagedError(XcytError):
             f"{path}: the archive is damaged ({cause}) and has been left as it is. "
             "Restore a backup with `xcyt cases restore FILE`"
         )
-        self.cause = cause
+        self.path, self.cause = path, cause
 
 
 class UnreadableError(Exception):

@@ -9,6 +9,7 @@ from xcyt.archive.erasure import (
     empty_bin,
     erase_patient,
     is_recorded,
+    notes_on_copies,
     texts_to_review,
 )
 from xcyt.archive.patients import find_case
@@ -67,8 +68,8 @@ def erase(
         if namesakes:
             say("These have the same name but no identifier; --case erases one too:")
             show_cases(namesakes)
-        if not archive.shared and archive.home.damaged_copies():
-            say("The damaged archive that was kept aside cannot be searched, and goes too.")
+        for sentence in notes_on_copies(archive, patient_id):
+            say(sentence)
         if texts := texts_to_review(archive, patient_id):
             say("Another patient's case was once filed under this one. It has these texts:")
         chosen = [each.text for each in texts if _is_to_be_erased(each, ask=not yes)]

@@ -3,7 +3,14 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QWidget
 
-from xcyt.archive.erasure import Emptied, cases_to_erase, empty_bin, erase_patient, texts_to_review
+from xcyt.archive.erasure import (
+    Emptied,
+    cases_to_erase,
+    empty_bin,
+    erase_patient,
+    notes_on_copies,
+    texts_to_review,
+)
 from xcyt.archive.keys import patient_key
 from xcyt.archive.store import Archive, Status
 from xcyt.case import Case
@@ -103,8 +110,7 @@ class EraseDialog(CaseForm):
             "of history. It cannot be undone. Slides’ files, and backups, exports and printed "
             "reports made earlier, are outside the archive, and still hold the patient."
         )
-        if archive.home.damaged_copies():
-            effect += " The damaged archive that was kept aside cannot be searched, and is deleted."
+        effect = " ".join([effect, *notes_on_copies(archive, details.patient_id)])
         self.add_wide(label(effect, "warning"))
         self.add_wide(self.cases)
         if namesakes:
