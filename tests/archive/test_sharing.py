@@ -10,7 +10,7 @@ import pytest
 from tools.evidence.shared_crashes import survive
 from tools.testing.random_cases import digest, random_case, random_edit
 from tools.testing.server import PASSWORD
-from xcyt.archive import location, versions
+from xcyt.archive import location, versions, watched_connection
 from xcyt.archive.case_file import export_case, import_case
 from xcyt.archive.database.postgres import create_archive
 from xcyt.archive.database.transactions import Transaction
@@ -153,14 +153,34 @@ def test_a_lost_connection_is_said_and_needs_no_restart(server, login, random):
     assert digest(archive.load(case.id).case) == digest(case)
 
 
+def test_a_server_that_hangs_is_given_up_and_needs_no_restart(server, random, monkeypatch):
+    monkeypatch.setattr(watched_connection, "QUIET_SECONDS", 0.2)
+    with Archive(address=f"{server.address()}?connect_timeout=2") as archive:
+        archive.save(None, case := random_case(random))
+        with server.hung(), pytest.raises(ConnectionLostError, match="no connection"):
+            archive.search()
+        archive.save(case, case := random_edit(case, random))
+        assert digest(archive.load(case.id).case) == digest(case)
+
+
+def test_a_slow_statement_is_waited_for_but_not_for_ever(server, login, monkeypatch):
+    monkeypatch.setattr(watched_connection, "QUIET_SECONDS", 0.1)
+    with login("trainee").database.connection() as db:
+        assert db.value("SELECT 1 FROM pg_sleep(0.6)") == 1
+        monkeypatch.setattr(watched_connection, "MOST_SECONDS", 0.3)
+        with server.hung(logins_too=False), pytest.raises(ConnectionLostError, match="stopped"):
+            db.value("SELECT 1")
+
+
 def test_a_server_that_comes_up_during_a_login_has_not_refused_it(server, login, monkeypatch):
-    connect = psycopg.connect
+    connection = watched_connection.WatchedConnection
+    connect = connection.connect
 
     def still_starting(*_, **__):
-        monkeypatch.setattr(psycopg, "connect", connect)
+        monkeypatch.setattr(connection, "connect", connect)
         raise psycopg.OperationalError("the database system is starting up")
 
-    monkeypatch.setattr(psycopg, "connect", still_starting)
+    monkeypatch.setattr(connection, "connect", still_starting)
     assert login("trainee").search() == []
 
 

@@ -8,6 +8,7 @@ import socket
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 from typing import Any, Self
@@ -123,6 +124,22 @@ class Server:
             self._process = None
             while any(map(_is_alive, processes)):
                 time.sleep(0.005)
+
+    @contextlib.contextmanager
+    def hung(self, *, logins_too: bool = True) -> Iterator[None]:
+        """Suspend the server's processes. The system keeps their connections open."""
+        assert self._process
+        leader = psutil.Process(self._process.pid)
+        processes = [leader] * logins_too + leader.children()
+        try:
+            for process in processes:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    process.suspend()
+            yield
+        finally:
+            for process in processes:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    process.resume()
 
     def _run(self, program: str, *options: str) -> subprocess.Popen[bytes]:
         quiet = subprocess.DEVNULL

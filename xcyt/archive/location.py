@@ -202,9 +202,11 @@ def _log_in(
     import psycopg
     from psycopg import pq
 
+    from xcyt.archive.watched_connection import WatchedConnection
+
     target = psycopg.conninfo.make_conninfo(**options, client_encoding="utf8")
     try:
-        return psycopg.connect(target, autocommit=True, fallback_application_name="xcyt")
+        db = WatchedConnection.connect(target, autocommit=True, fallback_application_name="xcyt")
     except psycopg.OperationalError as error:
         # A failed login has no error code, so its cause is told from what else is known.
         cause = str(error).splitlines()[0].rpartition("failed: ")[2].removeprefix("FATAL:  ")
@@ -217,6 +219,9 @@ def _log_in(
             raise ConnectionLostError(name, cause) from None
         if last_try:
             raise LoginError(name, cause, needs_password=False) from None
+    else:
+        db.target = target
+        return db
     # It may have come up only this moment.
     return _log_in(name, options, last_try=True)
 
