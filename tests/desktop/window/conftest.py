@@ -1,9 +1,11 @@
 import pytest
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 import xcyt
 from tests.samples import SAMPLES
-from tools.testing.clinician import at_the_window
+from tools.testing.clinician import at_the_window, until
+from xcyt.app.desktop.dialogs.exchange import ExchangeDialog
 from xcyt.app.desktop.shell.errors import ErrorDialog
 
 
@@ -59,3 +61,23 @@ def message(user, monkeypatch):
         return text
 
     return read
+
+
+@pytest.fixture
+def folders(user, tmp_path, monkeypatch):
+    """The orders and results folders, chosen in the window."""
+    monkeypatch.setattr("xcyt.workflows.exchange.inbox.QUIET_SECONDS", 0)
+    orders, results = made = tmp_path / "orders", tmp_path / "results"
+
+    def choose(dialog):
+        QTest.keyClicks(dialog.orders, str(orders))
+        QTest.keyClicks(dialog.results, str(results))
+        dialog.proceed.click()
+        assert "no such folder" in dialog.fault.text()
+        orders.mkdir(), results.mkdir()
+        dialog.proceed.click()
+
+    with user.answering(ExchangeDialog, choose):
+        user.window.commands["laboratory.exchange"].trigger()
+    until(lambda: user.window.exchange.latest and user.window.exchange.latest.sending)
+    return made

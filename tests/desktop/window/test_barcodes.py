@@ -6,14 +6,12 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from tests.desktop.window.test_exchange import folders, scan
+from tests.desktop.window.steps import scan
 from tools.testing.clinician import until
 from tools.testing.orders import order
 from xcyt.app.desktop.dialogs.cases.sign_off import SignOffDialog
 from xcyt.archive.store import Status
 from xcyt.workflows.exchange.inbox import receive
-
-__all__ = ["folders"]
 
 
 @pytest.fixture

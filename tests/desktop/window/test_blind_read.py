@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from PySide6.QtWidgets import QAbstractButton, QLabel, QListWidget
 
-from tests.desktop.window.test_clinic_day import printed
+from tests.desktop.window.steps import printed
 from tests.outputs import csv_rows
 from tools.testing.clinician import at_the_window
 from xcyt.app.desktop.dialogs.cases.sign_off import BlindReadDialog, SignOffDialog

@@ -2,13 +2,12 @@ from dataclasses import replace
 
 import pytest
 from PIL import Image
-from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QCheckBox, QLabel, QLineEdit, QMessageBox, QPlainTextEdit
 
 import xcyt
+from tests.desktop.window.steps import printed, register, sign
 from tests.outputs import pdf_pages
-from xcyt.app.desktop.dialogs.cases.details import DetailsDialog
 from xcyt.app.desktop.dialogs.cases.sign_off import SignOffDialog
 from xcyt.app.desktop.dialogs.patient_view import PatientView
 from xcyt.app.desktop.dialogs.printing import PrintDialog
@@ -22,34 +21,6 @@ PATIENTS = (
     ("=1+1", "borderline", Category.ATYPICAL),
     ("李娜", "malignant", Category.MALIGNANT),
 )
-
-
-def register(user, name, number):
-    def fill(dialog):
-        QTest.keyClicks(dialog.patient_id, f"P-{number}")
-        dialog.patient_name.insert(name)
-        QTest.mouseClick(dialog.proceed, Qt.MouseButton.LeftButton)
-
-    with user.answering(DetailsDialog, fill):
-        user.press("Ctrl+E")
-
-
-def sign(user, category):
-    def fill(dialog):
-        dialog.categories[category].click()
-        for box in (dialog.reviewed, dialog.seen):
-            box.setChecked(True)
-        dialog.signer.setText("The signer")
-        QTest.mouseClick(dialog.proceed, Qt.MouseButton.LeftButton)
-
-    with user.answering(SignOffDialog, fill):
-        user.press("Ctrl+Return")
-
-
-def printed(user, path, keys="Ctrl+P"):
-    with user.answering(PrintDialog, lambda dialog: dialog.save(path)):
-        user.press(keys)
-    return pdf_pages(path)
 
 
 def test_three_patients_go_from_image_to_signed_pdf(user, samples, tmp_path):

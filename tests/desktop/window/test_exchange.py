@@ -4,12 +4,12 @@ from base64 import b64decode
 from io import BytesIO
 
 import hl7
-import pytest
 from pypdf import PdfReader
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QMessageBox
 
+from tests.desktop.window.steps import scan
 from tools.testing.clinician import until
 from tools.testing.orders import order
 from tools.testing.signed_cases import SIGNERS, made_up, store
@@ -19,33 +19,6 @@ from xcyt.app.desktop.dialogs.laboratory.audit import AuditDialog
 from xcyt.archive.exchange.folders import Folders, save_folders
 from xcyt.case import Category
 from xcyt.workflows.exchange.inbox import receive
-
-
-def scan(user, text):
-    user.window.activateWindow()
-    QApplication.processEvents()
-    for key in [*text, Qt.Key.Key_Return]:
-        QTest.keyClick(QApplication.focusWidget(), key)
-    user.wait()
-
-
-@pytest.fixture
-def folders(user, tmp_path, monkeypatch):
-    monkeypatch.setattr("xcyt.workflows.exchange.inbox.QUIET_SECONDS", 0)
-    orders, results = made = tmp_path / "orders", tmp_path / "results"
-
-    def choose(dialog):
-        QTest.keyClicks(dialog.orders, str(orders))
-        QTest.keyClicks(dialog.results, str(results))
-        dialog.proceed.click()
-        assert "no such folder" in dialog.fault.text()
-        orders.mkdir(), results.mkdir()
-        dialog.proceed.click()
-
-    with user.answering(ExchangeDialog, choose):
-        user.window.commands["laboratory.exchange"].trigger()
-    until(lambda: user.window.exchange.latest and user.window.exchange.latest.sending)
-    return made
 
 
 def test_an_order_is_scanned_signed_and_answered(user, folders):

@@ -6,7 +6,7 @@ from PySide6.QtCore import QLocale, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMenu
 
-from tests.desktop.window.test_clinic_day import printed
+from tests.desktop.window.steps import printed
 from xcyt.app.desktop.dialogs.cases.follow_up import FollowUpDialog
 from xcyt.app.report.clinical_report import clinical_report
 from xcyt.app.report.wording import estimate, point_at

@@ -8,8 +8,7 @@ from PySide6.QtPrintSupport import QPrinter
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QLabel, QMessageBox
 
-from tests.desktop.window.test_clinic_day import register
-from tests.desktop.window.test_exchange import folders, scan
+from tests.desktop.window.steps import register, scan
 from tests.outputs import pdf_pages
 from tests.workflows.laboratory.photographs import picture, set_up
 from tools.testing.clinician import choosing, until
@@ -22,8 +21,6 @@ from xcyt.archive.people import Person
 from xcyt.case import Category
 from xcyt.diagnosis.profile import Profile
 from xcyt.workflows.laboratory import profiles
-
-__all__ = ["folders"]
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from pypdf import PdfReader
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from tests.desktop.window.test_clinic_day import printed, register, sign
+from tests.desktop.window.steps import printed, register, sign
 from tools.testing.clinician import until
 from xcyt.app.desktop.dialogs.cases.addendum import AddendumDialog
 from xcyt.app.desktop.dialogs.cases.follow_up import FollowUpDialog
