@@ -81,6 +81,10 @@ class OpenCase(QObject):
         return self._loaded.signed_as_is if self._loaded else None
 
     @property
+    def before_amendment(self) -> Case | None:
+        return self._loaded.before_amendment if self._loaded else None
+
+    @property
     def reported_category(self) -> Category | None:
         """That of the signed report, while it stands."""
         signature = self._loaded and self.status.in_force and self._loaded.signature

@@ -13,6 +13,7 @@ from xcyt.archive.errors import ConflictError, ConnectionLostError, LockedError
 from xcyt.archive.store import Archive, StoredCase
 from xcyt.case import Case
 from xcyt.errors import XcytError
+from xcyt.workflows.laboratory.profiles import as_amended
 from xcyt.workflows.merge import merged
 
 from .jobs import Job, Jobs
@@ -141,6 +142,9 @@ class Workspace(OpenCase):
         as stored, the edit joins `unsaved`, and the result is False. `outlines` says that nothing
         else is edited."""
         step = Step(name, self.case, self.in_view)
+        with suppress(XcytError):  # The save meets the same fault, and keeps the edit.
+            case = as_amended(self.archive, self.before_amendment, case)
+        outlines &= case.profiles == self.case.profiles
         if not self._store(name, case):
             return False
         self.undo_steps.append(step)

@@ -6,11 +6,15 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
-from xcyt.archive.store import Status
 from xcyt.case import Case, OutlinedField
 from xcyt.diagnosis.profile import FROM_RED_CELLS, Profile
 from xcyt.workflows.analyze import detected_at_scale, with_field_profile, with_profile, with_scale
-from xcyt.workflows.laboratory.profiles import profile_to_offer, sole_profile, up_to_date
+from xcyt.workflows.laboratory.profiles import (
+    as_amended,
+    profile_to_offer,
+    sole_profile,
+    up_to_date,
+)
 
 from ..commands import Commands
 from ..panels.profile import Offer, ProfilePicker, profile_name, scale_words
@@ -115,10 +119,12 @@ class LaboratoryController(Controller):
         self._show()
         own = self._workspace.case.profiles
         newer = any(each.name == old.name and each != old for each in self._profiles for old in own)
-        if newer and self._workspace.status is Status.DRAFT:
-            self._workspace.apply_in_background(
-                "Update profile", partial(up_to_date, self._archive)
+        if newer and self._workspace.status.editable:
+            signed, archive = self._workspace.before_amendment, self._archive
+            update = (
+                partial(as_amended, archive, signed) if signed else partial(up_to_date, archive)
             )
+            self._workspace.apply_in_background("Update profile", update)
 
     def set_scale(self) -> None:
         from ..dialogs.laboratory.scale import ScaleDialog

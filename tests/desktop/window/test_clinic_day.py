@@ -8,12 +8,16 @@ from PySide6.QtWidgets import QCheckBox, QLabel, QLineEdit, QMessageBox, QPlainT
 import xcyt
 from tests.desktop.window.steps import printed, register, sign
 from tests.outputs import pdf_pages
+from tests.workflows.laboratory.photographs import picture
+from tools.testing.measured_cases import fitting_profile
 from xcyt.app.desktop.dialogs.cases.sign_off import SignOffDialog
 from xcyt.app.desktop.dialogs.patient_view import PatientView
 from xcyt.app.desktop.dialogs.printing import PrintDialog
 from xcyt.app.desktop.widgets.form_dialog import FormDialog
 from xcyt.case import Category, Details
 from xcyt.diagnosis.profile import Profile
+from xcyt.imaging.field import Field
+from xcyt.workflows.analyze import analyze
 from xcyt.workflows.laboratory import profiles
 
 PATIENTS = (
@@ -42,6 +46,37 @@ def test_three_patients_go_from_image_to_signed_pdf(user, samples, tmp_path):
         seen.append((user.window.header.name.text(), user.window.result.call.text()))
         user.press("Ctrl+Down")
     assert seen == [("李娜", "Malignant"), ("=1+1", "Indeterminate"), ("<b>Zoë</b>", "Benign")]
+
+
+@pytest.mark.parametrize("refreshed_first", [True, False])
+def test_an_amendment_leaves_a_profile_version_that_can_no_longer_judge(user, refreshed_first):
+    workspace, archive = user.workspace, user.workspace.archive
+    case, _ = analyze([Field(pixels=picture("malignant", 0))], profile=Profile(name="Room 2"))
+    latest = replace(fitting_profile(case), cohort_px_per_px=None, version=2)
+    stale = tuple(replace(each, selection="", appearance=None) for each in latest.references)
+    archive.profiles.put(old := replace(latest, version=1, references=stale))
+    archive.add(case := replace(case, profile=old, details=Details(patient_id="1")))
+    archive.sign(case, category=Category.MALIGNANT, model=workspace.model, signer="T")
+    archive.amend(case.id, "A histiocyte was counted")
+    if refreshed_first:
+        archive.profiles.put(latest)
+    workspace.open(case.id)
+    user.wait()
+    assert workspace.case.profile == old
+
+    user.click(next(each for each in case.fields[0].nuclei if each.counts).outline.mean(axis=0))
+    user.press("Del")
+    if not refreshed_first:
+        assert "Measure again" in workspace.assessment.withheld
+        archive.profiles.put(latest)
+        assert profiles.load_up_to_date(archive, case.id).case.profile == latest
+        workspace.archive_changed.emit()
+        user.wait()
+    assert archive.load(case.id).case.profile == latest
+    assert workspace.assessment.profile_classifier
+    for _ in range(1 if refreshed_first else 2):
+        user.press("Ctrl+Z")
+    assert workspace.assessment == archive.load(case.id).signature.assessment
 
 
 def test_a_signed_case_changes_only_by_amendment(outlined, truth):

@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from xcyt.archive.in_use import stored_profiles
-from xcyt.archive.stored_case import Status, StoredCase
-from xcyt.assessment.references import from_a_scan
+from xcyt.archive.stored_case import Status, StoredCase, same_evidence
+from xcyt.assessment.references import basis_of, from_a_scan, in_use, usual_selection
 from xcyt.case import Case
 from xcyt.diagnosis.profile import (
     SYNTHETIC,
@@ -122,12 +122,28 @@ def up_to_date(archive: Archive, case: Case) -> Case:
     return changed
 
 
+def as_amended(archive: Archive, signed: Case | None, case: Case) -> Case:
+    """An amendment of `signed`, if it is one, under the profiles that are to judge it.
+
+    It keeps the report's own versions, so that only the correction moves a number. But new evidence
+    needs a version that can judge it, which one that an earlier Xcyt measured cannot.
+    """
+    if signed is None or all(map(_can_judge, case.profiles)) or same_evidence(signed, case):
+        return case
+    return up_to_date(archive, case)
+
+
+def _can_judge(profile: Profile) -> bool:
+    used = in_use(profile.references, usual_selection(profile.references))
+    return profile.built_in or basis_of(used, profile.name).classifier is not None
+
+
 def load_up_to_date(archive: Archive, case_id: str) -> StoredCase:
     """A case as the window would show it: a draft is `up_to_date`. Nothing is stored."""
     stored = archive.load(case_id)
-    if stored.status is not Status.DRAFT:
-        return stored
-    return replace(stored, case=up_to_date(archive, stored.case))
+    if stored.status is Status.DRAFT:
+        return replace(stored, case=up_to_date(archive, stored.case))
+    return replace(stored, case=as_amended(archive, stored.before_amendment, stored.case))
 
 
 def likely_profile(field: Field, profiles: Iterable[Profile], *, last: str = "") -> Profile | None:
