@@ -70,9 +70,10 @@ def basis(validation: Validation) -> str:
         )
     if unreviewed := sum(not outcome.reviewed for outcome in outcomes):
         sentences.append(f"The outlines of {unreviewed:,} have not been reviewed.")
-    if any(outcome.refitted and not outcome.prospective for outcome in outcomes):
+    if any(outcome.refit_set_aside for outcome in outcomes):
         sentences.append(
-            "The laboratory’s own model may have been fitted on some of those, which flatters it."
+            "Unsigned cases in the cohort’s units are judged by the shipped plane, since the "
+            "laboratory’s refit may have been fitted on them."
         )
     return " ".join(sentences)
 

@@ -299,8 +299,10 @@ class Archive:
             settings.withdraw_references(db, [case_id])
 
     def bin(self, case_id: str) -> None:
-        with self.database.writing() as db:
+        """Put a draft in the bin, and take it out of any profile that rests on it."""
+        with self.database.writing(alone=True) as db:
             move(db, case_id, Action.BINNED)
+            settings.withdraw_references(db, [case_id])
 
     def recover(self, case_id: str) -> None:
         with self.database.writing() as db:

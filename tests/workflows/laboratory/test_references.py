@@ -1,21 +1,28 @@
 from dataclasses import replace
 from unittest.mock import patch
 
+import numpy as np
 import pytest
 from PIL import Image
 from pydantic import TypeAdapter
 
 from tests.workflows.laboratory.photographs import MICROSCOPE, folder_of, picture, set_up
 from tools.evidence import laboratories
-from tools.testing.measured_cases import fitting_profile, laboratory
+from tools.testing.measured_cases import case_of, fitting_profile, laboratory, nuclei_like
+from xcyt.app.report.laboratory_wording import basis
 from xcyt.archive.follow_up import Confirmed, FollowUp
 from xcyt.assessment import assess
+from xcyt.assessment.model import shipped_model
 from xcyt.case import Case, Category, Details, Specimen
 from xcyt.diagnosis.classifier import Call
-from xcyt.diagnosis.profile import NOMINAL_UM_PER_PX, Profile
+from xcyt.diagnosis.profile import NOMINAL_UM_PER_PX, WISCONSIN, Profile
 from xcyt.errors import InputError, XcytError
 from xcyt.imaging.field import Field
 from xcyt.nuclei.composition import SELECTION_VERSION
+from xcyt.statistics.cohorts import diagnostic_cohort
+from xcyt.training.folds import wisconsin_cases
+from xcyt.training.planes import XCYT_PLANE
+from xcyt.training.wisconsin_model import fit_diagnosis
 from xcyt.workflows.analyze import analyze
 from xcyt.workflows.laboratory import profiles
 from xcyt.workflows.laboratory.references import (
@@ -338,3 +345,29 @@ def test_a_reference_that_is_retyped_as_a_lymph_node_leaves_its_profile(archive,
     case = archive.load(profile.case_ids[0]).case
     archive.save(case, replace(case, details=Details(specimen=Specimen.AXILLARY_NODE)))
     assert archive.profiles.get(profile.name).references == profile.references[1:]
+
+
+def test_a_case_in_the_bin_is_no_reference(archive, profile):
+    binned, *others = profile.case_ids
+    archive.bin(binned)
+    assert archive.profiles.get(profile.name).case_ids == tuple(others)
+    # As Xcyt 0.1.0 left it.
+    archive.profiles.put(profile)
+    again = measure_again(archive, profile)
+    assert again.profile.case_ids == tuple(others)
+    assert "binned" in again.refused[0]
+
+
+def test_a_refit_is_not_validated_on_drafts_that_it_may_have_learnt(archive):
+    cohort, shipped = diagnostic_cohort(), shipped_model()
+    features = nuclei_like(cohort.statistics[1], 40, np.random.default_rng(0))
+    case = case_of(features, profile=WISCONSIN)
+    archive.add(case)
+    archive.set_follow_up(case.id, FollowUp(diagnosis=Confirmed.MALIGNANT))
+    (before,) = validate(archive).outcomes
+    refitted = fit_diagnosis(wisconsin_cases().take(np.arange(200)), XCYT_PLANE, resamples=2)
+    archive.models.adopt(replace(shipped, diagnosis=refitted).named("laboratory"))
+    assert archive.load(case.id).assessment().diagnosis != before.diagnosis
+    validation = validate(archive)
+    assert validation.outcomes[0].diagnosis == before.diagnosis
+    assert "shipped plane" in basis(validation)

@@ -152,7 +152,11 @@ def measure_again(
     """
     references, refused = [], []
     for old in tracked(profile.references, progress):
-        revision = _revision(archive, old.case_id)
+        (entry,) = archive.entries([old.case_id])
+        revision = entry.revision
+        if not entry.status.in_force:
+            refused.append(f"{short_id(old.case_id)}: it is {entry.status}")
+            continue
         if is_current(old) and old.revision == revision:
             references.append(old)
             continue

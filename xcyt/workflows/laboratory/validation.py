@@ -73,7 +73,7 @@ class Outcome:
     Attributes:
         diagnosis: None where it was withheld.
         prospective: Whether it was signed, so that its call was fixed before this validation.
-        refitted: Whether it was judged by the cohort's plane as the laboratory refitted it.
+        refit_set_aside: Whether the shipped plane judged it, in place of the laboratory's refit.
         reviewed: Whether a clinician had confirmed its outlines.
         score_today: By the latest version of the profile `scored_by`, whatever was signed. Each
             version has its own scale, so only these can be compared from case to case.
@@ -83,7 +83,7 @@ class Outcome:
     cancer: bool
     diagnosis: Diagnosis | None
     prospective: bool = False
-    refitted: bool = False
+    refit_set_aside: bool = False
     reviewed: bool = True
     score_today: float | None = None
     scored_by: str = ""
@@ -166,13 +166,18 @@ def validate(
         signed = stored.signed_as_is is not None
         case = up_to_date(archive, _fields_under(profile_name, stored.case))
         today = assess(case, model) if signed else assessment
+        # A refit may have been fitted on any confirmed draft, and would flatter itself there.
+        refit_set_aside = (
+            not signed
+            and assessment.units is Units.COHORT
+            and stored.model.diagnosis != shipped_model().diagnosis
+        )
         outcome = Outcome(
             day=archive.entries([stored.case.id])[0].day,
             cancer=stored.follow_up.diagnosis is Confirmed.MALIGNANT,
-            diagnosis=assessment.diagnosis,
+            diagnosis=(assess(case) if refit_set_aside else assessment).diagnosis,
             prospective=signed,
-            refitted=assessment.units is Units.COHORT
-            and assessment.classifier != shipped_model().diagnosis,
+            refit_set_aside=refit_set_aside,
             reviewed=stored.case.reviewed,
             score_today=today.diagnosis.score if today.diagnosis else None,
             scored_by=scored_by(case, today) if today.diagnosis else "",
