@@ -76,7 +76,7 @@ def _percent(share: float) -> str:
 def _share(share: Share) -> str:
     if not share.total:
         return _NOTHING
-    low, high = (_percent(round(each, 3)).rstrip("%") for each in share.interval)
+    low, high = (_percent(round(each, 9)).rstrip("%") for each in share.interval)
     return f"{_percent(share.count / share.total)} ({low} to {high})"
 
 

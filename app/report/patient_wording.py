@@ -143,7 +143,7 @@ def densities_key(assessment: Assessment) -> str:
     if counts == _WISCONSIN and not classifier.source:
         whose = "from Wisconsin in the United States"
     return (
-        f"Each hill is earlier samples, {whose}: on the left those "
+        f"The two hills show earlier samples {whose}: on the left those "
         f"that proved benign, and on the right those that proved to be cancer.{strokes} The "
         "pointer shows where your sample falls, and the bar through it how far that could be out."
     )

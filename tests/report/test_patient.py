@@ -76,7 +76,7 @@ def test_the_category_comes_before_the_chart_and_its_figure(category, probabilit
     figure = f"About {round(100 * probability)} out of 100"
     assert page.index(category) < page.index("Your sample") < page.index(figure)
     for words in (
-        "earlier samples, from Wisconsin",
+        "earlier samples from Wisconsin",
         "357 benign samples",
         "is the one that counts",
     ):

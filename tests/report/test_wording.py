@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 
 from tests.report.examples import diagnosis
 from xcyt.app.report import wording
+from xcyt.app.report.audit_wording import _share
 from xcyt.app.report.patient_wording import out_of_100
+from xcyt.statistics.intervals import Share
 from xcyt.tables.numbers import number, score
 
 
@@ -50,3 +52,11 @@ def test_a_definite_call_whose_interval_crosses_one_half_is_said_to_be_close(
 ):
     caveat = wording.caveat(replace(diagnosis(probability), interval=interval))
     assert ("close call" in (caveat or "")) == close
+
+
+@pytest.mark.parametrize(
+    ("count", "total", "shown"),
+    [(1, 2, "50% (9 to 91)"), (0, 7, "0% (0 to 35)"), (7, 7, "100% (65 to 100)")],
+)
+def test_an_audits_interval_is_rounded_once(count, total, shown):
+    assert _share(Share(count, total)) == shown

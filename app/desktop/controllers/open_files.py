@@ -159,8 +159,8 @@ class FileController(Controller):
             return True
         question = f"Does the picture belong to the open case?\n\n{patient_line(case.details)}"
         box = message_box(self._window, "Which case?", question)
-        join = box.addButton("&Add to this case", QMessageBox.ButtonRole.AcceptRole)
-        new = box.addButton("Start a &new case", QMessageBox.ButtonRole.AcceptRole)
+        join = box.addButton("&Add to this case", QMessageBox.ButtonRole.YesRole)
+        new = box.addButton("Start a &new case", QMessageBox.ButtonRole.NoRole)
         box.addButton(QMessageBox.StandardButton.Cancel)
         box.setDefaultButton(new)
         run_dialog(box)

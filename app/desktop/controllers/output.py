@@ -107,7 +107,8 @@ class OutputController(Controller):
                 dialog.offer_printer(usual)
         run_dialog(dialog)
         if isinstance(dialog, PrintDialog) and (name := dialog.printer_used):
-            self._workspace.status_message.emit(f"It has been sent to {name}.")
+            what = "report" if isinstance(dialog, ReportDialog) else "patient’s sheet"
+            self._workspace.status_message.emit(f"The {what} has been sent to {name}.")
             if isinstance(dialog, ReportDialog):
                 remember_printer(self._archive, name)
 

@@ -5,7 +5,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QGridLayout
 
 from xcyt import charts
-from xcyt.archive.follow_up import Histology
+from xcyt.archive.follow_up import Confirmed, Histology
 from xcyt.archive.store import Status
 from xcyt.assessment.prognosis import outdated_curve
 from xcyt.case import OLDEST_YEARS, Confirmation, Findings, Specimen
@@ -35,6 +35,7 @@ _OUTDATED = (
     "does not see it. Enter the findings in the follow-up to get today’s."
 )
 _TO_STAGE = "The patient sees a curve once the follow-up says that there is no distant spread."
+_NOT_STAGED = "The follow-up has confirmed a cancer. A curve needs its histology and staging."
 _OVERRIDDEN = "The follow-up has later findings. The curve uses them in place of these."
 
 
@@ -99,11 +100,13 @@ class PrognosisPanel(Panel):
         set_text_or_hide(self.known, known if locked and cancer else "")
         breast = case.details.specimen is Specimen.BREAST
         self.stage.setVisible(breast and workspace.status is Status.SIGNED)
-        overtaken = assessment.prognosis and later.rules_out_curve(self.workspace.case)
+        overtaken = later.rules_out_curve(self.workspace.case)
         prognosis = None if overtaken else assessment.prognosis
         self.chart.setVisible(prognosis is not None)
         self.chart.set_chart(charts.survival, assessment)
         figures, caution, words = [], "", str(why or "There is no curve.")
+        if locked and not cancer and later.diagnosis is Confirmed.MALIGNANT:
+            words = _NOT_STAGED
         if self.workspace.report.blind:
             words = "Any curve is hidden until you have chosen your category."
         if overtaken:

@@ -61,7 +61,7 @@ class ResultPanel(Panel):
         return bool(fields) and not any(each.nuclei for each in fields)
 
     def set_brief(self, brief: bool) -> None:
-        """Leave out the chart and the sizes, to make room for writing the report."""
+        """Leave out the chart and all sizes but the mean, to make room for writing the report."""
         self._brief = brief
         self.refresh()
 
@@ -105,8 +105,8 @@ class ResultPanel(Panel):
         reasons += [*assessment.cautions, assessment.disagreement]
         set_text_or_hide(self.reason, "\n".join(filter(None, reasons)))
         self.choose.setVisible(hidden and not self._brief)
-        measured = None if diagnosis or self._brief else assessment.sizes
-        set_text_or_hide(self.sizes, "\n".join(wording.sizes(measured)) if measured else None)
+        sizes = wording.sizes(assessment.sizes) if assessment.sizes and not diagnosis else []
+        set_text_or_hide(self.sizes, "\n".join(sizes[:1] if self._brief else sizes))
         adjusted = diagnosis.adjusted if diagnosis else None
         set_text_or_hide(self.adjusted, wording.adjusted(adjusted) if adjusted else None)
         uncalibrated = case.profile is None and self.workspace.editable and bool(case.fields)

@@ -123,9 +123,11 @@ class CaseList(QStringListModel):
             state_colour = chart_palette().malignant
         upper = _write_right(painter, upper, _state(entry), state_colour)
         lower = _write_right(painter, lower, self.aside(entry), theme.muted)
-        _write_left(painter, lower, _numbers(entry), theme.muted)
+        _write_left(painter, lower, _numbers(entry), theme.muted, Qt.TextElideMode.ElideMiddle)
         painter.setFont(bold)
-        _write_left(painter, upper, entry.title, theme.text)
+        # A name is known by its beginning, and a file or a number by both of its ends.
+        cut = Qt.TextElideMode.ElideRight if entry.patient_name else Qt.TextElideMode.ElideMiddle
+        _write_left(painter, upper, entry.title, theme.text, cut)
 
 
 def _state(entry: Entry) -> str:
@@ -149,9 +151,11 @@ def _write_right(painter: QPainter, line: QRect, text: str, colour: str) -> QRec
     return line.adjusted(0, 0, -painter.fontMetrics().horizontalAdvance(text) - 8, 0)
 
 
-def _write_left(painter: QPainter, line: QRect, text: str, colour: str) -> None:
+def _write_left(
+    painter: QPainter, line: QRect, text: str, colour: str, cut: Qt.TextElideMode
+) -> None:
     painter.setPen(QColor(colour))
-    text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, line.width())
+    text = painter.fontMetrics().elidedText(text, cut, line.width())
     painter.drawText(line, Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter, text)
 
 

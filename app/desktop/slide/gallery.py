@@ -152,8 +152,8 @@ class GroupGallery(PaintedList):
         below = QRect(frame.left(), frame.bottom() + 4, side, 15)
         painter.setFont(font(11, bold=True))
         painter.setPen(QColor(colours().muted if verdict is Verdict.REJECTED else colours().text))
-        painter.drawText(below, Qt.AlignmentFlag.AlignLeft, number := f"{rank:,}. ")
-        below.setLeft(below.left() + painter.fontMetrics().horizontalAdvance(number))
+        painter.drawText(below, Qt.AlignmentFlag.AlignLeft, number := f"#{rank:,}")
+        below.setLeft(below.left() + painter.fontMetrics().horizontalAdvance(number) + 8)
         painter.setFont(font(11))
         words = counted(len(group.members), "cell") if verdict is Verdict.UNDECIDED else verdict
         painter.drawText(below, Qt.AlignmentFlag.AlignLeft, words)

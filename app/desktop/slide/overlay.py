@@ -146,8 +146,7 @@ class Overlay:
             if self.fill and code >= _COUNTED:
                 washed = cv2.fillPoly(pixels.copy(), outlines, colour, shift=_SUBPIXEL_BITS)
                 cv2.addWeighted(washed, 0.3, pixels, 0.7, 0, pixels)
-            width = thickness + (bold and code == _SELECTED)
-            cv2.polylines(pixels, outlines, True, colour, width, cv2.LINE_AA, _SUBPIXEL_BITS)
+            cv2.polylines(pixels, outlines, True, colour, thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
 
     @cached_property
     def _values(self) -> tuple[Floats, float]:

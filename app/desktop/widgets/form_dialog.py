@@ -102,9 +102,13 @@ class FormDialog(QDialog):
         self.fit()
 
     def fit(self) -> None:
+        """Take the height that the rows need, and keep the buttons on the screen."""
         self.form.invalidate()
         self._layout.activate()
         self.resize(self.width(), self._layout.totalHeightForWidth(self.width()))
+        room, frame = self.screen().availableGeometry(), self.frameGeometry()
+        if self.isVisible() and (below := frame.bottom() - room.bottom()) > 0:
+            self.move(self.x(), max(self.y() - below, room.top()))
 
 
 class CaseForm(FormDialog):
@@ -131,6 +135,6 @@ class CaseForm(FormDialog):
 
 def patient_line(details: Details) -> str:
     """The patient and the specimen on one line, so that nobody acts on the wrong case."""
-    born = f"born {day(details.birth_date)}" if details.birth_date else ""
+    born = f"born {day(details.birth_date)}".replace(" ", "\xa0") if details.birth_date else ""
     parts = (details.patient_name, details.patient_id, born, details.accession, details.side)
     return " · ".join(filter(None, parts)) or "No patient details entered"

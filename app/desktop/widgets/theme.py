@@ -86,6 +86,7 @@ QFileDialog { min-width: 820px; }
 QFileDialog QToolButton { background: #c9d0da; }
 QToolTip { background: $panel; color: $text; border: 1px solid $edge; padding: 4px; }
 
+QMessageBox QLabel { padding: 8px 18px 8px 0; }
 QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; button-layout: 3; }
 QDialogButtonBox QPushButton { padding: 5px 20px; }
 QDialogButtonBox QPushButton:focus { padding: 4px 19px; }
@@ -118,7 +119,7 @@ QToolButton[role="segment"] { border-color: $edge; padding: 5px 0; font-size: 12
 QToolButton[role="segment"]:checked { background: $accent; border-color: $accent; color: white; }
 QToolButton[role="segment"]:focus { border: 1px dashed $text; }
 QPushButton {
-    background: $panel; border: 1px solid $edge; border-radius: 5px; padding: 5px 13px;
+    background: $panel; border: 1px solid $edge; border-radius: 5px; padding: 5px 13px; outline: 0;
 }
 QPushButton:hover { background: $hover; }
 QPushButton:pressed, QPushButton:checked { background: $chosen; }
@@ -162,7 +163,7 @@ QTabBar::tab:selected { color: $text; border-bottom-color: $link; }
 QTabBar::tab:focus { background: $hover; }
 QAbstractItemView { background: $panel; }
 QAbstractItemView[role="bare"], QScrollArea { border: 0; }
-QTreeView::item { padding: 3px; }
+QTreeView::item, QDialog QListWidget::item { padding: 3px; }
 QHeaderView::section {
     background: $panel; color: $muted; border: 0; border-bottom: 1px solid $line; padding: 4px 6px;
 }

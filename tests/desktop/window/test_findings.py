@@ -13,7 +13,7 @@ from xcyt.app.report.wording import estimate, point_at
 from xcyt.archive.follow_up import FollowUp, Histology
 from xcyt.archive.report import archived_report
 from xcyt.assessment import assess
-from xcyt.case import Category, Confirmation, Findings
+from xcyt.case import Category, Confirmation, Details, Findings
 from xcyt.workflows.export_archive import write_cases_csv
 from xcyt.workflows.reporting.patient_result import patient_result
 
@@ -113,6 +113,19 @@ def test_a_follow_up_is_in_sight_and_can_rule_out_the_curve(outlined, histology,
     assert ("prognosis" in archived_report(archive, workspace.case.id).further_pages) == curve
     outlined.press("Ctrl+5")
     assert f"{histology} histology" in window.editor.addenda.text()
+
+
+@pytest.mark.parametrize(
+    ("histology", "words"), [("in situ", "is for invasive cancer"), ("invasive", "has confirmed")]
+)
+def test_a_cancer_that_the_smear_missed_is_not_said_to_be_unconfirmed(user, histology, words):
+    workspace, archive = user.workspace, user.workspace.archive
+    workspace.apply("Details", replace(workspace.case, details=Details(patient_id="P1")))
+    archive.sign(workspace.case, category=Category.BENIGN, model=workspace.model, signer="T")
+    archive.set_follow_up(workspace.case.id, FollowUp(histology=Histology(histology)))
+    workspace.reload()
+    user.wait()
+    assert words in user.window.prognosis.words.text()
 
 
 def stage(user, spread, size="2.5"):

@@ -52,6 +52,9 @@ def test_red_cells_give_approximate_sizes_and_the_scale_is_offered_again(user, p
     )
     assert "Mean diameter: about" in result.sizes.text()
     assert not result.chart.isVisible()
+    user.press("Ctrl+5")
+    assert result.sizes.isVisible()
+    assert result.sizes.text().startswith("Mean diameter")
     user.press("Ctrl+2")
     table = user.window.tabs.currentWidget().widget().chart.chart().axes[0]
     cells = [each.get_text() for each in table.texts]

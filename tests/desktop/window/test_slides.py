@@ -15,6 +15,7 @@ from tools.testing.clinician import choosing, until
 from tools.testing.measured_cases import fitting_profile
 from tools.testing.slides import write_smear_slide
 from tools.testing.small_slides import write_small_slide
+from xcyt.app.desktop.dialogs.cases.sign_off import SignOffDialog
 from xcyt.app.desktop.dialogs.patient_view import PatientView
 from xcyt.app.desktop.dialogs.printing import PrintDialog
 from xcyt.app.desktop.slide.label import LabelDialog
@@ -493,6 +494,20 @@ def test_the_label_is_beside_the_name_and_never_before_the_patient(user, tmp_pat
     assert (".tif" in sheet.extract_text(), len(sheet.images)) == (False, 0)
     user.workspace.start()
     assert (small.isVisible(), small.pixmap().isNull()) == (False, True)
+
+
+def test_signing_points_out_a_slide_that_gave_no_field(user, tmp_path, scans):
+    user.open(*(write_small_slide(tmp_path / f"{n}.tif", n) for n in range(2)))
+    press(user, "Shift+R")
+    named(user)
+
+    def read(dialog):
+        words = " ".join(each.text() for each in dialog.findChildren(QLabel))
+        assert "no account of 1.tif, from which it has no field" in words
+        assert "0.tif, from" not in words
+
+    with user.answering(SignOffDialog, read):
+        user.press("Ctrl+Return")
 
 
 def test_a_slide_joins_neither_its_case_twice_nor_another_patients(at_slide, smear, message):

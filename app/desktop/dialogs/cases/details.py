@@ -48,7 +48,9 @@ class DetailsDialog(FormDialog):
         self.fixation = self.add_row("&Fixation", suggesting(FIXATIONS, details.fixation))
         self.form.setRowVisible(self.same_patient, False)
         self.patient_id.textEdited.connect(self._offer_known_patient)
-        self.finish(self.patient_id)
+        # A box is selected as it takes the keys, so one stray key would replace what it holds.
+        boxes = (self.patient_id, self.patient_name, self.birth_date, self.accession, self.taken_on)
+        self.finish(next((each for each in boxes if not each.text()), self.site))
 
     def commit(self) -> None:
         details = replace(

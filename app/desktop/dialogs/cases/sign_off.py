@@ -103,7 +103,7 @@ class SignOffDialog(CaseForm):
             choice.setChecked(category is case.category)
         choices = column(*self.categories.values(), None, spacing=8)
         words = column(self.words, None)
-        self.form.addRow(row(choices, words, grow=words, spacing=16))
+        self.form.addRow(row(choices, words, grow=words, spacing=16, margins=(0, 0, 0, 10)))
         self.words.setVisible(worded)
         self.reason = self.add_row("R&eason", QLineEdit(case.narrative.adequacy_reason))
         self.reason.setPlaceholderText("Such as too few epithelial cells")
@@ -144,8 +144,6 @@ class SignOffDialog(CaseForm):
         if (over := self.height() + _FRAME_PX - screen.height()) > 0:
             self.words.setFixedHeight(max(needed - over, _LEAST_WORDS_PX))
             super().fit()
-        if self.isVisible() and (below := self.frameGeometry().bottom() - screen.bottom()) > 0:
-            self.move(self.x(), self.y() - below)
 
     def _chosen(self) -> Case:
         """The case as it would be signed."""
@@ -377,6 +375,10 @@ def _cautions(case: Case, assessment: Assessment) -> list[str]:
     if bare and assessment.diagnosis:
         fields = wording.counted(bare, "field")
         cautions.append(f"The result takes no account of {fields} in which no nucleus counts.")
+    sampled = {each.slide for each in case.fields}
+    if case.fields and (unseen := [each.name for each in case.slides if each.key not in sampled]):
+        names = " or ".join(unseen)
+        cautions.append(f"The result takes no account of {names}, from which it has no field.")
     if case.synthetic:
         cautions.append(wording.SYNTHETIC)
     return cautions

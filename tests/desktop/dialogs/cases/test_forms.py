@@ -129,3 +129,22 @@ def test_a_letterhead_takes_any_picture_as_its_logo(qtbot, archive, shown, press
     press(dialog.proceed)
     letterhead = archive.letterhead()
     assert (letterhead.contact, QImage.fromData(letterhead.logo).width()) == ("Extension 12", 900)
+
+
+def test_a_form_that_grows_keeps_its_buttons_on_the_screen(qtbot, archive, signed, shown):
+    dialog = shown(FollowUpDialog(archive, signed, reported=Category.BENIGN))
+    qtbot.keyClick(dialog.histology, Qt.Key.Key_Home)
+    room, height = dialog.screen().availableGeometry(), dialog.height()
+    dialog.move(0, room.bottom() - dialog.frameGeometry().height())
+    qtbot.keyClick(dialog.histology, Qt.Key.Key_End)
+    assert dialog.height() > height
+    assert dialog.frameGeometry().bottom() <= room.bottom()
+
+
+def test_typing_goes_to_the_first_blank_and_never_over_the_patients_id(
+    qtbot, archive, draft, shown
+):
+    details = Details(patient_id="H-9", patient_name="Known", birth_date=date(1970, 2, 3))
+    dialog = shown(DetailsDialog(archive, replace(draft, details=details)))
+    qtbot.keyClicks(dialog.focusWidget(), "C24-9\r")
+    assert dialog.details == replace(details, accession="C24-9")
