@@ -96,7 +96,7 @@ class ExportDialog(CaseForm):
         self.identifiers = self.add_wide(QCheckBox("&Include the patient’s identifiers"))
         without = (
             "Without them it has no name, ID, accession, date, site, note or file name, and lines "
-            "of text in the pictures are covered. Look for any that is faint, aslant, handwritten "
+            "of text in the pictures are covered. Look for any that is pale, aslant, handwritten "
             "or only a few letters: that can stay."
         )
         self.add_wide(label(without, "muted"))
