@@ -116,6 +116,11 @@ class OpenCase(QObject):
         self.leaving.emit()
         self._show_loaded(self.archive.load(case_id))
 
+    def open_stored(self, stored: StoredCase) -> None:
+        """Show a case as the archive has just handed it back, without reading it again."""
+        self.leaving.emit()
+        self._show_loaded(stored)
+
     def start(self) -> None:
         """Begin an empty case."""
         self.leaving.emit()

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from xcyt.archive.patients import lacks_patient
 from xcyt.archive.store import Status
@@ -98,7 +98,9 @@ class CaseController(Controller):
             printer=printer,
             reviewed=reviewed,
         )
-        self._reload_after(dialog)
+        if run_dialog(dialog):
+            workspace.open_stored(dialog.stored)
+            workspace.archive_changed.emit()
         if dialog.print_wanted:
             self.print_wanted.emit()
 
@@ -130,7 +132,7 @@ class CaseController(Controller):
         run_dialog(dialog)
         self._workspace.archive_changed.emit()
         if dialog.recovered:
-            self._workspace.open(dialog.recovered[-1])
+            self._workspace.open_in_background(dialog.recovered[-1])
 
     def edit_letterhead(self) -> None:
         run_dialog(LetterheadDialog(self._archive, self._window))
@@ -152,13 +154,12 @@ class CaseController(Controller):
         return not workspace.report.blind
 
     def _run(self, dialog: CaseDialog) -> None:
-        if self._workspace.still_there():
-            self._reload_after(dialog(self._archive, self._workspace.case, self._window))
-
-    def _reload_after(self, dialog: QDialog) -> None:
-        if run_dialog(dialog):
-            self._workspace.reload()
-            self._workspace.archive_changed.emit()
+        workspace = self._workspace
+        if workspace.still_there() and run_dialog(
+            dialog(self._archive, workspace.case, self._window)
+        ):
+            workspace.reload()
+            workspace.archive_changed.emit()
 
     def _start_afresh(self) -> None:
         self._workspace.start()

@@ -165,7 +165,7 @@ class LaboratoryController(Controller):
 
         own = self._workspace.case.profile
         dialog = ProfilesDialog(self._archive, self._window, name=own.name if own else "")
-        dialog.case_requested.connect(self._workspace.open)
+        dialog.case_requested.connect(self._workspace.open_in_background)
         run_dialog(dialog)
         self._workspace.archive_changed.emit()
 

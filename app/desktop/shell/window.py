@@ -144,7 +144,7 @@ class Window(QMainWindow):
             remember(archive, "started", "yes")
             self.files.open_sample("malignant")
         elif last and any(entry.status is not Status.BINNED for entry in archive.entries([last])):
-            call_soon(self, partial(self.workspace.open, last))
+            call_soon(self, partial(self.workspace.open_in_background, last))
 
     def viewport(self) -> Viewport:
         """The canvas, or the slide's view while that is shown."""

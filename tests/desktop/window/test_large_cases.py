@@ -4,9 +4,10 @@ import threading
 
 import pytest
 
+from tests.desktop.window.steps import sign
 from tools.testing.clinician import until
 from xcyt.app.desktop.controllers import detection
-from xcyt.case import Case, Details
+from xcyt.case import Case, Category, Details
 from xcyt.errors import XcytError
 from xcyt.nuclei.nucleus import Source
 
@@ -117,3 +118,22 @@ def test_a_case_that_is_changed_elsewhere_while_it_is_read_is_shown_as_it_is_now
     slow.go_on.set()
     user.wait()
     assert (user.workspace.case.id, user.workspace.status) == ("b", "binned")
+
+
+def test_the_window_starts_without_waiting_for_the_last_case(user, slow):
+    user.workspace.archive.set_setting("started", "yes")
+    user.workspace.archive.set_setting("last_case", "b")
+    user.window.resume()
+    until(lambda: user.workspace.awaited == "b")
+    slow.go_on.set()
+    user.wait()
+    assert (user.workspace.case.id, user.workspace.editable) == ("b", True)
+
+
+def test_a_case_that_is_signed_is_shown_as_stored_without_being_read_again(user, slow):
+    workspace = user.workspace
+    sign(user, Category.BENIGN)
+    assert not slow.read.is_set()
+    assert workspace.archive.is_current(workspace.case)
+    stored = workspace.archive.load("a")
+    assert (workspace.status, workspace.signature) == (stored.status, stored.signature)

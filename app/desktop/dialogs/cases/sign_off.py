@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
 
 from xcyt.archive.exchange import set_aside
 from xcyt.archive.history import Action
-from xcyt.archive.store import Archive
+from xcyt.archive.store import Archive, StoredCase
 from xcyt.assessment.result import Assessment
 from xcyt.case import Case, Category
 from xcyt.errors import InputError
@@ -52,12 +52,14 @@ _TO_PROPOSE = "The case stays a draft, listed for a pathologist to countersign."
 class SignOffDialog(CaseForm):
     """Signs `case`, as the archive last loaded or saved it; a trainee proposes its category.
 
-    Once it is accepted, `print_wanted` says whether the report is to be printed straight away.
-    That is on `printer` if one is named, and otherwise from the preview. `reviewed` says
-    that this person has just declared the outlines reviewed.
+    Once it is accepted, `stored` is the case as the archive now has it, and `print_wanted` says
+    whether the report is to be printed straight away. That is on `printer` if one is named, and
+    otherwise from the preview. `reviewed` says that this person has just declared the outlines
+    reviewed.
     """
 
     writes_on_case = True
+    stored: StoredCase
 
     def __init__(
         self,
@@ -174,12 +176,12 @@ class SignOffDialog(CaseForm):
                 ticks[missing].setFocus()
             raise InputError(_MISSING[missing or Missing.CATEGORY])
         if self._proposing:
-            self._archive.propose(self._case, self.category, case.narrative)
+            self.stored = self._archive.propose(self._case, self.category, case.narrative)
             return
         if not (signer := self.signer.text().strip()):
             self.signer.setFocus()
             raise InputError("Type the signer's name, which this account will keep")
-        self._archive.sign(
+        self.stored = self._archive.sign(
             self._case,
             category=self.category,
             signer=signer,
