@@ -30,7 +30,7 @@ from xcyt.arrays import Pixels
 from xcyt.assessment import assess
 from xcyt.assessment.model import Model
 from xcyt.assessment.references import fingerprints
-from xcyt.assessment.sampling import by_slide, rejected_up_to
+from xcyt.assessment.sampling import by_slide, is_scanned, rejected_up_to
 from xcyt.case import Case, Details, Narrative, OutlinedField
 from xcyt.diagnosis.profile import FROM_RED_CELLS, Profile, Reference, own_scale
 from xcyt.errors import InputError
@@ -115,7 +115,7 @@ def _nameless(case: Case, outlined: OutlinedField, number: int) -> OutlinedField
     source = "the sender's file" if exact else field.scale_source
     field = replace(
         field,
-        pixels=field.pixels if field.region else without_text(field.pixels),
+        pixels=field.pixels if is_scanned(outlined) else without_text(field.pixels),
         name=f"Field {number}",
         scale_source=source,
         region=_placeless(case, outlined),
