@@ -43,9 +43,9 @@ class CaseController(Controller):
         with enabled_while(lambda: workspace.ready):
             add("case.erase", "Erase the pa&tient…", self.erase_patient)
             with enabled_while(lambda: workspace.editable):
-                add("case.sign", "&Sign…", self.sign, "Ctrl+Return", icon="sign")
+                add("case.sign", "&Sign…", self.sign, "Ctrl+Return Ctrl+Enter", icon="sign")
                 with enabled_while(workspace.can_outline):
-                    text, keys = "Reviewed, &now sign…", "Ctrl+Shift+Return"
+                    text, keys = "Reviewed, &now sign…", "Ctrl+Shift+Return Ctrl+Shift+Enter"
                     add("case.review_and_sign", text, partial(self.sign, reviewed=True), keys)
             with enabled_while(lambda: workspace.status is Status.DRAFT):
                 add("case.bin", "Move to the &bin", self.move_to_bin)

@@ -203,3 +203,11 @@ def test_signing_points_out_a_field_that_played_no_part(outlined, samples):
 
     with outlined.answering(SignOffDialog, read):
         outlined.press("Ctrl+Return")
+
+
+@pytest.mark.parametrize(("keys", "ticked"), [("Ctrl+Enter", False), ("Ctrl+Shift+Enter", True)])
+def test_the_keypads_enter_signs_too(outlined, keys, ticked):
+    seen = []
+    with outlined.answering(SignOffDialog, lambda dialog: seen.append(dialog.reviewed.isChecked())):
+        outlined.press(keys)
+    assert seen == [ticked]

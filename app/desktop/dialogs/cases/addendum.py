@@ -27,7 +27,8 @@ class AddendumDialog(CaseForm):
         name = archive.people.me().name
         self.signer = self.add_row("Signed b&y", QLineEdit(name, readOnly=bool(name)))
         self.add_wide(label(_EFFECT, "muted"))
-        QShortcut(QKeySequence("Ctrl+Return"), self, self.submit)
+        for keys in ("Ctrl+Return", "Ctrl+Enter"):
+            QShortcut(QKeySequence(keys), self, self.submit)
         self.finish(self.text)
 
     def commit(self) -> None:
