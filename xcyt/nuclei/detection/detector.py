@@ -12,7 +12,7 @@ from xcyt.nuclei import geometry, snake
 from xcyt.nuclei.composition import SELECTION_VERSION
 from xcyt.nuclei.detection.cell_types import cell_types
 from xcyt.nuclei.detection.network import BEST_DIAMETER_PX, Proposals, Window, look
-from xcyt.nuclei.detection.selection import LEAST_CONFIDENCE, exclusions, worth_showing
+from xcyt.nuclei.detection.selection import LEAST_CONFIDENCE, SURE, exclusions, worth_showing
 from xcyt.nuclei.detection.zoom import best_zoom
 from xcyt.nuclei.geometry import Rings
 from xcyt.nuclei.measurement import measure
@@ -29,7 +29,8 @@ _REACH = 0.3
 # In the network's pixels.
 _TILE_PX = 768
 _MARGIN_PX = 56
-_GIANT_PX = 48
+_SECOND_MARGIN_PX = 24
+_LARGE_PX, _GIANT_PX = 24, 48
 _EDGE_PX = 1.2
 
 
@@ -61,17 +62,25 @@ def detect(
 def settled(
     field: Field, seen: Proposals, zoom: float, least_confidence: float = LEAST_CONFIDENCE
 ) -> Proposals:
-    """One proposal a nucleus, from those that the network made at `zoom`."""
+    """One proposal a nucleus, from those that the network made at `zoom`.
+
+    The largest nuclei decide a call, and debris that passes for one seldom does so at two
+    magnifications. So each large one that might count is seen again at its own size, and that view
+    stands if it is doubtful. It always stands for a giant, which the first view misjudges.
+    """
     found = worth_showing(seen[seen.marked < _MOSTLY_A_MARK], least_confidence)
-    # The network misjudges a giant among small nuclei, so each is seen again at its own size.
-    giant = found.diameters * zoom > _GIANT_PX
-    if not giant.any():
+    centres, diameters = found.centres, found.diameters
+    giant = diameters * zoom > _GIANT_PX
+    replaced, views = np.zeros(len(found), bool), []
+    for at in np.flatnonzero(giant | (diameters * zoom > _LARGE_PX) & (found.confidence >= SURE)):
+        margin_px = _MARGIN_PX if giant[at] else _SECOND_MARGIN_PX
+        again = _under(field, centres[at], BEST_DIAMETER_PX / diameters[at], margin_px)
+        if giant[at] or not (again.confidence > LEAST_CONFIDENCE).any():
+            replaced[at] = True
+            views.append(again)
+    if not views:
         return found
-    again = [
-        _under(field, centre, BEST_DIAMETER_PX / diameter)
-        for centre, diameter in zip(found.centres[giant], found.diameters[giant], strict=True)
-    ]
-    return worth_showing(Proposals.pooled([found[~giant], *again]), least_confidence)
+    return worth_showing(Proposals.pooled([found[~replaced], *views]), least_confidence)
 
 
 def as_nuclei(field: Field, found: Proposals, zoom: float, wanted: Window) -> list[Nucleus]:
@@ -137,16 +146,16 @@ def _whole(field: Field) -> Window:
     return Window(0, 0, field.width, field.height)
 
 
-def _around(field: Field, window: Window, zoom: float) -> Proposals:
+def _around(field: Field, window: Window, zoom: float, margin_px: int = _MARGIN_PX) -> Proposals:
     """What is seen in a window, with enough of its surroundings to judge by."""
-    seen, _ = look(field.pixels, window.grown(_MARGIN_PX / zoom).within(_whole(field)), zoom)
+    seen, _ = look(field.pixels, window.grown(margin_px / zoom).within(_whole(field)), zoom)
     return seen[seen.marked < _MOSTLY_A_MARK]
 
 
-def _under(field: Field, point: complex, zoom: float) -> Proposals:
+def _under(field: Field, point: complex, zoom: float, margin_px: int = _MARGIN_PX) -> Proposals:
     """The proposals that hold a point."""
     x, y = round(point.real), round(point.imag)
-    seen = _around(field, Window(x, y, x, y), zoom)
+    seen = _around(field, Window(x, y, x, y), zoom, margin_px)
     shapes = shapely.polygons(geometry.as_points(seen.rings))
     return seen[np.asarray(shapely.contains_xy(shapes, point.real, point.imag))]
 

@@ -19,7 +19,7 @@ from xcyt.nuclei.nucleus import CellType, Exclusion
 
 LEAST_CONFIDENCE = 0.55
 _LESS_IF_EPITHELIAL = 0.1
-_SURE = 0.66
+SURE = 0.66
 """Below this confidence an outline is wrong about as often as right."""
 _MOST_MARKED = 0.05
 _MOST_OVERLAP = 0.35
@@ -39,7 +39,7 @@ def worth_showing(seen: Proposals, least_confidence: float) -> Proposals:
     """
     needed = least_confidence - _LESS_IF_EPITHELIAL * seen.type_chances[:, 0]
     found = seen[seen.confidence > needed].distinct()
-    firm, sure = found.confidence > least_confidence, found.confidence >= _SURE
+    firm, sure = found.confidence > least_confidence, found.confidence >= SURE
     clear = firm | (_overlap(found.rings, firm) < _MOST_OVERLAP)
     speck_px = _SMALLEST * np.median(found.diameters[sure]) if sure.any() else 0
     return found[sure | (clear & (found.diameters > speck_px))]
@@ -56,7 +56,7 @@ def exclusions(
         return []
     may_count = np.array([cell_type.may_count for cell_type in types])
     # White cells and specks are smaller and crisper, and must not set the standard for the rest.
-    sure = found.confidence >= _SURE
+    sure = found.confidence >= SURE
     usual = next(each for each in (may_count & sure, may_count, ~may_count) if each.any())
     usual_px = float(np.median(found.diameters[usual]))
     widths = _edge_widths(field, found.rings, band_px=max(3.0, 0.2 * usual_px))
