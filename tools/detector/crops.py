@@ -11,7 +11,7 @@ from torch import Tensor
 
 from tools.detector.examples import TYPES, Example
 from tools.detector.marks import burn_in
-from tools.detector.restaining import restain
+from tools.detector.restaining import overstain, restain
 from xcyt.arrays import Floats, Floats32
 
 SIDE_PX = 112
@@ -22,6 +22,8 @@ _FINE_PX = SIDE_PX * FINENESS
 _USUAL_DIAMETER_PX = 16
 _MARKED = 0.16
 """The share of crops that have marks burnt in."""
+_OVERSTAINED = {"nucls": 0.25, "ducts": 0.5}
+"""The share of a source's crops that are overstained."""
 _TYPE_WEIGHTS = {"bttfa": 1.5}
 """The only real squames to learn from are few to a crop, so each counts for more."""
 
@@ -74,6 +76,8 @@ def _crop(example: Example, rng: Generator) -> tuple[np.ndarray, ...]:
         np.asarray(cv2.remap(each, places, None, cv2.INTER_NEAREST), each.dtype)
         for each in (example.labels, example.centrality, example.known)
     )
+    if rng.random() < _OVERSTAINED.get(example.source, 0):
+        pixels = overstain(np.asarray(pixels, np.uint8), labels.astype(bool), rng)
     central = _shrunk(centrality, 2 * FINENESS) / np.float32(255)
     middles = np.s_[FINENESS :: 2 * FINENESS, FINENESS :: 2 * FINENESS]
     numbers = labels[middles].astype(np.intp)

@@ -1,13 +1,40 @@
-"""Makes a batch of crops look as if other laboratories had stained and photographed them."""
+"""Makes crops look as if other laboratories had stained and photographed them."""
 
 from functools import cache
 
+import cv2
+import numpy as np
 import torch
+from numpy.random import Generator
 from skimage.color import hed_from_rgb, rgb_from_hed
 from torch import Tensor
 from torch.nn import functional
 
+from xcyt.arrays import Bools, Pixels
+
 _STRENGTH = 0.45
+_HAEMATOXYLIN = np.array([1.15, 1.35, 0.5], np.float32)
+"""Its density in red, green and blue, over the mean of the three."""
+
+
+def overstain(pixels: Pixels, nuclear: Bools, rng: Generator) -> Pixels:
+    """A section in which every nucleus is as solid and dark as a lymphocyte's.
+
+    Heavy haematoxylin does this, and poor fixation also clears the cytoplasm. Only a nucleus's
+    size, shape and neighbours then tell its type.
+    """
+    density = -np.log((pixels.astype(np.float32) + 1) / 256)
+    mask = nuclear.astype(np.float32)
+    if rng.random() < 0.5:
+        around = (2.5 * cv2.GaussianBlur(mask, (0, 0), rng.uniform(4, 9))).clip(max=1)
+        density *= 1 - rng.uniform(0.2, 0.7) * around[..., None]
+    depth = max(rng.uniform(0.9, 1.7), 1.5 * float(np.median(density.mean(axis=2))))
+    uneven = cv2.GaussianBlur(rng.standard_normal(mask.shape, np.float32), (0, 0), 4)
+    dye = depth * _HAEMATOXYLIN * rng.lognormal(0, 0.12, 3) * np.exp(2.2 * uneven)[..., None]
+    # Marked outlines run loose, and a nucleus is darkest at its heart.
+    cover = rng.uniform(0.4, 0.9) * cv2.GaussianBlur(mask, (0, 0), rng.uniform(1.5, 3.5)) ** 2
+    density += cover[..., None] * (dye - density)
+    return np.asarray(255 * np.exp(-density), np.uint8)
 
 
 def restain(pixels: Tensor) -> Tensor:
