@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import shapely
 
 from tools.detector import counting, nucls
 from tools.detector.datasets import held_out_fields
@@ -11,6 +12,7 @@ from tools.evidence.detection import score, wisconsin_fields
 from xcyt.diagnosis.profile import WISCONSIN
 from xcyt.imaging.field import Field
 from xcyt.imaging.reader import read_field
+from xcyt.imaging.slide import Slide
 from xcyt.nuclei.detection.detector import detect
 from xcyt.nuclei.measurement.measure import measured
 from xcyt.workflows import analyze
@@ -84,6 +86,16 @@ def test_precipitate_in_a_real_aspirate_is_passed_over(reference_data, name):
     reasons = [nucleus.excluded for nucleus in nuclei]
     assert reasons.count(None) > len(reasons) / 2
     assert reasons.count("under text or a mark") < 0.05 * len(reasons)
+
+
+@pytest.mark.parametrize("side", [512, 1024, 2048])
+@pytest.mark.parametrize("share", [0.35, 0.5])
+def test_a_real_flake_of_keratin_does_not_count_however_it_is_framed(reference_data, side, share):
+    slide, at = Slide(reference_data / "slides" / "csf_pap.tif"), round(share * side)
+    nuclei = detect(slide.field(slide.region(14114 - at, 10016 - at, side, side)))
+    counted = [shapely.Polygon(nucleus.outline) for nucleus in nuclei if nucleus.excluded is None]
+    assert len(counted) >= 7
+    assert not shapely.contains_xy(counted, at, at).any()
 
 
 def test_measuring_brings_in_none_that_the_detector_left_out(reference_data):
