@@ -30,8 +30,8 @@ from xcyt.arrays import Pixels
 from xcyt.assessment import assess
 from xcyt.assessment.model import Model
 from xcyt.assessment.references import fingerprints
-from xcyt.assessment.sampling import by_slide, is_scanned, rejected_up_to
-from xcyt.case import Case, Details, Narrative, OutlinedField
+from xcyt.assessment.sampling import by_slide, is_scanned, rejected_up_to, unsampled_slides
+from xcyt.case import Case, CaseSlide, Details, Narrative, OutlinedField
 from xcyt.diagnosis.profile import FROM_RED_CELLS, Profile, Reference, own_scale
 from xcyt.errors import InputError
 from xcyt.imaging.field import SlideRegion
@@ -68,7 +68,9 @@ def anonymous(case: Case) -> Case:
     fields = tuple(_nameless(case, outlined, n) for n, outlined in enumerate(case.fields, start=1))
     narrative = Narrative(adequacy=case.narrative.adequacy)
     aged = replace(case, findings=case.known_findings)  # The dates go, and a curve needs the age.
-    return replace(aged, details=kept, narrative=narrative, fields=fields, slides=())
+    # That a slide gave no field bars a benign call, wherever the case goes.
+    unseen = tuple(CaseSlide(key=token_hex(16), name="a slide") for _ in unsampled_slides(case))
+    return replace(aged, details=kept, narrative=narrative, fields=fields, slides=unseen)
 
 
 def _with_pathless_slides(case: Case) -> Case:

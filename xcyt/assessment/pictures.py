@@ -21,6 +21,7 @@ from xcyt.assessment.sampling import (
     not_a_smear,
     picked_among,
     sample_of,
+    unsampled_slides,
 )
 from xcyt.assessment.sizes import doubtful_scales, nuclear_sizes, overruled_scales
 from xcyt.case import Case, OutlinedField, Specimen
@@ -77,8 +78,10 @@ def assess(case: Case, model: Model | None = None) -> Assessment:
     inflamed = [
         Reason(Cause.INFLAMMATORY, {"field": _name(picture)})
         for picture in as_pictures(case.fields)
-        if breast and mostly_inflammatory([n for each in picture for n in each.nuclei])
+        if mostly_inflammatory([n for each in picture for n in each.nuclei])
     ]
+    unseen = [Reason(Cause.UNSAMPLED_SLIDE, {"slide": s.name}) for s in unsampled_slides(case)]
+    no_benign = [*inflamed, *unseen] if breast else []
     # A field in which no nucleus counts adds nothing, so neither its scale nor its content matters.
     part_of = _parts_of(case)
     parts: dict[_Part, _Counted] = defaultdict(dict)
@@ -89,7 +92,7 @@ def assess(case: Case, model: Model | None = None) -> Assessment:
     for part, counted in (parts or {_Part(case.profile, False): {}}).items():
         sample = sample_of(case, [each for each in case.fields if part_of[each] == part])
         results[part], draws[part] = _assessed(
-            case, part, sample, counted, model, next(iter(inflamed), None)
+            case, part, sample, counted, model, next(iter(no_benign), None)
         )
     leading = max(results, key=lambda part: _severity(results[part]))
     result = results[leading]
@@ -98,7 +101,7 @@ def assess(case: Case, model: Model | None = None) -> Assessment:
     scores = [scored.get(each.id) or _field_score(each, 0) for each in case.fields]
     if len(results) > 1 or any(each.profile for each in case.fields):
         scores = [replace(s, profile=p.name) for s, p in zip(scores, part_of.values(), strict=True)]
-    concerns = [why for why in inflamed if why != result.why]
+    concerns = [why for why in no_benign if why != result.why]
     concerns += [_aside(each) for part, each in results.items() if breast and part != leading]
     concerns += [why for each in results.values() for why in each.concerns]
     visual = diagnoses.visual_diagnosis(model.visual, case.findings) if breast else None

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from xcyt.case import Case, OutlinedField
+from xcyt.case import Case, CaseSlide, OutlinedField
 from xcyt.diagnosis.reasons import Cause, Reason
 from xcyt.imaging.suitability import unsuitable
 from xcyt.statistics.from_nuclei import counted_features
@@ -59,6 +59,12 @@ def sample_of(case: Case, fields: Sequence[OutlinedField]) -> Sample:
                 cause, {"slide": last.slide, "groups": SAMPLE_GROUPS, "nuclei": SAMPLE_NUCLEI}
             )
     return Sample(fields=[each for each in fields if each in taken], unfinished=unfinished)
+
+
+def unsampled_slides(case: Case) -> list[CaseSlide]:
+    """The slides that have given no field, in a case that has fields."""
+    sampled = {each.slide for each in case.fields}
+    return [slide for slide in case.slides if sampled and slide.key not in sampled]
 
 
 def picked_among(case: Case, fields: Sequence[OutlinedField]) -> float:

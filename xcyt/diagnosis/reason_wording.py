@@ -22,6 +22,8 @@ _WORDS = {
     "and {nuclei} nuclei count. Reject only what is not epithelium.",
     Cause.GROUPS_SKIPPED: "Some of the most atypical groups of {slide} have been neither accepted "
     "nor rejected. Decide on each, from the top of its gallery.",
+    Cause.UNSAMPLED_SLIDE: "No field has been taken from {slide}, and a cancer may lie on one "
+    "slide alone, so there is no benign call. Accept its groups, or frame a field on it.",
     Cause.NO_SCALE: "The scale of {field} is unknown. Give the size of a pixel in microns, or mark "
     "a few red cells, to see the nuclei's sizes. A probability needs a profile with this "
     "microscope's own confirmed cases.",
@@ -128,6 +130,7 @@ _FOR_RECIPIENT = {
     "calibrated.",
     Cause.FEW_GROUPS: _UNREVIEWED,
     Cause.GROUPS_SKIPPED: _UNREVIEWED,
+    Cause.UNSAMPLED_SLIDE: "Not every slide was analysed.",
     Cause.UNLIKE_PICTURE: _UNLIKE,
     Cause.UNLIKE_REFERENCES: _UNLIKE,
     Cause.UNLIKE_COHORT: _UNLIKE,

@@ -15,6 +15,7 @@ class Cause(StrEnum):
     BLIND_READ = "blind_read"
     FEW_GROUPS = "few_groups"
     GROUPS_SKIPPED = "groups_skipped"
+    UNSAMPLED_SLIDE = "unsampled_slide"
     # What there is to judge them by.
     NO_SCALE = "no_scale"
     NO_PROFILE = "no_profile"
@@ -40,7 +41,8 @@ class Cause(StrEnum):
     OVERLAP = "overlap"
     WIDE_INTERVAL = "wide_interval"
     MALIGNANT_FIELD = "malignant_field"
-    # Cautions, which stand beside any result. So does INFLAMMATORY, where it withholds nothing.
+    # Cautions, which stand beside any result. So do INFLAMMATORY and UNSAMPLED_SLIDE, where they
+    # withhold nothing.
     DOUBTFUL_SCALE = "doubtful_scale"
     OVERRULED_SCALE = "overruled_scale"
     GROUPS_NOT_POOLED = "groups_not_pooled"

@@ -503,8 +503,8 @@ def test_signing_points_out_a_slide_that_gave_no_field(user, tmp_path, scans):
 
     def read(dialog):
         words = " ".join(each.text() for each in dialog.findChildren(QLabel))
-        assert "no account of 1.tif, from which it has no field" in words
-        assert "0.tif, from" not in words
+        assert "No field has been taken from 1.tif" in words
+        assert "taken from 0.tif" not in words
 
     with user.answering(SignOffDialog, read):
         user.press("Ctrl+Return")

@@ -18,6 +18,7 @@ from xcyt.assessment.references import DETECTED, DRAWN, SCANNED, basis_for
 from xcyt.assessment.sampling import sample_length
 from xcyt.case import Case, CaseSlide, Rejection
 from xcyt.diagnosis.profile import WISCONSIN, Profile
+from xcyt.diagnosis.reason_wording import for_recipient
 from xcyt.diagnosis.reasons import Cause
 from xcyt.errors import InputError
 from xcyt.imaging.field import SlideRegion
@@ -101,6 +102,32 @@ def test_the_cohorts_plane_never_judges_a_scan():
 )
 def test_the_sample_is_the_first_groups_that_were_not_rejected(ranks, options, expected):
     assert outcome(benign_case(profile_of(SCANNED), ranks, **options)) == expected
+
+
+@pytest.mark.parametrize(("references", "ranks"), [(SCANNED, SIX), (DRAWN, [None] * 3)])
+def test_a_slide_that_gave_no_field_bars_a_benign_call(references, ranks):
+    case = benign_case(profile_of(references), ranks)
+    assert outcome(case) == "benign"
+    case = replace(case, slides=(*case.slides, CaseSlide(key="other", name="Smith.svs")))
+    assert outcome(case) is Cause.UNSAMPLED_SLIDE
+    assert "Smith.svs" in assess(case).withheld
+    assert "Smith" not in for_recipient(assess(case).why)
+
+
+def test_a_case_without_identifiers_still_knows_that_a_slide_gave_no_field():
+    case = benign_case(profile_of(SCANNED), SIX)
+    case = replace(case, slides=(*case.slides, CaseSlide(key="other", name="Smith.svs")))
+    assert outcome(anonymous(case)) is Cause.UNSAMPLED_SLIDE
+    assert not any(each in repr(anonymous(case).slides) for each in ("Smith", "other"))
+
+
+def test_a_malignant_call_stands_beside_a_slide_that_gave_no_field():
+    cohort = diagnostic_cohort()
+    usual = np.median(cohort.statistics[cohort.malignant], axis=0)
+    case = case_of(nuclei_like(usual, 40, np.random.default_rng(0)), profile=profile_of(DRAWN))
+    result = assess(replace(case, slides=(CaseSlide(key="key", name="a.svs"),)))
+    assert result.diagnosis.call == "malignant"
+    assert [each.cause for each in result.concerns] == [Cause.UNSAMPLED_SLIDE]
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -377,10 +377,6 @@ def _cautions(case: Case, assessment: Assessment) -> list[str]:
     if bare and assessment.diagnosis:
         fields = wording.counted(bare, "field")
         cautions.append(f"The result takes no account of {fields} in which no nucleus counts.")
-    sampled = {each.slide for each in case.fields}
-    if case.fields and (unseen := [each.name for each in case.slides if each.key not in sampled]):
-        names = " or ".join(unseen)
-        cautions.append(f"The result takes no account of {names}, from which it has no field.")
     if case.synthetic:
         cautions.append(wording.SYNTHETIC)
     return cautions
