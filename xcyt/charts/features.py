@@ -92,8 +92,8 @@ def statistics(
             figure.legend(loc="lower left" if wide else "upper left", ncols=3, handlelength=1.2)
         else:
             pixel = "pixels of about 0.3 µm" if assessment.cohort_units else "the image’s pixels"
-            words = f"In {pixel}, with no cases to compare."
-            words = "There are no cases to compare." if length else words
+            words = "no confirmed cases to compare."
+            words = f"Measurements only, with {words}" if length else f"In {pixel}, with {words}"
             axes.text(0, height - 4 if wide else -10, words)
     return figure
 

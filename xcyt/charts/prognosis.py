@@ -97,7 +97,7 @@ def curve_name(prognosis: Prognosis) -> str:
     """What a clinician's chart and table call the patient's curve."""
     if prognosis.origin is not Origin.COHORTS:
         return "Similar cases"
-    return "These findings" if prognosis.inputs else "No findings"
+    return "These findings" if prognosis.inputs else "Nothing entered"
 
 
 def _source(prognosis: Prognosis) -> str:

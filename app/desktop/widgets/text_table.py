@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 
-from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from xcyt.archive.worklist import Entry
 from xcyt.tables.dates import day
 
-CASE_COLUMNS = ("Patient", "ID", "Accession", "Date", "Status")
+_CASE_COLUMNS = ("Patient", "ID", "Accession", "Date", "Status")
 
 
 class TextTable(QTreeWidget):
@@ -32,5 +32,19 @@ class TextTable(QTreeWidget):
         return sorted(index.row() for index in self.selectionModel().selectedRows())
 
 
-def case_cells(entry: Entry) -> tuple[str, ...]:
+class CaseTable(TextTable):
+    """Cases, whose patients' names get the width that the other columns leave."""
+
+    def __init__(self, name: str, *, height: int) -> None:
+        super().__init__(name, _CASE_COLUMNS, height=height)
+        self.header().setStretchLastSection(False)
+        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+
+    def show_cases(self, entries: Iterable[Entry]) -> list[QTreeWidgetItem]:
+        items = self.show_rows(map(_cells, entries))
+        self.resizeColumnToContents(self.columnCount() - 1)
+        return items
+
+
+def _cells(entry: Entry) -> tuple[str, ...]:
     return entry.title, entry.patient_id, entry.accession, day(entry.day), entry.status.capitalize()

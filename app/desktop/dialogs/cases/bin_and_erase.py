@@ -20,18 +20,21 @@ from ....report.wording import counted
 from ...widgets.controls import button, confirm, label
 from ...widgets.form_dialog import CaseForm, FormDialog
 from ...widgets.progress import ProgressDialog
-from ...widgets.text_table import CASE_COLUMNS, TextTable, case_cells
+from ...widgets.text_table import CaseTable, TextTable
 
 
 class BinDialog(FormDialog):
     """Once accepted, `recovered` holds the ids of the cases that were taken out."""
 
     def __init__(self, archive: Archive, parent: QWidget | None = None) -> None:
-        about = "Drafts stay here until the bin is emptied."
+        about = (
+            "Drafts stay here until the bin is emptied. A case that was a reference has left its "
+            "profile, and must be added to it again."
+        )
         super().__init__("Bin", "&Recover", parent, about=about, width=640)
         self._archive = archive
         self.recovered: list[str] = []
-        self.cases = self.add_wide(TextTable("Cases in the bin", CASE_COLUMNS[:-1], height=240))
+        self.cases = self.add_wide(CaseTable("Cases in the bin", height=240))
         self.cases.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.cases.itemDoubleClicked.connect(self.proceed.click)
         self.empty = button("&Empty the bin…", self._empty)
@@ -51,7 +54,7 @@ class BinDialog(FormDialog):
     def _list(self) -> None:
         entries = self._archive.entries(self._archive.search(statuses=[Status.BINNED]))
         self._ids = [entry.case_id for entry in entries]
-        if items := self.cases.show_rows(case_cells(entry)[:-1] for entry in entries):
+        if items := self.cases.show_cases(entries):
             self.cases.setCurrentItem(items[0])
         if not entries:
             self.about.setText("The bin is empty. Case ▸ Move to the bin puts a draft here.")
@@ -86,14 +89,13 @@ class EraseDialog(CaseForm):
         self._word = details.patient_id or "erase"
         own, namesakes = cases_to_erase(archive, details.patient_id, [case.id])
         self._own = [entry.case_id for entry in own]
-        self.cases = TextTable("Cases to erase", CASE_COLUMNS, height=150)
-        items = self.cases.show_rows(map(case_cells, own + namesakes))
+        self.cases = CaseTable("Cases to erase", height=150)
+        items = self.cases.show_cases(own + namesakes)
         self.namesakes = {
             entry.case_id: item for entry, item in zip(namesakes, items[len(own) :], strict=True)
         }
         for item in self.namesakes.values():
             item.setCheckState(0, Qt.CheckState.Unchecked)
-        self.cases.resizeColumnToContents(0)
         texts = texts_to_review(archive, details.patient_id)
         table = TextTable("Text in other patients’ cases", ("Text",), height=110)
         table.setHeaderHidden(True)

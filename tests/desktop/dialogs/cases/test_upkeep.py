@@ -127,6 +127,15 @@ def test_the_bin_gives_a_draft_back_until_it_is_emptied(
     assert archive.entries([draft.id]) == []
 
 
+def test_a_long_name_leaves_the_date_and_status_of_a_case_to_erase_in_sight(archive, shown):
+    name = "Featherstonehaugh-Cholmondeley, Alexandrina Wilhelmina Bernadette"
+    case = Case(details=Details(patient_name=name, patient_id="H-0012345", accession="C27-00123"))
+    archive.save(None, case)
+    table = shown(bin_and_erase.EraseDialog(archive, case)).cases
+    assert table.header().length() <= table.viewport().width()
+    assert table.columnWidth(0) > 150
+
+
 def test_erasing_needs_the_id_typed_and_spares_unticked_namesakes(
     qtbot, archive, signed, draft, shown
 ):
