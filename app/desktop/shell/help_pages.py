@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from importlib import metadata
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QIcon, QKeySequence
 from PySide6.QtWidgets import (
     QDialog,
@@ -11,6 +12,7 @@ from PySide6.QtWidgets import (
     QMenu,
     QTreeWidget,
     QTreeWidgetItem,
+    QWidget,
 )
 
 from xcyt.assessment.model import Model
@@ -51,9 +53,10 @@ def show_keys(window: QMainWindow) -> None:
     table.setHeaderHidden(True)
     table.setRootIsDecorated(False)
     table.setAccessibleName("Mouse and keys")
-    menus = [action.menu() for action in window.menuBar().actions() if action.isVisible()]
     groups = {"Mouse": list(_MOUSE)} | {
-        menu.menuAction().iconText(): list(_keys(menu)) for menu in menus if isinstance(menu, QMenu)
+        action.iconText(): list(_keys(menu))
+        for action, menu in _submenus(window.menuBar()).items()
+        if action.isVisible()
     }
     for title, rows in groups.items():
         if rows:
@@ -87,9 +90,16 @@ def show_about(window: QMainWindow) -> None:
     run_dialog(box)
 
 
+def _submenus(parent: QWidget) -> dict[QAction, QMenu]:
+    """Not by `QAction.menu()`, after which PySide 6.9 may delete the menu."""
+    menus = parent.findChildren(QMenu, options=Qt.FindChildOption.FindDirectChildrenOnly)
+    return {menu.menuAction(): menu for menu in menus if menu.title()}
+
+
 def _keys(menu: QMenu) -> Iterator[tuple[str, str]]:
+    submenus = _submenus(menu)
     for action in filter(QAction.isVisible, menu.actions()):
-        if isinstance(inner := action.menu(), QMenu):
+        if inner := submenus.get(action):
             yield from ((f"{action.iconText()}: {name}", key) for name, key in _keys(inner))
         elif key := action.shortcut().toString(QKeySequence.SequenceFormat.NativeText):
             yield action.text().replace("&", "").removesuffix("…").partition(":")[0], key
