@@ -62,6 +62,14 @@ def test_few_nuclei_in_real_smears_of_epithelium_are_typed_inflammatory(referenc
     assert types.count("inflammatory") <= 0.05 * len(types) > 0
 
 
+def test_the_small_dark_nuclei_of_benign_ducts_are_not_taken_for_lymphocytes(reference_data):
+    paths = reference_data.glob("laboratories/ucsb/benign/*.jpg")
+    shares = [
+        np.mean([n.cell_type == "inflammatory" for n in detect(read_field(p))]) for p in paths
+    ]
+    assert max(shares) < 1 / 3
+
+
 @pytest.mark.parametrize("profile", [None, WISCONSIN])
 def test_a_caption_changes_nothing(reference_data, profile):
     bare, captioned = (

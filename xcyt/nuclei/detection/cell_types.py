@@ -14,7 +14,7 @@ from xcyt.nuclei.nucleus import CellType
 # Limits on the log odds of being epithelial.
 _EPITHELIAL = 0.0
 _NOT_EPITHELIAL = -1.3
-_INFLAMMATORY = -2.2
+_INFLAMMATORY = -1.8
 
 _OWN, _ALIKE, _SIZE = 0.5, 0.5, 2.5
 """The weights of a nucleus's own log odds, of those of its size, and of its log size."""
