@@ -1,7 +1,7 @@
 """The open case's slides, and its fields as thumbnails."""
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QPixmapCache
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from xcyt.case import OutlinedField
@@ -63,6 +63,7 @@ class FieldList(Panel):
         """A slide is listed by its key."""
         icons = {field: self.list.item(place).icon() for place, field in enumerate(self._listed)}
         self.list.clear()
+        QPixmapCache.clear()  # Qt would keep a copy of every thumbnail that it has drawn.
         for field in fields:
             if isinstance(field, str):
                 icons[field] = icon("slide")
