@@ -3,6 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tools.testing.measured_cases import laboratory
+from xcyt.assessment import references
 from xcyt.diagnosis.profile import (
     FROM_RED_CELLS,
     SYNTHETIC,
@@ -87,6 +89,14 @@ def test_a_slide_is_not_offered_the_camera_that_was_last_used():
     field = replace(SCANNED, region=region)
     assert likely_profile(field, [camera, scanner], last="camera") is None
     assert likely_profile(field, [camera, scanner], last="scanner") is scanner
+
+
+def test_a_camera_picture_is_not_offered_the_scanner_that_was_last_used():
+    picked = laboratory(2, 2)
+    scans = (replace(each, selection=references.SCANNED) for each in picked.references)
+    camera = Profile(name="last", references=picked.references)
+    assert likely_profile(BARE, [camera], last="last") is camera
+    assert likely_profile(BARE, [replace(camera, references=tuple(scans))], last="last") is None
 
 
 def test_the_likely_profile_is_offered_and_a_guess_is_not():

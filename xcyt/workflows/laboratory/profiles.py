@@ -151,13 +151,13 @@ def likely_profile(field: Field, profiles: Iterable[Profile], *, last: str = "")
 
     A matching scale counts for more than a matching size, and the profile that was `last` used
     breaks a tie, as between two objectives on one camera. Having been used last does not speak
-    for a camera's profile when the field is from a slide.
+    for a camera's profile when the field is from a slide, nor for a scanner's when it is not.
     """
 
     def evidence(profile: Profile) -> tuple[bool, bool, bool]:
         same_scale = own_scale(field)[0] is not None and profile.um_per_px is not None
-        camera_for_slide = field.region is not None and profile.image_size is not None
-        return same_scale, profile.has_size_of(field), profile.name == last and not camera_for_slide
+        other_kind = profile.image_size is not None if field.region else _of_scans(profile)
+        return same_scale, profile.has_size_of(field), profile.name == last and not other_kind
 
     possible = [each for each in profiles if not contradiction(field, each)]
     best = max(map(evidence, possible), default=())
