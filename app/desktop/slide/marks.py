@@ -74,28 +74,34 @@ def uncrowded(camera: Camera, marks: Sequence[Mark]) -> list[Mark]:
     return [mark for mark, _ in reversed(kept)]
 
 
-def draw_mark(painter: QPainter, camera: Camera, mark: Mark) -> None:
-    seen = _seen(camera, mark)
-    if not seen.intersects(QRectF(0, 0, *camera.view)):
-        return
+def draw_marks(painter: QPainter, camera: Camera, marks: Sequence[Mark]) -> None:
+    """The boxes and then their captions, so that no box strikes a number out."""
+    view = QRectF(0, 0, *camera.view)
+    shown = [(mark, seen) for mark in marks if (seen := _seen(camera, mark)).intersects(view)]
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    width = 2 if mark.current or mark.colour is FIELD else 1
-    for colour, extra in ((QColor("white"), 2), (mark.colour, 0)):
-        painter.setPen(QPen(colour, width + extra, j=Qt.PenJoinStyle.MiterJoin))
-        painter.drawRect(seen)
-    if mark.caption:
-        face = font(11, bold=True)
-        plate = QRectF(0, 0, QFontMetricsF(face).horizontalAdvance(mark.caption) + 9, 16)
-        if mark.current:
-            plate.moveTopLeft(seen.bottomLeft() - QPointF(1, 0))
-        else:
-            plate.moveBottomLeft(seen.topLeft() - QPointF(1, 0))
-        plate.moveTop(min(max(plate.top(), 0), camera.view[1] - plate.height()))
-        painter.fillRect(plate, mark.colour)
-        painter.setFont(face)
-        painter.setPen(Qt.GlobalColor.white)
-        painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, mark.caption)
+    for mark, seen in shown:
+        width = 2 if mark.current or mark.colour is FIELD else 1
+        for colour, extra in ((QColor("white"), 2), (mark.colour, 0)):
+            painter.setPen(QPen(colour, width + extra, j=Qt.PenJoinStyle.MiterJoin))
+            painter.drawRect(seen)
+    for mark, seen in shown:
+        if mark.caption:
+            _draw_caption(painter, mark, seen, view)
+
+
+def _draw_caption(painter: QPainter, mark: Mark, seen: QRectF, view: QRectF) -> None:
+    face = font(11, bold=True)
+    plate = QRectF(0, 0, QFontMetricsF(face).horizontalAdvance(mark.caption) + 9, 16)
+    if mark.current:
+        plate.moveTopLeft(seen.bottomLeft() - QPointF(1, 0))
+    else:
+        plate.moveBottomLeft(seen.topLeft() - QPointF(1, 0))
+    plate.moveTop(min(max(plate.top(), 0), view.height() - plate.height()))
+    painter.fillRect(plate, mark.colour)
+    painter.setFont(face)
+    painter.setPen(Qt.GlobalColor.white)
+    painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, mark.caption)
 
 
 def draw_ruler(painter: QPainter, camera: Camera, ruler: Ruler) -> None:

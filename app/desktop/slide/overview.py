@@ -52,8 +52,9 @@ class Overview(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.drawImage(self.rect(), self._picture)
+            painter.setPen(QPen(FIELD, 2, j=Qt.PenJoinStyle.MiterJoin))
             for box in self.fields:
-                painter.fillRect(self._shrunk(box, least=4), FIELD)
+                painter.drawRect(self._shrunk(box, least=2))
             for colour, width in ((QColor("white"), 4), (GROUP, 2)):
                 painter.setPen(QPen(colour, width, j=Qt.PenJoinStyle.MiterJoin))
                 painter.drawRect(self._shrunk(self._view.camera.visible, least=9))

@@ -20,7 +20,7 @@ from .marks import (
     Mark,
     Ruler,
     draw_legend,
-    draw_mark,
+    draw_marks,
     draw_ruler,
     length_in_words,
     uncrowded,
@@ -150,12 +150,11 @@ class SlideView(Viewport):
             if self.tiles is None:
                 return
             self._draw_slide(painter, self.tiles)
-            for mark in uncrowded(self.camera, self.marks):
-                draw_mark(painter, self.camera, mark)
+            draw_marks(painter, self.camera, uncrowded(self.camera, self.marks))
             if isinstance(self.gesture, Frame) and self._is_meant(box := self.gesture.box):
                 sides = (box[2] - box[0], box[3] - box[1])
                 size = " × ".join(length_in_words(side, self.um_per_px) for side in sides)
-                draw_mark(painter, self.camera, Mark(box, size, FIELD))
+                draw_marks(painter, self.camera, [Mark(box, size, FIELD)])
             if self.ruler:
                 draw_ruler(painter, self.camera, self.ruler)
             if self.hovered:
