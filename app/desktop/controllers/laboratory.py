@@ -209,7 +209,7 @@ class LaboratoryController(Controller):
         """Offer the likely profile of a field that has none, if there is one."""
         case, last = self._workspace.case, self._archive.setting("last_profile") or ""
         if profile := profile_to_offer(case, shown.field, self._profiles, last=last):
-            question = f"Was this picture taken as those of the profile {profile.name} were?"
+            question = f"Was this picture taken with the set-up of {profile.name}?"
             always = sole_profile(case, self._profiles) is not None
             self.offer.ask(question, "&Use this profile", partial(self.use, profile), always=always)
         return profile is not None
