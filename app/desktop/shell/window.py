@@ -18,6 +18,7 @@ from xcyt.archive.store import Archive, Status
 
 from ..canvas.view import Canvas
 from ..canvas.viewport import Viewport
+from ..collector import Collector
 from ..commands import Commands
 from ..controllers.backups import BackupController
 from ..controllers.cases import CaseController
@@ -67,6 +68,7 @@ class Window(QMainWindow):
         self.setWindowTitle("Xcyt")  # Never the patient: titles reach task bars and their logs.
         self.resize(1366, 740)
         self.setAcceptDrops(True)
+        self._collector = Collector(self)
         self.workspace = workspace = Workspace(archive, self)
         self.commands = commands = Commands(self)
         self.canvas = Canvas(workspace)
@@ -173,6 +175,7 @@ class Window(QMainWindow):
             self.slide.controller.stop()
         for part in (self.sharing, self.backups, self.exchange, self.worklist, self.camera_folder):
             part.stop()
+        self._collector.close()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if self.files.accepts(event.mimeData()):
